@@ -1,0 +1,34 @@
+package config
+
+// Hook starts work when something happens.
+type Hook struct {
+	Name        string `toml:"name"`
+	On          string `toml:"on"`
+	Filter      string `toml:"filter"`
+	Schedule    string `toml:"schedule"`
+	Prompt      string `toml:"prompt"`
+	Run         string `toml:"run"`
+	Webhook     string `toml:"webhook"`
+	Session     string `toml:"session"`
+	Concurrency string `toml:"concurrency" enum:"drop,queue,replace,parallel"`
+	// Enabled is nil when the hook does not say, which means true.
+	Enabled *bool `toml:"enabled"`
+	// Where returns FILE:LINE of one of the hook's keys, for messages. It is set by [Load].
+	Where func(key string) string `toml:"-"`
+}
+
+// Memory is the notes that the agent keeps about a project.
+type Memory struct {
+	AutoRecall bool `toml:"auto_recall"`
+}
+
+// Subagent is the agent's helpers.
+type Subagent struct {
+	AdvisorEnabled bool   `toml:"advisor_enabled"`
+	AdvisorModel   string `toml:"advisor_model"`
+}
+
+// SessionDaemon is how a long-lived host behaves.
+type SessionDaemon struct {
+	KeepAwake bool `toml:"keep_awake"`
+}

@@ -1,0 +1,190 @@
+package core
+
+import (
+	"context"
+	"encoding/json"
+
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// Extension is everything that one part adds to a [Host]. The built-in tools, each plugin and each
+// MCP server are extensions. Once mounted it must not be changed: mount a new one in its place.
+type Extension struct {
+	// Name is unique in a host, such as "plugin:hello" or "mcp:github". Hooks run in name order.
+	Name string
+	// Builtin marks a part of kcode itself, whose tools and commands keep their names against others'.
+	Builtin bool
+	Tools   []tool.Tool
+	// Shadows names the built-in tools that this extension's tools replace. A call that the extension
+	// itself makes to such a name reaches the built-in.
+	Shadows  []string
+	Commands []Command
+	Skills   []Skill
+	Agents   []Agent
+	Styles   []Style
+	Themes   []Theme
+	Hooks    Hooks
+	Display  Display
+	// Timers fire, and with WatchFiles the project is watched, in a long-lived host only.
+	Timers     []Timer
+	WatchFiles bool
+}
+
+// Hooks are the points at which an extension takes part in a turn. Any may be nil, and each may be
+// called from several sessions at once.
+//
+// A hook may change what it is given a pointer to; the next hook sees the change. It returns a [*Veto]
+// to refuse. Any other error fails open, with a warning that names the extension.
+type Hooks struct {
+	// Input sees a prompt before it is stored. A veto fails it.
+	Input func(ctx context.Context, s *Session, in *Input) error
+	// TurnStart runs before the prompt is stored.
+	TurnStart func(ctx context.Context, s *Session) error
+	// Offer narrows the tools that the model is offered for a turn. The rest stay callable by others.
+	Offer func(s *Session, tools []tool.Tool) []tool.Tool
+	// Request sees each request of a turn before it leaves. It must replace, not edit, the slices
+	// that req holds. A veto fails the turn.
+	Request func(ctx context.Context, s *Session, req *model.Request) error
+	// Reply runs once a reply is stored, before its tools run. A veto ends the turn cleanly.
+	Reply func(ctx context.Context, s *Session, r Round) error
+	// Continue runs after a round's tools. A veto ends the turn cleanly.
+	Continue func(ctx context.Context, s *Session, r Round) error
+	// Review runs when the model has finished. Text that it returns goes to the model, and the turn
+	// goes on. It is asked once in a turn.
+	Review func(ctx context.Context, s *Session) (again string, err error)
+	// TurnEnd runs after every turn, failed and interrupted ones too, before the turn's last event.
+	TurnEnd func(ctx context.Context, s *Session) error
+	// Gate sees a tool call before the permission engine, and may change its Args. A veto denies it.
+	Gate func(ctx context.Context, call *tool.Call) error
+	// ToolError sees a result that is an error, or a bash command that exited non-zero. A hint that
+	// it returns is added to the result.
+	ToolError func(ctx context.Context, call tool.Call, result tool.Result) (hint string, err error)
+	// Compaction runs before a conversation is summarised. A veto puts that off.
+	Compaction func(ctx context.Context, s *Session, c *Compaction) error
+}
+
+// Veto is a hook's refusal.
+type Veto struct {
+	// By is who refused. The host fills it in.
+	By     string
+	Reason string
+}
+
+func (v *Veto) Error() string { return v.By + ": " + v.Reason }
+
+// Round is one model request of a turn.
+type Round struct {
+	// Number counts from 1.
+	Number    int
+	ToolCalls int
+	Usage     model.Usage
+}
+
+// Compaction is a summary about to be made.
+type Compaction struct {
+	// Reason is "size", "overflow" or "manual".
+	Reason        string
+	Tokens        int
+	ToolsInFlight int
+	// Transcript is the text to summarise, and Instruction says how.
+	Transcript, Instruction string
+	// Summary, when a hook sets it, is used in place of the model's.
+	Summary string
+}
+
+// Command is a slash command.
+type Command struct {
+	// Name has no slash.
+	Name        string
+	Aliases     []string
+	Description string
+	// Hint shows the arguments, such as "[FILE]".
+	Hint string
+	// Source is the extension's name. The host fills it in.
+	Source string
+	// Replaceable lets another extension's command take a built-in one's name.
+	Replaceable bool
+	// Instant lets it run during a turn. Other commands wait for the turn to end.
+	Instant bool
+	// Run gets all that was typed after the name.
+	Run func(ctx context.Context, s *Session, args string) (Output, error)
+}
+
+// Output is what a command or a key gives back. Any field may be empty.
+type Output struct {
+	// Text is Markdown for the user. The model does not see it.
+	Text string
+	// Prompt starts a turn.
+	Prompt *Input
+	// Draft is put in the user's editor.
+	Draft string
+	// Switch is a session that the front end should show from now on.
+	Switch *Session
+}
+
+// Skill is know-how that the model loads by name when it needs it.
+type Skill struct {
+	Name, Description string
+	// Dir is the folder of the files that the skill refers to.
+	Dir string
+	// Body returns the instructions.
+	Body func() (string, error)
+}
+
+// Agent is a kind of subagent.
+type Agent struct {
+	Name, Description string
+	// Prompt replaces the identity and style sections of the system prompt.
+	Prompt string
+	// Tools are names or globs. Nil means all that the parent has.
+	Tools       []string
+	DeniedTools []string
+	// Model and Mode are the parent's when empty. A child never has a freer mode than its parent.
+	Model, Mode string
+	MaxRounds   int
+	// Skills are loaded from the start.
+	Skills []string
+}
+
+// Style is an output style: instructions on how replies should read.
+type Style struct {
+	Name, Description, Prompt string
+}
+
+// Theme is a colour theme's file, which the front end reads.
+type Theme struct {
+	Name, Path string
+}
+
+// Timer is a schedule.
+type Timer struct {
+	Name string
+	// Schedule is a cron line of five or six fields, or a period such as "5m".
+	Schedule string
+	// Fire is called on the schedule, and must not block.
+	Fire func()
+}
+
+// Input is a message to the agent.
+type Input struct {
+	Text   string
+	Images []model.Image
+	// Context is more text for the model, such as attached files, that front ends need not show.
+	Context []string
+	// Typed is what the user typed, when Text was made from it.
+	Typed string
+	// Source and Intent mark the turn's events. They default to the host's source and to "user".
+	Source, Intent string
+	// Unattended denies the calls that would need a question, even if the host has a [UI].
+	Unattended bool
+	// Model is used for this turn in place of the session's.
+	Model string
+	// Allow holds rules that apply to this turn only.
+	Allow []string
+	// Schema is a JSON Schema that the final reply must fit.
+	Schema json.RawMessage
+	// MaxRounds and MaxCost, in US dollars, fail the turn once reached. Zero is no bound.
+	MaxRounds int
+	MaxCost   float64
+}

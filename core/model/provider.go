@@ -1,0 +1,123 @@
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// Provider asks a model for its next message.
+type Provider interface {
+	// Stream sends req, calls emit on the calling goroutine as the reply arrives, and returns the
+	// whole of it. It leaves req unchanged, is safe for concurrent use, and ends when ctx does.
+	// A reply that stops short is an error, never a partial answer.
+	Stream(ctx context.Context, req *Request, emit func(Delta)) (*Reply, error)
+}
+
+// Request is everything that a model sees.
+type Request struct {
+	// Model is PROVIDER/MODEL.
+	Model  string
+	System string
+	// Messages holds exactly one result for each call, directly after the call's message and in
+	// call order. Messages of one role may follow each other.
+	Messages []Message
+	Tools    []ToolSpec
+	// MaxTokens bounds the reply, thinking included.
+	MaxTokens int
+	// Effort is one of [Efforts]; the provider takes the nearest that the model has.
+	// Empty leaves it to the service.
+	Effort string
+	// Schema, when set, is the JSON Schema that the final reply should fit.
+	Schema json.RawMessage
+	// Session groups the requests that share a cached prefix.
+	Session string
+}
+
+// Efforts returns the levels of effort, lowest first.
+func Efforts() []string {
+	return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+}
+
+// ToolSpec offers one tool. Name is legal on every service, and Schema's root is an object.
+type ToolSpec struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage
+}
+
+// Delta is a piece of a reply on its way. One field is set.
+type Delta struct {
+	Text     string
+	Thinking string
+	// Call is the name of a tool whose arguments have begun to arrive.
+	Call string
+	// Retry says that the attempt failed: what was emitted so far is void.
+	Retry *Retry
+	// Warning is something that the user should know, such as a prompt that the server cut.
+	Warning string
+}
+
+// Retry announces another attempt.
+type Retry struct {
+	Attempt, Of int
+	Wait        time.Duration
+	Cause       error
+}
+
+// Reply is a finished assistant message.
+type Reply struct {
+	Message Message
+	Usage   Usage
+	Stop    Stop
+}
+
+// Stop says why a reply ended.
+type Stop string
+
+// The reasons to stop. Whether tools were called shows in the message, not here.
+const (
+	StopEnd     Stop = "end"
+	StopLength  Stop = "length"  // the output limit was reached
+	StopRefusal Stop = "refusal" // the model or a filter declined
+	StopPause   Stop = "pause"   // the service wants the conversation sent again
+)
+
+// Usage counts tokens. The four counts do not overlap.
+type Usage struct {
+	Input      int `json:"input_tokens"`
+	Output     int `json:"output_tokens"`
+	CacheRead  int `json:"cache_read_tokens,omitempty"`
+	CacheWrite int `json:"cache_write_tokens,omitempty"`
+	// Cost is in US dollars, and zero when the model's prices are unknown.
+	Cost float64 `json:"cost_usd,omitempty"`
+}
+
+// Add returns the sum of u and v.
+func (u Usage) Add(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, u.Cost + v.Cost}
+}
+
+// Total returns the size of the conversation that a request and its reply made up.
+func (u Usage) Total() int { return u.Input + u.CacheRead + u.CacheWrite + u.Output }
+
+// Info is what is known about a model. Zero means unknown, except for MaxOutput, which is always set.
+type Info struct {
+	// Name is PROVIDER/MODEL.
+	Name      string `json:"name"`
+	Window    int    `json:"context_window,omitempty"`
+	MaxOutput int    `json:"max_output_tokens"`
+	// The prices are US dollars for a million tokens.
+	InputPrice      float64 `json:"input_price,omitempty"`
+	OutputPrice     float64 `json:"output_price,omitempty"`
+	CacheReadPrice  float64 `json:"cache_read_price,omitempty"`
+	CacheWritePrice float64 `json:"cache_write_price,omitempty"`
+}
+
+// A [Provider] wraps one of these when a changed conversation could succeed. Test with [errors.Is].
+var (
+	ErrOverflow      = errors.New("the conversation exceeds the model's context window")
+	ErrStaleThinking = errors.New("the service refused earlier thinking")
+	ErrImage         = errors.New("the service refused an image")
+)

@@ -1,0 +1,4 @@
+package core
+
+// Session is one conversation.
+type Session struct{}

@@ -1,0 +1,104 @@
+// Package tool defines what the agent can call. Built-ins, plugins, MCP servers and an embedder's
+// Go functions all take this one shape.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"kcode.invalid/kcode.git/core/model"
+)
+
+// Tool is a function with a JSON Schema.
+type Tool struct {
+	// Name is the name that users see, such as "bash" or "github.create_issue".
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Source is who provides it: "builtin", "plugin:NAME" or "mcp:SERVER". A host fills it in.
+	Source string `json:"source"`
+	// Schema describes the arguments. Nil takes any object.
+	Schema json.RawMessage `json:"schema,omitempty"`
+	// OutputSchema describes [Result.Structured], if it is known.
+	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	// ReadOnly promises that a call changes nothing. Such calls need no approval and run in parallel.
+	ReadOnly bool `json:"read_only"`
+	// Hints are unverified claims about the tool, such as MCP's annotations. They grant nothing.
+	Hints json.RawMessage `json:"hints,omitempty"`
+	// Preview, if set, returns a unified diff of what a call would change, for the user to approve.
+	Preview func(ctx context.Context, call Call) string `json:"-"`
+	// Run does the work, and must be safe for concurrent use. An error is reported to the caller as
+	// an error result, so its text should say what to try next.
+	Run func(ctx context.Context, call Call) (Result, error) `json:"-"`
+}
+
+// The callers that are not plugins. A plugin calls as "plugin:NAME".
+const (
+	ByModel    = "model"
+	ByUser     = "user"
+	ByCodeMode = "codemode"
+)
+
+// Call is one use of a tool. A caller sets Name, Args and Caller; a host fills in the rest.
+type Call struct {
+	Name string
+	// Args is a JSON object.
+	Args   json.RawMessage
+	Caller string
+	ID     string
+	// Parent is the ID of the call that made this one.
+	Parent string
+	// Session is the session's ID, or empty outside one.
+	Session string
+	// Dir is the absolute, resolved folder that relative paths start from.
+	Dir string
+	// OnProgress receives output while the call runs. It may be nil; see [Call.Progress].
+	OnProgress func(text string)
+	// Hidden reports whether the file at an absolute, resolved path must stay out of every result.
+	// It may be nil; see [Call.Hides].
+	Hidden func(path string) bool
+}
+
+// Progress reports output to whoever watches the call.
+func (c Call) Progress(text string) {
+	if c.OnProgress != nil {
+		c.OnProgress(text)
+	}
+}
+
+// Hides reports whether the file at an absolute, resolved path must stay out of the result.
+func (c Call) Hides(path string) bool { return c.Hidden != nil && c.Hidden(path) }
+
+// Result is what a call gave.
+type Result struct {
+	// Text is what the model reads.
+	Text string `json:"text"`
+	// Structured is the same outcome as JSON, for programs.
+	Structured json.RawMessage `json:"structured"`
+	IsError    bool            `json:"is_error"`
+	Images     []model.Image   `json:"images,omitempty"`
+	// Diff is a unified diff of what changed. The user sees it; the model does not.
+	Diff string `json:"diff,omitempty"`
+	// Denied marks an error that a gate or the permission engine gave: the tool did not run.
+	Denied bool `json:"denied,omitempty"`
+}
+
+// MaxText is the most of a [Result.Text], in bytes, that reaches the model. The host saves a longer
+// one to a file, and gives the model its start, its end and the file's name.
+const MaxText = 50_000
+
+// Errorf returns an error result.
+func Errorf(format string, args ...any) Result {
+	return Result{Text: fmt.Sprintf(format, args...), IsError: true}
+}
+
+// Func adapts a function with typed arguments for [Tool.Run].
+func Func[Args any](run func(ctx context.Context, call Call, args Args) (Result, error)) func(context.Context, Call) (Result, error) {
+	return func(ctx context.Context, call Call) (Result, error) {
+		var args Args
+		if err := json.Unmarshal(call.Args, &args); err != nil {
+			return Result{}, fmt.Errorf("invalid arguments for %s: %w", call.Name, err)
+		}
+		return run(ctx, call, args)
+	}
+}

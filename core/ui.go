@@ -1,0 +1,120 @@
+package core
+
+import (
+	"context"
+	"errors"
+
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// UI is a front end with a person at it. Its methods block until the person answers or ctx ends, and
+// may be called from several goroutines at once. [SessionFrom] tells which session is asking.
+type UI interface {
+	Approve(ctx context.Context, a Approval) (Verdict, error)
+	// Ask returns [ErrCancelled] when the person dismisses the dialog.
+	Ask(ctx context.Context, d Dialog) (Answer, error)
+}
+
+// ErrCancelled is the answer to a dialog that was dismissed, or that nobody was there to see.
+var ErrCancelled = errors.New("cancelled")
+
+// Approval asks whether a tool call may run.
+type Approval struct {
+	Call tool.Call
+	// Subject is the command, path or URL, if the tool has one.
+	Subject string
+	// Diff is a unified diff of what would change, if that is known.
+	Diff string
+	// Rules are what [Always] would save. With none, it is not on offer.
+	Rules []string
+}
+
+// Verdict answers an [Approval].
+type Verdict int
+
+// The verdicts.
+const (
+	Refuse Verdict = iota
+	Once
+	Always
+)
+
+// DialogKind says what a [Dialog] asks for.
+type DialogKind string
+
+// The kinds of dialog.
+const (
+	Select  DialogKind = "select"  // one of Items, with fuzzy search
+	Confirm DialogKind = "confirm" // yes; no is ErrCancelled
+	Line    DialogKind = "input"   // one line
+	Secret  DialogKind = "secret"  // one line, not shown
+	Editor  DialogKind = "editor"  // many lines
+)
+
+// Dialog is a question for the person.
+type Dialog struct {
+	Kind DialogKind
+	// From is who asks, such as "plugin:notes". It is empty for kcode itself.
+	From           string
+	Title, Message string
+	Items          []Item
+	// Selected is the item to start on.
+	Selected int
+	// Text is the text to start from; Placeholder is only a hint.
+	Text, Placeholder string
+}
+
+// Item is one choice.
+type Item struct {
+	Label, Detail string
+}
+
+// Answer is the chosen item's index, or the text that was entered.
+type Answer struct {
+	Index int
+	Text  string
+}
+
+// Display is what an extension adds to a terminal interface. Its functions can be slow, so a front
+// end calls them off its drawing path. Their text is untrusted.
+type Display struct {
+	Keys []Keybinding
+	// Status holds plain items for the status line, shown in key order.
+	Status map[string]string
+	// Widgets returns more items for the status line.
+	Widgets func(ctx context.Context, width int) ([]string, error)
+	// Header and Footer replace the top and the bottom bar, unless they fail or return nothing.
+	Header, Footer func(ctx context.Context, width int) ([][]Span, error)
+	// Renderers draw transcript blocks by their kind: a custom entry's, or "user", "assistant",
+	// "thinking", "tool_call", "tool_result" or "custom". block holds "kind", "text" and the like.
+	Renderers map[string]func(ctx context.Context, block map[string]any, width int) ([][]Span, error)
+	// Complete proposes completions for the draft text, with the cursor at a byte offset.
+	Complete func(ctx context.Context, text string, cursor int) ([]Completion, error)
+	// Key sees each key first, as a chord such as "ctrl+a" or "enter", and reports whether it took it.
+	Key func(ctx context.Context, chord string) (bool, error)
+}
+
+// Keybinding runs a handler on a chord.
+type Keybinding struct {
+	// Chord is lower case, with modifiers in the order ctrl, alt, shift, super: "ctrl+alt+k".
+	Chord       string
+	Description string
+	Run         func(ctx context.Context, s *Session) (Output, error)
+}
+
+// Span is styled text. A colour is a name such as "cyan", or "#rrggbb".
+type Span struct {
+	Text      string `json:"text"`
+	FG        string `json:"fg,omitempty"`
+	BG        string `json:"bg,omitempty"`
+	Bold      bool   `json:"bold,omitempty"`
+	Dim       bool   `json:"dim,omitempty"`
+	Italic    bool   `json:"italic,omitempty"`
+	Underline bool   `json:"underline,omitempty"`
+}
+
+// Completion replaces the bytes From to To of the draft with Value.
+type Completion struct {
+	Value, Label, Detail string
+	From, To             int
+}
