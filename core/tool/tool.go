@@ -50,8 +50,9 @@ type Call struct {
 	Parent string
 	// Session is the session's ID, or empty outside one.
 	Session string
-	// Dir is the absolute, resolved folder that relative paths start from.
-	Dir string
+	// Root is the project's folder, or the session's worktree. Dir is the folder at or below it that
+	// relative paths start from. Both are absolute and resolved.
+	Root, Dir string
 	// OnProgress receives output while the call runs. It may be nil; see [Call.Progress].
 	OnProgress func(text string)
 	// Hidden reports whether the file at an absolute, resolved path must stay out of every result.
