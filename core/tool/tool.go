@@ -78,6 +78,9 @@ type Result struct {
 	Structured json.RawMessage `json:"structured"`
 	IsError    bool            `json:"is_error"`
 	Images     []model.Image   `json:"images,omitempty"`
+	// Content is the array of MCP content blocks that Text and Images were made from, as the server
+	// sent it. It is nil for a tool that no MCP server provides.
+	Content json.RawMessage `json:"-"`
 	// Diff is a unified diff of what changed. The user sees it; the model does not.
 	Diff string `json:"diff,omitempty"`
 	// Denied marks an error that a gate or the permission engine gave: the tool did not run.
