@@ -1,0 +1,62 @@
+package permission
+
+import (
+	"net/url"
+	"path"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+// hostOf returns the host that a request for the URL goes to, or "" if it is malformed.
+func hostOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return asciiHost(u.Hostname())
+}
+
+// asciiHost spells a host as net/http does when it connects.
+func asciiHost(host string) string {
+	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
+		host = ascii
+	}
+	return strings.TrimSuffix(strings.ToLower(host), ".")
+}
+
+// matchURL matches a URL against [SCHEME://]HOST[:PORT][/PATH]. Each part is matched on its own, so
+// a "*" in the host never reaches into the path.
+func matchURL(pattern, address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	if scheme, rest, ok := strings.Cut(pattern, "://"); ok {
+		if pattern = rest; !wildcard(strings.ToLower(scheme), u.Scheme) {
+			return false
+		}
+	}
+	host, below, _ := strings.Cut(pattern, "/")
+	if i := strings.LastIndexByte(host, ':'); i >= 0 && (strings.Count(host, ":") == 1 || strings.HasSuffix(host[:i], "]")) {
+		if !wildcard(host[i+1:], portOf(u)) {
+			return false
+		}
+		host = host[:i]
+	}
+	if !wildcard(asciiHost(strings.Trim(host, "[]")), asciiHost(u.Hostname())) {
+		return false
+	}
+	file := path.Clean("/" + u.Path)
+	return below == "" || wildcard("/"+below, file) || wildcard("/"+below, file+"/")
+}
+
+func portOf(u *url.URL) string {
+	switch {
+	case u.Port() != "":
+		return strings.TrimLeft(u.Port(), "0")
+	case u.Scheme == "https":
+		return "443"
+	}
+	return "80"
+}
