@@ -1,0 +1,144 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+const (
+	defaultTimeout = 120 * time.Second
+	maxTimeout     = 24 * time.Hour
+)
+
+type bashArgs struct {
+	Command    string  `json:"command"`
+	Timeout    float64 `json:"timeout_seconds"`
+	Background bool    `json:"background"`
+}
+
+type bashResult struct {
+	ExitCode int    `json:"exit_code"`
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+	Job      string `json:"job,omitempty"`
+}
+
+func (s *Set) bashTool() tool.Tool {
+	return tool.Tool{
+		Name: "bash",
+		Description: "Run a command in a fresh shell in the working directory, with no terminal or stdin. Times out after 120 s by default. " +
+			"For servers and watchers set background, then use job. To read, search or edit files, prefer the file tools.",
+		Schema:       object(`"command":{"type":"string"},"timeout_seconds":{"type":"number"},"background":{"type":"boolean"}`, "command"),
+		OutputSchema: object(`"exit_code":{"type":"integer"},"stdout":{"type":"string"},"stderr":{"type":"string"},"job":{"type":"string"}`, "exit_code", "stdout", "stderr"),
+		Run:          tool.Func(s.bash),
+	}
+}
+
+// unattended switches off whatever would wait for a person. Git's editor succeeds without changing
+// anything, so `git rebase --continue` goes through and `git commit` stops at its empty message.
+func unattended(environ []string) []string {
+	return append(slices.Clip(environ),
+		"TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "MANPAGER=cat",
+		"EDITOR=false", "VISUAL=false", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true",
+		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never",
+		"SUDO_ASKPASS=", "GH_PROMPT_DISABLED=1", "DEBIAN_FRONTEND=noninteractive")
+}
+
+func seconds(n float64) time.Duration {
+	return time.Duration(min(n, maxTimeout.Seconds()) * float64(time.Second))
+}
+
+func (s *Set) bash(ctx context.Context, call tool.Call, args bashArgs) (tool.Result, error) {
+	if args.Timeout < 0 {
+		return tool.Result{}, errors.New("timeout_seconds must be positive; leave it out for the default")
+	}
+	if err := context.Cause(ctx); err != nil {
+		return tool.Result{}, err
+	}
+	j, err := s.start(call, args)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	timeout := seconds(args.Timeout)
+	if args.Background {
+		id := s.jobs.adopt(j, timeout)
+		return result("Started as "+id+". Use the job tool to read its output or stop it.", bashResult{Job: id})
+	}
+	if timeout == 0 {
+		timeout = defaultTimeout
+	}
+	return s.await(ctx, j, timeout)
+}
+
+func (s *Set) start(call tool.Call, args bashArgs) (*job, error) {
+	if strings.TrimSpace(args.Command) == "" || strings.ContainsRune(args.Command, 0) {
+		return nil, errors.New("command is empty or holds a NUL; give the shell command to run")
+	}
+	shell, err := s.shell()
+	if err != nil {
+		return nil, errors.New("bash is not on PATH; ask the user to install it (on Windows it comes with Git)")
+	}
+	j := &job{command: args.Command, session: call.Session, output: newOutput(s.options.OutputDir)}
+	if !args.Background {
+		j.output.watch(call.OnProgress)
+	}
+	cmd := exec.Command(shell, "-c", args.Command)
+	cmd.Dir, cmd.Env = call.Dir, append(slices.Clip(s.environ), "PWD="+call.Dir)
+	cmd.Stdout, cmd.Stderr = &j.output.stdout, &j.output.stderr
+	err = s.jobs.start(j, cmd, args.Background)
+	if err == nil {
+		return j, nil
+	}
+	if errors.Is(err, syscall.E2BIG) {
+		return nil, fmt.Errorf("the command, at %d bytes, is too long for the system; save it with fs_write and run the file", len(args.Command))
+	}
+	if _, missing := os.Stat(call.Dir); missing != nil {
+		return nil, fmt.Errorf("the working directory %s is gone", call.Dir)
+	}
+	return nil, err
+}
+
+// await waits for a command in the foreground. What it leaves running becomes a job.
+func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Result, error) {
+	timer := time.NewTimer(timeout)
+	defer timer.Stop()
+	var failure string
+	select {
+	case <-j.group.Exited():
+	case <-timer.C:
+		failure = fmt.Sprintf("timed out after %s and was killed; raise timeout_seconds, or set background", timeout)
+	case <-ctx.Done():
+		failure = "interrupted, and killed"
+	}
+	if failure != "" {
+		j.group.Stop()
+	}
+	text, outcome := j.output.detach()
+	outcome.ExitCode = j.group.ExitCode()
+	switch {
+	case failure != "":
+		text = withNote(text, failure)
+	case outcome.ExitCode != 0:
+		text = withNote(text, fmt.Sprintf("exit code %d", outcome.ExitCode))
+	case text == "":
+		text = "[no output]"
+	}
+	if j.group.Running() {
+		outcome.Job = s.jobs.adopt(j, 0)
+		text = withNote(text, "what it left running is "+outcome.Job)
+	} else {
+		s.jobs.release(j)
+	}
+	res, err := result(text, outcome)
+	res.IsError = failure != ""
+	return res, err
+}

@@ -1,0 +1,81 @@
+// Package builtin holds the tools that every agent has: the shell, files, search, the web and a
+// task list. They check no permissions themselves, beyond leaving out what a call hides.
+package builtin
+
+import (
+	"encoding/json"
+	"os/exec"
+	"strings"
+	"sync"
+
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// Options configures a [Set].
+type Options struct {
+	// Environ is the environment of commands, with credentials already removed.
+	Environ []string
+	// OutputDir is where long output is saved. It is made on demand; empty saves nothing.
+	OutputDir string
+	// UserHome is what "~" means in a path. It must be the permission engine's.
+	UserHome string
+}
+
+// Set is the built-in tools and their state. It is safe for concurrent use.
+type Set struct {
+	options Options
+	environ []string
+	shell   func() (string, error)
+	jobs    jobs
+	files   files
+}
+
+// New returns the tools. [Set.Close] ends the commands that they leave running.
+func New(options Options) *Set {
+	return &Set{
+		options: options,
+		environ: unattended(options.Environ),
+		shell: sync.OnceValues(func() (string, error) {
+			if path, err := exec.LookPath("bash"); err == nil {
+				return path, nil
+			}
+			return exec.LookPath("/bin/sh")
+		}),
+	}
+}
+
+// Tools returns the tools, always in the same order.
+func (s *Set) Tools() []tool.Tool {
+	return []tool.Tool{
+		s.bashTool(), s.jobTool(), s.readTool(), s.writeTool(), s.editTool(), todoTool(),
+	}
+}
+
+// Forget drops what is remembered of the files that a session has read.
+func (s *Set) Forget(session string) { s.files.forget(session) }
+
+// Close stops every command and waits for them. It is safe to call twice.
+func (s *Set) Close() { s.jobs.close() }
+
+// object returns the schema of an object with these properties, given as JSON, and no others.
+func object(properties string, required ...string) json.RawMessage {
+	schema := `{"type":"object","properties":{` + properties + `},`
+	if len(required) > 0 {
+		schema += `"required":["` + strings.Join(required, `","`) + `"],`
+	}
+	return json.RawMessage(schema + `"additionalProperties":false}`)
+}
+
+// result pairs the text for a model with the same outcome for programs.
+func result(text string, structured any) (tool.Result, error) {
+	data, err := json.Marshal(structured)
+	return tool.Result{Text: text, Structured: data}, err
+}
+
+// withNote puts a remark of the tool's own on a line after some output.
+func withNote(text, note string) string {
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return text + "[" + note + "]"
+}

@@ -1,0 +1,188 @@
+package builtin
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+const (
+	// maxFile is the largest file that is held in memory, to be edited or replaced.
+	maxFile = 64 << 20
+	// sniff is how much of a file's start decides whether it is text.
+	sniff = 8000
+	bom   = "\xef\xbb\xbf"
+)
+
+// target is the file that a call names.
+type target struct {
+	// path is absolute and resolved. name is how results refer to it.
+	path, name string
+}
+
+func (s *Set) target(call tool.Call, path string) (target, error) {
+	resolved, err := paths.Resolve(call.Dir, s.options.UserHome, path)
+	if err != nil {
+		return target{}, err
+	}
+	if call.Hides(resolved) {
+		return target{}, fmt.Errorf("a deny rule hides %s", path)
+	}
+	return target{resolved, display(call, resolved)}, nil
+}
+
+// display returns a path that leads from the call's folder to the file.
+func display(call tool.Call, path string) string { return paths.Short(call.Dir, path) }
+
+// fail words an error from the file system, without the absolute path that it repeats.
+func (t target) fail(doing string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot %s %s: %w", doing, t.name, err)
+}
+
+// missing explains that the file does not exist, and names a neighbour that may have been meant.
+func (t target) missing(call tool.Call) error {
+	dir := filepath.Dir(t.path)
+	entries, _ := os.ReadDir(dir) // the neighbour is only a hint
+	want := newLikeness(strings.ToLower(filepath.Base(t.path)))
+	best, hint := 0.5, "find it with glob"
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if score := want.score(strings.ToLower(entry.Name())); score > best && !call.Hides(path) {
+			best, hint = score, "did you mean "+display(call, path)+"?"
+		}
+	}
+	return fmt.Errorf("%s does not exist; %s", t.name, hint)
+}
+
+// stat refuses all but a regular file: a pipe or a device could block for ever.
+func (t target) stat() (fs.FileInfo, error) {
+	info, err := os.Stat(t.path)
+	switch {
+	case err != nil:
+		return nil, t.fail("open", err)
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a folder; list it with fs_list, or name a file in it", t.name)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is a device, pipe or socket, not a file; use bash", t.name)
+	}
+	return info, nil
+}
+
+// load returns the content of a file that is about to change.
+func (t target) load() (string, fs.FileInfo, error) {
+	info, err := t.stat()
+	if err != nil {
+		return "", nil, err
+	}
+	if info.Size() > maxFile {
+		return "", nil, fmt.Errorf("%s is larger than %d MB; change it with bash", t.name, maxFile>>20)
+	}
+	data, err := os.ReadFile(t.path)
+	if err != nil {
+		return "", nil, t.fail("read", err)
+	}
+	return string(data), info, nil
+}
+
+// save replaces the file in one step. old is nil for a new file, whose mode the umask decides.
+func (t target) save(content string, old fs.FileInfo) error {
+	dir, mode := filepath.Dir(t.path), fs.FileMode(0o666)
+	if old != nil {
+		// A rename would get past the file's own permissions.
+		probe, err := os.OpenFile(t.path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		probe.Close()
+		mode = old.Mode().Perm()
+	} else if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(filepath.Join(dir, ".kcode-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	if old != nil {
+		keepOwner(file, old)
+		_ = file.Chmod(old.Mode()) // undoes the umask; a file system without modes refuses
+	}
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), t.path)
+	}
+	if err != nil {
+		os.Remove(file.Name())
+	}
+	return err
+}
+
+// notText says what a file is, given its start, unless it is text that the tools can handle.
+func notText(start []byte) string {
+	switch {
+	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
+		return "UTF-16 text; use bash and iconv"
+	case bytes.IndexByte(start[:min(len(start), sniff)], 0) >= 0:
+		return "a binary file; use bash"
+	}
+	return ""
+}
+
+type digest = [sha256.Size]byte
+
+// files remembers what each session last saw of each file.
+type files struct {
+	// changing is held from loading a file to saving it, so that no change is lost to another.
+	changing sync.Mutex
+
+	mu   sync.Mutex
+	seen map[string]map[sighting]digest
+}
+
+type sighting struct{ plugin, path string }
+
+// sightingOf keeps plugins apart: what one of them has read, the model has not.
+func sightingOf(call tool.Call, path string) sighting {
+	if strings.HasPrefix(call.Caller, "plugin:") {
+		return sighting{call.Caller, path}
+	}
+	return sighting{"", path}
+}
+
+func (f *files) saw(call tool.Call, path string, content digest) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.seen == nil {
+		f.seen = map[string]map[sighting]digest{}
+	}
+	if f.seen[call.Session] == nil {
+		f.seen[call.Session] = map[sighting]digest{}
+	}
+	f.seen[call.Session][sightingOf(call, path)] = content
+}
+
+// stale reports whether the caller has seen the file, and with other content.
+func (f *files) stale(call tool.Call, path, content string) bool {
+	f.mu.Lock()
+	last, seen := f.seen[call.Session][sightingOf(call, path)]
+	f.mu.Unlock()
+	return seen && last != sha256.Sum256([]byte(content))
+}
+
+func (f *files) forget(session string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.seen, session)
+}

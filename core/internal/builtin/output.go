@@ -1,0 +1,96 @@
+package builtin
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"kcode.invalid/kcode.git/core/internal/spill"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+const (
+	// maxText leaves room for a tool's notes, so that the host need not shorten the text again.
+	maxText = tool.MaxText - 1000
+	// maxStream bounds stdout and stderr in the structured result, which programs parse.
+	maxStream = 1 << 20
+	// A flood is not shown in full: nobody could read it, and it would crowd out other events.
+	progressBytes, progressPeriod = 64 << 10, 100 * time.Millisecond
+)
+
+// output collects what a command prints, in constant memory.
+type output struct {
+	stdout, stderr stream
+
+	mu sync.Mutex
+	// unread is both streams in the order of arrival.
+	unread spill.Buffer
+	// watched is set while a call waits for the command.
+	watched  bool
+	progress func(string)
+	period   time.Time
+	shown    int
+}
+
+type stream struct {
+	output *output
+	kept   spill.Buffer
+	// partial is the start of a character whose end has not arrived.
+	partial []byte
+}
+
+func newOutput(dir string) *output {
+	o := &output{unread: spill.Buffer{Dir: dir, Limit: maxText}}
+	o.stdout = stream{output: o, kept: spill.Buffer{Limit: maxStream}}
+	o.stderr = o.stdout
+	return o
+}
+
+func (o *output) watch(progress func(string)) { o.watched, o.progress = true, progress }
+
+func (s *stream) Write(p []byte) (int, error) {
+	o := s.output
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.watched {
+		_, _ = s.kept.Write(p)
+	}
+	if o.progress != nil {
+		s.show(p)
+	}
+	return o.unread.Write(p)
+}
+
+func (s *stream) show(p []byte) {
+	o := s.output
+	if now := time.Now(); now.Sub(o.period) > progressPeriod {
+		o.period, o.shown = now, 0
+	}
+	if o.shown >= progressBytes {
+		s.partial = nil
+		return
+	}
+	o.shown += len(p)
+	p = append(s.partial, p...)
+	whole := spill.WholeRunes(p)
+	if s.partial = p[len(whole):]; len(whole) > 0 {
+		o.progress(string(whole))
+	}
+}
+
+// take returns what has been printed since it was last called.
+func (o *output) take() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	// One byte for any invalid run, so that the text stays within its bound.
+	return strings.ToValidUTF8(o.unread.Finish(), "?")
+}
+
+// detach ends the watch, and returns the output so far, whole and by stream.
+func (o *output) detach() (string, bashResult) {
+	o.mu.Lock()
+	o.watched, o.progress = false, nil
+	streams := bashResult{Stdout: o.stdout.kept.Finish(), Stderr: o.stderr.kept.Finish()}
+	o.mu.Unlock()
+	return o.take(), streams
+}

@@ -1,0 +1,210 @@
+package builtin
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"image"
+	_ "image/gif"  // for image.DecodeConfig
+	_ "image/jpeg" // likewise
+	_ "image/png"  // likewise
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"strings"
+
+	_ "golang.org/x/image/webp" // for image.DecodeConfig
+
+	"kcode.invalid/kcode.git/core/internal/spill"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+const (
+	defaultLines = 2000
+	maxLine      = 16 << 10
+	// maxImage is 5 MB once it is encoded for a request.
+	maxImage     = 5 << 20 * 3 / 4
+	maxImageSide = 8000
+)
+
+type readArgs struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset"`
+	Limit  int    `json:"limit"`
+}
+
+type readResult struct {
+	Path string `json:"path"`
+	// Content is the lines that were shown, without numbers and with their own line ends.
+	Content    string `json:"content"`
+	NextOffset int    `json:"next_offset,omitempty"`
+}
+
+func (s *Set) readTool() tool.Tool {
+	return tool.Tool{
+		Name:         "fs_read",
+		Description:  "Read a text file, with line numbers, or view an image. offset is the first line (from 1); limit is how many (default 2000).",
+		Schema:       object(`"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}`, "path"),
+		OutputSchema: object(`"path":{"type":"string"},"content":{"type":"string"},"next_offset":{"type":"integer"}`, "path", "content"),
+		ReadOnly:     true,
+		Run:          tool.Func(s.read),
+	}
+}
+
+func (s *Set) read(ctx context.Context, call tool.Call, args readArgs) (tool.Result, error) {
+	if args.Offset < 0 || args.Limit < 0 {
+		return tool.Result{}, errors.New("offset and limit must not be negative; the first line is offset 1")
+	}
+	t, err := s.target(call, args.Path)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	info, err := t.stat()
+	if errors.Is(err, fs.ErrNotExist) {
+		return tool.Result{}, t.missing(call)
+	} else if err != nil {
+		return tool.Result{}, err
+	}
+	file, err := os.Open(t.path)
+	if err != nil {
+		return tool.Result{}, t.fail("read", err)
+	}
+	defer file.Close()
+	hash := sha256.New()
+	in := bufio.NewReaderSize(io.TeeReader(file, hash), maxLine)
+	p := page{first: max(args.Offset, 1), limit: cmp.Or(args.Limit, defaultLines), toEnd: info.Size() <= maxFile}
+	res, err := p.present(ctx, t, in)
+	// Reading is what lifts a refusal to overwrite, so it counts even if nothing could be shown.
+	if p.toEnd && ctx.Err() == nil {
+		if _, err := in.WriteTo(io.Discard); err == nil {
+			s.files.saw(call, t.path, digest(hash.Sum(nil)))
+		}
+	}
+	return res, err
+}
+
+// page is the part of a file that one call shows.
+type page struct {
+	first, limit int
+	// toEnd says that the file is small enough to count the lines after the page.
+	toEnd bool
+
+	numbered, content strings.Builder
+	// lines is how many were counted, and next the first after the page, if there is one.
+	lines, next int
+}
+
+func (p *page) present(ctx context.Context, t target, in *bufio.Reader) (tool.Result, error) {
+	start, _ := in.Peek(sniff) // an error comes up again on reading
+	switch mediaType := http.DetectContentType(start); mediaType {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		return readImage(t, in, mediaType)
+	}
+	if what := notText(start); what != "" {
+		return tool.Result{}, fmt.Errorf("%s is %s", t.name, what)
+	}
+	if bytes.HasPrefix(start, []byte(bom)) {
+		_, _ = in.Discard(len(bom))
+	}
+	if err := p.scan(ctx, in); err != nil {
+		return tool.Result{}, t.fail("read", err)
+	}
+	text := p.numbered.String()
+	switch {
+	case p.lines == 0:
+		text = "[empty file]"
+	case p.first > p.lines:
+		return tool.Result{}, fmt.Errorf("offset %d is past the end: %s has %s", p.first, t.name, count(p.lines, "line"))
+	case p.next > 0 && p.toEnd:
+		text = withNote(text, fmt.Sprintf("lines %d-%d of %d; read on with offset=%d", p.first, p.next-1, p.lines, p.next))
+	case p.next > 0:
+		text = withNote(text, fmt.Sprintf("lines %d-%d; read on with offset=%d", p.first, p.next-1, p.next))
+	}
+	return result(text, readResult{t.name, p.content.String(), p.next})
+}
+
+func (p *page) scan(ctx context.Context, in *bufio.Reader) error {
+	for p.next == 0 || p.toEnd {
+		line, err := in.ReadSlice('\n')
+		if len(line) > 0 {
+			if p.lines++; p.lines >= p.first && p.next == 0 {
+				p.add(line, errors.Is(err, bufio.ErrBufferFull))
+			}
+		}
+		for errors.Is(err, bufio.ErrBufferFull) && ctx.Err() == nil {
+			_, err = in.ReadSlice('\n')
+		}
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *page) add(line []byte, cut bool) {
+	text := string(line)
+	if cut {
+		text = fmt.Sprintf("%s[line cut at %d KB; use grep or bash for the rest]\n", spill.WholeRunes(line), maxLine>>10)
+	}
+	shown := numbered(p.lines, text)
+	if p.lines-p.first >= p.limit || p.numbered.Len()+len(shown) > maxText {
+		p.next = p.lines
+		return
+	}
+	p.numbered.WriteString(shown)
+	p.content.WriteString(text)
+}
+
+// numbered returns a line as fs_read shows it.
+func numbered(number int, line string) string {
+	line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+	return fmt.Sprintf("%d\t%s\n", number, strings.ToValidUTF8(line, "\uFFFD"))
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// readImage refuses what a service would, since one bad image makes every later request fail.
+func readImage(t target, in io.Reader, mediaType string) (tool.Result, error) {
+	data, err := io.ReadAll(io.LimitReader(in, maxImage+1))
+	if err != nil {
+		return tool.Result{}, t.fail("read", err)
+	}
+	res, err := imageResult(t.name, mediaType, data)
+	if err != nil {
+		return res, err
+	}
+	described, err := result(res.Text, readResult{Path: t.name})
+	described.Images = res.Images
+	return described, err
+}
+
+func imageResult(name, mediaType string, data []byte) (tool.Result, error) {
+	if len(data) > maxImage {
+		return tool.Result{}, fmt.Errorf("%s is an image of more than 3.75 MB; make a smaller copy and read that", name)
+	}
+	size, _, err := image.DecodeConfig(bytes.NewReader(data))
+	switch {
+	case err != nil:
+		return tool.Result{}, fmt.Errorf("%s starts like %s but is damaged: %w", name, mediaType, err)
+	case max(size.Width, size.Height) > maxImageSide:
+		return tool.Result{}, fmt.Errorf("%s is %dx%d, past the limit of %d pixels a side; make a smaller copy and read that", name, size.Width, size.Height, maxImageSide)
+	}
+	return tool.Result{
+		Text:   fmt.Sprintf("%s (%s, %dx%d)", name, mediaType, size.Width, size.Height),
+		Images: []model.Image{{MediaType: mediaType, Data: data}},
+	}, nil
+}

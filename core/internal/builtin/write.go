@@ -1,0 +1,119 @@
+package builtin
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// maxDiff bounds a diff, which is for a person to read.
+const maxDiff = 256 << 10
+
+// change is what a call would do to a file.
+type change struct {
+	target
+	// info is nil if the file is new.
+	info          fs.FileInfo
+	before, after string
+	summary       string
+}
+
+func (c change) diff() string {
+	from := "a/" + strings.TrimPrefix(c.name, "/")
+	if c.info == nil {
+		from = "/dev/null"
+	}
+	diff := udiff.Unified(from, "b/"+strings.TrimPrefix(c.name, "/"), c.before, c.after)
+	if len(diff) > maxDiff {
+		diff = withNote(diff[:strings.LastIndexByte(diff[:maxDiff], '\n')+1], "the rest of the diff is too long to show")
+	}
+	return strings.ToValidUTF8(diff, "\uFFFD")
+}
+
+// changing completes a tool whose plan works out a change, which Preview shows and Run makes.
+func changing[Args any](s *Set, t tool.Tool, plan func(tool.Call, Args) (change, error)) tool.Tool {
+	preview := tool.Func(func(_ context.Context, call tool.Call, args Args) (tool.Result, error) {
+		c, err := plan(call, args)
+		return tool.Result{Diff: c.diff()}, err
+	})
+	t.Preview = func(ctx context.Context, call tool.Call) string {
+		if res, err := preview(ctx, call); err == nil {
+			return res.Diff
+		}
+		return ""
+	}
+	t.Run = tool.Func(func(_ context.Context, call tool.Call, args Args) (tool.Result, error) {
+		s.files.changing.Lock()
+		defer s.files.changing.Unlock()
+		c, err := plan(call, args)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		return s.apply(call, c)
+	})
+	t.OutputSchema = object(`"path":{"type":"string"},"created":{"type":"boolean"}`, "path", "created")
+	return t
+}
+
+func (s *Set) apply(call tool.Call, c change) (tool.Result, error) {
+	if c.info == nil || c.before != c.after {
+		if err := c.save(c.after, c.info); err != nil {
+			return tool.Result{}, c.fail("write", err)
+		}
+	}
+	// An edit to one part of a file does not show the caller what others changed in the rest.
+	if c.info == nil || !s.files.stale(call, c.path, c.before) {
+		s.files.saw(call, c.path, sha256.Sum256([]byte(c.after)))
+	}
+	res, err := result(c.summary, map[string]any{"path": c.name, "created": c.info == nil})
+	res.Diff = c.diff()
+	return res, err
+}
+
+type writeArgs struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+func (s *Set) writeTool() tool.Tool {
+	return changing(s, tool.Tool{
+		Name:        "fs_write",
+		Description: "Create a file, with its folders, or replace all of one. To change part of a file, use fs_edit.",
+		Schema:      object(`"path":{"type":"string"},"content":{"type":"string"}`, "path", "content"),
+	}, s.planWrite)
+}
+
+func (s *Set) planWrite(call tool.Call, args writeArgs) (c change, err error) {
+	if strings.HasSuffix(args.Path, "/") {
+		return c, fmt.Errorf("%s names a folder; give a file's path, and its folders are made", args.Path)
+	}
+	if c.target, err = s.target(call, args.Path); err != nil {
+		return c, err
+	}
+	verb := "Replaced"
+	switch c.before, c.info, err = c.load(); {
+	case errors.Is(err, fs.ErrNotExist):
+		verb = "Created"
+	case err != nil:
+		return c, err
+	case s.files.stale(call, c.path, c.before):
+		return c, fmt.Errorf("%s has changed since you last read it, and was not written; read it again, and keep those changes", c.name)
+	}
+	c.after = args.Content
+	c.summary = fmt.Sprintf("%s %s (%s).", verb, c.name, count(lineCount(c.after), "line"))
+	return c, nil
+}
+
+func lineCount(text string) int {
+	if text == "" {
+		return 0
+	}
+	return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+}
