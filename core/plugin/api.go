@@ -1,0 +1,85 @@
+// Package plugin loads plugins into a host, and holds them to their grants.
+package plugin
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Function is one entry of the host API. The Lua globals, Wasm's imports, the editor stubs and the
+// reference page all derive from these entries.
+type Function struct {
+	// Name has dots where tables nest: "ui.select".
+	Name string
+	// Capability is the grant that a call needs, as the dialect spells it, or empty.
+	Capability string
+	Params     []Param
+	// Result is a type like a [Param]'s, or empty.
+	Result string
+	Doc    string
+	// Waits marks a function that can take long. Meanwhile the plugin's clock stops, and its other
+	// handlers may run.
+	Waits bool
+	// Binary marks a result in which strings are written as [Bytes].
+	Binary bool
+	// Local marks a function that a runtime may provide itself, to spare the call.
+	Local bool
+	// OnRequest marks a function that is nil until request_capabilities has answered true for Capability.
+	OnRequest bool
+	// Remover marks a result that is a handle. Lua gets a function in its place, which calls "off" with it.
+	Remover bool
+}
+
+// Param is one parameter of a [Function].
+type Param struct {
+	Name string
+	// Type is in the notation of the Lua language server, with "bytes" for a string that need not be
+	// text. A function's type starts with "fun(".
+	Type     string
+	Optional bool
+}
+
+// API returns a dialect's functions, in the order of the reference page.
+func API(dialect Dialect) []Function {
+	var functions []Function
+	for _, e := range table()[dialect] {
+		functions = append(functions, e.Function)
+	}
+	return slices.Clip(functions)
+}
+
+// entry is a row of the host API table.
+type entry struct{ Function }
+
+var table = sync.OnceValue(func() map[Dialect][]entry {
+	return map[Dialect][]entry{Kcode: kcodeEntries(), Kage: kageEntries(), Test: testEntries()}
+})
+
+type trait int
+
+const (
+	waits trait = 1 << iota
+	binary
+	local
+	onRequest
+	remover
+)
+
+// def makes an entry from a signature such as "kv_get(key: string; other?: bytes) -> string?".
+func def(capability, signature string, traits trait, doc string) entry {
+	signature, result, _ := strings.Cut(signature, " -> ")
+	name, params, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
+	f := Function{
+		Name: name, Capability: capability, Result: result, Doc: doc,
+		Waits: traits&waits != 0, Binary: traits&binary != 0, Local: traits&local != 0,
+		OnRequest: traits&onRequest != 0, Remover: traits&remover != 0,
+	}
+	for param := range strings.SplitSeq(params, "; ") {
+		if name, kind, ok := strings.Cut(param, ": "); ok {
+			name, optional := strings.CutSuffix(name, "?")
+			f.Params = append(f.Params, Param{Name: name, Type: kind, Optional: optional})
+		}
+	}
+	return entry{f}
+}

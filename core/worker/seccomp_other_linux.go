@@ -1,0 +1,5 @@
+//go:build !amd64 && !arm64
+
+package worker
+
+func seccomp(bool) bool { return false }

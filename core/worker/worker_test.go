@@ -1,0 +1,210 @@
+package worker_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"kcode.invalid/kcode.git/core/worker"
+)
+
+func TestMain(m *testing.M) {
+	worker.Main(worker.Kind{Name: "test", New: func() worker.Handler { return guest }}, shouter)
+	os.Exit(m.Run())
+}
+
+var held [][]byte
+
+func guest(ctx context.Context, method string, body []byte, host worker.Func) ([]byte, error) {
+	switch text := string(body); method {
+	case "ask":
+		return host(ctx, "question", body)
+	case "wait":
+		_, _ = host(ctx, "started", nil)
+		<-ctx.Done()
+	case "spin":
+		_, _ = host(ctx, "started", nil)
+		for {
+			runtime.Gosched()
+		}
+	case "hoard":
+		for {
+			held = append(held, bytes.Repeat([]byte{1}, 1<<20))
+		}
+	case "churn":
+		for range 300 {
+			held = [][]byte{bytes.Repeat([]byte{1}, 1<<20)}
+		}
+	case "panic":
+		panic(text)
+	case "environ":
+		return []byte(strings.Join(os.Environ(), " ")), nil
+	case "read":
+		return os.ReadFile(text)
+	case "write":
+		return nil, cmpErr(os.WriteFile(text+".tmp", body, 0o600), func() error { return os.Rename(text+".tmp", text) })
+	case "dial":
+		_, err := net.Dial("tcp", text)
+		return nil, err
+	case "run":
+		return nil, (&exec.Cmd{Path: text, Args: []string{text, "-test.run=^$"}, Stdin: os.Stderr, Stdout: os.Stderr, Stderr: os.Stderr}).Run()
+	case "signal":
+		var pid int
+		_, _ = fmt.Sscan(text, &pid)
+		process, err := os.FindProcess(pid)
+		return nil, cmpErr(err, func() error { return process.Signal(syscall.Signal(0)) })
+	}
+	return body, nil
+}
+
+func cmpErr(err error, next func() error) error {
+	if err != nil {
+		return err
+	}
+	return next()
+}
+
+func start(t testing.TB, opts *worker.Options) *worker.Worker {
+	t.Helper()
+	w, err := worker.Start(t.Context(), "test", opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(w.Kill)
+	return w
+}
+
+func TestCallbacksReachTheirOwnCall(t *testing.T) {
+	w := start(t, nil)
+	type key struct{}
+	var calls sync.WaitGroup
+	for n := range 50 {
+		calls.Go(func() {
+			ctx := context.WithValue(t.Context(), key{}, n)
+			got, err := w.Call(ctx, "ask", []byte("\xff"), func(ctx context.Context, _ string, body []byte) ([]byte, error) {
+				return w.Call(ctx, "echo", fmt.Append(body, ctx.Value(key{})), nil)
+			})
+			if want := fmt.Sprint("\xff", n); string(got) != want || err != nil {
+				t.Errorf("got %q, %v; want %q", got, err, want)
+			}
+		})
+	}
+	calls.Wait()
+}
+
+func TestCancellingKillsOnlyAHandlerThatGoesOn(t *testing.T) {
+	for method, wantKilled := range map[string]bool{"wait": false, "spin": true} {
+		w := start(t, nil)
+		ctx, cancel := context.WithCancelCause(t.Context())
+		cause := errors.New("enough")
+		_, err := w.Call(ctx, method, nil, func(context.Context, string, []byte) ([]byte, error) {
+			cancel(cause)
+			return nil, nil
+		})
+		cancel(nil)
+		if !errors.Is(err, cause) || errors.Is(w.Err(), worker.ErrKilled) != wantKilled {
+			t.Errorf("%s: the call gave %v, and the worker %v", method, err, w.Err())
+		}
+	}
+}
+
+func TestMemoryIsBoundedButGarbageIsFree(t *testing.T) {
+	w := start(t, &worker.Options{MemoryMB: 48})
+	if _, err := w.Call(t.Context(), "churn", nil, nil); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := w.Call(t.Context(), "hoard", nil, nil); !errors.Is(err, worker.ErrMemory) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestACrashIsExplained(t *testing.T) {
+	w := start(t, nil)
+	_, err := w.Call(t.Context(), "panic", []byte("lost the plot"), nil)
+	if err == nil || !strings.Contains(err.Error(), "lost the plot") || w.Err() == nil {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnUnknownKindStartsNothing(t *testing.T) {
+	if _, err := worker.Start(t.Context(), "other", nil); err == nil || !strings.Contains(err.Error(), "worker.Main") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAWorkerReachesNothing(t *testing.T) {
+	t.Setenv("SECRET", "x")
+	own, other := t.TempDir(), filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(other, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	self, _ := os.Executable()
+	for _, dir := range []string{"", own} {
+		w := start(t, &worker.Options{Dir: dir})
+		t.Log(w.Guards())
+		if got, _ := w.Call(t.Context(), "environ", nil, nil); len(got) > 0 {
+			t.Errorf("the environment holds %s", got)
+		}
+		if !slices.Contains(w.Guards(), "seccomp") {
+			t.Skip("this system has no seccomp")
+		}
+		attempts := map[string]string{"read": other, "write": other, "dial": listener.Addr().String(), "run": self, "signal": fmt.Sprint(os.Getpid())}
+		for method, target := range attempts {
+			if _, err := w.Call(t.Context(), method, []byte(target), nil); err == nil || !strings.Contains(err.Error(), "permi") {
+				t.Errorf("%s %s: got %v", method, target, err)
+			}
+		}
+		_, err := w.Call(t.Context(), "write", []byte(filepath.Join(own, "file")), nil)
+		if want := dir != "" && slices.Contains(w.Guards(), "landlock"); (err == nil) != want {
+			t.Errorf("writing with Dir %q: got %v", dir, err)
+		}
+	}
+}
+
+func TestKillEndsACall(t *testing.T) {
+	w := start(t, nil)
+	_, err := w.Call(t.Context(), "spin", nil, func(ctx context.Context, _ string, _ []byte) ([]byte, error) {
+		w.Kill()
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Minute):
+			t.Error("the callback outlived the worker")
+		}
+		return nil, nil
+	})
+	if !errors.Is(err, worker.ErrKilled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func BenchmarkCall(b *testing.B) {
+	w := start(b, nil)
+	for b.Loop() {
+		if _, err := w.Call(b.Context(), "echo", []byte("{}"), nil); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkStart(b *testing.B) {
+	for b.Loop() {
+		start(b, nil).Kill()
+	}
+}
