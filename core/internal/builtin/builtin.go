@@ -47,7 +47,8 @@ func New(options Options) *Set {
 // Tools returns the tools, always in the same order.
 func (s *Set) Tools() []tool.Tool {
 	return []tool.Tool{
-		s.bashTool(), s.jobTool(), s.readTool(), s.writeTool(), s.editTool(), todoTool(),
+		s.bashTool(), s.jobTool(), s.readTool(), s.writeTool(), s.editTool(),
+		s.listTool(), s.globTool(), s.grepTool(), s.fetchTool(), todoTool(),
 	}
 }
 

@@ -8,29 +8,18 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"image"
-	_ "image/gif"  // for image.DecodeConfig
-	_ "image/jpeg" // likewise
-	_ "image/png"  // likewise
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"strings"
 
-	_ "golang.org/x/image/webp" // for image.DecodeConfig
-
 	"kcode.invalid/kcode.git/core/internal/spill"
-	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
 const (
 	defaultLines = 2000
 	maxLine      = 16 << 10
-	// maxImage is 5 MB once it is encoded for a request.
-	maxImage     = 5 << 20 * 3 / 4
-	maxImageSide = 8000
 )
 
 type readArgs struct {
@@ -102,9 +91,12 @@ type page struct {
 
 func (p *page) present(ctx context.Context, t target, in *bufio.Reader) (tool.Result, error) {
 	start, _ := in.Peek(sniff) // an error comes up again on reading
-	switch mediaType := http.DetectContentType(start); mediaType {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		return readImage(t, in, mediaType)
+	if imageType(start) != "" {
+		data, err := io.ReadAll(io.LimitReader(in, maxImage+1))
+		if err != nil {
+			return tool.Result{}, t.fail("read", err)
+		}
+		return imageResult(t.name, data, readResult{Path: t.name})
 	}
 	if what := notText(start); what != "" {
 		return tool.Result{}, fmt.Errorf("%s is %s", t.name, what)
@@ -175,36 +167,4 @@ func count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// readImage refuses what a service would, since one bad image makes every later request fail.
-func readImage(t target, in io.Reader, mediaType string) (tool.Result, error) {
-	data, err := io.ReadAll(io.LimitReader(in, maxImage+1))
-	if err != nil {
-		return tool.Result{}, t.fail("read", err)
-	}
-	res, err := imageResult(t.name, mediaType, data)
-	if err != nil {
-		return res, err
-	}
-	described, err := result(res.Text, readResult{Path: t.name})
-	described.Images = res.Images
-	return described, err
-}
-
-func imageResult(name, mediaType string, data []byte) (tool.Result, error) {
-	if len(data) > maxImage {
-		return tool.Result{}, fmt.Errorf("%s is an image of more than 3.75 MB; make a smaller copy and read that", name)
-	}
-	size, _, err := image.DecodeConfig(bytes.NewReader(data))
-	switch {
-	case err != nil:
-		return tool.Result{}, fmt.Errorf("%s starts like %s but is damaged: %w", name, mediaType, err)
-	case max(size.Width, size.Height) > maxImageSide:
-		return tool.Result{}, fmt.Errorf("%s is %dx%d, past the limit of %d pixels a side; make a smaller copy and read that", name, size.Width, size.Height, maxImageSide)
-	}
-	return tool.Result{
-		Text:   fmt.Sprintf("%s (%s, %dx%d)", name, mediaType, size.Width, size.Height),
-		Images: []model.Image{{MediaType: mediaType, Data: data}},
-	}, nil
 }

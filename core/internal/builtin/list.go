@@ -1,0 +1,210 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"kcode.invalid/kcode.git/core/internal/ignore"
+	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// maxPaths is the most that one listing shows.
+const maxPaths = 1000
+
+const listingSchema = `"paths":{"type":"array","items":{"type":"string"}},"total":{"type":"integer"}`
+
+type listArgs struct {
+	Pattern string `json:"pattern"`
+	Path    string `json:"path"`
+}
+
+func (s *Set) listTool() tool.Tool {
+	return tool.Tool{
+		Name:         "fs_list",
+		Description:  "List one folder (default: the working directory), without git-ignored entries.",
+		Schema:       object(`"path":{"type":"string"}`),
+		OutputSchema: object(listingSchema, "paths", "total"),
+		ReadOnly:     true,
+		Run:          tool.Func(s.list),
+	}
+}
+
+func (s *Set) globTool() tool.Tool {
+	return tool.Tool{
+		Name:         "glob",
+		Description:  "Find files under path by a pattern such as src/**/*.{ts,tsx}; one without / matches names at any depth. Skips git-ignored files.",
+		Schema:       object(`"pattern":{"type":"string"},"path":{"type":"string"}`, "pattern"),
+		OutputSchema: object(listingSchema, "paths", "total"),
+		ReadOnly:     true,
+		Run:          tool.Func(s.glob),
+	}
+}
+
+// existing returns the file or folder that a search starts from.
+func (s *Set) existing(call tool.Call, path string) (target, fs.FileInfo, error) {
+	t, err := s.target(call, path)
+	if err != nil {
+		return t, nil, err
+	}
+	info, err := os.Stat(t.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return t, nil, t.missing(call)
+	} else if err != nil {
+		return t, nil, t.fail("open", err)
+	}
+	return t, info, nil
+}
+
+func (s *Set) folder(call tool.Call, path string) (target, error) {
+	t, info, err := s.existing(call, path)
+	if err == nil && !info.IsDir() {
+		err = fmt.Errorf("%s is a file, not a folder; read it with fs_read", t.name)
+	}
+	return t, err
+}
+
+// walk visits what is below the folder, without what is ignored or hidden.
+func (t target) walk(ctx context.Context, call tool.Call, visit func(ignore.Entry) error) error {
+	err := ignore.Walk(ctx, call.Root, t.path, func(entry ignore.Entry) error {
+		if call.Hides(entry.Path) {
+			return fs.SkipDir
+		}
+		return visit(entry)
+	})
+	if err != nil {
+		return t.fail("search", err)
+	}
+	return nil
+}
+
+// listing is the first of any number of paths.
+type listing struct {
+	Paths []string `json:"paths"`
+	Total int      `json:"total"`
+	text  strings.Builder
+}
+
+func (l *listing) add(name string) {
+	if l.Total++; l.Total == len(l.Paths)+1 && l.Total <= maxPaths && l.text.Len()+len(name) < maxText {
+		l.Paths = append(l.Paths, name)
+		l.text.WriteString(oneLine(name) + "\n")
+	}
+}
+
+func (l *listing) result(none string) (tool.Result, error) {
+	text := l.text.String()
+	if l.Total == 0 {
+		text, l.Paths = "["+none+"]", []string{}
+	} else if l.Total > len(l.Paths) {
+		text = withNote(text, fmt.Sprintf("the first %d of %d; use glob with a narrower pattern or path", len(l.Paths), l.Total))
+	}
+	return result(text, l)
+}
+
+// oneLine quotes a name that would otherwise break a line of results.
+func oneLine(name string) string {
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+func (s *Set) list(ctx context.Context, call tool.Call, args listArgs) (tool.Result, error) {
+	t, err := s.folder(call, args.Path)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	var found listing
+	err = t.walk(ctx, call, func(entry ignore.Entry) error {
+		name := display(call, entry.Path)
+		if info, err := os.Stat(entry.Path); err == nil && info.IsDir() { // a link to a folder too
+			name += "/"
+		}
+		found.add(name)
+		return fs.SkipDir
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return found.result("empty, or all of it is ignored")
+}
+
+// filter selects files below a folder by a glob. One without a slash is matched against names.
+type filter struct {
+	dir, glob string
+	byName    bool
+	// base is the folder that every match is in.
+	base string
+}
+
+func newFilter(t target, pattern string) (filter, error) {
+	f := filter{dir: t.path, glob: pattern, byName: !strings.Contains(pattern, "/")}
+	if rel, inside := paths.Inside(t.path, filepath.FromSlash(pattern)); inside {
+		f.glob = rel
+	}
+	f.glob = path.Clean(f.glob)
+	if filepath.IsAbs(f.glob) || path.IsAbs(f.glob) || strings.HasPrefix(f.glob, "../") || strings.HasPrefix(f.glob, "~/") {
+		return f, fmt.Errorf("the glob %q leads out of %s; put the folder in path, and the rest in the glob", pattern, t.name)
+	}
+	if !doublestar.ValidatePattern(f.glob) {
+		return f, fmt.Errorf(`the glob %q has an unclosed [ or {; put \ before one that is part of a name`, pattern)
+	}
+	if strings.HasSuffix(pattern, "/") {
+		f.glob += "/**"
+	}
+	base, _ := doublestar.SplitPattern(f.glob)
+	f.base = filepath.Join(t.path, base)
+	return f, nil
+}
+
+// admits reports whether a file matches, or a folder could hold one that does.
+func (f filter) admits(entry ignore.Entry) bool {
+	if entry.Dir {
+		_, below := paths.Inside(f.base, entry.Path)
+		_, above := paths.Inside(entry.Path, f.base)
+		return below || above
+	}
+	if f.byName {
+		return doublestar.MatchUnvalidated(f.glob, filepath.Base(entry.Path))
+	}
+	rel, _ := paths.Inside(f.dir, entry.Path)
+	return doublestar.MatchUnvalidated(f.glob, rel)
+}
+
+const ignoredHint = "git-ignored files are skipped unless path names them or their folder"
+
+func (s *Set) glob(ctx context.Context, call tool.Call, args listArgs) (tool.Result, error) {
+	t, err := s.folder(call, args.Path)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	f, err := newFilter(t, args.Pattern)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	var found listing
+	err = t.walk(ctx, call, func(entry ignore.Entry) error {
+		if !f.admits(entry) {
+			return fs.SkipDir
+		}
+		if !entry.Dir {
+			found.add(display(call, entry.Path))
+		}
+		return nil
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return found.result("no files match; " + ignoredHint)
+}

@@ -1,0 +1,214 @@
+// Package htmltext turns a web page into text for a model: its headings, lists, links, tables and code
+// in the manner of Markdown, without scripts, styles and navigation.
+package htmltext
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// maxText stops a page whose links or indentation would make its text far longer than its source.
+const maxText = 16 << 20
+
+// Convert reads a page in UTF-8. Links are made absolute against base.
+func Convert(page io.Reader, base *url.URL) (string, error) {
+	doc, err := html.Parse(page)
+	if err != nil {
+		return "", err
+	}
+	w := writer{base: base}
+	w.children(doc)
+	return w.out.String(), nil
+}
+
+// writer holds back white space and markers until there is text to put them before.
+type writer struct {
+	out            strings.Builder
+	base           *url.URL
+	breaks         int
+	space          bool
+	marker, indent string
+	inCell         bool
+}
+
+func (w *writer) write(text string) {
+	switch {
+	case w.out.Len() == 0:
+	case w.breaks > 0:
+		w.out.WriteString(strings.Repeat("\n", w.breaks) + w.indent)
+	case w.space:
+		w.out.WriteByte(' ')
+	}
+	w.out.WriteString(w.marker + text)
+	w.breaks, w.space, w.marker = 0, false, ""
+}
+
+func (w *writer) words(text string) {
+	w.space = w.space || strings.TrimLeftFunc(text, unicode.IsSpace) != text
+	if fields := strings.Fields(text); len(fields) > 0 {
+		w.write(strings.Join(fields, " "))
+		w.space = strings.TrimRightFunc(text, unicode.IsSpace) != text
+	}
+}
+
+func (w *writer) lineBreak(breaks int) {
+	if w.inCell {
+		w.space = true
+	} else {
+		w.breaks = max(w.breaks, breaks)
+	}
+}
+
+func (w *writer) children(n *html.Node) {
+	for child := range n.ChildNodes() {
+		switch {
+		case w.out.Len() > maxText:
+			return
+		case child.Type == html.TextNode:
+			w.words(child.Data)
+		case child.Type == html.ElementNode && !hidden(child):
+			w.element(child)
+		}
+	}
+}
+
+func (w *writer) block(n *html.Node, breaks int, marker string) {
+	w.lineBreak(breaks)
+	w.marker += marker
+	w.children(n)
+	w.marker = strings.TrimSuffix(w.marker, marker)
+	w.lineBreak(breaks)
+}
+
+func (w *writer) element(n *html.Node) {
+	switch n.DataAtom {
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		w.block(n, 2, strings.Repeat("#", int(n.Data[1]-'0'))+" ")
+	case atom.P, atom.Title, atom.Table, atom.Dl, atom.Figure, atom.Hr:
+		w.block(n, 2, "")
+	case atom.Blockquote:
+		w.block(n, 2, "> ")
+	case atom.Div, atom.Br, atom.Dt, atom.Dd, atom.Li, atom.Section, atom.Article, atom.Main, atom.Header, atom.Footer,
+		atom.Aside, atom.Details, atom.Summary, atom.Form, atom.Figcaption, atom.Caption:
+		w.block(n, 1, "")
+	case atom.Ul, atom.Ol:
+		w.list(n)
+	case atom.Tr:
+		w.row(n)
+	case atom.Pre:
+		w.code(n)
+	case atom.Code:
+		w.enclose(n, "`", "`")
+	case atom.A:
+		w.link(n)
+	case atom.Img:
+		if alt := attribute(n, "alt"); alt != "" {
+			w.words("[image: " + alt + "]")
+		}
+	default:
+		w.children(n)
+	}
+}
+
+// enclose puts marks around an element's text, if it has any.
+func (w *writer) enclose(n *html.Node, before, after string) {
+	length, marker := w.out.Len(), w.marker
+	w.marker += before
+	if w.children(n); w.out.Len() > length {
+		w.out.WriteString(after)
+	} else {
+		w.marker = marker
+	}
+}
+
+func (w *writer) link(n *html.Node) {
+	href := strings.TrimSpace(attribute(n, "href"))
+	target, err := w.base.Parse(href)
+	if err != nil || href == "" || href[0] == '#' || target.Scheme != "http" && target.Scheme != "https" {
+		w.children(n)
+		return
+	}
+	w.enclose(n, "[", "]("+target.String()+")")
+}
+
+func (w *writer) list(n *html.Node) {
+	indent, number := w.indent, 0
+	for outer := range n.Ancestors() {
+		if outer.DataAtom == atom.Li {
+			w.indent += "  "
+			break
+		}
+	}
+	for item := range n.ChildNodes() {
+		if item.Type != html.ElementNode || hidden(item) {
+			continue
+		}
+		switch number++; {
+		case item.DataAtom != atom.Li:
+			w.element(item)
+		case n.DataAtom == atom.Ol:
+			w.block(item, 1, fmt.Sprintf("%d. ", number))
+		default:
+			w.block(item, 1, "- ")
+		}
+	}
+	w.indent = indent
+}
+
+func (w *writer) row(n *html.Node) {
+	w.lineBreak(1)
+	outer := w.inCell
+	for cell := range n.ChildNodes() {
+		if cell.Type == html.ElementNode {
+			w.words(" | ")
+			w.inCell = true
+			w.children(cell)
+			w.inCell = outer
+		}
+	}
+	w.words(" |")
+	w.lineBreak(1)
+}
+
+func (w *writer) code(n *html.Node) {
+	var text strings.Builder
+	for inner := range n.Descendants() {
+		if inner.Type == html.TextNode {
+			text.WriteString(inner.Data)
+		} else if inner.DataAtom == atom.Br {
+			text.WriteByte('\n')
+		}
+	}
+	w.breaks = 2
+	w.write("```\n" + strings.TrimRight(text.String(), "\n") + "\n```")
+	w.breaks = 2
+}
+
+func hidden(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Svg, atom.Nav, atom.Iframe, atom.Select, atom.Button:
+		return true
+	}
+	for _, a := range n.Attr {
+		if a.Key == "hidden" || a.Key == "role" && a.Val == "navigation" {
+			return true
+		}
+	}
+	return false
+}
+
+func attribute(n *html.Node, key string) (value string) {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			value = cmp.Or(value, a.Val)
+		}
+	}
+	return value
+}
