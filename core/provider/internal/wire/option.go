@@ -1,0 +1,51 @@
+package wire
+
+import "net/http"
+
+// Option is a set of the parts of a request that some servers refuse and that it can do without.
+type Option uint
+
+// The options.
+const (
+	MaxTokens   Option = 1 << iota // the name max_tokens, in place of max_completion_tokens
+	OutputLimit                    // either name
+	Summary                        // summaries of reasoning
+	Schema                         // the reply's schema as a parameter, in place of words in the prompt
+	Effort                         // every control of reasoning
+	StreamUsage                    // asking for token counts
+	EagerInput                     // unbuffered arguments
+	Caching                        // cache marks and keys
+	NoTools                        // leaving out the tools although the history holds calls
+)
+
+// complaints are the words by which a server refuses each option, the narrower ones first.
+var complaints = [...]struct {
+	option Option
+	words  []string
+}{
+	{MaxTokens, []string{"use 'max_completion_tokens'"}},
+	{OutputLimit, []string{"max_tokens", "max_completion_tokens", "max_output_tokens", "in the completion"}},
+	{Summary, []string{"reasoning.summary", "reasoning summaries", ".display"}},
+	{Schema, []string{"response_format", "output_config", "output_format", "text.format", "json_schema"}},
+	{Effort, []string{"effort", "thinking", "reasoning", "output_config", "encrypted content is not supported"}},
+	{StreamUsage, []string{"stream_options", "include_usage"}},
+	{EagerInput, []string{"eager_input_streaming"}},
+	{Caching, []string{"cache_control", "prompt_cache_key"}},
+	{NoTools, []string{"toolconfig", "`tools"}},
+}
+
+func (t Target) uses(o Option) bool { return t.Refused&o == 0 }
+
+// Blames returns the options that the error may be about.
+func (e *Error) Blames() []Option {
+	if e.Status != http.StatusBadRequest && e.Status != http.StatusUnprocessableEntity || e.stale() {
+		return nil
+	}
+	var options []Option
+	for _, c := range complaints {
+		if e.says(c.words...) {
+			options = append(options, c.option)
+		}
+	}
+	return options
+}

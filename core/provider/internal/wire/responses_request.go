@@ -1,0 +1,148 @@
+package wire
+
+import (
+	"encoding/json"
+
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/provider/internal/catalog"
+)
+
+type responsesBody struct {
+	Model        string          `json:"model"`
+	Stream       bool            `json:"stream"`
+	Store        bool            `json:"store"`
+	MaxTokens    int             `json:"max_output_tokens,omitempty"`
+	CacheKey     string          `json:"prompt_cache_key,omitempty"`
+	Include      []string        `json:"include,omitempty"`
+	Reasoning    object          `json:"reasoning,omitempty"`
+	Text         object          `json:"text,omitempty"`
+	Tools        []responsesTool `json:"tools,omitempty"`
+	Instructions string          `json:"instructions,omitempty"`
+	Input        []any           `json:"input"`
+}
+
+type responsesTool struct {
+	Type string `json:"type"`
+	function
+	Strict bool `json:"strict"`
+}
+
+// function declares a tool in both of OpenAI's APIs.
+type function struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Schema      json.RawMessage `json:"parameters"`
+}
+
+type responsesItem struct {
+	Type string `json:"type"`
+	responsesReplay
+	Role      model.Role      `json:"role,omitempty"`
+	Content   []responsesPart `json:"content,omitempty"`
+	CallID    string          `json:"call_id,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Arguments string          `json:"arguments,omitempty"`
+	Output    any             `json:"output,omitempty"`
+}
+
+type responsesPart struct {
+	Type     string `json:"type"`
+	Text     string `json:"text,omitempty"`
+	ImageURL string `json:"image_url,omitempty"`
+}
+
+// responsesReplay is the stored [model.Block.Replay] of text or a call. That of thinking is the whole item.
+type responsesReplay struct {
+	ID    string `json:"id,omitempty"`
+	Phase string `json:"phase,omitempty"`
+}
+
+func (t Target) responsesBody(req *model.Request) *responsesBody {
+	const leastOutput = 16
+	body := &responsesBody{Model: t.ID, Stream: true, Instructions: req.System, Reasoning: object{}}
+	if t.uses(OutputLimit) {
+		body.MaxTokens = max(req.MaxTokens, leastOutput)
+	}
+	if t.uses(Caching) {
+		body.CacheKey = req.Session
+	}
+	if t.uses(Effort) && t.Model.Thinking != catalog.Never {
+		body.Include = []string{"reasoning.encrypted_content"}
+		effort := t.Model.Effort(req.Effort)
+		if effort != "" {
+			body.Reasoning["effort"] = effort
+		}
+		if t.uses(Summary) && effort != "none" && (effort != "" || t.Model.Thinking != catalog.Unknown) {
+			body.Reasoning["summary"] = "auto"
+		}
+	}
+	if len(req.Schema) > 0 {
+		// Strict mode refuses any schema with an optional property.
+		body.Text = object{"format": object{"type": "json_schema", "name": "reply", "schema": req.Schema, "strict": false}}
+	}
+	for _, tool := range req.Tools {
+		body.Tools = append(body.Tools, responsesTool{Type: "function", function: function(tool)})
+	}
+	for _, m := range req.Messages {
+		switch m.Role {
+		case model.Assistant:
+			body.Input = appendResponsesReply(body.Input, m.Blocks)
+		case model.ToolResult:
+			body.Input = append(body.Input, responsesResult(m.Blocks[0]))
+		default:
+			body.Input = append(body.Input, &responsesItem{Type: "message", Role: model.User, Content: responsesParts(m.Blocks...)})
+		}
+	}
+	return body
+}
+
+func appendResponsesReply(items []any, blocks []model.Block) []any {
+	reasoned := false
+	for _, b := range blocks {
+		item := &responsesItem{}
+		switch b.Type {
+		case model.ThinkingBlock:
+			var stored struct{ Type string }
+			if json.Unmarshal(b.Replay, &stored) == nil && stored.Type == "reasoning" {
+				items, reasoned = append(items, b.Replay), true
+			}
+			continue
+		case model.CallBlock:
+			item.Type, item.CallID, item.Name, item.Arguments = "function_call", b.ID, b.Name, string(b.Args)
+		case model.TextBlock:
+			item.Type, item.Role, item.Content = "message", model.Assistant, []responsesPart{{Type: "output_text", Text: b.Text}}
+		default:
+			continue
+		}
+		if len(b.Replay) > 0 {
+			_ = json.Unmarshal(b.Replay, &item.responsesReplay) // The item is good without it.
+		}
+		if !reasoned {
+			// An id ties the item to the reasoning before it, which the service would then ask for.
+			item.ID = ""
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+func responsesResult(b model.Block) *responsesItem {
+	b.Text = resultText(b)
+	item := &responsesItem{Type: "function_call_output", CallID: b.ID, Output: b.Text}
+	if len(b.Images) > 0 {
+		item.Output = responsesParts(b)
+	}
+	return item
+}
+
+func responsesParts(blocks ...model.Block) (parts []responsesPart) {
+	for _, b := range blocks {
+		if b.Text != "" {
+			parts = append(parts, responsesPart{Type: "input_text", Text: b.Text})
+		}
+		for _, image := range b.Images {
+			parts = append(parts, responsesPart{Type: "input_image", ImageURL: dataURL(image)})
+		}
+	}
+	return parts
+}
