@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/provider/internal/wire"
 )
 
@@ -49,13 +48,13 @@ func (x *exchange) judge(f *failure) {
 			f.transient, advice = false, fmt.Sprintf("the service asks to wait %s", f.wait.Round(time.Second))
 		}
 		// Cut before the status is added, and after the keys are gone: half a key would not be recognised.
-		e.Message = plain.Clip(x.redact(e.Message), 1000)
+		e.Message = fmt.Sprintf("%.1000s", x.redact(e.Message))
 	}
 	f.message = x.target.Name + ": " + f.cause.Error()
 	if advice != "" && f.repair == nil {
 		f.message += "; " + advice
 	}
-	f.message = plain.Line(x.redact(f.message))
+	f.message = strings.Join(strings.Fields(x.redact(f.message)), " ")
 }
 
 func (x *exchange) advice(f *failure) string {
