@@ -7,6 +7,9 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require golang.org/x/sys v0.51.0 // indirect
+require (
+	golang.org/x/sys v0.51.0 // indirect
+	kcode.invalid/kcode.git/core v0.0.0
+)
 
 replace kcode.invalid/kcode.git/core => ../core
