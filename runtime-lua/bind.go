@@ -1,0 +1,154 @@
+package lua
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	glua "github.com/yuin/gopher-lua"
+
+	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/runtime-lua/internal/vm"
+)
+
+// bind makes the dialect's global from the host API table.
+func (in *instance) bind(L *glua.LState) {
+	for _, f := range plugin.API(in.dialect) {
+		if !f.OnRequest {
+			in.attach(L, f)
+		}
+	}
+	in.explainAbsences(L)
+}
+
+func (in *instance) attach(L *glua.LState, f plugin.Function) {
+	call := in.local(f)
+	if call == nil {
+		call = func(L *glua.LState) int { return in.call(L, f) }
+	}
+	vm.Define(L, string(in.dialect)+"."+f.Name, call)
+}
+
+// local returns this runtime's own version of a function, if it has one.
+func (in *instance) local(f plugin.Function) glua.LGFunction {
+	switch {
+	case !f.Local:
+		return nil
+	case f.Name == "now_ms":
+		return func(L *glua.LState) int { return give(L, glua.LNumber(time.Now().UnixMilli())) }
+	case f.Name == "json.encode":
+		return func(L *glua.LState) int {
+			data, err := vm.Encode(L.Get(1), in.encoding())
+			in.check(L, f, err)
+			return give(L, glua.LString(data))
+		}
+	case f.Name == "json.decode":
+		return func(L *glua.LState) int {
+			value, err := vm.Decode(L, []byte(strings.TrimPrefix(vm.StringArg(L, 1), "\ufeff")), false)
+			in.check(L, f, err)
+			return give(L, value)
+		}
+	}
+	return nil
+}
+
+func give(L *glua.LState, value glua.LValue) int {
+	L.Push(value)
+	return 1
+}
+
+// check raises err, if there is one, at the line that called f.
+func (in *instance) check(L *glua.LState, f plugin.Function, err error) {
+	if err != nil {
+		vm.Fail(L, "%s.%s: %v", in.dialect, f.Name, err)
+	}
+}
+
+// call passes the running function's arguments to the host.
+func (in *instance) call(L *glua.LState, f plugin.Function) int {
+	if first, ok := L.Get(1).(*glua.LTable); ok && isNamespace(L, first, f) {
+		in.check(L, f, errors.New("call it with a dot, not a colon"))
+	}
+	args := []byte{'['}
+	for i, param := range f.Params[:min(len(f.Params), L.GetTop())] {
+		arg, err := in.argument(f, param, L.Get(i+1))
+		if err != nil {
+			in.check(L, f, fmt.Errorf("in %s, %w", param.Name, err))
+		}
+		if i > 0 {
+			args = append(args, ',')
+		}
+		args = append(args, arg...)
+	}
+	reply := in.send(L, f.Name, append(args, ']'))
+	if f.Result == "" {
+		return 0
+	}
+	if f.Remover {
+		return give(L, L.NewFunction(func(L *glua.LState) int {
+			in.send(L, "off", slices.Concat([]byte("["), reply, []byte("]")))
+			return 0
+		}))
+	}
+	result, err := vm.Decode(L, reply, f.Binary)
+	in.check(L, f, err)
+	if granted, ok := result.(*glua.LTable); ok && f.Name == "request_capabilities" {
+		for _, gated := range plugin.API(in.dialect) {
+			if gated.OnRequest && granted.RawGetString(gated.Capability) == glua.LTrue {
+				in.attach(L, gated)
+			}
+		}
+	}
+	return give(L, result)
+}
+
+// isNamespace reports whether t is the table that holds f, the running function.
+func isNamespace(L *glua.LState, t *glua.LTable, f plugin.Function) bool {
+	member, ok := t.RawGetString(f.Name[strings.LastIndex(f.Name, ".")+1:]).(*glua.LFunction)
+	return ok && member == vm.Running(L)
+}
+
+func (in *instance) send(L *glua.LState, name string, args json.RawMessage) (reply json.RawMessage) {
+	var err error
+	in.state.Blocking(func(ctx context.Context) { reply, err = callHost(ctx, name, args) })
+	if err != nil {
+		vm.Fail(L, "%v", err)
+	}
+	if len(reply) == 0 {
+		return json.RawMessage("null")
+	}
+	return reply
+}
+
+func (in *instance) argument(f plugin.Function, param plugin.Param, value glua.LValue) ([]byte, error) {
+	if text, ok := vm.AsString(value); ok {
+		switch {
+		case param.Type == "bytes":
+			return plugin.Bytes(text).MarshalJSON()
+		case param.Type == "string" || f.Name == "log":
+			value = glua.LString(text)
+		}
+	}
+	how := in.encoding()
+	if strings.Contains(param.Type, "fun(") || f.Name == "override_command" {
+		how.Function = in.reference
+	}
+	if strings.Contains(param.Type, "schema") {
+		how.EmptyIsArray = isSchemaList
+	}
+	return vm.Encode(value, how)
+}
+
+// isSchemaList reports whether a path ends at a JSON Schema keyword that takes a list. Lua writes
+// "properties = {}" and "required = {}" alike, and services refuse the wrong kind for either.
+func isSchemaList(path []glua.LValue) bool {
+	n := len(path)
+	if n == 0 || n > 1 && path[n-2] == glua.LString("properties") {
+		return false
+	}
+	return slices.Contains([]string{"required", "enum", "examples", "default", "allOf", "anyOf", "oneOf", "prefixItems"}, path[n-1].String())
+}
