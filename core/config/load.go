@@ -1,0 +1,185 @@
+package config
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/internal/tomlfile"
+	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/project"
+)
+
+//go:embed defaults/*.toml
+var defaults embed.FS
+
+// DefaultsText returns every setting at its default, as TOML with comments.
+func DefaultsText() string {
+	names, _ := fs.Glob(defaults, "defaults/*.toml")
+	parts := make([]string, len(names))
+	for i, name := range names {
+		text, _ := defaults.ReadFile(name)
+		parts[i] = string(text)
+	}
+	return strings.Join(parts, "\n")
+}
+
+// Defaults returns the lowest layer alone, for a program that reads no files.
+func Defaults() *Config {
+	var l loader
+	file, err := tomlfile.Parse("defaults", []byte(DefaultsText()))
+	if err == nil {
+		err = l.add(file)
+	}
+	if err != nil {
+		panic(err) // the embedded text is broken, which every test would show
+	}
+	return &l.config
+}
+
+// Options are the three highest layers, lowest first.
+type Options struct {
+	// File is a further file, which must exist.
+	File string
+	// Environ is searched for KCODE_* variables, in which a double underscore descends into a table.
+	Environ []string
+	// Flags are set from the command line.
+	Flags []Flag
+}
+
+// Flag sets one key.
+type Flag struct {
+	// Name, such as "--model", is for messages.
+	Name string
+	// Key is dotted, such as "permissions.mode".
+	Key, Value string
+}
+
+// Warning is a key that was read but is not used.
+type Warning struct {
+	Message string
+	// NoEffect marks a known key that only a graphical window could honour. The others are mistakes.
+	NoEffect bool
+}
+
+// Load merges the defaults, the user's file, the project's and opts. Of an untrusted project's file it
+// takes the deny rules alone. An error names the file and line, and says what would be right.
+func Load(p *project.Project, opts *Options) (*Config, []Warning, error) {
+	if opts == nil {
+		opts = &Options{}
+	}
+	files, err := layers(p, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	l := loader{config: *Defaults()}
+	for _, file := range files {
+		if err := l.add(file); err != nil {
+			return nil, nil, err
+		}
+	}
+	return &l.config, l.warnings, nil
+}
+
+func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
+	var files []*tomlfile.File
+	for _, folder := range slices.Compact([]string{p.Home, filepath.Join(p.Root, ".kcode")}) {
+		file, err := tomlfile.Read(filepath.Join(folder, "config.toml"))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if folder != p.Home && !p.Trusted() {
+			keepOnly(file.Root, "permissions", "deny")
+		}
+		files = append(files, file)
+	}
+	if opts.File != "" {
+		file, err := tomlfile.Read(opts.File)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	for _, variable := range opts.Environ {
+		name, value, _ := strings.Cut(variable, "=")
+		if key, ok := strings.CutPrefix(name, "KCODE_"); ok && value != "" {
+			files = append(files, single(name, strings.Split(strings.ToLower(key), "__"), value))
+		}
+	}
+	for _, flag := range opts.Flags {
+		files = append(files, single(flag.Name, strings.Split(flag.Key, "."), flag.Value))
+	}
+	return files, nil
+}
+
+func keepOnly(table map[string]any, path ...string) {
+	maps.DeleteFunc(table, func(key string, _ any) bool { return !strings.EqualFold(key, path[0]) })
+	for _, child := range table {
+		if child, ok := child.(map[string]any); ok && len(path) > 1 {
+			keepOnly(child, path[1:]...)
+		}
+	}
+}
+
+// single returns a layer that holds one value.
+func single(name string, path []string, text string) *tomlfile.File {
+	var value any = tomlfile.Untyped(text)
+	for _, key := range slices.Backward(path[1:]) {
+		value = map[string]any{key: value}
+	}
+	return &tomlfile.File{Name: name, Root: map[string]any{path[0]: value}}
+}
+
+type loader struct {
+	config   Config
+	warnings []Warning
+}
+
+func (l *loader) add(file *tomlfile.File) error {
+	c := &l.config
+	hooks, allow, deny := len(c.Hooks), len(c.Permissions.Allow), len(c.Permissions.Deny)
+	unknown, err := file.Decode(c)
+	if err != nil {
+		return err
+	}
+	for _, u := range unknown {
+		if graphical(u.Key) {
+			l.noEffect(file, u.Key)
+		} else {
+			l.warnings = append(l.warnings, Warning{Message: u.Message()})
+		}
+	}
+	for _, action := range slices.Sorted(maps.Keys(c.Keymap)) {
+		if graphical(action) {
+			l.noEffect(file, "keymap."+action)
+			delete(c.Keymap, action)
+		}
+	}
+	for i := range c.Hooks[hooks:] {
+		c.Hooks[hooks+i].Where = func(key string) string { return file.Where("hooks", i, key) }
+	}
+	return errors.Join(checkRules(file, "allow", c.Permissions.Allow[allow:]), checkRules(file, "deny", c.Permissions.Deny[deny:]))
+}
+
+func (l *loader) noEffect(file *tomlfile.File, key string) {
+	l.warnings = append(l.warnings, Warning{fmt.Sprintf("%s: %s has no effect in a terminal", file.Name, key), true})
+}
+
+func graphical(key string) bool {
+	last := strings.ToLower(key[strings.LastIndexByte(key, '.')+1:])
+	return strings.HasPrefix(last, "text_size_") || slices.Contains([]string{"ui_scale", "shader", "approach", "type_scale"}, last)
+}
+
+func checkRules(file *tomlfile.File, key string, rules []string) error {
+	if _, err := permission.ParseRules(rules); err != nil {
+		return fmt.Errorf("%s: %w", file.Where("permissions", key), err)
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+// Package record keeps small private JSON files that carry a format version.
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/natefinch/atomic"
+)
+
+// Read decodes the file into v, whose "version" field may be at most version.
+// A missing file leaves v as it is.
+func Read(path string, version int, v any) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var head struct{ Version int }
+	if json.Unmarshal(data, &head) == nil && head.Version > version {
+		return fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, head.Version, version)
+	}
+	if err := json.Unmarshal(data, v); err != nil {
+		return fmt.Errorf("%s is damaged (%w); mend or delete it", path, err)
+	}
+	return nil
+}
+
+// Update reads the file, lets change edit it, and replaces it atomically, while other processes wait.
+// change must set the "version" field.
+func Update[T any](path string, version int, change func(*T) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	var v T
+	if err := Read(path, version, &v); err != nil {
+		return err
+	}
+	if err := change(&v); err != nil {
+		return err
+	}
+	data, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(append(data, '\n')))
+}

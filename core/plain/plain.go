@@ -1,0 +1,71 @@
+// Package plain keeps untrusted text from driving a terminal.
+package plain
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Text removes escape sequences, control characters and direction overrides from s, and keeps
+// newlines and tabs. A carriage return ends a line, so that it cannot hide what came before it.
+func Text(s string) string {
+	if !strings.ContainsFunc(s, suspect) {
+		return s
+	}
+	var out strings.Builder
+	runes := []rune(s)
+	for i := 0; i < len(runes); i++ {
+		switch r := runes[i]; {
+		case r == '\x1b':
+			i += sequence(runes[i+1:])
+		case r == '\r' && (i+1 == len(runes) || runes[i+1] != '\n'):
+			out.WriteByte('\n')
+		case r == unicode.ReplacementChar || !suspect(r):
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Line is [Text] on one line, with each run of white space as one space.
+func Line(s string) string { return strings.Join(strings.Fields(Text(s)), " ") }
+
+// Clip is [Line], cut to at most n characters with an ellipsis.
+func Clip(s string, n int) string {
+	runes := []rune(Line(s))
+	if len(runes) <= n {
+		return string(runes)
+	}
+	return string(runes[:max(n-1, 0)]) + "…"
+}
+
+// suspect includes the replacement character, which stands for bytes that are not UTF-8.
+func suspect(r rune) bool {
+	override := r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+	return override || r == unicode.ReplacementChar || unicode.IsControl(r) && r != '\n' && r != '\t'
+}
+
+// sequence returns how many of the runes after an ESC belong to it.
+func sequence(rest []rune) int {
+	if len(rest) == 0 {
+		return 0
+	}
+	n, parameters := 0, rune(0x2f)
+	switch rest[0] {
+	case ']', 'P', 'X', '^', '_':
+		// A string runs to its terminator, but never hides more than the rest of its line.
+		for n < len(rest) && rest[n] != '\a' && rest[n] != '\x1b' && rest[n] != '\n' {
+			n++
+		}
+		return n
+	case '[':
+		n, parameters = 1, 0x3f
+	}
+	for n < len(rest) && rest[n] >= 0x20 && rest[n] <= parameters {
+		n++
+	}
+	if n < len(rest) && rest[n] > parameters && rest[n] < 0x7f {
+		n++
+	}
+	return n
+}

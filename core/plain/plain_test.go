@@ -1,0 +1,46 @@
+package plain_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"kcode.invalid/kcode.git/core/plain"
+)
+
+func TestText(t *testing.T) {
+	for in, want := range map[string]string{
+		"naïve\t日本語\n":                   "naïve\t日本語\n",
+		"\x1b[1;31mred\x1b[0m":           "red",
+		"a\x1b[?1049hb":                  "ab",
+		"a \x1b]2;title\x07 b":           "a  b",
+		"\x1b]8;;x\x1b\\link\x1b]8;;\a.": "link.",
+		"a\x1b]never closed\nb":          "a\nb",
+		"a\x1b(Bb\x1b":                   "ab",
+		"one\r\ntwo\rthree":              "one\ntwo\nthree",
+		"a\u009b\x00\u202eb":             "ab",
+		"a\x9bb":                         "a\ufffdb",
+	} {
+		if got := plain.Text(in); got != want {
+			t.Errorf("Text(%q) = %q, want %q", in, got, want)
+		}
+	}
+}
+
+func FuzzText(f *testing.F) {
+	f.Add("a\x1b\x1b[[31m\x1b]0;x\a\r\xff")
+	f.Fuzz(func(t *testing.T, s string) {
+		got := plain.Text(s)
+		control := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+		if !utf8.ValidString(got) || strings.ContainsFunc(got, control) || plain.Text(got) != got {
+			t.Fatalf("Text(%q) = %q", s, got)
+		}
+	})
+}
+
+func ExampleClip() {
+	fmt.Println(plain.Clip("\x1b[31mtwo\nlines\x1b[0m of output", 12))
+	// Output: two lines o…
+}
