@@ -118,3 +118,33 @@ type Completion struct {
 	Value, Label, Detail string
 	From, To             int
 }
+
+// SetUI replaces [Options.UI].
+func (h *Host) SetUI(ui UI) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.opts.UI = ui
+}
+
+func (h *Host) ui(sc scope) UI {
+	if sc.unattended {
+		return nil
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.opts.UI
+}
+
+// Attended reports whether there is a person to answer questions under ctx.
+func (h *Host) Attended(ctx context.Context) bool { return h.ui(scopeOf(ctx)) != nil }
+
+// Ask shows a dialog. With nobody to see it, it fails with [ErrCancelled].
+func (h *Host) Ask(ctx context.Context, d Dialog) (Answer, error) {
+	ui := h.ui(scopeOf(ctx))
+	if ui == nil {
+		return Answer{}, ErrCancelled
+	}
+	defer scopeOf(ctx).beginAsking()()
+	return ui.Ask(ctx, d)
+}
+

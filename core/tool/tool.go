@@ -23,6 +23,11 @@ type Tool struct {
 	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
 	// ReadOnly promises that a call changes nothing. Such calls need no approval and run in parallel.
 	ReadOnly bool `json:"read_only"`
+	// Delegates says that the tool does nothing itself but make calls, each of which is judged on its own.
+	// It then needs no approval.
+	Delegates bool `json:"-"`
+	// Parallel lets neighbouring calls of this tool in one reply run side by side, though it is not read-only.
+	Parallel bool `json:"-"`
 	// Hints are unverified claims about the tool, such as MCP's annotations. They grant nothing.
 	Hints json.RawMessage `json:"hints,omitempty"`
 	// Preview, if set, returns a unified diff of what a call would change, for the user to approve.

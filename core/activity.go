@@ -1,0 +1,113 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"sync"
+)
+
+// counter counts running work, and lets others wait until there is none.
+type counter struct {
+	mu      sync.Mutex
+	running int
+	// idle is closed when running drops to zero.
+	idle chan struct{}
+}
+
+func (c *counter) add() (done func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.running++; c.running == 1 {
+		c.idle = make(chan struct{})
+	}
+	return sync.OnceFunc(func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.running--; c.running == 0 {
+			close(c.idle)
+		}
+	})
+}
+
+// busy returns nil when nothing runs, else a channel that is closed once that is so.
+func (c *counter) busy() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.running == 0 {
+		return nil
+	}
+	return c.idle
+}
+
+func (c *counter) wait(ctx context.Context) error {
+	for idle := c.busy(); idle != nil; idle = c.busy() {
+		select {
+		case <-idle:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// Hold marks work that outlasts the call that began it, until release is called. Turns hold the host too.
+func (h *Host) Hold() (release func()) { return h.held.add() }
+
+// Wait returns when nothing holds the host.
+func (h *Host) Wait(ctx context.Context) error { return h.held.wait(ctx) }
+
+// Start runs start-up work, such as loading plugins, in the background. Turns and calls wait for it.
+// If it fails, they all fail with its error, until a [Host.Reload] succeeds. ctx ends when the host closes.
+func (h *Host) Start(work func(ctx context.Context) error) {
+	done := h.starting.add()
+	go func() {
+		defer done()
+		if err := work(scope{starting: true}.in(h.life)); err != nil {
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			h.startErr = errors.Join(h.startErr, err)
+		}
+	}()
+}
+
+// Ready waits for the work given to [Host.Start], and returns its errors.
+func (h *Host) Ready(ctx context.Context) error {
+	if scopeOf(ctx).starting {
+		return nil
+	}
+	if err := h.starting.wait(ctx); err != nil {
+		return err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.startErr
+}
+
+// BetweenTurns waits until no turn runs in any session, and runs change while new ones wait.
+// It must not be called from within a turn.
+func (h *Host) BetweenTurns(ctx context.Context, change func()) error {
+	for {
+		if err := h.turns.wait(ctx); err != nil {
+			return err
+		}
+		if h.ifNoTurn(change) {
+			return nil
+		}
+	}
+}
+
+func (h *Host) ifNoTurn(change func()) bool {
+	h.turnGate.Lock()
+	defer h.turnGate.Unlock()
+	if h.turns.busy() != nil {
+		return false
+	}
+	change()
+	return true
+}
+
+func (h *Host) beginTurn() (done func()) {
+	h.turnGate.Lock()
+	defer h.turnGate.Unlock()
+	return h.turns.add()
+}

@@ -1,0 +1,63 @@
+package core
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/internal/prompt"
+	"kcode.invalid/kcode.git/core/internal/spill"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// Attach adds to in each file, image or folder that its text mentions as @path or @"a path".
+// A mention that names nothing is left as text. Where a person typed it, it needs no approval.
+func (s *Session) Attach(ctx context.Context, in *Input) {
+	ctx = s.asTyped(ctx, in.Typed == "" && s.host.Attended(ctx))
+	for _, path := range prompt.Mentions(in.Text) {
+		info, err := os.Stat(paths.Resolve(s.dir, s.host.Project().UserHome, path))
+		if err != nil {
+			continue
+		}
+		name := "fs_read"
+		if info.IsDir() {
+			name = "fs_list"
+		}
+		args, _ := json.Marshal(map[string]string{"path": path})
+		result := s.host.Call(ctx, tool.Call{Name: name, Args: args})
+		if result.IsError {
+			s.host.Warn(ctx, "@%s is not attached: %s", path, result.Text)
+			continue
+		}
+		in.Context = append(in.Context, note(fmt.Sprintf("The user attached %s:\n%s", path, spill.Bound(s.host.outputDir(), result.Text))))
+		in.Images = append(in.Images, result.Images...)
+	}
+}
+
+// Shell runs a command that the user typed, which needs no approval, though gates and deny rules apply.
+// The model sees the command and its output from its next round on.
+func (s *Session) Shell(ctx context.Context, command string) (tool.Result, error) {
+	args, _ := json.Marshal(map[string]string{"command": command})
+	result := s.host.Call(s.asTyped(ctx, true), tool.Call{Name: "bash", Args: args})
+	if result.Denied {
+		return result, nil
+	}
+	output := spill.Bound(s.host.outputDir(), result.Text)
+	message := model.Text(model.User, note(fmt.Sprintf("The user ran this themselves:\n$ %s\n%s", command, output)))
+	e := Entry{Type: MessageEntry, Kind: "shell", Text: "!" + command, Source: s.host.opts.Source, Message: &message}
+	if s.Busy() {
+		e.Type = queuedEntry
+	}
+	_, err := s.append(ctx, e)
+	return result, err
+}
+
+func (s *Session) asTyped(ctx context.Context, typed bool) context.Context {
+	sc := scopeOf(WithOrigin(s.Context(ctx), "", event.User))
+	sc.typed = typed
+	return sc.in(ctx)
+}

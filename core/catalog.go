@@ -1,0 +1,194 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/schema"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// catalog is all that the mounted extensions offer, with clashes settled. It never changes: a mount makes a new one.
+type catalog struct {
+	// mounts is in name order.
+	mounts []*mount
+	// tools has the built-in ones first, so that a request's prefix is stable.
+	tools  []*mountedTool
+	byName map[string]*mountedTool
+	// shadowed holds the built-in tools that another has replaced.
+	shadowed map[string]*mountedTool
+	commands []Command
+	clashes  []string
+}
+
+type mount struct {
+	*Extension
+	tools []*mountedTool
+}
+
+type mountedTool struct {
+	tool.Tool
+	builtin bool
+	// compiled is nil for a tool whose schema cannot be compiled: that one checks its own arguments.
+	compiled func() *schema.Schema
+}
+
+// Mount adds an extension, in place of any that has its name. Calls that have begun are not disturbed.
+func (h *Host) Mount(ext *Extension) {
+	m := &mount{Extension: ext}
+	for _, t := range ext.Tools {
+		t.Source = ext.Name
+		if ext.Builtin {
+			t.Source = "builtin"
+		}
+		m.tools = append(m.tools, &mountedTool{t, ext.Builtin, sync.OnceValue(func() *schema.Schema {
+			compiled, _ := schema.Compile(t.Schema)
+			return compiled
+		})})
+	}
+	h.remount(ext.Name, m)
+}
+
+// Unmount removes the extension of that name, if there is one.
+func (h *Host) Unmount(name string) { h.remount(name) }
+
+func (h *Host) remount(name string, with ...*mount) {
+	h.mu.Lock()
+	old := h.catalog.Load()
+	mounts := append(slices.DeleteFunc(slices.Clone(old.mounts), func(m *mount) bool { return m.Name == name }), with...)
+	c := newCatalog(mounts)
+	h.catalog.Store(c)
+	h.mu.Unlock()
+	for _, clash := range c.clashes {
+		if !slices.Contains(old.clashes, clash) {
+			h.Warn(context.Background(), "%s", clash)
+		}
+	}
+	h.Emit(context.Background(), event.Mounted, event.Data{"extension": name})
+}
+
+func newCatalog(mounts []*mount) *catalog {
+	slices.SortFunc(mounts, func(a, b *mount) int { return cmp.Compare(a.Name, b.Name) })
+	c := &catalog{mounts: mounts, byName: map[string]*mountedTool{}, shadowed: map[string]*mountedTool{}}
+	for _, builtin := range []bool{true, false} {
+		for _, m := range mounts {
+			if m.Builtin == builtin {
+				c.addTools(m)
+				c.addCommands(m)
+			}
+		}
+	}
+	slices.SortFunc(c.commands, func(a, b Command) int { return cmp.Compare(a.Name, b.Name) })
+	return c
+}
+
+func (c *catalog) addTools(m *mount) {
+	for _, t := range m.tools {
+		switch holder := c.byName[t.Name]; {
+		case holder == nil:
+			c.tools = append(c.tools, t)
+		case holder.builtin && slices.Contains(m.Shadows, t.Name):
+			c.shadowed[t.Name] = holder
+			c.tools[slices.Index(c.tools, holder)] = t
+		default:
+			c.clashes = append(c.clashes, fmt.Sprintf("%s: the tool %q is left out, as %s has that name; rename it", m.Name, t.Name, holder.Source))
+			continue
+		}
+		c.byName[t.Name] = t
+	}
+}
+
+func (c *catalog) addCommands(m *mount) {
+next:
+	for _, command := range m.Commands {
+		command.Source, command.Replaceable = m.Name, command.Replaceable && m.Builtin
+		for _, holder := range c.commands {
+			if holder.clashes(command) && !holder.Replaceable {
+				c.clashes = append(c.clashes, fmt.Sprintf("%s: the command /%s is left out, as /%s of %s has its name; rename it", m.Name, command.Name, holder.Name, holder.Source))
+				continue next
+			}
+		}
+		c.commands = append(slices.DeleteFunc(c.commands, command.clashes), command)
+	}
+}
+
+func (c Command) answersTo(name string) bool {
+	same := func(own string) bool { return strings.EqualFold(own, name) }
+	return same(c.Name) || slices.ContainsFunc(c.Aliases, same)
+}
+
+func (c Command) clashes(other Command) bool {
+	return c.answersTo(other.Name) || slices.ContainsFunc(other.Aliases, c.answersTo)
+}
+
+// find returns the tool that a caller reaches under a name, or nil.
+func (c *catalog) find(name, caller string) *mountedTool {
+	t := c.byName[name]
+	if original := c.shadowed[name]; original != nil && t.Source == caller {
+		return original
+	}
+	return t
+}
+
+// Extensions returns what is mounted, in name order.
+func (h *Host) Extensions() []*Extension {
+	var all []*Extension
+	for _, m := range h.catalog.Load().mounts {
+		all = append(all, m.Extension)
+	}
+	return all
+}
+
+// Tools returns every tool, the built-in ones first. Run them with [Host.Call].
+func (h *Host) Tools() []tool.Tool {
+	mounted := h.catalog.Load().tools
+	tools := make([]tool.Tool, len(mounted))
+	for i, t := range mounted {
+		tools[i] = t.Tool
+	}
+	return tools
+}
+
+// Commands returns the slash commands, by name.
+func (h *Host) Commands() []Command { return slices.Clone(h.catalog.Load().commands) }
+
+// Skills returns the skills, by name.
+func (h *Host) Skills() []Skill {
+	return content(h, func(e *Extension) []Skill { return e.Skills }, func(s Skill) string { return s.Name })
+}
+
+// Agents returns the kinds of subagent, by name.
+func (h *Host) Agents() []Agent {
+	return content(h, func(e *Extension) []Agent { return e.Agents }, func(a Agent) string { return a.Name })
+}
+
+// Styles returns the output styles, by name.
+func (h *Host) Styles() []Style {
+	return content(h, func(e *Extension) []Style { return e.Styles }, func(s Style) string { return s.Name })
+}
+
+// Themes returns the theme files, by name.
+func (h *Host) Themes() []Theme {
+	return content(h, func(e *Extension) []Theme { return e.Themes }, func(t Theme) string { return t.Name })
+}
+
+// content gathers one kind of content. Of two with one name, the extension that sorts first wins, and
+// any other wins over a built-in one.
+func content[T any](h *Host, of func(*Extension) []T, name func(T) string) []T {
+	var all, builtin []T
+	for _, m := range h.catalog.Load().mounts {
+		if m.Builtin {
+			builtin = append(builtin, of(m.Extension)...)
+		} else {
+			all = append(all, of(m.Extension)...)
+		}
+	}
+	all = append(all, builtin...)
+	slices.SortStableFunc(all, func(a, b T) int { return cmp.Compare(name(a), name(b)) })
+	return slices.CompactFunc(all, func(a, b T) bool { return name(a) == name(b) })
+}

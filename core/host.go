@@ -1,0 +1,287 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/builtin"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/provider"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// Options set up a [Host]. The zero value works in the current directory, with the user's settings.
+type Options struct {
+	// Project defaults to the one that holds the working directory.
+	Project *project.Project
+	// Config defaults to the user's and the project's files, and the KCODE_* variables of Environ.
+	Config *config.Config
+	// Reconfigure, if set, gives the settings anew for [Host.Reload].
+	Reconfigure func() (*config.Config, error)
+	// Environ is where keys are looked up and, less those, what commands get. Nil means the process's.
+	Environ []string
+	// Source names the front end in events. It defaults to "embedder".
+	Source string
+	// UI answers questions. With none, a call that needs approval is denied.
+	UI UI
+	// Provider, if set, answers every request in place of the configured services.
+	Provider model.Provider
+	// Tools are offered beside the built-in ones.
+	Tools []tool.Tool
+}
+
+// Host serves one project: it owns the tools, the extensions and the open sessions. It is safe for
+// concurrent use.
+type Host struct {
+	opts    Options
+	store   Store
+	bus     event.Bus
+	builtin *builtin.Set
+	setup   atomic.Pointer[setup]
+	catalog atomic.Pointer[catalog]
+	// life ends when the host closes.
+	life context.Context
+	end  context.CancelFunc
+
+	starting, held, turns counter
+	turnGate              sync.Mutex
+	// opening makes finding a session and opening it one step.
+	opening sync.Mutex
+	closed  sync.Once
+
+	mu       sync.Mutex
+	startErr error
+	saved    permission.Rules
+	live     []*Session
+	active   *Session
+	onClose  []func()
+	onReload []func(context.Context) error
+	// early holds the notices raised before anybody called Listen; listened ends that.
+	early    []event.Event
+	listened bool
+}
+
+// setup is the settings and what is derived from them.
+type setup struct {
+	config      *config.Config
+	providers   *provider.Directory
+	environ     []string
+	allow, deny permission.Rules
+}
+
+// Open returns a host with the built-in tools. It makes no request and starts no process.
+// The caller closes it.
+func Open(ctx context.Context, opts *Options) (*Host, error) {
+	h := &Host{}
+	if opts != nil {
+		h.opts = *opts
+	}
+	if err := h.opts.fill(); err != nil {
+		return nil, err
+	}
+	if err := h.configure(h.opts.Config); err != nil {
+		return nil, err
+	}
+	h.store = NewStore(h.Project())
+	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
+	h.bus.Subscribe(h.keepEarly)
+	h.builtin = builtin.New(builtin.Options{Environ: h.Environ(), OutputDir: h.outputDir(), UserHome: h.Project().UserHome})
+	h.catalog.Store(&catalog{})
+	h.Mount(&Extension{Name: "builtin", Builtin: true, Tools: append(h.builtin.Tools(), h.skillTool())})
+	if len(h.opts.Tools) > 0 {
+		h.Mount(&Extension{Name: "embedder", Tools: h.opts.Tools})
+	}
+	if err := h.readSavedRules(); err != nil {
+		h.Warn(ctx, "%v", err)
+	}
+	return h, nil
+}
+
+func (o *Options) fill() (err error) {
+	o.Source = cmp.Or(o.Source, "embedder")
+	if o.Environ == nil {
+		o.Environ = os.Environ()
+	}
+	if o.Project == nil {
+		if o.Project, err = project.Find("", ""); err != nil {
+			return err
+		}
+	}
+	if o.Config == nil {
+		o.Config, _, err = config.Load(o.Project, &config.Options{Environ: o.Environ})
+	}
+	return err
+}
+
+func (h *Host) configure(cfg *config.Config) (err error) {
+	s := &setup{config: cfg, providers: provider.Open(cfg, h.Project().Home, h.Getenv)}
+	secret := s.providers.SecretEnv()
+	s.environ = slices.DeleteFunc(slices.Clone(h.opts.Environ), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(secret, name)
+	})
+	if s.allow, err = permission.ParseRules(cfg.Permissions.Allow); err != nil {
+		return err
+	}
+	if s.deny, err = permission.ParseRules(cfg.Permissions.Deny); err != nil {
+		return err
+	}
+	if _, err = permission.ParseMode(cfg.Permissions.Mode); err == nil {
+		h.setup.Store(s)
+	}
+	return err
+}
+
+// Config returns the settings, which must not be changed.
+func (h *Host) Config() *config.Config { return h.setup.Load().config }
+
+// Project returns the project.
+func (h *Host) Project() *project.Project { return h.opts.Project }
+
+// Store returns the project's saved sessions.
+func (h *Host) Store() Store { return h.store }
+
+// Providers returns the configured model services.
+func (h *Host) Providers() *provider.Directory { return h.setup.Load().providers }
+
+// Environ returns the environment for child processes, which lacks the providers' keys.
+func (h *Host) Environ() []string { return slices.Clip(h.setup.Load().environ) }
+
+// Getenv returns a variable of the host's whole environment.
+func (h *Host) Getenv(name string) string {
+	for _, variable := range slices.Backward(h.opts.Environ) {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+func (h *Host) outputDir() string { return filepath.Join(h.Project().StateDir(), "output") }
+
+// Events returns the bus.
+func (h *Host) Events() *event.Bus { return &h.bus }
+
+// Listen subscribes a front end to the bus, and first hands it the warnings and notices that were
+// raised before any front end listened. listen gets one event at a time; it must neither block nor raise one.
+func (h *Host) Listen(listen func(event.Event)) (cancel func()) {
+	var order sync.Mutex
+	order.Lock()
+	defer order.Unlock()
+	h.mu.Lock()
+	early := h.early
+	h.early, h.listened = nil, true
+	cancel = h.bus.Subscribe(func(e event.Event) {
+		order.Lock()
+		defer order.Unlock()
+		listen(e)
+	})
+	h.mu.Unlock()
+	for _, e := range early {
+		listen(e)
+	}
+	return cancel
+}
+
+func (h *Host) keepEarly(e event.Event) {
+	const most = 256
+	if e.Kind == event.Warning || e.Kind == event.PluginNotify || e.Kind == event.PluginLog {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if !h.listened && len(h.early) < most {
+			h.early = append(h.early, e)
+		}
+	}
+}
+
+// Emit publishes an event, with the source, intent and session that ctx carries. It takes over data.
+func (h *Host) Emit(ctx context.Context, kind string, data event.Data) {
+	sc := scopeOf(ctx)
+	if data == nil {
+		data = event.Data{}
+	}
+	if _, set := data["session"]; !set && sc.session != nil {
+		data["session"] = sc.session.id
+	}
+	h.bus.Publish(event.Event{Kind: kind, Source: cmp.Or(sc.source, h.opts.Source), Intent: cmp.Or(sc.intent, event.System), Data: data})
+}
+
+// Warn tells the user of a problem that stops nothing.
+func (h *Host) Warn(ctx context.Context, format string, args ...any) {
+	h.Emit(ctx, event.Warning, event.Data{"message": fmt.Sprintf(format, args...)})
+}
+
+// OnReload adds a step to [Host.Reload].
+func (h *Host) OnReload(reload func(ctx context.Context) error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.onReload = append(h.onReload, reload)
+}
+
+// Reload reads trust, settings and instructions again, then has the extensions reload themselves.
+func (h *Host) Reload(ctx context.Context) error {
+	h.Project().Recheck()
+	if h.opts.Reconfigure != nil {
+		cfg, err := h.opts.Reconfigure()
+		if err == nil {
+			err = h.configure(cfg)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, s := range h.Live() {
+		s.forgetInstructions()
+	}
+	h.mu.Lock()
+	steps := h.onReload
+	h.mu.Unlock()
+	err := h.readSavedRules()
+	for _, reload := range steps {
+		err = errors.Join(err, reload(ctx))
+	}
+	if err == nil {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.startErr = nil
+	}
+	return err
+}
+
+// OnClose adds a step to [Host.Close]. Steps run last first, after the sessions have closed.
+func (h *Host) OnClose(step func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.onClose = append(h.onClose, step)
+}
+
+// Close interrupts every turn, closes the sessions, and ends the jobs and the extensions' processes.
+func (h *Host) Close() (err error) {
+	h.closed.Do(func() {
+		h.end()
+		_ = h.starting.wait(context.Background()) // fails only when its context ends
+		for _, s := range h.Live() {
+			err = errors.Join(err, s.Close())
+		}
+		h.mu.Lock()
+		steps := h.onClose
+		h.mu.Unlock()
+		for _, step := range slices.Backward(steps) {
+			step()
+		}
+		h.builtin.Close()
+	})
+	return err
+}

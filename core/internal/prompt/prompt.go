@@ -1,0 +1,94 @@
+// Package prompt writes the system prompt.
+package prompt
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/internal/suggest"
+)
+
+//go:embed sections/*.md
+var builtin embed.FS
+
+// Names returns the sections in their order.
+func Names() []string {
+	return []string{"identity", "tools", "style", "rich-output", "memory", "recall", "control-plane"}
+}
+
+// Sections is the text of the sections that the user has replaced, by name.
+type Sections map[string]string
+
+// ReadSections reads the files of the user's prompt folder.
+func ReadSections(dir string) (Sections, []error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Sections{}, nil
+	} else if err != nil {
+		return Sections{}, []error{err}
+	}
+	sections, problems := Sections{}, []error(nil)
+	for _, entry := range entries {
+		name, markdown := strings.CutSuffix(strings.ToLower(entry.Name()), ".md")
+		path := filepath.Join(dir, entry.Name())
+		if !markdown || strings.HasPrefix(name, ".") {
+			continue
+		}
+		if !slices.Contains(Names(), name) {
+			problems = append(problems, fmt.Errorf("%s names no section of the prompt%s; they are %s", path, suggest.Hint(name, Names()), strings.Join(Names(), ", ")))
+		} else if text, err := ReadText(path); err != nil {
+			problems = append(problems, err)
+		} else {
+			sections[name] = text
+		}
+	}
+	return sections, problems
+}
+
+// Join returns the sections in order. The built-in ones named in omit are left out.
+func (s Sections) Join(omit ...string) string {
+	var parts []string
+	for _, name := range Names() {
+		text, replaced := s[name]
+		if !replaced && !slices.Contains(omit, name) {
+			data, _ := builtin.ReadFile("sections/" + name + ".md")
+			text = strings.TrimSpace(string(data))
+		}
+		if text != "" {
+			parts = append(parts, text)
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// MaxText is the largest file, in bytes, that is put in front of the model as instructions.
+const MaxText = 256 << 10
+
+// ReadText reads a Markdown file, the same whatever its line ends, byte-order mark and blank edges.
+func ReadText(path string) (string, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a regular file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxText+1))
+	switch {
+	case err != nil:
+		return "", err
+	case len(data) > MaxText:
+		return "", fmt.Errorf("%s is larger than the limit of 256 KiB; move the details to other files", path)
+	case slices.Contains(data, 0):
+		return "", fmt.Errorf("%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path)
+	}
+	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")), nil
+}

@@ -1,0 +1,81 @@
+// Package schema checks JSON against a JSON Schema, and adapts schemas for model services.
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Schema is a compiled draft-07 or 2020-12 schema.
+type Schema struct{ resolved *jsonschema.Resolved }
+
+// Compile reads a schema. It fetches nothing, so a reference to another document is an error.
+func Compile(text json.RawMessage) (*Schema, error) {
+	var s jsonschema.Schema
+	if err := json.Unmarshal(text, &s); err != nil {
+		return nil, err
+	}
+	switch {
+	case strings.Contains(s.Schema, "draft-0") || strings.Contains(s.Schema, "2019-09"):
+		s.Schema = "http://json-schema.org/draft-07/schema#"
+	default:
+		s.Schema = ""
+	}
+	resolved, err := s.Resolve(nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Schema{resolved}, nil
+}
+
+// Validate says where and how text breaks the schema.
+func (s *Schema) Validate(text json.RawMessage) error {
+	var value any
+	if err := json.Unmarshal(text, &value); err != nil {
+		return fmt.Errorf("not valid JSON: %w", err)
+	}
+	if err := s.resolved.Validate(value); err != nil {
+		return errors.New(tidy(err.Error()))
+	}
+	return nil
+}
+
+// Declares returns the root property whose name equals key but for case.
+func (s *Schema) Declares(key string) (name string, ok bool) {
+	properties := s.resolved.Schema().Properties
+	if properties[key] != nil {
+		return key, true
+	}
+	for name := range properties {
+		if strings.EqualFold(name, key) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// tidy keeps the innermost place of "validating root: validating /properties/a: type: …" and bounds
+// the rest, which quotes the value.
+func tidy(message string) string {
+	place := ""
+	for {
+		rest, nested := strings.CutPrefix(message, "validating ")
+		pointer, rest, ok := strings.Cut(rest, ": ")
+		if !nested || !ok {
+			break
+		}
+		place, message = pointer, rest
+	}
+	if runes := []rune(message); len(runes) > 400 {
+		message = string(runes[:200]) + " … " + string(runes[len(runes)-200:])
+	}
+	if !strings.HasPrefix(place, "/") {
+		return message
+	}
+	place = strings.NewReplacer("/properties/", ".", "/items", "[]").Replace(place)
+	return strings.TrimPrefix(place, ".") + ": " + message
+}

@@ -1,0 +1,84 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/model"
+)
+
+// loop asks the model and runs its tools until it has nothing more to do.
+func (t *turn) loop(ctx context.Context) error {
+	for {
+		if err := t.withinBounds(); err != nil {
+			return err
+		}
+		if err := t.deliver(ctx, ""); err != nil {
+			return err
+		}
+		t.compactIfLarge(ctx)
+		reply, err := t.ask(ctx)
+		if err != nil {
+			return err
+		}
+		calls := reply.Message.Calls()
+		round := Round{Number: t.snapshot().Rounds, ToolCalls: len(calls), Usage: reply.Usage}
+		if veto := intercept(ctx, t.Session, "reply", round, replyHook); veto != nil {
+			return t.skipCalls(ctx, calls, "Not run: "+veto.Error())
+		}
+		if len(calls) == 0 {
+			if done, err := t.conclude(ctx, reply); done || err != nil {
+				return err
+			}
+		} else if err := t.runCalls(ctx, calls, reply.Stop); err != nil {
+			return err
+		}
+		if veto := intercept(ctx, t.Session, "continuation", round, continueHook); veto != nil {
+			return nil
+		}
+	}
+}
+
+func replyHook(h *Hooks) func(context.Context, *Session, Round) error    { return h.Reply }
+func continueHook(h *Hooks) func(context.Context, *Session, Round) error { return h.Continue }
+
+// conclude decides whether a reply without calls ends the turn.
+func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err error) {
+	switch reply.Stop {
+	case model.StopPause:
+		return false, nil
+	case model.StopRefusal:
+		return true, errors.New("the model declined to answer; reword the request, or try another model")
+	case model.StopLength:
+		t.host.Warn(ctx, "the reply was cut off at the model's output limit; ask it to go on")
+	}
+	again, err := t.checkJSON(reply.Message.Text())
+	if again == "" && err == nil {
+		again = t.review(ctx)
+	}
+	if again == "" {
+		return t.seal(), err
+	}
+	message := model.Text(model.User, note(again))
+	_, err = t.append(ctx, Entry{Type: MessageEntry, Text: again, Source: "kcode", Message: &message})
+	return false, err
+}
+
+// review returns what the extensions want done before the turn ends.
+func (t *turn) review(ctx context.Context) string {
+	if t.reviewed {
+		return ""
+	}
+	t.reviewed = true
+	var remarks []string
+	_ = t.host.each(ctx, "review", func(hooks *Hooks) error { // a veto ends the turn, as no remark does
+		if hooks.Review == nil {
+			return nil
+		}
+		remark, err := hooks.Review(ctx, t.Session)
+		remarks = append(remarks, remark)
+		return err
+	})
+	return strings.TrimSpace(strings.Join(remarks, "\n\n"))
+}

@@ -1,0 +1,59 @@
+package core
+
+import (
+	"path"
+	"slices"
+
+	"kcode.invalid/kcode.git/core/internal/schema"
+	"kcode.invalid/kcode.git/core/internal/wirename"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// offer is the tools that the model has for a turn. It stays the same throughout, as the cached prefix must.
+type offer struct {
+	specs []model.ToolSpec
+	// tools is by the name that the model knows.
+	tools map[string]tool.Tool
+}
+
+func (s *Session) makeOffer() offer {
+	noSkills := len(s.host.Skills()) == 0
+	tools := slices.DeleteFunc(s.host.Tools(), func(t tool.Tool) bool {
+		return !s.mayUse(t.Name) || t.Name == skillTool && t.Source == "builtin" && noSkills
+	})
+	for _, ext := range s.host.Extensions() {
+		if ext.Hooks.Offer != nil {
+			tools = ext.Hooks.Offer(s, tools)
+		}
+	}
+	names := make([]string, len(tools))
+	for i, t := range tools {
+		names[i] = t.Name
+	}
+	o := offer{tools: make(map[string]tool.Tool, len(tools))}
+	for i, wire := range wirename.Assign(names) {
+		o.tools[wire] = tools[i]
+		o.specs = append(o.specs, model.ToolSpec{Name: wire, Description: tools[i].Description, Schema: schema.ForModel(tools[i].Schema)})
+	}
+	return o
+}
+
+func (o offer) has(name string) bool {
+	_, ok := o.tools[name]
+	return ok
+}
+
+// mayUse reports whether the agent of s, and every agent above it, has a tool.
+func (s *Session) mayUse(name string) bool {
+	matches := func(pattern string) bool {
+		ok, _ := path.Match(pattern, name)
+		return ok || pattern == name
+	}
+	for ; s != nil; s = s.parent {
+		if a := s.agent; a != nil && (a.Tools != nil && !slices.ContainsFunc(a.Tools, matches) || slices.ContainsFunc(a.DeniedTools, matches)) {
+			return false
+		}
+	}
+	return true
+}

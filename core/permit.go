@@ -1,0 +1,134 @@
+package core
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// engine returns the rules that hold under ctx.
+func (h *Host) engine(ctx context.Context) permission.Engine {
+	setup := h.setup.Load()
+	h.mu.Lock()
+	allow := slices.Concat(setup.allow, h.saved)
+	h.mu.Unlock()
+	for t := scopeOf(ctx).turn; t != nil; t = t.outer {
+		allow = append(allow, t.allow...)
+	}
+	readable := []string{h.outputDir()}
+	for _, m := range h.catalog.Load().mounts {
+		for _, skill := range m.Skills {
+			if skill.Dir != "" {
+				readable = append(readable, skill.Dir)
+			}
+		}
+	}
+	secrets := []string{setup.providers.CredentialsFile(), filepath.Join(h.Project().Home, "secrets")}
+	return permission.Engine{Allow: allow, Deny: setup.deny, UserHome: h.Project().UserHome, Secrets: secrets, Readable: readable}
+}
+
+// Mode returns the permission mode of the session that ctx belongs to, else of the active one, else
+// the configured one.
+func (h *Host) Mode(ctx context.Context) permission.Mode {
+	if s := SessionFrom(ctx); s != nil {
+		return s.currentMode()
+	} else if s := h.current(); s != nil {
+		return s.currentMode()
+	}
+	return permission.Mode(h.Config().Permissions.Mode)
+}
+
+// Hidden reports whether a rule keeps the file at an absolute, resolved path from being read.
+// To test many paths, use [Host.Hider].
+func (h *Host) Hidden(ctx context.Context, path string) bool { return h.Hider(ctx)(path) }
+
+// Hider returns [Host.Hidden] as a function that has the rules ready.
+func (h *Host) Hider(ctx context.Context) func(path string) bool {
+	return h.engine(ctx).Hider(h.place(ctx, tool.Call{Name: "fs_read", ID: "-"}))
+}
+
+// Judge says what the permission engine makes of a call, without running it or asking anybody.
+func (h *Host) Judge(ctx context.Context, call tool.Call) permission.Decision {
+	t := h.catalog.Load().byName[call.Name]
+	return h.engine(ctx).Judge(h.Mode(ctx), h.place(ctx, call), t != nil && (t.ReadOnly || t.Delegates))
+}
+
+// permit returns nil if the call may run. It asks the user where the engine says to.
+func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call) *Denial {
+	sc, mode := scopeOf(ctx), h.Mode(ctx)
+	if sc.readOnly && !t.ReadOnly {
+		return &Denial{Reason: "it is not read-only, and was called by a tool that is"}
+	}
+	if sc.typed {
+		mode = permission.Bypass
+	}
+	decision := h.engine(ctx).Judge(mode, call, t.ReadOnly || t.Delegates)
+	switch {
+	case decision.Effect == permission.Allow || forwards(sc.call, call) && decision.Effect == permission.Ask:
+		return nil
+	case decision.Effect == permission.Deny:
+		return &Denial{Reason: decision.Reason}
+	}
+	ui := h.ui(sc)
+	if ui == nil {
+		h.Warn(ctx, "denied %s, as nobody can approve it here; %s", describeCall(call, decision), allowHint(decision))
+		return &Denial{Reason: decision.Reason + ", and nobody is here to approve it", Rules: decision.Rules}
+	}
+	approval := Approval{Call: call, Subject: decision.Subject, Rules: decision.Rules}
+	if t.Preview != nil {
+		approval.Diff = t.Preview(ctx, call)
+	}
+	defer sc.beginAsking()()
+	verdict, err := ui.Approve(ctx, approval)
+	if err != nil || verdict == Refuse {
+		return &Denial{Reason: "the user refused it", Rules: decision.Rules}
+	}
+	if verdict == Always {
+		if err := h.saveRules(func(rules []string) []string { return append(rules, decision.Rules...) }); err != nil {
+			h.Warn(ctx, "the rule was not saved: %v", err)
+		}
+	}
+	return nil
+}
+
+// forwards reports whether call is a shadow handing on the very call that was just approved.
+func forwards(outer *tool.Call, call tool.Call) bool {
+	var a, b any
+	return outer != nil && outer.Name == call.Name && json.Unmarshal(outer.Args, &a) == nil && json.Unmarshal(call.Args, &b) == nil && reflect.DeepEqual(a, b)
+}
+
+func describeCall(call tool.Call, decision permission.Decision) string {
+	if decision.Subject == "" {
+		return call.Name
+	}
+	return fmt.Sprintf("%s `%s`", call.Name, plain.Clip(decision.Subject, 200))
+}
+
+func allowHint(decision permission.Decision) string {
+	if len(decision.Rules) == 0 {
+		return decision.Reason + ", and no narrow rule covers it"
+	}
+	var flags []string
+	for _, rule := range decision.Rules {
+		flags = append(flags, "--allow '"+strings.ReplaceAll(rule, "'", `'\''`)+"'")
+	}
+	return "to allow it, pass " + strings.Join(flags, " ") + " or add that to permissions.allow"
+}
+
+// deny notes a refusal in the turns under way, and words it for the caller.
+func (h *Host) deny(ctx context.Context, call tool.Call, d Denial) tool.Result {
+	d.Tool, d.Args = call.Name, call.Args
+	for t := scopeOf(ctx).turn; t != nil; t = t.outer {
+		t.record(func(r *Result) { r.Denials = append(r.Denials, d) })
+	}
+	return tool.Result{Text: fmt.Sprintf("%s was denied: %s", call.Name, d.Reason), IsError: true, Denied: true}
+}
+

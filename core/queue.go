@@ -1,0 +1,146 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/model"
+)
+
+// Steer gives the running turn a message, which the model sees at its next round. It reports false,
+// and does nothing, when no turn is running. The message is stored at once, so a crash does not lose it.
+func (s *Session) Steer(in Input) bool {
+	s.mu.Lock()
+	running := s.steerable
+	s.mu.Unlock()
+	if !running {
+		return false
+	}
+	ctx := s.enter(s.host.life, in)
+	if s.transform(ctx, &in) != nil {
+		return true // the veto has been shown
+	}
+	if !s.enqueue(ctx, in) {
+		s.wake(in)
+	}
+	return true
+}
+
+// A plugin that answers each finished turn with a note would otherwise spend without end.
+const (
+	maxWakes   = 20
+	wakePeriod = 10 * time.Minute
+)
+
+// Inject gives the agent a note from a program. A busy session sees it at its next round, and an idle
+// one starts a turn in the background, 20 times in 10 minutes at most; further notes wait for the next turn.
+func (s *Session) Inject(in Input) {
+	in.Intent, in.Typed = cmp.Or(in.Intent, event.Automation), cmp.Or(in.Typed, in.Text)
+	in.Text = note("A note from " + cmp.Or(in.Source, "a program") + ":\n" + in.Text)
+	ctx := s.enter(s.host.life, in)
+	if s.enqueue(ctx, in) {
+		return
+	}
+	s.mu.Lock()
+	s.woken = slices.DeleteFunc(s.woken, func(at time.Time) bool { return time.Since(at) > wakePeriod })
+	allowed := len(s.woken) < maxWakes
+	if allowed {
+		s.woken = append(s.woken, time.Now())
+	}
+	s.mu.Unlock()
+	if allowed {
+		s.wake(in)
+	} else {
+		s.host.Warn(ctx, "notes have woken this session %d times in %v, which is the limit; the next turn will see the rest", maxWakes, wakePeriod)
+	}
+}
+
+// enqueue reports whether a running turn will take the message.
+func (s *Session) enqueue(ctx context.Context, in Input) (taken bool) {
+	e := s.userEntry(ctx, in)
+	e.Type = queuedEntry
+	s.mu.Lock()
+	_, err := s.appendLocked(e)
+	taken = s.steerable
+	s.mu.Unlock()
+	if err != nil {
+		s.host.Warn(ctx, "%v", err)
+	}
+	s.changed(ctx, "queued", "", "")
+	return taken
+}
+
+// wake starts a turn for what is queued. Its outcome shows in its events.
+func (s *Session) wake(cause Input) {
+	release := s.host.Hold()
+	go func() {
+		defer release()
+		_, _ = s.runTurn(s.host.life, Input{Source: cause.Source, Intent: cause.Intent, Unattended: cause.Unattended}, true)
+	}()
+}
+
+// Unqueue takes back the messages that wait for the next round and came from this front end, and
+// returns them as they were typed.
+func (s *Session) Unqueue() []string {
+	var texts, ids []string
+	s.mu.Lock()
+	for _, e := range s.tree.queued {
+		if e.Source == s.host.opts.Source {
+			texts, ids = append(texts, e.Text), append(ids, e.ID)
+		}
+	}
+	if len(ids) > 0 {
+		_, _ = s.appendLocked(Entry{Type: withdrawnEntry, Refs: ids}) // the next entry reports a full disk
+	}
+	s.mu.Unlock()
+	s.changed(context.Background(), "queued", "", "")
+	return texts
+}
+
+// deliver moves the queued messages into the conversation. kind is given to the first.
+func (s *Session) deliver(ctx context.Context, kind string) error {
+	for {
+		s.mu.Lock()
+		if len(s.tree.queued) == 0 {
+			s.mu.Unlock()
+			return nil
+		}
+		e := s.tree.queued[0]
+		id, err := s.appendLocked(Entry{Type: MessageEntry, Kind: kind, Text: e.Text, Source: e.Source, Message: e.Message, Refs: []string{e.ID}})
+		s.mu.Unlock()
+		s.emit(ctx, event.EntryAdded, event.Data{"id": id, "type": string(MessageEntry)})
+		s.changed(ctx, "queued", "", "")
+		if kind = ""; err != nil {
+			return err
+		}
+	}
+}
+
+// seal reports whether the queue is empty, and if so closes it to this turn in the same step.
+func (s *Session) seal() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.steerable = len(s.tree.queued) > 0
+	return !s.steerable
+}
+
+func (s *Session) transform(ctx context.Context, in *Input) error {
+	in.Typed = cmp.Or(in.Typed, in.Text)
+	return intercept(ctx, s, "input", in, func(h *Hooks) func(context.Context, *Session, *Input) error { return h.Input })
+}
+
+func (s *Session) userEntry(ctx context.Context, in Input) Entry {
+	message := &model.Message{Role: model.User}
+	for _, text := range append([]string{in.Text}, in.Context...) {
+		if text != "" {
+			message.Blocks = append(message.Blocks, model.Block{Type: model.TextBlock, Text: text})
+		}
+	}
+	for _, image := range in.Images {
+		message.Blocks = append(message.Blocks, model.Block{Type: model.ImageBlock, Images: []model.Image{image}})
+	}
+	return Entry{Type: MessageEntry, Text: cmp.Or(in.Typed, in.Text), Source: cmp.Or(scopeOf(ctx).source, s.host.opts.Source), Message: message}
+}

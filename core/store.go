@@ -1,0 +1,173 @@
+package core
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"kcode.invalid/kcode.git/core/internal/jsonl"
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/project"
+)
+
+// ErrNoSession is wrapped when the session asked for does not exist.
+var ErrNoSession = errors.New("no such session")
+
+// ErrSessionInUse is wrapped when another process has the session open.
+var ErrSessionInUse = jsonl.ErrLocked
+
+// SessionInfo describes a stored session.
+type SessionInfo struct {
+	ID string `json:"id"`
+	// Title is the one that was given, else the start of the first prompt.
+	Title string `json:"title"`
+	// Named says that the title was given.
+	Named   bool      `json:"named"`
+	Prompts int       `json:"prompts"`
+	Updated time.Time `json:"updated"`
+	Path    string    `json:"path"`
+}
+
+// Store is a project's saved sessions. Wherever it takes an ID, a unique start of one will do.
+type Store struct{ dir string }
+
+// NewStore returns the project's store. It reads nothing yet.
+func NewStore(p *project.Project) Store { return Store{filepath.Join(p.Home, "sessions", p.Key())} }
+
+// children is where subagents' sessions go, so that they are neither listed nor continued.
+func (s Store) children() Store { return Store{filepath.Join(s.dir, "subagents")} }
+
+func (s Store) path(id string) string { return filepath.Join(s.dir, id+".jsonl") }
+
+// files returns the sessions, newest first, without reading them.
+func (s Store) files() ([]SessionInfo, error) {
+	entries, err := os.ReadDir(s.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	infos := []SessionInfo{}
+	for _, entry := range entries {
+		id, isLog := strings.CutSuffix(entry.Name(), ".jsonl")
+		if !isLog {
+			continue
+		}
+		if stat, err := entry.Info(); err == nil {
+			infos = append(infos, SessionInfo{ID: id, Updated: stat.ModTime(), Path: s.path(id)})
+		}
+	}
+	slices.SortFunc(infos, func(a, b SessionInfo) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(b.ID, a.ID)) })
+	return infos, nil
+}
+
+// List returns the sessions, newest first.
+func (s Store) List() ([]SessionInfo, error) {
+	infos, err := s.files()
+	for i := range infos {
+		infos[i].describe()
+	}
+	return infos, err
+}
+
+// Latest returns the ID of the session that was written last.
+func (s Store) Latest() (string, error) {
+	infos, err := s.files()
+	if err != nil || len(infos) == 0 {
+		return "", cmp.Or(err, fmt.Errorf("%w: this project has none to continue yet", ErrNoSession))
+	}
+	return infos[0].ID, nil
+}
+
+// Titled returns the ID of the newest session that was given this title, in any letter case.
+func (s Store) Titled(title string) (string, error) {
+	infos, err := s.files()
+	for _, info := range infos {
+		if info.describe(); info.Named && sameTitle(info.Title, title) {
+			return info.ID, nil
+		}
+	}
+	return "", cmp.Or(err, fmt.Errorf("%w: none is titled %q", ErrNoSession, title))
+}
+
+func sameTitle(a, b string) bool { return strings.EqualFold(plain.Line(a), plain.Line(b)) }
+
+// describe decodes only the few lines that it needs. It leaves what it cannot read for Read to report.
+func (info *SessionInfo) describe() {
+	_ = jsonl.Scan(info.Path, func(_ int, line []byte) bool {
+		head := line[:min(len(line), 200)]
+		prompt := bytes.Contains(head, []byte(`"kind":"prompt"`)) && bytes.HasPrefix(head, []byte(`{"type":"message"`))
+		title := bytes.Contains(head, []byte(`"kind":"title"`)) && bytes.HasPrefix(head, []byte(`{"type":"setting"`))
+		var e struct{ Text string }
+		switch {
+		case title && json.Unmarshal(line, &e) == nil:
+			info.Title, info.Named = e.Text, true
+		case prompt && info.Title == "" && json.Unmarshal(line, &e) == nil:
+			info.Title = titleFrom(e.Text)
+		}
+		if prompt {
+			info.Prompts++
+		}
+		return true
+	})
+}
+
+func titleFrom(prompt string) string { return plain.Clip(prompt[:min(len(prompt), 1000)], 60) }
+
+// find returns the whole ID.
+func (s Store) find(id string) (string, error) {
+	infos, err := s.files()
+	if err != nil {
+		return "", err
+	}
+	infos = slices.DeleteFunc(infos, func(info SessionInfo) bool { return id == "" || !strings.HasPrefix(info.ID, strings.ToUpper(id)) })
+	switch len(infos) {
+	case 0:
+		return "", fmt.Errorf("%w in this project: %q; `kcode sessions list` shows them", ErrNoSession, id)
+	case 1:
+		return infos[0].ID, nil
+	}
+	return "", fmt.Errorf("%d sessions have an ID that starts with %q; give more of it", len(infos), id)
+}
+
+// Read returns a session's conversation, also while another process writes it. If some lines are
+// damaged it returns the whole entries together with an error that names those lines.
+func (s Store) Read(id string) ([]Entry, error) {
+	id, err := s.find(id)
+	if err != nil {
+		return nil, err
+	}
+	t, d, err := readTree(s.path(id))
+	if err != nil {
+		return nil, err
+	}
+	return t.branch(), d.report(s.path(id))
+}
+
+func (d damage) report(path string) error {
+	if len(d.lines) == 0 {
+		return nil
+	}
+	if len(d.lines) == 1 {
+		return fmt.Errorf("%s: line %d is damaged and was skipped; every other entry was kept", path, d.lines[0])
+	}
+	return fmt.Errorf("%s: %d damaged lines were skipped, the first being %d; every other entry was kept", path, len(d.lines), d.lines[0])
+}
+
+// Delete removes a session that no process has open.
+func (s Store) Delete(id string) error {
+	id, err := s.find(id)
+	if err != nil {
+		return err
+	}
+	if err := jsonl.Remove(s.path(id)); err != nil {
+		return fmt.Errorf("session %s: %w", id, err)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"kcode.invalid/kcode.git/core/internal/prompt"
+	"kcode.invalid/kcode.git/core/internal/suggest"
+	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// instructions is what the system prompt takes from files. A session reads them once, so that an edit
+// does not cost it its cached prefix.
+type instructions struct {
+	sections prompt.Sections
+	project  string
+}
+
+func (s *Session) readInstructions(ctx context.Context) *instructions {
+	s.mu.Lock()
+	known := s.instructions
+	s.mu.Unlock()
+	if known != nil {
+		return known
+	}
+	home := s.host.Project().Home
+	sections, problems := prompt.ReadSections(filepath.Join(home, "prompt"))
+	text, more := prompt.Instructions(home, s.root, s.dir, s.host.Hider(s.Context(ctx)))
+	if _, err := s.host.findStyle(s.style()); err != nil {
+		more = append(more, err)
+	}
+	for _, problem := range append(problems, more...) {
+		s.host.Warn(ctx, "%v", problem)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.instructions = &instructions{sections, text}
+	return s.instructions
+}
+
+func (s *Session) forgetInstructions() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.instructions = nil
+}
+
+// SystemPrompt returns what the model would be told at the start of the next turn.
+func (s *Session) SystemPrompt(ctx context.Context) string { return s.systemPrompt(ctx, s.makeOffer()) }
+
+func (s *Session) systemPrompt(ctx context.Context, o offer) string {
+	read := s.readInstructions(ctx)
+	sections := maps.Clone(read.sections)
+	if s.agent != nil && s.agent.Prompt != "" {
+		sections["identity"], sections["style"] = s.agent.Prompt, ""
+	}
+	var omit []string
+	if !o.has("memory") {
+		omit = []string{"memory", "recall"}
+	}
+	style, _ := s.host.findStyle(s.style())
+	parts := []string{sections.Join(omit...), style.Prompt, s.environment(), s.skillsPrompt(ctx, o), read.project}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+// environment holds nothing that changes during a session: the date is that of its start.
+func (s *Session) environment() string {
+	s.mu.Lock()
+	began := time.Now()
+	if len(s.tree.entries) > 0 {
+		began = s.tree.entries[0].Time
+	}
+	s.mu.Unlock()
+	text := fmt.Sprintf("# Environment\nWorking directory: %s\nSystem: %s. The session began on %s.", s.dir, runtime.GOOS, began.Format(time.DateOnly))
+	if s.root != s.dir {
+		text += "\nProject root: " + s.root
+	}
+	return text
+}
+
+func (s *Session) skillsPrompt(ctx context.Context, o offer) string {
+	var list, loaded strings.Builder
+	for _, skill := range s.host.Skills() {
+		if s.agent != nil && slices.Contains(s.agent.Skills, skill.Name) {
+			text, err := skill.load()
+			if err != nil {
+				s.host.Warn(ctx, "%v", err)
+			}
+			fmt.Fprintf(&loaded, "\n# Skill: %s\n%s\n", skill.Name, text)
+		} else if o.has(skillTool) {
+			fmt.Fprintf(&list, "- %s: %s\n", skill.Name, skill.Description)
+		}
+	}
+	if list.Len() == 0 {
+		return strings.TrimSpace(loaded.String())
+	}
+	return strings.TrimSpace("# Skills\nWhen one fits the task, load it with the skill tool before you start.\n" + list.String() + loaded.String())
+}
+
+// modeNotice returns what to add to a prompt when plan mode begins or ends. The system prompt cannot
+// say it, as that must not change.
+func (s *Session) modeNotice() string {
+	mode := s.currentMode()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	planning := s.toldMode == permission.Plan
+	if s.toldMode == "" {
+		for _, e := range s.tree.window() {
+			if e.IsPrompt() && strings.Contains(e.Message.Text(), planBegins) {
+				planning = true
+			} else if e.IsPrompt() && strings.Contains(e.Message.Text(), planEnds) {
+				planning = false
+			}
+		}
+	}
+	s.toldMode = mode
+	switch {
+	case mode == permission.Plan && !planning:
+		return note(planBegins)
+	case mode != permission.Plan && planning:
+		return note(planEnds)
+	}
+	return ""
+}
+
+const (
+	planBegins = "Plan mode is on: only read-only tools will run, so no commands and no edits. Investigate, then answer or propose a plan."
+	planEnds   = "Plan mode is off: you may run commands and change files."
+)
+
+const skillTool = "skill"
+
+func (h *Host) skillTool() tool.Tool {
+	type args struct{ Name string }
+	return tool.Tool{
+		Name:        skillTool,
+		Description: "Load a listed skill's instructions.",
+		Schema:      []byte(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
+		ReadOnly:    true,
+		Run: tool.Func(func(_ context.Context, _ tool.Call, a args) (tool.Result, error) {
+			var names []string
+			for _, skill := range h.Skills() {
+				if strings.EqualFold(skill.Name, a.Name) {
+					text, err := skill.load()
+					return tool.Result{Text: text}, err
+				}
+				names = append(names, skill.Name)
+			}
+			return tool.Errorf("there is no skill %q%s", a.Name, suggest.Hint(a.Name, names)), nil
+		}),
+	}
+}
+
+func (s Skill) load() (string, error) {
+	body, err := s.Body()
+	if err != nil {
+		return "", fmt.Errorf("skill %s: %w", s.Name, err)
+	}
+	if s.Dir != "" {
+		body += "\n\n(Paths in this skill are relative to " + s.Dir + ")"
+	}
+	return body, nil
+}

@@ -1,0 +1,108 @@
+package core
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"kcode.invalid/kcode.git/core/internal/jsonl"
+	"kcode.invalid/kcode.git/core/model"
+)
+
+const sessionVersion = 1
+
+// tree is a session's entries in file order, and what follows from them.
+type tree struct {
+	entries []Entry
+	index   map[string]int
+	// path holds the indexes of the entries from the header to the last one.
+	path     []int
+	settings map[string]string
+	queued   []Entry
+	usage    model.Usage
+}
+
+func newTree() *tree { return &tree{index: map[string]int{}, settings: map[string]string{}} }
+
+// add takes the next entry of the file. One whose parent was lost goes on from the entry before it.
+func (t *tree) add(e Entry) {
+	if parent, ok := t.index[e.Parent]; !ok {
+		e.Parent = t.last()
+	} else if parent != len(t.entries)-1 {
+		t.path = t.pathTo(parent)
+	}
+	t.index[e.ID] = len(t.entries)
+	t.path = append(t.path, len(t.entries))
+	t.entries = append(t.entries, e)
+	switch e.Type {
+	case SettingEntry:
+		t.settings[e.Kind] = e.Text
+	case queuedEntry:
+		t.queued = append(t.queued, e)
+	case MessageEntry, withdrawnEntry:
+		t.queued = slices.DeleteFunc(t.queued, func(q Entry) bool { return slices.Contains(e.Refs, q.ID) })
+	}
+	if e.Usage != nil {
+		t.usage = t.usage.Add(*e.Usage)
+	}
+}
+
+func (t *tree) last() string {
+	if len(t.entries) == 0 {
+		return ""
+	}
+	return t.entries[len(t.entries)-1].ID
+}
+
+func (t *tree) pathTo(end int) []int {
+	if at, found := slices.BinarySearch(t.path, end); found {
+		return t.path[:at+1]
+	}
+	var path []int
+	for i, ok := end, true; ok; i, ok = t.index[t.entries[i].Parent] {
+		path = append(path, i)
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// branch returns the conversation.
+func (t *tree) branch() []Entry {
+	entries := make([]Entry, len(t.path))
+	for i, at := range t.path {
+		entries[i] = t.entries[at]
+	}
+	return entries
+}
+
+// damage is the lines of a log that could not be read.
+type damage struct {
+	lines []int
+	// torn says that the last line is among them.
+	torn bool
+}
+
+// readTree keeps every whole entry of the file.
+func readTree(path string) (*tree, damage, error) {
+	t, d, version := newTree(), damage{}, 0
+	err := jsonl.Scan(path, func(number int, line []byte) bool {
+		var e Entry
+		err := json.Unmarshal(line, &e)
+		version = max(version, e.Version)
+		_, repeated := t.index[e.ID]
+		if err != nil || repeated || e.ID == "" || e.Message == nil && (e.Type == MessageEntry || e.Type == queuedEntry) {
+			d.lines, d.torn = append(d.lines, number), true
+			return true
+		}
+		if d.torn && e.Type == repairEntry && e.Kind == "torn" {
+			d.lines = d.lines[:len(d.lines)-1] // reported when it was found
+		}
+		d.torn = false
+		t.add(e)
+		return true
+	})
+	if version > sessionVersion {
+		return nil, d, fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, version, sessionVersion)
+	}
+	return t, d, err
+}

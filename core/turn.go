@@ -1,0 +1,233 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/schema"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/permission"
+)
+
+// Result is what a turn or a command came to.
+type Result struct {
+	// Text is the model's last reply.
+	Text string
+	// Structured is that reply as JSON, when [Input.Schema] was set and it fits.
+	Structured json.RawMessage
+	// Output is a slash command's.
+	Output Output
+	// Usage includes summaries and subagents. Rounds counts the session's own replies.
+	Usage   model.Usage
+	Rounds  int
+	Denials []Denial
+}
+
+// Denial is a call that a gate, a rule or the user refused.
+type Denial struct {
+	Tool   string          `json:"tool"`
+	Args   json.RawMessage `json:"args"`
+	Reason string          `json:"reason"`
+	// Rules would allow the call.
+	Rules []string `json:"rules,omitempty"`
+}
+
+// turn is the work between a prompt and the reply that ends it.
+type turn struct {
+	*Session
+	in Input
+	// outer is the turn that started this one, a subagent's.
+	outer  *turn
+	allow  permission.Rules
+	schema *schema.Schema
+	system string
+	offer  offer
+	// What is tried only once or twice in a turn.
+	misfits       int
+	reviewed      bool
+	cannotCompact bool
+
+	resultMu sync.Mutex
+	result   Result
+}
+
+// Prompt runs one turn, once those before it have ended, and returns a result beside any error.
+// With no text or images it finishes an interrupted turn, or else returns the last reply.
+func (s *Session) Prompt(ctx context.Context, in Input) (*Result, error) {
+	return s.runTurn(ctx, in, false)
+}
+
+// runTurn with woken set runs only if messages are still queued when its time comes.
+func (s *Session) runTurn(ctx context.Context, in Input, woken bool) (*Result, error) {
+	defer s.host.Hold()()
+	ctx, release, err := s.occupy(s.enter(ctx, in))
+	if err != nil {
+		return &Result{}, err
+	}
+	release = sync.OnceFunc(release)
+	defer release()
+	sc := scopeOf(ctx)
+	t := &turn{Session: s, in: in}
+	if s.parent != nil {
+		t.outer = sc.turn
+	} else {
+		sc.call, sc.depth, sc.readOnly = nil, 0, false
+	}
+	sc.turn, sc.typed, sc.starting = t, false, false
+	ctx = sc.in(ctx)
+
+	if !in.hasContent() {
+		if reply, err := s.settled(woken); !errors.Is(err, errUnfinished) {
+			return &Result{Text: reply}, err
+		}
+	}
+	ready := s.host.Ready(ctx)
+	endTurn := s.host.beginTurn()
+	s.mu.Lock()
+	s.steerable = true
+	s.mu.Unlock()
+	s.emit(ctx, event.TurnStarted, nil)
+	if err = ready; err == nil {
+		err = t.perform(ctx)
+	}
+	interrupted := err != nil && ctx.Err() != nil
+	if interrupted {
+		err = context.Cause(ctx)
+	}
+	release()
+	endTurn()
+	return t.finish(ctx, err, interrupted)
+}
+
+func (in Input) hasContent() bool {
+	return strings.TrimSpace(in.Text) != "" || len(in.Images) > 0 || len(in.Context) > 0
+}
+
+var errUnfinished = errors.New("unfinished")
+
+// settled returns the reply that ends the conversation, or errUnfinished if the model owes one.
+func (s *Session) settled(onlyQueued bool) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	window := s.tree.window()
+	switch {
+	case len(s.tree.queued) > 0:
+		return "", errUnfinished
+	case onlyQueued:
+		return "", nil
+	case len(window) == 0:
+		return "", errors.New("the prompt is empty, and the session has no turn to finish")
+	}
+	for i := len(s.tree.path) - 1; i >= 0; i-- {
+		if e := s.tree.entries[s.tree.path[i]]; e.Type == MessageEntry {
+			if e.hasRole(model.Assistant) && len(e.Message.Calls()) == 0 {
+				return e.Message.Text(), nil
+			}
+			break
+		}
+	}
+	return "", errUnfinished
+}
+
+func (t *turn) perform(ctx context.Context) error {
+	if err := t.prepare(ctx); err != nil {
+		return err
+	}
+	announce(ctx, t.Session, "turn start", func(h *Hooks) func(context.Context, *Session) error { return h.TurnStart })
+	err := t.storePrompt(ctx)
+	if err == nil {
+		err = t.loop(ctx)
+	}
+	announce(context.WithoutCancel(ctx), t.Session, "turn end", func(h *Hooks) func(context.Context, *Session) error { return h.TurnEnd })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return cmp.Or(err, t.log.Sync())
+}
+
+// prepare fails before anything is stored if the turn could not run.
+func (t *turn) prepare(ctx context.Context) (err error) {
+	if t.allow, err = permission.ParseRules(t.in.Allow); err != nil {
+		return err
+	}
+	info, err := t.model()
+	if err == nil && t.host.opts.Provider == nil {
+		err = t.host.Providers().Check(info.Name)
+	}
+	if err != nil {
+		return err
+	}
+	if t.in.MaxCost > 0 && info.InputPrice == 0 && info.OutputPrice == 0 {
+		t.host.Warn(ctx, "the prices of %s are not known, so the cost limit cannot be reached; set them under [models.%q]", info.Name, info.Name)
+	}
+	if t.agent != nil && t.in.MaxRounds == 0 {
+		t.in.MaxRounds = t.agent.MaxRounds
+	}
+	if t.in.hasContent() {
+		if err := t.transform(ctx, &t.in); err != nil {
+			return err
+		}
+	}
+	t.offer = t.makeOffer()
+	t.system = t.systemPrompt(ctx, t.offer)
+	return t.askForJSON()
+}
+
+func (t *turn) model() (model.Info, error) { return t.host.model(cmp.Or(t.in.Model, t.modelName())) }
+
+func (t *turn) storePrompt(ctx context.Context) error {
+	if !t.in.hasContent() {
+		return t.deliver(ctx, promptKind)
+	}
+	if err := t.deliver(ctx, ""); err != nil {
+		return err
+	}
+	if notice := t.modeNotice(); notice != "" {
+		t.in.Context = append(t.in.Context, notice)
+	}
+	e := t.userEntry(ctx, t.in)
+	e.Kind = promptKind
+	_, err := t.append(ctx, e)
+	return err
+}
+
+func (t *turn) finish(ctx context.Context, err error, interrupted bool) (*Result, error) {
+	result := t.snapshot()
+	if err != nil {
+		t.emit(ctx, event.TurnError, event.Data{"message": err.Error(), "interrupted": interrupted})
+	} else {
+		t.emit(ctx, event.TurnFinished, event.Data{"rounds": result.Rounds, "usage": result.Usage})
+	}
+	return &result, err
+}
+
+func (t *turn) snapshot() Result {
+	t.resultMu.Lock()
+	defer t.resultMu.Unlock()
+	return t.result
+}
+
+// record changes the result, which parallel calls and subagents add to.
+func (t *turn) record(change func(*Result)) {
+	t.resultMu.Lock()
+	defer t.resultMu.Unlock()
+	change(&t.result)
+}
+
+// withinBounds also applies the cost limits of the turns around this one.
+func (t *turn) withinBounds() error {
+	if limit := t.in.MaxRounds; limit > 0 && t.snapshot().Rounds >= limit {
+		return fmt.Errorf("stopped at the limit of %d rounds before the work was done", limit)
+	}
+	for ; t != nil; t = t.outer {
+		if spent := t.snapshot().Usage.Cost; t.in.MaxCost > 0 && spent >= t.in.MaxCost {
+			return fmt.Errorf("stopped at the cost limit of $%g, having spent $%.4f", t.in.MaxCost, spent)
+		}
+	}
+	return nil
+}
