@@ -70,7 +70,7 @@ func (h *Host) Start(work func(ctx context.Context) error) {
 	}()
 }
 
-// Ready waits for the work given to [Host.Start], and returns its errors.
+// Ready waits for the work given to [Host.Start], and returns its errors as a [*SetupError].
 func (h *Host) Ready(ctx context.Context) error {
 	if scopeOf(ctx).starting {
 		return nil
@@ -80,7 +80,21 @@ func (h *Host) Ready(ctx context.Context) error {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.startErr
+	return setupError(h.startErr)
+}
+
+// SetupError says that the settings, the policy or the options keep a turn from starting, so that
+// trying again as things are is of no use.
+type SetupError struct{ Err error }
+
+func (e *SetupError) Error() string { return e.Err.Error() }
+func (e *SetupError) Unwrap() error { return e.Err }
+
+func setupError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &SetupError{err}
 }
 
 // BetweenTurns waits until no turn runs in any session, and runs change while new ones wait.

@@ -19,7 +19,11 @@ import (
 func (s *Session) Attach(ctx context.Context, in *Input) {
 	ctx = s.asTyped(ctx, in.Typed == "" && s.host.Attended(ctx))
 	for _, path := range prompt.Mentions(in.Text) {
-		info, err := os.Stat(paths.Resolve(s.dir, s.host.Project().UserHome, path))
+		resolved, err := paths.Resolve(s.dir, s.host.Project().UserHome, path)
+		if err != nil {
+			continue
+		}
+		info, err := os.Stat(resolved)
 		if err != nil {
 			continue
 		}

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -127,10 +128,13 @@ func (s *Session) appendLocked(e Entry) (string, error) {
 }
 
 func (s *Session) put(e Entry) error {
-	line, err := json.Marshal(e)
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false) // or a call's arguments would be other bytes after a resume
+	err := encoder.Encode(e)
 	if err == nil {
 		s.tree.add(e)
-		s.log.Append(line)
+		s.log.Append(bytes.TrimSpace(line.Bytes()))
 	}
 	return err
 }

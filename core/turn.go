@@ -153,14 +153,14 @@ func (t *turn) perform(ctx context.Context) error {
 // prepare fails before anything is stored if the turn could not run.
 func (t *turn) prepare(ctx context.Context) (err error) {
 	if t.allow, err = permission.ParseRules(t.in.Allow); err != nil {
-		return err
+		return setupError(err)
 	}
 	info, err := t.model()
 	if err == nil && t.host.opts.Provider == nil {
 		err = t.host.Providers().Check(info.Name)
 	}
 	if err != nil {
-		return err
+		return setupError(err)
 	}
 	if t.in.MaxCost > 0 && info.InputPrice == 0 && info.OutputPrice == 0 {
 		t.host.Warn(ctx, "the prices of %s are not known, so the cost limit cannot be reached; set them under [models.%q]", info.Name, info.Name)
@@ -175,7 +175,7 @@ func (t *turn) prepare(ctx context.Context) (err error) {
 	}
 	t.offer = t.makeOffer()
 	t.system = t.systemPrompt(ctx, t.offer)
-	return t.askForJSON()
+	return setupError(t.askForJSON())
 }
 
 func (t *turn) model() (model.Info, error) { return t.host.model(cmp.Or(t.in.Model, t.modelName())) }

@@ -1,4 +1,4 @@
-// Package plain keeps untrusted text from driving a terminal.
+// Package plain keeps untrusted text plain, in a terminal and in Markdown.
 package plain
 
 import (

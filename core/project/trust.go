@@ -2,6 +2,7 @@ package project
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -119,6 +120,26 @@ func (p *Project) Pending() []Change {
 		}
 	}
 	return changes
+}
+
+// Notice returns one line that says what is skipped for lack of trust, or "" if nothing is.
+func (p *Project) Notice() string {
+	pending := p.Pending()
+	if len(pending) == 0 {
+		return ""
+	}
+	var paths []string
+	for _, change := range pending[:min(len(pending), 3)] {
+		paths = append(paths, change.Path)
+	}
+	list := strings.Join(paths, ", ")
+	if more := len(pending) - len(paths); more > 0 {
+		list += fmt.Sprintf(" and %d more", more)
+	}
+	if p.recorded().Version > 0 {
+		return "this project's settings, plugins, servers and content are skipped, as trust lapsed when " + list + " changed; review that, then run `kcode trust`"
+	}
+	return "this project is not trusted, so kcode skipped " + list + "; review that, then run `kcode trust`"
 }
 
 func (p *Project) pin(dev ...string) error {

@@ -1,0 +1,145 @@
+// Package headless runs one turn with nobody to ask, and prints its outcome for a person or a program.
+package headless
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/plain"
+)
+
+// Format is how the outcome is printed.
+type Format string
+
+// The formats.
+const (
+	Text   Format = "text"   // the final reply
+	JSON   Format = "json"   // one object
+	NDJSON Format = "ndjson" // every event, and last that object as the data of core.app.result
+)
+
+// Printer writes runs to a pair of streams.
+type Printer struct {
+	// Format defaults to [Text].
+	Format         Format
+	Stdout, Stderr io.Writer
+	// Terminal says that Stdout is one, so control codes are removed from text.
+	Terminal bool
+	// Progress also lists the tool calls on Stderr as they run.
+	Progress bool
+}
+
+// Job is one run.
+type Job struct {
+	// Input is a prompt or a slash command, with its bounds. An empty one finishes an interrupted
+	// turn, or else repeats the last reply.
+	Input core.Input
+	// Piped is added to the prompt. It is not searched for @mentions.
+	Piped string
+	// Timeout, if set, bounds the whole run.
+	Timeout time.Duration
+}
+
+// Run submits the job, waits for whatever its turn started, and prints the outcome, also of a failure.
+// The caller reports the error.
+func (p Printer) Run(ctx context.Context, s *core.Session, job Job) error {
+	if job.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, job.Timeout, fmt.Errorf("stopped at the time limit of %v", job.Timeout))
+		defer cancel()
+	}
+	stop := p.Follow(s.Host())
+	result, err := submit(ctx, s, job)
+	err = cmp.Or(err, s.Host().Wait(ctx))
+	stop()
+	if result.Output.Switch != nil {
+		s = result.Output.Switch
+	}
+	return cmp.Or(p.print(s.ID(), result, err), err)
+}
+
+func submit(ctx context.Context, s *core.Session, job Job) (*core.Result, error) {
+	in := job.Input
+	if err := s.Host().Ready(ctx); err != nil {
+		return &core.Result{}, err
+	}
+	_, isCommand := s.Host().Command(in.Text)
+	if !isCommand {
+		s.Attach(ctx, &in)
+	}
+	if piped := strings.TrimRight(job.Piped, " \t\r\n"); piped != "" && isCommand {
+		in.Context = append(in.Context, piped)
+	} else if piped != "" {
+		in.Text = strings.TrimLeft(in.Text+"\n\n"+piped, "\n")
+	}
+	return s.Submit(ctx, in)
+}
+
+// Fail prints the outcome of a run that could not begin, and returns err.
+func (p Printer) Fail(err error) error {
+	return errors.Join(err, p.print("", &core.Result{}, err))
+}
+
+type outcome struct {
+	SessionID  string          `json:"session_id"`
+	Result     string          `json:"result"`
+	Structured json.RawMessage `json:"structured,omitempty"`
+	IsError    bool            `json:"is_error"`
+	Error      string          `json:"error,omitempty"`
+	Usage      model.Usage     `json:"usage"`
+	Rounds     int             `json:"rounds"`
+	Denials    []core.Denial   `json:"denials"`
+}
+
+func (p Printer) print(session string, r *core.Result, failure error) error {
+	o := outcome{
+		SessionID: session, Result: cmp.Or(r.Text, r.Output.Text), Structured: r.Structured,
+		Usage: r.Usage, Rounds: r.Rounds, Denials: append([]core.Denial{}, r.Denials...),
+	}
+	text := cmp.Or(string(r.Structured), o.Result)
+	if failure != nil {
+		o.IsError, o.Error, o.Result = true, failure.Error(), cmp.Or(o.Result, failure.Error())
+	}
+	switch p.Format {
+	case JSON:
+		return WriteJSON(p.Stdout, o)
+	case NDJSON:
+		return WriteJSON(p.Stdout, map[string]any{"kind": event.Result, "source": "headless", "intent": event.User, "data": o})
+	}
+	if p.Terminal {
+		text = plain.Text(text)
+	}
+	if text == "" {
+		return nil
+	}
+	_, err := fmt.Fprintln(p.Stdout, strings.TrimSuffix(text, "\n"))
+	return err
+}
+
+// WriteJSON writes v as one line, in which no character can drive a terminal.
+func WriteJSON(w io.Writer, v any) error {
+	var line, safe strings.Builder
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	for _, r := range line.String() {
+		if r >= 0x7f && r <= 0x9f { // the control characters that JSON leaves as they are
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(w, safe.String())
+	return err
+}

@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/headless"
+	"kcode.invalid/kcode.git/core/permission"
+)
+
+// agentFlags are the flags of kcode without a subcommand.
+type agentFlags struct {
+	print, latest, fork bool
+	resume, title       string
+	format, schemaFile  string
+	job                 headless.Job
+}
+
+func (a *app) agentCommand() *cobra.Command {
+	var f agentFlags
+	cmd := &cobra.Command{
+		Use:   "kcode [PROMPT]",
+		Short: "A coding agent for the terminal, with plugins that run confined",
+		Example: `  kcode demo                                 see it work, with no key
+  kcode login anthropic                      store a key
+  kcode                                      open the terminal interface
+  kcode -c                                   go on with the latest session
+  git diff | kcode -p "review this"          one turn, with piped input
+  kcode -p "fix the failing test" --permission-mode accept-edits --allow 'bash(go test *)'
+  kcode -p "list the routes" --output-format json --json-schema routes.json --max-cost 0.50`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && len(args[0]) > 4 && !f.print {
+				if near := cmd.SuggestionsFor(args[0]); len(near) > 0 && near[0] != "help" {
+					return fmt.Errorf("unknown command %q (did you mean %q?); put a prompt of several words in quotes", args[0], near[0])
+				}
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.job.Input.Text = strings.Join(args, " ")
+			if err := f.check(cmd); err != nil {
+				return misuse(cmd, err)
+			}
+			if f.print {
+				return a.runHeadless(cmd.Context(), &f)
+			}
+			return a.runTUI(cmd.Context(), &f)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&f.print, "print", "p", false, "run one turn and print the reply; piped input is added to the prompt")
+	flags.BoolVarP(&f.latest, "continue", "c", false, "go on with the latest session")
+	flags.StringVar(&f.resume, "resume", "", "go on with the session that has this `ID`, or a unique start of it")
+	flags.StringVar(&f.title, "session", "", "go on with the session that has this `TITLE`, or start it")
+	flags.BoolVar(&f.fork, "fork", false, "go on from a copy of that session")
+	flags.StringVar(&f.format, "output-format", "text", "with -p: text, json or ndjson")
+	flags.StringVar(&f.schemaFile, "json-schema", "", "with -p: the reply must be JSON that fits the schema in `FILE`")
+	flags.StringArrayVar(&f.job.Input.Allow, "allow", nil, "with -p: allow calls that match `RULE`, such as 'bash(go test *)'; repeatable")
+	flags.IntVar(&f.job.Input.MaxRounds, "max-rounds", 0, "with -p: fail after `N` model requests")
+	flags.Float64Var(&f.job.Input.MaxCost, "max-cost", 0, "with -p: fail once `USD` dollars are spent")
+	flags.DurationVar(&f.job.Timeout, "timeout", 0, "with -p: fail after this long, such as 10m")
+	choices(cmd, "output-format", "text", "json", "ndjson")
+	return cmd
+}
+
+func (f *agentFlags) check(cmd *cobra.Command) error {
+	for _, name := range []string{"output-format", "json-schema", "allow", "max-rounds", "max-cost", "timeout"} {
+		if cmd.Flags().Changed(name) && !f.print {
+			return fmt.Errorf("--%s works only with -p", name)
+		}
+	}
+	for name, value := range map[string]float64{"max-rounds": float64(f.job.Input.MaxRounds), "max-cost": f.job.Input.MaxCost, "timeout": f.job.Timeout.Seconds()} {
+		if cmd.Flags().Changed(name) && !(value > 0) {
+			return fmt.Errorf("--%s must be above zero", name)
+		}
+	}
+	f.format = strings.ToLower(f.format)
+	switch {
+	case !slices.Contains([]string{"text", "json", "ndjson"}, f.format):
+		return fmt.Errorf("--output-format is %q, but must be text, json or ndjson", f.format)
+	case f.latest && f.resume+f.title != "" || f.resume != "" && f.title != "":
+		return errors.New("give only one of --continue, --resume and --session")
+	case f.fork && !f.continues():
+		return errors.New("--fork needs --continue, --resume or --session")
+	}
+	_, err := permission.ParseRules(f.job.Input.Allow)
+	return err
+}
+
+func (f *agentFlags) continues() bool { return f.latest || f.resume+f.title != "" }
+
+// session opens the session that the flags name, with the model and effort that they give.
+func (a *app) session(host *core.Host, f *agentFlags) (*core.Session, error) {
+	s, err := f.pick(host)
+	if errors.Is(err, core.ErrNoSession) {
+		return nil, usage(err)
+	} else if err != nil {
+		return nil, err
+	}
+	if a.model != "" {
+		err = s.SetModel(a.model)
+	}
+	if a.effort != "" {
+		err = cmp.Or(err, s.SetEffort(a.effort))
+	}
+	host.SetActive(s)
+	return s, usage(err)
+}
+
+func (f *agentFlags) pick(host *core.Host) (_ *core.Session, err error) {
+	id := f.resume
+	switch {
+	case f.latest:
+		id, err = host.Store().Latest()
+	case f.title != "" && f.fork:
+		id, err = host.Store().Titled(f.title)
+	case f.title != "":
+		return host.Titled(f.title)
+	case id == "":
+		return host.NewSession(nil)
+	}
+	if err != nil {
+		return nil, err
+	} else if f.fork {
+		return host.ForkSession(id)
+	}
+	return host.OpenSession(id)
+}
+
+func (a *app) runHeadless(ctx context.Context, f *agentFlags) (err error) {
+	printer := a.printer(headless.Format(f.format))
+	printer.Progress = isTerminal(a.stderr)
+	if f.job.Input.Schema, err = readSchema(f.schemaFile); err != nil {
+		return printer.Fail(usage(err))
+	}
+	if f.job.Piped, err = a.readPiped(ctx); err != nil {
+		return printer.Fail(err)
+	}
+	if strings.TrimSpace(f.job.Input.Text+f.job.Piped) == "" && !f.continues() {
+		return printer.Fail(usage(errors.New(`-p needs a prompt, as an argument or piped in: kcode -p "fix the failing test"`)))
+	}
+	host, err := a.open(ctx, "headless")
+	if err != nil {
+		return printer.Fail(err)
+	}
+	defer func() { err = cmp.Or(err, host.Close()) }()
+	s, err := a.session(host, f)
+	if err != nil {
+		a.printer(headless.Text).Follow(host)() // the warnings may say why
+		return printer.Fail(err)
+	}
+	err = printer.Run(ctx, s, f.job)
+	if _, misconfigured := errors.AsType[*core.SetupError](err); misconfigured || errors.Is(err, core.ErrUnknownCommand) {
+		return usage(err)
+	}
+	return err
+}
+
+func readSchema(path string) (json.RawMessage, error) {
+	if path == "" {
+		return nil, nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("--json-schema: %w", err)
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, bytes.TrimPrefix(data, []byte("\ufeff"))); err != nil {
+		return nil, fmt.Errorf("--json-schema: %s is not JSON in UTF-8: %w", path, err)
+	}
+	return compact.Bytes(), nil
+}
+
+// maxPiped is several times what any model's window holds.
+const maxPiped = 16 << 20
+
+// readPiped returns standard input, unless that is a terminal.
+func (a *app) readPiped(ctx context.Context) (string, error) {
+	if isTerminal(a.stdin) {
+		return "", nil
+	}
+	var data []byte
+	done := make(chan error, 1)
+	go func() { // a blocked read cannot be cancelled; it ends with the process
+		var err error
+		data, err = io.ReadAll(io.LimitReader(a.stdin, maxPiped+1))
+		done <- err
+	}()
+	for slow := time.After(5 * time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case <-slow:
+			fmt.Fprintln(a.stderr, "kcode: waiting for the piped input to end; if there is none, add </dev/null")
+		case err := <-done:
+			if len(data) > maxPiped {
+				err = usage(errors.New("the piped input is over the limit of 16 MiB; save it to a file and name that in the prompt"))
+			}
+			return strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd"), err
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/provider"
+)
+
+func (a *app) configCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "config",
+		Short: "Show and check the settings",
+		Long: `Show and check the settings. Their layers, lowest first: the defaults, ~/.kcode/config.toml,
+the project's .kcode/config.toml once trusted, --config FILE, KCODE_* variables, and flags.`,
+		Example: "  kcode config defaults\n  kcode config get permissions.mode\n  KCODE_PERMISSIONS__MODE=plan kcode config check",
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use: "defaults", Short: "Print every key with its default and its meaning, as TOML", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := io.WriteString(a.stdout, config.DefaultsText())
+			return err
+		},
+	}, &cobra.Command{
+		Use: "get KEY", Short: "Print the value that a key has after all layers", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			value, err := cfg.Get(args[0])
+			if err != nil {
+				return usage(err)
+			}
+			_, err = fmt.Fprintln(a.stdout, plain.Text(value))
+			return err
+		},
+	}, &cobra.Command{
+		Use: "check", Short: "List the problems in the settings", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return a.checkConfig() },
+	})
+	return cmd
+}
+
+func (a *app) checkConfig() error {
+	cfg, warnings, err := a.loadConfig()
+	if err != nil {
+		return err
+	}
+	say := func(level, message string) { fmt.Fprintf(a.stdout, "%s: %s\n", level, plain.Text(message)) }
+	if notice := a.found.Notice(); notice != "" {
+		say("warning", notice)
+	}
+	for _, w := range warnings {
+		if w.NoEffect {
+			say("note", w.Message)
+		} else {
+			say("warning", w.Message)
+		}
+	}
+	problems := a.configProblems(cfg)
+	if err := provider.Open(cfg, a.found.Home, a.getenv).Check(cfg.DefaultModel); errors.Is(err, provider.ErrNoKey) {
+		say("warning", err.Error())
+	} else if err != nil {
+		problems = append(problems, err)
+	}
+	if err := errors.Join(problems...); err != nil {
+		return usage(err)
+	}
+	_, err = fmt.Fprintln(a.stdout, "The settings load.")
+	return err
+}

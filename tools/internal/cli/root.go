@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"kcode.invalid/kcode.git/core/model"
+)
+
+// commands returns the subcommands.
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.configCommand(),
+		a.sessionsCommand(),
+		a.toolsCommand(),
+		a.trustCommand(),
+	}
+}
+
+func (a *app) root(args []string) *cobra.Command {
+	root := a.agentCommand()
+	root.Version, root.SilenceErrors, root.SilenceUsage = Version(), true, true
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(misuse)
+
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.projectDir, "project", "", "work in `DIR` instead of the current directory")
+	flags.StringVar(&a.configFile, "config", "", "read `FILE` on top of the user's and the project's settings")
+	flags.BoolVar(&a.trust, "trust", false, "trust the project for this run")
+	flags.StringVar(&a.model, "model", "", "use `PROVIDER/MODEL`, or a bare name such as claude-sonnet-5")
+	flags.StringVar(&a.effort, "effort", "", "how hard the model thinks: none, minimal, low, medium, high, xhigh or max")
+	flags.StringVar(&a.mode, "permission-mode", "", "what runs unasked: plan, default, accept-edits or bypass")
+	choices(root, "effort", model.Efforts()...)
+	choices(root, "permission-mode", "plan", "default", "accept-edits", "bypass")
+	_ = root.MarkPersistentFlagDirname("project") // fails only for a flag that does not exist
+
+	// With -p the first word is a prompt, even one such as "models".
+	own := args
+	if end := slices.Index(args, "--"); end >= 0 {
+		own = args[:end]
+	}
+	if !slices.Contains(own, "-p") && !slices.Contains(own, "--print") || args[0] == cobra.ShellCompRequestCmd {
+		root.AddCommand(a.commands()...)
+	}
+	strict(root)
+	return root
+}
+
+func misuse(cmd *cobra.Command, err error) error {
+	return usage(fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath()))
+}
+
+// strict makes wrong arguments, and a group's unknown subcommand, usage errors in the whole tree.
+func strict(cmd *cobra.Command) {
+	cmd.SuggestionsMinimumDistance = 2
+	if !cmd.Runnable() {
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			} else if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("unknown command %q (did you mean %q?)", args[0], near[0])
+			}
+			return fmt.Errorf("unknown command %q", args[0])
+		}
+	}
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return misuse(cmd, err)
+			}
+			return nil
+		}
+	}
+	for _, child := range cmd.Commands() {
+		strict(child)
+	}
+}
+
+// choices has the shell complete a flag from a list.
+func choices(cmd *cobra.Command, flag string, values ...string) {
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// version is set by the linker in a release archive.
+var version string
+
+// Version returns the release that this binary was built from, or "dev".
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
+		return info.Main.Version
+	} else if version == "" {
+		return "dev"
+	}
+	return version
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"kcode.invalid/kcode.git/core"
+)
+
+func (a *app) sessionsCommand() *cobra.Command {
+	var asJSON bool
+	var output string
+	withStore := func(run func(core.Store, []string) error) func(*cobra.Command, []string) error {
+		return func(_ *cobra.Command, args []string) error {
+			p, err := a.project()
+			if err != nil {
+				return err
+			}
+			return run(core.NewStore(p), args)
+		}
+	}
+	list := &cobra.Command{
+		Use: "list", Short: "List this project's sessions, newest first", Args: cobra.NoArgs,
+		RunE: withStore(func(store core.Store, _ []string) error { return a.listSessions(store, asJSON) }),
+	}
+	show := &cobra.Command{
+		Use: "show [ID]", Short: "Print a conversation; the latest by default", Args: cobra.MaximumNArgs(1),
+		RunE: withStore(func(store core.Store, args []string) error { return a.exportSession(store, args, asJSON, "") }),
+	}
+	export := &cobra.Command{
+		Use: "export [ID]", Short: "Write a conversation as Markdown; the latest by default", Args: cobra.MaximumNArgs(1),
+		RunE: withStore(func(store core.Store, args []string) error { return a.exportSession(store, args, false, output) }),
+	}
+	remove := &cobra.Command{
+		Use: "delete ID...", Short: "Delete sessions", Args: cobra.MinimumNArgs(1),
+		RunE: withStore(func(store core.Store, ids []string) error {
+			for _, id := range ids {
+				if err := store.Delete(id); err != nil {
+					return err
+				}
+			}
+			return nil
+		}),
+	}
+	list.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	show.Flags().BoolVar(&asJSON, "json", false, "print the entries as JSON")
+	export.Flags().StringVarP(&output, "output", "o", "", "write to `FILE` instead of stdout")
+	cmd := &cobra.Command{
+		Use: "sessions", Short: "List, show, export and delete saved sessions",
+		Example: "  kcode sessions list\n  kcode sessions export 01JF -o review.md",
+	}
+	cmd.AddCommand(list, show, export, remove)
+	return cmd
+}
+
+func (a *app) listSessions(store core.Store, asJSON bool) error {
+	infos, err := store.List()
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return a.printJSON(infos)
+	case len(infos) == 0:
+		_, err = fmt.Fprintln(a.stderr, "This project has no sessions yet.")
+		return err
+	}
+	rows := [][]string{{"ID", "UPDATED", "PROMPTS", "TITLE"}}
+	for _, info := range infos {
+		rows = append(rows, []string{info.ID, info.Updated.Format("2006-01-02 15:04"), strconv.Itoa(info.Prompts), info.Title})
+	}
+	return a.printTable(rows)
+}
+
+func (a *app) exportSession(store core.Store, ids []string, asJSON bool, file string) error {
+	if len(ids) == 0 {
+		id, err := store.Latest()
+		if err != nil {
+			return err
+		}
+		ids = []string{id}
+	}
+	entries, err := store.Read(ids[0])
+	if entries == nil {
+		return err
+	} else if err != nil {
+		a.warn(err.Error())
+	}
+	switch {
+	case asJSON:
+		return a.printJSON(entries)
+	case file != "":
+		return os.WriteFile(file, []byte(core.Markdown(entries)), 0o600)
+	}
+	_, err = io.WriteString(a.stdout, core.Markdown(entries))
+	return err
+}

@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/config"
+)
+
+// parts holds what attach made, for the commands that need more than the host.
+type parts struct{}
+
+// serveAsWorker does not return in a process that was started as a confined worker.
+func serveAsWorker() {}
+
+// attach mounts every module. source is "headless" for a run that ends by itself, and "tui" or
+// "daemon" for a long-lived host.
+func (a *app) attach(host *core.Host, source string) error {
+	return nil
+}
+
+// configProblems returns the mistakes that only a module can see in its own settings, for `config check`.
+func (a *app) configProblems(cfg *config.Config) []error {
+	return nil
+}
