@@ -29,8 +29,8 @@ type Config struct {
 	Keymap           map[string]any   `toml:"keymap"`
 	SessionPresenter SessionPresenter `toml:"session_presenter"`
 
-	MCP      MCP    `toml:"mcp"`
-	CodeMode Switch `toml:"codemode"`
+	MCP      MCP      `toml:"mcp"`
+	CodeMode CodeMode `toml:"codemode"`
 
 	Hooks              []Hook        `toml:"hooks" merge:"add"`
 	Memory             Memory        `toml:"memory"`
