@@ -4,6 +4,8 @@ go 1.26.0
 
 require kcode.invalid/kcode.git/core v0.0.0
 
+require kcode.invalid/kcode.git/mcp v0.0.0
+
 require (
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/rogpeppe/go-internal v1.16.0 // indirect
@@ -14,3 +16,5 @@ require (
 )
 
 replace kcode.invalid/kcode.git/core => ../core
+
+replace kcode.invalid/kcode.git/mcp => ../mcp

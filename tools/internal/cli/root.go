@@ -14,6 +14,7 @@ import (
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.configCommand(),
+		a.mcpCommand(),
 		a.sessionsCommand(),
 		a.toolsCommand(),
 		a.trustCommand(),

@@ -3,10 +3,15 @@ package cli
 import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/mcp"
 )
 
 // parts holds what attach made, for the commands that need more than the host.
-type parts struct{}
+type parts struct {
+	mcp *mcp.Pool
+	// withoutMCP keeps attach from connecting to MCP servers.
+	withoutMCP bool
+}
 
 // serveAsWorker does not return in a process that was started as a confined worker.
 func serveAsWorker() {}
@@ -14,6 +19,9 @@ func serveAsWorker() {}
 // attach mounts every module. source is "headless" for a run that ends by itself, and "tui" or
 // "daemon" for a long-lived host.
 func (a *app) attach(host *core.Host, source string) error {
+	if !a.withoutMCP {
+		a.mcp = mcp.Attach(host)
+	}
 	return nil
 }
 

@@ -1,0 +1,283 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/mcp/internal/link"
+	"kcode.invalid/kcode.git/mcp/internal/logfile"
+)
+
+const (
+	// A changed list is read again after relistQuiet with no further change, or after relistLatest.
+	relistQuiet  = 300 * time.Millisecond
+	relistLatest = 3 * time.Second
+	// A connection resets the backoff once it has lasted this long or has answered a request.
+	// Otherwise a server that crashes just after its handshake would be restarted at full speed.
+	provenAfter = 5 * time.Second
+)
+
+// client keeps one server of a pool connected.
+type client struct {
+	pool   *Pool
+	server Server
+	opts   *Options
+	log    *logfile.File
+	// source is guarded by the pool's mu.
+	source Source
+
+	ctx  context.Context
+	stop context.CancelCauseFunc
+	// tried is closed after the first attempt, and done when the server's process is gone.
+	tried, done chan struct{}
+	// hurry cuts the backoff short, and changed asks for a new listing.
+	hurry, changed chan struct{}
+	answered       atomic.Bool
+	requests       requests
+
+	mu   sync.Mutex
+	link *link.Link
+	err  error
+	// attempted is closed, and replaced, at the end of each attempt.
+	attempted chan struct{}
+}
+
+func newClient(p *Pool, s Server, opts *Options) *client {
+	c := &client{
+		pool: p, server: s, opts: opts,
+		tried: make(chan struct{}), done: make(chan struct{}), hurry: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+	}
+	c.attempted = c.tried
+	c.ctx, c.stop = context.WithCancelCause(context.Background())
+	c.source = c.describe(Connecting, errors.New("it is still connecting"))
+	c.log = logfile.New(c.source.Log)
+	if err := opts.refusal(s); err != nil {
+		c.source = c.describe(Disabled, err)
+		c.stop(err)
+	}
+	return c
+}
+
+func (c *client) describe(status Status, cause error) Source {
+	source := Source{Name: c.server.Name, Server: c.server, Status: status}
+	if cause != nil {
+		source.Err = c.blame(cause)
+	}
+	if c.opts.LogDir != "" {
+		source.Log = filepath.Join(c.opts.LogDir, url.QueryEscape(c.server.Name)+".log")
+	}
+	return source
+}
+
+// blame names the server in an error, and adds the fix for a missing login.
+func (c *client) blame(err error) error {
+	if errors.Is(err, ErrLogin) {
+		return fmt.Errorf("MCP server %q: %w; run `kcode mcp login %s`", c.server.Name, err, c.server.Name)
+	}
+	return fmt.Errorf("MCP server %q: %w", c.server.Name, err)
+}
+
+func (c *client) wait(ctx context.Context) error {
+	select {
+	case <-c.tried:
+	case <-c.done:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+func (c *client) run() {
+	defer close(c.done)
+	defer c.log.Close()
+	for failures := 0; c.ctx.Err() == nil; failures++ {
+		if c.serve() {
+			failures = 0
+		}
+		select {
+		case <-time.After(backoff(c.opts.Settings.Reconnect, failures)):
+		case <-c.hurry:
+		case <-c.ctx.Done():
+		}
+	}
+}
+
+// backoff doubles with each failure up to the limit, and varies by a fifth either way.
+func backoff(r config.Reconnect, failures int) time.Duration {
+	delay := r.InitialDelay
+	for ; failures > 0 && delay < r.MaxDelay; failures-- {
+		delay *= 2
+	}
+	return time.Duration(float64(min(delay, r.MaxDelay)) * (0.8 + 0.4*rand.Float64()))
+}
+
+// serve connects, stays until the connection is lost, and reports whether it was a sound one.
+func (c *client) serve() (proven bool) {
+	l, err := link.Dial(c.ctx, c.sdkClient(), c.server.endpoint(c.opts, c.log))
+	if err != nil {
+		c.settle(nil, Source{}, err)
+		return false
+	}
+	defer l.Close()
+	source, err := c.list(l)
+	if c.settle(l, source, err); err != nil {
+		return false
+	}
+	since := time.Now()
+	c.follow(l)
+	c.lost(l.Err())
+	return c.answered.Swap(false) || time.Since(since) > provenAfter
+}
+
+// settle publishes the outcome of an attempt, then releases those who wait for it.
+func (c *client) settle(l *link.Link, source Source, err error) {
+	if c.ctx.Err() != nil {
+		return
+	}
+	c.mu.Lock()
+	c.link, c.err = l, err
+	if err != nil {
+		c.link = nil
+	}
+	select {
+	case <-c.hurry:
+	default:
+	}
+	attempted := c.attempted
+	c.attempted = make(chan struct{})
+	c.mu.Unlock()
+
+	defer close(attempted)
+	if err != nil {
+		c.lost(err)
+		return
+	}
+	c.log.Notef("connected over %s: %s", l.Transport, count(len(source.Tools), "tool"))
+	c.publish(source)
+}
+
+func (c *client) lost(err error) {
+	if c.ctx.Err() != nil {
+		return
+	}
+	c.log.Notef("%v", err)
+	status := Unavailable
+	if errors.Is(err, ErrLogin) {
+		status = NeedsLogin
+	}
+	c.publish(c.describe(status, err))
+}
+
+func (c *client) publish(source Source) {
+	c.pool.change(func() {
+		source.revision = c.pool.Catalog().Revision + 1
+		c.source = source
+	})
+}
+
+// follow keeps the listing current until the link is lost or the client is stopped.
+func (c *client) follow(l *link.Link) {
+	var quiet, latest <-chan time.Time
+	for {
+		select {
+		case <-l.Lost():
+			return
+		case <-c.ctx.Done():
+			return
+		case <-c.changed:
+			if quiet = time.After(relistQuiet); latest == nil {
+				latest = time.After(relistLatest)
+			}
+			continue
+		case <-quiet:
+		case <-latest:
+		}
+		quiet, latest = nil, nil
+		if source, err := c.list(l); err == nil {
+			c.publish(source)
+		} else if c.ctx.Err() == nil {
+			c.log.Notef("keeping the old list: %v", err)
+		}
+	}
+}
+
+// connected returns a live link. If there is none it has an attempt made at once, and waits for it.
+func (c *client) connected(ctx context.Context) (*link.Link, error) {
+	c.mu.Lock()
+	l, attempted := c.link, c.attempted
+	live := l != nil && l.Err() == nil
+	if !live {
+		signal(c.hurry)
+	}
+	c.mu.Unlock()
+	if live {
+		return l, nil
+	}
+	select {
+	case <-attempted:
+	case <-c.ctx.Done():
+		return nil, context.Cause(c.ctx)
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.link, c.err
+}
+
+func signal(ch chan struct{}) {
+	select {
+	case ch <- struct{}{}:
+	default:
+	}
+}
+
+// sdkClient returns a client that answers what the server may ask of it.
+//
+//nolint:staticcheck // The newest protocol deprecates roots and logging, but most servers predate it.
+func (c *client) sdkClient() *sdk.Client {
+	opts := &sdk.ClientOptions{
+		Capabilities:           &sdk.ClientCapabilities{},
+		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { signal(c.changed) },
+		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) {
+			c.requests.progress(r.Params)
+		},
+		LoggingMessageHandler: func(_ context.Context, r *sdk.LoggingMessageRequest) {
+			_, _ = fmt.Fprintf(c.log, "[%s] %v\n", r.Params.Level, r.Params.Data)
+		},
+	}
+	if c.opts.prompts {
+		opts.PromptListChangedHandler = func(context.Context, *sdk.PromptListChangedRequest) { signal(c.changed) }
+	}
+	if c.opts.Ask != nil {
+		opts.ElicitationHandler = c.elicit
+		opts.Capabilities.Elicitation = &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}}
+	}
+	if c.opts.Root != "" {
+		opts.Capabilities.RootsV2 = &sdk.RootCapabilities{}
+	}
+	client := sdk.NewClient(&sdk.Implementation{Name: "kcode", Version: version()}, opts)
+	if root := c.opts.Root; root != "" {
+		address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(root), "/")}
+		client.AddRoots(&sdk.Root{URI: address.String(), Name: filepath.Base(root)})
+	}
+	return client
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

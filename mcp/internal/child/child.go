@@ -1,0 +1,134 @@
+// Package child runs a server's program so that nothing it starts outlives this process.
+package child
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+// How long a program has to leave after its input is closed, and then after it is signalled.
+const (
+	closeGrace  = 500 * time.Millisecond
+	signalGrace = time.Second
+)
+
+// Program is what to run.
+type Program struct {
+	Command string
+	Args    []string
+	// Env is the whole environment. Its PATH is searched for Command.
+	Env []string
+	Dir string
+}
+
+// Process is a running program and its descendants.
+type Process struct {
+	Stdin  *os.File
+	Stdout *os.File
+
+	group  *group
+	exited chan struct{}
+	state  *os.ProcessState
+	stop   sync.Once
+}
+
+// Start runs a program. Call [Process.Stop] even if it exits by itself.
+func Start(p Program, stderr io.Writer) (*Process, error) {
+	if info, err := os.Stat(p.Dir); p.Dir != "" && (err != nil || !info.IsDir()) {
+		return nil, fmt.Errorf("its working directory %s is not a folder", p.Dir)
+	}
+	path, err := find(p)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(path, p.Args...)
+	cmd.Env, cmd.Dir, cmd.Stderr = append([]string{}, p.Env...), p.Dir, stderr
+	cmd.WaitDelay = 200 * time.Millisecond // A descendant may hold stderr open.
+
+	// These are not cmd's own pipes, which Wait would close with the last reply still unread.
+	inRead, inWrite, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer inRead.Close()
+	outRead, outWrite, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, inWrite.Close())
+	}
+	defer outWrite.Close()
+	cmd.Stdin, cmd.Stdout = inRead, outWrite
+
+	proc := &Process{Stdin: inWrite, Stdout: outRead, exited: make(chan struct{})}
+	if proc.group, err = startGroup(cmd); err != nil {
+		return nil, errors.Join(err, inWrite.Close(), outRead.Close())
+	}
+	go func() {
+		_ = cmd.Wait()
+		proc.state = cmd.ProcessState
+		close(proc.exited)
+	}()
+	return proc, nil
+}
+
+// find looks on the program's own PATH, which its configuration may have set.
+func find(p Program) (string, error) {
+	if filepath.Base(p.Command) != p.Command {
+		return p.Command, nil
+	}
+	var folders []string
+	for _, entry := range p.Env {
+		if name, value, _ := strings.Cut(entry, "="); strings.EqualFold(name, "PATH") {
+			folders = filepath.SplitList(value)
+		}
+	}
+	for _, folder := range folders {
+		if path, err := exec.LookPath(filepath.Join(folder, p.Command)); err == nil && filepath.IsAbs(path) {
+			return path, nil
+		}
+	}
+	if strings.Contains(p.Command, " ") {
+		return "", errors.New(`no program on PATH has that name; put its arguments in "args"`)
+	}
+	return "", fmt.Errorf("%s is not on PATH; install it, or give its full path", p.Command)
+}
+
+// Exited is closed once the program has exited and its stderr has been read.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Status waits briefly for the program to exit and says how it did, or returns "".
+func (p *Process) Status() string {
+	if !p.waitFor(closeGrace) {
+		return ""
+	}
+	return p.state.String()
+}
+
+// Stop closes the program's input, then signals it, then kills it and all that it started.
+func (p *Process) Stop() {
+	p.stop.Do(func() {
+		_ = p.Stdin.Close()
+		if !p.waitFor(closeGrace) {
+			p.group.terminate()
+			p.waitFor(signalGrace)
+		}
+		p.group.kill()
+		<-p.exited
+		_ = p.Stdout.Close()
+	})
+}
+
+func (p *Process) waitFor(limit time.Duration) bool {
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}

@@ -1,0 +1,102 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/mcp/internal/lines"
+	"kcode.invalid/kcode.git/mcp/internal/link"
+)
+
+// maxListed is the most items, and the most pages, in one list.
+const maxListed = 10_000
+
+// list reads what a server offers.
+func (c *client) list(l *link.Link) (Source, error) {
+	limit := c.opts.Settings.ConnectTimeout
+	ctx, cancel := context.WithTimeoutCause(c.ctx, limit, fmt.Errorf("it did not finish within %s (mcp.connect_timeout)", limit))
+	defer cancel()
+	hello := l.Session.InitializeResult()
+	offers := cmp.Or(hello.Capabilities, &sdk.ServerCapabilities{})
+	source := c.describe(Ready, nil)
+	source.instructions, source.resources = hello.Instructions, offers.Resources != nil
+	if offers.Tools != nil {
+		listed, err := pages(ctx, l.Do, "tools", listTools)
+		if err != nil {
+			return source, fmt.Errorf("listing its tools: %w", err)
+		}
+		var usable []definition
+		usable, source.Quarantined = sortTools(listed)
+		for _, d := range usable {
+			source.Tools = append(source.Tools, c.tool(d))
+		}
+	}
+	if offers.Prompts != nil && c.opts.prompts {
+		listed, err := pages(ctx, l.Do, "prompts", listPrompts)
+		if err != nil {
+			c.log.Notef("listing its prompts: %v", err)
+		}
+		source.prompts = parsePrompts(listed)
+	}
+	return source, nil
+}
+
+func (c *client) tool(d definition) tool.Tool {
+	pool, server := c.pool, c.server.Name
+	return tool.Tool{
+		Name: server + "." + d.Name, Description: cmp.Or(d.Description, d.Title), Source: "mcp:" + server,
+		Schema: d.InputSchema, OutputSchema: d.OutputSchema, Hints: d.Annotations,
+		ReadOnly: d.claimsReadOnly() && matchAny(c.opts.Settings.TrustReadOnly, server),
+		Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
+			return pool.callTool(ctx, server, d.Name, call)
+		},
+	}
+}
+
+// sender makes one request on a session.
+type sender = func(context.Context, *sdk.ClientSession) (any, error)
+
+func listTools(cursor string) sender {
+	return func(ctx context.Context, s *sdk.ClientSession) (any, error) {
+		return s.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+	}
+}
+
+func listPrompts(cursor string) sender {
+	return func(ctx context.Context, s *sdk.ClientSession) (any, error) {
+		return s.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
+	}
+}
+
+// pages returns the items under key in every page of a list.
+func pages(ctx context.Context, do func(context.Context, sender) (json.RawMessage, error), key string, page func(cursor string) sender) ([]json.RawMessage, error) {
+	var all []json.RawMessage
+	seen := map[string]bool{}
+	for cursor, size := "", 0; ; {
+		raw, err := do(ctx, page(cursor))
+		if err != nil {
+			return nil, err
+		}
+		var members map[string]json.RawMessage
+		var items []json.RawMessage
+		if json.Unmarshal(raw, &members) != nil || members[key] != nil && json.Unmarshal(members[key], &items) != nil {
+			return nil, fmt.Errorf("its answer holds no list of %s", key)
+		}
+		all, size, seen[cursor], cursor = append(all, items...), size+len(raw), true, ""
+		_ = json.Unmarshal(members["nextCursor"], &cursor)
+		switch {
+		case len(all) > maxListed || len(seen) > maxListed || size > lines.MaxMessage:
+			return nil, fmt.Errorf("the list is longer than %d items or %d MiB", maxListed, lines.MaxMessage>>20)
+		case cursor == "":
+			return all, nil
+		case seen[cursor]:
+			return nil, errors.New("its pages go round in a circle")
+		}
+	}
+}

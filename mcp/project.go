@@ -1,0 +1,61 @@
+package mcp
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/project"
+)
+
+// ConfigFiles returns the paths of the user's and the project's lists of servers.
+func ConfigFiles(p *project.Project) (user, shared string) {
+	return filepath.Join(p.Home, "mcp.json"), filepath.Join(p.Root, ".mcp.json")
+}
+
+// ProjectServers returns the user's servers and, if the project is trusted, the project's, which win
+// a clash of names. A file that cannot be read is a warning. A nil environ is the process's.
+func ProjectServers(p *project.Project, environ []string) (servers []Server, warnings []string) {
+	return projectServers(p, &ConfigOptions{Environ: environ})
+}
+
+func projectServers(p *project.Project, opts *ConfigOptions) (servers []Server, warnings []string) {
+	opts.Root, opts.UserHome = p.Root, p.UserHome
+	user, shared := ConfigFiles(p)
+	files := []string{user}
+	if _, err := os.Stat(shared); err == nil && p.Trusted() {
+		files = append(files, shared)
+	}
+	for _, file := range files {
+		found, notes, err := ReadConfig(file, opts)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			notes = []string{err.Error() + "; its servers are skipped"}
+		}
+		servers, warnings = append(servers, found...), append(warnings, notes...)
+	}
+	return slices.SortedFunc(maps.Values(byName(servers)), func(a, b Server) int { return strings.Compare(a.Name, b.Name) }), warnings
+}
+
+// ProjectOptions returns the options that kcode itself uses: the project's root, log folder and
+// policy, and the user's logins. A policy that cannot be read allows no server.
+func ProjectOptions(p *project.Project, settings config.MCP) *Options {
+	return &Options{
+		Settings: settings, Root: p.Root,
+		LogDir:   filepath.Join(p.StateDir(), "mcp"),
+		TokenDir: filepath.Join(p.Home, "secrets", "mcp"),
+	}
+}
+
+// Find returns the server of a name, or an error that lists the names there are.
+func Find(servers []Server, name string) (Server, error) {
+	named := byName(servers)
+	if s, ok := named[name]; ok {
+		return s, nil
+	}
+	return Server{}, unknownServer(name, slices.Sorted(maps.Keys(named)))
+}

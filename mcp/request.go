@@ -1,0 +1,189 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/mcp/internal/content"
+	"kcode.invalid/kcode.git/mcp/internal/form"
+	"kcode.invalid/kcode.git/mcp/internal/link"
+)
+
+func (p *Pool) callTool(ctx context.Context, server, name string, call tool.Call) (tool.Result, error) {
+	c, err := p.client(server)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	raw, err := c.request(ctx, call.OnProgress, func(ctx context.Context, s *sdk.ClientSession) (any, error) {
+		params := &sdk.CallToolParams{Name: name}
+		if len(call.Args) > 0 {
+			params.Arguments = call.Args
+		}
+		params.SetProgressToken(ctx.Value(requestKey{}).(*request).token)
+		return s.CallTool(ctx, params)
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	result, err := content.Result(raw)
+	if err != nil {
+		return result, c.blame(err)
+	}
+	return result, nil
+}
+
+// request makes a request on behalf of a caller. It is sent a second time, on a new connection, only
+// if the server cannot have acted on the first.
+func (c *client) request(caller context.Context, onProgress func(string), send sender) (json.RawMessage, error) {
+	ctx, end := c.requests.begin(caller, c.opts.Settings.CallTimeout, onProgress)
+	defer end()
+	for again := true; ; again = false {
+		l, err := c.connected(ctx)
+		if err != nil {
+			return nil, c.blame(fmt.Errorf("the call was not sent: %w", err))
+		}
+		raw, err := l.Do(ctx, send)
+		switch unsent := errors.As(err, new(link.UnsentError)); {
+		case err == nil:
+			c.answered.Store(true)
+			return raw, nil
+		case caller.Err() != nil:
+			return nil, context.Cause(caller)
+		case unsent && again:
+			continue
+		case !unsent && l.Err() != nil:
+			err = fmt.Errorf("%w; the call may have run, so check before repeating it", err)
+		}
+		return nil, c.blame(err)
+	}
+}
+
+// requests are those in flight to one server. They receive its progress and lend their contexts to
+// its questions.
+type requests struct {
+	mu     sync.Mutex
+	last   int64
+	flying map[int64]*request
+	// asking counts the questions before the user, for which no request's time runs out.
+	asking int
+	// dialog keeps the fields of two forms from alternating.
+	dialog sync.Mutex
+}
+
+type request struct {
+	token      int64
+	ctx        context.Context
+	onProgress func(string)
+	patience   time.Duration
+	timer      *time.Timer
+}
+
+type requestKey struct{}
+
+func (r *request) extend() {
+	if r.timer != nil {
+		r.timer.Reset(r.patience)
+	}
+}
+
+// begin returns a context that ends when the server has been silent for patience, if that is set.
+func (rs *requests) begin(ctx context.Context, patience time.Duration, onProgress func(string)) (_ context.Context, end func()) {
+	r := &request{onProgress: onProgress, patience: patience}
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, requestKey{}, r))
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.last++
+	r.token, r.ctx = rs.last, ctx
+	if rs.flying == nil {
+		rs.flying = map[int64]*request{}
+	}
+	rs.flying[r.token] = r
+	if patience > 0 {
+		r.timer = time.AfterFunc(patience, func() {
+			rs.mu.Lock()
+			defer rs.mu.Unlock()
+			if rs.asking == 0 {
+				cancel(fmt.Errorf("it gave no result and no progress for %s (mcp.call_timeout), so the call was cancelled", patience))
+			}
+		})
+	}
+	return ctx, func() {
+		rs.mu.Lock()
+		defer rs.mu.Unlock()
+		delete(rs.flying, r.token)
+		if r.timer != nil {
+			r.timer.Stop()
+		}
+		cancel(nil)
+	}
+}
+
+// progress holds the lock while it reports, so that nothing is reported after a call has returned.
+func (rs *requests) progress(p *sdk.ProgressNotificationParams) {
+	token, _ := p.ProgressToken.(float64)
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	r := rs.flying[int64(token)]
+	if r == nil {
+		return
+	}
+	r.extend()
+	text := p.Message
+	if p.Total > 0 {
+		text = fmt.Sprintf("%s (%g of %g)", text, p.Progress, p.Total)
+	} else if text == "" {
+		text = fmt.Sprintf("(%g done)", p.Progress)
+	}
+	if r.onProgress != nil {
+		r.onProgress(strings.TrimSpace(text) + "\n")
+	}
+}
+
+// question returns the context to ask in. The protocol may not say which call a question belongs to;
+// it is then put down to the newest, which tells a host whose session is asking.
+func (rs *requests) question(ctx context.Context) (_ context.Context, end func()) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.asking++
+	owner := ctx
+	if ctx.Value(requestKey{}) == nil && len(rs.flying) > 0 {
+		owner = rs.flying[slices.Max(slices.Collect(maps.Keys(rs.flying)))].ctx
+	}
+	owner, cancel := context.WithCancel(owner)
+	detach := context.AfterFunc(ctx, cancel)
+	return owner, func() {
+		detach()
+		cancel()
+		rs.mu.Lock()
+		defer rs.mu.Unlock()
+		rs.asking--
+		for _, r := range rs.flying {
+			r.extend()
+		}
+	}
+}
+
+func (c *client) elicit(ctx context.Context, req *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+	ctx, end := c.requests.question(ctx)
+	defer end()
+	c.requests.dialog.Lock()
+	defer c.requests.dialog.Unlock()
+	return form.Fill(req.Params, func(d core.Dialog) (core.Answer, error) {
+		if err := ctx.Err(); err != nil {
+			return core.Answer{}, err
+		}
+		d.From = "mcp:" + c.server.Name
+		return c.opts.Ask(ctx, d)
+	}), nil
+}

@@ -1,0 +1,160 @@
+package mcp
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"kcode.invalid/kcode.git/mcp/internal/child"
+	"kcode.invalid/kcode.git/mcp/internal/link"
+	"kcode.invalid/kcode.git/mcp/internal/logfile"
+	"kcode.invalid/kcode.git/mcp/internal/oauth"
+)
+
+// Server says how to reach an MCP server. It has a Command or a URL.
+type Server struct {
+	// Name starts the names of its tools.
+	Name string
+	// Type is "stdio", "http" or "sse". If it is empty, a URL is tried as "http" and then as "sse".
+	Type string
+
+	Command string
+	Args    []string
+	// Env is added to the few variables that every server inherits.
+	Env map[string]string
+	// Dir is its working directory, by default [Options.Root].
+	Dir string
+
+	URL     string
+	Headers map[string]string
+	OAuth   OAuth
+
+	// Disabled lists it without connecting.
+	Disabled bool
+	// File is the configuration file that it came from, if any.
+	File string
+
+	// written is the command or URL before variables, which may hold secrets, were expanded.
+	written string
+}
+
+// OAuth is for an authorisation server that does not let clients register themselves.
+type OAuth struct {
+	ClientID     string `json:"clientId,omitempty"`
+	ClientSecret string `json:"clientSecret,omitempty"`
+	// ClientMetadataURL is a document that describes the client, for servers that take one as an ID.
+	ClientMetadataURL string `json:"clientMetadataUrl,omitempty"`
+	// CallbackPort fixes the redirect URI as http://localhost:PORT/callback.
+	CallbackPort int `json:"callbackPort,omitempty"`
+	// Scopes replace those that the server suggests.
+	Scopes []string `json:"scopes,omitempty"`
+}
+
+// String returns the command line or the URL for display: with variables as the file has them,
+// and without a URL's password or query.
+func (s Server) String() string {
+	if s.written != "" {
+		return s.written
+	}
+	if s.Command == "" {
+		address, _, hasQuery := strings.Cut(s.URL, "?")
+		if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
+			address = parsed.Redacted()
+		}
+		if hasQuery {
+			address += "?…"
+		}
+		return address
+	}
+	words := append([]string{s.Command}, s.Args...)
+	for i, word := range words {
+		if word == "" || strings.ContainsFunc(word, unicode.IsSpace) {
+			words[i] = strconv.Quote(word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func (s Server) check() error {
+	switch {
+	case strings.TrimSpace(s.Name) == "" || strings.ContainsFunc(s.Name, unicode.IsControl):
+		return errors.New("its name must be one line of text")
+	case s.Type == "ws" || s.Type == "websocket":
+		return errors.New(`WebSocket is not an MCP transport that kcode speaks; use the server's "http" or "sse" address`)
+	case !slices.Contains([]string{"", link.Stdio, link.HTTP, link.SSE}, s.Type):
+		return fmt.Errorf(`"type" is %q; it must be "stdio", "http" or "sse"`, s.Type)
+	case s.Command != "" && s.URL != "":
+		return errors.New(`it has both a "command" and a "url"; keep one, or set "type"`)
+	case s.Command == "" && (s.Type == link.Stdio || s.Type == "" && s.URL == ""):
+		return errors.New(`it needs a "command" to run, or a "url"`)
+	case s.Command != "" && (s.Type == "" || s.Type == link.Stdio):
+		return nil
+	}
+	if u, err := url.Parse(s.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return fmt.Errorf(`"url" must be an address that starts with https:// or http://, not %q`, s)
+	}
+	return checkHeaders(s.Headers)
+}
+
+func checkHeaders(headers map[string]string) error {
+	seen := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		switch lower := strings.ToLower(name); {
+		case name == "" || strings.Trim(lower, "abcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~") != "" || len(lower) != len(name):
+			return fmt.Errorf("%q is not a valid header name", name)
+		case strings.ContainsFunc(headers[name], func(r rune) bool { return unicode.IsControl(r) && r != '\t' }):
+			return fmt.Errorf("the value of header %q has a line break or a control character", name)
+		case seen[lower]:
+			return fmt.Errorf("header %q is given twice", name)
+		default:
+			seen[lower] = true
+		}
+	}
+	return nil
+}
+
+func (s Server) endpoint(o *Options, log *logfile.File) link.Endpoint {
+	e := link.Endpoint{Transport: s.Type, Log: log, Timeout: o.Settings.ConnectTimeout}
+	if s.Command == "" {
+		e.URL, e.Headers, e.Tokens = s.URL, s.Headers, oauth.NewStore(o.TokenDir, s.URL)
+		return e
+	}
+	e.Transport = link.Stdio
+	e.Program = child.Program{Command: s.Command, Args: s.Args, Dir: s.Dir, Env: inherited(o.Environ, o.Settings.InheritEnv)}
+	if s.Dir == "" {
+		e.Program.Dir = o.Root
+	}
+	for name, value := range s.Env {
+		e.Program.Env = append(e.Program.Env, name+"="+value)
+	}
+	return e
+}
+
+// inherited picks the variables that a server gets unasked. The rest may be other programs' secrets.
+func inherited(environ, more []string) []string {
+	names := append([]string{"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"}, more...)
+	fold := func(name string) string { return name }
+	if runtime.GOOS == "windows" {
+		fold = strings.ToUpper
+		names = append(names, "APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT",
+			"PROCESSOR_ARCHITECTURE", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE")
+	}
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !matchAny(names, fold(name))
+	})
+}
+
+func matchAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched || pattern == name
+	})
+}

@@ -1,0 +1,115 @@
+package mcp
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kcode.invalid/kcode.git/mcp/internal/jsonfile"
+)
+
+// variables expands ${…} in one entry.
+type variables struct {
+	ConfigOptions
+	folder string
+	unset  []string
+}
+
+func newVariables(path string, opts *ConfigOptions) variables {
+	var v variables
+	if opts != nil {
+		v.ConfigOptions = *opts
+	}
+	v.folder, _ = filepath.Abs(filepath.Dir(path))
+	v.Root = cmp.Or(v.Root, v.folder)
+	if v.Environ == nil {
+		v.Environ = os.Environ()
+	}
+	if v.UserHome == "" {
+		v.UserHome, _ = os.UserHomeDir()
+	}
+	return v
+}
+
+// expand makes one pass, so a value that holds "${" is not expanded in its turn.
+func (v *variables) expand(text string) string {
+	var out strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, "${")
+		inside, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return out.String() + text
+		}
+		name, fallback, hasFallback := strings.Cut(inside, ":-")
+		value, set := v.lookup(name)
+		if value == "" && hasFallback {
+			value = fallback
+		} else if !set {
+			value = "${" + inside + "}"
+			if !slices.Contains(v.unset, value) && len(v.unset) < 10 {
+				v.unset = append(v.unset, value)
+			}
+		}
+		out.WriteString(before + value)
+		text = after
+	}
+}
+
+func (v *variables) lookup(name string) (string, bool) {
+	switch name {
+	case "workspaceFolder", "CLAUDE_PROJECT_DIR":
+		return v.Root, true
+	case "workspaceFolderBasename":
+		return filepath.Base(v.Root), true
+	case "userHome":
+		return v.UserHome, true
+	case "pathSeparator", "/":
+		return string(filepath.Separator), true
+	case "CLAUDE_PLUGIN_ROOT":
+		return v.folder, true
+	}
+	name = strings.TrimPrefix(name, "env:")
+	if v.getenv != nil && v.getenv(name) != "" {
+		return v.getenv(name), true
+	}
+	for _, entry := range slices.Backward(v.Environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+func (v *variables) path(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(v.UserHome, rest)
+	} else if !filepath.IsAbs(path) {
+		return filepath.Join(v.Root, path)
+	}
+	return path
+}
+
+func readEnvFile(path string) (map[string]string, error) {
+	data, err := jsonfile.Read(path)
+	env := map[string]string{}
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
+		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		if !ok || strings.HasPrefix(name, "#") {
+			continue
+		}
+		value = strings.TrimSpace(value)
+		if quoted, err := strconv.QuotedPrefix(value); err == nil && value[0] == '"' {
+			value, _ = strconv.Unquote(quoted)
+		} else if value != "" && (value[0] == '\'' || value[0] == '"') {
+			value, _, _ = strings.Cut(value[1:], value[:1])
+		} else {
+			value, _, _ = strings.Cut(value, " #")
+			value = strings.TrimSpace(value)
+		}
+		env[strings.TrimSpace(name)] = value
+	}
+	return env, err
+}
