@@ -12,6 +12,7 @@ const (
 )
 
 // Capture is a part of the subject. A position capture, "()", has a Start only.
+// End is -1 if the pattern never closed the capture.
 type Capture struct {
 	Start, End int
 	Position   bool
@@ -45,11 +46,6 @@ func (m *Matcher) Find(from int, anchored bool) (start, end int) {
 		}
 		m.Captures = m.Captures[:0]
 		if end = m.match(start, 0); end >= 0 {
-			for _, c := range m.Captures {
-				if c.End < 0 {
-					m.Fail("unfinished capture")
-				}
-			}
 			return start, end
 		}
 		if anchored {

@@ -121,6 +121,8 @@ func (m *search) capture(i int) lua.LValue {
 		return lua.LString(m.Subject[m.start:m.end])
 	case i >= len(m.Captures):
 		m.Fail("invalid capture index")
+	case m.Captures[i].End < 0:
+		m.Fail("unfinished capture")
 	case m.Captures[i].Position:
 		return lua.LNumber(m.Captures[i].Start + 1)
 	}
