@@ -1,0 +1,197 @@
+package codemode
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"kcode.invalid/kcode.git/codemode/internal/catalog"
+	"kcode.invalid/kcode.git/codemode/internal/sandbox"
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// The most characters that a diagnostic repeats of a tool's error and of a policy's reason.
+const (
+	maxToolError    = 900
+	maxPolicyReason = 256
+)
+
+func lookUp(c *catalog.Catalog, source, name string) (*catalog.Tool, *Diagnostic) {
+	s := c.Source(source)
+	if s == nil {
+		return nil, sourceNotFound.with("there is no source %s%s", catalog.Callable(source), nearest(source, c.Names()))
+	}
+	if s.Err != nil {
+		return nil, unavailable(sourceUnavailable, s)
+	}
+	if t := s.Tool(name); t != nil {
+		return t, nil
+	}
+	if reason, ok := s.Unsupported[name]; ok {
+		return nil, schemaUnsupported.with("%s cannot be used: %s", catalog.Callable(source, name), catalog.Cut(reason, maxToolError))
+	}
+	return nil, toolNotFound.with("there is no tool %s%s", catalog.Callable(source, name), nearest(name, s.Names()))
+}
+
+func unavailable(f fault, s *catalog.Source) *Diagnostic {
+	return f.with("%s is unavailable: %s", catalog.Callable(s.Name), catalog.Cut(s.Err.Error(), maxToolError))
+}
+
+func nearest(wanted string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return "; the nearest names are: " + strings.Join(catalog.Nearest(wanted, names), ", ")
+}
+
+func checkInput(t *catalog.Tool, c sandbox.Call) *Diagnostic {
+	switch {
+	case c.Fault != "":
+		return inputInvalid.with("the input of %s is not JSON: %s", t.Callable(), c.Fault)
+	case c.Input == nil: // too large to have been sent, which is refused next
+		return nil
+	case c.Input[0] != '{':
+		return inputInvalid.with("the input of %s must be an object", t.Callable())
+	}
+	if err := t.Input.Validate(c.Input); err != nil {
+		return inputInvalid.with("invalid input for %s: %v", t.Callable(), err)
+	}
+	return nil
+}
+
+// perform takes a call that has a slot through policy, the tool and the checks on its result.
+func (b *bridge) perform(c *call) ([]byte, *Diagnostic) {
+	_, err := await(b, b.ctx, func() (struct{}, error) {
+		return struct{}{}, b.engine.policy(b.ctx, Request{
+			ExecutionID: b.id, CallID: c.id, Source: c.Source, Tool: c.Tool,
+			Input: bytes.Clone(c.Input), Annotations: c.tool.Def.Hints, ReadOnly: c.tool.Def.ReadOnly,
+		})
+	})
+	if b.ctx.Err() != nil {
+		return nil, cancelled.with("the run is over")
+	}
+	if err != nil {
+		return nil, denial(c, err.Error())
+	}
+	b.observeCall(c, Event{Type: callStarted, QueuedDurationMs: msSince(c.queued)})
+	b.progress.step(c.tool.Callable() + " started")
+	result, failure := b.invoke(c)
+	if failure != nil {
+		return nil, failure
+	}
+	return b.checkResult(c, result)
+}
+
+func denial(c *call, reason string) *Diagnostic {
+	return approvalDenied.with("%s was denied: %s", c.tool.Callable(), catalog.Cut(reason, maxPolicyReason))
+}
+
+var errCallTimeout = errors.New("the tool call timed out")
+
+func (b *bridge) invoke(c *call) (tool.Result, *Diagnostic) {
+	ctx, cancel := context.WithCancelCause(b.ctx)
+	defer cancel(nil)
+	limit := startClock(b.limits.ToolCallTimeMs, func() time.Duration {
+		cancel(errCallTimeout)
+		return 0
+	})
+	defer limit.stop()
+	// The time that a person takes to answer is not the script's.
+	ctx = core.WithAsking(ctx, func() func() {
+		resumeCall, resumeRun := limit.pause(), b.wall.pause()
+		return func() {
+			resumeCall()
+			resumeRun()
+		}
+	})
+	result, err := await(b, ctx, func() (tool.Result, error) {
+		return c.tool.Def.Run(ctx, tool.Call{Name: c.tool.Def.Name, Args: c.Input, Caller: tool.ByCodeMode, ID: c.id})
+	})
+	switch failed := err != nil || result.IsError; {
+	case b.ctx.Err() != nil:
+		return result, cancelled.with("the run is over")
+	case failed && ctx.Err() != nil:
+		return result, callTimeout.with("%s did not answer in %d ms, and was cancelled; it may have taken effect", c.tool.Callable(), b.limits.ToolCallTimeMs)
+	case err != nil:
+		result.Text = err.Error()
+	case result.Denied:
+		return result, denial(c, result.Text)
+	case !failed:
+		return result, nil
+	}
+	return result, callFailed.with("%s failed: %s", c.tool.Callable(), catalog.Cut(result.Text, maxToolError))
+}
+
+// await runs an embedder's function, and survives one that panics or outlasts ctx.
+func await[T any](b *bridge, ctx context.Context, f func() (T, error)) (value T, err error) {
+	if ctx.Err() != nil {
+		return value, ctx.Err()
+	}
+	type answer struct {
+		value T
+		err   error
+	}
+	answered := make(chan answer, 1)
+	b.tools.Go(func() {
+		var a answer
+		defer func() {
+			if p := recover(); p != nil {
+				a.err = fmt.Errorf("it panicked: %v", p)
+			}
+			answered <- a
+		}()
+		a.value, a.err = f()
+	})
+	select {
+	case a := <-answered:
+		return a.value, a.err
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
+}
+
+// checkResult returns the JSON that the script gets for a result.
+func (b *bridge) checkResult(c *call, result tool.Result) ([]byte, *Diagnostic) {
+	if string(result.Structured) == "null" {
+		result.Structured = nil
+	}
+	if output := c.tool.Output; output != nil {
+		if len(result.Structured) == 0 {
+			return nil, resultInvalid.with("%s has an output schema, but gave no structuredContent", c.tool.Callable())
+		}
+		if err := output.Validate(result.Structured); err != nil {
+			return nil, resultInvalid.with("the result of %s breaks its own output schema: %v", c.tool.Callable(), err)
+		}
+	}
+	data := catalog.JSON(struct {
+		Content    any             `json:"content"`
+		Structured json.RawMessage `json:"structuredContent,omitempty"`
+	}{contentOf(result), result.Structured})
+	switch {
+	case len(data) == 0:
+		return nil, resultInvalid.with("the result of %s is not valid JSON", c.tool.Callable())
+	case len(data) > b.limits.ToolResultBytes:
+		return nil, resultTooLarge.with("the result of %s is %d bytes, and the limit is %d; ask it for less", c.tool.Callable(), len(data), b.limits.ToolResultBytes)
+	}
+	return data, b.spend(len(data), false)
+}
+
+// contentOf returns a result's MCP content blocks, making them for a tool that has none of its own.
+func contentOf(result tool.Result) any {
+	if len(result.Content) > 0 {
+		return result.Content
+	}
+	blocks := []map[string]any{}
+	if result.Text != "" {
+		blocks = append(blocks, map[string]any{"type": "text", "text": result.Text})
+	}
+	for _, image := range result.Images {
+		blocks = append(blocks, map[string]any{"type": "image", "mimeType": image.MediaType, "data": image.Data})
+	}
+	return blocks
+}

@@ -1,0 +1,125 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// maxFanOut bounds the schemas that references may apply to one value.
+const maxFanOut = 10_000
+
+type reference struct {
+	from    object
+	keyword string
+	to      *url.URL
+}
+
+// At returns what a JSON pointer, such as "/$defs/a", names in a decoded document, or nil.
+func At(document any, pointer string) any {
+	if pointer == "" {
+		return document
+	}
+	for step := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
+		switch container := document.(type) {
+		case object:
+			document = container[unescape(step)]
+		case []any:
+			i, err := strconv.Atoi(step)
+			if err != nil || i < 0 || i >= len(container) {
+				return nil
+			}
+			document = container[i]
+		default:
+			return nil
+		}
+	}
+	return document
+}
+
+func unescape(step string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")
+}
+
+func (r *rewriter) target(uri *url.URL) any {
+	if !strings.HasPrefix(uri.Fragment, "/") {
+		return r.named[uri.String()]
+	}
+	resource := *uri
+	resource.Fragment, resource.RawFragment = "", ""
+	return At(r.named[resource.String()], uri.Fragment)
+}
+
+// checkReferences refuses references that lead nowhere, and those that go round or multiply without
+// moving on to a part of the value. A cycle of that kind would overflow the validator's stack.
+func (r *rewriter) checkReferences() error {
+	g := graph{targets: map[uintptr][]any{}, sizes: map[uintptr]int{}}
+	for _, ref := range r.refs {
+		target := r.target(ref.to)
+		if target == nil {
+			return fmt.Errorf("%s %q names nothing inside the schema", ref.keyword, ref.from[ref.keyword])
+		}
+		from := identity(ref.from)
+		g.targets[from] = append(g.targets[from], target)
+		if ref.keyword != "$dynamicRef" {
+			continue
+		}
+		for _, other := range r.named {
+			if s, ok := other.(object); ok && s["$dynamicAnchor"] == ref.to.Fragment {
+				g.targets[from] = append(g.targets[from], s)
+			}
+		}
+	}
+	for _, ref := range r.refs {
+		if _, err := g.size(ref.from); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// graph is the schemas that apply to the same value as each other.
+type graph struct {
+	targets map[uintptr][]any
+	// sizes holds zero for a schema that is being measured.
+	sizes map[uintptr]int
+}
+
+func identity(s object) uintptr { return reflect.ValueOf(s).Pointer() }
+
+func (g graph) size(schema any) (int, error) {
+	s, ok := schema.(object)
+	if !ok {
+		return 1, nil
+	}
+	id := identity(s)
+	if size, seen := g.sizes[id]; seen {
+		if size == 0 {
+			return 0, errors.New("a $ref leads back to itself without entering a property or an item")
+		}
+		return size, nil
+	}
+	g.sizes[id] = 0
+	next := g.targets[id]
+	for keyword, child := range children(s) {
+		switch keyword {
+		case "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies":
+			next = append(next, child)
+		}
+	}
+	total := 1
+	for _, child := range next {
+		size, err := g.size(child)
+		if err != nil {
+			return 0, err
+		}
+		if total += size; total > maxFanOut {
+			return 0, fmt.Errorf("its references apply more than %d schemas to one value", maxFanOut)
+		}
+	}
+	g.sizes[id] = total
+	return total, nil
+}
