@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/provider/internal/wire"
 )
 
@@ -48,13 +49,13 @@ func (x *exchange) judge(f *failure) {
 			f.transient, advice = false, fmt.Sprintf("the service asks to wait %s", f.wait.Round(time.Second))
 		}
 		// Cut before the status is added, and after the keys are gone: half a key would not be recognised.
-		e.Message = fmt.Sprintf("%.1000s", x.redact(e.Message))
+		e.Message = plain.Clip(x.redact(plain.Text(e.Message)), 1000)
 	}
 	f.message = x.target.Name + ": " + f.cause.Error()
 	if advice != "" && f.repair == nil {
 		f.message += "; " + advice
 	}
-	f.message = strings.Join(strings.Fields(x.redact(f.message)), " ")
+	f.message = x.redact(plain.Line(f.message))
 }
 
 func (x *exchange) advice(f *failure) string {

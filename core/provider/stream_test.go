@@ -181,7 +181,7 @@ func TestWhatIsNotRetried(t *testing.T) {
 		"monthly allowance":                 refuse(429, "Your monthly allowance is used"),
 		"asks to wait 2":                    refuse(503, "down", "Retry-After", tomorrow),
 		"never again":                       refuse(500, "never again", "X-Should-Retry", "false"),
-		"[hidden] (HTTP 401); the key came": refuse(401, "bad key "+key),
+		"[hidden] (HTTP 401); the key came": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, key[:5]+"\x1b[31m"+key[5:], 401) },
 		"/chat/completions is the right":    refuse(404, "no such page"),
 		"a web page":                        page,
 		"limit of 16 MiB":                   events(strings.Repeat("x", 17<<20)),

@@ -15,6 +15,9 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.configCommand(),
 		a.mcpCommand(),
+		a.loginCommand(),
+		a.logoutCommand(),
+		a.modelsCommand(),
 		a.sessionsCommand(),
 		a.toolsCommand(),
 		a.trustCommand(),
@@ -39,6 +42,7 @@ func (a *app) root(args []string) *cobra.Command {
 	flags.StringVar(&a.mode, "permission-mode", "", "what runs unasked: plan, default, accept-edits or bypass")
 	choices(root, "effort", model.Efforts()...)
 	choices(root, "permission-mode", "plan", "default", "accept-edits", "bypass")
+	_ = root.RegisterFlagCompletionFunc("model", a.completeModel)
 	_ = root.MarkPersistentFlagDirname("project") // fails only for a flag that does not exist
 
 	// With -p the first word is a prompt, even one such as "models".

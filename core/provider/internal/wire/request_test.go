@@ -162,6 +162,28 @@ func TestItemIDsGoWithTheirReasoning(t *testing.T) {
 	}
 }
 
+func TestASchemaIsToldOnce(t *testing.T) {
+	const schema = `{"title":"wanted"}`
+	for _, prompt := range []string{"hi", "Fit " + schema} {
+		req := &model.Request{Schema: []byte(schema), Messages: []model.Message{model.Text(model.User, prompt)}}
+		if body := encode(t, targets()["chat"], req); bytes.Count(body, []byte("wanted")) != 1 {
+			t.Errorf("%s", body)
+		}
+	}
+}
+
+func TestCalledToolsAreDeclaredForAServerThatInsists(t *testing.T) {
+	to := targets()["chat"]
+	reply, _ := play(t, to, stream(t, "chat"))
+	for _, option := range ParseError(400, []byte("The toolConfig field must be defined")).Blames() {
+		to.Refused |= option
+	}
+	body := encode(t, to, &model.Request{Messages: []model.Message{hi, reply.Message, result("call_a", "ok")}})
+	if !bytes.Contains(body, []byte(`"tools":[{"type":"function","function":{"name":"bash"`)) {
+		t.Errorf("%s", body)
+	}
+}
+
 // messyRound draws a user's message, or a reply with its results, of any shape that a history can hold.
 func messyRound(t *rapid.T) []model.Message {
 	text := rapid.SampledFrom([]string{"", " \n", "words", "<a & b>"})

@@ -7,6 +7,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
@@ -72,7 +74,10 @@ func (t Target) Encode(req *model.Request) ([]byte, error) {
 		r.Tools = toolsCalled(r.Messages)
 	}
 	if len(r.Schema) > 0 && !t.enforcesSchema(&r) {
-		r.System += "\n\nYour final reply must be JSON that fits this schema, and nothing else:\n" + string(r.Schema)
+		// A caller that has put it in a message keeps its system prompt, and with it the cache.
+		if !slices.ContainsFunc(r.Messages, func(m model.Message) bool { return strings.Contains(m.Text(), string(r.Schema)) }) {
+			r.System += "\n\nYour final reply must be JSON that fits this schema, and nothing else:\n" + string(r.Schema)
+		}
 		r.Schema = nil
 	}
 	var body any
