@@ -18,3 +18,7 @@ require (
 replace kcode.invalid/kcode.git/core => ../core
 
 replace kcode.invalid/kcode.git/mcp => ../mcp
+
+require kcode.invalid/kcode.git/tui v0.0.0
+
+replace kcode.invalid/kcode.git/tui => ../tui

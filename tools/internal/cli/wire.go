@@ -27,5 +27,5 @@ func (a *app) attach(host *core.Host, source string) error {
 
 // configProblems returns the mistakes that only a module can see in its own settings, for `config check`.
 func (a *app) configProblems(cfg *config.Config) []error {
-	return nil
+	return keymapProblems(cfg)
 }

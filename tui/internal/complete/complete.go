@@ -1,0 +1,90 @@
+// Package complete proposes commands, files and plugins' completions for the draft.
+package complete
+
+import (
+	"strings"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/tui/internal/menu"
+	"kcode.invalid/kcode.git/tui/internal/styled"
+)
+
+const rows = 8
+
+// Popup is a list of completions. A nil one has none.
+type Popup struct {
+	menu.Menu
+	completion func(item int) core.Completion
+}
+
+func newPopup(items []core.Item, query string, completion func(item int) core.Completion) *Popup {
+	p := &Popup{menu.Filter(items, query), completion}
+	if p.Len() == 0 {
+		return nil
+	}
+	return p
+}
+
+// Completion returns the one under the cursor.
+func (p *Popup) Completion() core.Completion { return p.completion(p.Selected()) }
+
+// View returns at most height rows.
+func (p *Popup) View(width, height int) []styled.Line {
+	return styled.Fill(p.Menu.View(width, min(rows, height)), width, styled.Surface)
+}
+
+// NamesCommand reports whether the cursor is in the name of a slash command.
+func NamesCommand(text string, cursor int) bool {
+	return cursor > 0 && text[0] == '/' && !strings.ContainsAny(text[1:cursor], "/ \t\n")
+}
+
+// Commands completes the name for which [NamesCommand] holds.
+func Commands(commands []core.Command, text string, cursor int) *Popup {
+	items := make([]core.Item, len(commands))
+	for i, c := range commands {
+		items[i] = menu.Clean(core.Item{Label: "/" + c.Name, Detail: strings.TrimSpace(c.Description + "  " + c.Hint)})
+	}
+	return newPopup(items, text[:cursor], func(i int) core.Completion {
+		return core.Completion{Value: "/" + commands[i].Name + " ", To: cursor}
+	})
+}
+
+// Mention returns where the @ of the word before the cursor is, or -1 if that word mentions no file.
+func Mention(text string, cursor int) int {
+	start := strings.LastIndexAny(text[:cursor], " \t\n") + 1
+	if !strings.HasPrefix(text[start:cursor], "@") {
+		return -1
+	}
+	return start
+}
+
+// Files completes the word for which [Mention] holds. In a large project it takes a while.
+func Files(paths []string, text string, cursor int) *Popup {
+	start := Mention(text, cursor)
+	items := make([]core.Item, len(paths))
+	for i, path := range paths {
+		items[i].Label = path // painting keeps a control code in a name from the terminal
+	}
+	return newPopup(items, strings.Trim(text[start+1:cursor], `"`), func(i int) core.Completion {
+		path := paths[i]
+		if strings.ContainsAny(path, " \t") {
+			path = `"` + path + `"`
+		}
+		if !strings.HasSuffix(path, "/") { // in a folder, completion goes on
+			path += " "
+		}
+		return core.Completion{Value: "@" + path, From: start, To: cursor}
+	})
+}
+
+// List shows completions in the order given.
+func List(completions []core.Completion) *Popup {
+	items := make([]core.Item, len(completions))
+	for i, c := range completions {
+		if c.Label == "" {
+			c.Label = c.Value
+		}
+		items[i] = menu.Clean(core.Item{Label: c.Label, Detail: c.Detail})
+	}
+	return newPopup(items, "", func(i int) core.Completion { return completions[i] })
+}

@@ -1,0 +1,63 @@
+package dialog
+
+import (
+	"image"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/tui/internal/editor"
+	"kcode.invalid/kcode.git/tui/internal/keymap"
+	"kcode.invalid/kcode.git/tui/internal/styled"
+)
+
+const editorRows = 5
+
+// Prompt asks for a text.
+type Prompt struct {
+	frame Frame
+	field editor.Editor
+}
+
+// NewPrompt returns a prompt for one line, a secret or many lines, as kind says.
+func NewPrompt(frame Frame, kind core.DialogKind, text, placeholder string) *Prompt {
+	p := &Prompt{frame, editor.Editor{OneLine: kind != core.Editor, Secret: kind == core.Secret, Placeholder: styled.OneLine(placeholder)}}
+	p.field.Set(text)
+	return p
+}
+
+func (p *Prompt) accept() keymap.Action {
+	if p.field.OneLine {
+		return keymap.Submit
+	}
+	return keymap.Save
+}
+
+// Update implements [Dialog].
+func (p *Prompt) Update(key keymap.Key) *Result {
+	switch {
+	case cancels(key):
+		return &Result{Cancelled: true}
+	case key.Action == p.accept(), key.Answer == p.accept():
+		return &Result{Text: p.field.Value()}
+	case key.Action == keymap.Submit:
+		key.Action = keymap.Newline
+	}
+	p.field.Update(key)
+	return nil
+}
+
+// Paste implements [Dialog].
+func (p *Prompt) Paste(text string) { p.field.Paste(text) }
+
+// View implements [Dialog].
+func (p *Prompt) View(width, height int) ([]styled.Line, *image.Point) {
+	inner := width - 2*styled.BoxInset
+	body := p.frame.message(inner, height-3)
+	room := height - 2 - len(body)
+	field, cursor := p.field.View(inner, room)
+	for !p.field.OneLine && len(field) < min(editorRows, room) {
+		field = append(field, nil)
+	}
+	keys := p.frame.Keys
+	note := styled.Hints(keys.Label(p.accept()), "accept", keys.Label(keymap.Interrupt), "cancel")
+	return p.frame.box(append(body, field...), width, styled.BorderFocus, note), inBox(cursor.X, cursor.Y+len(body))
+}

@@ -1,0 +1,93 @@
+package feed
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/tui/internal/styled"
+	"kcode.invalid/kcode.git/tui/internal/transcript"
+)
+
+// Load shows a stored conversation in place of all else. Nothing is laid out until it is seen.
+func (f *Feed) Load(entries []core.Entry) {
+	f.Clear()
+	*f = Feed{Model: f.Model}
+	calls := map[string]*transcript.Call{}
+	for _, e := range entries {
+		f.loaded = max(f.loaded, e.ID)
+		if e.Type != core.MessageEntry || e.Message.Role == model.User {
+			f.addEntry(e)
+			continue
+		}
+		for _, b := range e.Message.Blocks {
+			switch c := calls[b.ID]; {
+			case b.Type == model.CallBlock:
+				calls[b.ID] = &transcript.Call{Name: b.Name, Args: b.Args, State: transcript.Failed, Output: "Interrupted"}
+				f.Add(&transcript.Block{Kind: transcript.Tool, Call: calls[b.ID]})
+			case b.Type == model.ResultBlock && c != nil:
+				record := cmp.Or(e.Call, &core.CallRecord{Tool: c.Name})
+				c.Name, c.Duration = record.Tool, time.Duration(record.DurationMS)*time.Millisecond
+				f.finishCall(c, b.Text, record.Diff, b.IsError, record.Denied, true)
+			default:
+				f.addText(b)
+			}
+		}
+	}
+}
+
+// Stored shows an entry that was just added, where its events have not shown it already.
+func (f *Feed) Stored(e core.Entry) {
+	switch message := e.Type == core.MessageEntry; {
+	case e.ID <= f.loaded, e.Type == core.PartialEntry:
+	case message && e.Message.Role == model.Assistant:
+		if len(f.reply) == 0 { // a provider that does not stream
+			for _, b := range e.Message.Blocks {
+				f.addText(b)
+			}
+		}
+		f.endReply()
+	case message && (e.Message.Role == model.ToolResult || IsShell(e.Text)):
+	case message && f.expected != nil && f.expected.Text == e.Text:
+		f.expected = nil
+	default:
+		f.addEntry(e)
+	}
+}
+
+// IsShell reports whether a line is a command for the shell.
+func IsShell(text string) bool { return len(text) > 1 && text[0] == '!' }
+
+func (f *Feed) addText(b model.Block) {
+	switch {
+	case b.Type == model.TextBlock:
+		f.Add(&transcript.Block{Kind: transcript.Assistant, Text: b.Text})
+	case b.Type == model.ThinkingBlock && b.Text != "":
+		f.Add(&transcript.Block{Kind: transcript.Thinking, Text: b.Text})
+	}
+}
+
+func (f *Feed) addEntry(e core.Entry) {
+	switch e.Type {
+	case core.MessageEntry:
+		block := &transcript.Block{Kind: transcript.User, Text: cmp.Or(e.Text, e.Message.Text())}
+		if strings.Contains(e.Source, ":") || e.Source == "kcode" { // a program's words, not the user's
+			block.From = e.Source
+		}
+		f.Add(block)
+	case core.PartialEntry:
+		f.Add(&transcript.Block{Kind: transcript.Assistant, Text: e.Text})
+		f.Add(&transcript.Block{Kind: transcript.Note, Color: styled.Muted, Text: "Cut short"})
+	case core.CompactionEntry:
+		f.Add(&transcript.Block{Kind: transcript.Summary, From: "Summary of the conversation so far", Text: e.Text})
+	case core.CustomEntry:
+		if !strings.HasPrefix(e.Kind, "core.") {
+			var data struct{ Text, Title string }
+			_ = json.Unmarshal(e.Data, &data) // other data is shown as JSON
+			f.Add(&transcript.Block{Kind: transcript.Custom, From: e.Kind, Text: cmp.Or(data.Text, data.Title, string(e.Data))})
+		}
+	}
+}

@@ -1,0 +1,152 @@
+// Package keymap turns key presses into actions, as the settings under [keymap] say.
+package keymap
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/agnivade/levenshtein"
+)
+
+// Key is a key press and what it means.
+type Key struct {
+	Chord Chord
+	// Action is what the key does, and Answer what it does in a dialog that asks for that. Either may be empty.
+	Action, Answer Action
+	// Text is what the key types.
+	Text string
+}
+
+// Map binds chords to actions.
+type Map struct {
+	chords           map[Action][]Chord
+	actions, answers map[Chord]Action
+}
+
+// New makes a map from settings, and describes each problem in them. A setting that cannot be read leaves
+// its action's default. Of two actions with one chord, a changed one wins over a default, then the first.
+func New(settings map[string]any) (*Map, []string) {
+	m := &Map{chords: map[Action][]Chord{}, actions: map[Chord]Action{}, answers: map[Chord]Action{}}
+	actions := Actions()
+	problems := unknown(settings, actions)
+	var changed, unchanged []Info
+	for _, info := range actions {
+		defaults, _ := parseSetting(strings.Fields(info.Default), info.Group) // a test reads them all
+		chords := defaults
+		if value, ok := settings[string(info.Action)]; ok {
+			var err error
+			if chords, err = parseSetting(value, info.Group); err != nil {
+				problems = append(problems, fmt.Sprintf("keymap.%s: %v", info.Action, err))
+				chords = defaults
+			}
+		}
+		if m.chords[info.Action] = chords; slices.Equal(chords, defaults) {
+			unchanged = append(unchanged, info)
+		} else {
+			changed = append(changed, info)
+		}
+	}
+	for _, info := range append(changed, unchanged...) {
+		problems = append(problems, m.bind(info)...)
+	}
+	return m, problems
+}
+
+func (m *Map) bind(info Info) (conflicts []string) {
+	table := m.actions
+	if info.Group == Dialogs {
+		table = m.answers
+	}
+	m.chords[info.Action] = slices.DeleteFunc(m.chords[info.Action], func(chord Chord) (lost bool) {
+		var winner Action
+		for _, press := range chord.Presses() {
+			if other, taken := table[press]; taken && other != info.Action {
+				winner = other
+			} else {
+				table[press] = info.Action
+			}
+		}
+		if winner != "" {
+			conflicts = append(conflicts, fmt.Sprintf("keymap conflict: %s is bound to both %s and %s; %[2]s keeps it. Give %[3]s another chord, or false",
+				chord.Label(), winner, info.Action))
+		}
+		return winner != ""
+	})
+	return conflicts
+}
+
+func unknown(settings map[string]any, actions []Info) (problems []string) {
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if slices.ContainsFunc(actions, func(i Info) bool { return string(i.Action) == name }) {
+			continue
+		}
+		distance := func(i Info) int { return levenshtein.ComputeDistance(strings.ToLower(name), string(i.Action)) }
+		nearest := slices.MinFunc(actions, func(a, b Info) int { return distance(a) - distance(b) })
+		problems = append(problems, fmt.Sprintf("unknown key keymap.%s; did you mean %s?", name, nearest.Action))
+	}
+	return problems
+}
+
+func parseSetting(value any, group string) ([]Chord, error) {
+	var texts []string
+	switch v := value.(type) {
+	case string:
+		if v != "false" { // as an environment variable spells it
+			texts = []string{v}
+		}
+	case []string:
+		texts = v
+	case []any:
+		for _, item := range v {
+			texts = append(texts, fmt.Sprint(item))
+		}
+	default:
+		if value != false {
+			return nil, fmt.Errorf(`%v is no chord; write one such as "Ctrl+T", a list of them, or false`, value)
+		}
+	}
+	var chords []Chord
+	for _, text := range texts {
+		chord, err := ParseChord(text)
+		if err != nil {
+			return nil, err
+		}
+		if chord.types() && group != Dialogs {
+			return nil, fmt.Errorf("%q could no longer be typed; add Ctrl, Alt or Cmd", text)
+		}
+		chords = append(chords, chord)
+	}
+	return chords, nil
+}
+
+// Resolve says what a key press means.
+func (m *Map) Resolve(msg tea.KeyPressMsg) Key {
+	chord := ChordOf(msg)
+	key := Key{Chord: chord, Action: m.actions[chord], Answer: m.answers[chord], Text: msg.Text}
+	if key.Answer == "" && chord.types() { // Y answers as y does
+		key.Answer = m.answers[Chord{key: chord.key}]
+	}
+	return key
+}
+
+// Label returns an action's first chord as a hint shows it, or "" if it has none.
+func (m *Map) Label(a Action) string {
+	if len(m.chords[a]) == 0 {
+		return ""
+	}
+	return m.chords[a][0].Label()
+}
+
+// Labels returns all of an action's chords.
+func (m *Map) Labels(a Action) (labels []string) {
+	for _, chord := range m.chords[a] {
+		labels = append(labels, chord.Label())
+	}
+	return labels
+}
+
+// Action returns what a chord does outside dialogs, or "".
+func (m *Map) Action(c Chord) Action { return m.actions[c] }

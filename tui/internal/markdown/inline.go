@@ -1,0 +1,90 @@
+package markdown
+
+import (
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/util"
+
+	"kcode.invalid/kcode.git/tui/internal/styled"
+)
+
+// inline returns a node's text, one line for each of the source's: in a conversation a line break is meant.
+func (r renderer) inline(parent ast.Node, style styled.Style) []styled.Line {
+	w := &inliner{source: r.source, lines: []styled.Line{nil}}
+	w.children(parent, style)
+	return w.lines
+}
+
+type inliner struct {
+	source []byte
+	lines  []styled.Line
+}
+
+func (w *inliner) add(text string, style styled.Style) {
+	last := &w.lines[len(w.lines)-1]
+	*last = append(*last, style.Span(strings.ReplaceAll(text, "\n", " ")))
+}
+
+func (w *inliner) children(parent ast.Node, style styled.Style) {
+	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
+		w.node(n, style)
+	}
+}
+
+func (w *inliner) node(node ast.Node, style styled.Style) {
+	link := styled.Style{FG: styled.Link, Attr: styled.Underline}.Over(style)
+	switch n := node.(type) {
+	case *ast.Text:
+		text := string(n.Value(w.source))
+		if !n.IsRaw() && strings.ContainsAny(text, `\&`) {
+			// An entity can spell a control code.
+			text = styled.Clean(string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations([]byte(text))))))
+		}
+		if w.add(text, style); n.SoftLineBreak() || n.HardLineBreak() {
+			w.lines = append(w.lines, nil)
+		}
+	case *ast.String:
+		w.add(string(n.Value), style)
+	case *ast.CodeSpan:
+		w.children(n, styled.Style{FG: styled.Code}.Over(style))
+	case *ast.Emphasis:
+		attr := styled.Italic
+		if n.Level > 1 {
+			attr = styled.Bold
+		}
+		w.children(n, styled.Style{Attr: attr}.Over(style))
+	case *east.Strikethrough:
+		w.children(n, styled.Style{Attr: styled.Strike}.Over(style))
+	case *ast.AutoLink:
+		w.add(string(n.Label(w.source)), link)
+	case *ast.Link:
+		w.link(n, string(n.Destination), link)
+	case *ast.Image:
+		w.link(n, string(n.Destination), link)
+	case *ast.RawHTML:
+		if raw := string(n.Segments.Value(w.source)); strings.EqualFold(strings.Trim(raw, "</ >"), "br") {
+			w.lines = append(w.lines, nil)
+		} else {
+			w.add(raw, style) // most often a type such as List<T>
+		}
+	case *east.TaskCheckBox:
+		if n.IsChecked {
+			w.add("✓ ", styled.Style{FG: styled.Success})
+		} else {
+			w.add("○ ", styled.Style{FG: styled.Muted})
+		}
+	default:
+		w.children(node, style)
+	}
+}
+
+// link shows where a link leads, so that its label cannot mislead.
+func (w *inliner) link(n ast.Node, destination string, style styled.Style) {
+	w.children(n, style)
+	destination = styled.OneLine(destination)
+	if line := w.lines[len(w.lines)-1]; len(line) == 0 || line[len(line)-1].Text != destination {
+		w.add(" ("+destination+")", styled.Style{FG: styled.Faint})
+	}
+}

@@ -1,0 +1,127 @@
+// Package tui is kcode's terminal interface: a front end for a [core.Host].
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/term"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/tui/internal/app"
+	"kcode.invalid/kcode.git/tui/internal/keymap"
+)
+
+// ErrNoTerminal says that the input or the output is no terminal that can show the interface.
+var ErrNoTerminal = errors.New(`the interactive interface needs a terminal; use kcode -p "PROMPT" to run without one`)
+
+// Options set up [Run]. The zero value uses the process's terminal.
+type Options struct {
+	// Project, if set, is asked about before the host opens, when it has something to trust.
+	Project *project.Project
+	// Prompt is sent as soon as the interface is up.
+	Prompt string
+	// Input and Output default to the standard input and output.
+	Input, Output *os.File
+	// Environ tells what the terminal can do. Nil means the process's.
+	Environ []string
+}
+
+// Run shows a session until the user quits or ctx ends, and leaves the terminal as it found it.
+//
+// open returns the first session, in a host that the caller closes afterwards. It is called after the trust
+// question, and not at all if the user quits there. Run returns the session that was shown last, if any.
+func Run(ctx context.Context, open func(context.Context) (*core.Session, error), opts *Options) (*core.Session, error) {
+	o := *cmp.Or(opts, &Options{})
+	if o.Input, o.Output = cmp.Or(o.Input, os.Stdin), cmp.Or(o.Output, os.Stdout); o.Environ == nil {
+		o.Environ = os.Environ()
+	}
+	if !term.IsTerminal(o.Input.Fd()) || !term.IsTerminal(o.Output.Fd()) || o.getenv("TERM") == "dumb" {
+		return nil, ErrNoTerminal
+	}
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // so that the caller still closes the host
+	defer stop()
+	if goOn, err := o.askTrust(ctx); !goOn || err != nil {
+		return nil, err
+	}
+	session, err := open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	model := app.New(ctx, session, o.terminal())
+	model.Start(o.Prompt)
+	err = o.run(ctx, model)
+	return model.Close(), err
+}
+
+func (o *Options) askTrust(ctx context.Context) (goOn bool, err error) {
+	if o.Project == nil {
+		return true, nil
+	}
+	changes := o.Project.Pending()
+	if len(changes) == 0 {
+		return true, nil
+	}
+	question := app.NewTrust(o.Project.Root, changes, o.terminal())
+	if err := o.run(ctx, question); err != nil {
+		return false, err
+	}
+	switch question.Answer {
+	case keymap.Yes:
+		o.Project.TrustOnce()
+	case keymap.Always:
+		err = o.Project.Trust()
+	}
+	return question.Answer != "", err
+}
+
+func (o *Options) run(ctx context.Context, model tea.Model) error {
+	_, err := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(o.Input), tea.WithOutput(o.Output),
+		tea.WithEnvironment(o.Environ), tea.WithColorProfile(o.profile()), tea.WithFPS(120)).Run()
+	if err == nil || ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
+		return nil
+	}
+	return fmt.Errorf("the terminal interface stopped: %w", err)
+}
+
+func (o *Options) terminal() app.Terminal {
+	width, height, _ := term.GetSize(o.Output.Fd()) // Bubble Tea reports a failure, and later sizes
+	return app.Terminal{Profile: o.profile(), Width: cmp.Or(width, 80), Height: cmp.Or(height, 24)}
+}
+
+// profile looks at the environment alone. Bubble Tea's own detection runs tmux, which delays the first frame.
+func (o *Options) profile() colorprofile.Profile {
+	switch {
+	case o.getenv("NO_COLOR") != "":
+		return colorprofile.ASCII
+	case o.getenv("COLORTERM") == "truecolor", o.getenv("COLORTERM") == "24bit":
+		return colorprofile.TrueColor
+	}
+	return max(colorprofile.Env(o.Environ), colorprofile.ASCII)
+}
+
+func (o *Options) getenv(name string) string {
+	for _, variable := range slices.Backward(o.Environ) {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// CheckKeymap describes each unknown action, bad chord and conflict under [keymap].
+func CheckKeymap(cfg *config.Config) []string {
+	_, problems := keymap.New(cfg.Keymap)
+	return problems
+}
