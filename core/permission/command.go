@@ -66,6 +66,9 @@ func (r Rules) missing(req *request) (texts []string) {
 		if r.allowCommand(req.Name, c) {
 			continue
 		}
+		if takesCode(c) {
+			return nil
+		}
 		text := Rule{req.Name, commandPattern(c)}.String()
 		added, err := ParseRules([]string{text})
 		if err != nil || !added.allowCommand(req.Name, c) || len(texts) == maxSuggestions {
@@ -74,6 +77,14 @@ func (r Rules) missing(req *request) (texts []string) {
 		r, texts = append(r, added...), append(texts, text)
 	}
 	return texts
+}
+
+// takesCode reports whether c is an interpreter with no script or code among its arguments. It runs
+// whatever it is fed, so even its exact text would be no narrow rule.
+func takesCode(c shell.Command) bool {
+	const interpreters = ",sh,bash,dash,zsh,python,python3,node,ruby,perl,php,lua,"
+	return len(c.Words) > 0 && strings.Contains(interpreters, ","+filepath.Base(c.Words[0].Value)+",") &&
+		(len(c.Words) == 1 || c.Words[1].Value == "-" || c.Words[1].Value == "-s")
 }
 
 // routine lists the commands whose arguments a suggested rule leaves open, since they are run again

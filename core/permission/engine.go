@@ -147,7 +147,7 @@ func (e Engine) suggest(req *request) []string {
 	return usable(req, rule)
 }
 
-// usable returns the rules as text, provided that they read back as rules which allow the request.
+// usable returns the rule as text, provided that it reads back as one which allows the request.
 func usable(req *request, rule Rule) []string {
 	texts := []string{rule.String()}
 	if rules, err := ParseRules(texts); err != nil || !rules.allow(req) {

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"path/filepath"
@@ -126,14 +127,10 @@ func (e Engine) guard(root, tool string) guard {
 		}
 	}
 	for _, rule := range e.Deny {
-		// What may not be read may not be edited, and either editing tool can do the other's work.
-		if !rule.names("fs_read") && !rule.names(tool) && (kindOf(tool) != edit || !rule.names("fs_edit") && !rule.names("fs_write")) {
+		if !rule.binds(tool) {
 			continue
 		}
-		pattern := rule.pattern
-		if pattern == "" {
-			pattern = "*"
-		}
+		pattern := cmp.Or(rule.pattern, "*")
 		b := newBan(newArea(pattern, root, e.UserHome), deniedBy(rule))
 		if name := strings.TrimSuffix(strings.TrimPrefix(pattern, "**/"), "/"); !strings.Contains(name, "/") {
 			b.name = strings.ToLower(name)
@@ -143,14 +140,21 @@ func (e Engine) guard(root, tool string) guard {
 	return g
 }
 
+// binds reports whether a deny rule keeps paths from the tool. What may not be read may not be
+// edited or searched, and either editing tool can do the other's work.
+func (r Rule) binds(tool string) bool {
+	kind := kindOf(tool)
+	return r.names("fs_read") || kind == read && r.names(tool) || kind == edit && (r.names("fs_edit") || r.names("fs_write"))
+}
+
 // newBan bans an area and all below it, both where it is named and where its links lead.
 func newBan(a area, reason string) ban {
 	b := ban{reason: reason}
+	if path.Base(a.glob) != "**" {
+		a.glob += "/**"
+	}
 	for _, base := range slices.Compact([]string{a.base, resolved(a.base)}) {
-		b.areas = append(b.areas, area{strings.ToLower(base), strings.ToLower(strings.TrimSuffix(a.glob, "/**") + "/**")})
-		if a.glob == "**" {
-			b.areas[len(b.areas)-1].glob = "**"
-		}
+		b.areas = append(b.areas, area{strings.ToLower(base), strings.ToLower(a.glob)})
 	}
 	return b
 }

@@ -91,7 +91,7 @@ func (s *Set) start(call tool.Call, args bashArgs) (*job, error) {
 	if !args.Background {
 		j.output.watch(call.OnProgress)
 	}
-	cmd := exec.Command(shell, "-c", args.Command)
+	cmd := exec.Command(shell, "-c", "--", args.Command)
 	cmd.Dir, cmd.Env = call.Dir, append(slices.Clip(s.environ), "PWD="+call.Dir)
 	cmd.Stdout, cmd.Stderr = &j.output.stdout, &j.output.stderr
 	err = s.jobs.start(j, cmd, args.Background)

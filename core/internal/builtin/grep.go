@@ -130,7 +130,7 @@ func (q *query) searchTree(ctx context.Context, call tool.Call, t target, r *rep
 	group.Go(func() {
 		defer close(work)
 		defer close(ordered)
-		err = t.batches(searching, call, f, func(b *batch) { ordered <- b; work <- b })
+		err = f.batches(searching, call, func(b *batch) { ordered <- b; work <- b })
 	})
 	for b := range ordered {
 		<-b.done
@@ -146,23 +146,19 @@ func (q *query) searchTree(ctx context.Context, call tool.Call, t target, r *rep
 	return cmp.Or(err, context.Cause(ctx))
 }
 
-func (t target) batches(ctx context.Context, call tool.Call, f filter, send func(*batch)) error {
+func (f filter) batches(ctx context.Context, call tool.Call, send func(*batch)) error {
 	var files []string
 	flush := func() {
 		send(&batch{files: files, done: make(chan struct{})})
 		files = nil
 	}
 	defer flush()
-	return t.walk(ctx, call, func(entry ignore.Entry) error {
-		if !f.admits(entry) {
-			return fs.SkipDir
-		}
+	return f.walk(ctx, call, func(entry ignore.Entry) {
 		if entry.Regular { // a link may lead out of the project, or to a hidden file
 			if files = append(files, entry.Path); len(files) == batchSize {
 				flush()
 			}
 		}
-		return nil
 	})
 }
 

@@ -168,17 +168,26 @@ func newFilter(t target, pattern string) (filter, error) {
 	return f, nil
 }
 
-// admits reports whether a file matches, or a folder could hold one that does.
-func (f filter) admits(entry ignore.Entry) bool {
-	if entry.Dir {
-		_, below := paths.Inside(f.base, entry.Path)
-		_, above := paths.Inside(entry.Path, f.base)
-		return below || above
+// walk visits the matching files. It starts at the folder that the glob names, which may therefore be
+// an ignored one, but not one behind a link: that could be anywhere, and only path was judged.
+func (f filter) walk(ctx context.Context, call tool.Call, visit func(ignore.Entry)) error {
+	resolved, _ := paths.Resolve("", "", f.base)
+	if info, err := os.Stat(f.base); err != nil || !info.IsDir() || resolved != f.base || call.Hides(f.base) {
+		return nil
 	}
+	return target{f.base, display(call, f.base)}.walk(ctx, call, func(entry ignore.Entry) error {
+		if !entry.Dir && f.matches(entry.Path) {
+			visit(entry)
+		}
+		return nil
+	})
+}
+
+func (f filter) matches(file string) bool {
 	if f.byName {
-		return doublestar.MatchUnvalidated(f.glob, filepath.Base(entry.Path))
+		return doublestar.MatchUnvalidated(f.glob, filepath.Base(file))
 	}
-	rel, _ := paths.Inside(f.dir, entry.Path)
+	rel, _ := paths.Inside(f.dir, file)
 	return doublestar.MatchUnvalidated(f.glob, rel)
 }
 
@@ -194,16 +203,7 @@ func (s *Set) glob(ctx context.Context, call tool.Call, args listArgs) (tool.Res
 		return tool.Result{}, err
 	}
 	var found listing
-	err = t.walk(ctx, call, func(entry ignore.Entry) error {
-		if !f.admits(entry) {
-			return fs.SkipDir
-		}
-		if !entry.Dir {
-			found.add(display(call, entry.Path))
-		}
-		return nil
-	})
-	if err != nil {
+	if err := f.walk(ctx, call, func(entry ignore.Entry) { found.add(display(call, entry.Path)) }); err != nil {
 		return tool.Result{}, err
 	}
 	return found.result("no files match; " + ignoredHint)

@@ -121,8 +121,8 @@ func (s *searcher) search(text []byte) bool {
 		if s.FilesOnly || s.full() {
 			return false
 		}
-		s.skip(text, end)
-		s.owed = s.Context
+		s.line += bytes.Count(text[start:end], []byte{'\n'})
+		s.at, s.owed = end, s.Context
 	}
 	if s.owed > 0 {
 		s.skip(text, len(text))

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,14 +74,21 @@ func (s *Set) fetch(ctx context.Context, _ tool.Call, args fetchArgs) (tool.Resu
 // so a decision, of its own.
 func stayOnHost(next *http.Request, via []*http.Request) error {
 	from, to := via[len(via)-1].URL, next.URL
-	upgrade := from.Scheme == "http" && to.Scheme == "https" && to.Port() == ""
+	upgrade := service(from) == "http:80" && service(to) == "https:443"
 	switch {
-	case !strings.EqualFold(from.Hostname(), to.Hostname()) || from.Port() != to.Port() || from.Scheme != to.Scheme && !upgrade:
+	case !strings.EqualFold(from.Hostname(), to.Hostname()) || service(from) != service(to) && !upgrade:
 		return fmt.Errorf("it redirects to another site, %s; fetch that URL if you want it", to.Redacted())
 	case len(via) > maxRedirects:
 		return fmt.Errorf("it redirects more than %d times", maxRedirects)
 	}
 	return nil
+}
+
+func service(u *url.URL) string {
+	if u.Scheme == "https" {
+		return "https:" + cmp.Or(u.Port(), "443")
+	}
+	return u.Scheme + ":" + cmp.Or(u.Port(), "80")
 }
 
 func (s *Set) presentPage(resp *http.Response, body []byte) (tool.Result, error) {

@@ -63,12 +63,12 @@ func (s *Script) unwrap(words []Word, input *Word, depth int) {
 		if len(args) > 0 && !strings.EqualFold(args[0].Value, "-v") {
 			s.wrapped(args, input, depth)
 		}
-	case "flock", "chroot", "taskset":
+	case "flock", "chroot", "taskset", "timeout": // one operand comes before the command
 		if i := slices.IndexFunc(args, func(w Word) bool { return !option(w) }); i >= 0 {
 			s.wrapped(args[i+1:], input, depth)
 			s.interpreter(args, nil, depth)
 		}
-	case "env", "sudo", "doas", "xargs", "exec", "builtin", "nohup", "nice", "ionice", "time", "timeout",
+	case "env", "sudo", "doas", "xargs", "exec", "builtin", "nohup", "nice", "ionice", "time",
 		"setsid", "stdbuf", "watch", "busybox", "strace", "parallel", "caffeinate":
 		s.wrapped(args, input, depth)
 	}
@@ -86,19 +86,38 @@ func (s *Script) nested(source string, depth int) {
 
 func option(w Word) bool { return strings.HasPrefix(w.Value, "-") }
 
+// mayTakeValue reports whether the word is an option that does not plainly hold its value already.
+func mayTakeValue(w Word) bool {
+	return option(w) && w.Value != "--" && !strings.ContainsAny(w.Value, "={%0123456789")
+}
+
+func assignment(w Word) bool {
+	name, _, found := strings.Cut(w.Value, "=")
+	return found && !strings.Contains(name, " ")
+}
+
+// duration reports whether the word is a number, perhaps with a unit of time.
+func duration(w Word) bool {
+	number := strings.ReplaceAll(strings.TrimRight(w.Value, "smhd"), ".", "")
+	return number != "" && digits(number)
+}
+
 // wrapped finds the command after a wrapper's own arguments. A word that follows an option may be
 // that option's value or the command, so it is tried and the search goes on.
 func (s *Script) wrapped(args []Word, input *Word, depth int) {
 	for i, arg := range args {
-		name, _, assigns := strings.Cut(arg.Value, "=")
-		if option(arg) || assigns && !strings.Contains(name, " ") || digits(strings.ReplaceAll(strings.TrimRight(arg.Value, "smhd"), ".", "")) && strings.ContainsAny(arg.Value, "0123456789") {
+		maybeValue := i > 0 && mayTakeValue(args[i-1])
+		if maybeValue && arg.Dynamic && i+1 < len(args) { // as in `sudo -u $USER ls`
+			continue
+		}
+		if option(arg) || assignment(arg) || duration(arg) {
 			continue
 		}
 		if strings.Contains(arg.Value, " ") && !arg.Dynamic { // as in `watch "rm x"` and `env -S "rm x"`
 			s.nested(Command{Words: args[i:]}.Text(), depth)
 		}
 		s.unwrap(args[i:], input, depth+1)
-		if i == 0 || !option(args[i-1]) || args[i-1].Value == "--" || *s.budget < 0 {
+		if !maybeValue || *s.budget < 0 {
 			return
 		}
 	}

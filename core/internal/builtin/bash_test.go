@@ -1,0 +1,183 @@
+//go:build unix
+
+package builtin
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"kcode.invalid/kcode.git/core/internal/spill"
+)
+
+func outcomeOf(t testing.TB, structured []byte) (outcome bashResult) {
+	if err := json.Unmarshal(structured, &outcome); err != nil {
+		t.Fatal(err)
+	}
+	return outcome
+}
+
+// lifeline makes the named pipe "line". The result waits until every process that opened it is gone.
+func (b *bench) lifeline() (awaitEnd func()) {
+	b.must(syscall.Mkfifo(b.path("line"), 0o600))
+	line, err := os.OpenFile(b.path("line"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	b.must(err)
+	return func() {
+		b.Helper()
+		defer line.Close()
+		_ = line.SetDeadline(time.Now().Add(30 * time.Second))
+		_, err := io.ReadAll(line)
+		b.must(err)
+	}
+}
+
+func TestBashResult(t *testing.T) {
+	b := newBench(t)
+	res := b.ok("bash", args{"command": `printf out; printf err >&2; cat; exit 3`}, "out", "err", "\n[exit code 3]")
+	if got := outcomeOf(t, res.Structured); got != (bashResult{3, "out", "err", ""}) {
+		t.Errorf("got %+v", got)
+	}
+	b.gives("bash", args{"command": "pwd"}, b.call.Dir+"\n")
+	b.gives("bash", args{"command": "true"}, "[no output]")
+	b.gives("bash", args{"command": `printf 'a\377b'`}, "a?b")
+	b.ok("bash", args{"command": "-x"}, "not found")
+	b.fails("bash", args{"command": " "}, "empty")
+	b.fails("bash", args{"command": "true", "timeout_seconds": -1}, "timeout_seconds")
+	b.fails("bash", args{"command": strings.Repeat(" :", 4<<20)}, "fs_write")
+	b.call.Dir = b.path("gone")
+	b.fails("bash", args{"command": "true"}, "working directory")
+	if len(b.jobs.all) != 0 {
+		t.Errorf("%d commands are still tracked", len(b.jobs.all))
+	}
+}
+
+func TestAChildDoesNotHoldTheCallOpenOrOutliveTheHost(t *testing.T) {
+	b := newBench(t)
+	awaitEnd := b.lifeline()
+	b.ok("bash", args{"command": "exec 3>line; sleep 600 & echo ok"}, "ok\n", "job1")
+	b.ok("bash", args{"command": "exec 3>line; sleep 600 >/dev/null 2>&1 &"}, "job2")
+	if jobs := b.Jobs(); len(jobs) != 2 || !jobs[0].Running || !jobs[1].Running {
+		t.Errorf("got %+v", jobs)
+	}
+	b.Close()
+	awaitEnd()
+	b.fails("bash", args{"command": "true"}, "shutting down")
+}
+
+func TestATimeoutEndsTheWholeGroup(t *testing.T) {
+	b := newBench(t)
+	awaitEnd := b.lifeline()
+	b.fails("bash", args{"command": "exec 3>line; sleep 600 | cat", "timeout_seconds": 1}, "timed out after 1s")
+	awaitEnd()
+}
+
+func TestOutputStreamsAndCancellingKills(t *testing.T) {
+	b := newBench(t)
+	awaitEnd := b.lifeline()
+	ctx, cancel := context.WithCancel(t.Context())
+	var shown string
+	b.call.OnProgress = func(text string) {
+		if shown += text; !utf8.ValidString(text) {
+			t.Errorf("a character was split: %q", text)
+		}
+		if strings.HasSuffix(shown, "é") {
+			cancel()
+		}
+	}
+	bash, call := b.prepare("bash", args{"command": `exec 3>line; printf 'caf\303'; sleep 0.05; printf '\251'; sleep 600 | cat`})
+	if res, err := bash.Run(ctx, call); err != nil || !res.IsError || !strings.HasPrefix(res.Text, "café\n[interrupted") {
+		t.Errorf("got %+v, %v", res, err)
+	}
+	awaitEnd()
+}
+
+func TestNothingWaitsForAPerson(t *testing.T) {
+	b := newBench(t)
+	b.ok("bash", args{"command": "git init -q && git -c user.name=a -c user.email=a@a.test commit --allow-empty"}, "empty commit message", "exit code 1")
+	b.ok("bash", args{"command": "read answer < /dev/tty"}, "/dev/tty", "exit code 1")
+	b.ok("bash", args{"command": "$EDITOR file"}, "exit code 1")
+}
+
+func TestAFloodTakesLittleMemory(t *testing.T) {
+	b := newBench(t)
+	b.call.OnProgress = func(string) {}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	res := b.ok("bash", args{"command": "echo first; yes | head -c 200000000; echo last"}, "first\ny\n", "of 200000011 bytes left out", "y\nlast\n")
+	runtime.ReadMemStats(&after)
+	if grown := int64(after.HeapSys) - int64(before.HeapSys); grown > 64<<20 {
+		t.Errorf("the heap grew by %d MB", grown>>20)
+	}
+	files, _ := filepath.Glob(filepath.Join(b.options.OutputDir, "*"))
+	info, err := os.Stat(files[0])
+	if err != nil || info.Size() != spill.MaxFile || info.Mode().Perm() != 0o600 || !strings.Contains(res.Text, files[0]) {
+		t.Errorf("saved %+v, %v", info, err)
+	}
+}
+
+func TestJobs(t *testing.T) {
+	b := newBench(t)
+	b.fails("job", args{"id": "job1", "action": "read"}, "none has been started")
+	b.ok("bash", args{"command": "echo one; exit 2", "background": true}, "job1")
+	b.gives("job", args{"id": "job1", "action": "read", "wait_seconds": 60}, "one\n[job1 ended with exit code 2]")
+	b.gives("job", args{"id": "1", "action": "read"}, "[job1 ended with exit code 2; no new output]")
+
+	b.ok("bash", args{"command": "sleep 600", "background": true}, "job2")
+	b.ok("job", args{"id": "job2", "action": "read"}, "is running")
+	b.ok("job", args{"id": "job2", "action": "stop"}, "ended")
+	b.fails("job", args{"id": "job9", "action": "stop"}, `job2 "sleep 600"`)
+
+	b.ok("bash", args{"command": "sleep 600", "background": true, "timeout_seconds": 0.05}, "job3")
+	b.ok("job", args{"id": "job3", "action": "read", "wait_seconds": 60}, "ended")
+	if b.StopJob("job3") != nil || b.StopJob("job9") == nil {
+		t.Error("StopJob must accept an ended job, and refuse an unknown one")
+	}
+}
+
+// BenchmarkBash sets a trivial call beside the cost of starting the shell at all.
+func BenchmarkBash(b *testing.B) {
+	w := newBench(b)
+	bash, call := w.prepare("bash", args{"command": "echo ok"})
+	b.Run("kcode", func(b *testing.B) {
+		for b.Loop() {
+			_, err := bash.Run(b.Context(), call)
+			w.must(err)
+		}
+	})
+	b.Run("exec", func(b *testing.B) {
+		for b.Loop() {
+			cmd := exec.Command("bash", "-c", "echo ok")
+			cmd.Env = w.environ
+			_, err := cmd.Output()
+			w.must(err)
+		}
+	})
+}
+
+// BenchmarkFlood shows that memory does not grow with output: compare B/op and heap-MB.
+func BenchmarkFlood(b *testing.B) {
+	for _, size := range []string{"10000000", "1000000000"} {
+		b.Run(size, func(b *testing.B) {
+			w := newBench(b)
+			w.call.OnProgress = func(string) {}
+			bash, call := w.prepare("bash", args{"command": "yes | head -c " + size})
+			b.ReportAllocs()
+			for b.Loop() {
+				_, err := bash.Run(b.Context(), call)
+				w.must(err)
+			}
+			var stats runtime.MemStats
+			runtime.ReadMemStats(&stats)
+			b.ReportMetric(float64(stats.HeapSys)/(1<<20), "heap-MB")
+		})
+	}
+}

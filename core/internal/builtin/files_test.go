@@ -1,0 +1,205 @@
+package builtin
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"image"
+	"image/jpeg"
+	"image/png"
+	"strings"
+	"sync"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func edit(path, from, to string) args {
+	return args{"path": path, "old_string": from, "new_string": to}
+}
+
+func TestEditKeepsEveryOtherByte(t *testing.T) {
+	b := newBench(t)
+	for _, c := range [][4]string{
+		{"a\r\nb\r\n", "a\nb", "a\nc", "a\r\nc\r\n"},
+		{"a\r\nb", "b", "b\nc", "a\r\nb\r\nc"},
+		{"a\nb\n", "a\r\nb", "x\r\ny", "x\ny\n"},
+		{"a\r\nb\nc\r\n", "a\nb\nc", "a\nb\nd", "a\r\nb\nd\r\n"},
+		{"a\r\nb\nc\r\n", "b", "b\nb", "a\r\nb\nb\nc\r\n"},
+		{"a\r\nb\r\n", "\nb", "", "a\r\n"},
+		{"a\r\nb\n", "a\r\n", "a\n", "a\nb\n"},
+		{bom + "one\ncaf\xe9", "one", "$1 \\n", bom + "$1 \\n\ncaf\xe9"},
+	} {
+		b.put("f", c[0])
+		b.ok("fs_edit", edit("f", c[1], c[2]))
+		b.holds("f", c[3])
+	}
+}
+
+func TestAnEditIsTheSameWithEitherLineEnd(t *testing.T) {
+	text := func(least int) *rapid.Generator[string] {
+		return rapid.StringOfN(rapid.SampledFrom([]rune("ab\n")), least, 4, -1)
+	}
+	crlf := strings.NewReplacer("\n", "\r\n").Replace
+	rapid.Check(t, func(t *rapid.T) {
+		from, to := text(1).Draw(t, "from"), text(0).Draw(t, "to")
+		content := strings.Join(rapid.SliceOfN(text(0), 2, 5).Draw(t, "around"), from) + "\n"
+		if from == to {
+			return
+		}
+		got, _, err := replace(crlf(content), editArgs{Old: from, New: to, ReplaceAll: true})
+		if want := crlf(strings.ReplaceAll(content, from, to)); got != want || err != nil {
+			t.Fatalf("got %q, %v; want %q", got, err, want)
+		}
+	})
+}
+
+func FuzzEdit(f *testing.F) {
+	f.Add("a\r\nb\n\r", "a\nb", "c\n")
+	f.Fuzz(func(t *testing.T, content, from, to string) {
+		if from == "" {
+			return
+		}
+		bare := strings.NewReplacer("\r", "").Replace
+		got, _, err := replace(content, editArgs{Old: from, New: to, ReplaceAll: true})
+		if err == nil && toLF(from) != toLF(to) && bare(got) != bare(strings.ReplaceAll(toLF(content), toLF(from), toLF(to))) {
+			t.Fatalf("got %q", got)
+		}
+	})
+}
+
+func TestARefusedEditSaysWhatToDo(t *testing.T) {
+	b := newBench(t)
+	const source = "func a() {\n\treturn total + 1\n}\n\nfunc b() {\n\treturn count * 2 // caf\xe9\n}\n==="
+	b.put("main.go", source)
+	b.put("wide.txt", "\xff\xfea\x00b\x00")
+	b.fails("fs_edit", edit("main.go", "func", "fn"), "2 times", "lines 1, 5", "replace_all")
+	b.fails("fs_edit", edit("main.go", "==", "="), "2 times")
+	b.fails("fs_edit", edit("main.go", "func a() {\n    return total + 1", "x"), "white space", "1\tfunc a() {\n2\t\treturn total + 1\n")
+	b.fails("fs_edit", edit("main.go", "return totl + 2", "x"), "2\t\treturn total + 1\n")
+	b.fails("fs_edit", edit("main.go", "count * 2 // caf\uFFFD", "x"), "not UTF-8", "6\t")
+	b.fails("fs_edit", edit("main.go", "zzzzzz", "x"), "read the file again")
+	b.fails("fs_edit", edit("main.go", "", "x"), "fs_write")
+	b.fails("fs_edit", edit("main.go", "a", "a"), "the same")
+	b.fails("fs_edit", edit("mian.go", "a", "b"), "did you mean main.go")
+	b.fails("fs_edit", edit("wide.txt", "ab", "b"), "UTF-16")
+	b.holds("main.go", source)
+	b.ok("fs_edit", args{"path": "main.go", "old_string": "func", "new_string": "fn", "replace_all": true}, "lines 1, 5")
+}
+
+func TestNoEditIsLostToAnother(t *testing.T) {
+	b := newBench(t)
+	b.put("f", "a0 a1 a2 a3 a4 a5")
+	var edits sync.WaitGroup
+	for i := range 6 {
+		edits.Go(func() { b.ok("fs_edit", edit("f", fmt.Sprint("a", i), fmt.Sprint("b", i))) })
+	}
+	edits.Wait()
+	b.holds("f", "b0 b1 b2 b3 b4 b5")
+}
+
+func TestPreviewIsTheDiffAndChangesNothing(t *testing.T) {
+	b := newBench(t)
+	b.put("f", "a\nb\n")
+	const want = "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n"
+	tool, call := b.prepare("fs_edit", edit("f", "b", "c"))
+	preview := tool.Preview(t.Context(), call)
+	b.holds("f", "a\nb\n")
+	if res := b.ok("fs_edit", edit("f", "b", "c")); preview != want || res.Diff != want || tool.Preview(t.Context(), call) != "" {
+		t.Errorf("preview %q, diff %q", preview, res.Diff)
+	}
+	if res := b.ok("fs_write", args{"path": "~/x/y", "content": "a\n"}, "Created x/y (1 line)"); !strings.HasPrefix(res.Diff, "--- /dev/null\n") {
+		t.Errorf("diff %q", res.Diff)
+	}
+	b.fails("fs_write", args{"path": "x", "content": ""}, "folder")
+	b.fails("fs_write", args{"path": "z/", "content": ""}, "folder")
+	b.fails("fs_write", args{"path": "f/g", "content": ""}, "f/g")
+}
+
+func TestWriteRefusesAFileThatChangedSinceItWasRead(t *testing.T) {
+	b := newBench(t)
+	read, write := args{"path": "f", "limit": 1}, args{"path": "f", "content": "mine"}
+	b.put("f", "a\nb\n")
+	b.ok("fs_read", read)
+	b.put("f", "a\nB\n")
+	b.fails("fs_write", write, "read it again")
+
+	// Neither an edit nor another caller's read shows this one the change.
+	b.ok("fs_edit", edit("f", "a", "A"))
+	model := b.call
+	b.call.Caller = "plugin:p"
+	b.ok("fs_read", read)
+	b.call = model
+	b.fails("fs_write", write, "read it again")
+	b.holds("f", "A\nB\n")
+
+	b.ok("fs_read", read)
+	b.ok("fs_edit", edit("f", "A", "a"))
+	b.ok("fs_write", write)
+	b.ok("fs_write", write)
+
+	b.put("f", "theirs")
+	b.call.Session = "two"
+	b.ok("fs_write", args{"path": "f", "content": "never read"})
+	b.call = model
+	b.fails("fs_write", write)
+	b.Forget("one")
+	b.ok("fs_write", write)
+}
+
+func TestRead(t *testing.T) {
+	b := newBench(t)
+	b.put("f", bom+"a\r\ncaf\xe9\r\nc")
+	b.put("empty", "")
+	b.put("binary", "a\x00")
+	b.put("long", strings.Repeat("é", 100_000)+"\nnext\n")
+	b.gives("fs_read", args{"path": "f"}, "1\ta\n2\tcaf\uFFFD\n3\tc\n")
+	b.gives("fs_read", args{"path": "f", "offset": 2, "limit": 1}, "2\tcaf\uFFFD\n[lines 2-2 of 3; read on with offset=3]")
+	b.gives("fs_read", args{"path": "empty"}, "[empty file]")
+	b.ok("fs_read", args{"path": "long"}, "é[line cut", "\n2\tnext\n")
+	b.fails("fs_read", args{"path": "f", "offset": 4}, "3 lines")
+	b.fails("fs_read", args{"path": "f", "offset": -1}, "negative")
+	b.fails("fs_read", args{"path": "binary"}, "binary")
+	b.fails("fs_read", args{"path": "."}, "fs_list")
+	b.fails("fs_read", args{"path": "Empty.txt"}, "did you mean empty?")
+}
+
+func TestPagesAddUpToTheFile(t *testing.T) {
+	b := newBench(t)
+	var whole, read strings.Builder
+	for i := range 5000 {
+		fmt.Fprintln(&whole, strings.Repeat("x", i%90))
+	}
+	b.put("f", whole.String())
+	for offset := 1; offset > 0; {
+		var page readResult
+		b.must(json.Unmarshal(b.ok("fs_read", args{"path": "f", "offset": offset}).Structured, &page))
+		read.WriteString(page.Content)
+		offset = page.NextOffset
+	}
+	if read.String() != whole.String() {
+		t.Error("the pages differ from the file")
+	}
+}
+
+func TestAnImageIsKnownByItsBytes(t *testing.T) {
+	b := newBench(t)
+	var photo, wide bytes.Buffer
+	b.must(jpeg.Encode(&photo, image.NewGray(image.Rect(0, 0, 3, 2)), nil))
+	b.must(png.Encode(&wide, image.NewGray(image.Rect(0, 0, 8001, 1))))
+	for name, content := range map[string]string{
+		"photo.png": photo.String(), "page.png": "<html>Not found</html>", "wide.png": wide.String(),
+		"cut.png": wide.String()[:20], "huge.jpg": photo.String() + strings.Repeat("x", maxImage),
+	} {
+		b.put(name, content)
+	}
+	if res := b.ok("fs_read", args{"path": "photo.png"}, "3x2"); len(res.Images) != 1 || res.Images[0].MediaType != "image/jpeg" || !bytes.Equal(res.Images[0].Data, photo.Bytes()) {
+		t.Errorf("got %+v", res.Images)
+	}
+	if res := b.ok("fs_read", args{"path": "page.png"}, "Not found"); res.Images != nil {
+		t.Error("HTML passed for an image")
+	}
+	b.fails("fs_read", args{"path": "wide.png"}, "8000")
+	b.fails("fs_read", args{"path": "cut.png"}, "damaged")
+	b.fails("fs_read", args{"path": "huge.jpg"}, "smaller copy")
+}

@@ -1,0 +1,183 @@
+package builtin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"kcode.invalid/kcode.git/core/permission"
+)
+
+func newTree(t *testing.T) *bench {
+	b := newBench(t)
+	for name, content := range map[string]string{
+		".gitignore": "build/\n", ".git/config": "needle", "build/out.go": "needle", "a.bin": "needle\x00",
+		"main.go": bom + "needle\r\n", "src/a.go": "one\nNeedle two\nthree\n", "src/deep/b.ts": "x needle",
+	} {
+		b.put(name, content)
+	}
+	return b
+}
+
+func TestListAndGlob(t *testing.T) {
+	b := newTree(t)
+	b.gives("fs_list", args{}, ".gitignore\na.bin\nmain.go\nsrc/\n")
+	b.gives("fs_list", args{"path": "build"}, "build/out.go\n")
+	b.fails("fs_list", args{"path": "main.go"}, "fs_read")
+	b.fails("fs_list", args{"path": "srcs"}, "did you mean src?")
+	for pattern, want := range map[string]string{
+		"**/*.go": "main.go\nsrc/a.go\n", "*.go": "main.go\nsrc/a.go\n", "./*.go": "main.go\n", "src/*": "src/a.go\n",
+		"src/**/*.{go,ts}": "src/a.go\nsrc/deep/b.ts\n", "src/deep/": "src/deep/b.ts\n", b.path("src/*.go"): "src/a.go\n",
+		"build/*.go": "build/out.go\n",
+	} {
+		b.gives("glob", args{"pattern": pattern}, want)
+	}
+	b.ok("glob", args{"pattern": "*.rs"}, "no files match")
+	b.fails("glob", args{"pattern": "../*"}, "path")
+	b.fails("glob", args{"pattern": "src/../../*"}, "path")
+	b.fails("glob", args{"pattern": "[a"}, "unclosed")
+	b.call.Dir = b.path("src")
+	b.gives("glob", args{"pattern": "*.ts"}, "deep/b.ts\n")
+}
+
+func TestGrep(t *testing.T) {
+	b := newTree(t)
+	b.gives("grep", args{"pattern": "need.e"}, "main.go:1:needle\nsrc/deep/b.ts:1:x needle\n")
+	b.gives("grep", args{"pattern": "^needle$"}, "main.go:1:needle\n")
+	b.gives("grep", args{"pattern": "needle", "ignore_case": true, "glob": "*.go", "files_only": true}, "main.go\nsrc/a.go\n")
+	b.gives("grep", args{"pattern": "two|x", "path": "src", "context": 1}, "src/a.go-1-one\nsrc/a.go:2:Needle two\nsrc/a.go-3-three\n--\nsrc/deep/b.ts:1:x needle\n")
+	b.gives("grep", args{"pattern": "needle", "path": "build/out.go"}, "build/out.go:1:needle\n")
+	b.ok("grep", args{"pattern": "absent"}, "no matches")
+	b.fails("grep", args{"pattern": "f(x"}, `f\(x`)
+	b.fails("grep", args{"pattern": `a\nb`}, "span lines")
+	b.fails("grep", args{"pattern": "needle", "path": "a.bin"}, "binary")
+
+	b.put("min.js", strings.Repeat("é", 400_000)+"target"+strings.Repeat("b", 300_000)+"\ntarget\n")
+	if res := b.ok("grep", args{"pattern": "target"}, "min.js:1:…é", "étargetb", "min.js:2:target"); len(res.Text) > 1000 {
+		t.Errorf("a long line took %d bytes", len(res.Text))
+	}
+
+	grep, call := b.prepare("grep", args{"pattern": "a"})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := grep.Run(ctx, call); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestALineLongerThanTheLargestPiece(t *testing.T) {
+	b := newBench(t)
+	b.put("f", "a\n"+strings.Repeat("x", largestPiece+3*firstPiece)+"\ntarget\n")
+	b.gives("grep", args{"pattern": "target"}, "f:3:target\n")
+}
+
+func TestLinesAndContextAreRightAcrossPieces(t *testing.T) {
+	b := newBench(t)
+	const width, lines = 100, 2*firstPiece/100 + 20
+	nearAnEdge := rapid.Custom(func(t *rapid.T) int {
+		return rapid.IntRange(0, 2).Draw(t, "piece")*firstPiece/width + rapid.IntRange(-6, 6).Draw(t, "offset")
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		around, marks, shown := rapid.IntRange(0, 4).Draw(t, "context"), map[int]bool{}, map[int]bool{}
+		for _, n := range rapid.SliceOfN(nearAnEdge, 0, 6).Draw(t, "marks") {
+			n = max(n, 1)
+			marks[n] = true
+			for i := n - around; i <= n+around; i++ {
+				shown[i] = true
+			}
+		}
+		var file, want strings.Builder
+		for n := 1; n <= lines; n++ {
+			mark := map[bool]string{true: ":", false: "-"}[marks[n]]
+			line := fmt.Sprintf("%s%0*d\n", mark, width-2, n)
+			if file.WriteString(line); shown[n] {
+				fmt.Fprintf(&want, "f%s%d%s%s", mark, n, mark, line)
+			}
+		}
+		b.put("f", file.String())
+		if got := b.run("grep", args{"pattern": ":", "context": around}).Text; len(marks) > 0 && strings.ReplaceAll(got, "--\n", "") != want.String() {
+			t.Fatalf("got\n%s\nwant\n%s", got, &want)
+		}
+	})
+}
+
+func TestLongResultsAreCutInOrder(t *testing.T) {
+	b := newBench(t)
+	for i := range maxPaths + 5 {
+		b.put(fmt.Sprintf("%04d", i), "a\n")
+	}
+	b.ok("grep", args{"pattern": "a"}, "0000:1:a\n", "0499:1:a\n[stopped after 500")
+	b.ok("glob", args{"pattern": "*"}, "0999\n[the first 1000 of 1005")
+	b.put("0000", strings.Repeat(strings.Repeat("a", 300)+"\n", 400))
+	b.ok("grep", args{"pattern": "a", "path": "0000"}, "stopped after")
+}
+
+func TestNoToolShowsAFileThatMayNotBeRead(t *testing.T) {
+	b := newBench(t)
+	for _, name := range []string{".env", "src/.env", "vault/key"} {
+		b.put(name, "TOKEN=private")
+	}
+	b.put("public", "TOKEN=public")
+	b.must(os.Symlink(".env", b.path("alias")))
+	deny, err := permission.ParseRules([]string{"fs_read(.env)", "fs_read(vault/**)"})
+	b.must(err)
+	b.call.Hidden = permission.Engine{Deny: deny}.Hider(b.call)
+
+	b.gives("grep", args{"pattern": "TOKEN"}, "public:1:TOKEN=public\n")
+	b.gives("glob", args{"pattern": "**"}, "alias\npublic\n")
+	b.ok("grep", args{"pattern": "TOKEN", "glob": "vault/*"}, "no matches")
+	b.fails("grep", args{"pattern": "TOKEN", "path": "alias"}, "deny rule")
+	b.fails("fs_read", args{"path": "alias"}, "deny rule")
+	b.fails("fs_edit", edit(".env", "TOKEN=privat_", "x"), "deny rule")
+	b.fails("fs_read", args{"path": ".env1"}, "find it with glob")
+}
+
+func TestAGlobDoesNotFollowALinkedFolder(t *testing.T) {
+	b, outside := newBench(t), newBench(t)
+	outside.put("sub/a", "needle")
+	b.must(os.Symlink(outside.call.Root, b.path("link")))
+	b.ok("grep", args{"pattern": "needle", "glob": "link/sub/*"}, "no matches")
+	b.ok("glob", args{"pattern": "link/*/*"}, "no files match")
+}
+
+// BenchmarkGrep searches Go's source tree, beside ripgrep. Each pattern has few enough matches that
+// grep does not stop early, and the two must agree on how many.
+func BenchmarkGrep(b *testing.B) {
+	need(b, "rg")
+	w := newBench(b)
+	goroot, err := exec.Command("go", "env", "GOROOT").Output()
+	w.must(err)
+	w.call.Root, err = filepath.EvalSymlinks(filepath.Join(strings.TrimSpace(string(goroot)), "src"))
+	w.must(err)
+	w.call.Dir = w.call.Root
+	w.call.Hidden = permission.Engine{Secrets: []string{filepath.Join(b.TempDir(), "keys")}}.Hider(w.call)
+	for _, c := range [][2]string{
+		{"word", `ErrShortWrite`}, {"nocase", `(?i)deadlineexceeded`}, {"either", `FIXME|HACK|WORKAROUND`},
+		{"regexp", `func \(\w+ \*\w+\) Flush\(`}, {"noliteral", `[g-z]{22}[0-9]`},
+	} {
+		grep, call := w.prepare("grep", args{"pattern": c[1]})
+		var ours report
+		b.Run(c[0]+"/kcode", func(b *testing.B) {
+			for b.Loop() {
+				res, err := grep.Run(b.Context(), call)
+				w.must(errors.Join(err, json.Unmarshal(res.Structured, &ours)))
+			}
+		})
+		b.Run(c[0]+"/ripgrep", func(b *testing.B) {
+			for b.Loop() {
+				out, _ := exec.Command("rg", "--no-config", "--hidden", "-n", c[1], w.call.Root).Output()
+				if theirs := strings.Count(string(out), "\n"); ours.Matches != nil && theirs != len(ours.Matches) {
+					b.Fatalf("ripgrep found %d lines, kcode %d", theirs, len(ours.Matches))
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,66 @@
+//go:build unix
+
+package proc
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+func TestRunDeliversAllOutputAndTheExitCode(t *testing.T) {
+	for script, want := range map[string]int{"cat; exit 3": 3, "cat; sleep 600 & exit 0": 0, "cat; kill -9 $$": 137} {
+		var out bytes.Buffer
+		input := strings.Repeat("0123456789", 50_000)
+		cmd := exec.Command("sh", "-c", script)
+		cmd.Stdin, cmd.Stdout = strings.NewReader(input), &out
+		if code, err := Run(t.Context(), cmd); code != want || err != nil || out.String() != input {
+			t.Errorf("%s: %d, %v, %d bytes", script, code, err, out.Len())
+		}
+	}
+}
+
+func TestCancellingKillsEvenWhatIgnoresTheRequest(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { _, _ = r.Read(make([]byte, 1)); cancel() }()
+	cmd := exec.Command("sh", "-c", `trap "" TERM; sleep 600 & echo >&3; sleep 600`)
+	cmd.ExtraFiles = []*os.File{w}
+	if _, err := Run(ctx, cmd); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	w.Close()
+	if _, err := io.ReadAll(r); err != nil { // returns only once no process holds the pipe
+		t.Error(err)
+	}
+}
+
+func TestAFloodingDescendantDoesNotHoldTheExitBack(t *testing.T) {
+	cmd := exec.Command("sh", "-c", "yes & exit 4")
+	cmd.Stdout = io.Discard
+	g, err := Start(cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if g.ExitCode() != 4 || !g.Running() {
+		t.Error("want exit code 4, with the group still running")
+	}
+	if g.Stop(); g.Running() {
+		t.Error("still running")
+	}
+}
+
+func TestAMissingProgramIsAnError(t *testing.T) {
+	if _, err := Run(t.Context(), exec.Command("/no/such/program")); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+}

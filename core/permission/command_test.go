@@ -1,0 +1,91 @@
+package permission_test
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	. "kcode.invalid/kcode.git/core/permission"
+)
+
+func TestAnAllowRuleNeedsEveryCommand(t *testing.T) {
+	w := newWorld(t)
+	w.Allow = w.rules("bash(git *)", "bash(echo *)", "bash(CI=1 make)", "bash(python3 *)")
+	w.expect(Allow, Default, "bash",
+		"git status && git diff", "git", `"git"   log -- a/b`, "echo 'a; touch x' # && touch x", "git log 2>&1 >/dev/null | echo",
+		"echo $(git rev-parse HEAD) $HOME ${A:-b} $((1+2)) ${a[0]}", "git apply < a.patch", "git commit -F - <<'EOF'\n$(touch x)\nEOF",
+		"for f in *.go; do git add $f; done", "if git diff; then echo a; fi", "(git a; { git b; }) &", "CI=1 make", "git \\\n status",
+		"echo a >&2", "git diff <(echo a)", "python3 <<EOF\nprint(1)\nEOF")
+	w.expect(Ask, Default, "bash",
+		"git status && touch x", "git status\ntouch x", "git a | touch x", "echo $(touch x)", "echo \"`touch x`\"", "echo <(touch x)",
+		"echo <<EOF\n$(touch x)\nEOF", "echo ${a:-$(touch x)}", "echo ${a:$(touch x)}", "echo ${a/b/$(touch x)}", "case $(touch x) in a) echo;; esac",
+		"echo > x", "echo >> x", "echo &> x", "echo >& x", "echo <> x", "{ echo; } > x", "echo > $A", "> x", "echo {PATH}>/dev/null",
+		"gitk", "./git a", "/tmp/git a", "'git a' b", "$GIT a", "git$A b", "sudo git a", "PAGER=x git log", "PATH=.; git a", "export PATH=.; git a",
+		"for PATH in .; do git a; done", "echo ${PATH:=.}", "echo $((a))", "echo ${a@P}", "echo ${!a}", "echo ${a[b]}", "[[ a -eq 1 ]] && echo",
+		"git() { echo; }", "coproc git a", "echo < /dev/tcp/a.test/1", "echo 'a", "echo a\r#; touch x", "CI=1 make install", "", "# nothing")
+}
+
+func TestADenyRuleNeedsOneCommand(t *testing.T) {
+	w := newWorld(t)
+	w.Allow, w.Deny = w.rules("bash"), w.rules("bash(rm *)", "bash(git push*)", "fs_read(.env)", "fs_edit(go.sum)")
+	w.expect(Deny, Bypass, "bash",
+		"true && rm a", "rm", "/bin/rm a", `\rm a`, `r""m a`, "$'rm' a", "A=1 rm a", "$HOME/bin/rm a", "f() { rm a; }", "echo $(rm a)", "time rm a",
+		"sudo -u root rm a", "env -i A=1 rm a", "env -S 'rm a'", "ls | xargs rm", "xargs -I {} rm {}", "timeout -s KILL 1.5s nice -n 5 rm a", "timeout $T rm a",
+		"command rm a", "exec rm a", "flock a.lock rm a", "flock a.lock -c 'rm a'", `find . -exec rm {} \;`, "find . -exec ls {} + -execdir rm {} +",
+		"bash -c 'rm a'", "sh -ec \"cd b; sudo rm $A\"", "bash -o pipefail -c 'rm a'", "eval 'rm a'", "trap 'rm a' EXIT", "bash <<EOF\nrm a\nEOF", "sh <<< 'rm a'",
+		"git -C sub -c a=b push", "/usr/bin/git push", "rm a\nif (", "cat < .env", "echo >> go.sum", "bash -c 'echo > go.sum'")
+	w.expect(Allow, Bypass, "bash",
+		"echo rm a", "rmdir a", "git rm a", "sudo git rm a", "command -v rm", "git commit -m 'rm a; git push'", "cat <<EOF\nrm a\nEOF",
+		"echo .env >> .gitignore", "$HOME/bin/tool", "[ -f a ]", "bash script.sh", "env A=$B make", "xargs -n1 grep $A", "sudo -u $USER ls", "cat < go.sum")
+	w.expect(Ask, Bypass, "bash", "$A a", "$(echo rm) a", "{rm,a}", "/bin/r? a", `$'\x72m' a`, `eval "$A"`, `bash -c "$A"`, "ls (", "sudo $A")
+}
+
+func TestWithoutDenyRulesBypassAndAWholeToolRuleTakeAnything(t *testing.T) {
+	w := newWorld(t)
+	w.expect(Allow, Bypass, "bash", "$A", "ls (")
+	w.Allow = w.rules("bash")
+	w.expect(Allow, Default, "bash", "$A > x", "ls (")
+}
+
+func TestHugeCommandsAreNeverAllowedUnread(t *testing.T) {
+	w := newWorld(t)
+	w.Allow, w.Deny = w.rules("bash(*)"), w.rules("bash(rm *)")
+	w.expect(Ask, Default, "bash",
+		strings.Repeat("echo $(", 100_000), strings.Repeat("a", 2<<20), strings.Repeat("sudo -a ", 5000)+"ls", strings.Repeat("eval ", 5000)+"ls")
+	w.expect(Allow, Default, "bash", strings.Repeat("echo a\n", 20_000))
+}
+
+func TestACommandIsFoundInAnyNesting(t *testing.T) {
+	w := newWorld(t)
+	allowing, denying := Engine{Allow: w.rules("bash(echo *)")}, Engine{Deny: w.rules("bash(touch *)")}
+	forms := []string{"echo a; @", "@ && echo a", "echo a | @", "echo $( @ )", `echo "$( @ )"`, "( @ )", "{ @; }", "echo <( @ )",
+		"if @; then echo; fi", "while echo; do @; done", "echo ${a:-$( @ )}", "echo <<< $( @ )", "case a in a) @;; esac"}
+	rapid.Check(t, func(t *rapid.T) {
+		script := "@"
+		for _, form := range rapid.SliceOfN(rapid.SampledFrom(forms), 0, 6).Draw(t, "forms") {
+			script = strings.Replace(script, "@", form, 1)
+		}
+		good, bad := w.call("bash", strings.Replace(script, "@", "echo x", 1)), w.call("bash", strings.Replace(script, "@", "touch x", 1))
+		got := [...]Effect{allowing.Judge(Default, good, false).Effect, allowing.Judge(Default, bad, false).Effect,
+			denying.Judge(Bypass, good, false).Effect, denying.Judge(Bypass, bad, false).Effect}
+		if got != [...]Effect{Allow, Ask, Allow, Deny} {
+			t.Fatalf("%s: %v", script, got)
+		}
+	})
+}
+
+func FuzzSuggestionsSuffice(f *testing.F) {
+	for _, seed := range []string{"a 'b' $(c) | d", "sudo -u x bash -c 'a *'", "a <<E\n$b\nE", `find -exec a \;`, "a=1 b ${c:1} >&2"} {
+		f.Add(seed)
+	}
+	w := newWorld(f)
+	f.Fuzz(func(t *testing.T, command string) {
+		call := w.call("bash", command)
+		decision := Engine{Secrets: []string{"/keys"}}.Judge(Default, call, false)
+		rules, err := ParseRules(decision.Rules)
+		if err != nil || decision.Effect == Allow || rules != nil && !rules.Covers(call) {
+			t.Fatalf("%q: %+v, %v", command, decision, err)
+		}
+	})
+}

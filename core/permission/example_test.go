@@ -1,0 +1,42 @@
+package permission_test
+
+import (
+	"fmt"
+
+	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+func ExampleEngine_Judge() {
+	allow, _ := permission.ParseRules([]string{"bash(git *)"})
+	deny, _ := permission.ParseRules([]string{"bash(git push*)"})
+	engine := permission.Engine{Allow: allow, Deny: deny}
+
+	for _, command := range []string{"git status && git diff", "git status && go test ./...", "sudo git push"} {
+		call := tool.Call{Name: "bash", Args: fmt.Appendf(nil, `{"command": %q}`, command)}
+		decision := engine.Judge(permission.Default, call, false)
+		fmt.Println(decision.Effect, decision.Rules)
+	}
+	// Output:
+	// allow []
+	// ask [bash(go test *)]
+	// deny []
+}
+
+func ExampleParseRules() {
+	_, err := permission.ParseRules([]string{"git status"})
+	fmt.Println(err)
+	// Output: permission rule "git status": "git status" is not one tool's name; a rule for a command is written "bash(git status)"
+}
+
+func ExampleRules_Covers() {
+	grant, _ := permission.ParseRules([]string{"github.*"})
+	fmt.Println(grant.Covers(tool.Call{Name: "github.get_issue"}), grant.Covers(tool.Call{Name: "bash"}))
+	// Output: true false
+}
+
+func ExampleMode_Within() {
+	asked, _ := permission.ParseMode("bypass")
+	fmt.Println(asked.Within(permission.Plan))
+	// Output: plan
+}
