@@ -49,6 +49,7 @@ func TestBashResult(t *testing.T) {
 	b.gives("bash", args{"command": "pwd"}, b.call.Dir+"\n")
 	b.gives("bash", args{"command": "true"}, "[no output]")
 	b.gives("bash", args{"command": `printf 'a\377b'`}, "a?b")
+	b.gives("bash", args{"command": `printf '\033[31mred\033[0m\r\n'`}, "red\n")
 	b.ok("bash", args{"command": "-x"}, "not found")
 	b.fails("bash", args{"command": " "}, "empty")
 	b.fails("bash", args{"command": "true", "timeout_seconds": -1}, "timeout_seconds")

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -56,15 +57,16 @@ func (t target) fail(doing string, err error) error {
 func (t target) missing(call tool.Call) error {
 	dir := filepath.Dir(t.path)
 	entries, _ := os.ReadDir(dir) // the neighbour is only a hint
-	want := newLikeness(strings.ToLower(filepath.Base(t.path)))
-	best, hint := 0.5, "find it with glob"
+	var names []string
 	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		if score := want.score(strings.ToLower(entry.Name())); score > best && !call.Hides(path) {
-			best, hint = score, "did you mean "+display(call, path)+"?"
+		if !call.Hides(filepath.Join(dir, entry.Name())) {
+			names = append(names, entry.Name())
 		}
 	}
-	return fmt.Errorf("%s does not exist; %s", t.name, hint)
+	if name := suggest.Nearest(filepath.Base(t.path), names); name != "" {
+		return fmt.Errorf("%s does not exist; find it with glob (did you mean %s?)", t.name, display(call, filepath.Join(dir, name)))
+	}
+	return fmt.Errorf("%s does not exist; find it with glob", t.name)
 }
 
 // stat refuses all but a regular file: a pipe or a device could block for ever.

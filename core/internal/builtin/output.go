@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/spill"
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -83,7 +84,7 @@ func (o *output) take() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	// One byte for any invalid run, so that the text stays within its bound.
-	return strings.ToValidUTF8(o.unread.Finish(), "?")
+	return plain.Text(strings.ToValidUTF8(o.unread.Finish(), "?"))
 }
 
 // detach ends the watch, and returns the output so far, whole and by stream.

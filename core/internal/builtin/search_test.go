@@ -137,7 +137,9 @@ func TestNoToolShowsAFileThatMayNotBeRead(t *testing.T) {
 	b.fails("grep", args{"pattern": "TOKEN", "path": "alias"}, "deny rule")
 	b.fails("fs_read", args{"path": "alias"}, "deny rule")
 	b.fails("fs_edit", edit(".env", "TOKEN=privat_", "x"), "deny rule")
-	b.fails("fs_read", args{"path": ".env1"}, "find it with glob")
+	if res := b.fails("fs_read", args{"path": ".env1"}); strings.Contains(res.Text, "did you mean") {
+		t.Errorf("a hint names a hidden file: %s", res.Text)
+	}
 }
 
 func TestAGlobDoesNotFollowALinkedFolder(t *testing.T) {
