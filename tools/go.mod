@@ -2,6 +2,8 @@ module kcode.invalid/kcode.git/tools
 
 go 1.26.0
 
+require kcode.invalid/kcode.git/codemode v0.0.0
+
 require kcode.invalid/kcode.git/core v0.0.0
 
 require kcode.invalid/kcode.git/mcp v0.0.0
@@ -14,6 +16,8 @@ require (
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/term v0.49.0 // indirect
 )
+
+replace kcode.invalid/kcode.git/codemode => ../codemode
 
 replace kcode.invalid/kcode.git/core => ../core
 

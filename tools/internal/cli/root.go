@@ -13,6 +13,7 @@ import (
 // commands returns the subcommands.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.codeModeCommand(),
 		a.configCommand(),
 		a.mcpCommand(),
 		a.loginCommand(),

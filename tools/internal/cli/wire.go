@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"slices"
+
+	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/worker"
 	"kcode.invalid/kcode.git/mcp"
 )
 
@@ -14,7 +18,7 @@ type parts struct {
 }
 
 // serveAsWorker does not return in a process that was started as a confined worker.
-func serveAsWorker() {}
+func serveAsWorker() { worker.Main(codemode.Worker()) }
 
 // attach mounts every module. source is "headless" for a run that ends by itself, and "tui" or
 // "daemon" for a long-lived host.
@@ -22,10 +26,10 @@ func (a *app) attach(host *core.Host, source string) error {
 	if !a.withoutMCP {
 		a.mcp = mcp.Attach(host)
 	}
-	return nil
+	return a.attachCodeMode(host)
 }
 
 // configProblems returns the mistakes that only a module can see in its own settings, for `config check`.
 func (a *app) configProblems(cfg *config.Config) []error {
-	return keymapProblems(cfg)
+	return slices.Concat(keymapProblems(cfg), codeModeProblems(cfg))
 }
