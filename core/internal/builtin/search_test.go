@@ -166,6 +166,8 @@ func BenchmarkGrep(b *testing.B) {
 		{"regexp", `func \(\w+ \*\w+\) Flush\(`}, {"noliteral", `[g-z]{22}[0-9]`},
 	} {
 		grep, call := w.prepare("grep", args{"pattern": c[1]})
+		_, err := grep.Run(b.Context(), call) // so that neither pays for a cold page cache
+		w.must(err)
 		var ours report
 		b.Run(c[0]+"/kcode", func(b *testing.B) {
 			for b.Loop() {
