@@ -103,17 +103,18 @@ func (c *catalog) addTools(m *mount) {
 	}
 }
 
+// addCommands lets one built-in command take the place of another, as a front end's /help does.
 func (c *catalog) addCommands(m *mount) {
-next:
 	for _, command := range m.Commands {
-		command.Source, command.Replaceable = m.Name, command.Replaceable && m.Builtin
-		for _, holder := range c.commands {
-			if holder.clashes(command) && !holder.Replaceable {
-				c.clashes = append(c.clashes, fmt.Sprintf("%s: the command /%s is left out, as /%s of %s has its name; rename it", m.Name, command.Name, holder.Name, holder.Source))
-				continue next
-			}
+		command.Source = m.Name
+		stays := slices.IndexFunc(c.commands, func(holder Command) bool {
+			return holder.clashes(command) && !m.Builtin && (command.Replaceable || !holder.Replaceable)
+		})
+		if stays < 0 {
+			c.commands = append(slices.DeleteFunc(c.commands, command.clashes), command)
+		} else if holder := c.commands[stays]; !command.Replaceable {
+			c.clashes = append(c.clashes, fmt.Sprintf("%s: the command /%s is left out, as /%s of %s has its name; rename it", m.Name, command.Name, holder.Name, holder.Source))
 		}
-		c.commands = append(slices.DeleteFunc(c.commands, command.clashes), command)
 	}
 }
 

@@ -2,7 +2,9 @@ package core
 
 import (
 	"context"
+	"slices"
 
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -16,6 +18,8 @@ type scope struct {
 	call     *tool.Call
 	depth    int
 	readOnly bool
+	// allow holds the rules that apply to this work only.
+	allow permission.Rules
 	// typed marks a call that the user spelled out, which is its own approval.
 	typed bool
 	// unattended marks work that nobody is there to approve.
@@ -54,6 +58,13 @@ func WithOrigin(ctx context.Context, source, intent string) context.Context {
 	if intent != "" {
 		s.intent = intent
 	}
+	return s.in(ctx)
+}
+
+// WithRules adds allow rules for the calls under ctx.
+func WithRules(ctx context.Context, allow permission.Rules) context.Context {
+	s := scopeOf(ctx)
+	s.allow = slices.Concat(s.allow, allow)
 	return s.in(ctx)
 }
 

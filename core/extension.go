@@ -103,7 +103,7 @@ type Command struct {
 	Hint string
 	// Source is the extension's name. The host fills it in.
 	Source string
-	// Replaceable lets another extension's command take a built-in one's name.
+	// Replaceable gives way, with no warning, to another extension's command of the same name.
 	Replaceable bool
 	// Instant lets it run during a turn. Other commands wait for the turn to end.
 	Instant bool

@@ -99,7 +99,7 @@ func Open(ctx context.Context, opts *Options) (*Host, error) {
 	h.bus.Subscribe(h.keepEarly)
 	h.builtin = builtin.New(builtin.Options{Environ: h.Environ(), OutputDir: h.outputDir(), UserHome: h.Project().UserHome})
 	h.catalog.Store(&catalog{})
-	h.Mount(&Extension{Name: "builtin", Builtin: true, Tools: append(h.builtin.Tools(), h.skillTool())})
+	h.Mount(&Extension{Name: "builtin", Builtin: true, Tools: append(h.builtin.Tools(), h.skillTool()), Commands: []Command{h.jobsCommand()}})
 	if len(h.opts.Tools) > 0 {
 		h.Mount(&Extension{Name: "embedder", Tools: h.opts.Tools})
 	}

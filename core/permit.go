@@ -18,11 +18,8 @@ import (
 func (h *Host) engine(ctx context.Context) permission.Engine {
 	setup := h.setup.Load()
 	h.mu.Lock()
-	allow := slices.Concat(setup.allow, h.saved)
+	allow := slices.Concat(setup.allow, h.saved, scopeOf(ctx).allow)
 	h.mu.Unlock()
-	for t := scopeOf(ctx).turn; t != nil; t = t.outer {
-		allow = append(allow, t.allow...)
-	}
 	readable := []string{h.outputDir()}
 	for _, m := range h.catalog.Load().mounts {
 		for _, skill := range m.Skills {
@@ -131,4 +128,3 @@ func (h *Host) deny(ctx context.Context, call tool.Call, d Denial) tool.Result {
 	}
 	return tool.Result{Text: fmt.Sprintf("%s was denied: %s", call.Name, d.Reason), IsError: true, Denied: true}
 }
-

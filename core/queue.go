@@ -19,7 +19,7 @@ func (s *Session) Steer(in Input) bool {
 	if !running {
 		return false
 	}
-	ctx := s.enter(s.host.life, in)
+	ctx := s.origin(s.host.life, in)
 	if s.transform(ctx, &in) != nil {
 		return true // the veto has been shown
 	}
@@ -40,7 +40,7 @@ const (
 func (s *Session) Inject(in Input) {
 	in.Intent, in.Typed = cmp.Or(in.Intent, event.Automation), cmp.Or(in.Typed, in.Text)
 	in.Text = note("A note from " + cmp.Or(in.Source, "a program") + ":\n" + in.Text)
-	ctx := s.enter(s.host.life, in)
+	ctx := s.origin(s.host.life, in)
 	if s.enqueue(ctx, in) {
 		return
 	}

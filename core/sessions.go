@@ -43,6 +43,11 @@ func (h *Host) NewSession(opts *SessionOptions) (*Session, error) {
 			return nil, fmt.Errorf("agent %s: %w", o.Agent.Name, err)
 		}
 	}
+	if o.Agent != nil && o.Agent.Model != "" && h.CheckModel(o.Agent.Model) != nil {
+		agent := *o.Agent
+		h.Warn(context.Background(), "the agent %s asks for the model %s, which is not set up here, so it gets the session's", agent.Name, agent.Model)
+		agent.Model, o.Agent = "", &agent
+	}
 	s := h.newSession(store, &o)
 	if o.Title != "" {
 		_, err = s.appendLocked(Entry{Type: SettingEntry, Kind: "title", Text: o.Title})

@@ -67,6 +67,15 @@ func (h *Host) model(name string) (model.Info, error) {
 	return info, err
 }
 
+// CheckModel says, with no request, what keeps a model from being used, such as a missing key.
+// An empty name is the default model.
+func (h *Host) CheckModel(name string) error {
+	if h.opts.Provider != nil {
+		return nil
+	}
+	return h.Providers().Check(name)
+}
+
 func (s *Session) setting(kind string) string {
 	value, _ := s.lookup(kind)
 	return value

@@ -9,6 +9,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/suggest"
+	"kcode.invalid/kcode.git/core/permission"
 )
 
 // Submit takes what a user typed: a slash command, or else a prompt for [Session.Prompt].
@@ -18,7 +19,7 @@ func (s *Session) Submit(ctx context.Context, in Input) (*Result, error) {
 	if !isCommand {
 		return s.Prompt(ctx, in)
 	}
-	output, err := s.runCommand(s.enter(ctx, in), in, name, args)
+	output, err := s.runCommand(ctx, in, name, args)
 	if err != nil || output.Prompt == nil {
 		return &Result{Output: output}, err
 	}
@@ -34,8 +35,13 @@ func (s *Session) Submit(ctx context.Context, in Input) (*Result, error) {
 	return result, err
 }
 
-// enter returns ctx for work that in causes.
-func (s *Session) enter(ctx context.Context, in Input) context.Context {
+// enter returns ctx for work that in causes, with its allow rules.
+func (s *Session) enter(ctx context.Context, in Input) (context.Context, error) {
+	allow, err := permission.ParseRules(in.Allow)
+	return WithRules(s.origin(ctx, in), allow), setupError(err)
+}
+
+func (s *Session) origin(ctx context.Context, in Input) context.Context {
 	if scopeOf(ctx).intent == "" {
 		ctx = WithOrigin(ctx, "", event.User)
 	}
@@ -49,6 +55,10 @@ func (s *Session) enter(ctx context.Context, in Input) context.Context {
 }
 
 func (s *Session) runCommand(ctx context.Context, in Input, name, args string) (Output, error) {
+	ctx, err := s.enter(ctx, in)
+	if err != nil {
+		return Output{}, err
+	}
 	command, known := s.host.Command(in.Text)
 	if !known || !command.Instant {
 		// A command that is not here yet may be a plugin's. Instant ones, such as /reload, work when start-up has failed.

@@ -12,7 +12,6 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/schema"
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/permission"
 )
 
 // Result is what a turn or a command came to.
@@ -44,7 +43,6 @@ type turn struct {
 	in Input
 	// outer is the turn that started this one, a subagent's.
 	outer  *turn
-	allow  permission.Rules
 	schema *schema.Schema
 	system string
 	offer  offer
@@ -66,7 +64,11 @@ func (s *Session) Prompt(ctx context.Context, in Input) (*Result, error) {
 // runTurn with woken set runs only if messages are still queued when its time comes.
 func (s *Session) runTurn(ctx context.Context, in Input, woken bool) (*Result, error) {
 	defer s.host.Hold()()
-	ctx, release, err := s.occupy(s.enter(ctx, in))
+	ctx, err := s.enter(ctx, in)
+	if err != nil {
+		return &Result{}, err
+	}
+	ctx, release, err := s.occupy(ctx)
 	if err != nil {
 		return &Result{}, err
 	}
@@ -151,13 +153,10 @@ func (t *turn) perform(ctx context.Context) error {
 }
 
 // prepare fails before anything is stored if the turn could not run.
-func (t *turn) prepare(ctx context.Context) (err error) {
-	if t.allow, err = permission.ParseRules(t.in.Allow); err != nil {
-		return setupError(err)
-	}
+func (t *turn) prepare(ctx context.Context) error {
 	info, err := t.model()
-	if err == nil && t.host.opts.Provider == nil {
-		err = t.host.Providers().Check(info.Name)
+	if err == nil {
+		err = t.host.CheckModel(info.Name)
 	}
 	if err != nil {
 		return setupError(err)

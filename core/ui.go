@@ -147,4 +147,3 @@ func (h *Host) Ask(ctx context.Context, d Dialog) (Answer, error) {
 	defer scopeOf(ctx).beginAsking()()
 	return ui.Ask(ctx, d)
 }
-

@@ -6,6 +6,7 @@ import (
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/stock"
 	"kcode.invalid/kcode.git/core/worker"
 	"kcode.invalid/kcode.git/mcp"
 )
@@ -23,6 +24,7 @@ func serveAsWorker() { worker.Main(codemode.Worker()) }
 // attach mounts every module. source is "headless" for a run that ends by itself, and "tui" or
 // "daemon" for a long-lived host.
 func (a *app) attach(host *core.Host, source string) error {
+	stock.Attach(host)
 	if !a.withoutMCP {
 		a.mcp = mcp.Attach(host)
 	}

@@ -1,0 +1,183 @@
+// Package checkpoint notes what each turn does to the project's files, so that it can be undone
+// together with the conversation.
+package checkpoint
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// The kinds of custom entry.
+const (
+	turnKind = "core.checkpoint"
+	undoKind = "core.undo"
+)
+
+const recordVersion = 1
+
+// record is the data of those entries.
+type record struct {
+	Version int      `json:"version"`
+	Changes []change `json:"changes,omitempty"`
+	// Left is where the conversation ended before an undo.
+	Left string `json:"left,omitempty"`
+}
+
+type keeper struct {
+	host *core.Host
+
+	mu       sync.Mutex
+	trackers map[string]*tracker
+	turns    map[string]*watch
+	// off says that a snapshot failed, which is reported once.
+	off bool
+}
+
+// watch is a running turn. Its first snapshot is taken while the model thinks, and only a call that
+// could change a file waits for it.
+type watch struct {
+	cancel  context.CancelFunc
+	ready   chan struct{}
+	before  snapshot
+	err     error
+	touched bool
+}
+
+// Attach mounts the hooks, and /undo, /redo, /rewind and /diff.
+func Attach(h *core.Host) {
+	k := &keeper{host: h, trackers: map[string]*tracker{}, turns: map[string]*watch{}}
+	h.Mount(&core.Extension{
+		Name: "checkpoint", Builtin: true,
+		Hooks: core.Hooks{TurnStart: k.begin, Gate: k.beforeCall, TurnEnd: k.end},
+		Commands: []core.Command{
+			{Name: "undo", Hint: "[keep|force]", Description: "Take back the last exchange and its changes to files", Replaceable: true, Run: k.undo},
+			{Name: "redo", Hint: "[keep|force]", Description: "Bring back what /undo or /rewind took", Replaceable: true, Run: k.redo},
+			{Name: "rewind", Hint: "[N] [keep|force]", Description: "Go back to before an earlier prompt", Replaceable: true, Run: k.rewind},
+			{Name: "diff", Description: "Show what this session has changed", Instant: true, Run: k.diff},
+		},
+	})
+}
+
+func (k *keeper) tracker(root string) *tracker {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if p := k.host.Project(); k.trackers[root] == nil {
+		k.trackers[root] = newTracker(p.StateDir(), root, p.Home, k.host.Environ())
+	}
+	return k.trackers[root]
+}
+
+// begin leaves out subagents, whose changes are their parent's, and the home directory, which is no project.
+func (k *keeper) begin(ctx context.Context, s *core.Session) error {
+	status := s.Status()
+	if status.Parent != "" || status.Root == k.host.Project().UserHome {
+		return nil
+	}
+	t := k.tracker(status.Root)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.off {
+		w := &watch{ready: make(chan struct{})}
+		ctx, w.cancel = context.WithCancel(ctx)
+		k.turns[s.ID()] = w
+		go func() {
+			defer close(w.ready)
+			w.before, w.err = t.take(ctx, nil)
+		}()
+	}
+	return nil
+}
+
+func (k *keeper) beforeCall(ctx context.Context, call *tool.Call) error {
+	k.mu.Lock()
+	w := k.turns[call.Session]
+	settled := w == nil || w.touched
+	k.mu.Unlock()
+	if settled || slices.ContainsFunc(k.host.Tools(), func(t tool.Tool) bool { return t.Name == call.Name && t.ReadOnly }) {
+		return nil
+	}
+	<-w.ready // it ends with the turn's context
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	w.touched = ctx.Err() == nil
+	return nil
+}
+
+func (k *keeper) end(ctx context.Context, s *core.Session) error {
+	k.mu.Lock()
+	w := k.turns[s.ID()]
+	delete(k.turns, s.ID())
+	touched := w != nil && w.touched
+	k.mu.Unlock()
+	if w == nil {
+		return nil
+	}
+	w.cancel()
+	if <-w.ready; !touched {
+		return nil
+	}
+	t, after, err := k.tracker(s.Status().Root), snapshot{}, w.err
+	if err == nil {
+		after, err = t.take(ctx, w.before)
+	}
+	if err != nil {
+		k.mu.Lock()
+		k.off = true
+		k.mu.Unlock()
+		k.host.Warn(ctx, "/undo will not cover files from here on: %v", err)
+		return nil
+	}
+	changes := between(w.before, after)
+	for _, c := range changes {
+		t.touch(c.Before.Content)
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	return store(s, turnKind, record{Changes: changes})
+}
+
+func store(s *core.Session, kind string, r record) error {
+	r.Version = recordVersion
+	data, err := json.Marshal(r)
+	if err == nil {
+		_, err = s.AppendCustom(kind, data)
+	}
+	return err
+}
+
+func read(e core.Entry) (r record, err error) {
+	if err = json.Unmarshal(e.Data, &r); err == nil && r.Version > recordVersion {
+		err = fmt.Errorf("a checkpoint has format version %d, and this kcode reads up to %d; upgrade kcode", r.Version, recordVersion)
+	}
+	return r, err
+}
+
+// net returns the overall change of the turns among entries, and the files that somebody else changed between them.
+func net(entries []core.Entry) (changes []change, interleaved map[string]bool, err error) {
+	at, interleaved := map[string]int{}, map[string]bool{}
+	for _, e := range entries {
+		if e.Type != core.CustomEntry || e.Kind != turnKind {
+			continue
+		}
+		r, err := read(e)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, c := range r.Changes {
+			if i, again := at[c.Path]; again {
+				interleaved[c.Path] = interleaved[c.Path] || changes[i].After != c.Before
+				changes[i].After = c.After
+			} else {
+				at[c.Path], changes = len(changes), append(changes, c)
+			}
+		}
+	}
+	return slices.DeleteFunc(changes, func(c change) bool { return c.Before == c.After }), interleaved, nil
+}

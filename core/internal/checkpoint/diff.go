@@ -1,0 +1,61 @@
+package checkpoint
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/plain"
+)
+
+// maxDiff bounds a file that is compared, and all that is shown.
+const maxDiff = 1 << 20
+
+// diff holds each file that the session's finished turns changed, as it was before, against what it is now.
+func (k *keeper) diff(ctx context.Context, s *core.Session, _ string) (core.Output, error) {
+	changes, _, err := net(s.Entries())
+	if err != nil {
+		return core.Output{}, err
+	}
+	t := k.tracker(s.Status().Root)
+	now, err := t.current(ctx, changes)
+	if err != nil {
+		return core.Output{}, err
+	}
+	var out strings.Builder
+	for i, c := range changes {
+		if out.Len() > maxDiff {
+			fmt.Fprintf(&out, "… and %d more files\n", len(changes)-i)
+			break
+		}
+		if c.After = now[c.Path].version(); c.After != c.Before {
+			out.WriteString(t.unified(ctx, c))
+		}
+	}
+	if out.Len() == 0 {
+		return core.Output{Text: "This session has changed no files."}, nil
+	}
+	return core.Output{Text: plain.Fence("diff", out.String())}, nil
+}
+
+func (t *tracker) unified(ctx context.Context, c change) string {
+	names, texts := [2]string{"/dev/null", "/dev/null"}, [2]string{}
+	for i, v := range []version{c.Before, c.After} {
+		if v.Content == "" {
+			continue
+		}
+		content, err := t.get(ctx, v.Content)
+		if err != nil || len(content) > maxDiff || slices.Contains(content, 0) {
+			return c.Path + " changed; it is binary or too large to show\n"
+		}
+		names[i], texts[i] = []string{"a/", "b/"}[i]+c.Path, string(content)
+	}
+	if texts[0] == texts[1] {
+		return fmt.Sprintf("%s → %s: only the mode changed, or the file is empty\n", names[0], names[1])
+	}
+	return udiff.Unified(names[0], names[1], texts[0], texts[1])
+}

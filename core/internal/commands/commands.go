@@ -1,0 +1,68 @@
+// Package commands holds the built-in slash commands that work in any front end.
+package commands
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/plain"
+)
+
+// Attach mounts the commands.
+func Attach(h *core.Host) {
+	h.Mount(&core.Extension{Name: "commands", Builtin: true, Commands: []core.Command{
+		{Name: "help", Description: "List the commands", Instant: true, Run: help},
+		{Name: "model", Hint: "[NAME]", Description: "Change the model", Instant: true, Run: setModel},
+		{Name: "effort", Hint: "[LEVEL]", Description: "Change how hard the model thinks", Instant: true, Run: setEffort},
+		{Name: "mode", Hint: "[MODE]", Description: "Change what runs without a question", Instant: true, Run: setMode},
+		{Name: "output-style", Hint: "[NAME]", Description: "Change how replies read", Run: setStyle},
+		{Name: "login", Hint: "[PROVIDER]", Description: "Store a key for a model service", Instant: true, Run: login},
+		{Name: "tools", Description: "List the agent's tools", Instant: true, Run: tools},
+		{Name: "permissions", Hint: "[forget RULE]", Description: "Show the permission rules", Instant: true, Run: permissions},
+		{Name: "cost", Description: "Show the tokens and money spent", Instant: true, Run: cost},
+		{Name: "compact", Hint: "[FOCUS]", Description: "Replace the conversation with a summary", Run: compact},
+		{Name: "new", Aliases: []string{"clear"}, Hint: "[TITLE]", Description: "Start a new session", Instant: true, Run: newSession},
+		{Name: "rename", Hint: "[TITLE]", Description: "Give this session a title", Instant: true, Run: rename},
+		{Name: "resume", Hint: "[ID|TITLE]", Description: "Go on with an earlier session", Instant: true, Run: resume},
+		{Name: "fork", Description: "Go on in a copy of this session", Run: fork},
+		{Name: "export", Hint: "[FILE]", Description: "Save the conversation as Markdown", Instant: true, Run: export},
+		{Name: "reload", Description: "Read settings, instructions and plugins again", Instant: true, Run: reload},
+	}})
+}
+
+func say(text string, err error) (core.Output, error) {
+	if errors.Is(err, core.ErrCancelled) {
+		return core.Output{}, nil
+	} else if err != nil {
+		return core.Output{}, err
+	}
+	return core.Output{Text: text}, nil
+}
+
+// choose sets a value: the one in args, else one that the user picks. With nobody to ask it lists them.
+func choose(ctx context.Context, s *core.Session, title, args, current string, items []core.Item, set func(string) (string, error)) (core.Output, error) {
+	at := slices.IndexFunc(items, func(item core.Item) bool { return item.Label == current })
+	if args == "" && !s.Host().Attended(ctx) {
+		lines := []string{title + ": " + plain.Code(current) + "\n"}
+		for _, item := range items {
+			lines = append(lines, strings.TrimSpace("- "+plain.Code(item.Label)+" "+item.Detail))
+		}
+		return say(strings.Join(lines, "\n"), nil)
+	} else if args == "" {
+		answer, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Select, Title: title, Items: items, Selected: max(at, 0)})
+		if err != nil {
+			return say("", err)
+		}
+		args = items[answer.Index].Label
+	}
+	now, err := set(args)
+	return say(title+": "+plain.Code(now), err)
+}
+
+func reload(ctx context.Context, s *core.Session, _ string) (core.Output, error) {
+	err := s.Host().Reload(ctx)
+	return say(strings.TrimSpace("Reloaded. "+s.Host().Project().Notice()), err)
+}

@@ -1,0 +1,111 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/plain"
+)
+
+func compact(ctx context.Context, s *core.Session, focus string) (core.Output, error) {
+	before := s.Status().Context
+	err := s.Compact(ctx, focus)
+	return say(fmt.Sprintf("Summarised about %s tokens in %s. The log keeps the original.", grouped(before), grouped(s.Status().Context)), err)
+}
+
+// newSession carries over what the user chose in this one.
+func newSession(_ context.Context, s *core.Session, title string) (core.Output, error) {
+	was := s.Status()
+	next, err := s.Host().NewSession(&core.SessionOptions{Title: plain.Line(title), Mode: was.Mode, Root: was.Root, Dir: was.Dir})
+	if err != nil {
+		return core.Output{}, err
+	}
+	now := next.Status()
+	if was.Model != now.Model {
+		err = next.SetModel(was.Model)
+	}
+	if was.Effort != now.Effort {
+		err = cmp.Or(err, next.SetEffort(was.Effort))
+	}
+	if was.Style != now.Style {
+		err = cmp.Or(err, next.SetStyle(was.Style))
+	}
+	return core.Output{Switch: next}, err
+}
+
+func rename(ctx context.Context, s *core.Session, title string) (core.Output, error) {
+	if title == "" && s.Host().Attended(ctx) {
+		answer, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Line, Title: "Title of this session", Text: s.Status().Title})
+		if title = answer.Text; err != nil {
+			return say("", err)
+		}
+	}
+	return say("This session is now "+plain.Code(title)+".", s.Rename(title))
+}
+
+func resume(ctx context.Context, s *core.Session, id string) (_ core.Output, err error) {
+	h := s.Host()
+	if id == "" {
+		if id, err = pickSession(ctx, s); err != nil {
+			return say("", err)
+		}
+	} else if titled, err := h.Store().Titled(id); err == nil {
+		id = titled
+	}
+	next, err := h.OpenSession(id)
+	if errors.Is(err, core.ErrSessionInUse) && h.Attended(ctx) {
+		if _, err = h.Ask(ctx, core.Dialog{Kind: core.Confirm, Title: "That session is open in another kcode", Message: "Go on from a copy of it?"}); err == nil {
+			next, err = h.ForkSession(id)
+		}
+	}
+	if err != nil {
+		return say("", err)
+	}
+	return core.Output{Switch: next}, nil
+}
+
+func pickSession(ctx context.Context, s *core.Session) (string, error) {
+	infos, err := s.Host().Sessions()
+	infos = slices.DeleteFunc(infos, func(info core.SessionInfo) bool { return info.ID == s.ID() })
+	if err != nil || len(infos) == 0 {
+		return "", cmp.Or(err, errors.New("this project has no other session"))
+	} else if !s.Host().Attended(ctx) {
+		return "", errors.New("give an ID or a title; `kcode sessions list` shows them")
+	}
+	items := make([]core.Item, len(infos))
+	for i, info := range infos {
+		items[i] = core.Item{Label: cmp.Or(info.Title, info.ID), Detail: fmt.Sprintf("%s · prompts: %d", info.Updated.Format("Jan 2 15:04"), info.Prompts)}
+	}
+	answer, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Select, Title: "Resume a session", Items: items})
+	return infos[answer.Index].ID, err
+}
+
+func fork(_ context.Context, s *core.Session, _ string) (core.Output, error) {
+	next, err := s.Fork()
+	if err != nil {
+		return core.Output{}, err
+	}
+	return core.Output{Switch: next, Text: "This is a copy, " + plain.Code(next.ID()) + ". /resume returns to the original."}, nil
+}
+
+func export(ctx context.Context, s *core.Session, name string) (core.Output, error) {
+	name = cmp.Or(strings.Trim(name, `"'`), "kcode-"+strings.ToLower(s.ID())+".md")
+	path, err := paths.Resolve(s.Status().Dir, s.Host().Project().UserHome, name)
+	if err != nil {
+		return core.Output{}, err
+	}
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Confirm, Title: name + " exists", Message: "Replace it?"}); err != nil {
+			return core.Output{}, fmt.Errorf("%s exists, and was left as it is; name another file", name)
+		}
+	}
+	return say("Saved to "+plain.Code(path)+".", os.WriteFile(path, []byte(core.Markdown(s.Entries())), 0o600))
+}

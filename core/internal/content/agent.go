@@ -1,0 +1,140 @@
+package content
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/suggest"
+)
+
+// agent refuses a file whose limits it cannot read, so that no agent runs without them.
+func (l *loader) agent(path string, d document) (err error) {
+	a := core.Agent{Name: cmp.Or(d.text("name"), stem(path)), Description: d.summary(), Prompt: d.body, Model: d.model()}
+	if a.Prompt == "" {
+		return errors.New("it has no prompt below its front matter")
+	}
+	if d.fields == nil {
+		return errors.New("it has no front matter; start it with ---, a name, a description and ---")
+	}
+	if err := misspeltLimit(d); err != nil {
+		return err
+	}
+	if a.Mode, err = mode(d.text("permissionmode")); err != nil {
+		return err
+	}
+	if turns := cmp.Or(d.text("maxturns"), d.text("maxrounds")); turns != "" {
+		if a.MaxRounds, err = strconv.Atoi(turns); err != nil || a.MaxRounds < 1 {
+			return fmt.Errorf("maxTurns is %q, but must be a whole number above zero", turns)
+		}
+	}
+	if a.Skills, err = d.list("skills"); err != nil {
+		return err
+	}
+	if err := l.agentTools(path, d, &a); err != nil {
+		return err
+	}
+	if l.claim("agent", a.Name, path) {
+		l.ext.Agents = append(l.ext.Agents, a)
+	}
+	return nil
+}
+
+// misspeltLimit lets other unknown keys pass, since other agents read the same files.
+func misspeltLimit(d document) error {
+	limits := []string{"tools", "disallowedtools", "permissionmode", "maxturns"}
+	others := []string{"name", "description", "model", "mode", "skills", "color", "hooks", "maxrounds", "maxsteps", "permission", "topp", "topk"}
+	for _, key := range slices.Sorted(maps.Keys(d.fields)) {
+		if near := suggest.Nearest(key, slices.Concat(others, limits)); near != key && slices.Contains(limits, near) {
+			return fmt.Errorf("its key %q is unknown, and looks like one of the limits tools, disallowedTools, permissionMode and maxTurns; use that name", key)
+		}
+	}
+	return nil
+}
+
+func (l *loader) agentTools(path string, d document, a *core.Agent) error {
+	denied, err := d.list("disallowedtools")
+	if err != nil {
+		return err
+	}
+	var allowed []string
+	if switches, ok := d.fields["tools"].(map[string]any); ok {
+		for _, name := range slices.Sorted(maps.Keys(switches)) {
+			if switches[name] != true {
+				denied = append(denied, name)
+			}
+		}
+	} else if allowed, err = d.list("tools"); err != nil {
+		return err
+	}
+	if allowed != nil {
+		a.Tools = []string{}
+	}
+	for _, name := range allowed {
+		if strings.Contains(name, "(") {
+			l.remark(path, "the agent does not get %s: an agent has a tool whole or not at all, and permission rules narrow it", name)
+		} else {
+			a.Tools = append(a.Tools, toolNames(name)...)
+		}
+	}
+	for _, name := range denied {
+		name, _, _ = strings.Cut(name, "(")
+		a.DeniedTools = append(a.DeniedTools, toolNames(name)...)
+	}
+	return nil
+}
+
+func mode(name string) (string, error) {
+	switch fold(name) {
+	case "":
+		return "", nil
+	case "plan":
+		return "plan", nil
+	case "default", "dontask":
+		return "default", nil
+	case "acceptedits":
+		return "accept-edits", nil
+	case "bypass", "bypasspermissions":
+		return "bypass", nil
+	}
+	return "", fmt.Errorf("permission_mode is %q, but must be plan, default, accept-edits or bypass", name)
+}
+
+func (d document) model() string {
+	if d.is("model", "inherit") {
+		return ""
+	}
+	return d.text("model")
+}
+
+// toolNames returns kcode's tools for a name that another agent uses.
+func toolNames(name string) []string {
+	if rest, ok := strings.CutPrefix(name, "mcp__"); ok {
+		server, tool, _ := strings.Cut(rest, "__")
+		return []string{server + "." + cmp.Or(tool, "*")}
+	}
+	switch lower := strings.ToLower(name); lower {
+	case "read", "write", "edit":
+		return []string{"fs_" + lower}
+	case "multiedit", "patch":
+		return []string{"fs_edit"}
+	case "ls", "list":
+		return []string{"fs_list"}
+	case "bash":
+		return []string{"bash", "job"}
+	case "webfetch":
+		return []string{"web_fetch"}
+	case "todowrite":
+		return []string{"todo"}
+	case "task", "agent":
+		return []string{"subagent"}
+	case "grep", "glob", "skill":
+		return []string{lower}
+	}
+	return []string{name}
+}

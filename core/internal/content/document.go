@@ -1,0 +1,98 @@
+package content
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// document is a Markdown file with optional YAML front matter.
+type document struct {
+	// fields has its keys in lower case, without hyphens and underscores.
+	fields map[string]any
+	body   string
+}
+
+// parseDocument takes text with LF line ends and no blank edges.
+func parseDocument(text string) (document, error) {
+	lines := strings.Split(text, "\n")
+	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
+	if !isFence(lines[0]) {
+		return document{body: text}, nil
+	}
+	end := slices.IndexFunc(lines[1:], isFence) + 1
+	if end == 0 {
+		return document{}, errors.New("its front matter is not closed; end it with a line of ---")
+	}
+	// The opening fence stays, as a blank line, so that YAML's line numbers are the file's.
+	lines[0] = ""
+	var raw map[string]any
+	err := yaml.Unmarshal([]byte(quoted(lines[:end], "argumenthint")), &raw)
+	if err != nil && yaml.Unmarshal([]byte(quoted(lines[:end], "argumenthint", "description")), &raw) != nil {
+		return document{}, fmt.Errorf("its front matter is not YAML (%s); put values that hold : or # in quotes", strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	d := document{fields: map[string]any{}, body: strings.TrimSpace(strings.Join(lines[end+1:], "\n"))}
+	for _, key := range slices.Sorted(maps.Keys(raw)) {
+		if _, twice := d.fields[fold(key)]; twice {
+			return document{}, fmt.Errorf("its front matter sets %q twice; keep one", key)
+		}
+		d.fields[fold(key)] = raw[key]
+	}
+	return d, nil
+}
+
+// quoted puts the values of the given keys in quotes. People write prose there, which is often not YAML.
+func quoted(lines []string, keys ...string) string {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		key, value, _ := strings.Cut(line, ":")
+		if value = strings.TrimSpace(value); value != "" && !strings.ContainsAny(value[:1], `"'|>`) && slices.Contains(keys, fold(key)) {
+			lines[i] = key + ": " + strconv.Quote(value)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func fold(key string) string {
+	return strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(key))
+}
+
+// text returns a field on one line, or "" if it is absent.
+func (d document) text(key string) string {
+	if d.fields[key] == nil {
+		return ""
+	}
+	return strings.Join(strings.Fields(fmt.Sprint(d.fields[key])), " ")
+}
+
+func (d document) is(key, value string) bool { return strings.EqualFold(d.text(key), value) }
+
+// list reads a YAML list, or text in which commas and spaces outside parentheses part the items.
+func (d document) list(key string) ([]string, error) {
+	items := []string{}
+	switch value := d.fields[key].(type) {
+	case nil:
+		return nil, nil
+	case string:
+		depth := 0
+		return append(items, strings.FieldsFunc(value, func(r rune) bool {
+			depth += strings.Count(string(r), "(") - strings.Count(string(r), ")")
+			return depth == 0 && strings.ContainsRune(", \t\n", r)
+		})...), nil
+	case []any:
+		for _, item := range value {
+			text, ok := item.(string)
+			if !ok {
+				return nil, fmt.Errorf("%s holds %v, but must hold only names", key, item)
+			}
+			items = append(items, strings.TrimSpace(text))
+		}
+		return items, nil
+	}
+	return nil, fmt.Errorf("%s must be a list of names, as in [fs_read, grep]", key)
+}

@@ -1,0 +1,124 @@
+package content
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+var places = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("!`[^`\n]+`" + `|\$ARGUMENTS\[\d{1,3}\]|\$ARGUMENTS|\$\{@:\d{1,3}\}|\$@|\$\d{1,3}\b`)
+})
+
+// expand fills a command's places in one pass, so that nothing in the arguments is read as a place.
+// Arguments that have no place are appended. shell gives the text for each !`command`.
+func expand(body, typed string, shell func(command string) string) string {
+	a := arguments{typed: typed, words: words(typed), first: 1}
+	if strings.Contains(body, "$0") {
+		a.first = 0
+	}
+	text := places().ReplaceAllStringFunc(body, func(place string) string {
+		if command, ok := strings.CutPrefix(place, "!`"); ok {
+			return shell(a.inShell(strings.TrimSuffix(command, "`")))
+		}
+		if place == "$ARGUMENTS" {
+			a.used = true
+			return typed
+		}
+		if values, ok := a.values(place); ok {
+			return strings.Join(values, " ")
+		}
+		return place
+	})
+	if !a.used && typed != "" {
+		text += "\n\n" + typed
+	}
+	return text
+}
+
+type arguments struct {
+	typed string
+	words []string
+	// first is the number of the first word.
+	first int
+	used  bool
+}
+
+// values reports false for a number past the words when it is more likely a price, such as $20.
+func (a *arguments) values(place string) ([]string, bool) {
+	n, _ := strconv.Atoi(strings.TrimFunc(place, func(r rune) bool { return !unicode.IsDigit(r) }))
+	from, to := 0, len(a.words)
+	switch {
+	case strings.HasPrefix(place, "$ARGUMENTS["):
+		from, to = n, n+1
+	case strings.HasPrefix(place, "${@:"):
+		from = max(n-1, 0)
+	case place != "$@" && place != "$ARGUMENTS":
+		if from, to = max(n-a.first, 0), n-a.first+1; n > 9 && from >= len(a.words) {
+			return nil, false
+		}
+	}
+	a.used = true
+	return a.words[min(from, len(a.words)):min(max(from, to), len(a.words))], true
+}
+
+// inShell fills the places of a shell command so that each value stays text, whatever quotes it stands in.
+func (a *arguments) inShell(command string) string {
+	var out strings.Builder
+	done := 0
+	for _, at := range places().FindAllStringIndex(command, -1) {
+		values, ok := a.values(command[at[0]:at[1]])
+		if !ok {
+			continue
+		}
+		out.WriteString(command[done:at[0]])
+		done = at[1]
+		quote, separator := openQuote(out.String()), " "
+		if quote != "" {
+			separator = "' '"
+		}
+		out.WriteString(quote)
+		for i, value := range values {
+			if i > 0 {
+				out.WriteString(separator)
+			}
+			out.WriteString("'" + strings.ReplaceAll(value, "'", `'\''`) + "'")
+		}
+		out.WriteString(quote)
+	}
+	return out.String() + command[done:]
+}
+
+// openQuote returns the quote that is open at the end of shell text, or "".
+func openQuote(text string) string {
+	quote := ""
+	for i := 0; i < len(text); i++ {
+		switch c := text[i : i+1]; {
+		case c == `\` && quote != "'":
+			i++
+		case c == quote:
+			quote = ""
+		case quote == "" && (c == "'" || c == `"`):
+			quote = c
+		}
+	}
+	return quote
+}
+
+// words splits at spaces, but keeps a quoted phrase whole. A lone quote, as in "don't", is a letter.
+func words(text string) []string {
+	var found []string
+	for text = strings.TrimSpace(text); text != ""; text = strings.TrimSpace(text) {
+		if quote := text[:1]; quote == `"` || quote == "'" {
+			if phrase, rest, closed := strings.Cut(text[1:], quote); closed {
+				found, text = append(found, phrase), rest
+				continue
+			}
+		}
+		end := strings.IndexFunc(text+" ", unicode.IsSpace)
+		found, text = append(found, text[:end]), text[end:]
+	}
+	return found
+}

@@ -1,0 +1,201 @@
+// Package content reads the parts of an extension that are not code: commands, skills, agents, output
+// styles and themes.
+package content
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/internal/prompt"
+	"kcode.invalid/kcode.git/core/plain"
+)
+
+// Load reads the content folders of a plugin. Each problem names its file, which is left out unless
+// the problem is a [Remark]; the rest is loaded. No link may lead out of dir.
+func Load(dir string) (*core.Extension, []error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return &core.Extension{}, []error{err}
+	}
+	l := newLoader()
+	l.within = dir
+	l.folder(dir, true)
+	return l.take(), l.problems
+}
+
+// Remark is a problem with a file that was loaded all the same.
+type Remark string
+
+func (r Remark) Error() string { return string(r) }
+
+// maxEntries bounds the files and folders that one load looks at.
+const maxEntries = 10_000
+
+type loader struct {
+	// within is the folder that links may not leave. It is empty for the user's own files, which alone
+	// may also allow tools.
+	within   string
+	ext      core.Extension
+	problems []error
+	// owners maps KIND/NAME to the file that has it.
+	owners  map[string]string
+	seen    map[string]bool
+	entries int
+}
+
+func newLoader() *loader { return &loader{owners: map[string]string{}, seen: map[string]bool{}} }
+
+// take returns what was read since the last take. Names stay taken.
+func (l *loader) take() *core.Extension {
+	ext := l.ext
+	l.ext = core.Extension{}
+	return &ext
+}
+
+// folder reads the content folders in dir. Other agents' folders have no styles and themes for kcode.
+func (l *loader) folder(dir string, own bool) {
+	for _, sub := range l.children(dir) {
+		switch kind := strings.ToLower(filepath.Base(sub)); {
+		case kind == "commands":
+			l.documents(sub, l.command)
+		case kind == "agents":
+			l.documents(sub, l.agent)
+		case kind == "skills":
+			l.skills(sub, 0)
+		case kind == "output-styles" && own:
+			l.documents(sub, l.style)
+		case kind == "themes" && own:
+			l.themes(sub)
+		}
+	}
+}
+
+func (l *loader) children(dir string) []string {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrPermission) {
+		l.problems = append(l.problems, err)
+	}
+	var children []string
+	for _, entry := range entries {
+		if l.entries++; l.entries == maxEntries {
+			l.fail(dir, fmt.Errorf("the content folders hold more than the limit of %d files", maxEntries))
+		}
+		if l.entries < maxEntries && !strings.HasPrefix(entry.Name(), ".") {
+			children = append(children, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return children
+}
+
+// enter resolves a path, and reports false for one that was read before or may not be read.
+func (l *loader) enter(path string) (resolved string, ok bool) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if _, inside := paths.Inside(l.within, resolved); err == nil && l.within != "" && !inside {
+		err = fmt.Errorf("it is a link that leads out of %s; put a copy there", l.within)
+	}
+	if err != nil {
+		l.fail(path, err)
+	}
+	ok, l.seen[resolved] = err == nil && !l.seen[resolved], true
+	return resolved, ok
+}
+
+func (l *loader) fail(path string, err error) {
+	l.problems = append(l.problems, fmt.Errorf("%s is skipped: %w", path, err))
+}
+
+func (l *loader) remark(path, format string, args ...any) {
+	l.problems = append(l.problems, Remark(path+": "+fmt.Sprintf(format, args...)))
+}
+
+// claim reports whether the name was free.
+func (l *loader) claim(kind, name, path string) bool {
+	key := kind + "/" + strings.ToLower(name)
+	if owner, taken := l.owners[key]; taken {
+		l.remark(path, "the %s %q of %s is used in its place", kind, name, owner)
+		return false
+	}
+	l.owners[key] = path
+	return true
+}
+
+// documents gives each Markdown file at any depth to add, those of a folder before its subfolders'.
+func (l *loader) documents(dir string, add func(path string, d document) error) {
+	if _, ok := l.enter(dir); !ok {
+		return
+	}
+	var folders []string
+	for _, path := range l.children(dir) {
+		if strings.EqualFold(filepath.Ext(path), ".md") && !strings.EqualFold(stem(path), "readme") {
+			l.document(path, add)
+		} else if isDir(path) {
+			folders = append(folders, path)
+		}
+	}
+	for _, folder := range folders {
+		l.documents(folder, add)
+	}
+}
+
+func (l *loader) document(path string, add func(path string, d document) error) {
+	resolved, ok := l.enter(path)
+	if !ok {
+		return
+	}
+	text, err := prompt.ReadText(resolved)
+	var d document
+	if err == nil {
+		d, err = parseDocument(text)
+	}
+	if err == nil {
+		err = add(path, d)
+	}
+	if err != nil {
+		l.fail(path, err)
+	}
+}
+
+func (l *loader) style(path string, d document) error {
+	if d.body == "" {
+		return errors.New("it has no instructions")
+	}
+	if name := cmp.Or(d.text("name"), stem(path)); l.claim("output style", name, path) {
+		l.ext.Styles = append(l.ext.Styles, core.Style{Name: name, Description: d.summary(), Prompt: d.body})
+	}
+	return nil
+}
+
+func (l *loader) themes(dir string) {
+	for _, path := range l.children(dir) {
+		if !slices.Contains([]string{".ron", ".json"}, strings.ToLower(filepath.Ext(path))) {
+			continue
+		}
+		if _, ok := l.enter(path); ok && l.claim("theme", stem(path), path) {
+			l.ext.Themes = append(l.ext.Themes, core.Theme{Name: stem(path), Path: path})
+		}
+	}
+}
+
+// summary is the description, else the body's first line.
+func (d document) summary() string {
+	first, _, _ := strings.Cut(d.body, "\n")
+	return cmp.Or(d.text("description"), plain.Clip(strings.TrimLeft(first, "# "), 100))
+}
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,63 @@
+package content
+
+import (
+	"context"
+	"path/filepath"
+
+	"kcode.invalid/kcode.git/core"
+)
+
+const reviewPrompt = `Review the changes named here, or else the uncommitted ones, or if there are none this branch against the default branch: $ARGUMENTS
+
+Read the diff, then enough of the code around it to know whether each change is right. Look for wrong behaviour, missed edge cases, security holes, broken callers and missing tests; leave style to the linter. Check each suspicion in the code before you report it, and change nothing.
+
+List the findings, worst first. Give each its path:line, what goes wrong and when, and the fix. If there are none, say so.`
+
+const tersePrompt = `# Output style: terse
+Use as few words as will do. No preamble, no recap, no offers of more. Give the answer, the command or the path, and stop.`
+
+// Attach mounts the content that belongs to no plugin: the project's once it is trusted, the user's,
+// and kcode's own, in that order of precedence.
+func Attach(h *core.Host) {
+	load := func(ctx context.Context) error {
+		mountLoose(ctx, h)
+		return nil
+	}
+	h.Start(load)
+	h.OnReload(load)
+}
+
+// Folders returns the folders that may hold loose content below a home directory or a project's root.
+func Folders(base string) []string {
+	return []string{filepath.Join(base, ".kcode"), filepath.Join(base, ".agents"), filepath.Join(base, ".claude")}
+}
+
+// The names make the project's content sort before plugins', and the user's after.
+func mountLoose(ctx context.Context, h *core.Host) {
+	p, l := h.Project(), newLoader()
+	read := func(name, base string) {
+		for i, folder := range Folders(base) {
+			l.folder(folder, i == 0)
+		}
+		ext := l.take()
+		ext.Name = name
+		h.Mount(ext)
+	}
+	if l.within = p.Root; p.Trusted() && !p.AtHome() {
+		read(".kcode", p.Root)
+	} else {
+		h.Unmount(".kcode")
+	}
+	l.within = ""
+	read("~/.kcode", p.UserHome)
+
+	own := &core.Extension{Name: "content", Builtin: true, Styles: []core.Style{{Name: "terse", Description: "As few words as will do", Prompt: tersePrompt}}}
+	if l.owners["command/review"] == "" {
+		review := &template{body: reviewPrompt, allow: []string{"bash(git status*)", "bash(git diff)", "bash(git diff HEAD)", "bash(git diff --cached)", "bash(git diff --staged)"}}
+		own.Commands = []core.Command{{Name: "review", Hint: "[WHAT]", Description: "Review the working changes", Run: review.run}}
+	}
+	h.Mount(own)
+	for _, problem := range l.problems {
+		h.Warn(ctx, "%v", problem)
+	}
+}

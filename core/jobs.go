@@ -1,0 +1,33 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"kcode.invalid/kcode.git/core/plain"
+)
+
+func (h *Host) jobsCommand() Command {
+	run := func(_ context.Context, _ *Session, args string) (Output, error) {
+		if id, stop := strings.CutPrefix(args, "stop "); stop {
+			return Output{Text: "Stopped."}, h.builtin.StopJob(strings.TrimSpace(id))
+		} else if args != "" {
+			return Output{}, fmt.Errorf("/jobs takes nothing, or stop and a job's ID, not %q", args)
+		}
+		rows := [][]string{{"Job", "State", "Command"}}
+		for _, job := range h.builtin.Jobs() {
+			state := fmt.Sprintf("exited %d", job.ExitCode)
+			if job.Running {
+				state = "running for " + time.Since(job.Started).Round(time.Second).String()
+			}
+			rows = append(rows, []string{job.ID, state, plain.Code(plain.Clip(job.Command, 100))})
+		}
+		if len(rows) == 1 {
+			return Output{Text: "No commands are running in the background."}, nil
+		}
+		return Output{Text: plain.Table(rows...) + "\n`/jobs stop ID` ends one."}, nil
+	}
+	return Command{Name: "jobs", Hint: "[stop ID]", Description: "List or stop background commands", Instant: true, Run: run}
+}
