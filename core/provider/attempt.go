@@ -99,7 +99,7 @@ func (x *exchange) post(ctx context.Context) (*http.Response, error) {
 
 	resp, err := client().Do(r)
 	if withURL, ok := errors.AsType[*url.Error](err); ok { // The URL can hold a key.
-		return nil, fmt.Errorf("no answer from %s: %w", r.URL.Host, withURL.Err)
+		return nil, fmt.Errorf("no answer: %w", withURL.Err)
 	}
 	return resp, err
 }
@@ -176,8 +176,8 @@ func (t *tap) Read(p []byte) (int, error) {
 
 func notAStream(head []byte) error {
 	e := wire.ParseError(http.StatusOK, head)
-	if head[0] == '<' || e.Message == string(head) {
-		e.Message = "the answer is a web page or a document, not a stream of events; check base_url and api"
+	if e.Message == string(head) {
+		e.Message = "the answer is not a stream of events"
 	}
 	return e
 }

@@ -78,6 +78,12 @@ func (x *exchange) advice(f *failure) string {
 		return fmt.Sprintf("run `kcode login %s` to replace the stored key", s.name)
 	case status == http.StatusUnauthorized:
 		return "the key came from " + x.source
+	case status == http.StatusBadRequest && strings.Contains(f.cause.Error(), "max_tokens"):
+		return fmt.Sprintf("set max_output_tokens under [models.%q]", x.target.Name)
+	case status == http.StatusOK:
+		return "check base_url and api"
+	case status == http.StatusNotFound && s.api != wire.Anthropic && s.endpoint.Path == s.api.Path():
+		return fmt.Sprintf("check the model's name, and that %s is the right address: base_url usually ends in /v1", public(s.endpoint))
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
 		return fmt.Sprintf("check the model's name, and that %s is the right address", public(s.endpoint))
 	}

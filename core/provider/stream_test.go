@@ -263,7 +263,25 @@ func TestARefusedOptionIsDroppedForGood(t *testing.T) {
 			t.Errorf("%s: warnings %q", option, s.warnings)
 		}
 	}
-	serve(t, "openai-chat", refuse(400, "max_tokens is wrong")).mustFail(t, 2, "max_tokens is wrong")
+	serve(t, "openai-chat", refuse(400, "max_tokens is wrong")).mustFail(t, 2, "max_tokens is wrong", "set max_output_tokens")
+}
+
+func TestReasoningGoesBackAsTheServerWantsIt(t *testing.T) {
+	call := model.Block{Type: model.CallBlock, ID: "a", Name: "t"}
+	thinking := model.Block{Type: model.ThinkingBlock, Text: "hm", Replay: []byte(`{"field":"reasoning_content"}`)}
+	for complaint, blocks := range map[string][]model.Block{
+		"thinking is enabled but reasoning_content is missing": {call},
+		"property 'reasoning_content' is unsupported":          {thinking, call},
+	} {
+		s := serve(t, "openai-chat", refuse(400, complaint), events(hello, finish))
+		s.mustAnswer(t, model.Request{Effort: "low", Messages: []model.Message{
+			{Role: model.Assistant, Model: "p/m", Blocks: blocks},
+			{Role: model.ToolResult, Blocks: []model.Block{{Type: model.ResultBlock, ID: "a"}}},
+		}})
+		if b := s.seen(); strings.Contains(b[0], "reasoning_content") == strings.Contains(b[1], "reasoning_content") || len(s.warnings) > 0 {
+			t.Errorf("%s: %s %q", complaint, b, s.warnings)
+		}
+	}
 }
 
 func TestAPromptThatOllamaCutIsReported(t *testing.T) {

@@ -167,7 +167,9 @@ func (t Target) chatReply(m model.Message) chatMessage {
 		}
 		switch b.Type {
 		case model.ThinkingBlock:
-			out.think(b.Text, replay)
+			if t.uses(Echo) {
+				out.think(b.Text, replay)
+			}
 		case model.CallBlock:
 			call := chatCall{ID: b.ID, Type: "function", Extra: replay.Extra}
 			call.Function.Name, call.Function.Arguments = b.Name, string(b.Args)
@@ -176,7 +178,7 @@ func (t Target) chatReply(m model.Message) chatMessage {
 	}
 	switch {
 	case len(out.Calls) == 0:
-	case t.Dialect == DeepSeek && out.ReasoningContent == nil:
+	case (t.Dialect == DeepSeek || !t.uses(BareCalls)) && out.ReasoningContent == nil:
 		out.ReasoningContent = new("")
 	case t.Dialect == Gemini && out.Calls[0].Extra == nil:
 		out.Calls[0].Extra = json.RawMessage(unsigned)

@@ -40,6 +40,9 @@ type errorBody struct {
 // ParseError reads the body of a failed response, or with status 0 an error event.
 func ParseError(status int, body []byte) *Error {
 	body = bytes.TrimSpace(body)
+	if bytes.HasPrefix(body, []byte("<")) {
+		return &Error{Status: status, Message: "the answer is a web page"}
+	}
 	var list []json.RawMessage
 	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
 		body = list[0]

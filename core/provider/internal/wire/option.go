@@ -11,6 +11,8 @@ const (
 	OutputLimit                    // either name
 	Summary                        // summaries of reasoning
 	Schema                         // the reply's schema as a parameter, in place of words in the prompt
+	BareCalls                      // calls without a reasoning_content field
+	Echo                           // sending the text of reasoning back
 	Effort                         // every control of reasoning
 	StreamUsage                    // asking for token counts
 	EagerInput                     // unbuffered arguments
@@ -27,6 +29,8 @@ var complaints = [...]struct {
 	{OutputLimit, []string{"max_tokens", "max_completion_tokens", "max_output_tokens", "in the completion"}},
 	{Summary, []string{"reasoning.summary", "reasoning summaries", ".display"}},
 	{Schema, []string{"response_format", "output_config", "output_format", "text.format", "json_schema"}},
+	{BareCalls, []string{"reasoning_content is missing", "missing `reasoning_content`", "must be passed back"}},
+	{Echo, []string{"reasoning_content", "property 'reasoning'", "assistant.reasoning"}},
 	{Effort, []string{"effort", "thinking", "reasoning", "output_config", "encrypted content is not supported"}},
 	{StreamUsage, []string{"stream_options", "include_usage"}},
 	{EagerInput, []string{"eager_input_streaming"}},

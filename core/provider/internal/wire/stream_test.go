@@ -168,7 +168,7 @@ func TestErrors(t *testing.T) {
 		{400, `{"object":"error","message":"This model's maximum context length is 4096"}`, "overflow", "This model's"},
 		{400, `{"error":{"message":"Provider returned error","metadata":{"raw":"input is too long"}}}`, "overflow", "Provider returned error: input"},
 		{400, ``, "overflow", "Bad Request (HTTP 400)"},
-		{413, `<html>too large</html>`, "overflow", "<html>"},
+		{413, `<html>too large</html>`, "overflow", "the answer is a web page (HTTP 413)"},
 		{429, `{"error":{"message":"Rate limit: reduce the length of the messages"}}`, "retry", "Rate limit"},
 		{400, "{\"error\":{\"message\":\"Invalid `signature` in `thinking` block\"}}", "stale", "Invalid"},
 		{400, `{"error":{"code":"invalid_encrypted_content","message":"not verified"}}`, "stale", "not verified"},
