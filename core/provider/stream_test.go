@@ -178,13 +178,15 @@ func TestWhatIsNotRetried(t *testing.T) {
 	page := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html>") }
 	for want, answer := range map[string]http.HandlerFunc{
 		"allowance is used (HTTP 429); the service asks to wait 24h": refuse(429, "The monthly allowance is used", "Retry-After", "86400"),
-		"monthly allowance":                 refuse(429, "Your monthly allowance is used"),
-		"asks to wait 2":                    refuse(503, "down", "Retry-After", tomorrow),
-		"never again":                       refuse(500, "never again", "X-Should-Retry", "false"),
-		"[hidden] (HTTP 401); the key came": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, key[:5]+"\x1b[31m"+key[5:], 401) },
-		"/chat/completions is the right":    refuse(404, "no such page"),
-		"a web page":                        page,
-		"limit of 16 MiB":                   events(strings.Repeat("x", 17<<20)),
+		"monthly allowance": refuse(429, "Your monthly allowance is used"),
+		"asks to wait 2":    refuse(503, "down", "Retry-After", tomorrow),
+		"never again":       refuse(500, "never again", "X-Should-Retry", "false"),
+		"[hidden] (HTTP 401); the key came": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, key[:5]+"\x1b[31m"+key[5:], http.StatusUnauthorized)
+		},
+		"/chat/completions is the right": refuse(404, "no such page"),
+		"a web page":                     page,
+		"limit of 16 MiB":                events(strings.Repeat("x", 17<<20)),
 	} {
 		serve(t, "openai-chat", answer).mustFail(t, 1, want)
 	}
