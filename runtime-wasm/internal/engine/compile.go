@@ -50,7 +50,7 @@ func (m *Module) close() error {
 // compile uses the cache if it can. No fault of the cache's fails it.
 func compile(ctx context.Context, module []byte, code *plugin.Code) (*Module, error) {
 	// Checking the context slows a guest severalfold, and a worker is killed instead.
-	config := wazero.NewRuntimeConfig().WithCloseOnContextDone(!code.Confined)
+	config := wazero.NewRuntimeConfig().WithCloseOnContextDone(!code.Confined).WithDebugInfoEnabled(false)
 	if code.CacheDir != "" && len(module) >= cacheFrom {
 		if entry, err := cache.Open(code.CacheDir); err == nil {
 			if m, err := compileWith(ctx, module, config, entry.Dir); err == nil {
