@@ -68,8 +68,8 @@ func TestTheStoredFormat(t *testing.T) {
 		string(sample): "",
 		"\uFEFF" + strings.ReplaceAll(string(sample), "\n", "\r\n"): "",
 		`{"version": 2, "keys": []}`:                                "upgrade kcode",
-		`{"anthropic": "` + key + `"}`:                              "repair it",
-		key:                                                         "repair it",
+		`{"anthropic": "` + key + `"}`:                              "is damaged",
+		key:                                                         "is damaged",
 	} {
 		d := provider.Open(nil, t.TempDir(), nil)
 		if err := os.WriteFile(d.CredentialsFile(), []byte(content), 0o600); err != nil {

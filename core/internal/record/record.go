@@ -23,6 +23,7 @@ func Read(path string, version int, v any) error {
 	} else if err != nil {
 		return err
 	}
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	var head struct{ Version int }
 	if json.Unmarshal(data, &head) == nil && head.Version > version {
 		return fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, head.Version, version)
