@@ -12,10 +12,15 @@ import (
 
 // Follow prints the host's warnings and notices on Stderr, and for [NDJSON] every event on Stdout,
 // until stop is called. A reader that falls behind slows the host, and loses nothing.
-func (p Printer) Follow(h *core.Host) (stop func()) {
+func (p Printer) Follow(h *core.Host) (stop func()) { return p.follow(h, func(error) {}) }
+
+// follow calls abandon when nobody reads Stdout any more.
+func (p Printer) follow(h *core.Host, abandon func(error)) (stop func()) {
 	return h.Listen(func(e event.Event) {
 		if p.Format == NDJSON {
-			_ = WriteJSON(p.Stdout, e) // the last line reports a closed stream
+			if err := WriteJSON(p.Stdout, e); err != nil {
+				abandon(err)
+			}
 		}
 		if line := p.notice(e); line != "" {
 			fmt.Fprintln(p.Stderr, plain.Text(line))

@@ -57,7 +57,9 @@ func (p Printer) Run(ctx context.Context, s *core.Session, job Job) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, job.Timeout, fmt.Errorf("stopped at the time limit of %v", job.Timeout))
 		defer cancel()
 	}
-	stop := p.Follow(s.Host())
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	stop := p.follow(s.Host(), abandon)
 	result, err := submit(ctx, s, job)
 	err = cmp.Or(err, s.Host().Wait(ctx))
 	stop()

@@ -42,7 +42,10 @@ func Main() int {
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	defer interrupt(nil)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A write to a closed stdout then fails like any other, and the children are still cleaned up.
+	// Ignoring the signal would do that too, but they would inherit it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		for range signals {
 			interrupt(core.ErrInterrupted)
