@@ -92,6 +92,9 @@ func messages(window []Entry) []model.Message {
 				}
 			}
 		case model.Assistant:
+			if len(out) == 0 { // services want the user to speak first
+				out = append(out, model.Text(model.User, note("The start of this conversation was lost.")))
+			}
 			out, open = append(out, m), map[string]int{}
 			for _, call := range m.Calls() {
 				open[call.ID] = len(out)

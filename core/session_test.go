@@ -1,0 +1,210 @@
+package core_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/model"
+)
+
+// damage closes the session, rewrites its log and opens it again.
+func damage(r *hosttest.Rig, change func([]byte) []byte) {
+	path := r.Session.Status().Path
+	r.Must(r.Close())
+	data, err := os.ReadFile(path)
+	r.Must(err)
+	r.Must(os.WriteFile(path, change(data), 0o600))
+	r.Reopen()
+}
+
+func TestATornLastLineIsReportedOnce(t *testing.T) {
+	r := hosttest.New(t)
+	r.Say("before")
+	damage(r, func(data []byte) []byte { return append(data, `{"type":"mess`...) })
+	r.Has(r.Warnings(), "line 4 is damaged")
+	r.Say("after")
+	r.Reopen()
+	r.Say("later")
+	r.Has(r.Sent(), "before", "after", "later")
+	r.Has(r.Warnings(), "!damaged")
+}
+
+func TestDamageInTheMiddleCostsThatLineOnly(t *testing.T) {
+	for line := range 7 {
+		r := hosttest.New(t, call("bash", `{"command":"echo $((40+2))"}`), say("reply one"), say("reply two"))
+		r.Say("prompt one")
+		r.Say("prompt two")
+		damage(r, func(data []byte) []byte {
+			lines := bytes.Split(data, []byte("\n"))
+			clear(lines[line])
+			return bytes.Join(lines, []byte("\n"))
+		})
+		r.Has(r.Warnings(), fmt.Sprintf("line %d is damaged", line+1))
+		r.Say("prompt three")
+		want := []string{"", "prompt one", "", "42", "reply one", "prompt two", "reply two"}
+		if want[line] = ""; line == 2 {
+			want[3] = "" // a result cannot be sent without its call
+		}
+		r.Has(r.Sent(), want...)
+	}
+}
+
+func TestEveryCutOfALogResumes(t *testing.T) {
+	r := hosttest.New(t, parts(say("looking"), call("fs_list", `{}`), call("todo", `{"items":[]}`)), say("reply"))
+	r.Say("prompt")
+	whole, err := os.ReadFile(r.Session.Status().Path)
+	r.Must(err)
+	for size := 0; size < len(whole); size += 23 {
+		damage(r, func([]byte) []byte { return whole[:size] })
+		r.Say("next") // the scripted model refuses what a real one would
+	}
+}
+
+func TestOneWriter(t *testing.T) {
+	r := hosttest.New(t)
+	r.Say("mine")
+	other := r.Another()
+	if _, err := other.OpenSession(r.Session.ID()); !errors.Is(err, core.ErrSessionInUse) {
+		t.Fatal(err)
+	}
+	if err := other.Store().Delete(r.Session.ID()); !errors.Is(err, core.ErrSessionInUse) {
+		t.Fatal(err)
+	}
+	fork, err := other.ForkSession(r.Session.ID())
+	r.Must(err)
+	_, err = fork.Prompt(t.Context(), core.Input{Text: "theirs"})
+	r.Must(err)
+	r.Has(r.Sent(), "mine", "theirs")
+	r.Say("mine again")
+	r.Has(r.Sent(), "!theirs")
+	r.Must(r.Session.Close())
+	_, err = other.OpenSession(r.Session.ID())
+	r.Must(err)
+}
+
+func TestBranches(t *testing.T) {
+	r := hosttest.New(t)
+	r.Say("trunk")
+	fork := r.Session.Entries()[2].ID
+	r.Say("left")
+	left := r.Session.Entries()[4].ID
+	r.Must(r.Session.Rename("kept on every branch"))
+	r.Must(r.Session.Branch(fork))
+	r.Reopen()
+	r.Say("right")
+	r.Has(r.Sent(), "trunk", "right", "!left")
+	r.Must(r.Session.Branch(left))
+	r.Say("end")
+	r.Has(r.Sent(), "trunk", "left", "end", "!right")
+	r.Has(r.Session.Status().Title, "kept on every branch")
+	if !slices.IsSortedFunc(r.Session.Entries(), func(a, b core.Entry) int { return strings.Compare(a.ID, b.ID) }) {
+		t.Error("IDs do not sort by time")
+	}
+}
+
+func TestTitlesSettingsAndTheList(t *testing.T) {
+	r := hosttest.New(t)
+	r.Say("  fix the\nparser ")
+	s, err := r.Titled("Release")
+	r.Must(err)
+	r.Must(errors.Join(s.SetModel("anthropic/claude-opus-5"), s.SetEffort("HIGH")))
+	if infos, _ := r.Sessions(); len(infos) != 1 || infos[0].Title != "fix the parser" || infos[0].Prompts != 1 {
+		t.Fatalf("before the second has a message: %+v", infos)
+	}
+	_, err = s.Prompt(t.Context(), core.Input{Text: "ship"})
+	r.Must(err)
+	if info, err := os.Stat(s.Status().Path); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+		t.Error(info, err)
+	}
+	r.Reopen()
+	r.Session, err = r.Titled("release")
+	r.Must(err)
+	if r.Say("more"); r.Session.ID() != s.ID() || r.Last().Model != "anthropic/claude-opus-5" || r.Last().Effort != "high" {
+		t.Errorf("resumed as %s with %s and %s", r.Session.ID(), r.Last().Model, r.Last().Effort)
+	}
+	if _, err := r.OpenSession("../../x"); !errors.Is(err, core.ErrNoSession) {
+		t.Error(err)
+	}
+}
+
+func TestNothingIsLostWhileTheDiskRefuses(t *testing.T) {
+	r := hosttest.New(t)
+	obstacle := r.Write(filepath.Join(r.Home, ".kcode/sessions"), "")
+	_, err := r.Try("precious")
+	if r.Has(fmt.Sprint(err), "cannot save the session"); len(r.Model.Requests()) > 0 {
+		t.Error("the turn went on unrecorded")
+	}
+	r.Must(os.Remove(obstacle))
+	r.Reopen()
+	r.Say("")
+	r.Has(r.Sent(), "precious")
+}
+
+func TestStoredSessionsOpen(t *testing.T) {
+	sample, err := os.ReadFile("testdata/session-v1.jsonl")
+	r := hosttest.New(t)
+	r.Must(err)
+	path := r.Write(filepath.Join(filepath.Dir(r.Session.Status().Path), "01JA0000000000000000000000.jsonl"), string(sample))
+	r.Reopen()
+	r.Say("next")
+	r.Has(r.Sent(), "They listed the folder.", "count them", "There are two.", "quickly", "next", "!undone", "!list the folder")
+	if status := r.Session.Status(); status.Title != "sample" || status.Usage.Cost != 0.75 || r.Warnings() != "" {
+		t.Errorf("%+v %s", status, r.Warnings())
+	}
+	r.Must(r.Close())
+	r.Write(path, strings.Replace(string(sample), `"version":1`, `"version":2`, 1))
+	_, err = r.Another().OpenSession("01ja")
+	r.Has(fmt.Sprint(err), "upgrade kcode")
+}
+
+func FuzzSessionLog(f *testing.F) {
+	sample, _ := os.ReadFile("testdata/session-v1.jsonl")
+	f.Add(sample)
+	f.Add([]byte(`{"type":"message","id":"a","parent":"a","message":{"role":"tool_result"}}` + "\n" + `{"type":"compaction","id":"b","refs":["b","a"]}`))
+	f.Fuzz(func(t *testing.T, log []byte) {
+		r := hosttest.New(t)
+		r.Write(filepath.Join(filepath.Dir(r.Session.Status().Path), "X.jsonl"), string(log))
+		s, err := r.OpenSession("X")
+		if err != nil {
+			r.Has(err.Error(), "upgrade kcode")
+			return
+		}
+		_, _ = s.Prompt(t.Context(), core.Input{Text: "still here"})
+		r.Must(s.Close())
+		entries, _ := r.Store().Read("X")
+		r.Has(core.Markdown(entries), "still here")
+	})
+}
+
+// BenchmarkResume opens a session and works out what the model would see. ns/entry should not grow with the size.
+func BenchmarkResume(b *testing.B) {
+	for _, size := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			r := hosttest.New(b)
+			var log strings.Builder
+			for i := range size {
+				role := []model.Role{model.User, model.Assistant}[i%2]
+				fmt.Fprintf(&log, `{"type":"message","id":"%06d","parent":"%06d","message":{"role":%q,"blocks":[{"type":"text","text":%q}]}}`+"\n", i+1, i, role, strings.Repeat("word ", 60))
+			}
+			r.Write(filepath.Join(filepath.Dir(r.Session.Status().Path), "X.jsonl"), log.String())
+			for b.Loop() {
+				s, err := r.OpenSession("X")
+				r.Must(err)
+				if s.Status().Context == 0 {
+					b.Fatal("the session is empty")
+				}
+				r.Must(s.Close())
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*size), "ns/entry")
+		})
+	}
+}
