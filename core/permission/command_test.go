@@ -16,7 +16,7 @@ func TestAnAllowRuleNeedsEveryCommand(t *testing.T) {
 		"git status && git diff", "git", `"git"   log -- a/b`, "echo 'a; touch x' # && touch x", "git log 2>&1 >/dev/null | echo",
 		"echo $(git rev-parse HEAD) $HOME ${A:-b} $((1+2)) ${a[0]}", "git apply < a.patch", "git commit -F - <<'EOF'\n$(touch x)\nEOF",
 		"for f in *.go; do git add $f; done", "if git diff; then echo a; fi", "(git a; { git b; }) &", "CI=1 make", "git \\\n status",
-		"echo a >&2", "git diff <(echo a)", "python3 <<EOF\nprint(1)\nEOF")
+		"echo a >&2", "echo ${a:-'b'} '$(b)'", "echo <<E\na \\\n b\nE", "git diff <(echo a)", "python3 <<EOF\nprint(1)\nEOF")
 	w.expect(Ask, Default, "bash",
 		"git status && touch x", "git status\ntouch x", "git a | touch x", "echo $(touch x)", "echo \"`touch x`\"", "echo <(touch x)",
 		"echo <<EOF\n$(touch x)\nEOF", "echo ${a:-$(touch x)}", "echo ${a:$(touch x)}", "echo ${a/b/$(touch x)}", "case $(touch x) in a) echo;; esac",

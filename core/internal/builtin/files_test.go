@@ -111,6 +111,13 @@ func TestPreviewIsTheDiffAndChangesNothing(t *testing.T) {
 	if res := b.ok("fs_write", args{"path": "~/x/y", "content": "a\n"}, "Created x/y (1 line)"); !strings.HasPrefix(res.Diff, "--- /dev/null\n") {
 		t.Errorf("diff %q", res.Diff)
 	}
+	for size, want := range map[int]string{maxDiff: "too long to show", maxDiffed: "too large to compare"} {
+		content := strings.Repeat("a\n", size/2+1)
+		if res := b.ok("fs_write", args{"path": want, "content": content}); !strings.Contains(res.Diff, "]") || len(res.Diff) > maxDiff+100 {
+			t.Errorf("%s: a diff of %d bytes", want, len(res.Diff))
+		}
+		b.holds(want, content)
+	}
 	b.fails("fs_write", args{"path": "x", "content": ""}, "folder")
 	b.fails("fs_write", args{"path": "z/", "content": ""}, "folder")
 	b.fails("fs_write", args{"path": "f/g", "content": ""}, "f/g")

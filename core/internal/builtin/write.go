@@ -13,8 +13,8 @@ import (
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-// maxDiff bounds a diff, which is for a person to read.
-const maxDiff = 256 << 10
+// A diff is for a person to read, and working one out takes many times a file's size in memory.
+const maxDiff, maxDiffed = 256 << 10, 4 << 20
 
 // change is what a call would do to a file.
 type change struct {
@@ -30,7 +30,11 @@ func (c change) diff() string {
 	if c.info == nil {
 		from = "/dev/null"
 	}
-	diff := udiff.Unified(from, "b/"+strings.TrimPrefix(c.name, "/"), c.before, c.after)
+	to := "b/" + strings.TrimPrefix(c.name, "/")
+	if max(len(c.before), len(c.after)) > maxDiffed {
+		return fmt.Sprintf("--- %s\n+++ %s\n[too large to compare: %d bytes before, %d after]\n", from, to, len(c.before), len(c.after))
+	}
+	diff := udiff.Unified(from, to, c.before, c.after)
 	if len(diff) > maxDiff {
 		diff = withNote(diff[:strings.LastIndexByte(diff[:maxDiff], '\n')+1], "the rest of the diff is too long to show")
 	}

@@ -23,6 +23,8 @@ type Script struct {
 	Unknown string
 
 	source string
+	// expansion is the outermost one that the walk last entered.
+	expansion syntax.Node
 	// budget is how many more bytes of commands may be listed; nesting repeats text.
 	budget *int
 }
@@ -71,11 +73,7 @@ func parse(source string, budget *int) *Script {
 		s.Unknown = "is longer than 1 MB"
 		return s
 	}
-	// The parser takes a carriage return for a space and drops NULs, but bash does neither, so the
-	// two can disagree on where a comment or a here-document ends.
-	if strings.ContainsAny(source, "\r\x00") {
-		s.Unknown = "holds a carriage return or a NUL"
-	}
+	s.doubtText()
 	var statements []*syntax.Stmt
 	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(source)) {
 		if err != nil {
@@ -100,6 +98,7 @@ func (s *Script) spend(size int) bool {
 }
 
 func (s *Script) visit(node syntax.Node) bool {
+	s.doubtNode(node)
 	switch node := node.(type) {
 	case *syntax.Stmt:
 		s.statement(node)
