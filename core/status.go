@@ -36,6 +36,9 @@ type Status struct {
 	Root, Dir, Path string
 }
 
+// Folders returns the Root and the Dir of the session's [Status], at no cost.
+func (s *Session) Folders() (root, dir string) { return s.root, s.dir }
+
 // Status returns the session's state. Its cost grows with the conversation, so a front end asks again
 // on [event.SessionChanged] and when a turn starts or ends, not for each frame.
 func (s *Session) Status() Status {

@@ -26,3 +26,11 @@ replace kcode.invalid/kcode.git/mcp => ../mcp
 require kcode.invalid/kcode.git/tui v0.0.0
 
 replace kcode.invalid/kcode.git/tui => ../tui
+
+require kcode.invalid/kcode.git/runtime-lua v0.0.0
+
+replace kcode.invalid/kcode.git/runtime-lua => ../runtime-lua
+
+require kcode.invalid/kcode.git/runtime-wasm v0.0.0
+
+replace kcode.invalid/kcode.git/runtime-wasm => ../runtime-wasm

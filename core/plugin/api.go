@@ -1,7 +1,10 @@
-// Package plugin loads plugins into a host, and holds them to their grants.
 package plugin
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -50,11 +53,24 @@ func API(dialect Dialect) []Function {
 }
 
 // entry is a row of the host API table.
-type entry struct{ Function }
+type entry struct {
+	Function
+	// run gets one checked argument for each parameter, nil where it was left out.
+	run func(c *call, args []json.RawMessage) (any, error)
+}
 
-var table = sync.OnceValue(func() map[Dialect][]entry {
-	return map[Dialect][]entry{Kcode: kcodeEntries(), Kage: kageEntries(), Test: testEntries()}
-})
+var (
+	tableOnce sync.Once
+	tableRows map[Dialect][]entry
+)
+
+// table is not a sync.OnceValue, which would be an initialisation cycle: its functions lead back here.
+func table() map[Dialect][]entry {
+	tableOnce.Do(func() {
+		tableRows = map[Dialect][]entry{Kcode: kcodeEntries(), Kage: kageEntries(), Test: testEntries()}
+	})
+	return tableRows
+}
 
 type trait int
 
@@ -81,5 +97,37 @@ func def(capability, signature string, traits trait, doc string) entry {
 			f.Params = append(f.Params, Param{Name: name, Type: kind, Optional: optional})
 		}
 	}
-	return entry{f}
+	return entry{Function: f}
+}
+
+// do gives an entry its Go function: a func(*call, ...) with an argument for each parameter, which
+// returns an error, a value, both or nothing. An argument that was left out has its zero value.
+// A function of the test dialect may take a driver in place of the call.
+func (e entry) do(function any) entry {
+	fn := reflect.ValueOf(function)
+	e.run = func(c *call, args []json.RawMessage) (result any, err error) {
+		in := []reflect.Value{reflect.ValueOf(c)}
+		if fn.Type().In(0) == reflect.TypeFor[driver]() {
+			if c.rig == nil {
+				return nil, errors.New("it works only inside a test's body")
+			}
+			in[0] = reflect.ValueOf(driver{c.rig, c.ctx})
+		}
+		for i, arg := range args {
+			value := reflect.New(fn.Type().In(i + 1))
+			if err := decode(arg, value.Interface()); err != nil {
+				return nil, fmt.Errorf("%s: %w", e.Params[i].Name, err)
+			}
+			in = append(in, value.Elem())
+		}
+		for _, out := range fn.Call(in) {
+			if out.Type() != reflect.TypeFor[error]() {
+				result = out.Interface()
+			} else if !out.IsNil() {
+				err = out.Interface().(error)
+			}
+		}
+		return result, err
+	}
+	return e
 }

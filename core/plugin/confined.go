@@ -15,30 +15,53 @@ import (
 
 const workerKind = "plugin"
 
+// compilePrefix marks the call that runs a [Compiler]. The rest of its method is the kind, as all of a load's is.
+const compilePrefix = "compile "
+
 // Worker is the kind of worker that runs plugins. Give it to [worker.Main].
 func Worker(runtimes ...Runtime) worker.Kind {
-	return worker.Kind{Name: workerKind, New: func() worker.Handler {
-		var instance Instance // a worker loads one plugin, before anything else
-		return func(ctx context.Context, method string, body []byte, callback worker.Func) ([]byte, error) {
-			host := func(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
-				return callback(ctx, name, args)
-			}
-			if instance != nil {
-				// JSON holds no NUL, though a handler's ID might.
-				i := bytes.LastIndexByte(body, 0)
-				return instance.Invoke(ctx, Invocation{Role: method, Handler: string(body[:i]), Args: body[i+1:]}, host)
-			}
-			runtime, err := findRuntime(runtimes, Kind(method))
-			if err != nil {
-				return nil, err
-			}
-			code, err := decodeCode(body)
-			if err == nil {
-				instance, err = runtime.Load(ctx, code, host)
-			}
-			return nil, err
+	return worker.Kind{Name: workerKind, New: func() worker.Handler { return (&server{runtimes: runtimes}).serve }}
+}
+
+// server is the inside of a worker. It loads one plugin, and every later call is an invocation.
+type server struct {
+	runtimes []Runtime
+	code     *Code
+	instance Instance
+}
+
+func (s *server) serve(ctx context.Context, method string, body []byte, callback worker.Func) ([]byte, error) {
+	host := func(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
+		if len(name) > 255 {
+			return nil, fmt.Errorf("the host has no function %.80q", name)
 		}
-	}}
+		return callback(ctx, name, args)
+	}
+	if s.instance != nil {
+		i := bytes.LastIndexByte(body, 0) // JSON holds no NUL, though a handler's ID might
+		result, err := s.instance.Invoke(ctx, Invocation{Role: method, Handler: string(body[:i]), Args: body[i+1:]}, host)
+		if len(result) > maxData {
+			return nil, resultTooLarge(len(result))
+		}
+		return result, err
+	}
+	kind, compile := strings.CutPrefix(method, compilePrefix)
+	runtime, err := findRuntime(s.runtimes, Kind(kind))
+	if err == nil && s.code == nil {
+		s.code, err = decodeCode(body)
+	}
+	if err != nil {
+		return nil, err
+	} else if compiler, ok := runtime.(Compiler); ok && compile {
+		return nil, compiler.Compile(ctx, s.code)
+	}
+	s.instance, err = runtime.Load(ctx, s.code, host)
+	s.code = nil
+	return nil, err
+}
+
+func resultTooLarge(size int) error {
+	return fmt.Errorf("its result of %d bytes is past the limit of %d MB; return less", size, maxData>>20)
 }
 
 func findRuntime(runtimes []Runtime, kind Kind) (Runtime, error) {
@@ -86,10 +109,18 @@ func decodeCode(body []byte) (*Code, error) {
 }
 
 // confined is an [Instance] in a worker.
-type confined struct{ *worker.Worker }
+type confined struct {
+	*worker.Worker
+	// compiled says that the worker has the code already.
+	compiled bool
+}
 
 func (c confined) load(ctx context.Context, kind Kind, code *Code, host Host) error {
-	_, err := c.Call(ctx, string(kind), encodeCode(code), callback(host))
+	var body []byte
+	if !c.compiled {
+		body = encodeCode(code)
+	}
+	_, err := c.Call(ctx, string(kind), body, callback(host))
 	return err
 }
 

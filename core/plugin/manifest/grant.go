@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -56,6 +57,15 @@ func (gs Grants) Beyond(old Grants) Grants {
 		added = append(added, g)
 	}
 	return added
+}
+
+// String lists the grants on one line, safe for a terminal.
+func (gs Grants) String() string {
+	var each []string
+	for _, g := range gs {
+		each = append(each, g.String())
+	}
+	return cmp.Or(strings.Join(each, ", "), "none")
 }
 
 // String returns the capability and its scope on one line, safe for a terminal.

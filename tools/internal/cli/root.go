@@ -19,6 +19,7 @@ func (a *app) commands() []*cobra.Command {
 		a.loginCommand(),
 		a.logoutCommand(),
 		a.modelsCommand(),
+		a.pluginsCommand(),
 		a.sessionsCommand(),
 		a.toolsCommand(),
 		a.trustCommand(),

@@ -6,6 +6,7 @@ import (
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/stock"
 	"kcode.invalid/kcode.git/core/worker"
 	"kcode.invalid/kcode.git/mcp"
@@ -13,18 +14,20 @@ import (
 
 // parts holds what attach made, for the commands that need more than the host.
 type parts struct {
-	mcp *mcp.Pool
+	plugins *plugin.Loader
+	mcp     *mcp.Pool
 	// withoutMCP keeps attach from connecting to MCP servers.
 	withoutMCP bool
 }
 
 // serveAsWorker does not return in a process that was started as a confined worker.
-func serveAsWorker() { worker.Main(codemode.Worker()) }
+func serveAsWorker() { worker.Main(plugin.Worker(pluginRuntimes()...), codemode.Worker()) }
 
 // attach mounts every module. source is "headless" for a run that ends by itself, and "tui" or
 // "daemon" for a long-lived host.
 func (a *app) attach(host *core.Host, source string) error {
 	stock.Attach(host)
+	a.attachPlugins(host, source)
 	if !a.withoutMCP {
 		a.mcp = mcp.Attach(host)
 	}

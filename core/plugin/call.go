@@ -1,0 +1,251 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/suggest"
+)
+
+// The roles of a handler, as [Invocation.Role] lists them, and of a plugin's top level.
+const (
+	roleLoad      = "load"
+	roleTool      = "tool"
+	roleCommand   = "command"
+	roleKey       = "key"
+	roleTest      = "test"
+	roleEvent     = "event"
+	roleCron      = "cron"
+	roleInput     = "input"
+	roleGate      = "gate"
+	roleIntercept = "intercept"
+	roleDisplay   = "display"
+)
+
+// call is one load or invocation, as the host's functions see it.
+type call struct {
+	*guest
+	// ctx is that of the host function that is running.
+	ctx  context.Context
+	role string
+	// rig is set in a test's body.
+	rig *Rig
+
+	// serial lets in one host function at a time, and guards the fields below.
+	serial sync.Mutex
+	clock  *clock
+	abort  context.CancelCauseFunc
+	// computing says that the call holds the guest's turn.
+	computing bool
+	waitsLeft int
+	over      bool
+}
+
+// errOverrun marks a handler that was stopped for using too much.
+var errOverrun = errors.New("it was stopped")
+
+// run gives work the guest's turn, a time limit and the host API.
+func (g *guest) run(ctx context.Context, role string, work func(context.Context, Host) (json.RawMessage, error)) (json.RawMessage, error) {
+	limit, setting, waits := g.limits.HookTime, "hook_time", 1000
+	if role == roleLoad || role == roleTool || role == roleCommand || role == roleKey || role == roleTest {
+		limit, setting, waits = g.limits.ToolTime, "tool_time", 10_000
+	}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	c := &call{guest: g, role: role, abort: abort, waitsLeft: waits}
+	c.rig, _ = ctx.Value(rigKey{}).(*Rig)
+	c.clock = &clock{limit: limit, cpu: g.process.CPU, expire: func() {
+		abort(fmt.Errorf("%w after %v of computing; look for an endless loop, or raise plugin_limits.%s", errOverrun, limit, setting))
+	}}
+	if err := c.resume(ctx); err != nil {
+		return nil, err
+	}
+	defer func() {
+		abort(nil)
+		c.serial.Lock()
+		defer c.serial.Unlock()
+		c.pause()
+		c.over = true
+	}()
+	if g.process.Err() != nil {
+		return nil, errGone
+	}
+	result, err := work(ctx, c.serve)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return result, err
+}
+
+// errGone says that the process ended before a call began, so that the call can be made again.
+var errGone = errors.New("its worker has ended")
+
+// resume waits for the guest's turn. With one invocation computing at a time, each is charged for
+// its own time only, and a gate does not run out of time behind a slow tool.
+func (c *call) resume(ctx context.Context) error {
+	select {
+	case c.turn <- struct{}{}:
+		c.computing = true
+		c.clock.start()
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (c *call) pause() {
+	if c.computing {
+		c.computing = false
+		c.clock.stop()
+		<-c.turn
+	}
+}
+
+// serve is the guest's [Host]: the one place where grants are checked.
+func (c *call) serve(ctx context.Context, name string, raw json.RawMessage) (json.RawMessage, error) {
+	c.serial.Lock()
+	defer c.serial.Unlock()
+	if c.over {
+		return nil, errors.New("the handler that this call belongs to has returned")
+	} else if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	e, err := findEntry(c.dialect, name)
+	if err != nil {
+		return nil, err
+	}
+	if e.Capability != "" && !c.holds(e.Capability) {
+		return nil, c.notGranted(name, e.Capability)
+	}
+	c.ctx = core.WithOrigin(ctx, c.slot.source, "")
+	c.slot.cause.Store(chainOf(ctx))
+	if !e.Waits {
+		defer c.clock.charge(time.Now())
+		return c.perform(e, raw)
+	}
+	if c.waitsLeft--; c.waitsLeft < 0 {
+		c.abort(fmt.Errorf("%w for calling %s and the like too often; look for an endless loop", errOverrun, name))
+		return nil, errOverrun
+	}
+	c.pause()
+	result, err := c.perform(e, raw)
+	if stopped := c.resume(ctx); stopped != nil {
+		return nil, stopped
+	}
+	return result, err
+}
+
+func (c *call) perform(e *entry, raw json.RawMessage) (json.RawMessage, error) {
+	args, err := e.arguments(raw)
+	var result any
+	if err == nil {
+		result, err = e.run(c, args)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", e.Name, err)
+	}
+	return encode(result)
+}
+
+func findEntry(dialect Dialect, name string) (*entry, error) {
+	entries := table()[dialect]
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.Name == name }); i >= 0 && entries[i].run != nil {
+		return &entries[i], nil
+	}
+	var names []string
+	for _, e := range entries {
+		names = append(names, e.Name)
+	}
+	return nil, fmt.Errorf("kcode has no function %s.%.80s%s", dialect, name, suggest.Hint(name, names))
+}
+
+// afterLoad refuses what must wait until every plugin is in place, other plugins' gates above all.
+func (c *call) afterLoad() error {
+	if c.role == roleLoad || c.role == roleDisplay {
+		return errors.New("it cannot be used while the plugin loads or draws; call it from a tool, a command or an event's handler")
+	}
+	return nil
+}
+
+// clock counts a call's compute time.
+type clock struct {
+	limit  time.Duration
+	cpu    func() (time.Duration, bool)
+	expire func()
+
+	mu    sync.Mutex
+	timer *time.Timer
+	// wall is the time for which it has run. work is the worker's processor time and the host's time
+	// on its behalf.
+	wall, work time.Duration
+	since      time.Time
+	cpuSince   time.Duration
+	running    bool
+}
+
+// patience is how many times its limit a call may take on a machine too busy to run it.
+const patience = 10
+
+func (k *clock) start() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.running, k.since = true, time.Now()
+	k.cpuSince, _ = k.cpu()
+	if k.timer == nil {
+		k.timer = time.AfterFunc(k.limit, k.check)
+	} else if left := k.left(); left > 0 {
+		k.timer.Reset(left)
+	} else {
+		k.expire()
+	}
+}
+
+func (k *clock) stop() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.timer.Stop()
+	k.lap()
+	k.running = false
+}
+
+// charge adds the time since began, which the host spent.
+func (k *clock) charge(began time.Time) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.work += time.Since(began)
+}
+
+func (k *clock) lap() {
+	now := time.Now()
+	k.wall, k.since = k.wall+now.Sub(k.since), now
+	if cpu, known := k.cpu(); known {
+		k.work, k.cpuSince = k.work+cpu-k.cpuSince, cpu
+	} else {
+		k.work = k.wall
+	}
+}
+
+// left judges by work and not by the wall, since a gate that timed out on a busy machine would fail open.
+func (k *clock) left() time.Duration {
+	return min(k.limit-min(k.work, k.wall), patience*k.limit-k.wall)
+}
+
+func (k *clock) check() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.running {
+		return
+	}
+	k.lap()
+	if left := k.left(); left > 0 {
+		k.timer.Reset(max(left, time.Millisecond))
+	} else {
+		k.expire()
+	}
+}

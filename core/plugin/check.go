@@ -1,0 +1,223 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/core/project"
+)
+
+// Locate returns the plugin that a user means: a folder or a file that exists, or else the installed
+// plugin of that name.
+func Locate(p *project.Project, pathOrName string) (string, error) {
+	_, missing := os.Stat(pathOrName)
+	if _, err := os.Stat(filepath.Join(pathOrName, manifest.File)); err != nil && filepath.Base(pathOrName) == pathOrName && !strings.HasPrefix(pathOrName, ".") {
+		for _, folder := range slices.Backward(pluginFolders(p)) {
+			for _, name := range []string{pathOrName, pathOrName + ".lua"} {
+				if _, err := os.Stat(filepath.Join(folder.path, name)); err == nil && (missing != nil || path.Ext(pathOrName) != ".lua") {
+					return filepath.Join(folder.path, name), nil
+				}
+			}
+		}
+	}
+	if missing != nil {
+		return "", fmt.Errorf("%s is neither a folder, a file nor an installed plugin; see `kcode plugins list`", pathOrName)
+	} else if filepath.Base(pathOrName) == manifest.File {
+		return filepath.Dir(pathOrName), nil
+	}
+	return pathOrName, nil
+}
+
+// Validate makes the checks of a load, less trust and policy, by loading the plugin at path in a [Rig].
+// settings are the user's, by plugin, and may be nil. Unlike a session, it takes a warning for an error.
+func Validate(ctx context.Context, path string, settings map[string]map[string]any, opts *RigOptions) (*Info, error) {
+	r, err := OpenRig(ctx, path, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	info := &Info{Name: r.bundle.Manifest.Name, Path: path, State: Loaded}
+	info.describe(r.bundle.Manifest)
+	plugins := r.host.Config().Plugins
+	if plugins[info.Name] = settings[info.Name]; r.bundle.dialect == Kage {
+		var all []any
+		for _, capability := range kageGrantable() {
+			all = append(all, capability)
+		}
+		plugins["capabilities"] = map[string]any{info.Name: all}
+	}
+	g, err := r.load(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("plugin %q: %w", info.Name, err)
+	}
+	info.Provides, info.Grants = g.provides(), append(manifest.Grants{}, info.Grants...)
+	for _, name := range r.bundle.Manifest.Shadows {
+		if !slices.Contains(info.Provides["tools"], name) {
+			g.warn(ctx, "shadows names %q, but it registers no such tool", name)
+		}
+	}
+	for _, warning := range r.recorded("warnings") {
+		err = errors.Join(err, fmt.Errorf("%s", warning))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return info, nil
+}
+
+// TestResult is the outcome of one of a plugin's own tests. Its text is untrusted.
+type TestResult struct {
+	// File is the test's file, relative to the plugin's folder.
+	File string `json:"file"`
+	// Name is empty for a file that could not be loaded.
+	Name string `json:"name"`
+	// Failure is empty for a test that passed.
+	Failure string `json:"failure,omitempty"`
+	// Output is what the plugin and a failed test logged.
+	Output []string `json:"output,omitempty"`
+}
+
+// ErrNoTests is the error of [RunTests] for a plugin that has none.
+var ErrNoTests = errors.New("it has no tests")
+
+// test is what a test file registered.
+type test struct {
+	name string
+	body handler
+}
+
+type rigKey struct{}
+
+// testTime bounds one test, waits included.
+const testTime = 5 * time.Minute
+
+// RunTests runs the plugin's own tests, each in a [Rig] of its own: tests/*_test.lua in its folder, or
+// NAME_test.lua beside a single file. They are Lua whatever the plugin is made of, so opts needs that
+// runtime. report, which may be nil, gets each result as it comes. The error is nil only if all passed.
+func RunTests(ctx context.Context, path string, opts *RigOptions, report func(TestResult)) error {
+	b, err := readBundle(path)
+	if err != nil {
+		return err
+	}
+	files, entries, err := readTests(b)
+	if err != nil {
+		return fmt.Errorf("plugin %q: %w", b.Manifest.Name, err)
+	}
+	// The test files run in a rig too, which has no plugin. Its cache serves all the others.
+	options := *cmp.Or(opts, &RigOptions{})
+	runner, err := openRig(ctx, b, options)
+	if err != nil {
+		return err
+	}
+	defer runner.Close()
+	options.Home = cmp.Or(options.Home, runner.host.Project().Home)
+	var failed []TestResult
+	total := 0
+	for _, entry := range entries {
+		suite := &Bundle{Path: b.Path, Manifest: &manifest.Manifest{Name: b.Manifest.Name, Kind: string(Lua)}, Files: files, dialect: Test, entry: entry}
+		runner.runSuite(ctx, suite, options, func(result TestResult) {
+			if total++; result.Failure != "" {
+				failed = append(failed, result)
+			}
+			if report != nil {
+				report(result)
+			}
+		})
+	}
+	if len(failed) > 0 && ctx.Err() == nil {
+		return fmt.Errorf("plugin %q: %d of %d tests failed, the first with: %s", b.Manifest.Name, len(failed), total, failed[0].Failure)
+	}
+	return context.Cause(ctx)
+}
+
+// readTests returns the Lua that tests may require, and the names of the test files among it.
+func readTests(b *Bundle) (files map[string][]byte, entries []string, err error) {
+	files = maps.Clone(b.Files)
+	maps.DeleteFunc(files, func(name string, _ []byte) bool { return path.Ext(name) != ".lua" })
+	limit, expected := maxLuaSource, testsFolder+"/main_test.lua"
+	add := func(dir, name string) (err error) {
+		files[name], err = readLimited(filepath.Join(dir, name), limit)
+		if limit -= len(files[name]); err == nil && strings.HasSuffix(name, "_test.lua") {
+			entries = append(entries, name)
+		}
+		return err
+	}
+	if b.dialect == Kage {
+		expected = b.Manifest.Name + "_test.lua"
+		if err = add(filepath.Dir(b.Path), expected); errors.Is(err, os.ErrNotExist) {
+			err = nil
+		}
+	} else {
+		err = walkBundle(b.Path, func(name string, _ fs.FileInfo) error {
+			if !strings.HasPrefix(name, testsFolder+"/") || path.Ext(name) != ".lua" {
+				return nil
+			}
+			return add(b.Path, name)
+		})
+	}
+	if err == nil && len(entries) == 0 {
+		err = fmt.Errorf(`%w; write %s, with t.test("what it does", function() ... end)`, ErrNoTests, expected)
+	}
+	return files, entries, err
+}
+
+func (r *Rig) runSuite(ctx context.Context, suite *Bundle, opts RigOptions, report func(TestResult)) {
+	g, err := r.loader.start(ctx, r.slot(), &spec{Bundle: suite, limits: r.host.Config().PluginLimits})
+	if err != nil {
+		report(TestResult{File: suite.entry, Failure: err.Error()})
+		return
+	}
+	r.slot().install(g)
+	if len(g.tests) == 0 {
+		report(TestResult{File: suite.entry, Failure: suite.entry + " never calls t.test"})
+	}
+	for _, t := range g.tests {
+		if ctx.Err() == nil {
+			result := TestResult{File: suite.entry, Name: t.name}
+			result.Output, result.Failure = t.run(ctx, r.bundle, opts)
+			report(result)
+		}
+	}
+}
+
+func (t test) run(ctx context.Context, b *Bundle, opts RigOptions) (output []string, failure string) {
+	r, err := openRig(ctx, b, opts)
+	if err != nil {
+		return nil, err.Error()
+	}
+	defer r.Close()
+	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, rigKey{}, r), testTime, fmt.Errorf("the test ran for %v", testTime))
+	defer cancel()
+	if _, err = t.body.invoke(ctx); err == nil {
+		err = r.settle(ctx)
+	}
+	if err == nil {
+		return nil, ""
+	}
+	for _, line := range r.recorded("output") {
+		output = append(output, fmt.Sprint(line))
+	}
+	return output, cmp.Or(err.Error(), "it raised an empty error")
+}
+
+func (c *call) addTest(name string, body funcRef) error {
+	if c.role != roleLoad {
+		return errors.New("a test cannot hold another")
+	}
+	h, err := c.handle(roleTest, name, body)
+	if err == nil {
+		c.tests = append(c.tests, test{name, h})
+	}
+	return err
+}

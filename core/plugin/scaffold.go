@@ -1,0 +1,135 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/plugin/manifest"
+)
+
+// Scaffold writes a starter plugin to the new folder dir, which gives it its name, and returns the
+// files' slash paths. It never touches a folder that exists.
+func Scaffold(dir string, kind Kind, runtimes ...Runtime) ([]string, error) {
+	name := filepath.Base(dir)
+	if err := manifest.CheckName(name); err != nil {
+		return nil, err
+	}
+	files := contentStarter(name)
+	if kind != Content {
+		runtime, err := findRuntime(runtimes, kind)
+		if err != nil {
+			return nil, err
+		}
+		scaffolder, ok := runtime.(Scaffolder)
+		if !ok {
+			return nil, fmt.Errorf("the runtime for %s plugins has no starter", kind)
+		}
+		files = scaffolder.Scaffold(name)
+		maps.Copy(files, stubs(runtimes))
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%s exists already; choose another name, or remove it", dir)
+	} else if err != nil {
+		return nil, err
+	}
+	names, err := writeAll(dir, files)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return names, nil
+}
+
+// Stubs returns the description of the host API for the Lua language server, as one file.
+func Stubs(runtimes ...Runtime) (text []byte) {
+	files := stubs(runtimes)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if strings.HasSuffix(name, ".lua") {
+			text = append(append(text, files[name]...), '\n')
+		}
+	}
+	return text
+}
+
+// WriteStubs describes the host API to editors, in a plugin's folder or beside its single file, and
+// returns the paths that it wrote. It replaces the descriptions, and leaves an editor's settings alone.
+func WriteStubs(dir string, runtimes ...Runtime) ([]string, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	files := stubs(runtimes)
+	maps.DeleteFunc(files, func(name string, _ []byte) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil && !strings.Contains(name, "/")
+	})
+	names, err := writeAll(dir, files)
+	for i, name := range names {
+		names[i] = filepath.Join(dir, name)
+	}
+	return names, err
+}
+
+func stubs(runtimes []Runtime) map[string][]byte {
+	files := map[string][]byte{}
+	for _, runtime := range runtimes {
+		if stubber, ok := runtime.(Stubber); ok {
+			maps.Copy(files, stubber.Stubs())
+		}
+	}
+	return files
+}
+
+func writeAll(dir string, files map[string][]byte) ([]string, error) {
+	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
+		if err := replaceFile(dir, name, files[name]); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
+}
+
+func contentStarter(name string) map[string][]byte {
+	// A skill's name has no underscores.
+	named := strings.NewReplacer("NAME", name, "SKILL_ID", strings.ReplaceAll(name, "_", "-"))
+	files := map[string][]byte{}
+	for path, text := range map[string]string{
+		manifest.File: `name = "NAME"
+version = "0.1.0"
+description = "How this team likes its pull requests described"
+# Content has no code, and starts no process. It may also hold agents/, output-styles/ and themes/.
+kind = "Content"
+`,
+		"commands/NAME.md": `---
+description: Draft a pull request's description
+argument-hint: "[BASE BRANCH]"
+---
+Draft the description of a pull request for this branch. Follow the SKILL_ID skill.
+Compare with this branch, or with the default one if none is named: $ARGUMENTS
+`,
+		"skills/SKILL_ID/SKILL.md": `---
+name: SKILL_ID
+description: How to describe a pull request. Use it when you write or revise one.
+---
+Open with the problem, in one sentence that a user would recognise.
+Then say what changed and how it was checked. Leave out what the diff shows.
+`,
+		"tests/main_test.lua": `-- Run these with ` + "`kcode plugins test`" + ` and the plugin's folder.
+
+t.test("the command passes its argument on", function()
+  t.contains(t.command("/NAME release").prompt, "named: release")
+end)
+`,
+	} {
+		files[named.Replace(path)] = []byte(named.Replace(text))
+	}
+	return files
+}
