@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Makes docs/screenshot.png: the real kcode, in tmux, fixing a real test with a scripted model.
 
-Needs go, git, tmux, rsvg-convert and the DejaVu Sans Mono font.
+Needs go, git, tmux 3.4 or later (an older one captures no background after a row's text), rsvg-convert and the DejaVu Sans Mono font.
 
     scripts/screenshot.py [--theme NAME] [--binary KCODE] [OUTPUT]
 """
@@ -21,7 +21,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-COLUMNS, ROWS = 100, 41
+COLUMNS, ROWS = 100, 32
 
 FILES = {
     "go.mod": "module retry\n\ngo 1.26\n",

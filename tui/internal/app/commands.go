@@ -51,7 +51,7 @@ func (m *Model) themeCommand(ctx context.Context, _ *core.Session, name string) 
 }
 
 func (m *Model) confirmClose(p *pane) {
-	if !p.inTurn {
+	if !p.inTurn() {
 		m.closeSession(p)
 		return
 	}

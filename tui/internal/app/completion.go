@@ -98,6 +98,8 @@ func (m *Model) completionKey(key keymap.Key) bool {
 	c, text := &m.completion, m.active.draft.Text()
 	current := c.popup != nil && c.shown == c.edit
 	switch {
+	case m.dialogs.top != nil: // which hides the popup
+		return false
 	case key.Action == keymap.Complete && current:
 		m.acceptCompletion()
 	case key.Action == keymap.Complete:

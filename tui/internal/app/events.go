@@ -72,14 +72,19 @@ func (m *Model) hearOwn(p *pane, e heard) {
 		if !p.working() {
 			p.began = time.Now()
 		}
-		p.inTurn = true
+		p.turns++
+	case event.MessageStart:
+		p.turns = max(p.turns, 1) // it may have started before the interface did
 	case event.TurnFinished, event.TurnError:
 		m.endTurn(p, e.Event)
 	}
 }
 
 func (m *Model) endTurn(p *pane, e event.Event) {
-	p.inTurn, p.stale = false, true
+	p.turns, p.stale = max(p.turns-1, 0), true
+	for _, j := range p.jobs {
+		j.behind = false
+	}
 	m.readBranch(p)
 	outcome, text := bars.Finished, "Finished"
 	if e.Kind == event.TurnError {

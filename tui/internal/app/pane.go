@@ -31,7 +31,8 @@ type pane struct {
 	// mayBypass puts the bypass mode among those that the key switches through.
 	mayBypass bool
 
-	inTurn bool
+	// turns counts those that run. It can be two, as a turn may start before the last one's end is announced.
+	turns int
 	// began is when the session last went from idle to working.
 	began time.Time
 	// outcome is how a turn ended while another pane was shown.
@@ -48,9 +49,13 @@ type job struct {
 	cancel context.CancelFunc
 	// stored says that the prompt is in the session's log.
 	stored bool
+	// behind marks a command that waits for the turn to end.
+	behind bool
 }
 
-func (p *pane) working() bool { return p.inTurn || len(p.jobs) > 0 }
+func (p *pane) inTurn() bool { return p.turns > 0 }
+
+func (p *pane) working() bool { return p.inTurn() || len(p.jobs) > 0 }
 
 func (p *pane) title() string { return cmp.Or(p.status.Title, "New session") }
 
@@ -60,7 +65,6 @@ func (m *Model) adopt(s *core.Session, entries []core.Entry) *pane {
 		return p
 	}
 	p := &pane{session: s, status: s.Status(), began: time.Now()}
-	p.inTurn = p.status.Busy
 	p.feed.Load(entries)
 	m.panes = append(m.panes, p)
 	return p

@@ -28,11 +28,13 @@ func (m *Model) send(p *pane, text string) {
 			}
 		})
 	case len(name) > 1 && strings.LastIndexByte(name, '/') == 0 && text[0] == '/':
-		m.run(p, text, func(ctx context.Context) step {
+		command, known := m.host.Command(text)
+		j := m.run(p, text, func(ctx context.Context) step {
 			result, err := p.session.Submit(ctx, core.Input{Text: text})
 			result.Output.Prompt = nil // Submit has run it
 			return func() { m.output(p, text, result.Output, err) }
 		})
+		j.behind = known && !command.Instant && p.inTurn()
 	default:
 		p.outbox = append(p.outbox, text)
 		m.handOver(p)
@@ -52,7 +54,7 @@ func (m *Model) run(p *pane, text string, work func(context.Context) step) *job 
 		cancel()
 		return func() {
 			p.jobs, p.stale = slices.DeleteFunc(p.jobs, func(other *job) bool { return other == j }), true
-			if !p.inTurn {
+			if !p.inTurn() {
 				p.feed.Doing = ""
 			}
 			then()
@@ -68,7 +70,7 @@ func (m *Model) handOver(p *pane) {
 		return
 	}
 	text := p.outbox[0]
-	if p.outbox = p.outbox[1:]; !p.inTurn {
+	if p.outbox = p.outbox[1:]; !p.inTurn() {
 		p.feed.Expect(text)
 	}
 	var j *job
@@ -156,7 +158,7 @@ func (m *Model) takeBack(p *pane) bool {
 func (m *Model) interrupt(p *pane) {
 	p.session.Interrupt()
 	for _, j := range p.jobs {
-		if !p.inTurn || feed.IsShell(j.text) {
+		if !p.inTurn() || feed.IsShell(j.text) {
 			j.cancel()
 		}
 	}
@@ -164,6 +166,5 @@ func (m *Model) interrupt(p *pane) {
 
 // waiting lists what the user has sent and the model has not seen yet.
 func (p *pane) waiting() []string {
-	texts := slices.DeleteFunc(slices.Clone(p.status.Queued), feed.IsShell)
-	return append(texts, p.outbox...)
+	return append(slices.DeleteFunc(slices.Clone(p.status.Queued), feed.IsShell), p.outbox...)
 }

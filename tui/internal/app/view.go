@@ -105,7 +105,7 @@ func (m *Model) body(width, height int) []styled.Line {
 	activity := m.activity(p, width)
 	activity = activity[max(len(activity)-height/2, 0):]
 	room := height - len(activity)
-	if copy(lines, p.feed.View(width, room)); p.feed.Len() == 0 {
+	if copy(lines, p.feed.View(width, room)); p.feed.Len() == 0 && m.completion.popup == nil {
 		copy(lines, m.welcome(width, room))
 	}
 	copy(lines[room:], activity)
@@ -120,12 +120,32 @@ func (m *Model) body(width, height int) []styled.Line {
 // transcript does not jump when a turn starts.
 func (m *Model) activity(p *pane, width int) []styled.Line {
 	var lines []styled.Line
+	var doing, note styled.Line
 	if progress := p.feed.Todos.Progress(); progress != "" {
-		lines = append(lines, styled.Line{styled.Accent.Span("▸ "), styled.Muted.Span(progress)})
+		doing = styled.Line{styled.Accent.Span("▸ "), styled.Muted.Span(progress)}
 	}
+	if elapsed := time.Since(p.began); p.working() && m.dialogs.top == nil && (p.inTurn() || elapsed > bars.Beat) {
+		if doing != nil {
+			lines = append(lines, doing)
+		}
+		doing = bars.Activity(cmp.Or(p.feed.Doing, "Working"), elapsed, m.keys.Label(keymap.Interrupt))
+	}
+	if m.notices.toast != "" {
+		note = styled.Line{styled.Info.Span(m.notices.toast)}
+	} else if p.feed.Scrolled() {
+		note = styled.Hints("↓ "+m.keys.Label(keymap.ScrollBottom), "to the end")
+	}
+	if lines = append(p.queueRows(width), lines...); m.dialogs.top == nil || note != nil {
+		lines = append(lines, styled.Spread(doing, note, width))
+	}
+	return append([]styled.Line{nil}, lines...)
+}
+
+// queueRows shows the messages and commands that wait for the turn.
+func (p *pane) queueRows(width int) (lines []styled.Line) {
 	waiting := p.waiting()
 	for _, j := range p.jobs {
-		if c, ok := m.host.Command(j.text); ok && !c.Instant && p.inTurn && !j.stored && j != p.jobs[0] {
+		if j.behind {
 			waiting = append(waiting, j.text)
 		}
 	}
@@ -136,19 +156,7 @@ func (m *Model) activity(p *pane, width int) []styled.Line {
 		}
 		lines = append(lines, styled.Spread(styled.Line{styled.Faint.Span("↳ "), styled.Muted.Span(plain.Clip(text[:min(len(text), 4*width)], width))}, styled.Line{styled.Faint.Span(note)}, width))
 	}
-	var doing, note styled.Line
-	if elapsed := time.Since(p.began); p.working() && m.dialogs.top == nil && (p.inTurn || elapsed > bars.Beat) {
-		doing = bars.Activity(cmp.Or(p.feed.Doing, "Working"), elapsed, m.keys.Label(keymap.Interrupt))
-	}
-	if m.notices.toast != "" {
-		note = styled.Line{styled.Info.Span(m.notices.toast)}
-	} else if p.feed.Scrolled() {
-		note = styled.Hints("↓ "+m.keys.Label(keymap.ScrollBottom), "to the end")
-	}
-	if m.dialogs.top != nil && lines == nil && note == nil {
-		return []styled.Line{nil}
-	}
-	return slices.Concat([]styled.Line{nil}, lines, []styled.Line{styled.Spread(doing, note, width)})
+	return lines
 }
 
 // dock returns what takes the keys: a dialog, a field, or both while typing still goes to the field.
@@ -188,11 +196,11 @@ func (m *Model) field(width, height int, focused bool) ([]styled.Line, *image.Po
 		current, total := p.feed.Matches()
 		input, mark, title = m.finder, styled.Accent.Bold("/ "), styled.Line{styled.Muted.Span(fmt.Sprintf("%d of %d", current, total))}
 		note = styled.Hints(label(keymap.Up), "older", label(keymap.Down), "newer", label(keymap.Interrupt), "close")
-	case m.completion.popup != nil:
+	case m.completion.popup != nil && m.dialogs.top == nil:
 		note = styled.Hints(label(keymap.Complete), "complete", label(keymap.Submit), "send")
 	case feed.IsShell(p.draft.Text() + " "):
 		border, note = styled.Warning, styled.Line{styled.Warning.Span("shell command")}
-	case p.inTurn:
+	case p.inTurn():
 		p.draft.Placeholder = "Type to steer the turn"
 	}
 	if !focused {

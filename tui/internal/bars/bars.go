@@ -116,8 +116,12 @@ func (s Status) View(width int) styled.Line {
 		plugins = styled.Join(dot, plugins, item(styled.Info, text))
 	}
 	effort, context := item(styled.Muted, s.Effort), s.context()
+	if mode = append(mode, styled.Faint.Span(" mode")); s.Effort != "" {
+		effort = append(effort, styled.Faint.Span(" effort"))
+	}
 	var left, right styled.Line
 	shorten := []func(){
+		func() { mode, effort = mode[:1], effort[:1] },
 		func() { model = item(model[0].FG, model[0].Text[strings.LastIndexByte(model[0].Text, '/')+1:]) },
 		func() { plugins = plugins.Clip(width / 3) },
 		func() { branch = nil }, func() { effort = nil }, func() { cost = nil },
@@ -138,7 +142,7 @@ func (s Status) context() styled.Line {
 	if s.Window == 0 {
 		return styled.Line{styled.Muted.Span(tokens(s.Context) + " tokens")}
 	}
-	percent, color := s.Context*100/s.Window, styled.Muted
+	percent, color := (s.Context*100+s.Window-1)/s.Window, styled.Muted
 	if percent >= 80 {
 		color = styled.Warning
 	}

@@ -44,7 +44,7 @@ func Commands(commands []core.Command, text string, cursor int) *Popup {
 	for i, c := range commands {
 		items[i] = menu.Clean(core.Item{Label: "/" + c.Name, Detail: strings.TrimSpace(c.Description + "  " + c.Hint)})
 	}
-	return newPopup(items, text[:cursor], func(i int) core.Completion {
+	return newPopup(items, text[1:cursor], func(i int) core.Completion {
 		return core.Completion{Value: "/" + commands[i].Name + " ", To: cursor}
 	})
 }

@@ -13,6 +13,9 @@ import (
 	"kcode.invalid/kcode.git/tui/internal/transcript"
 )
 
+// maxRulesInline keeps long rules from crowding out the call that they are about.
+const maxRulesInline = 120
+
 // NewApproval asks whether a tool call may run. subagent says that the model which calls is a subagent's.
 func NewApproval(keys *keymap.Map, a core.Approval, subagent bool) *Choice {
 	who := a.Call.Caller
@@ -27,12 +30,19 @@ func NewApproval(keys *keymap.Map, a core.Approval, subagent bool) *Choice {
 		who = "The model"
 	}
 	options := []Option{{Answer: keymap.Yes, Label: "Allow once"}, {Answer: keymap.No, Label: "Refuse"}}
-	if len(a.Rules) > 0 {
-		options = []Option{options[0], {keymap.Always, "Always allow", strings.Join(a.Rules, ", ")}, options[1]}
+	rules, body := strings.Join(a.Rules, ", "), func(width int) []styled.Line { return describe(a, width) }
+	if len(rules) > maxRulesInline {
+		list := "\nRules:\n" + styled.Visible(strings.Join(a.Rules, "\n"))
+		rules, body = "the rules at the end", func(width int) []styled.Line {
+			return append(describe(a, width), styled.Paragraphs(list, styled.Style{FG: styled.Muted}, width)...)
+		}
+	}
+	if rules != "" {
+		options = []Option{options[0], {keymap.Always, "Always allow", rules}, options[1]}
 	}
 	return &Choice{
 		Frame:   Frame{Keys: keys, Title: who + " wants to run " + a.Call.Name},
-		Body:    func(width int) []styled.Line { return describe(a, width) },
+		Body:    body,
 		Options: options,
 		Grave:   true,
 	}

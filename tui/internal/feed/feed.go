@@ -120,7 +120,8 @@ func (f *Feed) ApplyCall(e event.Event, subagent bool) {
 		r.block.Changed()
 	case e.Kind == event.ToolFinished && known:
 		delete(f.running, id)
-		r.call.Args, _ = d["args"].(json.RawMessage)
+		args, _ := d["args"].(json.RawMessage) // a gate may have changed them
+		*r.call = transcript.Call{Name: r.call.Name, Caller: r.call.Caller, Children: r.call.Children, Args: args}
 		r.call.Structured, _ = d["structured"].(json.RawMessage)
 		r.call.Duration = millis(d["duration_ms"])
 		f.finishCall(r.call, d.String("text"), d.String("diff"), d["is_error"] == true, d["denied"] == true, !subagent)

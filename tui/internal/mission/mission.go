@@ -71,7 +71,7 @@ func (m *Model) View(sessions []Session, width, height int) []styled.Line {
 	m.Selected = min(m.Selected, len(sessions)-1)
 	var lines []styled.Line
 	switch {
-	case m.Grid && m.Peek && height >= 3*tileHeight:
+	case m.Grid && m.Peek && height >= 3*tileHeight && len(sessions) > 4: // fewer tiles are as large as a preview
 		lines = m.grid(sessions, width, height*3/5)
 	case m.Grid:
 		lines = m.grid(sessions, width, height)

@@ -143,11 +143,11 @@ func (c *Call) title(width int, diff *highlight.Diff) styled.Line {
 	if strings.HasPrefix(c.Caller, "plugin:") {
 		note("by " + styled.OneLine(c.Caller))
 	}
-	if c.Duration >= time.Second {
+	if c.Duration >= time.Second && diff == nil && c.State != Denied { // those spent it waiting for the user
 		note(c.Duration.Round(100 * time.Millisecond).String())
 	}
 	line := styled.Line{mark, styled.Text.Bold(styled.OneLine(c.Name))}
-	if c.Name != "todo" {
+	if c.Name != "todo" && c.Subject() != "" {
 		line = append(line, styled.Muted.Span(" "+c.Subject()))
 	}
 	if facts == nil {

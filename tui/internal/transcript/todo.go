@@ -52,5 +52,5 @@ func (t Todos) Progress() string {
 	if current < 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d/%d %s", done, len(t), styled.OneLine(t[current].Text))
+	return fmt.Sprintf("%d of %d done · %s", done, len(t), styled.OneLine(t[current].Text))
 }

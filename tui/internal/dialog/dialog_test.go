@@ -1,0 +1,93 @@
+package dialog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/tui/internal/golden"
+	"kcode.invalid/kcode.git/tui/internal/keymap"
+	"kcode.invalid/kcode.git/tui/internal/styled"
+)
+
+var keys, _ = keymap.New(nil)
+
+func press(d Dialog, script string) (result *Result) {
+	for _, key := range golden.Keys(script) {
+		result = d.Update(keys.Resolve(key))
+	}
+	return result
+}
+
+func dialogs() map[string]Dialog {
+	frame := Frame{Keys: keys, From: "plugin:paint", Title: "Colour\x1b[2J", Message: "For the shed."}
+	call := func(name, caller, args string) tool.Call {
+		return tool.Call{Name: name, Caller: caller, Args: []byte(args)}
+	}
+	return map[string]Dialog{
+		"picker":  NewPicker(frame, []core.Item{{Label: "red", Detail: "warm"}, {Label: "green"}, {Label: "grey", Detail: "like rain"}}, 1),
+		"confirm": NewConfirm(frame),
+		"line":    NewPrompt(frame, core.Line, "", "a name"),
+		"editor":  NewPrompt(frame, core.Editor, "one", ""),
+		"command": NewApproval(keys, core.Approval{Call: call("bash", "model", `{"command":"x"}`), Subject: "ls \x1b]0;; rm x\x07", Rules: []string{"bash(ls *)"}}, true),
+		"tool":    NewApproval(keys, core.Approval{Call: call("mail.send", "plugin:mail", `{"to":"a@example.com","body":"one\ntwo","n":12345678901234567890}`)}, false),
+		"edit": NewApproval(keys, core.Approval{Call: call("fs_write", "codemode", `{}`), Subject: "a.txt",
+			Diff: "--- a/a.txt\n+++ b/a.txt\n@@ -0,0 +1,20 @@\n" + strings.Repeat("+text\n", 19) + "+last\n"}, false),
+	}
+}
+
+func TestViews(t *testing.T) {
+	for name, d := range dialogs() {
+		lines, cursor := d.View(60, 12)
+		golden.Check(t, name, append(lines, styled.Line{{Text: fmt.Sprint("cursor ", cursor)}}))
+	}
+}
+
+func TestAnswers(t *testing.T) {
+	for _, c := range []struct {
+		dialog, keys string
+		want         *Result
+	}{
+		{"picker", "<enter>", &Result{Index: 1}},
+		{"picker", "<down><down><enter>", &Result{Index: 0}},
+		{"picker", "gy<enter>", &Result{Index: 2}},
+		{"picker", "WARM<enter>", &Result{Index: 0}},
+		{"picker", "zz<enter>", nil},
+		{"picker", "<esc>", &Result{Cancelled: true}},
+		{"confirm", "<enter>", &Result{Answer: keymap.Yes}},
+		{"confirm", "<ctrl+c>", &Result{Cancelled: true}},
+		{"line", "yes<enter>", &Result{Text: "yes"}},
+		{"editor", "<enter>two<ctrl+s>", &Result{Text: "one\ntwo"}},
+		{"command", "a", &Result{Answer: keymap.Always}},
+		{"command", "<enter>", nil},
+		{"tool", "a", nil},
+	} {
+		if got := press(dialogs()[c.dialog], c.keys); fmt.Sprint(got) != fmt.Sprint(c.want) {
+			t.Errorf("%s in the %s gave %v, want %v", c.keys, c.dialog, got, c.want)
+		}
+	}
+}
+
+func TestALongDiffScrollsToItsEnd(t *testing.T) {
+	d := dialogs()["edit"]
+	d.View(60, 12)
+	press(d, "<pgdown><pgdown><pgdown>")
+	if lines, _ := d.View(60, 12); !strings.Contains(golden.Text(lines), "20 + last") {
+		t.Errorf("got:\n%s", golden.Text(lines))
+	}
+}
+
+func TestDialogsKeepToTheirRoom(t *testing.T) {
+	for name, d := range dialogs() {
+		for width := 8; width < 40; width += 3 {
+			for height := 4; height < 14; height++ {
+				if lines, _ := d.View(width, height); len(lines) > height || slices.ContainsFunc(lines, func(l styled.Line) bool { return l.Width() != width }) {
+					t.Fatalf("%s at %dx%d:\n%s", name, width, height, golden.Text(lines))
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,35 @@
+package feed
+
+import (
+	"encoding/json"
+	"testing"
+
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/tui/internal/golden"
+)
+
+func TestLiveEvents(t *testing.T) {
+	var f Feed
+	apply := func(kind string, data event.Data) { f.Apply(event.Event{Kind: kind, Data: data}) }
+	start := func(session, id, parent, tool string) {
+		data := event.Data{"session": session, "id": id, "parent": parent, "tool": tool, "args": json.RawMessage(`{}`)}
+		f.ApplyCall(event.Event{Kind: event.ToolStarted, Data: data}, session != "main")
+	}
+	apply(event.MessageDelta, event.Data{"text": "a reply that is void"})
+	apply(event.MessageRetry, event.Data{"message": "overloaded", "attempt": 1, "of": 4, "wait_ms": int64(2000)})
+	if want := "Retrying in 2s (1 of 4): overloaded"; f.Doing != want {
+		t.Errorf("doing %q, want %q", f.Doing, want)
+	}
+	apply(event.MessageThinking, event.Data{"text": "Hmm."})
+	apply(event.MessageDelta, event.Data{"text": "Split \x1b]2;ti"})
+	apply(event.MessageDelta, event.Data{"text": "tle\x07code"})
+	start("main", "call_1", "", "subagent")
+	start("child", "call_1", "call_1", "run_typescript")
+	start("child", "call_2", "call_1", "docs.find")
+	start("child", "call_3", "call_1", "docs.read")
+	start("other", "call_9", "gone", "unseen")
+	apply(event.ToolProgress, event.Data{"session": "main", "id": "call_1", "text": "live output"})
+	apply(event.PluginVeto, event.Data{"plugin": "budget", "reason": "enough", "point": "request"})
+	apply(event.TurnError, event.Data{"message": "budget: enough"})
+	golden.Check(t, "live", f.View(50, 30))
+}

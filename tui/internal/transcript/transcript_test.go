@@ -1,0 +1,122 @@
+package transcript
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"kcode.invalid/kcode.git/tui/internal/golden"
+	"kcode.invalid/kcode.git/tui/internal/keymap"
+	"kcode.invalid/kcode.git/tui/internal/styled"
+)
+
+func sample() *Model {
+	m := &Model{}
+	call := func(c Call) { m.Add(&Block{Kind: Tool, Call: &c}) }
+	m.Add(&Block{Kind: User, Text: "Please fix the build, which has been failing since this morning."})
+	m.Add(&Block{Kind: Thinking, Text: "**Reading the log**\nThe needle is in here."})
+	m.Add(&Block{Kind: Assistant})
+	call(Call{Name: "grep", Args: []byte(`{"pattern":"TODO","path":"src"}`), State: Done, Output: "a\nb\n"})
+	call(Call{Name: "bash", Args: []byte(`{"command":"make"}`), State: Done, Duration: 2 * time.Second, Structured: []byte(`{"exit_code":2}`),
+		Output: "1\n2\n3\n10%\r90%\n\x1b[?1049h\x1b[31merror\n"})
+	call(Call{Name: "fs_edit", Args: []byte(`{"path":"a.go"}`), State: Done, Diff: "--- a/a.go\n+++ b/a.go\n@@ -1 +1 @@\n-var a = 1\n+var a = 2\n"})
+	call(Call{Name: "todo", Args: []byte(`{"items":[{"text":"Fix","status":"done"},{"text":"Test","status":"in_progress"}]}`), State: Done})
+	call(Call{Name: "subagent", Args: []byte(`{"prompt":"Look around"}`), Children: []*Call{
+		{Name: "fs_read", Args: []byte(`{"path":"b.go"}`), State: Done, Output: "x"}, {Name: "docs.find", Args: []byte(`{"id":7}`)}}})
+	call(Call{Name: "bash", Caller: "plugin:tidy", Args: []byte(`{"command":"rm x"}`), State: Denied, Output: "bash was denied: guard: not here"})
+	m.Add(&Block{Kind: Note, Color: styled.Info, From: "notes", Text: "Saved"})
+	m.Add(&Block{Kind: Output, From: "/cost", Text: "**$0.02**"})
+	m.Add(&Block{Kind: Assistant, Text: "The needle is fixed."})
+	return m
+}
+
+func TestView(t *testing.T) {
+	m := sample()
+	golden.Check(t, "folded", m.View(50, 100))
+	m.Update(keymap.ToggleDetails)
+	golden.Check(t, "expanded", m.View(50, 100))
+}
+
+func TestTheWindowIsASliceOfTheWhole(t *testing.T) {
+	all := strings.SplitAfter(golden.Text(sample().View(30, 1000)), "\n")
+	rapid.Check(t, func(t *rapid.T) {
+		m, height := sample(), rapid.IntRange(1, 20).Draw(t, "height")
+		last := len(all) - 1 - height
+		top := last
+		m.View(30, height)
+		for _, n := range rapid.SliceOf(rapid.IntRange(-25, 25)).Draw(t, "scrolls") {
+			m.Scroll(n)
+			top = min(max(top+n, 0), last)
+			if got, want := golden.Text(m.View(30, height)), strings.Join(all[top:top+height], ""); got != want || m.Scrolled() != (top < last) {
+				t.Fatalf("at row %d:\n%s\nwant:\n%s", top, got, want)
+			}
+		}
+	})
+}
+
+func TestNewTextMovesOnlyAWindowAtTheEnd(t *testing.T) {
+	m := sample()
+	m.View(50, 5)
+	m.Update(keymap.PreviousPrompt)
+	before := golden.Text(m.View(50, 5))
+	m.Add(&Block{Kind: Assistant}).Append("news")
+	if got := golden.Text(m.View(50, 5)); got != before || !strings.HasPrefix(got, "❯ Please") {
+		t.Errorf("the window moved to:\n%s", got)
+	}
+	m.Update(keymap.ScrollBottom)
+	if got := golden.Text(m.View(50, 5)); !strings.HasSuffix(got, "news\n") {
+		t.Errorf("the end is:\n%s", got)
+	}
+}
+
+func TestSearchUnfolds(t *testing.T) {
+	m := sample()
+	m.View(50, 4)
+	m.Search("NEEDLE")
+	m.NextMatch(1)
+	if current, total := m.Matches(); current != 2 || total != 2 {
+		t.Errorf("match %d of %d", current, total)
+	}
+	golden.Check(t, "search", m.View(50, 4))
+}
+
+func TestSelectionCopiesTheTextAsWritten(t *testing.T) {
+	m := &Model{}
+	m.Add(&Block{Kind: Assistant, Text: "Run this long command now:\n\n```\nif a {\n    abcdefghijklmnopqrstuvwxyz\n}\n```"})
+	rows := len(m.View(20, 20))
+	m.Press(19, rows-1)
+	m.Drag(6, 0)
+	if got, want := m.Release(), "this long command now:\n\nif a {\n    abcdefghijklmnopqrstuvwxyz\n}"; got != want {
+		t.Errorf("copied %q, want %q", got, want)
+	}
+}
+
+func TestAClickUnfoldsOneBlock(t *testing.T) {
+	m := sample()
+	m.View(50, 100)
+	m.Press(4, 3)
+	copied := m.Release()
+	if got := golden.Text(m.View(50, 100)); copied != "" || !strings.Contains(got, "needle is in here") || strings.Contains(got, "pattern:") {
+		t.Errorf("copied %q, and shows:\n%s", copied, got)
+	}
+}
+
+func TestOnlyVisibleBlocksAreLaidOut(t *testing.T) {
+	m := &Model{}
+	for i := range 10_000 {
+		m.Add(&Block{Kind: Assistant, Text: fmt.Sprint("reply ", i)})
+	}
+	m.View(80, 20)
+	m.Update(keymap.ScrollTop)
+	m.View(80, 20)
+	drawn := 0
+	for _, b := range m.blocks {
+		drawn += len(b.drawn.lines)
+	}
+	if drawn < 20 || drawn > 25 {
+		t.Errorf("%d blocks were laid out for two screens of ten", drawn)
+	}
+}
