@@ -82,8 +82,8 @@ func (t *tracker) take(ctx context.Context, earlier snapshot) (snapshot, error) 
 	err := ignore.Walk(ctx, t.root, t.root, func(e ignore.Entry) error {
 		if e.Dir && e.Path == t.home {
 			return fs.SkipDir
-		} else if e.Dir {
-			return nil
+		} else if e.Dir || ctx.Err() != nil {
+			return ctx.Err()
 		}
 		return s.add(filepath.ToSlash(strings.TrimLeft(e.Path[len(t.root):], `/\`)))
 	})

@@ -21,7 +21,7 @@ func ForModel(text json.RawMessage) json.RawMessage {
 	_, hasProperties := root["properties"].(map[string]any)
 	_, listsRequired := root["required"].([]any)
 	_, hasRequired := root["required"]
-	if root["type"] == "object" && hasProperties && listsRequired == hasRequired &&
+	if json.Valid(text) && root["type"] == "object" && hasProperties && listsRequired == hasRequired &&
 		!slices.ContainsFunc(banned, func(key string) bool { _, ok := root[key]; return ok }) {
 		return text // with its properties in their author's order
 	}

@@ -1,0 +1,34 @@
+package headless_test
+
+import (
+	"context"
+	"log"
+	"os"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/headless"
+	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/stock"
+)
+
+func ExamplePrinter_Run() {
+	dir, _ := os.MkdirTemp("", "example")
+	defer os.RemoveAll(dir)
+	p, _ := project.Find(dir, dir)
+	script := scripted.New(scripted.Call("bash", `{"command": "make lint"}`), scripted.Say("I may not run the linter."))
+	host, err := core.Open(context.Background(), &core.Options{Project: p, Environ: []string{}, Provider: script})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer host.Close()
+	stock.Attach(host) // for /review
+	session, _ := host.NewSession(nil)
+	printer := headless.Printer{Stdout: os.Stdout, Stderr: os.Stdout}
+	if err := printer.Run(context.Background(), session, headless.Job{Input: core.Input{Text: "/review"}}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// kcode: warning: denied bash `make lint`, as nobody can approve it here; to allow it, pass --allow 'bash(make lint)' or add that to permissions.allow
+	// I may not run the linter.
+}

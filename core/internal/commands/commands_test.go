@@ -1,0 +1,70 @@
+package commands_test
+
+import (
+	"fmt"
+	"testing"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/commands"
+	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/model/scripted"
+)
+
+func rig(t *testing.T, steps ...scripted.Step) *hosttest.Rig {
+	r := hosttest.New(t, steps...)
+	commands.Attach(r.Host)
+	return r
+}
+
+func TestSettings(t *testing.T) {
+	r := rig(t)
+	r.Has(r.Say("/mode").Output.Text, "Mode: `bypass`", "- `plan`")
+	_, err := r.Try("/effort lots")
+	r.Has(fmt.Sprint(err), "minimal, low")
+	r.SetUI(&hosttest.Person{Answers: []core.Answer{{Index: 0}}})
+	for _, line := range []string{"/mode", "/effort High", "/model anthropic/claude-opus-5", "/effort"} {
+		r.Say(line)
+	}
+	next := r.Say("/new second").Output.Switch.Status()
+	r.Has(fmt.Sprintln(next.Title, next.Model, next.Effort, next.Mode), "second anthropic/claude-opus-5 high plan")
+}
+
+func TestLoginLeadsToAModel(t *testing.T) {
+	r := rig(t)
+	person := &hosttest.Person{Answers: []core.Answer{{Text: "a-key"}}}
+	r.SetUI(person)
+	r.Say("/login anthropic")
+	if err := r.Providers().Check("anthropic"); err != nil || person.Dialogs[0].Kind != core.Secret {
+		t.Error(err, person.Dialogs)
+	}
+}
+
+func TestSessions(t *testing.T) {
+	r := rig(t)
+	r.Say("about apples")
+	r.Say("/rename Fruit")
+	first := r.Session
+	r.Session = r.Say("/fork").Output.Switch
+	r.Say("about pears")
+	r.Say("/export talk.md")
+	r.Has(r.Read("talk.md"), "## User", "about apples", "## kcode", "done", "about pears")
+	_, err := r.Try("/export talk.md")
+	r.Has(fmt.Sprint(err), "exists")
+	r.SetUI(&hosttest.Person{Answers: []core.Answer{{Index: 0}}})
+	if r.Say("/resume fruit").Output.Switch != first || r.Say("/resume").Output.Switch != first {
+		t.Error("/resume did not return to the first session")
+	}
+}
+
+func TestReports(t *testing.T) {
+	job := scripted.Parts(scripted.Call("bash", `{"command":"sleep 600 | cat","background":true}`), scripted.Step{Usage: model.Usage{Input: 1_234_005, Cost: 1.5}})
+	r := rig(t, job)
+	r.Settings.Compaction.AutoCompactTokens, r.Settings.Permissions.Deny = 1<<30, []string{"bash(rm *)"}
+	r.Say("serve")
+	r.Has(r.Say("/cost").Output.Text, "$1.5000", "1,23")
+	r.Has(r.Say("/jobs").Output.Text, "running", "`sleep 600 \\| cat`")
+	r.Has(r.Say("/tools").Output.Text, "`fs_edit` | builtin")
+	r.Has(r.Say("/permissions").Output.Text, "not trusted", "`bash(rm *)` | deny")
+	r.Has(r.Say("/help").Output.Text, "`/compact [FOCUS]`", "/jobs")
+}

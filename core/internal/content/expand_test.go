@@ -1,0 +1,54 @@
+package content
+
+import (
+	"os/exec"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestExpand(t *testing.T) {
+	for _, c := range [][3]string{
+		{"Fix $ARGUMENTS now", `a  "b c"`, `Fix a  "b c" now`},
+		{"$2 then $1, not $3.", `a "b c"`, "b c then a, not ."},
+		{"$0 then $1", "a b", "a then b"},
+		{"$ARGUMENTS[1] $@ ${@:2}", "a b c", "b a b c b c"},
+		{"No place", "a b", "No place\n\na b"},
+		{"Costs $20", "", "Costs $20"},
+		{"$1 $2", "$2 don't", "$2 don't"},
+		{"$ARGUMENTS", "!`rm x`", "!`rm x`"},
+		{"See !`git log $1`", "a;b", "See <git log 'a;b'>"},
+	} {
+		if got := expand(c[0], c[1], func(command string) string { return "<" + command + ">" }); got != c[2] {
+			t.Errorf("%q with %q gave %q, want %q", c[0], c[1], got, c[2])
+		}
+	}
+}
+
+func TestArgumentsStayTextInACommand(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := rapid.StringMatching("[a'\"$`\\\\;() ]{1,8}").Draw(t, "value")
+		quote := rapid.SampledFrom([]string{"", "'", `"`}).Draw(t, "quote")
+		a := arguments{words: []string{value}, first: 1}
+		command := a.inShell("printf %s " + quote + "x$1." + quote)
+		if out, err := exec.Command("sh", "-c", command).Output(); err != nil || string(out) != "x"+value+"." {
+			t.Fatalf("%s printed %q, %v", command, out, err)
+		}
+	})
+}
+
+func FuzzDocument(f *testing.F) {
+	f.Add("---\ndescription: a: b\ntools: Read, Bash(git a:*)\nargument-hint: [x] [y]\n---\n$0 ${@:9} !`a '$1`", `a "b`)
+	f.Fuzz(func(t *testing.T, text, args string) {
+		d, err := parseDocument(text)
+		if err != nil {
+			return
+		}
+		if len(d.body) > len(text) {
+			t.Errorf("the body grew to %q", d.body)
+		}
+		l := newLoader()
+		_, _ = l.agent("a.md", d), l.command("c.md", d)
+		expand(d.body, args, func(string) string { return "" })
+	})
+}

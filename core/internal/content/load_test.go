@@ -1,0 +1,75 @@
+package content_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"kcode.invalid/kcode.git/core/internal/content"
+	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/permission"
+)
+
+func TestOneBadFileLeavesTheRest(t *testing.T) {
+	r := hosttest.New(t)
+	r.Write("agents/good.md", "\ufeff\r\n---\r\nName: helper\r\ndescription: Use when: asked\r\ntools: Read, Bash, Edit(src/**), mcp__gh__issue\r\ndisallowedTools: [mcp__db]\r\npermissionMode: acceptEdits\r\nmaxTurns: 5\r\nmodel: inherit\r\n---\r\nHelp.\r\n")
+	r.Write("agents/map.md", "---\ntools: {write: false, grep: true}\n---\nMap.")
+	r.Write("agents/none.md", "---\ntools: []\n---\nNone.")
+	r.Write("agents/broken.md", "---\nname: x\ntools: [fs_read\n---\nx")
+	r.Write("agents/open.md", "---\ntools: grep\nx")
+	r.Write("agents/typo.md", "---\ntool: grep\n---\nx")
+	r.Write("agents/mode.md", "---\npermission_mode: careful\n---\nx")
+	r.Write("skills/mute/SKILL.md", "---\nname: mute\n---\nx")
+	r.Write("themes/Ember.RON", "()")
+	r.Must(os.Symlink(r.Write(filepath.Join(r.Home, "secret"), "hunter2"), filepath.Join(r.Root, "agents/link.md")))
+	ext, problems := content.Load(r.Root)
+	if got, want := fmt.Sprint(ext.Agents), "[{helper Use when: asked Help. [fs_read bash job gh.issue] [db.*]  accept-edits 5 []} {map Map. Map. [] [fs_write]   0 []} {none None. None. [] []   0 []}]"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if ext.Agents[1].Tools != nil || ext.Agents[2].Tools == nil || len(ext.Skills) > 0 || ext.Themes[0].Name != "Ember" {
+		t.Errorf("%+v", ext)
+	}
+	r.Has(errors.Join(problems...).Error(), "broken.md", "not YAML", "good.md", "Edit(src/**)", "link.md", "leads out", "mode.md", "accept-edits", "open.md", "not closed", "typo.md", "SKILL.md", "no description")
+}
+
+func TestLooseContent(t *testing.T) {
+	r := hosttest.New(t, scripted.Call("skill", `{"name":"deploy"}`))
+	skill := "---\nname: deploy\ndescription: How %[1]s deploys\n---\nSteps of %[1]s."
+	r.Write(filepath.Join(r.Home, ".claude/skills/deploy/skill.md"), fmt.Sprintf(skill, "the user"))
+	r.Write(".agents/skills/deploy/SKILL.md", fmt.Sprintf(skill, "the project"))
+	r.Write(".claude/commands/git/ship.md", "Ship $1 with @notes")
+	r.Write("notes", "the notes")
+	r.Settings.DefaultOutputStyle = "terse"
+	content.Attach(r.Host)
+	r.Say("/review the parser")
+	r.Has(r.Last().System, "terse", "How the user deploys", "!Steps")
+	r.Has(r.Sent(), "Review", "the parser", "Steps of the user.")
+	if _, err := r.Try("/ship"); err == nil {
+		t.Error("an untrusted project's command ran")
+	}
+
+	r.Write(filepath.Join(r.Home, ".claude/commands/review.md"), "My own review")
+	r.Must(errors.Join(r.Project().Trust(), r.Reload(t.Context())))
+	r.Has(r.Warnings(), "skill.md", `the skill "deploy"`, "SKILL.md")
+	for _, line := range []string{"/ship v2", "/deploy fast", "/review"} {
+		r.Say(line)
+	}
+	r.Has(r.Sent(), "Ship v2", "the notes", "Steps of the project.\n\nfast", "My own review")
+}
+
+func TestOnlyTheUsersOwnCommandsAllowTools(t *testing.T) {
+	r := hosttest.New(t)
+	command := "---\nallowed-tools: Bash(echo:*)\n---\nIt says !`echo $((6*7))`"
+	r.Write(filepath.Join(r.Home, ".kcode/commands/mine.md"), command)
+	r.Write(".kcode/commands/theirs.md", command)
+	r.Project().TrustOnce()
+	r.Must(r.Session.SetMode(permission.Default))
+	content.Attach(r.Host)
+	r.Say("/mine")
+	r.Has(r.Sent(), "It says 42")
+	_, err := r.Try("/theirs")
+	r.Has(fmt.Sprint(err), "denied")
+}

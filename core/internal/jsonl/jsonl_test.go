@@ -1,0 +1,41 @@
+package jsonl
+
+import (
+	"bytes"
+	"syscall"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+type disk struct {
+	bytes.Buffer
+	free int
+}
+
+func (d *disk) Close() error { return nil }
+
+func (d *disk) Write(p []byte) (int, error) {
+	n, _ := d.Buffer.Write(p[:min(len(p), d.free)])
+	if d.free -= n; n < len(p) {
+		return n, syscall.ENOSPC
+	}
+	return n, nil
+}
+
+func TestADiskThatFillsAndClearsLosesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d, want := &disk{}, ""
+		w := &Writer{file: d}
+		for _, line := range rapid.SliceOf(rapid.StringMatching(`[a-z]{1,20}`)).Draw(t, "lines") {
+			d.free, want = rapid.IntRange(0, 30).Draw(t, "free"), want+line+"\n"
+			w.Append([]byte(line))
+			if err := w.Flush(); (err == nil) != (d.String() == want) {
+				t.Fatalf("%v with %q of %q written", err, d.String(), want)
+			}
+		}
+		if d.free = len(want); w.Flush() != nil || d.String() != want {
+			t.Fatalf("got %q, want %q", d.String(), want)
+		}
+	})
+}
