@@ -134,21 +134,8 @@ func (in *instance) argument(f plugin.Function, param plugin.Param, value glua.L
 		}
 	}
 	how := in.encoding()
-	if strings.Contains(param.Type, "fun(") || f.Name == "override_command" {
+	if strings.Contains(param.Type, "fun(") {
 		how.Function = in.reference
 	}
-	if strings.Contains(param.Type, "schema") {
-		how.EmptyIsArray = isSchemaList
-	}
 	return vm.Encode(value, how)
-}
-
-// isSchemaList reports whether a path ends at a JSON Schema keyword that takes a list. Lua writes
-// "properties = {}" and "required = {}" alike, and services refuse the wrong kind for either.
-func isSchemaList(path []glua.LValue) bool {
-	n := len(path)
-	if n == 0 || n > 1 && path[n-2] == glua.LString("properties") {
-		return false
-	}
-	return slices.Contains([]string{"required", "enum", "examples", "default", "allOf", "anyOf", "oneOf", "prefixItems"}, path[n-1].String())
 }

@@ -103,7 +103,7 @@ func (in *instance) encoding() vm.Encoding {
 	if in.dialect == plugin.Kage {
 		return vm.Encoding{Function: func(*glua.LFunction) string { return "null" }}
 	}
-	return vm.Encoding{EmptyIsArray: func(path []glua.LValue) bool { return len(path) > 0 }}
+	return vm.Encoding{InnerEmptyIsArray: true}
 }
 
 // reference returns the JSON that stands for a handler.

@@ -52,8 +52,6 @@ func TestWhatReachesTheHost(t *testing.T) {
 		{plugin.Kcode, `kcode.log(("a"):gsub("a", "b")); print(1, nil); io.write("x", 2, "\n")`, `log["b"] log["1\tnil"] log["x2"]`},
 		{plugin.Kcode, `kcode.run_tool("x", {}); kcode.run_tool("x", {list = {}})`, `run_tool["x",{}] run_tool["x",{"list":[]}]`},
 		{plugin.Kcode, `kcode.on_tool(print); kcode.on_input(type); kcode.on_input(print)`, `on_tool[{"$fn":"0"}] on_input[{"$fn":"1"}] on_input[{"$fn":"0"}]`},
-		{plugin.Kcode, `kcode.register_tool("a", "b", print, {schema = {properties = {required = {}, o = {properties = {}}}, required = {}}})`,
-			`register_tool["a","b",{"$fn":"0"},{"schema":{"properties":{"required":{},"o":{"properties":{}}},"required":[]}}]`},
 		{plugin.Kcode, `print(require("lib.text").name, require("lib/text") == require("lib.text"), loads, require("string") == string, kage)`, `log["lib.text\ttrue\t1\ttrue\tnil"]`},
 		{plugin.Kcode, `print(kcode.json.encode(kcode.json.decode('\239\187\191{"a":{}}')), kcode.now_ms() > 1e12)`, `log["{\"a\":{}}\ttrue"]`},
 		{plugin.Kage, `print(kage.json.encode({a = {}, f = print}))`, `log["info","{\"a\":{},\"f\":null}"]`},

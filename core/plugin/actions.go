@@ -74,7 +74,7 @@ func (c *call) kvDelete(key string) error { return c.slot.store.Set(key, nil) }
 func (c *call) kvList(prefix string) ([]string, error) { return c.slot.store.List(prefix) }
 
 // errReadOnly refuses what a read-only tool promised not to do.
-var errReadOnly = errors.New("a read-only tool cannot do that; register the tool without read_only")
+var errReadOnly = errors.New("a read-only tool cannot do that; register the tool without read_only, or in the kage dialect with a risk")
 
 // mayChange refuses a change to the world in plan mode, and under a read-only tool.
 func (c *call) mayChange() error {

@@ -121,7 +121,7 @@ func (c *call) serve(ctx context.Context, name string, raw json.RawMessage) (jso
 		return nil, err
 	}
 	if e.Capability != "" && !c.holds(e.Capability) {
-		return nil, c.notGranted(name, e.Capability)
+		return c.refuse(e)
 	}
 	c.ctx = core.WithOrigin(ctx, c.slot.source, "")
 	c.slot.cause.Store(chainOf(ctx))

@@ -47,6 +47,7 @@ type guest struct {
 	// chains holds the handlers of each gate, transform and intercept point.
 	chains map[string][]handler
 	tests  []test
+	kage   kageState
 	warned map[string]bool
 	// running counts invocations. A retired guest is closed when the last one ends.
 	running int

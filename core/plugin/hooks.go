@@ -66,12 +66,17 @@ func (g *guest) chain(ctx context.Context, point string, payload func() any, app
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		} else if err != nil {
-			g.slot.loader.outside.failed(err)
-			// Unlike the guest's other warnings this one repeats: each is a check that did not happen.
-			g.host.Warn(core.WithOrigin(ctx, g.slot.source, ""), "plugin %q: its %s handler failed, and kcode went on without it: %v", g.slot.name, point, err)
+			g.skipped(ctx, point, err)
 		}
 	}
 	return nil
+}
+
+// skipped reports a handler of a chain that failed.
+func (g *guest) skipped(ctx context.Context, point string, err error) {
+	g.slot.loader.outside.failed(err)
+	// Unlike the guest's other warnings this one repeats: each is a check that did not happen.
+	g.host.Warn(core.WithOrigin(ctx, g.slot.source, ""), "plugin %q: its %s handler failed, and kcode went on without it: %v", g.slot.name, point, err)
 }
 
 // field returns what a verdict gives for one field, directly or inside its rewrite.

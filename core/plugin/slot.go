@@ -24,8 +24,8 @@ type slot struct {
 
 	queue
 	// cause is the length of the event chain that led to the plugin's latest host call.
-	cause                 atomic.Int32
-	logs, notices, spawns bucket
+	cause                          atomic.Int32
+	logs, notices, spawns, entries bucket
 }
 
 // install puts a guest in the slot, or with nil empties it.

@@ -17,9 +17,8 @@ const maxJSON = 32 << 20
 
 // Encoding holds the choices that Lua leaves open.
 type Encoding struct {
-	// EmptyIsArray reports whether the empty table at the end of a path of keys is [], not {}.
-	// It is not asked about a table that came from JSON, which keeps its kind. Nil means never.
-	EmptyIsArray func(path []lua.LValue) bool
+	// InnerEmptyIsArray writes an empty table inside another as [], unless it came from a JSON object.
+	InnerEmptyIsArray bool
 	// Function returns the JSON for a function. With nil, a function is an error.
 	Function func(*lua.LFunction) string
 }
@@ -178,7 +177,7 @@ func (e *encoder) keys(t *lua.LTable) (keys []lua.LValue, array bool) {
 	}
 	switch {
 	case from == nil && len(keys) == 0:
-		return nil, e.EmptyIsArray != nil && e.EmptyIsArray(e.path)
+		return nil, e.InnerEmptyIsArray && len(e.path) > 0
 	case from != nil && !from.array && (!listed || len(keys) == 0):
 		return append(keys, from.nulls(t)...), false
 	case !listed || highest > len(keys) && (from == nil || highest > len(keys)+len(from.exact)):
