@@ -54,15 +54,15 @@ func (c *client) request(caller context.Context, onProgress func(string), send s
 			return nil, c.blame(fmt.Errorf("the call was not sent: %w", err))
 		}
 		raw, err := l.Do(ctx, send)
-		switch unsent := errors.As(err, new(link.UnsentError)); {
+		switch {
 		case err == nil:
 			c.answered.Store(true)
 			return raw, nil
 		case caller.Err() != nil:
 			return nil, context.Cause(caller)
-		case unsent && again:
+		case again && errors.As(err, new(link.UnsentError)):
 			continue
-		case !unsent && l.Err() != nil:
+		case errors.As(err, new(link.UncertainError)):
 			err = fmt.Errorf("%w; the call may have run, so check before repeating it", err)
 		}
 		return nil, c.blame(err)
@@ -114,7 +114,7 @@ func (rs *requests) begin(ctx context.Context, patience time.Duration, onProgres
 			rs.mu.Lock()
 			defer rs.mu.Unlock()
 			if rs.asking == 0 {
-				cancel(fmt.Errorf("it gave no result and no progress for %s (mcp.call_timeout), so the call was cancelled", patience))
+				cancel(fmt.Errorf("it gave no result and no progress for %s (mcp.call_timeout) and was told to stop", patience))
 			}
 		})
 	}

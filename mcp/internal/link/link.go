@@ -175,8 +175,13 @@ type UnsentError struct{ error }
 
 func (e UnsentError) Unwrap() error { return e.error }
 
+// UncertainError is a failure after which the server may or may not have acted.
+type UncertainError struct{ error }
+
+func (e UncertainError) Unwrap() error { return e.error }
+
 // Do makes the one request that send makes, and returns the result as the server wrote it.
-// The error is ctx's cause, a [*ServerError], an [UnsentError], or one after which it may have run.
+// The error is an [UnsentError], an [UncertainError], or the server's refusal.
 func (l *Link) Do(ctx context.Context, send func(context.Context, *sdk.ClientSession) (any, error)) (json.RawMessage, error) {
 	if err := l.Err(); err != nil {
 		return nil, UnsentError{err}
@@ -197,13 +202,15 @@ func (l *Link) Do(ctx context.Context, send func(context.Context, *sdk.ClientSes
 	case err == nil: // From the SDK's cache.
 		return json.Marshal(decoded)
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return nil, UncertainError{context.Cause(ctx)}
 	}
-	err = l.explain(x, err)
-	if x.sent.Load() == 0 && l.Err() != nil {
+	switch err = l.explain(x, err); {
+	case x.sent.Load() == 0 && l.Err() != nil:
 		return nil, UnsentError{err}
+	case x.sent.Load() == 0 || x.refused() || errors.As(err, new(*ServerError)) || errors.Is(err, oauth.ErrLogin):
+		return nil, err
 	}
-	return nil, err
+	return nil, UncertainError{err}
 }
 
 // explain replaces an error of the SDK's, which can quote a URL with a secret in it, by its cause.

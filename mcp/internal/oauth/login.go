@@ -16,6 +16,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+
+	"kcode.invalid/kcode.git/core/plain"
 )
 
 // Client is how kcode identifies itself to an authorisation server. The zero value registers itself.
@@ -83,7 +85,7 @@ func (s *Store) Login(ctx context.Context, serverURL string, challenge *Challeng
 	}
 	err = handler.Authorize(ctx, req, demand)
 	if err != nil && resource == "" && client.ID == "" && strings.Contains(err.Error(), "regist") {
-		return fmt.Errorf(`%w; if the server wants a client registered by hand, give its entry "oauth": {"clientId": "…"}, and if it wants a fixed token, a header`, err)
+		return fmt.Errorf(`%s; if the server wants a client registered by hand, give its entry "oauth": {"clientId": "…"}, and if it wants a fixed token, a header`, plain.Clip(err.Error(), 200))
 	}
 	return err
 }
