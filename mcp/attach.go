@@ -25,7 +25,7 @@ const (
 // Each server is the extension "mcp:NAME", with its tools, its prompts as commands, a tool for its
 // resources, and its instructions in the system prompt.
 func Attach(host *core.Host) *Pool {
-	a := &attachment{host: host, seen: map[string]Source{}}
+	a := &attachment{host: host, warned: map[string]Status{}}
 	a.pool = Connect(nil, a.options())
 	host.OnClose(func() { _ = a.pool.Close() })
 	host.Mount(&core.Extension{Name: "mcp", Builtin: true, Commands: []core.Command{a.command()}})
@@ -37,8 +37,10 @@ func Attach(host *core.Host) *Pool {
 type attachment struct {
 	host *core.Host
 	pool *Pool
-	// seen is each server as of the last catalog. Only changed uses it.
-	seen map[string]Source
+	// seen is each server as of the last catalog, and warned is the fault that it was last reported
+	// for. The pool calls changed, their only user, one call at a time.
+	seen   map[string]Source
+	warned map[string]Status
 }
 
 func (a *attachment) options() *Options {
@@ -90,16 +92,19 @@ func (a *attachment) changed(catalog *Catalog) {
 	}
 }
 
-// report warns of a fault once, not at each retry.
+// report warns of a fault once, not at each retry, and not of a drop that the next attempt mends.
 func (a *attachment) report(old, s Source) {
 	ctx := context.Background()
-	switch {
-	case s.Status == old.Status || s.Server.Disabled:
-	case s.Status == Unavailable:
-		a.host.Warn(ctx, "%v. It is %s, and kcode keeps trying; its log is %s", s.Err, plain.Code(s.Server.String()), s.Log)
-	case s.Status == NeedsLogin || s.Status == Disabled:
+	dropped := old.Status == Ready && s.Status == Unavailable
+	if dropped || s.Status == Connecting || s.Server.Disabled {
+		return
+	}
+	if a.warned[s.Name] != s.Status && s.Status == Unavailable {
+		a.host.Warn(ctx, "%v\n  server: %s\n  log: %s", s.Err, s.Server, s.Log)
+	} else if a.warned[s.Name] != s.Status && s.Err != nil {
 		a.host.Warn(ctx, "%v", s.Err)
 	}
+	a.warned[s.Name] = s.Status
 	fresh := slices.DeleteFunc(slices.Clone(s.Quarantined), func(q Quarantine) bool { return slices.Contains(old.Quarantined, q) })
 	if len(fresh) == 1 {
 		a.host.Warn(ctx, "MCP server %q: tool %q is left out: %s", s.Name, fresh[0].Tool, fresh[0].Reason)

@@ -121,7 +121,7 @@ type entry struct {
 	Dir     string            `json:"cwd,omitempty"`
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]scalar `json:"headers,omitempty"`
-	OAuth   OAuth             `json:"oauth,omitzero"`
+	OAuth   oauthEntry        `json:"oauth,omitzero"`
 
 	Disabled  bool   `json:"disabled,omitempty"`
 	Enabled   *bool  `json:"enabled,omitempty"`
@@ -139,6 +139,24 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	}
 	*s = scalar(data)
 	return nil
+}
+
+// oauthEntry may also be written as a switch, and its scopes as one string.
+type oauthEntry OAuth
+
+func (o *oauthEntry) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return json.Unmarshal(data, new(bool))
+	}
+	var joined struct{ Scopes string }
+	if json.Unmarshal(data, &joined) != nil {
+		return json.Unmarshal(data, (*OAuth)(o))
+	}
+	o.Scopes = strings.Fields(joined.Scopes)
+	return json.Unmarshal(data, &struct {
+		*OAuth
+		Scopes string `json:"scopes"`
+	}{OAuth: (*OAuth)(o)})
 }
 
 func parseEntry(name string, raw json.RawMessage, vars *variables) (Server, error) {
@@ -164,7 +182,7 @@ func parseEntry(name string, raw json.RawMessage, vars *variables) (Server, erro
 
 func (e entry) server(name string, expand func(string) string) Server {
 	s := Server{
-		Name: name, Type: e.transport(), Command: expand(e.Command), Dir: expand(e.Dir), OAuth: e.OAuth,
+		Name: name, Type: e.transport(), Command: expand(e.Command), Dir: expand(e.Dir), OAuth: OAuth(e.OAuth),
 		URL:      strings.TrimSpace(expand(cmp.Or(e.HTTPURL, e.URL, e.ServerURL))),
 		Env:      convert[scalar, string](e.Env, expand),
 		Headers:  convert[scalar, string](e.Headers, expand),

@@ -87,10 +87,19 @@ func TestVariablesStayOutOfSight(t *testing.T) {
 	t.Parallel()
 	servers, warnings, err := read(t, `{"a": {"command": "x", "args": ["--key=${KEY}", "${NONE}"]}, "b": {"url": "https://u:pw@h/${KEY}?k=1"}, "c": {"command": "${OFF}", "disabled": true}}`)
 	check(t, err)
-	equal(t, fmt.Sprint(servers), "[x --key=${KEY} ${NONE} https://u:xxxxx@h/${KEY}?… ${OFF}]")
+	equal(t, fmt.Sprint(servers), "[x --key=${KEY} ${NONE} https://h/${KEY}?… ${OFF}]")
 	equal(t, servers[0].Args[1], "${NONE}")
 	equal(t, len(warnings), 1)
 	contains(t, warnings, "${NONE} is not set")
+}
+
+func TestOAuthEntry(t *testing.T) {
+	t.Parallel()
+	for _, scopes := range []string{`"a b"`, `["a", "b"]`} {
+		servers, _, err := read(t, `{"a": {"url": "https://h", "oauth": {"clientId": "c", "clientSecret": "${KEY}", "callbackPort": 8, "scopes": `+scopes+`}}}`)
+		check(t, err)
+		equal(t, fmt.Sprint(servers[0].OAuth), "{c hush  8 [a b]}")
+	}
 }
 
 func TestEnvFile(t *testing.T) {

@@ -109,9 +109,10 @@ func ExampleRegister() {
 
 func ExampleServeStdio() {
 	// With nil options it serves the process's own stdin and stdout.
-	err := mcp.ServeStdio(context.Background(), []tool.Tool{shout}, &mcp.ServeOptions{In: strings.NewReader("hello?\n")})
+	request := strings.NewReader(`{"jsonrpc": "2.0", "id": 1, "method": "ping"}`)
+	err := mcp.ServeStdio(context.Background(), []tool.Tool{shout}, &mcp.ServeOptions{In: request})
 	if err != nil {
 		log.Fatal(err)
 	}
-	// Output: {"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"expected one JSON-RPC message on each line"}}
+	// Output: {"jsonrpc":"2.0","id":1,"result":{}}
 }

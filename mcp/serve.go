@@ -150,8 +150,8 @@ func newServer(tools []tool.Tool, opts *ServeOptions) (*sdk.Server, error) {
 	return server, Register(server, tools...)
 }
 
-// ServeStdio serves tools, as [Register] describes, until the input or ctx ends. Either cancels the
-// calls that are running, and is no error.
+// ServeStdio serves tools, as [Register] describes, until the input or ctx ends, which is no error.
+// Calls that are still running are cancelled: after a second, if it was the input that ended.
 func ServeStdio(ctx context.Context, tools []tool.Tool, opts *ServeOptions) error {
 	opts = cmp.Or(opts, &ServeOptions{})
 	server, err := newServer(tools, opts)
@@ -162,7 +162,7 @@ func ServeStdio(ctx context.Context, tools []tool.Tool, opts *ServeOptions) erro
 		_ = c.WriteLine(ctx, []byte(`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"expected one JSON-RPC message on each line"}}`))
 	})
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	session, err := server.Connect(withCarrier(ctx), conn, nil)
+	session, err := server.Connect(withCarrier(ctx), lines.Linger(conn), nil)
 	if err != nil {
 		return err
 	}

@@ -58,15 +58,16 @@ type OAuth struct {
 }
 
 // String returns the command line or the URL for display: with variables as the file has them,
-// and without a URL's password or query.
+// and without a URL's credentials or query.
 func (s Server) String() string {
 	if s.written != "" {
 		return s.written
 	}
 	if s.Command == "" {
 		address, _, hasQuery := strings.Cut(s.URL, "?")
-		if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
-			address = parsed.Redacted()
+		if scheme, rest, ok := strings.Cut(address, "://"); ok {
+			host, _, _ := strings.Cut(rest, "/")
+			address = scheme + "://" + rest[strings.LastIndexByte(host, '@')+1:]
 		}
 		if hasQuery {
 			address += "?…"

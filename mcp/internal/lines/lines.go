@@ -13,7 +13,6 @@ import (
 	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // MaxMessage is the most bytes in a message, and in the other text between two messages.
@@ -25,9 +24,11 @@ var ErrTooLong = fmt.Errorf("it sent more than %d MiB without completing a messa
 // Conn is a connection for the SDK.
 type Conn struct {
 	ctx  context.Context
-	stop context.CancelCauseFunc
+	stop context.CancelFunc
 	in   chan jsonrpc.Message
-	out  chan outgoing
+	// ended says why in was closed.
+	ended error
+	out   chan outgoing
 }
 
 type outgoing struct {
@@ -39,8 +40,11 @@ type outgoing struct {
 // Closing the connection closes neither stream: its goroutines end when their owner closes them.
 func New(r io.Reader, w io.Writer, noise func(c *Conn, text []byte)) *Conn {
 	c := &Conn{in: make(chan jsonrpc.Message), out: make(chan outgoing)}
-	c.ctx, c.stop = context.WithCancelCause(context.Background())
-	go func() { c.stop(c.scan(r, noise)) }()
+	c.ctx, c.stop = context.WithCancel(context.Background())
+	go func() {
+		c.ended = c.scan(r, noise)
+		close(c.in)
+	}()
 	go c.drain(w)
 	return c
 }
@@ -59,7 +63,7 @@ func (c *Conn) scan(r io.Reader, noise func(*Conn, []byte)) error {
 			case c.in <- message:
 				budget = MaxMessage
 			case <-c.ctx.Done():
-				return nil
+				return io.EOF
 			}
 		}
 		if err != nil {
@@ -128,10 +132,13 @@ func (c *Conn) drain(w io.Writer) {
 // Read returns the next message. After the last it returns why the stream ended.
 func (c *Conn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	select {
-	case message := <-c.in:
+	case message, ok := <-c.in:
+		if !ok {
+			return nil, c.ended
+		}
 		return message, nil
 	case <-c.ctx.Done():
-		return nil, context.Cause(c.ctx)
+		return nil, io.EOF
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -159,7 +166,7 @@ func (c *Conn) WriteLine(ctx context.Context, line []byte) error {
 			if queue == nil {
 				return nil // The peer may have read it, so this is a failure to reply, not to send.
 			}
-			return context.Cause(c.ctx)
+			return io.EOF
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -168,12 +175,9 @@ func (c *Conn) WriteLine(ctx context.Context, line []byte) error {
 
 // Close makes reads and writes return [io.EOF].
 func (c *Conn) Close() error {
-	c.stop(io.EOF)
+	c.stop()
 	return nil
 }
 
 // SessionID is empty: a stream is its own session.
 func (*Conn) SessionID() string { return "" }
-
-// Connect lets the connection stand as its own transport.
-func (c *Conn) Connect(context.Context) (sdk.Connection, error) { return c, nil }

@@ -111,6 +111,9 @@ func (t *tapped) take(id jsonrpc.ID) (waiter, bool) {
 
 func (t *tapped) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := t.Connection.Read(ctx)
+	if err != nil {
+		_ = t.Close() // The SDK waits for writes before it closes, and one may be stuck.
+	}
 	switch message := message.(type) {
 	case *jsonrpc.Request:
 		_ = t.link.pace.Wait(t.link.life)

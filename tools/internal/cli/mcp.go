@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -49,15 +50,23 @@ func (a *app) mcpServers(name ...string) ([]mcp.Server, *mcp.Options, error) {
 }
 
 // mcpProbe connects to servers just long enough to see what they offer.
-func mcpProbe(ctx context.Context, servers []mcp.Server, opts *mcp.Options) ([]mcp.Source, error) {
+func (a *app) mcpProbe(ctx context.Context, servers []mcp.Server, opts *mcp.Options) ([]mcp.Source, error) {
 	pool := mcp.Connect(servers, opts)
 	defer pool.Close()
+	soon, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_ = pool.Wait(soon)
+	for _, s := range pool.Catalog().Sources {
+		if s.Status == mcp.Connecting && ctx.Err() == nil {
+			fmt.Fprintf(a.stderr, "Waiting for %s…\n", plain.Line(s.Name))
+		}
+	}
 	err := pool.Wait(ctx)
 	return pool.Catalog().Sources, err
 }
 
 func (a *app) mcpCheck(ctx context.Context, servers []mcp.Server, opts *mcp.Options) error {
-	sources, err := mcpProbe(ctx, servers, opts)
+	sources, err := a.mcpProbe(ctx, servers, opts)
 	if err != nil {
 		return err
 	}
@@ -90,7 +99,7 @@ func (a *app) mcpList() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sources, err := mcpProbe(cmd.Context(), servers, opts)
+			sources, err := a.mcpProbe(cmd.Context(), servers, opts)
 			if err != nil {
 				return err
 			} else if asJSON {
