@@ -73,7 +73,7 @@ func (a *app) syncScaffold(ctx context.Context, dir string) error {
 	if err != nil {
 		return usage(err)
 	}
-	sources, err := mcpProbe(ctx, servers, opts)
+	sources, err := a.mcpProbe(ctx, servers, opts)
 	if err != nil {
 		return err
 	}
