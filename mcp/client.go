@@ -7,12 +7,9 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/mcp/internal/link"
@@ -45,6 +42,9 @@ type client struct {
 	hurry, changed chan struct{}
 	answered       atomic.Bool
 	requests       requests
+	// questions counts those that wait for dialog, which keeps the fields of two forms from alternating.
+	questions atomic.Int32
+	dialog    sync.Mutex
 
 	mu   sync.Mutex
 	link *link.Link
@@ -241,38 +241,6 @@ func signal(ch chan struct{}) {
 	case ch <- struct{}{}:
 	default:
 	}
-}
-
-// sdkClient returns a client that answers what the server may ask of it.
-//
-//nolint:staticcheck // The newest protocol deprecates roots and logging, but most servers predate it.
-func (c *client) sdkClient() *sdk.Client {
-	opts := &sdk.ClientOptions{
-		Capabilities:           &sdk.ClientCapabilities{},
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { signal(c.changed) },
-		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) {
-			c.requests.progress(r.Params)
-		},
-		LoggingMessageHandler: func(_ context.Context, r *sdk.LoggingMessageRequest) {
-			_, _ = fmt.Fprintf(c.log, "[%s] %v\n", r.Params.Level, r.Params.Data)
-		},
-	}
-	if c.opts.prompts {
-		opts.PromptListChangedHandler = func(context.Context, *sdk.PromptListChangedRequest) { signal(c.changed) }
-	}
-	if c.opts.Ask != nil {
-		opts.ElicitationHandler = c.elicit
-		opts.Capabilities.Elicitation = &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}}
-	}
-	if c.opts.Root != "" {
-		opts.Capabilities.RootsV2 = &sdk.RootCapabilities{}
-	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "kcode", Version: version()}, opts)
-	if root := c.opts.Root; root != "" {
-		address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(root), "/")}
-		client.AddRoots(&sdk.Root{URI: address.String(), Name: filepath.Base(root)})
-	}
-	return client
 }
 
 func count(n int, noun string) string {

@@ -122,6 +122,7 @@ type entry struct {
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]scalar `json:"headers,omitempty"`
 	OAuth   oauthEntry        `json:"oauth,omitzero"`
+	Roots   []string          `json:"roots,omitzero"`
 
 	Disabled  bool   `json:"disabled,omitempty"`
 	Enabled   *bool  `json:"enabled,omitempty"`
@@ -168,6 +169,10 @@ func parseEntry(name string, raw json.RawMessage, vars *variables) (Server, erro
 	s.written = e.server(name, func(text string) string { return text }).String()
 	if s.Dir != "" {
 		s.Dir = vars.path(s.Dir)
+	}
+	s.Roots = e.Roots
+	for i, root := range s.Roots {
+		s.Roots[i] = vars.path(vars.expand(root))
 	}
 	if e.EnvFile != "" && !s.Disabled {
 		env, err := readEnvFile(vars.path(vars.expand(e.EnvFile)))

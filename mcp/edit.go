@@ -23,7 +23,7 @@ func AddServer(path string, s Server) error {
 		return fmt.Errorf("%s already has a server named %q; remove it first, or choose another name", path, s.Name)
 	}
 	e := entry{
-		Type: s.Type, Command: s.Command, Dir: s.Dir, URL: s.URL, OAuth: oauthEntry(s.OAuth), Disabled: s.Disabled,
+		Type: s.Type, Command: s.Command, Dir: s.Dir, URL: s.URL, OAuth: oauthEntry(s.OAuth), Roots: s.Roots, Disabled: s.Disabled,
 		Env: convert[string, scalar](s.Env, strings.Clone), Headers: convert[string, scalar](s.Headers, strings.Clone),
 	}
 	for _, arg := range s.Args {

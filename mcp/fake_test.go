@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -112,9 +113,9 @@ func (f *fake) serve() {
 
 func (f *fake) handle(line []byte) {
 	var m struct {
-		ID, Result json.RawMessage
-		Method     string
-		Params     struct {
+		ID, Result, Error json.RawMessage
+		Method            string
+		Params            struct {
 			Name, Cursor, URI string
 			Arguments         json.RawMessage
 			Meta              struct{ ProgressToken json.RawMessage } `json:"_meta"`
@@ -157,7 +158,7 @@ func (f *fake) handle(line []byte) {
 		journal("call " + m.Params.Name)
 		f.call(m.ID, m.Params.Name, m.Params.Arguments, m.Params.Meta.ProgressToken)
 	case "":
-		f.send(`"id":%s,"result":{"content":[],"structuredContent":%s}`, f.asking, m.Result)
+		f.send(`"id":%s,"result":{"content":[],"structuredContent":%s}`, f.asking, cmp.Or(string(m.Result), string(m.Error)))
 	default:
 		if m.ID != nil {
 			f.send(`"id":%s,"error":{"code":-32601,"message":"no such method"}`, m.ID)
@@ -175,7 +176,9 @@ func (f *fake) call(id json.RawMessage, name string, args, token json.RawMessage
 		f.send(`"id":%s,%s`, id, args[1:len(args)-1])
 		return
 	case "ask", "roots":
-		f.asking = id
+		if f.asking = id; name == "ask" && string(args) == "{}" {
+			args = json.RawMessage("null")
+		}
 		f.send(`"id":"q","method":%q,"params":%s`, map[string]string{"ask": "elicitation/create", "roots": "roots/list"}[name], args)
 		return
 	case "slow":

@@ -223,6 +223,7 @@ func TestQuestionIsAskedInTheCallersContext(t *testing.T) {
 		`{"message":"Who?","requestedSchema":{"type":"object","properties":{"name":{"type":"string"}}}}`)
 	check(t, err)
 	equal(t, string(result.Structured), `{"action":"accept","content":{"name":"mcp:up for me"}}`)
+	contains(t, call(t, pool, "up.ask", "{}").Structured, `"message"`) // A question with no parameters is refused.
 }
 
 func TestReconnectStartsANewProcess(t *testing.T) {

@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/project"
 )
 
@@ -44,10 +46,18 @@ func projectServers(p *project.Project, opts *ConfigOptions) (servers []Server, 
 // ProjectOptions returns the options that kcode itself uses: the project's root, log folder and
 // policy, and the user's logins. A policy that cannot be read allows no server.
 func ProjectOptions(p *project.Project, settings config.MCP) *Options {
+	rules := sync.OnceValues(func() (*policy.Policy, error) { return policy.Load(p) })
 	return &Options{
 		Settings: settings, Root: p.Root,
 		LogDir:   filepath.Join(p.StateDir(), "mcp"),
 		TokenDir: filepath.Join(p.Home, "secrets", "mcp"),
+		Allow: func(name string) error {
+			loaded, err := rules()
+			if err != nil {
+				return err
+			}
+			return loaded.AllowMCP(name)
+		},
 	}
 }
 

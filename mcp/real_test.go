@@ -113,7 +113,14 @@ func TestServerFilesystem(t *testing.T) {
 	t.Parallel()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
-	pool := connect(t, &mcp.Options{Root: root}, mcp.Server{Name: "files", Command: program(t, "mcp-server-filesystem"), Args: []string{"."}})
+	command, docs := program(t, "mcp-server-filesystem"), filepath.Dir(write(t, filepath.Join(root, "docs", "a.txt"), ""))
+	pool := connect(t, &mcp.Options{Root: root}, mcp.Server{Name: "files", Command: command},
+		mcp.Server{Name: "given", Command: command, Args: []string{"docs"}}, mcp.Server{Name: "told", Command: command, Roots: []string{docs}})
+	for name, want := range map[string]string{"files": root, "told": docs, "given": docs} {
+		eventually(t, name+" has its folder", func() bool {
+			return strings.HasSuffix(call(t, pool, name+".list_allowed_directories", "{}").Text, want)
+		})
+	}
 	equal(t, len(pool.Catalog().Sources[0].Quarantined), 0)
 	equal(t, call(t, pool, "files.write_file", `{"path":"note.txt","content":"héllo"}`).IsError, false)
 	written, err := os.ReadFile(filepath.Join(root, "note.txt"))
@@ -121,4 +128,5 @@ func TestServerFilesystem(t *testing.T) {
 	equal(t, string(written), "héllo")
 	equal(t, call(t, pool, "files.read_text_file", `{"path":"note.txt"}`).Text, "héllo")
 	equal(t, call(t, pool, "files.read_text_file", `{"path":"absent.txt"}`).IsError, true)
+	contains(t, call(t, pool, "given.read_text_file", `{"path":"../note.txt"}`).Text, "Access denied")
 }

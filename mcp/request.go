@@ -13,10 +13,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/mcp/internal/content"
-	"kcode.invalid/kcode.git/mcp/internal/form"
 	"kcode.invalid/kcode.git/mcp/internal/link"
 )
 
@@ -77,8 +75,6 @@ type requests struct {
 	flying map[int64]*request
 	// asking counts the questions before the user, for which no request's time runs out.
 	asking int
-	// dialog keeps the fields of two forms from alternating.
-	dialog sync.Mutex
 }
 
 type request struct {
@@ -172,18 +168,4 @@ func (rs *requests) question(ctx context.Context) (_ context.Context, end func()
 			r.extend()
 		}
 	}
-}
-
-func (c *client) elicit(ctx context.Context, req *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-	ctx, end := c.requests.question(ctx)
-	defer end()
-	c.requests.dialog.Lock()
-	defer c.requests.dialog.Unlock()
-	return form.Fill(req.Params, func(d core.Dialog) (core.Answer, error) {
-		if err := ctx.Err(); err != nil {
-			return core.Answer{}, err
-		}
-		d.From = "mcp:" + c.server.Name
-		return c.opts.Ask(ctx, d)
-	}), nil
 }

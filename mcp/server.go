@@ -36,6 +36,9 @@ type Server struct {
 	Headers map[string]string
 	OAuth   OAuth
 
+	// Roots are the absolute folders that it is told to work in. Nil is [Options.Root], and an empty
+	// list tells it of none.
+	Roots []string
 	// Disabled lists it without connecting.
 	Disabled bool
 	// File is the configuration file that it came from, if any.
@@ -102,6 +105,20 @@ func (s Server) check() error {
 		return fmt.Errorf(`"url" must be an address that starts with https:// or http://, not %q`, s)
 	}
 	return checkHeaders(s.Headers)
+}
+
+// roots returns the folders that the server is told to work in.
+func (s Server) roots(project string) []string {
+	// The reference file server lets roots replace the folders on its command line, so that one given
+	// ./docs would open the whole project, and one given another folder would refuse it.
+	words := append([]string{s.Command}, s.Args...)
+	confined := slices.ContainsFunc(words[:len(words)-1], func(word string) bool {
+		return strings.Contains(word, "server-filesystem") || word == "mcp/filesystem"
+	})
+	if s.Roots != nil || confined || project == "" {
+		return s.Roots
+	}
+	return []string{project}
 }
 
 func checkHeaders(headers map[string]string) error {

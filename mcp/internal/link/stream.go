@@ -56,7 +56,7 @@ func (l *Link) ended(err error) error {
 			if said := l.stderr.Telling(); said != "" {
 				status += ": " + said
 			}
-			return fmt.Errorf("it exited (%s)", status)
+			return fmt.Errorf("it ended with %s", status)
 		}
 	}
 	if err == nil || errors.Is(err, io.EOF) {

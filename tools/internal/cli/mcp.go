@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -205,34 +204,25 @@ func (a *app) mcpLogout() *cobra.Command {
 }
 
 func (a *app) mcpServe() *cobra.Command {
-	var addr string
-	var remote bool
+	var listen mcpListenFlags
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Offer the installed plugins' tools to another agent", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if remote && addr == "" {
-				return usage(errors.New("--allow-unauthenticated-remote needs --http"))
+			serve, err := listen.open(a)
+			if err != nil {
+				return err
 			}
 			// The project's .mcp.json may list this very command, for other agents to use.
 			a.withoutMCP = true
 			return a.withHost(cmd.Context(), func(host *core.Host) error {
-				tools, opts := mcp.PluginTools(host), &mcp.ServeOptions{Version: Version(), In: a.stdin, Out: a.stdout}
+				tools := mcp.PluginTools(host)
 				if len(tools) == 0 {
 					a.warn("no plugin offers a tool; see `kcode plugins list`")
 				}
-				if addr == "" {
-					return mcp.ServeStdio(cmd.Context(), tools, opts)
-				}
-				listener, err := mcp.Listen(addr, remote)
-				if err != nil {
-					return usage(err)
-				}
-				fmt.Fprintf(a.stderr, "Serving at http://%s/mcp\n", listener.Addr())
-				return mcp.ServeHTTP(cmd.Context(), listener, tools, opts)
+				return serve(cmd.Context(), "kcode", tools)
 			})
 		},
 	}
-	cmd.Flags().StringVar(&addr, "http", "", "serve HTTP on `ADDR`, such as 127.0.0.1:3000, instead of stdio")
-	cmd.Flags().BoolVar(&remote, "allow-unauthenticated-remote", false, "let --http listen beyond this machine; anyone who can reach it can call the tools")
+	listen.add(cmd)
 	return cmd
 }

@@ -44,6 +44,9 @@ func (a *app) mcpAdd() *cobra.Command {
 			})
 		},
 	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return misuse(cmd, fmt.Errorf("%w; a server's own command and flags go after `--`", err))
+	})
 	flags := cmd.Flags()
 	flags.StringVar(&scope, "scope", "user", "user, for every project, or project, for .mcp.json")
 	flags.StringArrayVarP(&env, "env", "e", nil, "give the command `NAME=VALUE`; repeatable")

@@ -31,6 +31,7 @@ func TestMCPCommands(t *testing.T) {
 		{"mcp list", 0, "no MCP servers"},
 		{"mcp list --json", 0, "[]\n"},
 		{"mcp add web npx thing", 2, "-- COMMAND"},
+		{"mcp add web npx -y thing", 2, "after `--`"},
 		{"mcp add web ftp://h", 2, "https://"},
 		{"mcp add web " + url + " --scope team", 2, "user or project"},
 		{"mcp add web " + url + " -H nonsense", 2, "NAME: VALUE"},
