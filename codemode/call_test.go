@@ -47,6 +47,7 @@ func TestCallFaults(t *testing.T) {
 		{"up.fail([])", inputInvalid, "object"},
 		{"up.fail(() => 1)", inputInvalid, "object"},
 		{"up.fail({n: 1n})", inputInvalid, "BigInt"},
+		{"up.fail({a: JSON.parse('['.repeat(256) + ']'.repeat(256))})", inputInvalid, "nested"},
 		{"up.wrong()", resultInvalid, "count: type"},
 		{"up.bare()", resultInvalid, "no structuredContent"},
 		{"up.garbled()", resultInvalid, "not valid JSON"},

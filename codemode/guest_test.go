@@ -10,10 +10,11 @@ import (
 func TestValues(t *testing.T) {
 	e := open(t, AllowAll, Options{})
 	for code, want := range map[string]string{
-		"1 + 1":                               "",
-		"return null":                         "null",
-		"return this === undefined":           "true",
-		"enum E { A, B }\nreturn [await E.B]": "[1]",
+		"1 + 1":                                      "",
+		`return '"' + '['.repeat(300)`:               `"\"` + strings.Repeat("[", 300) + `"`,
+		"return null":                                "null",
+		"return this === undefined":                  "true",
+		"enum E { A, B }\nreturn [await E.B]":        "[1]",
 		"return {a: undefined, b: NaN, c: '<é>\\0'}": `{"b":null,"c":"<é>\u0000"}`,
 		"return '\\ud800'":                           `"\ud800"`,
 		"return new Date(0)":                         `"1970-01-01T00:00:00.000Z"`,
@@ -81,6 +82,7 @@ func TestWhateverTheScriptDoesTheNextRunWorks(t *testing.T) {
 		"throw {get stack() { throw 1 }}":                              "object",
 		"throw new Error('é'.repeat(5000))":                            "Error: " + strings.Repeat("é", 1016) + "…",
 		"let a = []; for (let i = 0; i < 6000; i++) a = [a]; return a": "not JSON",
+		"return JSON.parse('['.repeat(257) + ']'.repeat(257))":         "nested more than 256",
 		"JSON.parse('['.repeat(1e5))":                                  "stack overflow",
 
 		"const a = []; for (;;) a.push(new Uint8Array(1 << 20))":          "memory",

@@ -101,6 +101,19 @@ func TestCloseEndsRunsAndWorkers(t *testing.T) {
 	}
 }
 
+func TestAUsedWorkerIsReplacedWhenIdle(t *testing.T) {
+	e := open(t, AllowAll, Options{})
+	wantValue(t, e, "return 1", "1")
+	used := must(e.workers.idle[0]())
+	wantValue(t, e, "return 2", "2")
+	if must(e.workers.idle[0]()) != used {
+		t.Error("the warm worker was not reused")
+	}
+	e.workers.trim.Reset(0)
+	<-used.Done()
+	wantValue(t, e, "return 3", "3")
+}
+
 func TestSizeAndCountLimits(t *testing.T) {
 	e := open(t, AllowAll, Options{Limits: Limits{SourceBytes: 300, FinalResultBytes: 100, ToolResultBytes: 1000, TotalBridgeBytes: 3000, MaxToolCalls: 4}})
 	wantValue(t, e, "//"+strings.Repeat("x", 298), "")

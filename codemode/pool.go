@@ -16,7 +16,8 @@ func Worker() worker.Kind { return worker.Kind{Name: "codemode", New: sandbox.Ne
 const (
 	// maxRuns bounds the worker processes. Further runs wait their turn.
 	maxRuns = 32
-	// spareLife is how long the workers that a burst of runs left behind are kept.
+	// spareLife is how long after the last run the used workers give way to one fresh one. The
+	// engine's allocator keeps the most that it ever held.
 	spareLife = 10 * time.Second
 )
 
@@ -40,7 +41,10 @@ func newPool(limits Limits) *pool {
 	// The engine holds the script to its limit. This is the backstop, with room for the compiler, the
 	// engine's stack and the copies that are made of a string on its way out.
 	p := &pool{options: worker.Options{MemoryMB: 3*(limits.MemoryBytes>>20) + 128}, slots: make(chan struct{}, maxRuns)}
-	p.trim = time.AfterFunc(spareLife, func() { p.keep(1) })
+	p.trim = time.AfterFunc(spareLife, func() {
+		p.keep(0)
+		p.warm()
+	})
 	p.trim.Stop()
 	return p
 }
@@ -98,9 +102,8 @@ func (p *pool) give(w *worker.Worker, fit bool) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.idle = append(p.idle, func() (*worker.Worker, error) { return w, nil }); len(p.idle) > 1 {
-		p.trim.Reset(spareLife)
-	}
+	p.idle = append(p.idle, func() (*worker.Worker, error) { return w, nil })
+	p.trim.Reset(spareLife)
 }
 
 // keep ends all spare workers but count.

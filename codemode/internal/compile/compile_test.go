@@ -69,21 +69,21 @@ func TestLookalikesAreAllowed(t *testing.T) {
 
 func TestSyntaxErrors(t *testing.T) {
 	for code, want := range map[string]Position{
-		"const a = 1;\nconst b = ;":               {2, 11},
-		"const a = 1;\r\nconst é = '😀' + ;":       {2, 18},
-		"\uFEFFconst b = ;":                       {1, 11},
-		"if (a) {\n  b()":                         {2, 6},
-		"if (a)":                                  {1, 7},
-		"return a.":                               {1, 10},
-		"return `abc":                             {1, 12},
-		"a()\n}":                                  {2, 1},
-		"}\nleak(); async function g() {":         {1, 1},
+		"const a = 1;\nconst b = ;":           {2, 11},
+		"const a = 1;\r\nconst é = '😀' + ;":   {2, 18},
+		"\uFEFFconst b = ;":                   {1, 11},
+		"if (a) {\n  b()":                     {2, 6},
+		"if (a)":                              {1, 7},
+		"return a.":                           {1, 10},
+		"return `abc":                         {1, 12},
+		"a()\n}":                              {2, 1},
+		"}\nleak(); async function g() {":     {1, 1},
 		"return 1 }, b = leak(), c = () => {": {1, 10},
-		"}; if (0) {":                             {1, 1},
-		"with (a) {}":                             {1, 1},
-		"let a; let a":                            {1, 12},
-		"a() // import\n)":                        {2, 1},
-		"```ts\nreturn 1\n```":                    {1, 1},
+		"}; if (0) {":                         {1, 1},
+		"with (a) {}":                         {1, 1},
+		"let a; let a":                        {1, 12},
+		"a() // import\n)":                    {2, 1},
+		"```ts\nreturn 1\n```":                {1, 1},
 	} {
 		if got := refusal(t, code); got.Unsafe || got.At != want || strings.Contains(got.Message, "$") {
 			t.Errorf("%q: got %+v, want a syntax error at %v", code, got, want)

@@ -87,6 +87,8 @@ func (g *guest) start(program *compile.Program, setup Setup) Turn {
 	}
 	defer script.Free()
 	g.vm.SetMemoryLimit(uintptr(setup.MemoryBytes))
+	// Most garbage is freed at once, by counting. Few scripts get far enough to need a search for cycles.
+	g.vm.SetGCThreshold(uintptr(setup.MemoryBytes / 4))
 	return g.run(string(catalog.JSON(setup.Tools)), script)
 }
 
@@ -143,7 +145,9 @@ func (g *guest) call(source, tool, input, fault string) int {
 		ID: g.lastID, Source: catalog.Cut(source, maxName), Tool: catalog.Cut(tool, maxName),
 		Bytes: len(input), Fault: catalog.Cut(fault, maxName),
 	}
-	if g.inputBytes+len(input) <= g.setup.InputBytes {
+	if tooDeep(input) {
+		call.Fault = nestingFault
+	} else if g.inputBytes+len(input) <= g.setup.InputBytes {
 		g.inputBytes += len(input)
 		call.Input = json.RawMessage(input)
 	}
@@ -166,9 +170,36 @@ func (g *guest) end(ending, text, stack string, call int) {
 		g.outcome = &Outcome{Ending: Ending(ending), Message: catalog.Cut(text, maxMessage), At: g.locate(stack), Call: call}
 	case len(text) > g.setup.ValueBytes:
 		g.outcome = &Outcome{Ending: TooLarge, Bytes: len(text)}
+	case tooDeep(text):
+		g.outcome = &Outcome{Ending: Threw, Message: "the returned value is not JSON that a client can read: " + nestingFault}
 	default:
 		g.outcome = &Outcome{Ending: Returned, Value: json.RawMessage(text)}
 	}
+}
+
+const (
+	maxNesting   = 256
+	nestingFault = "it is nested more than 256 deep"
+)
+
+// tooDeep reports whether valid JSON is nested past what a reader is sure to take. Some lose their
+// whole connection over one such message.
+func tooDeep(text string) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(text) && depth <= maxNesting; i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return depth > maxNesting
 }
 
 var stackFrame = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<eval>:(\d+):(\d+)`) })

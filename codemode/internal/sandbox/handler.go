@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
 	"kcode.invalid/kcode.git/codemode/internal/compile"
@@ -13,59 +14,71 @@ import (
 
 // handler answers one call at a time, which is all that the host makes.
 type handler struct {
-	// fresh delivers the VM for the next run. It is made while nobody waits for it.
-	fresh   chan prepared
 	program *compile.Program
-	guest   *guest
-}
-
-type prepared struct {
+	// guest is the VM of the run in progress, or else the unused one for the next run.
 	guest *guest
-	err   error
+	// fault is why there is no guest.
+	fault error
 }
 
 // NewHandler returns the handler of a Code Mode worker.
 func NewHandler() worker.Handler {
-	h := &handler{fresh: make(chan prepared, 1)}
-	go h.renew(nil)
-	go func() { _, _ = compile.Script("") }() // the compiler's first use is its slowest
+	// A script is one thread of work. A second would mostly be woken to find nothing to do.
+	runtime.GOMAXPROCS(1)
+	// The engine and the compiler have large frames. One lasting goroutine saves growing a stack for each call.
+	jobs := make(chan func(), 1)
+	go func() {
+		for job := range jobs {
+			job()
+		}
+	}()
+	h := &handler{}
+	jobs <- func() {
+		h.renew()
+		_, _ = compile.Script("") // the compiler's first use is its slowest
+	}
 	return func(ctx context.Context, method string, body []byte, host worker.Func) ([]byte, error) {
 		out := &console{send: func(batch []Log) {
 			_, _ = host(ctx, "log", catalog.JSON(batch)) // it fails only if the run is over
 		}}
-		turn, err := h.answer(method, body, out)
+		var turn Turn
+		answered := make(chan error)
+		jobs <- func() {
+			var err error
+			turn, err = h.answer(method, body, out)
+			answered <- err
+		}
+		err := <-answered
 		out.flush()
-		if turn.Outcome != nil && h.guest != nil {
-			go h.renew(h.guest)
-			h.guest = nil
+		if turn.Outcome != nil && method != Compile {
+			jobs <- h.renew // while the host is busy with the outcome
 		}
 		return catalog.JSON(turn), err
 	}
 }
 
-func (h *handler) renew(used *guest) {
-	if used != nil {
-		used.close()
+func (h *handler) renew() {
+	if h.guest != nil {
+		h.guest.close()
 	}
-	g, err := newGuest()
-	h.fresh <- prepared{g, err}
+	h.guest, h.fault = newGuest()
 }
 
 func (h *handler) answer(method string, body []byte, out *console) (Turn, error) {
-	switch {
-	case method == Compile:
+	if h.fault != nil {
+		return Turn{}, h.fault
+	}
+	h.guest.console = out
+	switch started := h.guest.program != nil; {
+	case method == Compile && !started:
 		return h.compile(string(body)), nil
-	case method == Start && h.program != nil:
+	case method == Start && !started && h.program != nil:
 		var setup Setup
-		next := <-h.fresh
-		if err := errors.Join(next.err, json.Unmarshal(body, &setup)); err != nil {
+		if err := json.Unmarshal(body, &setup); err != nil {
 			return Turn{}, err
 		}
-		h.guest = next.guest
-		h.guest.console = out
 		return h.guest.start(h.program, setup), nil
-	case method == Resume && h.guest != nil:
-		h.guest.console = out
+	case method == Resume && started:
 		return h.guest.resume(body), nil
 	}
 	return Turn{}, fmt.Errorf("the worker did not expect %q", method)
