@@ -13,8 +13,10 @@ var starter embed.FS
 // Scaffold implements [plugin.Scaffolder]. The starter is commented text, which needs no toolchain.
 // Its tool, NAME_echo, returns its arguments.
 func (Runtime) Scaffold(name string) map[string][]byte {
-	tool := name + "_echo"
-	fill := strings.NewReplacer("PLUGIN", name, "TOOL_LENGTH", strconv.Itoa(len(tool)), "TOOL", tool)
+	const suffix, longestTool = "_echo", 64
+	tool := name[:min(len(name), longestTool-len(suffix))] + suffix
+	skill := strings.ReplaceAll(name, "_", "-") // a skill's name has no underscores
+	fill := strings.NewReplacer("PLUGIN", name, "SKILL_ID", skill, "TOOL_LENGTH", strconv.Itoa(len(tool)), "TOOL", tool)
 	files := map[string][]byte{}
 	// Reading embedded files cannot fail.
 	_ = fs.WalkDir(starter, "starter", func(path string, d fs.DirEntry, _ error) error {
