@@ -120,10 +120,10 @@ func (c *call) serve(ctx context.Context, name string, raw json.RawMessage) (jso
 	if err != nil {
 		return nil, err
 	}
+	c.ctx = core.WithOrigin(ctx, c.slot.source, "")
 	if e.Capability != "" && !c.holds(e.Capability) {
 		return c.refuse(e)
 	}
-	c.ctx = core.WithOrigin(ctx, c.slot.source, "")
 	c.slot.cause.Store(chainOf(ctx))
 	if !e.Waits {
 		defer c.clock.charge(time.Now())

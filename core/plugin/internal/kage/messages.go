@@ -149,7 +149,9 @@ func (t *Translator) SetMessages(req *model.Request, messages []Message) error {
 		case "system":
 			system += "\n\n" + message.Text()
 		case model.User, model.Assistant:
-			out = append(out, message)
+			if len(message.Blocks) > 0 { // a model's reply can be empty, and no service takes that back
+				out = append(out, message)
+			}
 		case model.ToolResult:
 			for _, b := range message.Blocks {
 				out = append(out, model.Message{Role: model.ToolResult, Blocks: []model.Block{b}})
