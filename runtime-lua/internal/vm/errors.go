@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
@@ -121,9 +122,13 @@ func (s *State) describe(failed *failure) *Error {
 }
 
 // reword puts the machine's own messages in the words that Lua programmers know.
-func reword(message string) string {
+func (s *State) reword(L *lua.LState, message string) string {
 	if before, after, ok := strings.Cut(message, "a non-table object("); ok {
-		return before + "a " + strings.Replace(after, ")", " value", 1)
+		kind, key, _ := strings.Cut(after, ") with key ")
+		if name := s.indexed(L, strings.Trim(key, "'")); name != "" {
+			return fmt.Sprintf("%s'%s' (a %s value) with key %s", before, name, kind, key)
+		}
+		return fmt.Sprintf("%sa %s value with key %s", before, kind, key)
 	}
 	for _, pair := range [...][2]string{
 		{"lua callstack overflow", "stack overflow"},
@@ -134,4 +139,32 @@ func reword(message string) string {
 		message = strings.Replace(message, pair[0], pair[1], 1)
 	}
 	return strings.TrimPrefix(message, " ")
+}
+
+var dotted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)*`) })
+
+// indexed returns what the running line writes before ".key", if only one name stands there. The
+// machine does not tell which instruction failed, so the source has to.
+func (s *State) indexed(L *lua.LState, key string) (name string) {
+	for frame := range frames(L, 0) {
+		lines := bytes.SplitN(s.Files[frame.Source], []byte("\n"), max(frame.CurrentLine+1, 0))
+		if frame.CurrentLine < 1 || frame.CurrentLine > len(lines) {
+			break
+		}
+		for _, chain := range dotted().FindAll(lines[frame.CurrentLine-1], -1) {
+			words := strings.FieldsFunc(string(chain), func(r rune) bool { return r == '.' || r == ':' })
+			for i, word := range words {
+				if word != key {
+					continue
+				}
+				found := strings.Join(words[:i], ".")
+				if found == "" || name != "" && name != found {
+					return ""
+				}
+				name = found
+			}
+		}
+		break
+	}
+	return name
 }

@@ -163,7 +163,7 @@ func (s *State) protect(f func(L *lua.LState)) (failed *failure) {
 		case thrown:
 			failed = &failure{raised.value, L}
 		default:
-			failed = &failure{lua.LString(innermost(L) + reword(fmt.Sprint(raised))), L}
+			failed = &failure{lua.LString(innermost(L) + s.reword(L, fmt.Sprint(raised))), L}
 		}
 	}()
 	f(L)
@@ -178,7 +178,7 @@ func (s *State) thread() *lua.LState {
 	}
 	L, _ := s.root.NewThread()
 	L.SetContext(currentContext{context.Background(), s})
-	L.Panic = func(L *lua.LState) { throw(lua.LString(reword(L.Get(-1).String()))) }
+	L.Panic = func(L *lua.LState) { throw(lua.LString(s.reword(L, L.Get(-1).String()))) }
 	return L
 }
 
