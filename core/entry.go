@@ -12,7 +12,7 @@ type EntryType string
 
 // The types of entry, each with the fields that it uses. A reader skips the types that it does not know.
 const (
-	// HeaderEntry is the first line: Version, and Text for the project's root. Its ID is the session's.
+	// HeaderEntry is the first line: Version, and Text for the project's root or the session's worktree. Its ID is the session's.
 	HeaderEntry EntryType = "header"
 	// MessageEntry is a step of the conversation: Message. A user's also has Text, as typed, and Source,
 	// with Kind "prompt" if it began a turn. The model's has Usage. A result has Call.

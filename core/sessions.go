@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"kcode.invalid/kcode.git/core/event"
@@ -57,7 +60,7 @@ func (h *Host) NewSession(opts *SessionOptions) (*Session, error) {
 
 func (h *Host) newSession(store Store, o *SessionOptions) *Session {
 	s := h.session(store, nextID(""), o)
-	header := Entry{Type: HeaderEntry, ID: s.id, Time: time.Now().Truncate(time.Millisecond), Version: sessionVersion, Text: h.Project().Root}
+	header := Entry{Type: HeaderEntry, ID: s.id, Time: time.Now().Truncate(time.Millisecond), Version: sessionVersion, Text: s.root}
 	_ = s.put(header) // it holds nothing that JSON cannot
 	return s
 }
@@ -115,11 +118,28 @@ func (s *Session) read() error {
 	if err := damage.report(s.path); err != nil {
 		s.host.Warn(context.Background(), "%v", err)
 	}
+	s.returnToWorktree()
 	if damage.torn {
 		// It reaches the file with the next entry, so that reading a session changes nothing.
 		return s.put(Entry{Type: repairEntry, Kind: "torn", ID: nextID(t.last()), Parent: t.last(), Time: time.Now()})
 	}
 	return nil
+}
+
+// returnToWorktree puts a session that was read back in the folder that it began in.
+func (s *Session) returnToWorktree() {
+	if len(s.tree.entries) == 0 {
+		return
+	}
+	header := s.tree.entries[0]
+	if header.Type != HeaderEntry || header.Text == s.root || !strings.Contains(filepath.ToSlash(header.Text), "/worktrees/"+s.host.Project().Key()+"/") {
+		return
+	}
+	if _, err := os.Stat(header.Text); err != nil {
+		s.host.Warn(context.Background(), "this session's worktree %s is gone, so it goes on in %s", header.Text, s.root)
+		return
+	}
+	s.root, s.dir = header.Text, header.Text
 }
 
 // ForkSession opens a copy of a stored session, which another process may be writing.

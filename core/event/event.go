@@ -64,6 +64,7 @@ const (
 	FileChanged      = "core.fs.change"         // path, relative with slashes
 	TimerTick        = "core.timer.tick"        // name
 	SubagentFinished = "core.subagent.finished" // name, result, is_error
+	WorktreeCreated  = "core.worktree.create"   // path, branch
 
 	PluginLog    = "core.plugin.log"    // plugin, message
 	PluginNotify = "core.plugin.notify" // plugin, title, body

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"kcode.invalid/kcode.git/core"
@@ -60,6 +61,9 @@ func (p Printer) Run(ctx context.Context, s *core.Session, job Job) error {
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	stop := p.follow(s.Host(), abandon)
+	if limit := job.Input.MaxCost; limit > 0 {
+		defer s.Host().Events().Subscribe(budget(limit, abandon))()
+	}
 	result, err := submit(ctx, s, job)
 	err = cmp.Or(err, s.Host().Wait(ctx))
 	stop()
@@ -67,6 +71,21 @@ func (p Printer) Run(ctx context.Context, s *core.Session, job Job) error {
 		s = result.Output.Switch
 	}
 	return cmp.Or(p.print(s.ID(), result, err), err)
+}
+
+// budget extends a cost limit to the turns that hooks and subagents start after the first.
+func budget(limit float64, abandon func(error)) func(event.Event) {
+	var mu sync.Mutex
+	spent := 0.0
+	return func(e event.Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		if usage, ok := e.Data["usage"].(model.Usage); ok && e.Kind == event.MessageEnd {
+			spent += usage.Cost
+		} else if e.Kind == event.MessageStart && spent >= limit {
+			abandon(fmt.Errorf("stopped at the cost limit of $%g, having spent $%.4f", limit, spent))
+		}
+	}
 }
 
 func submit(ctx context.Context, s *core.Session, job Job) (*core.Result, error) {

@@ -2,6 +2,7 @@
 package plain
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -37,6 +38,15 @@ func Clip(s string, n int) string {
 		return string(runes)
 	}
 	return string(runes[:max(n-1, 0)]) + "…"
+}
+
+// Ends keeps about limit bytes of a long text, half from its start and half from its end, and says
+// between them how much is left out.
+func Ends(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", text[:limit/2], len(text)-limit, text[len(text)-limit/2:]), "")
 }
 
 // suspect includes the replacement character, which stands for bytes that are not UTF-8.

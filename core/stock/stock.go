@@ -1,17 +1,40 @@
-// Package stock adds to a host what the kcode program has out of the box: the slash commands, the
-// commands, skills, agents, styles and themes in the user's and the project's folders, and undo.
+// Package stock adds to a host what the kcode program has out of the box, beyond the built-in tools.
 package stock
 
 import (
+	"context"
+
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/checkpoint"
 	"kcode.invalid/kcode.git/core/internal/commands"
 	"kcode.invalid/kcode.git/core/internal/content"
+	"kcode.invalid/kcode.git/core/internal/counsel"
+	"kcode.invalid/kcode.git/core/internal/memory"
+	"kcode.invalid/kcode.git/core/internal/subagent"
+	"kcode.invalid/kcode.git/core/internal/worktree"
 )
 
-// Attach mounts them all.
+// Attach mounts the slash commands, the content in the user's and the project's folders, undo,
+// subagents and memory, and the judge and the advisor if the settings turn them on.
 func Attach(h *core.Host) {
 	commands.Attach(h)
 	content.Attach(h)
-	checkpoint.Attach(h)
+	counsel.Attach(h, checkpoint.Attach(h))
+	memory.Attach(h)
+	subagent.Attach(h)
+}
+
+// InWorktree opens a session in a new git worktree. When the host closes, the worktree is deleted if
+// nothing in it has changed; otherwise kept is told where it is.
+func InWorktree(ctx context.Context, h *core.Host, title string, kept func(message string)) (*core.Session, error) {
+	tree, err := worktree.Create(ctx, h, h.Project().Root)
+	if err != nil {
+		return nil, err
+	}
+	h.OnClose(func() {
+		if message := tree.Release(); message != "" {
+			kept(message)
+		}
+	})
+	return h.NewSession(&core.SessionOptions{Title: title, Root: tree.Path})
 }

@@ -49,8 +49,9 @@ type watch struct {
 	touched bool
 }
 
-// Attach mounts the hooks, and /undo, /redo, /rewind and /diff.
-func Attach(h *core.Host) {
+// Attach mounts the hooks, and /undo, /redo, /rewind and /diff. It returns a function that tells, as a
+// diff, what a session's running turn has changed so far.
+func Attach(h *core.Host) func(context.Context, *core.Session) (string, error) {
 	k := &keeper{host: h, trackers: map[string]*tracker{}, turns: map[string]*watch{}}
 	h.Mount(&core.Extension{
 		Name: "checkpoint", Builtin: true,
@@ -62,6 +63,7 @@ func Attach(h *core.Host) {
 			{Name: "diff", Description: "Show what this session has changed", Instant: true, Run: k.diff},
 		},
 	})
+	return k.turnDiff
 }
 
 func (k *keeper) tracker(root string) *tracker {

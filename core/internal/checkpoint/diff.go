@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,20 +27,45 @@ func (k *keeper) diff(ctx context.Context, s *core.Session, _ string) (core.Outp
 	if err != nil {
 		return core.Output{}, err
 	}
+	for i, c := range changes {
+		changes[i].After = now[c.Path].version()
+	}
+	if text := t.diff(ctx, changes); text != "" {
+		return core.Output{Text: plain.Fence("diff", text)}, nil
+	}
+	return core.Output{Text: "This session has changed no files."}, nil
+}
+
+// turnDiff is for a model to read, so it leaves out the files that rules hide.
+func (k *keeper) turnDiff(ctx context.Context, s *core.Session) (string, error) {
+	k.mu.Lock()
+	w := k.turns[s.ID()]
+	touched := w != nil && w.touched
+	k.mu.Unlock()
+	if !touched || w.err != nil {
+		return "", nil
+	}
+	root, _ := s.Folders()
+	t, hidden := k.tracker(root), k.host.Hider(ctx)
+	now, err := t.take(ctx, w.before)
+	if err != nil {
+		return "", err
+	}
+	return t.diff(ctx, slices.DeleteFunc(between(w.before, now), func(c change) bool { return hidden(filepath.Join(root, c.Path)) })), nil
+}
+
+func (t *tracker) diff(ctx context.Context, changes []change) string {
 	var out strings.Builder
 	for i, c := range changes {
 		if out.Len() > maxDiff {
 			fmt.Fprintf(&out, "… and %d more files\n", len(changes)-i)
 			break
 		}
-		if c.After = now[c.Path].version(); c.After != c.Before {
+		if c.After != c.Before {
 			out.WriteString(t.unified(ctx, c))
 		}
 	}
-	if out.Len() == 0 {
-		return core.Output{Text: "This session has changed no files."}, nil
-	}
-	return core.Output{Text: plain.Fence("diff", out.String())}, nil
+	return out.String()
 }
 
 func (t *tracker) unified(ctx context.Context, c change) string {

@@ -17,15 +17,16 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/headless"
-	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/stock"
 )
 
 // agentFlags are the flags of kcode without a subcommand.
 type agentFlags struct {
-	print, latest, fork bool
-	resume, title       string
-	format, schemaFile  string
-	job                 headless.Job
+	print, latest, fork, worktree bool
+	resume, title                 string
+	format, schemaFile            string
+	job                           headless.Job
 }
 
 func (a *app) agentCommand() *cobra.Command {
@@ -65,9 +66,10 @@ func (a *app) agentCommand() *cobra.Command {
 	flags.StringVar(&f.resume, "resume", "", "go on with the session that has this `ID`, or a unique start of it")
 	flags.StringVar(&f.title, "session", "", "go on with the session that has this `TITLE`, or start it")
 	flags.BoolVar(&f.fork, "fork", false, "go on from a copy of that session")
+	flags.BoolVar(&f.worktree, "worktree", false, "start the session in a git worktree of its own, which stays if it has changes")
 	flags.StringVar(&f.format, "output-format", "text", "with -p: text, json or ndjson")
 	flags.StringVar(&f.schemaFile, "json-schema", "", "with -p: the reply must be JSON that fits the schema in `FILE`")
-	flags.StringArrayVar(&f.job.Input.Allow, "allow", nil, "with -p: allow calls that match `RULE`, such as 'bash(go test *)'; repeatable")
+	flags.StringArrayVar(&a.allow, "allow", nil, "for this run, allow calls that match `RULE`, such as 'bash(go test *)'; repeatable")
 	flags.IntVar(&f.job.Input.MaxRounds, "max-rounds", 0, "with -p: fail after `N` model requests")
 	flags.Float64Var(&f.job.Input.MaxCost, "max-cost", 0, "with -p: fail once `USD` dollars are spent")
 	flags.DurationVar(&f.job.Timeout, "timeout", 0, "with -p: fail after this long, such as 10m")
@@ -76,7 +78,7 @@ func (a *app) agentCommand() *cobra.Command {
 }
 
 func (f *agentFlags) check(cmd *cobra.Command) error {
-	for _, name := range []string{"output-format", "json-schema", "allow", "max-rounds", "max-cost", "timeout"} {
+	for _, name := range []string{"output-format", "json-schema", "max-rounds", "max-cost", "timeout"} {
 		if cmd.Flags().Changed(name) && !f.print {
 			return fmt.Errorf("--%s works only with -p", name)
 		}
@@ -94,16 +96,17 @@ func (f *agentFlags) check(cmd *cobra.Command) error {
 		return errors.New("give only one of --continue, --resume and --session")
 	case f.fork && !f.continues():
 		return errors.New("--fork needs --continue, --resume or --session")
+	case f.worktree && (f.latest || f.fork || f.resume != ""):
+		return errors.New("--worktree starts a new session; one that began in a worktree returns to it by itself")
 	}
-	_, err := permission.ParseRules(f.job.Input.Allow)
-	return err
+	return nil
 }
 
 func (f *agentFlags) continues() bool { return f.latest || f.resume+f.title != "" }
 
 // session opens the session that the flags name, with the model and effort that they give.
 func (a *app) session(host *core.Host, f *agentFlags) (*core.Session, error) {
-	s, err := f.pick(host)
+	s, err := a.pick(host, f)
 	if errors.Is(err, core.ErrNoSession) {
 		return nil, usage(err)
 	} else if err != nil {
@@ -119,7 +122,12 @@ func (a *app) session(host *core.Host, f *agentFlags) (*core.Session, error) {
 	return s, usage(err)
 }
 
-func (f *agentFlags) pick(host *core.Host) (_ *core.Session, err error) {
+func (a *app) pick(host *core.Host, f *agentFlags) (_ *core.Session, err error) {
+	if f.worktree {
+		if _, err := host.Store().Titled(f.title); err != nil {
+			return stock.InWorktree(context.Background(), host, f.title, func(kept string) { fmt.Fprintln(a.stderr, plain.Text(kept)) })
+		}
+	}
 	id := f.resume
 	switch {
 	case f.latest:

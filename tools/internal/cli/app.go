@@ -32,6 +32,9 @@ type app struct {
 	projectDir, configFile, model, effort, mode string
 	trust                                       bool
 
+	// allow holds the rules of --allow.
+	allow []string
+
 	found *project.Project
 	parts
 }
@@ -115,6 +118,9 @@ func (a *app) loadConfig() (*config.Config, []config.Warning, error) {
 		}
 	}
 	cfg, warnings, err := config.Load(p, opts)
+	if err == nil {
+		cfg.Permissions.Allow = append(cfg.Permissions.Allow, a.allow...)
+	}
 	return cfg, warnings, usage(err)
 }
 

@@ -1,0 +1,130 @@
+// Package memory keeps notes about a project from one session to the next.
+package memory
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+const (
+	maxRecalled = 5
+	maxFound    = 20
+	// maxQuery keeps a long paste, which would match every note, from being searched whole.
+	maxQuery = 4000
+	// idleAfter is how long no turn must have run before notes are merged.
+	idleAfter = time.Minute
+)
+
+type keeper struct {
+	host *core.Host
+	file
+}
+
+// Attach mounts the memory tool, recall, /memory and the consolidator.
+func Attach(h *core.Host) {
+	k := keeper{h, file(filepath.Join(h.Project().StateDir(), "memory.json"))}
+	idle := time.AfterFunc(idleAfter, k.whenIdle)
+	h.OnClose(func() { idle.Stop() })
+	h.Mount(&core.Extension{
+		Name: "memory", Builtin: true,
+		Tools: []tool.Tool{{
+			Name: "memory", Run: tool.Func(k.run),
+			Description: "Notes about this project that outlast the session. text is the note to save, the words to search for, or the number to forget.",
+			Schema:      []byte(`{"type":"object","properties":{"action":{"enum":["save","search","forget"]},"text":{"type":"string"}},"required":["action"]}`),
+		}},
+		Commands: []core.Command{{Name: "memory", Hint: "[save TEXT|search WORDS|forget N]", Description: "Show or change the notes about this project", Instant: true, Run: k.command}},
+		Hooks: core.Hooks{
+			Input:     k.recall,
+			TurnStart: func(context.Context, *core.Session) error { idle.Stop(); return nil },
+			TurnEnd:   func(context.Context, *core.Session) error { idle.Reset(idleAfter); return nil },
+		},
+	})
+}
+
+func (k keeper) whenIdle() {
+	if !k.host.Config().MemoryConsolidator.Enabled {
+		return
+	}
+	if err := k.consolidate(); err != nil {
+		k.host.Warn(context.Background(), "notes were not merged: %v", err)
+	}
+}
+
+type request struct{ Action, Text string }
+
+func (k keeper) run(_ context.Context, _ tool.Call, req request) (tool.Result, error) {
+	text, err := k.do(req, maxFound, note.String)
+	return tool.Result{Text: text}, err
+}
+
+func (k keeper) command(_ context.Context, _ *core.Session, args string) (core.Output, error) {
+	action, text, _ := strings.Cut(args, " ")
+	if action == "" {
+		action = "search"
+	}
+	text, err := k.do(request{strings.ToLower(action), text}, maxNotes, func(n note) string { return fmt.Sprintf("- **%d** %s", n.ID, plain.Line(n.Text)) })
+	return core.Output{Text: text}, err
+}
+
+// do lists the latest notes for a search without words.
+func (k keeper) do(req request, limit int, show func(note) string) (string, error) {
+	switch req.Action {
+	case "save":
+		id, err := k.save(req.Text)
+		return fmt.Sprintf("Saved as note %d.", id), err
+	case "forget":
+		return "Forgotten.", k.forget(req.Text)
+	case "search":
+		notes, err := k.live()
+		if strings.TrimSpace(req.Text) != "" {
+			notes = search(notes, req.Text, limit)
+		}
+		if len(notes) == 0 {
+			return "No notes were found.", err
+		}
+		return list(notes[max(len(notes)-limit, 0):], show), err
+	}
+	return "", fmt.Errorf("%q is not save, search or forget", req.Action)
+}
+
+func list(notes []note, show func(note) string) string {
+	lines := make([]string, len(notes))
+	for i, n := range notes {
+		lines[i] = show(n)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// recall attaches notes to the user's message, so the cached prefix stays as it is. It leaves out
+// those that the model can still see.
+func (k keeper) recall(_ context.Context, s *core.Session, in *core.Input) error {
+	if !k.host.Config().Memory.AutoRecall {
+		return nil
+	}
+	notes, err := k.live()
+	if len(notes) == 0 {
+		return err
+	}
+	notes = search(notes, plain.Ends(in.Text, maxQuery), maxRecalled)
+	for _, e := range slices.Backward(s.Entries()) {
+		if e.Type == core.CompactionEntry || len(notes) == 0 {
+			break
+		} else if e.Type == core.MessageEntry && e.Message.Role == model.User {
+			text := e.Message.Text()
+			notes = slices.DeleteFunc(notes, func(n note) bool { return strings.Contains(text, n.String()) })
+		}
+	}
+	if len(notes) > 0 {
+		in.Context = append(in.Context, "<kcode>Saved notes that may bear on this:\n"+list(notes, note.String)+"</kcode>")
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+// Package subagent lets the agent, or a plugin, hand work to a child session.
+package subagent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/worktree"
+	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+const (
+	maxDepth   = 3
+	maxRunning = 16
+	// maxPerTurn counts all the descendants that one turn of a top session starts.
+	maxPerTurn = 100
+	// maxRounds bounds a child whose kind sets no bound of its own.
+	maxRounds = 300
+)
+
+const (
+	toolName    = "subagent"
+	description = "Hand a self-contained task to an agent that sees none of this conversation, and get its report. Use it for wide searches and independent work; several run at once. With background, the report comes later by itself. With worktree, it edits its own checkout of the last commit."
+	schema      = `{"type":"object","properties":{"prompt":{"type":"string","minLength":1},"kind":{"type":"string"},"name":{"type":"string"},"background":{"type":"boolean"},"worktree":{"type":"boolean"}},"required":["prompt"],"additionalProperties":false}`
+)
+
+type request struct {
+	Prompt, Kind, Name   string
+	Background, Worktree bool
+}
+
+type manager struct {
+	host *core.Host
+	roster
+	background sync.WaitGroup
+}
+
+// Attach mounts the subagent tool, the built-in kinds and /agents.
+func Attach(h *core.Host) {
+	m := &manager{host: h, roster: roster{turns: map[string]*tally{}}}
+	h.Mount(&core.Extension{
+		Name: "subagents", Builtin: true, Agents: kinds(),
+		Tools:    []tool.Tool{{Name: toolName, Description: description, Schema: []byte(schema), Delegates: true, Parallel: true, Run: tool.Func(m.run)}},
+		Commands: []core.Command{{Name: "agents", Hint: "[stop NAME]", Description: "List the subagents and their kinds, or stop one", Instant: true, Run: m.command}},
+		Hooks:    core.Hooks{Offer: m.offer},
+	})
+	unsubscribe := h.Events().Subscribe(m.hear)
+	h.OnClose(func() {
+		m.background.Wait()
+		unsubscribe()
+	})
+}
+
+// offer names the kinds, which change with the mounted content, and keeps the tool from a child that is too deep to use it.
+func (m *manager) offer(s *core.Session, tools []tool.Tool) []tool.Tool {
+	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == toolName })
+	if i < 0 {
+		return tools
+	} else if m.depthOf(s) >= maxDepth {
+		return slices.Delete(tools, i, i+1)
+	}
+	tools[i].Description += " Kinds:"
+	for _, a := range m.host.Agents() {
+		tools[i].Description += fmt.Sprintf("\n%s: %s", a.Name, plain.Clip(a.Description, 400))
+	}
+	return tools
+}
+
+func (m *manager) kind(name string) (*core.Agent, error) {
+	var names []string
+	for _, a := range m.host.Agents() {
+		if strings.EqualFold(a.Name, cmp.Or(name, "general")) {
+			return &a, nil
+		}
+		names = append(names, a.Name)
+	}
+	return nil, fmt.Errorf("there is no kind of subagent %q; use one of %s", name, strings.Join(names, ", "))
+}
+
+func (m *manager) run(ctx context.Context, call tool.Call, req request) (tool.Result, error) {
+	agent, err := m.kind(req.Kind)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	parent, err := m.parent(ctx)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if req.Worktree && parent.Status().Mode == permission.Plan {
+		return tool.Result{}, errors.New("plan mode makes no worktree; leave that out")
+	}
+	// A child ends with its turn, so nobody would be left to hear from a background child of its own.
+	if req.Background = req.Background && (m.depthOf(parent) == 0 || call.Caller != tool.ByModel); req.Background {
+		ctx = context.WithoutCancel(ctx)
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	c, err := m.enrol(parent, cmp.Or(plain.Clip(req.Name, 60), agent.Name), agent.Name, stop)
+	if err != nil {
+		stop(nil)
+		return tool.Result{}, err
+	}
+	named, _ := json.Marshal(map[string]string{"name": c.name})
+	if !req.Background {
+		result := m.perform(ctx, c, agent, req)
+		result.Structured = named
+		return result, nil
+	}
+	release := m.host.Hold()
+	m.background.Go(func() {
+		defer release()
+		// One that was stopped wakes nobody.
+		if result := m.perform(ctx, c, agent, req); !errors.Is(context.Cause(ctx), core.ErrInterrupted) {
+			c.top.Inject(core.Input{Source: "subagent:" + c.name, Typed: "Subagent " + c.name + " finished", Text: result.Text, Unattended: !m.host.Attended(ctx)})
+		}
+	})
+	return tool.Result{Text: fmt.Sprintf("Started %s. Its report will reach you by itself; go on with other work, or end your turn.", c.name), Structured: named}, nil
+}
+
+// parent is the calling session or, for a plugin that acts on its own, the active one.
+func (m *manager) parent(ctx context.Context) (*core.Session, error) {
+	if s := core.SessionFrom(ctx); s != nil {
+		return s, nil
+	}
+	return m.host.Active()
+}
+
+// perform runs the child to its end, and reports it.
+func (m *manager) perform(ctx context.Context, c *child, agent *core.Agent, req request) tool.Result {
+	text, err := m.converse(ctx, c, agent, req)
+	result := tool.Result{Text: cmp.Or(text, "The subagent finished without a report.")}
+	if err != nil {
+		result = tool.Errorf("%s", strings.TrimSpace(fmt.Sprintf("The subagent did not finish: %v.\n\n%s", err, text)))
+	}
+	if errors.Is(err, core.ErrInterrupted) {
+		c.stop(core.ErrInterrupted)
+	}
+	m.finish(c, err)
+	m.host.Emit(c.parent.Context(ctx), event.SubagentFinished, event.Data{"name": c.name, "result": result.Text, "is_error": result.IsError})
+	return result
+}
+
+func (m *manager) converse(ctx context.Context, c *child, agent *core.Agent, req request) (text string, err error) {
+	opts := &core.SessionOptions{Title: c.name, Parent: c.parent, Agent: agent}
+	if req.Worktree {
+		from, _ := c.parent.Folders()
+		tree, err := worktree.Create(ctx, m.host, from)
+		if err != nil {
+			return "", err
+		}
+		defer func() { text = strings.TrimSpace(text + "\n\n" + tree.Release()) }()
+		opts.Root = tree.Path
+	}
+	s, err := m.host.NewSession(opts)
+	if err != nil {
+		return "", err
+	}
+	m.attach(c, s)
+	result, err := s.Prompt(ctx, core.Input{Text: req.Prompt, Context: []string{reportNote}, MaxRounds: cmp.Or(agent.MaxRounds, maxRounds)})
+	return result.Text, cmp.Or(err, s.Close())
+}
