@@ -93,7 +93,7 @@ func (e Engine) refusal(req *request) (reason, doubt string) {
 		return cmp.Or(guard.refusal(req.path), guard.refusal(req.named)), ""
 	case fetch:
 		rule = e.Deny.find(req.Name, func(pattern string) bool { return matchURL(pattern, req.subject) })
-	case job, harmless:
+	case action, harmless:
 		rule = e.Deny.find(req.Name, func(pattern string) bool { return wildcard(pattern, req.subject) })
 	}
 	if rule != nil {
@@ -108,7 +108,7 @@ func deniedBy(rule Rule) string { return "the deny rule " + rule.String() + " fo
 func (e Engine) classify(req *request, readOnly bool) (needs Mode, deed string) {
 	rel, inside := paths.Inside(req.Root, req.path)
 	switch {
-	case req.kind == harmless, req.kind == other && readOnly, req.kind == job && req.subject != "stop":
+	case req.kind == harmless, req.kind == other && readOnly, req.kind == action && req.looks():
 		return Plan, ""
 	case req.kind == read && (inside || e.readable(req.path)):
 		return Plan, ""
@@ -124,8 +124,8 @@ func (e Engine) classify(req *request, readOnly bool) (needs Mode, deed string) 
 		return Bypass, "running a command"
 	case req.kind == fetch:
 		return Bypass, "fetching a URL"
-	case req.kind == job:
-		return Bypass, "stopping a job"
+	case req.kind == action:
+		return Bypass, req.Name + " " + req.subject
 	}
 	return Bypass, "calling " + req.Name
 }
@@ -141,7 +141,7 @@ func (e Engine) suggest(req *request) []string {
 		if rule.pattern = literal(hostOf(req.subject)); rule.pattern == "" {
 			return nil
 		}
-	case job:
+	case action:
 		rule.pattern = req.subject
 	}
 	return usable(req, rule)

@@ -22,7 +22,7 @@ const (
 	read                 // reads a file or a folder
 	edit                 // changes a file
 	fetch                // requests a URL
-	job                  // reads or stops a background command
+	action               // looks or acts, as its "action" argument says
 	harmless             // counts as read-only
 )
 
@@ -38,7 +38,7 @@ var builtins = []builtin{
 	{"fs_read", "path", read}, {"fs_list", "path", read}, {"glob", "path", read}, {"grep", "path", read},
 	{"fs_write", "path", edit}, {"fs_edit", "path", edit},
 	{"web_fetch", "url", fetch},
-	{"job", "action", job},
+	{"job", "action", action}, {"memory", "action", action},
 	{"todo", "", harmless}, {"skill", "name", harmless}, {"subagent", "kind", harmless},
 }
 
@@ -62,6 +62,11 @@ type request struct {
 	// path is the resolved file, and named the same before links were followed.
 	path, named string
 	script      func() *shell.Script
+}
+
+// looks reports whether an action changes nothing.
+func (r *request) looks() bool {
+	return r.Name == "job" && r.subject != "stop" || r.Name == "memory" && r.subject == "search"
 }
 
 func newRequest(call tool.Call, home string) (*request, error) {

@@ -66,7 +66,7 @@ func parseRule(text string) (Rule, error) {
 func (r Rule) check() error {
 	i := slices.IndexFunc(builtins, func(b builtin) bool { return b.argument != "" && r.names(b.name) })
 	if i < 0 {
-		return fmt.Errorf("only bash, job, web_fetch, skill, subagent and the file tools (fs_read, fs_write, fs_edit, fs_list, glob, grep) take a pattern; write %q for every call", r.name)
+		return fmt.Errorf("only bash, job, memory, web_fetch, skill, subagent and the file tools (fs_read, fs_write, fs_edit, fs_list, glob, grep) take a pattern; write %q for every call", r.name)
 	}
 	switch builtins[i].kind {
 	case command:

@@ -1,0 +1,180 @@
+package subagent_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/internal/subagent"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/stock"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+var say, call, parts = scripted.Say, scripted.Call, scripted.Parts
+
+func rig(t *testing.T, steps ...scripted.Step) *hosttest.Rig {
+	r := hosttest.New(t, steps...)
+	subagent.Attach(r.Host)
+	return r
+}
+
+// always answers every request, in whatever order parallel sessions make them.
+func always(r *hosttest.Rig, answer func(req *model.Request, last string) scripted.Step) {
+	r.Model.Add(slices.Repeat([]scripted.Step{scripted.Func(func(req *model.Request) scripted.Step {
+		return answer(req, req.Messages[len(req.Messages)-1].Text())
+	})}, 400)...)
+}
+
+func TestChildrenRunSideBySideAndTheirCostAddsUp(t *testing.T) {
+	r := rig(t)
+	var both sync.WaitGroup
+	both.Add(2)
+	always(r, func(req *model.Request, last string) scripted.Step {
+		if task, ok := strings.CutPrefix(last, "task "); ok {
+			both.Done()
+			both.Wait()
+			return parts(say("report "+task[:1]), scripted.Step{Usage: model.Usage{Input: 1, Cost: 1}})
+		} else if last == "private words" {
+			return parts(call("subagent", `{"prompt":"task A"}`), call("subagent", `{"prompt":"task B","kind":"Explore"}`))
+		}
+		return say("all done")
+	})
+	if result := r.Say("private words"); result.Usage.Cost != 2 || result.Rounds != 2 || r.Session.Status().Usage.Cost != 2 {
+		t.Errorf("%+v", result)
+	}
+	r.Has(r.Sent(), "report A", "report B")
+	for _, child := range r.Model.Requests()[1:3] {
+		r.Has(child.System+child.Messages[0].Text(), "!private words")
+	}
+	r.Has(r.Say("/agents").Output.Text, "done", "$1.00", "security-reviewer")
+	if infos, _ := r.Sessions(); len(infos) != 1 || len(r.Live()) != 1 {
+		t.Errorf("children are listed or left open: %v", infos)
+	}
+}
+
+func TestNestingEndsAndModesBindEveryDepth(t *testing.T) {
+	for mode, reason := range map[permission.Mode]string{permission.Plan: "plan", permission.Default: "nobody"} {
+		r := rig(t)
+		r.Must(r.Session.SetMode(mode))
+		always(r, func(req *model.Request, _ string) scripted.Step {
+			if len(req.Messages) > 1 {
+				return say("over")
+			}
+			return parts(call("fs_write", `{"path":"x","content":""}`), call("subagent", `{"prompt":"deeper"}`))
+		})
+		denials := r.Say("go").Denials
+		if r.Has(r.Read("x"), "(missing)"); len(denials) != 4 || len(r.Seen(event.SubagentFinished)) != 3 {
+			t.Fatalf("%s: %d denials, %d children", mode, len(denials), len(r.Seen(event.SubagentFinished)))
+		}
+		r.Has(denials[3].Reason, reason)
+	}
+}
+
+func TestABackgroundChildWakesTheSession(t *testing.T) {
+	r := rig(t)
+	release := make(chan struct{})
+	always(r, func(_ *model.Request, last string) scripted.Step {
+		if strings.HasPrefix(last, "look") {
+			<-release
+			return say("FINDINGS")
+		}
+		return say("noted")
+	})
+	result := r.Call(t.Context(), tool.Call{Name: "subagent", Caller: "plugin:p", Args: []byte(`{"prompt":"look","name":"scout","background":true}`)})
+	r.Has(string(result.Structured), `"name":"scout"`)
+	close(release)
+	r.Must(r.Wait(t.Context()))
+	r.Has(r.Sent(), "subagent:scout", "FINDINGS")
+}
+
+func TestAnInterruptReachesEveryChildOfTheTurn(t *testing.T) {
+	r := rig(t)
+	var started sync.WaitGroup
+	started.Add(2)
+	always(r, func(_ *model.Request, last string) scripted.Step {
+		if last == "go" {
+			return parts(call("subagent", `{"prompt":"a","background":true}`), call("subagent", `{"prompt":"b"}`))
+		}
+		started.Done()
+		return scripted.Stall()
+	})
+	go func() {
+		started.Wait()
+		r.Session.Interrupt()
+	}()
+	if _, err := r.Try("go"); !errors.Is(err, core.ErrInterrupted) {
+		t.Fatal(err)
+	}
+	r.Must(r.Wait(t.Context()))
+	if r.Has(r.Say("/agents").Output.Text, "stopped", "stopped"); len(r.Model.Requests()) != 3 {
+		t.Error("a stopped child woke the session")
+	}
+}
+
+func TestTheLimitOfRunningChildren(t *testing.T) {
+	r := rig(t)
+	always(r, func(*model.Request, string) scripted.Step { return scripted.Stall() })
+	start := func() tool.Result {
+		return r.Call(t.Context(), tool.Call{Name: "subagent", Args: []byte(`{"prompt":"x","background":true}`)})
+	}
+	for range 16 {
+		r.Has(start().Text, "Started general")
+	}
+	r.Has(start().Text, "16 subagents are running")
+	r.Has(r.Say("/agents stop general-16").Output.Text, "Stopped")
+}
+
+func repository(r *hosttest.Rig) (git func(args ...string) string) {
+	git = func(args ...string) string {
+		cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...)
+		cmd.Dir, cmd.Env = r.Root, []string{"HOME=" + r.Home}
+		out, err := cmd.Output()
+		r.Must(err)
+		return string(out)
+	}
+	r.Write(".gitignore", "*.log\n")
+	git("init")
+	git("add", ".")
+	git("commit", "-m", "start")
+	return git
+}
+
+func TestAWorktreeStaysOnlyIfItHasChanges(t *testing.T) {
+	for command, stays := range map[string]bool{
+		"true": false, "touch new": true, "touch ignored.log": true,
+		"git -c user.name=t -c user.email=t@example.com commit --allow-empty -m x": true,
+	} {
+		r := rig(t, call("subagent", `{"prompt":"work","worktree":true}`), call("bash", `{"command":"`+command+`"}`))
+		git := repository(r)
+		r.Say("go")
+		path := r.Seen(event.WorktreeCreated)[0].Data.String("path")
+		_, err := os.Stat(path)
+		if (err == nil) != stays || strings.Contains(r.Sent(), path) != stays || strings.Contains(git("branch"), "kcode/") != stays || git("status", "--porcelain", "--ignored") != "" {
+			t.Errorf("after %q: %v\n%s", command, err, r.Sent())
+		}
+	}
+}
+
+func TestASessionReturnsToItsWorktree(t *testing.T) {
+	r := rig(t, call("fs_write", `{"path":"a","content":"apart"}`), say(""), call("fs_read", `{"path":"a"}`))
+	repository(r)
+	var kept string
+	s, err := stock.InWorktree(t.Context(), r.Host, "", func(message string) { kept = message })
+	r.Must(errors.Join(err, s.SetMode(permission.AcceptEdits)))
+	r.Session = s
+	r.Say("write")
+	r.Reopen()
+	r.Say("read")
+	r.Has(kept+r.Last().Messages[len(r.Last().Messages)-1].Text()+r.Read("a"), filepath.Join(r.Home, ".kcode"), "apart", "(missing)")
+}
