@@ -157,7 +157,8 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		{whole[:len(whole)-1], "the module is cut short"},
 		{[]byte("\x00asm\x0d\x00\x01\x00"), "this is a component"},
 		{[]byte("\x00\x00\x00\x00\x00\x00\x00\x00"), "this is not a Wasm module"},
-		{[]byte(wat.Header + "\x63\x00"), "the module is not valid"},
+		{[]byte(wat.Header + "\x63\x01\x00"), "the module is not valid"},
+		{append(whole[:len(whole):len(whole)], make([]byte, 512)...), "the module is damaged"},
 		{nil, `main.wasm:1:1: expected "(module", found the end of the file`},
 	} {
 		_, err := wasm.Runtime{}.Load(t.Context(), codeOf(tc.module), new(fakeHost).call)
@@ -213,6 +214,31 @@ func TestEachCallStartsAfreshUnlessTheGuestIsReusable(t *testing.T) {
 	}
 }
 
+func TestNoStateOutlivesACall(t *testing.T) {
+	// Each guest traps if it finds the change that it then makes.
+	for _, g := range []text{
+		{invoke: "(if (i32.load (i32.const 65532)) (then unreachable)) (i32.store (i32.const 65532) (i32.const 1))"},
+		{invoke: "(if (i32.ne (memory.grow (i32.const 1)) (i32.const 1)) (then unreachable))"},
+		{fields: "(global i32 (i32.const 7)) (global $g (mut i64) (i64.const 0)) (global $f (mut f64) (f64.const 0.5))",
+			invoke: `(if (i32.or (i64.ne (global.get $g) (i64.const 0)) (f64.ne (global.get $f) (f64.const 0.5))) (then unreachable))
+				(global.set $g (i64.const -1)) (global.set $f (f64.const 2))`},
+		{fields: `(global $r (mut funcref) (ref.null func)) (func $f (export "f"))`,
+			invoke: "(if (i32.eqz (ref.is_null (global.get $r))) (then unreachable)) (global.set $r (ref.func $f))"},
+		{fields: "(table 0 funcref)", invoke: "(if (table.grow (ref.null func) (i32.const 1)) (then unreachable))"},
+		{fields: `(data $d "x")`, invoke: "(memory.init $d (i32.const 999) (i32.const 0) (i32.const 1)) (data.drop $d)"},
+	} {
+		g.invoke += echo
+		p := load(t, codeOf(g.source()), nil)
+		for range 3 {
+			equal(t, p.tool(t.Context(), "t", "{}"), "{}")
+		}
+	}
+	p := load(t, codeOf(text{invoke: echo}.source()), nil)
+	for range 1000 { // more than its allocator, which never frees, has room for
+		equal(t, p.tool(t.Context(), "t", strings.Repeat("1", 100)), strings.Repeat("1", 100))
+	}
+}
+
 func TestANestedCallHasItsOwnInstance(t *testing.T) {
 	g := counter
 	g.fields = reusable
@@ -233,7 +259,8 @@ func TestANestedCallHasItsOwnInstance(t *testing.T) {
 
 func TestLaterInstancesStartFromTheFirstOnesAnswers(t *testing.T) {
 	p := load(t, codeOf(text{
-		fields:   "(global $setting (mut i64) (i64.const 0))",
+		// With a table, each call needs a new instance.
+		fields:   "(table 0 funcref) (global $setting (mut i64) (i64.const 0))",
 		register: "(global.set $setting (call $call <settings.get> <['tone']>)) (drop (call $call <notify> <['loaded']>))",
 		invoke:   "(call $reply (global.get $setting))",
 	}.source()), map[string]string{"settings.get": `"dry"`})

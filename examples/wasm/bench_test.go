@@ -14,14 +14,12 @@ import (
 // BenchmarkCall makes whole calls: dispatch, the pipe and the worker. The starter's should cost at
 // most twice the Lua tool's. The Go guest's also reads and parses a small file.
 func BenchmarkCall(b *testing.B) {
-	inLua := b.TempDir()
-	write(b, inLua, "plugin.toml", []byte("name = 'echo'\nversion = '0.1.0'\ndescription = 'd'\nkind = 'Lua'"))
-	write(b, inLua, "main.lua", []byte(`kcode.register_tool("lua_echo", "d", function(args) return args end)`))
-	for _, tc := range []struct{ name, dir, tool string }{
-		{"echo", inLua, "lua_echo"}, {"starter", scaffold(b), "starter_echo"}, {"go-outline", buildGo(b), "go_outline"},
-	} {
-		host := hostWith(b, tc.name, tc.dir)
+	for _, tc := range []struct {
+		name, tool string
+		dir        func(testing.TB) string
+	}{{"echo", "lua_echo", inLua}, {"starter", "starter_echo", scaffold}, {"go-outline", "go_outline", buildGo}} {
 		b.Run(tc.tool, func(b *testing.B) {
+			host := hostWith(b, tc.name, tc.dir(b))
 			for b.Loop() {
 				if result := host.Call(b.Context(), tool.Call{Name: tc.tool, Args: []byte(`{"path":"a.go"}`)}); result.IsError {
 					b.Fatal(result.Text)
@@ -29,6 +27,13 @@ func BenchmarkCall(b *testing.B) {
 			}
 		})
 	}
+}
+
+func inLua(t testing.TB) string {
+	dir := t.TempDir()
+	write(t, dir, "plugin.toml", []byte("name = 'echo'\nversion = '0.1.0'\ndescription = 'd'\nkind = 'Lua'"))
+	write(t, dir, "main.lua", []byte(`kcode.register_tool("lua_echo", "d", function(args) return args end)`))
+	return dir
 }
 
 func hostWith(b *testing.B, name, dir string) *core.Host {

@@ -9,33 +9,49 @@ import (
 	"kcode.invalid/kcode.git/runtime-wasm/internal/wat"
 )
 
-// checkBinary names the faults that wazero would report as "EOF", as "invalid", or without the name
-// of what is wrong. It leaves all others to wazero.
-func checkBinary(module []byte) error {
-	const importSection = 2
+const (
+	importSection    = 2
+	tableSection     = 4
+	globalSection    = 6
+	exportSection    = 7
+	elemSection      = 9
+	dataCountSection = 12
+)
+
+type section struct {
+	id      byte
+	content []byte
+}
+
+// readSections splits a module. It names the faults that wazero would report as "EOF", as "invalid",
+// or without the name of what is wrong, and leaves all others to wazero.
+func readSections(module []byte) (sections []section, err error) {
 	cut := fmt.Errorf("the module is cut short after %d bytes: build or copy it again", len(module))
 	rest, ok := bytes.CutPrefix(module, []byte(wat.Header))
 	switch {
 	case len(module) < len(wat.Header):
-		return cut
+		return nil, cut
 	case bytes.HasPrefix(module, []byte("\x00asm\x0d\x00\x01\x00")):
-		return errors.New("this is a component, and kcode runs core modules: build for wasm32-wasip1 or wasm32-unknown-unknown")
+		return nil, errors.New("this is a component, and kcode runs core modules: build for wasm32-wasip1 or wasm32-unknown-unknown")
 	case !ok:
-		return fmt.Errorf("this is not a Wasm module: it starts with %q", module[:len(wat.Header)])
+		return nil, fmt.Errorf("this is not a Wasm module: it starts with %q", module[:len(wat.Header)])
 	}
 	for len(rest) > 0 {
-		id := rest[0]
-		var section []byte
-		if section, rest, ok = cutVector(rest[1:]); !ok {
-			return cut
+		s := section{id: rest[0]}
+		if s.content, rest, ok = cutVector(rest[1:]); !ok {
+			return nil, cut
 		}
-		if id == importSection {
-			if err := onlyFunctions(section); err != nil {
-				return err
+		if len(s.content) == 0 { // every section starts with a count or a name
+			return nil, fmt.Errorf("the module is damaged: it has an empty section before byte %d", len(module)-len(rest))
+		}
+		if s.id == importSection {
+			if err := onlyFunctions(s.content); err != nil {
+				return nil, err
 			}
 		}
+		sections = append(sections, s)
 	}
-	return nil
+	return sections, nil
 }
 
 // onlyFunctions refuses the first import that is a table, a memory or a global.

@@ -20,6 +20,8 @@ type Module struct {
 	runtime wazero.Runtime
 	module  wazero.CompiledModule
 	cache   wazero.CompilationCache // nil without a folder
+	// exposed is what [exposeState] reported.
+	exposed bool
 }
 
 // Compile assembles a plugin's entry if it is text, and compiles it. None of the plugin's code runs.
@@ -30,12 +32,15 @@ func Compile(ctx context.Context, code *plugin.Code) (m *Module, err error) {
 			return nil, err
 		}
 	}
-	if err = checkBinary(module); err == nil {
-		m, err = compile(ctx, module, code)
-	}
+	sections, err := readSections(module)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", code.Entry, err)
 	}
+	module, exposed := exposeState(module, sections)
+	if m, err = compile(ctx, module, code); err != nil {
+		return nil, fmt.Errorf("%s: %w", code.Entry, err)
+	}
+	m.exposed = exposed
 	return m, nil
 }
 

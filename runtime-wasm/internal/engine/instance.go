@@ -21,7 +21,8 @@ type instance struct {
 	alloc, free, invoke api.Function
 	stdout, stderr      output
 	// started is the size of the memory once the guest had registered.
-	started int
+	started  int
+	snapshot *snapshot
 
 	// The rest belongs to the current call.
 	ctx  context.Context
@@ -65,7 +66,7 @@ func (p *Plugin) start(ctx context.Context, host plugin.Host) (*instance, error)
 		in.close()
 		return nil, err
 	}
-	in.started = len(in.memory.bytes)
+	in.started, in.snapshot = len(in.memory.bytes), in.takeSnapshot()
 	return in, nil
 }
 

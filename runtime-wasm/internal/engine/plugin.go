@@ -100,7 +100,8 @@ func (p *Plugin) Invoke(ctx context.Context, call plugin.Invocation, host plugin
 		p.mu.Unlock()
 		in, err = p.attempt(ctx, nil, call.Handler, arg, host)
 	}
-	defer p.leave(in, err == nil)
+	// wazero may still close an instance whose context ended just as its call did.
+	defer p.leave(in, err == nil && ctx.Err() == nil)
 	if err != nil {
 		return nil, err
 	}
@@ -133,13 +134,13 @@ func (p *Plugin) enter() (in *instance, err error) {
 	return in, nil
 }
 
-// leave ends a call. It keeps a sound instance that asks for it, as long as that leaves the next call
-// three quarters of the plugin's memory, however much has leaked.
+// leave ends a call. It keeps a sound instance that can be made fresh again, or that asks for it, as
+// long as that leaves the next call three quarters of the plugin's memory, however much has leaked.
 func (p *Plugin) leave(in *instance, sound bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.running--
-	if sound && p.abi.reusable && p.budget.used.Load()-int64(in.started) <= p.budget.limit/4 {
+	if sound && (p.abi.reusable || in.rewind()) && p.budget.used.Load()-int64(in.started) <= p.budget.limit/4 {
 		p.idle = append(p.idle, in)
 		p.dropIdle(maxIdle)
 	} else if in != nil {
