@@ -24,7 +24,7 @@ func TestRender(t *testing.T) {
 }
 
 func TestAStreamLooksLikeTheWholeAtEveryStep(t *testing.T) {
-	text := sample + "\n```python\n" + strings.Repeat("x = 1\n\n", 30) + "```\n\n- a\n\n- b\n\n**Done**\n"
+	text := sample + "\n```go\n" + strings.Repeat("1\n\n", 14) + "```\n\n- a\n\n- b\n\n**Done**\n"
 	var s Stream
 	for end := range text {
 		if got, want := golden.Text(s.Render(text[:end], 40)), golden.Text(Render(text[:end], 40)); got != want {

@@ -199,9 +199,10 @@ var escapes = sync.OnceValue(func() *regexp.Regexp {
 func (p *parser) quoted() string {
 	line := p.line
 	for i := 1; i < len(p.rest) && p.rest[i] != '\n'; i++ {
-		if p.rest[i] == '\\' {
+		switch p.rest[i] {
+		case '\\':
 			i++
-		} else if p.rest[i] == p.rest[0] {
+		case p.rest[0]:
 			body := p.advance(i + 1)[1:i]
 			if !strings.Contains(body, `\`) {
 				return body

@@ -38,8 +38,9 @@ type Block struct {
 	// flipped shows the block folded when the others are expanded, and the other way round.
 	flipped  bool
 	revision int
-	drawn    drawing
-	restyled restyling
+	// drawn is the last layout and spare the one before, as mission control shows a block at two widths.
+	drawn, spare drawing
+	restyled     restyling
 }
 
 // liveText is a text that is still arriving.
@@ -85,6 +86,9 @@ func (b *Block) foldable() bool { return b.Kind == Thinking || b.Kind == Tool ||
 func (b *Block) lines(look Look) (lines []styled.Line, indent int) {
 	if r := b.restyled; r.lines != nil && r.look.Width == look.Width {
 		return r.lines, 0
+	}
+	if b.drawn.look != look && b.drawn.look.revision == look.revision && b.live == nil {
+		b.drawn, b.spare = b.spare, b.drawn
 	}
 	if b.drawn.look != look {
 		b.drawn = drawing{look, b.draw(look)}

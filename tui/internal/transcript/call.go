@@ -46,12 +46,15 @@ type Call struct {
 	Children     []*Call
 
 	subject *string
+	// dropped counts the lines of live output that are no longer kept.
+	dropped int
 }
 
 // Progress adds live output.
 func (c *Call) Progress(text string) {
 	c.Output += text
-	c.Output = c.Output[max(len(c.Output)-maxLive, 0):]
+	cut := max(len(c.Output)-maxLive, 0)
+	c.Output, c.dropped = c.Output[cut:], c.dropped+strings.Count(c.Output[:cut], "\n")
 }
 
 // Subject returns what the call is about, in one line: its command, its path, or else its arguments.
@@ -241,7 +244,7 @@ func (c *Call) drawOutput(width int, expanded bool) []styled.Line {
 	case hidden == 0:
 		return rows(all)
 	case c.State == Running || c.Name == "bash":
-		return append([]styled.Line{more(hidden, "earlier line")}, rows(all[hidden:])...)
+		return append([]styled.Line{more(hidden+c.dropped, "earlier line")}, rows(all[hidden:])...)
 	}
 	return append(rows(all[:foldedOutput]), more(hidden, "more line"))
 }

@@ -103,5 +103,8 @@ func (s *selection) mark(p position, line styled.Line) styled.Line {
 		return line
 	}
 	start, end := s.bytes(p, line)
+	if len(line) > 0 && line[0].Attr&styled.Decor != 0 {
+		start = min(max(start, len(line[0].Text)), end)
+	}
 	return line.Mark(start, end, styled.Style{BG: styled.Selection})
 }
