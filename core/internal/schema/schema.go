@@ -11,7 +11,11 @@ import (
 )
 
 // Schema is a compiled draft-07 or 2020-12 schema.
-type Schema struct{ resolved *jsonschema.Resolved }
+type Schema struct {
+	resolved *jsonschema.Resolved
+	// tree is set for a schema with references.
+	tree any
+}
 
 // Compile reads a schema. It fetches nothing, so a reference to another document is an error.
 func Compile(text json.RawMessage) (*Schema, error) {
@@ -25,11 +29,15 @@ func Compile(text json.RawMessage) (*Schema, error) {
 	default:
 		s.Schema = ""
 	}
+	tree, err := referring(&s)
+	if err != nil {
+		return nil, err
+	}
 	resolved, err := s.Resolve(nil)
 	if err != nil {
 		return nil, err
 	}
-	return &Schema{resolved}, nil
+	return &Schema{resolved, tree}, nil
 }
 
 // Validate says where and how text breaks the schema.
@@ -37,6 +45,9 @@ func (s *Schema) Validate(text json.RawMessage) error {
 	var value any
 	if err := json.Unmarshal(text, &value); err != nil {
 		return fmt.Errorf("not valid JSON: %w", err)
+	}
+	if err := checkEffort(s.tree, value, len(text)); err != nil {
+		return err
 	}
 	if err := s.resolved.Validate(value); err != nil {
 		return errors.New(tidy(err.Error()))
