@@ -124,7 +124,7 @@ func (c *call) serve(ctx context.Context, name string, raw json.RawMessage) (jso
 	if e.Capability != "" && !c.holds(e.Capability) {
 		return c.refuse(e)
 	}
-	c.slot.cause.Store(chainOf(ctx))
+	defer c.slot.act(chainOf(ctx))()
 	if !e.Waits {
 		defer c.clock.charge(time.Now())
 		return c.perform(e, raw)

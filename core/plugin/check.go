@@ -14,8 +14,10 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/content"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 // Locate returns the plugin that a user means: a folder or a file that exists, or else the installed
@@ -40,7 +42,8 @@ func Locate(p *project.Project, pathOrName string) (string, error) {
 }
 
 // Validate makes the checks of a load, less trust and policy, by loading the plugin at path in a [Rig].
-// settings are the user's, by plugin, and may be nil. Unlike a session, it takes a warning for an error.
+// settings are the user's, by plugin, and may be nil. A part that a session would
+// skip with a warning, such as a broken agent file, is an error here.
 func Validate(ctx context.Context, path string, settings map[string]map[string]any, opts *RigOptions) (*Info, error) {
 	r, err := OpenRig(ctx, path, opts)
 	if err != nil {
@@ -62,18 +65,41 @@ func Validate(ctx context.Context, path string, settings map[string]map[string]a
 		return nil, fmt.Errorf("plugin %q: %w", info.Name, err)
 	}
 	info.Provides, info.Grants = g.provides(), append(manifest.Grants{}, info.Grants...)
-	for _, name := range r.bundle.Manifest.Shadows {
-		if !slices.Contains(info.Provides["tools"], name) {
-			g.warn(ctx, "shadows names %q, but it registers no such tool", name)
-		}
+	if err := errors.Join(g.leftOut()...); err != nil {
+		return nil, fmt.Errorf("plugin %q: %w", info.Name, err)
 	}
 	for _, warning := range r.recorded("warnings") {
-		err = errors.Join(err, fmt.Errorf("%s", warning))
-	}
-	if err != nil {
-		return nil, err
+		info.Warnings = append(info.Warnings, fmt.Sprint(warning))
 	}
 	return info, nil
+}
+
+// leftOut names the parts of an installed guest that a session would go on without.
+func (g *guest) leftOut() (problems []error) {
+	if g.content != nil {
+		_, all := g.content()
+		problems = slices.DeleteFunc(slices.Clone(all), func(err error) bool {
+			_, loaded := errors.AsType[content.Remark](err)
+			return loaded
+		})
+	}
+	ext, offered := g.extension(), g.host.Tools()
+	for _, own := range ext.Tools {
+		if !slices.ContainsFunc(offered, func(t tool.Tool) bool { return t.Name == own.Name && t.Source == ext.Name }) {
+			problems = append(problems, fmt.Errorf(`the tool %s is built in; rename it, or ask to replace it with shadows = [%q] and "replace-builtin" = true`, own.Name, own.Name))
+		}
+	}
+	for _, name := range g.Manifest.Shadows {
+		if !slices.Contains(ext.Shadows, name) {
+			problems = append(problems, fmt.Errorf("shadows names %q, but the plugin registers no such tool", name))
+		}
+	}
+	for _, own := range ext.Commands {
+		if command, _ := g.host.Command("/" + own.Name); command.Source != ext.Name && !own.Replaceable {
+			problems = append(problems, fmt.Errorf("the command /%s, or an alias of it, is built in; rename it", own.Name))
+		}
+	}
+	return problems
 }
 
 // TestResult is the outcome of one of a plugin's own tests. Its text is untrusted.

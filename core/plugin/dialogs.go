@@ -73,7 +73,7 @@ func (c *call) status(text string) error { return c.setStatus(c.slot.name, text)
 // setStatus sets an item of the status line, or with "" removes it.
 func (c *call) setStatus(key, text string) error {
 	const most = 32
-	text = plain.Line(clip(text))
+	key, text = clip(key), plain.Line(clip(text))
 	items := c.extension().Display.Status
 	if items[key] == text {
 		return nil

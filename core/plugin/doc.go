@@ -14,10 +14,11 @@ const (
 	// maxData bounds a handler's result, a file that is read or written, and a fetched body.
 	maxData = 16 << 20
 	// maxMessage bounds a description, a log line and other text for people.
-	maxMessage  = 16 << 10
-	maxSchema   = 256 << 10
-	maxHandlers = 1000
-	maxListed   = 100_000
+	maxMessage     = 16 << 10
+	maxSchema      = 256 << 10
+	maxSchemaDepth = 64
+	maxHandlers    = 1000
+	maxListed      = 100_000
 	// maxQueued is how many events may wait, and maxChain how many may cause one another.
 	maxQueued = 1024
 	maxChain  = 8

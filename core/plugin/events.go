@@ -104,14 +104,32 @@ func chainOf(ctx context.Context) int32 {
 	return chain
 }
 
+// act notes, until done, that the events which the plugin raises follow from a chain of that length.
+// An event carries no history, but it is routed before the call that raised it returns.
+func (s *slot) act(chain int32) (done func()) {
+	s.acting[chain].Add(1)
+	return func() { s.acting[chain].Add(-1) }
+}
+
+// chainBefore returns how many events led to e.
+func chainBefore(e event.Event, slots map[string]*slot) int32 {
+	source := e.Source
+	if e.Kind == event.Mounted {
+		source = e.Data.String("extension")
+	}
+	if name, ok := strings.CutPrefix(source, sourcePrefix); ok && slots[name] != nil && e.Kind != event.TimerTick {
+		for length := int32(maxChain); length > 0; length-- {
+			if slots[name].acting[length].Load() > 0 {
+				return length
+			}
+		}
+	}
+	return 0
+}
+
 // route is the loader's subscription to the bus. It only queues.
 func (l *Loader) route(e event.Event) {
 	slots := *l.slots.Load()
-	// An event carries no history, so one that a plugin raised is taken to follow from the plugin's latest call.
-	var chain int32
-	if name, ok := strings.CutPrefix(e.Source, sourcePrefix); ok && slots[name] != nil && e.Kind != event.TimerTick {
-		chain = slots[name].cause.Load()
-	}
 	for _, s := range slots {
 		g := s.current.Load()
 		if g == nil || e.Kind == event.TimerTick && e.Source != s.source {
@@ -122,7 +140,7 @@ func (l *Loader) route(e event.Event) {
 		g.mu.Unlock()
 		for _, l := range listeners {
 			if l.hears(e.Kind) {
-				g.deliver(l, e, chain)
+				g.deliver(l, e, chainBefore(e, slots))
 			}
 		}
 	}
@@ -146,7 +164,6 @@ func (g *guest) deliver(l *listener, e event.Event, chain int32) {
 				ctx = session.Context(ctx)
 			}
 		}
-		s.cause.Store(chain + 1)
 		err := l.handle(ctx, e)
 		if !errors.Is(err, errOverrun) && !errors.Is(err, worker.ErrMemory) {
 			l.overruns.Store(0)
@@ -218,7 +235,7 @@ func (s *slot) next() (job func()) {
 	case dropped > 0:
 		s.dropped = 0
 		job = func() {
-			s.cause.Store(maxChain - 1) // the warning is an event too, and must not start the storm anew
+			defer s.act(maxChain - 1)() // the warning is an event too, and must not start the storm anew
 			s.loader.host.Warn(core.WithOrigin(s.loader.life, s.source, ""),
 				"plugin %q missed %d events, as %d were waiting for it; make its handlers faster, or have it listen for less", s.name, dropped, maxQueued)
 		}

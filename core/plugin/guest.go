@@ -15,7 +15,6 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/content"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/worker"
 )
@@ -27,6 +26,8 @@ type spec struct {
 	settings map[string]any
 	limits   config.PluginLimits
 	trusted  bool
+	// content is read once, so that a restart brings in no file that was not checked.
+	content func() (*core.Extension, []error)
 }
 
 // guest is one life of a plugin: a process and what it has registered. A restart or a reload makes a new one.
@@ -71,14 +72,13 @@ func (s *slot) start(ctx context.Context, version *spec) (*guest, error) {
 		spec: version, slot: s, host: s.loader.host, turn: make(chan struct{}, 1),
 		handlers: map[string]handler{}, chains: map[string][]handler{}, warned: map[string]bool{},
 	}
-	if g.dialect == Kcode && g.stamp != "" {
-		ext, problems := content.Load(g.Path)
+	if g.content != nil {
+		ext, problems := g.content()
 		for _, problem := range problems {
 			g.warn(ctx, "%v", problem)
 		}
-		if ext != nil {
-			g.ext = *ext
-		}
+		g.ext = *ext
+		g.ext.Commands = slices.Clone(ext.Commands)
 	}
 	g.ext.Name = s.source
 	for _, trigger := range g.Manifest.Triggers {
@@ -166,6 +166,8 @@ func (g *guest) handle(role, name string, id funcRef) (handler, error) {
 	defer g.mu.Unlock()
 	if id == "" {
 		return handler{}, errors.New("its handler must be a function")
+	} else if len(name) > 256 || len(id) > 4096 {
+		return handler{}, fmt.Errorf("the name %.80q is past the limit of 256 bytes, or its handler's ID past 4096", name)
 	} else if len(g.handlers) >= maxHandlers {
 		return handler{}, fmt.Errorf("a plugin may have %d handlers at most", maxHandlers)
 	}

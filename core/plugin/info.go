@@ -36,8 +36,10 @@ type Info struct {
 	Path  string `json:"path"`
 	State State  `json:"state"`
 	// Problem may be set for a loaded plugin too: then an earlier version of it is running.
-	Problem string          `json:"problem,omitempty"`
-	Grants  manifest.Grants `json:"grants"`
+	Problem string `json:"problem,omitempty"`
+	// Warnings is set by [Validate] only.
+	Warnings []string        `json:"warnings,omitempty"`
+	Grants   manifest.Grants `json:"grants"`
 	// Provides lists what it has registered, by "tools", "commands", "skills", "agents", "styles",
 	// "themes", "events", "hooks", "timers" and "keys".
 	Provides map[string][]string `json:"provides"`

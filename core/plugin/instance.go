@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -68,17 +70,24 @@ func startProcess(ctx context.Context, opts *Options, kind Kind, code *Code, cac
 func cacheIn(home string) string { return filepath.Join(home, "cache", "wasm") }
 
 // cacheDir returns a folder for the compiled form of these bytes, or "" if there can be none. A cache
-// holds native code, so no two programs share one. Making a new folder clears out the unused ones.
+// holds native code, so no two programs share one. Making a new folder clears out the least used.
 func cacheDir(cache string, entry []byte) string {
-	const keep = 30 * 24 * time.Hour
+	const keep, most = 30 * 24 * time.Hour, 32
 	sum := sha256.Sum256(entry)
 	dir, now := filepath.Join(cache, hex.EncodeToString(sum[:])), time.Now()
 	if os.Chtimes(dir, now, now) == nil {
 		return dir
 	}
-	others, _ := os.ReadDir(cache)
-	for _, other := range others {
-		if info, err := other.Info(); err == nil && now.Sub(info.ModTime()) > keep {
+	entries, _ := os.ReadDir(cache)
+	var others []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			others = append(others, info)
+		}
+	}
+	slices.SortFunc(others, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for i, other := range others {
+		if i+1 >= most || now.Sub(other.ModTime()) > keep {
 			_ = os.RemoveAll(filepath.Join(cache, other.Name())) // what stays is tried again next time
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/content"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/project"
 )
@@ -132,10 +133,13 @@ func (l *Loader) settle(found []*candidate, scope extent) map[string]*candidate 
 		if c.Scope == "project" && !l.host.Project().Trusted() {
 			c.State, c.err = Untrusted, errors.New("the project is not trusted; run: kcode trust")
 			// An edit makes trust lapse, but what is running is what was trusted.
-			if old := l.running(c.Name); scope != changed || old == nil || old.Scope != "project" {
+			old := l.running(c.Name)
+			if scope != changed || old == nil || old.Scope != "project" {
 				continue
 			}
-			c.err = fmt.Errorf("the project has changed since it was trusted; run `kcode trust`, or `kcode trust --dev %s` while you work on it", c.Name)
+			if c.err = nil; c.bundle == nil || !old.Bundle.same(c.bundle) {
+				c.err = fmt.Errorf("the project has changed since it was trusted; run `kcode trust`, or `kcode trust --dev %s` while you work on it", c.Name)
+			}
 		}
 		if loser := winners[c.Name]; loser != nil {
 			loser.State, loser.err = Overridden, fmt.Errorf("%s has the same name", c.Path)
@@ -185,6 +189,9 @@ func (l *Loader) prepare(ctx context.Context, c *candidate, scope extent) {
 func (l *Loader) specify(ctx context.Context, b *Bundle, warn bool) (*spec, error) {
 	cfg, name := l.host.Config(), b.Manifest.Name
 	version := &spec{Bundle: b, grants: b.Manifest.Grants, settings: cfg.Plugins[name], limits: cfg.PluginLimits}
+	if b.stamp != "" {
+		version.content = sync.OnceValues(func() (*core.Extension, []error) { return content.Load(b.Path) })
+	}
 	var warnings []string
 	var err error
 	if b.dialect == Kage {

@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/internal/schema"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -87,65 +86,6 @@ func builtinTool(host *core.Host, name string) (tool.Tool, bool) {
 	return tool.Tool{}, false
 }
 
-// checkSchema returns nil for no schema, and otherwise one that compiles.
-func checkSchema(text json.RawMessage) (json.RawMessage, error) {
-	switch {
-	case isNil(text) || isEmpty(text):
-		return nil, nil
-	case len(text) > maxSchema:
-		return nil, fmt.Errorf("it is past the limit of %d KB", maxSchema>>10)
-	case shape(text) != "table":
-		return nil, errors.New(`it must be a table, such as {type = "object", properties = {...}}`)
-	}
-	if strings.Contains(string(text), "[]") || strings.Contains(string(text), "{}") {
-		var tree any
-		if err := json.Unmarshal(text, &tree); err != nil {
-			return nil, err
-		}
-		text, _ = encode(mendSchema(tree)) // it came from JSON
-	}
-	_, err := schema.Compile(text)
-	return text, err
-}
-
-// mendSchema gives each empty table the kind that its keyword calls for.
-func mendSchema(node any) any {
-	table, ok := node.(map[string]any)
-	if items, isList := node.([]any); isList {
-		if len(items) == 0 {
-			return map[string]any{}
-		}
-		for i := range items {
-			items[i] = mendSchema(items[i])
-		}
-	}
-	if !ok {
-		return node
-	}
-	for keyword, value := range table {
-		children, isTable := value.(map[string]any)
-		items, isList := value.([]any)
-		switch keyword {
-		case "required", "enum", "examples", "allOf", "anyOf", "oneOf", "prefixItems":
-			if isTable && len(children) == 0 {
-				table[keyword] = []any{}
-			} else if len(items) > 0 && keyword != "enum" && keyword != "examples" {
-				mendSchema(items)
-			}
-		case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas":
-			if isList && len(items) == 0 {
-				table[keyword] = map[string]any{}
-			}
-			for name, child := range children {
-				children[name] = mendSchema(child)
-			}
-		case "items", "additionalProperties", "contains", "propertyNames", "not", "if", "then", "else":
-			table[keyword] = mendSchema(value)
-		}
-	}
-	return table
-}
-
 // toolResult reads what a tool's handler returned.
 func toolResult(value json.RawMessage) tool.Result {
 	var fields map[string]json.RawMessage
@@ -187,6 +127,9 @@ func (c *call) registerCommand(name, description string, fn funcRef, opts comman
 }
 
 func (c *call) addCommand(command core.Command) error {
+	if len(command.Aliases) > 16 {
+		return errors.New("a command may have 16 aliases at most")
+	}
 	for _, name := range append([]string{command.Name}, command.Aliases...) {
 		if err := checkName(name); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
@@ -52,6 +53,8 @@ type Rig struct {
 	answers []json.RawMessage
 	// records holds what has happened, by the name of the function that returns it.
 	records map[string][]any
+	// given counts the bytes of the arguments that the rig was called with.
+	given atomic.Int64
 	// failure is the first error of a handler that no caller saw.
 	failure error
 }
@@ -87,7 +90,10 @@ func (r *Rig) openHost(ctx context.Context, opts RigOptions) error {
 	p.TrustOnce()
 	cfg := *config.Defaults()
 	cfg.DefaultModel, cfg.Permissions.Mode, cfg.Plugins = "scripted/model", "bypass", map[string]map[string]any{}
-	cfg.PluginLimits = cmp.Or(opts.Limits, cfg.PluginLimits)
+	own, usual := opts.Limits, cfg.PluginLimits
+	cfg.PluginLimits = config.PluginLimits{
+		MemoryMB: cmp.Or(own.MemoryMB, usual.MemoryMB), ToolTime: cmp.Or(own.ToolTime, usual.ToolTime), HookTime: cmp.Or(own.HookTime, usual.HookTime),
+	}
 	r.host, err = core.Open(ctx, &core.Options{Project: p, Config: &cfg, Environ: []string{}, Source: "test", UI: rigUI{r}, Provider: r.model})
 	if err != nil {
 		return err
@@ -143,6 +149,17 @@ func (r *Rig) Close() (err error) {
 		err = r.host.Close()
 	}
 	return errors.Join(err, os.RemoveAll(r.dir))
+}
+
+// accept bounds what one test can make the host hold, in memory and on disk.
+func (r *Rig) accept(args []json.RawMessage) error {
+	const most = 256 << 20
+	for _, arg := range args {
+		if r.given.Add(int64(len(arg))) > most {
+			return fmt.Errorf("one test may hand the host %d MB at most", most>>20)
+		}
+	}
+	return nil
 }
 
 func (r *Rig) slot() *slot { return r.loader.slot(r.bundle.Manifest.Name) }

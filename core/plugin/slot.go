@@ -23,8 +23,8 @@ type slot struct {
 	mounting, restarting sync.Mutex
 
 	queue
-	// cause is the length of the event chain that led to the plugin's latest host call.
-	cause                          atomic.Int32
+	// acting counts the plugin's running host calls, by the length of the event chain that led to each.
+	acting                         [maxChain + 1]atomic.Int32
 	logs, notices, spawns, entries bucket
 }
 

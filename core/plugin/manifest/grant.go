@@ -180,10 +180,19 @@ func checkGlob(glob string) error {
 		return fmt.Errorf("%q is not a glob", glob)
 	case strings.ContainsAny(glob[:1], "/~") || strings.Contains(glob, ":") || slices.Contains(strings.Split(glob, "/"), ".."):
 		return fmt.Errorf("%q leaves the project, and a grant cannot", glob)
-	case strings.Count(glob, "{") > 8 || len(glob) > 512:
-		return fmt.Errorf("%.80q is past the limit of 512 bytes and 8 groups in braces", glob)
+	case len(glob) > 512 || alternatives(glob) > 1000:
+		return fmt.Errorf("%.80q is past the limit of 512 bytes and 1000 alternatives", glob)
 	}
 	return nil
+}
+
+// alternatives is at least the number of patterns that a glob's braces stand for, each of which a match may try.
+func alternatives(glob string) float64 {
+	n := 1.0
+	for group := range strings.SplitSeq(glob, "{") {
+		n *= float64(strings.Count(group, ",") + 1)
+	}
+	return n
 }
 
 func checkHost(host string) error {

@@ -132,6 +132,9 @@ func (a *app) pluginsValidate() *cobra.Command {
 			} else if err := rules.AllowContent(info.Name, info.Grants); err != nil {
 				return err
 			}
+			for _, warning := range info.Warnings {
+				a.warn(warning)
+			}
 			if asJSON {
 				return a.printJSON(info)
 			}

@@ -1,0 +1,83 @@
+package plugin
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/internal/schema"
+)
+
+// checkSchema returns nil for no schema, and otherwise one that compiles.
+func checkSchema(text json.RawMessage) (json.RawMessage, error) {
+	switch {
+	case isNil(text) || isEmpty(text):
+		return nil, nil
+	case len(text) > maxSchema:
+		return nil, fmt.Errorf("it is past the limit of %d KB", maxSchema>>10)
+	case shape(text) != "table":
+		return nil, errors.New(`it must be a table, such as {type = "object", properties = {...}}`)
+	}
+	var tree any
+	if err := json.Unmarshal(text, &tree); err != nil {
+		return nil, err
+	} else if nesting(tree) > maxSchemaDepth {
+		return nil, fmt.Errorf("it is nested more than %d deep, which is the limit", maxSchemaDepth)
+	}
+	// Only if need be, since it loses the order of the properties.
+	if strings.Contains(string(text), "[]") || strings.Contains(string(text), "{}") {
+		text, _ = encode(mendSchema(tree)) // it came from JSON
+	}
+	_, err := schema.Compile(text)
+	return text, err
+}
+
+func nesting(node any) (depth int) {
+	items, _ := node.([]any)
+	fields, _ := node.(map[string]any)
+	for _, child := range slices.AppendSeq(slices.Clip(items), maps.Values(fields)) {
+		depth = max(depth, 1+nesting(child))
+	}
+	return depth
+}
+
+// mendSchema gives each empty table the kind that its keyword calls for.
+func mendSchema(node any) any {
+	table, ok := node.(map[string]any)
+	if items, isList := node.([]any); isList {
+		if len(items) == 0 {
+			return map[string]any{}
+		}
+		for i := range items {
+			items[i] = mendSchema(items[i])
+		}
+	}
+	if !ok {
+		return node
+	}
+	for keyword, value := range table {
+		children, isTable := value.(map[string]any)
+		items, isList := value.([]any)
+		switch keyword {
+		case "required", "enum", "examples", "allOf", "anyOf", "oneOf", "prefixItems":
+			if isTable && len(children) == 0 {
+				table[keyword] = []any{}
+			} else if len(items) > 0 && keyword != "enum" && keyword != "examples" {
+				mendSchema(items)
+			}
+		case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas":
+			if isList && len(items) == 0 {
+				table[keyword] = map[string]any{}
+			}
+			for name, child := range children {
+				children[name] = mendSchema(child)
+			}
+		case "items", "additionalProperties", "contains", "propertyNames", "not", "if", "then", "else":
+			table[keyword] = mendSchema(value)
+		}
+	}
+	return table
+}
