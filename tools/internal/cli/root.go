@@ -15,6 +15,7 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.codeModeCommand(),
 		a.configCommand(),
+		a.demoCommand(),
 		a.mcpCommand(),
 		a.loginCommand(),
 		a.logoutCommand(),

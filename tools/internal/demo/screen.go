@@ -1,0 +1,47 @@
+package demo
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/plain"
+)
+
+// The styles, as SGR parameters.
+const normal, bold, dim, red, green, yellow, cyan = "0", "1", "2", "31", "32", "33", "36"
+
+type screen struct {
+	out    io.Writer
+	colour bool
+}
+
+func (s screen) print(style, text string) {
+	if text = plain.Text(text); s.colour {
+		text = "\x1b[" + style + "m" + text + "\x1b[0m"
+	}
+	fmt.Fprintln(s.out, text)
+}
+
+func (s screen) show(e event.Event) {
+	switch d := e.Data; e.Kind {
+	case event.MessageEnd:
+		s.print(normal, "\n"+d.String("text"))
+	case event.ToolStarted:
+		s.print(cyan, fmt.Sprintf("  %s %s", d.String("tool"), d["args"]))
+	case event.Warning:
+		s.print(yellow, d.String("message"))
+	case event.ToolFinished:
+		for line := range strings.SplitSeq(strings.TrimSpace(cmp.Or(d.String("diff"), d.String("text"))), "\n") {
+			style := dim
+			if d["is_error"] == true {
+				style = yellow
+			} else if d.String("diff") != "" && line != "" {
+				style = cmp.Or(map[byte]string{'+': green, '-': red}[line[0]], dim)
+			}
+			s.print(style, "  │ "+line)
+		}
+	}
+}
