@@ -40,7 +40,7 @@ func TestServerEndsWhenItsOwnerIsKilled(t *testing.T) {
 	owner := exec.Command(server.Command)
 	owner.Env = []string{"PATH=" + os.Getenv("PATH"), "FAKE_MCP=owner", "JOURNAL=" + server.Env["JOURNAL"]}
 	check(t, owner.Start())
-	defer owner.Process.Kill()
+	defer func() { _ = owner.Process.Kill() }()
 	gone := started(t, server)
 	check(t, owner.Process.Kill())
 	_ = owner.Wait()
