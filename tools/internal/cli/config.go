@@ -10,6 +10,7 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/provider"
+	"kcode.invalid/kcode.git/mcp"
 )
 
 func (a *app) configCommand() *cobra.Command {
@@ -62,6 +63,10 @@ func (a *app) checkConfig() error {
 		} else {
 			say("warning", w.Message)
 		}
+	}
+	_, skipped := mcp.ProjectServers(a.found, a.environ)
+	for _, warning := range skipped {
+		say("warning", warning)
 	}
 	problems := a.configProblems(cfg)
 	if err := provider.Open(cfg, a.found.Home, a.getenv).Check(cfg.DefaultModel); errors.Is(err, provider.ErrNoKey) {

@@ -42,6 +42,8 @@ func TestMCPCommands(t *testing.T) {
 		{"tools call web.hello --permission-mode bypass", 0, "Hello."},
 		{"mcp reconnect web", 0, "web connects"},
 		{"mcp reconnect wbe", 2, "there are: web"},
+		{"mcp add unset -- ${NONE}", 0, "Added"},
+		{"config check", 0, "${NONE} is not set"},
 		{"mcp logout web", 0, "no login"},
 
 		{"mcp add ours --scope project -e A=1 -- no-such-program --flag", 0, "kcode trust"},
