@@ -165,6 +165,7 @@ func TestInvocationsOverlapWhileTheyWait(t *testing.T) {
 				func(context.Context, string, json.RawMessage) (json.RawMessage, error) {
 					arrived.Done()
 					arrived.Wait()
+					in.Close() // a host may, and it must leave a coroutine that is waiting alone
 					return fmt.Append(nil, i), nil
 				})
 			if want := fmt.Sprintf("[%d,%[1]d,%d]", i, n); string(got) != want {
@@ -173,50 +174,4 @@ func TestInvocationsOverlapWhileTheyWait(t *testing.T) {
 		})
 	}
 	finished.Wait()
-}
-
-const gate = `kcode.on_tool(function(call)
-	if call.tool == "bash" and call.args.command:find("git%s+reset%s+%-%-hard") then return {veto = "no"} end
-end)`
-
-func silent(context.Context, string, json.RawMessage) (json.RawMessage, error) { return nil, nil }
-
-func BenchmarkLoad(b *testing.B) {
-	b.ReportAllocs()
-	code := &plugin.Code{Dialect: plugin.Kcode, Entry: "main.lua", Files: map[string][]byte{"main.lua": []byte(gate)}}
-	for b.Loop() {
-		if _, err := (lua.Runtime{}).Load(b.Context(), code, silent); err != nil {
-			b.Fatal(err)
-		}
-	}
-}
-
-func BenchmarkGate(b *testing.B) {
-	b.ReportAllocs()
-	in, err := load(b, plugin.Kcode, gate, silent)
-	call := plugin.Invocation{Handler: "0", Role: "gate", Args: []byte(`[{"tool":"bash","args":{"command":"git status --short"},"caller":"model"}]`)}
-	for err == nil && b.Loop() {
-		_, err = in.Invoke(b.Context(), call, silent)
-	}
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
-// BenchmarkGsub shows that the time for each byte does not grow with the text.
-func BenchmarkGsub(b *testing.B) {
-	in, err := load(b, plugin.Kcode, `kcode.on_tool(function(n) return #("ab "):rep(n / 3):gsub("%a+", "<%0>") end)`, silent)
-	if err != nil {
-		b.Fatal(err)
-	}
-	for _, size := range []int{30_000, 3_000_000} {
-		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			b.SetBytes(int64(size))
-			for b.Loop() {
-				if _, err := in.Invoke(b.Context(), plugin.Invocation{Handler: "0", Args: fmt.Appendf(nil, "[%d]", size)}, silent); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
 }

@@ -5,7 +5,8 @@ local function ideas()
   return kcode.json.decode(kcode.kv_get("ideas") or "[]")
 end
 
--- A tool for the model. Try it: kcode tools call TOOL_save '{"idea": "add a dark theme"}' --allow TOOL_save
+-- A tool for the model. To try it yourself:
+--   kcode tools call TOOL_save '{"idea": "add a dark theme"}' --permission-mode bypass
 kcode.register_tool("TOOL_save", "Save an idea that is out of scope now, for later", function(args)
   local list = ideas()
   table.insert(list, args.idea)

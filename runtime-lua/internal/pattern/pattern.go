@@ -57,7 +57,10 @@ func (m *Matcher) Find(from int, anchored bool) (start, end int) {
 
 // firstByte returns the byte that every match starts with, if the pattern plainly has one.
 func (m *Matcher) firstByte() (byte, bool) {
-	p := m.Pattern
+	p := strings.TrimLeft(m.Pattern, "(")
+	if strings.HasPrefix(p, "%f[") { // a frontier takes no byte
+		p = m.Pattern[m.itemEnd(len(m.Pattern)-len(p)+len("%f")):]
+	}
 	if p == "" || strings.Contains("$%().[", p[:1]) || len(p) > 1 && strings.Contains("*-?", p[1:2]) {
 		return 0, false
 	}

@@ -13,6 +13,7 @@ import (
 type coroutine struct {
 	status string
 	next   func() (struct{}, bool)
+	stop   func()
 	yield  func(struct{}) bool
 	// values are on their way in or out.
 	values []lua.LValue
@@ -76,9 +77,8 @@ func threadArg(L *lua.LState) *thread {
 
 func (s *State) newThread(body lua.LValue) *thread {
 	co := &coroutine{status: "suspended"}
-	var end func()
-	next, stop := iter.Pull(func(yield func(struct{}) bool) {
-		defer s.coroutines.Delete(&end)
+	co.next, co.stop = iter.Pull(func(yield func(struct{}) bool) {
+		defer s.coroutines.Delete(co)
 		defer func() { _ = recover() }() // only abandoned gets past protect
 		co.yield = yield
 		co.failed = s.protect(func(L *lua.LState) {
@@ -87,16 +87,17 @@ func (s *State) newThread(body lua.LValue) *thread {
 			co.values = Arguments(L, 1)
 		})
 	})
-	co.next = next
-	end = func() {
-		if _, unfinished := s.coroutines.LoadAndDelete(&end); unfinished {
-			stop()
-		}
-	}
-	s.coroutines.Store(&end, nil)
+	s.coroutines.Store(co, nil)
 	t := &thread{co}
-	runtime.AddCleanup(t, func(end func()) { end() }, end)
+	runtime.AddCleanup(t, s.abandon, co)
 	return t
+}
+
+// abandon ends the goroutine of a suspended coroutine.
+func (s *State) abandon(co *coroutine) {
+	if _, unfinished := s.coroutines.LoadAndDelete(co); unfinished {
+		co.stop()
+	}
 }
 
 // resume returns what the coroutine yields or returns, or else false and the error.

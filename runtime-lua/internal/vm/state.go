@@ -41,7 +41,7 @@ type State struct {
 	root      *lua.LState
 	operators syntax.Operators
 	started   time.Time
-	// coroutines holds a function that ends each unfinished coroutine.
+	// coroutines is the set of those that have not finished.
 	coroutines sync.Map
 
 	// lock is held while Lua runs, and guards the fields below it.
@@ -81,10 +81,19 @@ func New(options Options) *State {
 	return s
 }
 
-// Close ends the coroutines that never finished. No call may be in progress.
+// Close ends the coroutines that are suspended. While Lua runs, it leaves them to the collector.
 func (s *State) Close() {
-	for stop := range s.coroutines.Range {
-		(*stop.(*func()))()
+	select {
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
+	default:
+		return
+	}
+	for key := range s.coroutines.Range {
+		if co := key.(*coroutine); co.status == "suspended" {
+			co.status = "dead"
+			s.abandon(co)
+		}
 	}
 }
 

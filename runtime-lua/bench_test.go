@@ -1,0 +1,88 @@
+package lua_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	"kcode.invalid/kcode.git/core/plugin"
+	lua "kcode.invalid/kcode.git/runtime-lua"
+)
+
+const gate = `kcode.on_tool(function(call)
+	if call.tool == "bash" and call.args.command:find("git%s+reset%s+%-%-hard") then return {veto = "no"} end
+end)`
+
+func silent(context.Context, string, json.RawMessage) (json.RawMessage, error) { return nil, nil }
+
+func BenchmarkLoad(b *testing.B) {
+	b.ReportAllocs()
+	code := &plugin.Code{Dialect: plugin.Kcode, Entry: "main.lua", Files: map[string][]byte{"main.lua": []byte(gate)}}
+	for b.Loop() {
+		if _, err := (lua.Runtime{}).Load(b.Context(), code, silent); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkInvoke(b *testing.B) {
+	b.ReportAllocs()
+	in, err := load(b, plugin.Kcode, gate, silent)
+	call := plugin.Invocation{Handler: "0", Role: "gate", Args: []byte(`[{"tool":"bash","args":{"command":"git status --short"},"caller":"model"}]`)}
+	for err == nil && b.Loop() {
+		_, err = in.Invoke(b.Context(), call, silent)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// BenchmarkGsub shows that the time for each byte does not grow with the text.
+func BenchmarkGsub(b *testing.B) {
+	in, err := load(b, plugin.Kcode, `kcode.on_tool(function(n) return #("ab "):rep(n / 3):gsub("%a+", "<%0>") end)`, silent)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, size := range []int{30_000, 3_000_000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			b.SetBytes(int64(size))
+			for b.Loop() {
+				if _, err := in.Invoke(b.Context(), plugin.Invocation{Handler: "0", Args: fmt.Appendf(nil, "[%d]", size)}, silent); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+// gated returns the files of n plugins that each have the gate.
+func gated(n int) []string {
+	files := []string{"config.toml", "permissions.mode = 'bypass'"}
+	for i := range n {
+		files = append(files, fmt.Sprintf("plugins/g%d/main.lua", i), gate, fmt.Sprintf("plugins/g%d/plugin.toml", i),
+			fmt.Sprintf("name = 'g%d'\nversion = '1.0.0'\ndescription = 'd'\nkind = 'Lua'\ncapabilities.tool-gate = true", i))
+	}
+	return files
+}
+
+// BenchmarkGateOnBash reports what a Lua gate in a worker adds to a trivial command. The two hosts take
+// turns, so that they share the machine's noise.
+func BenchmarkGateOnBash(b *testing.B) {
+	agents := [2]*agent{start(b, "", "", gated(0)...), start(b, "", "", gated(1)...)}
+	if !agents[1].call("bash", `{"command": "echo git reset --hard"}`).Denied {
+		b.Fatal("the gate is not in place")
+	}
+	var spent [2]time.Duration
+	for b.Loop() {
+		for i, a := range agents {
+			began := time.Now()
+			if result := a.call("bash", `{"command": "true"}`); result.IsError {
+				b.Fatal(result.Text)
+			}
+			spent[i] += time.Since(began)
+		}
+	}
+	b.ReportMetric(100*(float64(spent[1])/float64(spent[0])-1), "%-added")
+}
