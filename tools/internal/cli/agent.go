@@ -69,12 +69,16 @@ func (a *app) agentCommand() *cobra.Command {
 	flags.BoolVar(&f.worktree, "worktree", false, "start the session in a git worktree of its own, which stays if it has changes")
 	flags.StringVar(&f.format, "output-format", "text", "with -p: text, json or ndjson")
 	flags.StringVar(&f.schemaFile, "json-schema", "", "with -p: the reply must be JSON that fits the schema in `FILE`")
-	flags.StringArrayVar(&a.allow, "allow", nil, "for this run, allow calls that match `RULE`, such as 'bash(go test *)'; repeatable")
+	a.allowFlag(cmd)
 	flags.IntVar(&f.job.Input.MaxRounds, "max-rounds", 0, "with -p: fail after `N` model requests")
 	flags.Float64Var(&f.job.Input.MaxCost, "max-cost", 0, "with -p: fail once `USD` dollars are spent")
 	flags.DurationVar(&f.job.Timeout, "timeout", 0, "with -p: fail after this long, such as 10m")
 	choices(cmd, "output-format", "text", "json", "ndjson")
 	return cmd
+}
+
+func (a *app) allowFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&a.allow, "allow", nil, "for this run, allow calls that match `RULE`, such as 'bash(go test *)'; repeatable")
 }
 
 func (f *agentFlags) check(cmd *cobra.Command) error {

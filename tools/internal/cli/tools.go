@@ -43,6 +43,7 @@ func (a *app) toolsCommand() *cobra.Command {
 			})
 		},
 	}
+	a.allowFlag(call)
 	cmd := &cobra.Command{Use: "tools", Short: "List and call the agent's tools"}
 	cmd.AddCommand(list, call)
 	return cmd
