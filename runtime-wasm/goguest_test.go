@@ -26,7 +26,7 @@ func TestGoGuestRegisters(t *testing.T) {
 	}
 	equal(t, p.tool(t.Context(), "tool greet", `{"name":"Ada"}`), `"Hello, Ada"`)
 	contains(t, p.tool(t.Context(), "tool greet", `{"name":1}`), `{"error":"json: cannot unmarshal number`)
-	contains(t, p.tool(t.Context(), "tool late", `{}`), "register handlers in an init function")
+	contains(t, p.tool(t.Context(), "tool late", `{}`), "make handlers in an init function")
 }
 
 func TestGoGuestFailures(t *testing.T) {

@@ -20,10 +20,12 @@ import (
 
 type object = map[string]any
 
+const manifestHead = "name = 'w'\nversion = '0.1.0'\ndescription = 'd'\nkind = 'Wasm'\n"
+
 func inWorker(t *testing.T, module []byte, manifest string, limits config.PluginLimits) *plugintest.Plugin {
 	dir := filepath.Join(t.TempDir(), "w")
 	write(t, filepath.Join(dir, "main.wasm"), module)
-	write(t, filepath.Join(dir, "plugin.toml"), []byte("name = 'w'\nversion = '0.1.0'\ndescription = 'd'\nkind = 'Wasm'\n"+manifest))
+	write(t, filepath.Join(dir, "plugin.toml"), []byte(manifestHead+manifest))
 	return plugintest.Open(t, dir, &plugin.RigOptions{Runtimes: []plugin.Runtime{wasm.Runtime{}}, Home: scratch, Limits: limits})
 }
 

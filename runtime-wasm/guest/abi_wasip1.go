@@ -2,6 +2,8 @@ package guest
 
 import (
 	"encoding/json"
+	"fmt"
+	"runtime/debug"
 	"unsafe"
 )
 
@@ -56,4 +58,23 @@ func invoke(name, _, arg, _ uint32) {
 		result, _ = json.Marshal(err.Error()) // a string always encodes
 	}
 	setResult(string(result), err != nil)
+}
+
+// run calls a handler, and returns its value as JSON. A panic is an error, with its stack in the log.
+func run(id Handler, arg []byte) (result []byte, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			_, _ = Call[any]("log", string(debug.Stack()))
+			err = fmt.Errorf("panic in %s: %v", id, r)
+		}
+	}()
+	handler := handlers[id]
+	if handler == nil {
+		return nil, fmt.Errorf("this instance has no handler %q: make handlers in an init function", id)
+	}
+	value, err := handler(arg)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(value)
 }

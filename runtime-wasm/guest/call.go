@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"unicode/utf8"
 )
 
@@ -67,23 +66,4 @@ func (b *Bytes) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &wrapped)
 	*b = wrapped.Bytes
 	return err
-}
-
-// run calls a handler, and returns its value as JSON. A panic is an error, with its stack in the log.
-func run(id Handler, arg []byte) (result []byte, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			_, _ = Call[any]("log", string(debug.Stack()))
-			err = fmt.Errorf("panic in %s: %v", id, r)
-		}
-	}()
-	handler := handlers[id]
-	if handler == nil {
-		return nil, fmt.Errorf("this instance has no handler %q: register handlers in an init function", id)
-	}
-	value, err := handler(arg)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(value)
 }
