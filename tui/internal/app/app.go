@@ -63,6 +63,7 @@ type step func()
 func New(ctx context.Context, session *core.Session, terminal Terminal) *Model {
 	m := &Model{ctx: ctx, host: session.Host(), inbox: newInbox(), parents: map[string]string{}, width: terminal.Width, height: terminal.Height}
 	m.look = look{profile: terminal.Profile, darkTerminal: true}
+	m.plugins.patience = keyPatience
 	m.detach = m.inbox.listen(m.host)
 	m.host.SetUI(frontEnd{m})
 	m.host.Mount(m.commands())

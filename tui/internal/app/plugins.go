@@ -16,9 +16,8 @@ import (
 )
 
 const (
-	// keyPatience is how long a key waits for the plugins that watch keys, and drawPatience a drawing.
-	keyPatience  = 250 * time.Millisecond
-	drawPatience = 2 * time.Second
+	// keyPatience is how long a key waits for the plugins that watch keys.
+	keyPatience = 250 * time.Millisecond
 	// redrawGap is the least time between two requests for the plugins' bars.
 	redrawGap  = 200 * time.Millisecond
 	maxBarRows = 4
@@ -32,7 +31,7 @@ type (
 )
 
 // plugins is what the extensions add to the interface. None of their functions is called while drawing:
-// a frame shows their last answers.
+// a frame shows their last answers. A drawing has no deadline here, since a plugin may only be busy with a tool.
 type plugins struct {
 	bindings   []binding
 	watchers   []func(ctx context.Context, chord string) (bool, error)
@@ -48,6 +47,7 @@ type plugins struct {
 	// held is the input that waits behind a key which the watchers are looking at.
 	held     []tea.Msg
 	watching bool
+	patience time.Duration
 	reported map[string]bool
 }
 
@@ -159,9 +159,9 @@ func (m *Model) intercept(msg tea.Msg) {
 			continue
 		}
 		x.watching = true
-		watchers := x.watchers
+		watchers, patience := x.watchers, x.patience
 		m.do(func() tea.Msg {
-			taken := watch(m.ctx, watchers, keymap.ChordOf(key).String())
+			taken := watch(m.ctx, watchers, keymap.ChordOf(key).String(), patience)
 			return step(func() {
 				if x.watching = false; !taken {
 					m.input(key)
@@ -172,8 +172,8 @@ func (m *Model) intercept(msg tea.Msg) {
 	}
 }
 
-func watch(ctx context.Context, watchers []func(context.Context, string) (bool, error), chord string) bool {
-	ctx, cancel := context.WithTimeout(ctx, keyPatience)
+func watch(ctx context.Context, watchers []func(context.Context, string) (bool, error), chord string, patience time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	verdict := make(chan bool, 1)
 	go func() {
@@ -223,8 +223,6 @@ func (m *Model) restyle(ctx context.Context, request transcript.Request) {
 	}
 	render, fields := m.plugins.renderers[request.Kinds[i]], request.Fields()
 	m.background(func() step {
-		ctx, cancel := context.WithTimeout(ctx, drawPatience)
-		defer cancel()
 		spans, err := render(ctx, fields, request.Width)
 		lines := spanLines(spans, maxBlockRows)
 		if err != nil || len(lines) == 0 {
@@ -240,8 +238,6 @@ func (m *Model) restyle(ctx context.Context, request transcript.Request) {
 
 // drawBars asks every extension. Of several headers or footers, the last by name is shown.
 func drawBars(ctx context.Context, displays []core.Display, width int) (bars pluginBars) {
-	ctx, cancel := context.WithTimeout(ctx, drawPatience)
-	defer cancel()
 	draw := func(bar barFunc, into *[]styled.Line) {
 		if bar == nil {
 			return

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/tui/internal/golden"
@@ -78,8 +79,13 @@ func TestKeyWatchers(t *testing.T) {
 		return chord == "x", nil
 	}}})
 	s.until("the watcher", func() bool { return len(s.plugins.watchers) == 1 })
-	s.press("axbzc")
-	s.see("❯ abzc")
+	s.plugins.patience = time.Hour
+	s.press("axbc")
+	s.see("❯ abc")
+	s.plugins.patience = time.Millisecond
+	s.press("z")
+	s.see("❯ abcz")
+	s.until("the watcher to have the key", func() bool { return seen.Load() == 5 })
 
 	secret := make(chan string, 1)
 	go func() {
