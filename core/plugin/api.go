@@ -55,8 +55,7 @@ func API(dialect Dialect) []Function {
 // entry is a row of the host API table.
 type entry struct {
 	Function
-	// run gets one checked argument for each parameter, nil where it was left out.
-	run func(c *call, args []json.RawMessage) (any, error)
+	fn reflect.Value
 }
 
 var (
@@ -104,32 +103,40 @@ func def(capability, signature string, traits trait, doc string) entry {
 // returns an error, a value, both or nothing. An argument that was left out has its zero value.
 // A function of the test dialect may take a driver in place of the call.
 func (e entry) do(function any) entry {
-	fn := reflect.ValueOf(function)
-	e.run = func(c *call, args []json.RawMessage) (result any, err error) {
-		in := []reflect.Value{reflect.ValueOf(c)}
-		if fn.Type().In(0) == reflect.TypeFor[driver]() {
-			if c.rig == nil {
-				return nil, errors.New("it works only inside a test's body")
-			} else if err := c.rig.accept(args); err != nil {
-				return nil, err
-			}
-			in[0] = reflect.ValueOf(driver{c.rig, c.ctx})
-		}
-		for i, arg := range args {
-			value := reflect.New(fn.Type().In(i + 1))
-			if err := decode(arg, value.Interface()); err != nil {
-				return nil, fmt.Errorf("%s: %w", e.Params[i].Name, err)
-			}
-			in = append(in, value.Elem())
-		}
-		for _, out := range fn.Call(in) {
-			if out.Type() != reflect.TypeFor[error]() {
-				result = out.Interface()
-			} else if !out.IsNil() {
-				err = out.Interface().(error)
-			}
-		}
-		return result, err
-	}
+	e.fn = reflect.ValueOf(function)
 	return e
+}
+
+// run takes one argument for each parameter, nil where it was left out.
+func (e entry) run(c *call, args []json.RawMessage) (result any, err error) {
+	in := []reflect.Value{reflect.ValueOf(c)}
+	if e.fn.Type().In(0) == reflect.TypeFor[driver]() {
+		if c.rig == nil {
+			return nil, errors.New("it works only inside a test's body")
+		} else if err := c.rig.accept(args); err != nil {
+			return nil, err
+		}
+		in[0] = reflect.ValueOf(driver{c.rig, c.ctx})
+	}
+	for i, arg := range args {
+		value := reflect.New(e.fn.Type().In(i + 1))
+		if err := decode(arg, value.Interface()); err != nil {
+			return nil, fmt.Errorf("%s: %w", e.Params[i].Name, err)
+		}
+		in = append(in, value.Elem())
+	}
+	// This goroutine is the host's, where a panic would end every session.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("kcode has a bug, and failed with: %v", cause)
+		}
+	}()
+	for _, out := range e.fn.Call(in) {
+		if out.Type() != reflect.TypeFor[error]() {
+			result = out.Interface()
+		} else if !out.IsNil() {
+			err = out.Interface().(error)
+		}
+	}
+	return result, err
 }

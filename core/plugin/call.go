@@ -155,7 +155,7 @@ func (c *call) perform(e *entry, raw json.RawMessage) (json.RawMessage, error) {
 
 func findEntry(dialect Dialect, name string) (*entry, error) {
 	entries := table()[dialect]
-	if i := slices.IndexFunc(entries, func(e entry) bool { return e.Name == name }); i >= 0 && entries[i].run != nil {
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.Name == name }); i >= 0 {
 		return &entries[i], nil
 	}
 	var names []string

@@ -213,8 +213,8 @@ func FuzzHostCall(f *testing.F) {
 	f.Fuzz(func(t *testing.T, n uint8, args []byte) {
 		_, _ = s.loader.running("p").run(t.Context(), roleTool, func(ctx context.Context, host Host) (json.RawMessage, error) {
 			result, err := host(ctx, functions[int(n)%len(functions)].Name, args)
-			if err == nil && !json.Valid(result) {
-				t.Errorf("the result is %q", result)
+			if err == nil && !json.Valid(result) || err != nil && strings.Contains(err.Error(), "has a bug") {
+				t.Errorf("got %q, %v", result, err)
 			}
 			return nil, nil
 		})

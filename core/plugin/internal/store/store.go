@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -90,6 +91,24 @@ func setNumber(meta *bbolt.Bucket, key string, n int) error {
 	return meta.Put([]byte(key), []byte(strconv.Itoa(n)))
 }
 
+// open lets go of the file if bbolt panics while it holds the lock.
+func open(path string, write bool) (db *bbolt.DB, err error) {
+	var file *os.File
+	defer func() {
+		if db == nil && err == nil && file != nil {
+			unlock(file)
+			_ = file.Close() // the panic is what gets reported
+		}
+	}()
+	return bbolt.Open(path, 0o600, &bbolt.Options{
+		ReadOnly: !write, Timeout: 10 * time.Second, NoGrowSync: true,
+		OpenFile: func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
+			file, err = os.OpenFile(name, flag, mode)
+			return file, err
+		},
+	})
+}
+
 // use runs work in a transaction. A read of a store that was never written runs nothing.
 func (s Store) use(write bool, work func(values, meta *bbolt.Bucket) error) (err error) {
 	path := string(s)
@@ -103,12 +122,14 @@ func (s Store) use(write bool, work func(values, meta *bbolt.Bucket) error) (err
 	unusable := func(cause any) error {
 		return fmt.Errorf("the plugin's storage %s cannot be used: %v; if it is damaged, move it away to start afresh", path, cause)
 	}
+	// bbolt panics on a damaged page, and faults on one that a cut-off file lacks.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if cause := recover(); cause != nil { // how bbolt reports a damaged page
+		if cause := recover(); cause != nil {
 			err = unusable(cause)
 		}
 	}()
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: !write, Timeout: 10 * time.Second, NoGrowSync: true})
+	db, err := open(path, write)
 	if err != nil {
 		return unusable(err)
 	}
