@@ -185,3 +185,8 @@ func TestKagePluginsOutliveTheirWorker(t *testing.T) {
 	a.submit("hi")
 	a.equal(a.events(event.PluginLog), "ended")
 }
+
+func TestALargeKeyTakesLittleMemoryInAWorker(t *testing.T) {
+	a := start(t, commands("sparse", `local seen = {}; seen[60000000] = true; return next(seen)`), "")
+	a.equal(a.submit("/sparse"), "60000000")
+}

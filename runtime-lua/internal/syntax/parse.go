@@ -244,7 +244,7 @@ func (p *parser) local(line int) []ast.Stmt {
 
 func (p *parser) functionStatement(line int) ast.Stmt {
 	depth := p.depth
-	var target ast.Expr = variable(line, p.expect(name))
+	target := variable(line, p.expect(name))
 	var params []string
 	for params == nil && (p.tok.kind == "." || p.tok.kind == ":") {
 		if p.tok.kind == ":" {
