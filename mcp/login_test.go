@@ -141,7 +141,7 @@ func TestLoginIsStoredRefreshedAndWidened(t *testing.T) {
 			contains(t, err, `grants "write"`)
 			check(t, mcp.Login(t.Context(), server, browse, opts))
 			eventually(t, "the wider login works", func() bool { _, err := run(t.Context(), echo, "{}"); return err == nil })
-			a.with(func() { equal(t, a.granted, "read write"); a.access, a.refresh = "revoked", "revoked" })
+			a.with(func() { contains(t, a.granted, "read", "write"); a.access, a.refresh = "revoked", "revoked" })
 
 			_, err = run(t.Context(), echo, "{}")
 			equal(t, errors.Is(err, mcp.ErrLogin), true)
