@@ -3,7 +3,10 @@ module kcode.invalid/kcode.git/examples
 go 1.26.0
 
 require (
+	github.com/modelcontextprotocol/go-sdk v1.8.0
+	kcode.invalid/kcode.git/codemode v0.0.0
 	kcode.invalid/kcode.git/core v0.0.0
+	kcode.invalid/kcode.git/mcp v0.0.0
 	kcode.invalid/kcode.git/runtime-lua v0.0.0
 	kcode.invalid/kcode.git/runtime-wasm v0.0.0
 )
@@ -38,3 +41,7 @@ replace kcode.invalid/kcode.git/core => ../core
 replace kcode.invalid/kcode.git/runtime-lua => ../runtime-lua
 
 replace kcode.invalid/kcode.git/runtime-wasm => ../runtime-wasm
+
+replace kcode.invalid/kcode.git/mcp => ../mcp
+
+replace kcode.invalid/kcode.git/codemode => ../codemode
