@@ -69,7 +69,7 @@ func TestFailuresAreLocatedInTheSubmittedText(t *testing.T) {
 }
 
 func TestWhateverTheScriptDoesTheNextRunWorks(t *testing.T) {
-	e := open(t, AllowAll, Options{Limits: Limits{MemoryBytes: 4 << 20}})
+	e := open(t, AllowAll, Options{Limits: Limits{MemoryBytes: 2 << 20}})
 	for code, text := range map[string]string{
 		"const a: any = {}; a.a = a; return a":  "circular",
 		"return {n: 1n}":                        "BigInt",

@@ -137,7 +137,7 @@ func (c *Cursor) concreteConfig(kcode string) ([]byte, error) {
 func (c *Cursor) makeAbsolute(s *server, kcode string) (err error) {
 	expand := func(text string) string {
 		if strings.Contains(text, "${PLUGIN_DATA}") {
-			err = errors.New("Cursor has no ${PLUGIN_DATA}; write a folder's path in mcp.json instead") //nolint:staticcheck // a name
+			err = errors.New("there is no ${PLUGIN_DATA} in Cursor; write a folder's path in mcp.json instead")
 		}
 		return strings.ReplaceAll(text, "${PLUGIN_ROOT}", c.Path)
 	}

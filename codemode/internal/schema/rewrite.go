@@ -7,9 +7,19 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 )
 
 type object = map[string]any
+
+// keywords are those that bear on validity, in any of the drafts.
+var keywords = sync.OnceValue(func() []string {
+	return strings.Fields(`$id $anchor $dynamicAnchor $recursiveAnchor $ref $dynamicRef $recursiveRef $defs definitions
+		type nullable enum const multipleOf minimum maximum exclusiveMinimum exclusiveMaximum minLength maxLength pattern
+		prefixItems items additionalItems unevaluatedItems contains minContains maxContains minItems maxItems uniqueItems
+		properties patternProperties additionalProperties unevaluatedProperties propertyNames required minProperties
+		maxProperties dependencies dependentRequired dependentSchemas allOf anyOf oneOf not if then else`)
+})
 
 // rewriter changes a decoded schema, in place, into one that means the same to the validator.
 type rewriter struct {
@@ -41,10 +51,9 @@ func (r *rewriter) rewrite(schema any, base *url.URL, depth int) error {
 	if depth > maxDepth {
 		return fmt.Errorf("the schema is nested more than %d deep", maxDepth)
 	}
-	// These say nothing about validity, and the validator is strict about their types.
-	for _, note := range []string{"$schema", "$vocabulary", "$comment", "title", "description", "default", "examples", "format", "deprecated"} {
-		delete(s, note)
-	}
+	// The validator gets only what has been checked here. It would read "ALLOF" as a keyword, and is
+	// strict about the types of notes such as "examples".
+	maps.DeleteFunc(s, func(keyword string, _ any) bool { return !slices.Contains(keywords(), keyword) })
 	if err := rewriteType(s); err != nil {
 		return err
 	}
@@ -160,14 +169,18 @@ func (r *rewriter) record(s object, base *url.URL) (*url.URL, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.named[uri.String()] = s
+		if err := r.name(uri.String(), s); err != nil {
+			return nil, err
+		}
 		if uri.Fragment == "" {
 			base = uri
 		}
 	}
 	for _, keyword := range []string{"$anchor", "$dynamicAnchor"} {
 		if anchor, ok := s[keyword].(string); ok {
-			r.named[base.String()+"#"+anchor] = s
+			if err := r.name(base.String()+"#"+anchor, s); err != nil {
+				return nil, err
+			}
 		}
 	}
 	for _, keyword := range []string{"$ref", "$dynamicRef"} {
@@ -180,4 +193,12 @@ func (r *rewriter) record(s object, base *url.URL) (*url.URL, error) {
 		}
 	}
 	return base, nil
+}
+
+func (r *rewriter) name(uri string, s object) error {
+	if other, ok := r.named[uri].(object); ok && identity(other) != identity(s) {
+		return fmt.Errorf("two schemas have the name %q", uri)
+	}
+	r.named[uri] = s
+	return nil
 }

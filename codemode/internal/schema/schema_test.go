@@ -25,6 +25,7 @@ func TestValidate(t *testing.T) {
 		{"alternatives", `{"properties": {"a": {"anyOf": [{"type": "string"}, {"type": "null"}]}}}`, `{"a": null}`, `{"a": 1}`, `a: anyOf: it fits no alternative`},
 		{"format is not checked", `{"type": "string", "format": "email"}`, `"x"`, `1`, `type`},
 		{"nullable", `{"type": "string", "nullable": true}`, `null`, `1`, `type`},
+		{"keywords keep their case", `{"type": "string", "$REF": "#", "AllOf": [{"$ref": "#"}]}`, `"x"`, `1`, `type`},
 		{"sloppy notes", `{"type": "string", "examples": "a", "description": null}`, `"x"`, `1`, `type`},
 		{"unicode escape", `{"pattern": "^[\\u00e0-\\u{ff}]+\\\\u0041$"}`, `"é\\u0041"`, `"e\\u0041"`, `pattern`},
 		{"lookahead is skipped", `{"pattern": "^(?!\\.)a", "maxLength": 2}`, `"ab"`, `"abc"`, `maxLength`},
@@ -60,18 +61,20 @@ func TestUnusableSchemas(t *testing.T) {
 		fmt.Fprintf(&doubling, `"d%d": {"allOf": [{"$ref": "#/$defs/d%d"}, {"$ref": "#/$defs/d%[2]d"}]},`, i, i+1)
 	}
 	for schema, want := range map[string]string{
-		`{"$schema": "http://json-schema.org/draft-04/schema#"}`:       "draft-04",
-		`{"properties": {"a": {"type": "text"}}}`:                      "text is not",
-		`{"properties": {"a": null}}`:                                  "where a schema must",
-		`{"pattern": "("}`:                                             "pattern",
-		`{"required": "a"}`:                                            "required",
-		`{"$ref": "https://example.com/other"}`:                        "names nothing",
-		`{"$ref": "#/$defs/gone"}`:                                     "names nothing",
-		`{"$ref": "#"}`:                                                "back to itself",
-		`{` + is2019 + `"$recursiveRef": "#"}`:                         "back to itself",
-		`{` + is2020 + `"$anchor": "a", "not": {"$ref": "#a"}}`:        "back to itself",
-		`{"$defs": {` + doubling.String() + `"d40": {}}}`:              "more than 10000",
-		strings.Repeat(`{"not":`, 99) + "{}" + strings.Repeat("}", 99): "nested",
+		`{"$schema": "http://json-schema.org/draft-04/schema#"}`:                    "draft-04",
+		`{"properties": {"a": {"type": "text"}}}`:                                   "text is not",
+		`{"properties": {"a": null}}`:                                               "where a schema must",
+		`{"pattern": "("}`:                                                          "pattern",
+		`{"required": "a"}`:                                                         "required",
+		`{"$ref": "https://example.com/other"}`:                                     "names nothing",
+		`{"$ref": "#/$defs/gone"}`:                                                  "names nothing",
+		`{"$ref": "#/contentSchema", "contentSchema": {"$ref": "#/contentSchema"}}`: "names nothing",
+		`{"items": [{"$id": "#a"}, {"$id": "#a"}]}`:                                 "two schemas",
+		`{"$ref": "#"}`:                                                             "back to itself",
+		`{` + is2019 + `"$recursiveRef": "#"}`:                                      "back to itself",
+		`{` + is2020 + `"$anchor": "a", "not": {"$ref": "#a"}}`:                     "back to itself",
+		`{"$defs": {` + doubling.String() + `"d40": {}}}`:                           "more than 10000",
+		strings.Repeat(`{"not":`, 99) + "{}" + strings.Repeat("}", 99):              "nested",
 	} {
 		if _, err := Compile([]byte(schema)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %v, want %q", schema, err, want)
