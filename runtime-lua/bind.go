@@ -39,7 +39,7 @@ func (in *instance) local(f plugin.Function) glua.LGFunction {
 	case !f.Local:
 		return nil
 	case f.Name == "now_ms":
-		return func(L *glua.LState) int { return give(L, glua.LNumber(time.Now().UnixMilli())) }
+		return in.state.Varying(func(L *glua.LState) int { return give(L, glua.LNumber(time.Now().UnixMilli())) })
 	case f.Name == "json.encode":
 		return func(L *glua.LState) int {
 			data, err := vm.Encode(L.Get(1), in.encoding())

@@ -42,6 +42,12 @@ func start(t testing.TB, source, grants string, files ...string) *agent {
 	t.Helper()
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
+	return startIn(t, home, source, grants, files...)
+}
+
+// startIn is start in a home folder that may have been used before.
+func startIn(t testing.TB, home, source, grants string, files ...string) *agent {
+	t.Helper()
 	a := &agent{TB: t, model: scripted.New(), root: filepath.Join(home, "project"), heard: map[string][]string{}}
 	contents := map[string]string{
 		"plugins/p.lua":        source,

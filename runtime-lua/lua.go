@@ -24,6 +24,9 @@ type Runtime struct{}
 // Kind returns [plugin.Lua].
 func (Runtime) Kind() plugin.Kind { return plugin.Lua }
 
+// Repeats marks the runtime as a [plugin.Repeater].
+func (Runtime) Repeats() {}
+
 // Load runs the entry file. An error starts with the file and the line.
 func (Runtime) Load(ctx context.Context, code *plugin.Code, host plugin.Host) (plugin.Instance, error) {
 	if code.Confined {
@@ -34,6 +37,9 @@ func (Runtime) Load(ctx context.Context, code *plugin.Code, host plugin.Host) (p
 	err := in.state.Do(withHost(ctx, host), func(L *glua.LState) {
 		in.bind(L)
 		in.state.Run(L, code.Entry)
+		if in.state.Varied && code.Dialect != plugin.Test {
+			in.send(L, "now_ms", []byte("[]"))
+		}
 	})
 	if err != nil {
 		in.state.Close()

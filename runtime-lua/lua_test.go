@@ -53,7 +53,7 @@ func TestWhatReachesTheHost(t *testing.T) {
 		{plugin.Kcode, `kcode.run_tool("x", {}); kcode.run_tool("x", {list = {}})`, `run_tool["x",{}] run_tool["x",{"list":[]}]`},
 		{plugin.Kcode, `kcode.on_tool(print); kcode.on_input(type); kcode.on_input(print)`, `on_tool[{"$fn":"0"}] on_input[{"$fn":"1"}] on_input[{"$fn":"0"}]`},
 		{plugin.Kcode, `print(require("lib.text").name, require("lib/text") == require("lib.text"), loads, require("string") == string, kage)`, `log["lib.text\ttrue\t1\ttrue\tnil"]`},
-		{plugin.Kcode, `print(kcode.json.encode(kcode.json.decode('\239\187\191{"a":{}}')), kcode.now_ms() > 1e12)`, `log["{\"a\":{}}\ttrue"]`},
+		{plugin.Kcode, `print(kcode.json.encode(kcode.json.decode('\239\187\191{"a":{}}')), kcode.now_ms() > 1e12)`, `log["{\"a\":{}}\ttrue"] now_ms[]`},
 		{plugin.Kage, `print(kage.json.encode({a = {}, f = print}))`, `log["info","{\"a\":{},\"f\":null}"]`},
 		{plugin.Kage, `kage.on("x", print)()`, `on["x",{"$fn":"0"}] off[7]`},
 		{plugin.Kage, `local before = kage.exec; kage.request_capabilities({"exec"}); print(before, type(kage.exec), kage.session.entries)`,

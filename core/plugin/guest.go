@@ -90,7 +90,9 @@ func (s *slot) start(ctx context.Context, version *spec) (*guest, error) {
 		return g, nil
 	}
 	if err := g.load(ctx); err != nil {
-		g.close()
+		if g.close(); errors.Is(err, errStale) {
+			return s.start(context.WithValue(ctx, staleKey{}, true), version)
+		}
 		return nil, explain(err)
 	}
 	return g, nil
@@ -100,13 +102,16 @@ func (g *guest) load(ctx context.Context) (err error) {
 	kind := Kind(g.Manifest.Kind)
 	code := &Code{Name: g.Manifest.Name, Dialect: g.dialect, Entry: g.entry, Files: maps.Clone(g.Files), MemoryMB: g.limits.MemoryMB}
 	delete(code.Files, manifest.File)
-	if g.process, err = startProcess(ctx, &g.slot.loader.opts, kind, code, g.slot.loader.cache); err != nil {
+	load := g.record
+	if d := g.recorded(ctx, kind, code); d != nil {
+		g.process, load = d, d.load
+	} else if g.process, err = startProcess(ctx, &g.slot.loader.opts, kind, code, g.slot.loader.cache); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, loadTime, fmt.Errorf("it was still loading after %v", loadTime))
 	defer cancel()
 	_, err = g.run(ctx, roleLoad, func(ctx context.Context, host Host) (json.RawMessage, error) {
-		return nil, g.process.load(ctx, kind, code, host)
+		return nil, load(ctx, kind, code, host)
 	})
 	return err
 }
@@ -215,6 +220,11 @@ func (g *guest) invoke(ctx context.Context, h handler, args json.RawMessage) (js
 		g.mu.Unlock()
 		if h.owner == nil {
 			return nil, errors.New("it was loaded again, and no longer has that handler")
+		}
+	}
+	if d, ok := g.process.(*dormant); ok { // before the handler's clock starts
+		if err := d.wake(ctx); err != nil {
+			return nil, err
 		}
 	}
 	result, err := g.run(ctx, h.role, func(ctx context.Context, host Host) (json.RawMessage, error) {

@@ -41,10 +41,12 @@ type Loader struct {
 	host *core.Host
 	opts Options
 	// cache is the folder of compiled code.
-	cache   string
-	outside outside
-	life    context.Context
-	end     context.CancelFunc
+	cache string
+	// recordings is the folder of recorded loads. With none, each top level runs.
+	recordings string
+	outside    outside
+	life       context.Context
+	end        context.CancelFunc
 	// slots is replaced, never changed, so that the bus can read it freely.
 	slots atomic.Pointer[map[string]*slot]
 	// rules is the policy in force.
@@ -79,6 +81,7 @@ type outside struct {
 // [core.Host.Ready], and stops every session.
 func Attach(host *core.Host, opts *Options) *Loader {
 	l := newLoader(host, opts)
+	l.recordings = filepath.Join(host.Project().Home, "cache", "loads")
 	host.Mount(&core.Extension{Name: "plugins", Builtin: true, Commands: []core.Command{l.command()}})
 	host.OnReload(func(ctx context.Context) error { return l.sync(ctx, everything) })
 	// Locked here, so that a Reload that follows at once comes second.

@@ -55,6 +55,14 @@ type Compiler interface {
 	Compile(ctx context.Context, code *Code) error
 }
 
+// Repeater is a [Runtime] whose top level makes the same host calls whenever it has the same code and
+// gets the same replies. One that reads a clock or random numbers also calls "now_ms", to say so. A host
+// may then put off Load, and the worker, until a handler is needed.
+type Repeater interface {
+	// Repeats does nothing but mark the runtime.
+	Repeats()
+}
+
 // Scaffolder is a [Runtime] that has a starter plugin.
 type Scaffolder interface {
 	// Scaffold returns every file of a plugin of that name, plugin.toml included, by slash path.

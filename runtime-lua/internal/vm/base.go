@@ -15,7 +15,7 @@ func (s *State) openBase() {
 	iterateKeys, iterateItems := s.root.NewFunction(next), s.root.NewFunction(nextItem)
 	s.library("_G", functions{
 		"assert":         assert,
-		"collectgarbage": collectGarbage,
+		"collectgarbage": s.Varying(collectGarbage),
 		"error":          raise,
 		"getmetatable":   getMetatable,
 		"setmetatable":   setMetatable,

@@ -41,7 +41,7 @@ func (s *State) openMath() {
 			}
 			return push(L, lua.LNumber(whole), lua.LNumber(fraction))
 		},
-		"random": func(L *lua.LState) int { return random(L, rand.New(source)) },
+		"random": s.Varying(func(L *lua.LState) int { return random(L, rand.New(source)) }),
 		"randomseed": func(L *lua.LState) int {
 			source.Seed(math.Float64bits(numberArg(L, 1)), 0)
 			return 0

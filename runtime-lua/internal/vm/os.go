@@ -12,10 +12,10 @@ import (
 
 func (s *State) openOS() {
 	s.library("os", functions{
-		"clock":    func(L *lua.LState) int { return push(L, lua.LNumber(time.Since(s.started).Seconds())) },
-		"date":     date,
+		"clock":    s.Varying(func(L *lua.LState) int { return push(L, lua.LNumber(time.Since(s.started).Seconds())) }),
+		"date":     s.Varying(date),
 		"difftime": func(L *lua.LState) int { return push(L, lua.LNumber(numberArg(L, 1)-optional(L, 2, numberArg, 0))) },
-		"time":     unixTime,
+		"time":     s.Varying(unixTime),
 	})
 	s.library("io", functions{"write": func(L *lua.LState) int {
 		var line strings.Builder

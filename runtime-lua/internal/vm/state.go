@@ -45,7 +45,9 @@ type State struct {
 	coroutines sync.Map
 
 	// lock is held while Lua runs, and guards the fields below it.
-	lock    chan struct{}
+	lock chan struct{}
+	// Varied says that the program has read something that differs from run to run, such as the time.
+	Varied  bool
 	current *invocation
 	idle    []*lua.LState
 	modules map[string]lua.LValue
@@ -205,6 +207,14 @@ func (c currentContext) Err() error            { return c.s.current.ctx.Err() }
 func interrupt(L *lua.LState) {
 	if err := L.Context().Err(); err != nil {
 		Fail(L, "%v", err)
+	}
+}
+
+// Varying returns f, which now sets [State.Varied].
+func (s *State) Varying(f lua.LGFunction) lua.LGFunction {
+	return func(L *lua.LState) int {
+		s.Varied = true
+		return f(L)
 	}
 }
 
