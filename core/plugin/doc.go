@@ -5,7 +5,7 @@
 // own, and reaches the host only through the functions that [API] lists.
 package plugin
 
-// The limits of one plugin. docs/security.md lists them too.
+// The limits of one plugin. docs/plugin-reference.md lists them too.
 const (
 	maxLuaSource  = 8 << 20
 	maxWasmSource = 64 << 20

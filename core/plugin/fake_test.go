@@ -173,13 +173,11 @@ func (s *site) open() error {
 	s.must(err)
 	host := s.host
 	s.Cleanup(func() { s.must(host.Close()) })
-	if _, benchmark := s.TB.(*testing.B); !benchmark {
-		host.Listen(func(e event.Event) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.events = append(s.events, e)
-		})
-	}
+	host.Listen(func(e event.Event) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.events = append(s.events, e)
+	})
 	s.loader = Attach(host, &s.opts)
 	return host.Ready(context.Background())
 }

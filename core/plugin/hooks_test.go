@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -194,21 +193,4 @@ func TestDialogsWithNobodyThereAreCancelled(t *testing.T) {
 	s.is(s.do("ui.select", "t", []string{"a"})+s.do("ui.confirm", "t")+s.do("ui.input", "t")+s.do("ui.editor", "t"), "nilfalsenilnil")
 	s.do("ui.status", "busy \x1b[2J\nnow")
 	s.is(s.loader.running("p").extension().Display.Status, map[string]string{"p": "busy now"})
-}
-
-func BenchmarkGate(b *testing.B) {
-	for name, program := range map[string]string{"bash": "", "bash-gated": line("on_tool", "")} {
-		b.Run(name, func(b *testing.B) {
-			s := newSite(b).with(`"tool-gate" = true`, program)
-			for b.Loop() {
-				s.host.Call(b.Context(), tool.Call{Name: "bash", Args: json.RawMessage(`{"command":"true"}`)})
-			}
-		})
-	}
-	b.Run("gate-alone", func(b *testing.B) {
-		s := newSite(b).with(`"tool-gate" = true`, line("on_tool", ""))
-		for g := s.loader.running("p"); b.Loop(); {
-			s.must(g.gate(b.Context(), &tool.Call{Name: "bash", Args: json.RawMessage(`{"command":"true"}`)}))
-		}
-	})
 }

@@ -39,9 +39,10 @@ func startProcess(ctx context.Context, opts *Options, kind Kind, code *Code, cac
 		return nil, err
 	}
 	compiler, compiles := runtime.(Compiler)
-	memoryMB := code.MemoryMB
+	bounds := worker.Options{MemoryMB: code.MemoryMB, Cores: 1}
 	if compiles {
-		code.CacheDir, memoryMB = cacheDir(cache, code.Files[code.Entry]), max(memoryMB, compileMemoryMB)
+		code.CacheDir = cacheDir(cache, code.Files[code.Entry])
+		bounds = worker.Options{MemoryMB: max(code.MemoryMB, compileMemoryMB), Dir: code.CacheDir}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, compileTime, fmt.Errorf("it was not ready after %v", compileTime))
 	defer cancel()
@@ -51,7 +52,7 @@ func startProcess(ctx context.Context, opts *Options, kind Kind, code *Code, cac
 		}
 		return &inProcess{runtime: runtime}, err
 	}
-	w, err := worker.Start(ctx, workerKind, &worker.Options{MemoryMB: memoryMB, Dir: code.CacheDir})
+	w, err := worker.Start(ctx, workerKind, &bounds)
 	if err != nil {
 		return nil, err
 	}

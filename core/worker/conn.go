@@ -84,6 +84,7 @@ type conn struct {
 	lastID  uint32
 	pending map[uint32]*outgoing
 	serving map[uint32]context.CancelFunc
+	spare   chan func()
 
 	done chan struct{}
 	err  error // set before done is closed
@@ -199,7 +200,7 @@ func (c *conn) accept(f frame) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	c.serving[f.id] = cancel
-	go func() {
+	c.spawn(func() {
 		body, err := run(ctx, f.method, f.body)
 		cancel()
 		finished()
@@ -215,6 +216,31 @@ func (c *conn) accept(f frame) {
 		c.mu.Lock()
 		delete(c.serving, f.id)
 		c.mu.Unlock()
+	})
+}
+
+// spawn runs job on a goroutine. It keeps the first one for later jobs, as growing a new one's stack
+// takes longer than a short call does. c.mu is held.
+func (c *conn) spawn(job func()) {
+	select {
+	case c.spare <- job:
+		return
+	default:
+	}
+	if c.spare != nil {
+		go job()
+		return
+	}
+	c.spare = make(chan func())
+	go func() {
+		for {
+			job()
+			select {
+			case job = <-c.spare:
+			case <-c.done:
+				return
+			}
+		}
 	}()
 }
 

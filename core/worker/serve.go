@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -105,7 +104,5 @@ func prepare(setup hello) (guards []string, err error) {
 	}
 	time.Now().Zone() // reads the zone's file while that is still possible
 	os.Clearenv()
-	// Setting it also stops the runtime from polling for a new CPU quota.
-	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 2))
 	return confine(setup.Options)
 }

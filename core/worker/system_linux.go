@@ -1,8 +1,9 @@
 package worker
 
 import (
-	"fmt"
 	"os"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -50,10 +51,13 @@ func memoryGauge() func() uint64 {
 func readStatm(statm *os.File) (mapped, private uint64) {
 	var text [128]byte
 	n, _ := statm.ReadAt(text[:], 0)
-	var resident, shared uint64
-	_, _ = fmt.Sscan(string(text[:n]), &mapped, &resident, &shared)
-	page := uint64(os.Getpagesize())
-	return mapped * page, (resident - shared) * page
+	var sizes [3]uint64 // mapped, resident and shared
+	for i, field := range strings.SplitN(string(text[:n]), " ", len(sizes)+1) {
+		if pages, err := strconv.ParseUint(field, 10, 64); err == nil && i < len(sizes) {
+			sizes[i] = pages * uint64(os.Getpagesize())
+		}
+	}
+	return sizes[0], sizes[1] - sizes[2]
 }
 
 // confine applies each guard that this kernel has.

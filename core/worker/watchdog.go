@@ -22,7 +22,7 @@ type watchdog struct {
 }
 
 const (
-	busyPeriod = 5 * time.Millisecond
+	busyPeriod = 10 * time.Millisecond
 	// A handler may compute while it waits for the host, but mostly it waits, perhaps for minutes.
 	waitingPeriod = 50 * time.Millisecond
 )

@@ -39,6 +39,9 @@ type Options struct {
 	MemoryMB int
 	// Dir is an existing folder that the worker may read and write. Empty means none.
 	Dir string
+	// Cores is how many processors it may use at once. Zero means two. With one, a short call wakes no
+	// second thread, and so is answered sooner.
+	Cores int
 }
 
 // The reasons for which a worker ends. Test for them with [errors.Is].
@@ -75,7 +78,7 @@ func Start(ctx context.Context, kind string, opts *Options) (*Worker, error) {
 	w := &Worker{stop: stop}
 	started := make(chan error)
 	w.memoryMB.Store(int64(setup.MemoryMB))
-	go w.run(life, kind, started)
+	go w.run(life, kind, min(cmp.Or(setup.Cores, 2), runtime.NumCPU()), started)
 	err := <-started
 	if err == nil {
 		if err = w.greet(ctx, setup); err != nil {
@@ -98,12 +101,13 @@ func (w *Worker) greet(ctx context.Context, setup hello) error {
 }
 
 // run owns the process from its start to its end.
-func (w *Worker) run(life context.Context, kind string, started chan<- error) {
+func (w *Worker) run(life context.Context, kind string, cores int, started chan<- error) {
 	defer w.stop(nil)
 	path, err := executable()
 	cmd := exec.CommandContext(life, path, flagPrefix+kind)
 	var stderr head
-	cmd.Args[0], cmd.Env, cmd.Stderr, cmd.SysProcAttr = os.Args[0], []string{}, &stderr, processAttributes()
+	cmd.Args[0], cmd.Stderr, cmd.SysProcAttr = os.Args[0], &stderr, processAttributes()
+	cmd.Env = []string{"GOMAXPROCS=" + strconv.Itoa(cores)} // for Go's runtime, which reads it before main
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	// Linux kills the child when the thread that started it ends, so that thread is kept until then.

@@ -22,7 +22,22 @@ import (
 
 func TestMain(m *testing.M) {
 	worker.Main(worker.Kind{Name: "test", New: func() worker.Handler { return guest }}, shouter)
+	if os.Getenv("WORKER_TEST_PARENT") != "" {
+		parent()
+	}
 	os.Exit(m.Run())
+}
+
+// parent starts a worker that spins, says which, and waits to be killed.
+func parent() {
+	w, err := worker.Start(context.Background(), "test", nil)
+	if err == nil {
+		_, err = w.Call(context.Background(), "spin", nil, func(context.Context, string, []byte) ([]byte, error) {
+			_, err := fmt.Println(w.PID())
+			return nil, err
+		})
+	}
+	panic(err)
 }
 
 var held [][]byte
@@ -190,6 +205,38 @@ func TestKillEndsACall(t *testing.T) {
 		return nil, nil
 	})
 	if !errors.Is(err, worker.ErrKilled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAWorkerEndsWithItsParent(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it looks in /proc")
+	}
+	cmd := exec.CommandContext(t.Context(), os.Args[0])
+	cmd.Env = []string{"WORKER_TEST_PARENT=1"}
+	stdout, err := cmd.StdoutPipe()
+	var pid int
+	if err = cmpErr(cmpErr(err, cmd.Start), func() error { _, err := fmt.Fscan(stdout, &pid); return err }); err != nil {
+		t.Fatal(err)
+	}
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait()
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(5 * time.Millisecond) {
+		if stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)); err != nil || bytes.Contains(stat, []byte(") Z ")) {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("the worker is still there: %s", stat)
+		}
+	}
+}
+
+func TestTheLimitCanBeLowered(t *testing.T) {
+	w := start(t, &worker.Options{MemoryMB: 1024})
+	if err := w.Limit(t.Context(), 32); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := w.Call(t.Context(), "hoard", nil, nil); !errors.Is(err, worker.ErrMemory) || !strings.Contains(err.Error(), "32 MB") {
 		t.Errorf("got %v", err)
 	}
 }

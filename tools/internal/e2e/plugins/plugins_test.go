@@ -8,10 +8,15 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/worker"
+	lua "kcode.invalid/kcode.git/runtime-lua"
+	wasm "kcode.invalid/kcode.git/runtime-wasm"
 	"kcode.invalid/kcode.git/tools/internal/cli"
 )
 
 func TestMain(m *testing.M) {
+	worker.Main(plugin.Worker(lua.Runtime{}, wasm.Runtime{}))
 	testscript.Main(m, map[string]func(){"kcode": func() { os.Exit(cli.Main()) }})
 }
 
