@@ -147,6 +147,9 @@ func (h *Host) configure(cfg *config.Config) (err error) {
 // Config returns the settings, which must not be changed.
 func (h *Host) Config() *config.Config { return h.setup.Load().config }
 
+// Context returns a context that ends as soon as [Host.Close] is called, for work in the background.
+func (h *Host) Context() context.Context { return h.life }
+
 // Project returns the project.
 func (h *Host) Project() *project.Project { return h.opts.Project }
 

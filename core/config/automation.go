@@ -13,6 +13,14 @@ type Hook struct {
 	Concurrency string `toml:"concurrency" enum:"drop,queue,replace,parallel"`
 	// Enabled is nil when the hook does not say, which means true.
 	Enabled *bool `toml:"enabled"`
+	// Allow holds permission rules for the hook's turns alone.
+	Allow []string `toml:"allow"`
+	// MaxPerHour and MaxRounds have a default when they are zero. MaxCost, in US dollars, has none.
+	MaxPerHour int     `toml:"max_per_hour" min:"1"`
+	MaxRounds  int     `toml:"max_rounds" min:"1"`
+	MaxCost    float64 `toml:"max_cost" min:"0"`
+	// File is where the hook is written. It is set by [Load].
+	File string `toml:"-"`
 	// Where returns FILE:LINE of one of the hook's keys, for messages. It is set by [Load].
 	Where func(key string) string `toml:"-"`
 }

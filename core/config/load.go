@@ -163,6 +163,7 @@ func (l *loader) add(file *tomlfile.File) error {
 		}
 	}
 	for i := range c.Hooks[hooks:] {
+		c.Hooks[hooks+i].File = file.Name
 		c.Hooks[hooks+i].Where = func(key string) string { return file.Where("hooks", i, key) }
 	}
 	return errors.Join(checkRules(file, "allow", c.Permissions.Allow[allow:]), checkRules(file, "deny", c.Permissions.Deny[deny:]))

@@ -66,6 +66,9 @@ const (
 	SubagentFinished = "core.subagent.finished" // name, result, is_error
 	WorktreeCreated  = "core.worktree.create"   // path, branch
 
+	HookStarted  = "core.hook.started"  // hook, on
+	HookFinished = "core.hook.finished" // hook, outcome (done, failed, replaced or dropped), message, text, output
+
 	PluginLog    = "core.plugin.log"    // plugin, message
 	PluginNotify = "core.plugin.notify" // plugin, title, body
 	PluginVeto   = "core.plugin.veto"   // plugin, reason

@@ -14,6 +14,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/proc"
+	"kcode.invalid/kcode.git/core/internal/watch"
 	"kcode.invalid/kcode.git/core/plugin/internal/store"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 )
@@ -32,6 +33,8 @@ type Options struct {
 	// Origin tells where an installed plugin came from, or gives nil for one with no lock entry. It is
 	// called only when the policy needs to know. Without it, such a policy refuses every plugin.
 	Origin func(ctx context.Context, b *Bundle) (*policy.Origin, error)
+	// Inject delivers a plugin's note to the agent. It defaults to [core.Session.Inject] on the active session.
+	Inject func(core.Input) error
 	// Subcommands are added to /plugins. Run gets what follows the subcommand's name.
 	Subcommands []core.Command
 }
@@ -58,7 +61,7 @@ type Loader struct {
 	told map[string]string
 	// blocked says that the policy has stopped the host's sessions.
 	blocked bool
-	watcher *watcher
+	watcher *watch.Set
 
 	mu    sync.Mutex
 	found []Info
@@ -110,6 +113,9 @@ func newLoader(host *core.Host, opts *Options) *Loader {
 		}
 		return err
 	}}
+	if l.opts.Inject != nil {
+		l.outside.inject = l.opts.Inject
+	}
 	unsubscribe := host.Events().Subscribe(l.route)
 	host.OnClose(func() {
 		unsubscribe()
@@ -188,7 +194,7 @@ func (l *Loader) close() {
 	watcher := l.watcher
 	l.syncing.Unlock()
 	if watcher != nil {
-		watcher.close()
+		watcher.Close()
 	}
 	l.mu.Lock()
 	guests := slices.Collect(maps.Keys(l.guests))

@@ -27,6 +27,12 @@ func Attach(h *core.Host) {
 	h.OnReload(load)
 }
 
+// Reload reads the content that [Attach] mounted anew.
+func Reload(ctx context.Context, h *core.Host) { mountLoose(ctx, h) }
+
+// Kinds returns the names of the folders, in one of [Folders], that hold content.
+func Kinds() []string { return []string{"commands", "agents", "skills", "output-styles", "themes"} }
+
 // Folders returns the folders that may hold loose content below a home directory or a project's root.
 func Folders(base string) []string {
 	return []string{filepath.Join(base, ".kcode"), filepath.Join(base, ".agents"), filepath.Join(base, ".claude")}

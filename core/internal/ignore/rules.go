@@ -122,19 +122,26 @@ func (r *rules) add(dir, file string) *rules {
 	return &rules{r, withSeparator(dir), patterns}
 }
 
-// commonDir returns the repository's own folder, which for a linked work tree is elsewhere.
-func commonDir(workTree string) string {
-	follow := func(from, to string) string {
-		if to = strings.TrimSpace(to); filepath.IsAbs(to) {
-			return to
-		}
-		return filepath.Join(from, to)
-	}
+// GitDir returns the folder that holds a work tree's index. It need not exist.
+func GitDir(workTree string) string {
 	dir := filepath.Join(workTree, ".git")
 	if link, ok := strings.CutPrefix(readSmall(dir), "gitdir:"); ok {
-		dir = follow(workTree, link)
+		return follow(workTree, link)
 	}
+	return dir
+}
+
+// commonDir returns the repository's own folder, which for a linked work tree is elsewhere.
+func commonDir(workTree string) string {
+	dir := GitDir(workTree)
 	return follow(dir, readSmall(filepath.Join(dir, "commondir")))
+}
+
+func follow(from, to string) string {
+	if to = strings.TrimSpace(to); filepath.IsAbs(to) {
+		return to
+	}
+	return filepath.Join(from, to)
 }
 
 // readSmall returns a regular file's text. Like git, it passes over one that it cannot read.

@@ -1,4 +1,4 @@
-// Package schedule reads cron lines and periods.
+// Package schedule reads cron lines and periods, and keeps to them.
 package schedule
 
 import (
@@ -44,7 +44,36 @@ func Parse(text string) (Schedule, error) {
 	if parsed.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
 		return nil, fmt.Errorf("the schedule %q is never due; check its day and month", text)
 	}
+	const everyHour = 1<<24 - 1
+	if spec, ok := parsed.(*cron.SpecSchedule); ok && spec.Hour&everyHour != everyHour {
+		return byTheClock{spec}, nil
+	}
 	return parsed, nil
+}
+
+// byTheClock is a line that names hours. When the clocks change, a time that comes twice is due once,
+// and the times that are skipped are due once, as the clocks jump. Other lines go on through both.
+type byTheClock struct{ line Schedule }
+
+func (c byTheClock) Next(t time.Time) time.Time {
+	for face := c.line.Next(reading(t, time.UTC)); !face.IsZero(); face = c.line.Next(face) {
+		due := reading(face, t.Location())
+		switch start, end := due.ZoneBounds(); reading(due, time.UTC).Compare(face) {
+		case -1:
+			due = end
+		case +1:
+			due = start
+		}
+		if due.After(t) {
+			return due
+		}
+	}
+	return time.Time{}
+}
+
+// reading returns a time at which a clock in another place shows what t's does.
+func reading(t time.Time, in *time.Location) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, in)
 }
 
 // ParsePeriod reads a period of at least a second.
