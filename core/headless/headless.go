@@ -93,6 +93,12 @@ func submit(ctx context.Context, s *core.Session, job Job) (*core.Result, error)
 	if err := s.Host().Ready(ctx); err != nil {
 		return &core.Result{}, err
 	}
+	// The hooks that set a new worktree up go first.
+	if root, _ := s.Folders(); root != s.Host().Project().Root {
+		if err := s.Host().Wait(ctx); err != nil {
+			return &core.Result{}, err
+		}
+	}
 	_, isCommand := s.Host().Command(in.Text)
 	if !isCommand {
 		s.Attach(ctx, &in)

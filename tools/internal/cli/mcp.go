@@ -141,14 +141,14 @@ func mcpRecords(sources []mcp.Source) []map[string]any {
 func (a *app) mcpReconnect() *cobra.Command {
 	var session string
 	cmd := &cobra.Command{
-		Use: "reconnect NAME", Short: "Connect to a server anew", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeMCPServer,
+		Use: "reconnect NAME", Short: "Connect to a server anew, in each running kcode of the project", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeMCPServer,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			servers, opts, err := a.mcpServers(args...)
 			if err != nil {
 				return err
 			}
-			if session != "" {
-				return fmt.Errorf("cannot reach the session %q from here; type /mcp reconnect %s in it", session, args[0])
+			if reached, err := a.reconnectRunning(cmd.Context(), servers[0].Name, session); reached {
+				return err
 			}
 			return a.mcpCheck(cmd.Context(), servers, opts)
 		},

@@ -22,7 +22,7 @@ import (
 func pluginRuntimes() []plugin.Runtime { return []plugin.Runtime{lua.Runtime{}, wasm.Runtime{}} }
 
 func (a *app) attachPlugins(host *core.Host, source string) {
-	a.plugins = plugin.Attach(host, &plugin.Options{Runtimes: pluginRuntimes(), Watch: source != "headless"})
+	a.plugins = plugin.Attach(host, &plugin.Options{Runtimes: pluginRuntimes(), Watch: source != "headless", Inject: a.automation.Inject})
 }
 
 func (a *app) pluginsCommand() *cobra.Command {

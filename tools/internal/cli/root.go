@@ -16,6 +16,7 @@ func (a *app) commands() []*cobra.Command {
 		a.codeModeCommand(),
 		a.configCommand(),
 		a.demoCommand(),
+		a.daemonCommand(),
 		a.mcpCommand(),
 		a.loginCommand(),
 		a.logoutCommand(),
@@ -23,6 +24,7 @@ func (a *app) commands() []*cobra.Command {
 		a.pluginsCommand(),
 		a.sessionsCommand(),
 		a.toolsCommand(),
+		a.triggerCommand(),
 		a.trustCommand(),
 	}
 }

@@ -27,7 +27,11 @@ func (a *app) runTUI(ctx context.Context, f *agentFlags) error {
 		if host, err = a.open(ctx, "tui"); err != nil {
 			return nil, err
 		}
-		return a.session(host, f)
+		s, err := a.session(host, f)
+		if err == nil {
+			a.automation.Listen()
+		}
+		return s, err
 	}, &tui.Options{Project: p, Prompt: f.job.Input.Text, Input: in, Output: out, Environ: a.environ})
 	if errors.Is(err, tui.ErrNoTerminal) {
 		return usage(err)

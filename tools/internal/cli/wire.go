@@ -5,6 +5,7 @@ import (
 
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/automation"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/stock"
@@ -14,8 +15,9 @@ import (
 
 // parts holds what attach made, for the commands that need more than the host.
 type parts struct {
-	plugins *plugin.Loader
-	mcp     *mcp.Pool
+	automation *automation.Service
+	plugins    *plugin.Loader
+	mcp        *mcp.Pool
 	// withoutMCP keeps attach from connecting to MCP servers.
 	withoutMCP bool
 }
@@ -26,6 +28,7 @@ func serveAsWorker() { worker.Main(plugin.Worker(pluginRuntimes()...), codemode.
 // attach mounts every module. source is "headless" for a run that ends by itself, and "tui" or
 // "daemon" for a long-lived host.
 func (a *app) attach(host *core.Host, source string) error {
+	a.automation = automation.Attach(host)
 	stock.Attach(host)
 	a.attachPlugins(host, source)
 	if !a.withoutMCP {
@@ -36,5 +39,5 @@ func (a *app) attach(host *core.Host, source string) error {
 
 // configProblems returns the mistakes that only a module can see in its own settings, for `config check`.
 func (a *app) configProblems(cfg *config.Config) []error {
-	return slices.Concat(keymapProblems(cfg), codeModeProblems(cfg))
+	return slices.Concat(keymapProblems(cfg), codeModeProblems(cfg), automation.Check(cfg))
 }

@@ -40,6 +40,10 @@ func (m *Model) hear(e heard) {
 		if m.notices.blurred {
 			m.alert(d.String("plugin") + ": " + text)
 		}
+	case event.HookFinished:
+		if output := d.String("output"); output != "" {
+			nearest.feed.Note(styled.Info, d.String("hook"), output)
+		}
 	case event.PluginLog:
 		m.notices.add(notice{at: time.Now(), text: d.String("plugin") + ": " + d.String("message"), read: true})
 	default:

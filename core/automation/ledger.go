@@ -1,0 +1,83 @@
+package automation
+
+import (
+	"fmt"
+	"time"
+
+	"kcode.invalid/kcode.git/core/internal/record"
+)
+
+const ledgerVersion = 1
+
+// ledger is the path of the file in which a project's processes note what its hooks did. The rate
+// limit is kept there too, so that neither a restart nor a second process resets it.
+type ledger string
+
+type ledgerFile struct {
+	Version int                    `json:"version"`
+	Hooks   map[string]ledgerEntry `json:"hooks"`
+}
+
+type ledgerEntry struct {
+	Last time.Time `json:"last,omitzero"`
+	// Rested is when the runs so far will no longer count against the rate.
+	Rested time.Time `json:"rested,omitzero"`
+	// Error is the latest problem. Failing says that no run has gone well since.
+	Error     string    `json:"error,omitempty"`
+	ErrorTime time.Time `json:"error_time,omitzero"`
+	Failing   bool      `json:"failing,omitempty"`
+}
+
+func (l ledger) read() (map[string]ledgerEntry, error) {
+	var file ledgerFile
+	err := record.Read(string(l), ledgerVersion, &file)
+	return file.Hooks, err
+}
+
+func (l ledger) update(name string, change func(*ledgerEntry)) error {
+	return record.Update(string(l), ledgerVersion, func(file *ledgerFile) error {
+		if file.Version = ledgerVersion; file.Hooks == nil {
+			file.Hooks = map[string]ledgerEntry{}
+		}
+		entry := file.Hooks[name]
+		change(&entry)
+		file.Hooks[name] = entry
+		return nil
+	})
+}
+
+// charge allows MaxPerHour runs at once, and from then on spreads that many over each hour.
+func (e *ledgerEntry) charge(h *hook) error {
+	now, share := time.Now(), time.Hour/time.Duration(h.MaxPerHour)
+	owed := min(max(e.Rested.Sub(now), 0), time.Hour) // any more is from a clock that was set back
+	if e.Rested = now.Add(owed); h.submits() && owed+share > time.Hour {
+		return fmt.Errorf("it is at its limit of %d runs an hour; if it is not in a loop, raise its max_per_hour", h.MaxPerHour)
+	}
+	if e.Last = now; h.submits() {
+		e.Rested = e.Rested.Add(share)
+	}
+	return nil
+}
+
+// begin notes a run, or refuses it.
+func (l ledger) begin(h *hook) (refusal error) {
+	if err := l.update(h.Name, func(e *ledgerEntry) { refusal = e.charge(h) }); err != nil {
+		return fmt.Errorf("its runs cannot be counted: %w", err)
+	}
+	return refusal
+}
+
+// end notes a run's problem, or that it had none, and reports whether that is news.
+func (l ledger) end(name, problem string) (news bool) {
+	entries, _ := l.read() // begin reports a file that cannot be used
+	was := entries[name]
+	if problem != "" || was.Failing {
+		_ = l.update(name, func(e *ledgerEntry) {
+			if e.Failing = problem != ""; e.Failing {
+				e.Error, e.ErrorTime = problem, time.Now()
+			}
+		})
+	}
+	const repeatAfter = 10 * time.Minute
+	return !was.Failing || was.Error != problem || time.Since(was.ErrorTime) > repeatAfter
+}
