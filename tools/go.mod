@@ -23,6 +23,10 @@ replace kcode.invalid/kcode.git/core => ../core
 
 replace kcode.invalid/kcode.git/mcp => ../mcp
 
+require kcode.invalid/kcode.git/registry v0.0.0
+
+replace kcode.invalid/kcode.git/registry => ../registry
+
 require kcode.invalid/kcode.git/tui v0.0.0
 
 replace kcode.invalid/kcode.git/tui => ../tui

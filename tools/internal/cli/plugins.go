@@ -15,6 +15,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/registry"
 	lua "kcode.invalid/kcode.git/runtime-lua"
 	wasm "kcode.invalid/kcode.git/runtime-wasm"
 )
@@ -22,12 +23,13 @@ import (
 func pluginRuntimes() []plugin.Runtime { return []plugin.Runtime{lua.Runtime{}, wasm.Runtime{}} }
 
 func (a *app) attachPlugins(host *core.Host, source string) {
-	a.plugins = plugin.Attach(host, &plugin.Options{Runtimes: pluginRuntimes(), Watch: source != "headless", Inject: a.automation.Inject})
+	a.plugins = registry.Attach(host, &plugin.Options{Runtimes: pluginRuntimes(), Watch: source != "headless", Inject: a.automation.Inject}, bundleChecks(host.Project().Home, host.Config()))
 }
 
 func (a *app) pluginsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "plugins", Aliases: []string{"plugin"}, Short: "Write, check and install plugins"}
 	cmd.AddCommand(a.pluginsList(), a.pluginsScaffold(), a.pluginsValidate(), a.pluginsTest(), a.pluginsTypes())
+	cmd.AddCommand(a.registryCommands()...)
 	return cmd
 }
 

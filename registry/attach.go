@@ -1,0 +1,110 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/registry/internal/archive"
+	"kcode.invalid/kcode.git/registry/internal/disk"
+	"kcode.invalid/kcode.git/registry/internal/lockfile"
+	"kcode.invalid/kcode.git/registry/internal/oci"
+)
+
+// Attach is [plugin.Attach] for a host whose plugins may come from bundles. The loader can then verify
+// them, offline, as the policy asks, and /plugins can install, update, roll back, remove and sync.
+// Of opts, only Validate and Test are used: the host asks and warns, and its settings give the channel.
+func Attach(host *core.Host, loading *plugin.Options, opts *Options) *plugin.Loader {
+	c := New(host.Project(), nil)
+	if err := c.settle(context.Background()); err != nil {
+		host.Warn(context.Background(), "%v", err)
+	}
+	commands := &commands{host: host, opts: *cmp.Or(opts, &Options{})}
+	all := *cmp.Or(loading, &plugin.Options{})
+	all.Origin, all.Subcommands = c.loadedOrigin, slices.Concat(all.Subcommands, commands.list())
+	commands.loader = plugin.Attach(host, &all)
+	for _, scope := range c.scopes() {
+		if disk.Exists(c.lockPath(scope)) {
+			host.Start(func(ctx context.Context) error {
+				if err := c.unsynced(scope); err != nil {
+					host.Warn(ctx, "%v", err)
+				}
+				return nil
+			})
+		}
+	}
+	return commands.loader
+}
+
+// unsynced names the locked plugins that are missing, or are there in another version.
+func (c *Client) unsynced(scope Scope) error {
+	if scope == Project && !c.project.Trusted() {
+		return nil
+	}
+	places, err := c.lockedIn(scope)
+	var behind []string
+	for _, p := range places {
+		if !disk.Exists(p.dir) {
+			behind = append(behind, p.name+" is missing")
+		} else if m, err := readManifest(p.dir); err == nil && m.Version != p.entry.Version && !c.project.Dev(p.name) {
+			behind = append(behind, fmt.Sprintf("%s is at %s, not %s", p.name, m.Version, p.entry.Version))
+		}
+	}
+	if len(behind) == 0 {
+		return err
+	}
+	return fmt.Errorf("the plugins do not match %s: %s; run `kcode plugins sync`", c.lockPath(scope), strings.Join(behind, ", "))
+}
+
+// loadedOrigin is [plugin.Options.Origin]. The lock only says what to look for: the digest proves the
+// cached bundle, the signature proves the digest, and the bundle proves the files.
+func (c *Client) loadedOrigin(ctx context.Context, loaded *plugin.Bundle) (*policy.Origin, error) {
+	scope := Scope(loaded.Scope)
+	lock, err := lockfile.Read(c.lockPath(scope))
+	p := c.place(scope, loaded.Manifest.Name, lock)
+	if err != nil || !p.locked() {
+		return nil, err
+	}
+	b := &bundle{}
+	if b.ref, err = c.pinned(scope, p.entry); err != nil {
+		return nil, err
+	}
+	var uncached error
+	if !c.recall(b, nil) {
+		uncached = errors.New("its bundle has not been fetched on this machine")
+	}
+	return &policy.Origin{
+		Repository: c.portable(b.ref), Digest: p.entry.Digest,
+		Verify:    func(keyFiles []string) error { return adviseSync(cmp.Or(uncached, b.verify(keyFiles))) },
+		Unchanged: func() error { return adviseSync(cmp.Or(uncached, c.compareLoaded(ctx, b.ref, loaded))) },
+	}, nil
+}
+
+func adviseSync(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w; run `kcode plugins sync`", err)
+}
+
+// compareLoaded compares both the folder, for its content files, and the code that was read from it,
+// which is what will run whatever has become of the folder.
+func (c *Client) compareLoaded(ctx context.Context, ref oci.Ref, loaded *plugin.Bundle) error {
+	files, err := c.cache.Files(ctx, ref.Digest)
+	if err != nil {
+		return fmt.Errorf("its bundle cannot be read from the cache: %w", err)
+	}
+	installed, _, err := archive.Scan(loaded.Path)
+	read := maps.Clone(files)
+	for path, data := range loaded.Files {
+		read[path] = archive.File{Size: int64(len(data)), Digest: oci.Digest(data).String()}
+	}
+	return cmp.Or(err, installed.Differ(files), read.Differ(files))
+}

@@ -1,0 +1,184 @@
+// Package registry publishes plugins as signed OCI artifacts, and installs them under a lock file and
+// a policy. It works with any OCI registry, and with a folder in the OCI image layout.
+//
+// A reference is HOST/REPO[:TAG][@DIGEST], or oci-layout:DIR[:TAG][@DIGEST]. Credentials come from
+// Docker's configuration. The package runs no plugin code: [Options] hands it the checks that do.
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/registry/internal/cache"
+	"kcode.invalid/kcode.git/registry/internal/oci"
+)
+
+// Options set up a [Client]. Its functions are never called at the same time, Progress aside.
+type Options struct {
+	// Validate and Test check the plugin in a folder, which may be a stranger's. A policy that requires
+	// a check refuses every plugin while it is nil. Publish runs Validate if there is one.
+	Validate, Test func(ctx context.Context, dir string) error
+	// Review sees each install and update that the policy allows, before anything is changed, and says
+	// whether to go on. Nil declines all that needs consent.
+	Review func(ctx context.Context, p *Proposal) (bool, error)
+	// Channel is the least finished kind of version to take: "stable", the default, "rc", "beta" or
+	// "alpha", which is any pre-release.
+	Channel string
+	// Progress is told the bytes of a repository's bundle that have moved, by several goroutines at once.
+	Progress func(repository string, done, total int64)
+	// Warn is told what does not stop the work. The text is untrusted.
+	Warn func(message string)
+}
+
+// Client manages the user's and one project's plugins. It is safe for concurrent use, also with other
+// processes: each change is made whole or not at all.
+type Client struct {
+	project *project.Project
+	opts    Options
+	cache   cache.Cache
+	// calling is held during a check or a warning.
+	calling sync.Mutex
+}
+
+// New returns a client, and reads nothing yet. opts may be nil.
+func New(p *project.Project, opts *Options) *Client {
+	return &Client{project: p, opts: *cmp.Or(opts, &Options{}), cache: cache.At(filepath.Join(p.Home, "cache", "bundles"))}
+}
+
+// ErrReference is wrapped when a reference is not well formed.
+var ErrReference = oci.ErrReference
+
+// Bundle describes a published plugin. Its text is the publisher's, and so untrusted.
+type Bundle struct {
+	Name        string `json:"name"`
+	Version     string `json:"version"`
+	Kind        string `json:"kind"`
+	Description string `json:"description,omitempty"`
+	// Source is the repository, with no tag or digest.
+	Source string          `json:"source"`
+	Digest string          `json:"digest"`
+	Grants manifest.Grants `json:"grants"`
+	Files  []File          `json:"files"`
+	// Signers is empty for a bundle that is not signed.
+	Signers []Signer `json:"signers"`
+}
+
+// File is one file of a bundle.
+type File struct {
+	Path   string `json:"path"`
+	Size   int64  `json:"size"`
+	Digest string `json:"digest"`
+}
+
+// Signer is a key that has signed a bundle, or that a signature merely names.
+type Signer struct {
+	// Key is the base64 SHA-256 of the public key. It is empty if the signature does not say.
+	Key string `json:"key"`
+	// KeyFile is the trusted key that verified the signature. Without one, anybody may have written it.
+	KeyFile string `json:"key_file,omitempty"`
+}
+
+// State is what became of a plugin.
+type State string
+
+// The states.
+const (
+	Installed State = "installed"
+	Replaced  State = "replaced"
+	Removed   State = "removed"
+	Unchanged State = "unchanged"
+	Declined  State = "declined" // by [Options.Review]
+	Passed    State = "passed"   // by [Client.Check]
+	Failed    State = "failed"
+)
+
+// Result is the outcome for one plugin.
+type Result struct {
+	Name    string `json:"name"`
+	Scope   Scope  `json:"scope,omitempty"`
+	State   State  `json:"state"`
+	Version string `json:"version,omitempty"`
+	// Previous is the version that was replaced.
+	Previous string `json:"previous,omitempty"`
+	Source   string `json:"source,omitempty"`
+	Digest   string `json:"digest,omitempty"`
+	// Changes are the files that differ from those that were installed before.
+	Changes []Change `json:"changes,omitempty"`
+	// Kept is where the old files went, if no bundle has them.
+	Kept string `json:"kept,omitempty"`
+	// Problem is the text of the error, for [Failed].
+	Problem string `json:"problem,omitempty"`
+
+	err error
+}
+
+// String says what happened, in a line.
+func (r Result) String() string {
+	text := strings.TrimSpace(r.Name+" "+r.Version) + ": " + string(r.State)
+	if r.State == Replaced && r.Previous != "" && r.Previous != r.Version {
+		text = fmt.Sprintf("%s %s: installed in place of %s", r.Name, r.Version, r.Previous)
+	}
+	if r.Scope != "" {
+		text += fmt.Sprintf(" (%s)", r.Scope)
+	}
+	if r.Kept != "" {
+		text += "; your files are kept in " + r.Kept
+	}
+	return text
+}
+
+// failedIf returns r as it is for a nil error.
+func (r Result) failedIf(err error) Result {
+	if err != nil {
+		r.State, r.Problem, r.err = Failed, err.Error(), err
+	}
+	return r
+}
+
+// failures joins the errors of results, each told once.
+func failures(results []Result) (err error) {
+	told := map[string]bool{}
+	for _, r := range results {
+		if !told[r.Problem] {
+			err, told[r.Problem] = errors.Join(err, r.err), true
+		}
+	}
+	return err
+}
+
+func (c *Client) warn(message string) {
+	if c.opts.Warn != nil {
+		c.calling.Lock()
+		defer c.calling.Unlock()
+		c.opts.Warn(message)
+	}
+}
+
+// parse reads a reference, and makes a layout's folder absolute, from base if need be.
+func (c *Client) parse(text, base string) (oci.Ref, error) {
+	ref, err := oci.ParseRef(text)
+	switch rest, atHome := strings.CutPrefix(ref.Dir, "~/"); {
+	case atHome: // no shell expands it behind a colon
+		ref.Dir = filepath.Join(c.project.UserHome, rest)
+	case filepath.IsAbs(ref.Dir):
+		ref.Dir = filepath.Clean(ref.Dir)
+	case ref.Dir != "":
+		ref.Dir = filepath.Join(base, ref.Dir)
+	}
+	return ref, err
+}
+
+// portable returns a repository as a team names it, with a layout in the project relative to its root.
+func (c *Client) portable(ref oci.Ref) string {
+	if inside, err := filepath.Rel(c.project.Root, ref.Dir); ref.Dir != "" && err == nil && filepath.IsLocal(inside) && !c.project.AtHome() {
+		ref.Dir = inside
+	}
+	return ref.Repository()
+}

@@ -1,0 +1,107 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/plugin"
+)
+
+// commands are the subcommands of /plugins. None takes --yes: a hook can run a command too, and
+// consent must come from a person.
+type commands struct {
+	host   *core.Host
+	opts   Options
+	loader *plugin.Loader
+}
+
+type action func(c *Client, ctx context.Context, subject string, scope Scope) ([]Result, error)
+
+func single(do func(*Client, context.Context, string, Scope) (Result, error)) action {
+	return func(c *Client, ctx context.Context, subject string, scope Scope) ([]Result, error) {
+		result, err := do(c, ctx, subject, scope)
+		if err != nil {
+			return nil, err
+		}
+		return []Result{result}, nil
+	}
+}
+
+func (cs *commands) list() []core.Command {
+	return []core.Command{
+		cs.command("install", "REF", single((*Client).Install)),
+		cs.command("update", "[NAME]", (*Client).Update),
+		cs.command("rollback", "NAME", single((*Client).Rollback)),
+		cs.command("remove", "NAME", single((*Client).Remove)),
+		cs.command("sync", "", func(c *Client, ctx context.Context, _ string, _ Scope) ([]Result, error) { return c.Sync(ctx) }),
+	}
+}
+
+// command makes a subcommand whose hint says whether it takes a subject.
+func (cs *commands) command(name, hint string, do action) core.Command {
+	return core.Command{Name: name, Hint: hint, Run: func(ctx context.Context, _ *core.Session, args string) (core.Output, error) {
+		subject, scope, ok := splitArgs(args)
+		if hint == "" && args != "" {
+			return core.Output{}, fmt.Errorf("/plugins %s takes no arguments", name)
+		} else if !ok || subject == "" && hint != "" && hint[0] != '[' {
+			return core.Output{}, fmt.Errorf("use /plugins %s %s [--scope user|project]", name, hint)
+		}
+		opts := cs.opts
+		opts.Channel, opts.Review = cs.host.Config().Updater.DefaultChannel, cs.review
+		opts.Warn = func(message string) { cs.host.Warn(ctx, "%s", message) }
+		results, err := do(New(cs.host.Project(), &opts), ctx, subject, scope)
+		if len(results) == 0 && err == nil {
+			return core.Output{Text: "No plugin was installed from a bundle."}, nil
+		} else if len(results) > 0 {
+			// What still keeps sessions from starting is no failure of this command.
+			if err := cs.loader.Reload(ctx); err != nil {
+				cs.host.Warn(ctx, "%v", err)
+			}
+		}
+		return core.Output{Text: cs.report(results)}, err
+	}}
+}
+
+// splitArgs takes --scope out. The rest is the subject, as a layout's folder may have spaces.
+func splitArgs(args string) (subject string, scope Scope, ok bool) {
+	before, after, scoped := strings.Cut(" "+args, " --scope")
+	value, after, _ := strings.Cut(strings.TrimLeft(after, " ="), " ")
+	subject = strings.TrimSpace(before + " " + after)
+	return strings.Trim(subject, `"'`), Scope(strings.ToLower(value)), !strings.Contains(" "+subject, " -") && scoped == (value != "")
+}
+
+func (cs *commands) review(ctx context.Context, p *Proposal) (bool, error) {
+	if !p.NeedsConsent {
+		return true, nil
+	} else if !cs.host.Attended(ctx) {
+		return false, fmt.Errorf("plugin %q needs your consent, and nobody can be asked here; run `kcode plugins install` or `update` with --yes", p.Name)
+	}
+	_, err := cs.host.Ask(ctx, core.Dialog{Kind: core.Confirm, Title: p.Question(), Message: strings.TrimSpace(p.String())})
+	if errors.Is(err, core.ErrCancelled) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// report returns Markdown that says what happened, and what each new plugin now provides.
+func (cs *commands) report(results []Result) string {
+	var out strings.Builder
+	for _, r := range results {
+		fmt.Fprintf(&out, "- %s\n", plain.Code(r.String()))
+		for _, info := range cs.loader.Plugins() {
+			if info.Name != r.Name || info.Scope != string(r.Scope) || r.State != Installed && r.State != Replaced {
+				continue
+			}
+			for _, line := range append(info.Summary(), info.Problem) {
+				if line != "" {
+					fmt.Fprintf(&out, "  - %s\n", plain.Code(line))
+				}
+			}
+		}
+	}
+	return strings.TrimSpace(out.String())
+}

@@ -1,0 +1,250 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/registry/internal/archive"
+	"kcode.invalid/kcode.git/registry/internal/artifact"
+	"kcode.invalid/kcode.git/registry/internal/disk"
+	"kcode.invalid/kcode.git/registry/internal/oci"
+	"kcode.invalid/kcode.git/registry/internal/sign"
+)
+
+// bundle is a plugin whose files are on disk, and were found to be those of its digest.
+type bundle struct {
+	ref    oci.Ref
+	plugin *manifest.Manifest
+	files  archive.Files
+	dir    string
+	// store is set while the signatures may be out of date, as they come from the cache.
+	store      oci.Store
+	signatures []sign.Signature
+	// unread says why there may be more signatures.
+	unread error
+	// signers holds the trusted keys that were found to have signed it.
+	signers []Signer
+
+	// scratch holds dir and a downloaded layer. It is empty when dir is the installed folder.
+	scratch string
+	// These wait for [Client.keep].
+	document, config []byte
+	layer            v1.Descriptor
+}
+
+// close does nothing for nil.
+func (b *bundle) close() {
+	if b != nil && b.scratch != "" {
+		_ = os.RemoveAll(b.scratch) // the cache prunes what is left
+	}
+}
+
+func (b *bundle) layerFile() string { return filepath.Join(b.scratch, "layer") }
+
+// fetch unpacks a bundle in a scratch folder. A pinned one comes from the cache with no request, if
+// that repository has served it before. The caller closes the bundle.
+func (c *Client) fetch(ctx context.Context, store oci.Store, ref oci.Ref) (_ *bundle, err error) {
+	if ref.Version() == "" {
+		if ref.Tag, err = c.defaultTag(ctx, store, ref); err != nil {
+			return nil, err
+		}
+	}
+	b := &bundle{ref: ref}
+	if b.scratch, err = c.cache.Scratch(); err != nil {
+		return nil, err
+	}
+	b.dir = filepath.Join(b.scratch, "files")
+	if c.recall(b, store) && c.fromCache(ctx, b) == nil {
+		return b, nil
+	} else if err := c.fromStore(ctx, b, store); err != nil {
+		b.close()
+		return nil, fmt.Errorf("%s: %w", ref, cmp.Or(context.Cause(ctx), err))
+	}
+	return b, nil
+}
+
+// recall reports whether the cache knows the bundle from its repository, and takes its signatures.
+func (c *Client) recall(b *bundle, store oci.Store) bool {
+	record, err := c.cache.Record(b.ref.Digest)
+	b.signatures, b.store = record.Signatures, store
+	return b.ref.Pinned() && err == nil && slices.Contains(record.Sources, b.ref.Repository())
+}
+
+func (c *Client) fromCache(ctx context.Context, b *bundle) (err error) {
+	if b.document, err = c.cache.Document(b.ref.Digest); err != nil {
+		return err
+	}
+	return c.unpack(ctx, b, c.cache)
+}
+
+func (c *Client) fromStore(ctx context.Context, b *bundle, store oci.Store) (err error) {
+	if b.document, err = store.Manifest(ctx, b.ref.Version()); errors.Is(err, oci.ErrNotFound) {
+		tags, _ := store.Tags(ctx) // they are only a hint
+		return fmt.Errorf("%w%s", err, offer(tags))
+	} else if err != nil {
+		return err
+	}
+	b.ref.Digest, b.store = oci.Digest(b.document), nil
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// They are fetched whatever the policy, so that a later one can be met offline.
+	var signing sync.WaitGroup
+	signing.Go(func() { b.signatures, b.unread = sign.Pull(ctx, store, b.ref.Digest) })
+	if err = c.unpack(ctx, b, c.cache); err != nil {
+		err = c.unpack(ctx, b, download{store, b, c})
+	}
+	if err != nil {
+		cancel()
+	}
+	signing.Wait()
+	return err
+}
+
+func (c *Client) unpack(ctx context.Context, b *bundle, from oci.Reader) error {
+	m, err := artifact.Parse(b.document)
+	if err != nil {
+		return err
+	} else if b.config, err = oci.ReadAll(ctx, from, m.Config); err != nil {
+		return fmt.Errorf("reading its config: %w", err)
+	}
+	config, err := artifact.ParseConfig(b.config)
+	if err != nil {
+		return err
+	}
+	b.layer = m.Layers[0]
+	if err := from.Read(ctx, b.layer, func(r io.Reader) (err error) {
+		if err = os.RemoveAll(b.dir); err == nil { // of an earlier attempt
+			b.files, err = archive.Unpack(r, b.dir)
+		}
+		return err
+	}); errors.Is(err, oci.ErrNotFound) {
+		return fmt.Errorf("its layer was %w", err)
+	} else if err != nil {
+		return err
+	} else if b.plugin, err = artifact.ReadPlugin(b.dir, b.files); err != nil {
+		return err
+	}
+	return cmp.Or(artifact.Agree(m, config, b.plugin, b.files), checkTag(b.ref.Tag, b.plugin.Version))
+}
+
+// download reads from a store, and saves the bundle's layer on the way.
+type download struct {
+	store  oci.Store
+	bundle *bundle
+	client *Client
+}
+
+func (d download) Read(ctx context.Context, blob v1.Descriptor, use func(io.Reader) error) error {
+	if blob.Digest != d.bundle.layer.Digest {
+		return d.store.Read(ctx, blob, use)
+	}
+	return d.store.Read(ctx, blob, func(r io.Reader) error {
+		file, err := os.Create(d.bundle.layerFile())
+		if err != nil {
+			return err
+		}
+		// Receiving and unpacking each hash and write every byte, so each gets a goroutine.
+		out, in := io.Pipe()
+		var unpacking sync.WaitGroup
+		var useErr error
+		unpacking.Go(func() {
+			useErr = use(out)
+			_, _ = io.Copy(io.Discard, out) // the sender reports its own error
+		})
+		_, err = io.CopyBuffer(io.MultiWriter(file, d.client.meter(d.bundle.ref, blob.Size), in), r, make([]byte, 256<<10))
+		in.CloseWithError(err)
+		unpacking.Wait()
+		return cmp.Or(err, useErr, file.Close())
+	})
+}
+
+// meter reports the bytes that are written to it as progress.
+type meter struct {
+	report      func(repository string, done, total int64)
+	repository  string
+	done, total int64
+}
+
+func (c *Client) meter(ref oci.Ref, total int64) *meter {
+	return &meter{report: c.opts.Progress, repository: ref.Repository(), total: total}
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	if m.done += int64(len(p)); m.report != nil {
+		m.report(m.repository, min(m.done, m.total), m.total)
+	}
+	return len(p), nil
+}
+
+// keep puts a bundle in the cache.
+func (c *Client) keep(b *bundle) (err error) {
+	if b.scratch != "" {
+		if err = cmp.Or(c.cache.Put(b.config), c.cache.Put(b.document)); err == nil && disk.Exists(b.layerFile()) {
+			err = disk.Move(b.layerFile(), c.cache.Path(b.layer.Digest))
+		}
+	} else if b.store != nil {
+		return nil // all of it came from there
+	}
+	if err != nil {
+		return err
+	}
+	return c.cache.Note(b.ref.Digest, b.ref.Repository(), b.signatures)
+}
+
+// fetchLocked returns the bundle of a lock's entry, and says how the installed files differ from it.
+// Where they do not, and the cache knows it, nothing is unpacked.
+func (c *Client) fetchLocked(ctx context.Context, p place, allow func(repository string) error) (b *bundle, differs, err error) {
+	ref, err := c.pinned(p.scope, p.entry)
+	if err != nil {
+		return nil, nil, err
+	} else if err := allow(c.portable(ref)); err != nil {
+		return nil, nil, fmt.Errorf("plugin %q: %w", p.name, err)
+	}
+	store := oci.Open(ref, c.warn)
+	installed, _, differs := archive.Scan(p.dir)
+	b = &bundle{ref: ref, dir: p.dir}
+	if b.files, err = c.cache.Files(ctx, ref.Digest); err == nil && differs == nil && maps.Equal(installed, b.files) && c.recall(b, store) {
+		b.plugin, err = artifact.ReadPlugin(b.dir, b.files)
+	} else {
+		b, err = c.fetch(ctx, store, ref)
+	}
+	if err == nil {
+		err = c.agrees(p, b)
+	}
+	if err != nil {
+		b.close()
+		return nil, nil, fmt.Errorf("plugin %q: %w", p.name, err)
+	}
+	return b, cmp.Or(differs, installed.Differ(b.files)), nil
+}
+
+func (b *bundle) describe() Bundle {
+	out := Bundle{
+		Name: b.plugin.Name, Version: b.plugin.Version, Kind: b.plugin.Kind, Description: b.plugin.Description,
+		Source: b.ref.Repository(), Digest: b.ref.Digest.String(),
+		Grants: append(manifest.Grants{}, b.plugin.Grants...), Signers: append([]Signer{}, b.signers...),
+	}
+	for _, path := range slices.Sorted(maps.Keys(b.files)) {
+		out.Files = append(out.Files, File{path, b.files[path].Size, b.files[path].Digest})
+	}
+	for _, s := range b.signatures {
+		if s.Key != "" && !slices.ContainsFunc(out.Signers, func(known Signer) bool { return known.Key == s.Key }) {
+			out.Signers = append(out.Signers, Signer{Key: s.Key})
+		}
+	}
+	if len(out.Signers) == 0 && len(b.signatures) > 0 {
+		out.Signers = []Signer{{}}
+	}
+	return out
+}

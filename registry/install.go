@@ -1,0 +1,239 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"golang.org/x/mod/semver"
+
+	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/registry/internal/archive"
+	"kcode.invalid/kcode.git/registry/internal/disk"
+	"kcode.invalid/kcode.git/registry/internal/lockfile"
+	"kcode.invalid/kcode.git/registry/internal/oci"
+)
+
+// begin settles a change that was cut short, and reads the policy.
+func (c *Client) begin(ctx context.Context) (*policy.Policy, error) {
+	if err := c.settle(ctx); err != nil {
+		return nil, err
+	}
+	return policy.Load(c.project)
+}
+
+// Install installs a bundle, or replaces the plugin of that name from the same source, and pins its
+// digest in the scope's lock. The default scope is [User], and the default tag the newest version on
+// the channel. A refusal by the policy is a [*policy.Refusal].
+func (c *Client) Install(ctx context.Context, reference string, scope Scope) (Result, error) {
+	scope = cmp.Or(scope, User)
+	ref, err := c.parse(reference, c.project.Dir)
+	if err = cmp.Or(err, c.checkScope(scope), c.checkLinks(scope)); err != nil {
+		return Result{}, err
+	}
+	rules, err := c.begin(ctx)
+	if err != nil {
+		return Result{}, err
+	} else if err := rules.AllowRepository(c.portable(ref)); err != nil {
+		return Result{}, err
+	}
+	b, err := c.fetch(ctx, oci.Open(ref, c.warn), ref)
+	if err != nil {
+		return Result{}, err
+	}
+	defer b.close()
+	lock, err := lockfile.Read(c.lockPath(scope))
+	if err != nil {
+		return Result{}, err
+	}
+	p := c.place(scope, b.plugin.Name, lock)
+	if err := c.checkVacant(p, b); err != nil {
+		return Result{}, err
+	}
+	result := c.propose(ctx, rules, p, b, false)
+	if result.State == Installed && scope == Project && !c.project.Recheck() {
+		c.warn("this project is not trusted, so its plugins do not load; review it, then run `kcode trust`")
+	}
+	return result, result.err
+}
+
+// checkVacant says what other plugin has the name. A folder that holds just the bundle's files, as
+// its author's does, is no other plugin.
+func (c *Client) checkVacant(p place, b *bundle) error {
+	remove := fmt.Sprintf("run `kcode plugins remove %s --scope %s` first", p.name, p.scope)
+	if disk.Exists(p.dir + ".lua") {
+		return fmt.Errorf("the plugin %q is already there as %s.lua; %s, which keeps a copy", p.name, p.dir, remove)
+	} else if p.locked() {
+		if old, err := c.pinned(p.scope, p.entry); err != nil || old.Repository() != b.ref.Repository() {
+			return fmt.Errorf("the plugin %q is already installed from %s; to take it from %s, %s", p.name, p.entry.Source, b.ref.Repository(), remove)
+		}
+	} else if files, _, _ := archive.Scan(p.dir); disk.Exists(p.dir) && !maps.Equal(files, b.files) {
+		return fmt.Errorf("the plugin %q is already in %s, and did not come from a bundle; %s, which keeps a copy", p.name, p.dir, remove)
+	}
+	return nil
+}
+
+// propose takes a bundle through the policy and the review to its place.
+func (c *Client) propose(ctx context.Context, rules *policy.Policy, p place, b *bundle, update bool) Result {
+	checks, err := c.admit(ctx, rules, b)
+	if err != nil {
+		return p.result(Failed).failedIf(err)
+	}
+	installed, _, _ := archive.Scan(p.dir) // nil if there is none
+	entry := c.entryFor(p.scope, b)
+	if entry.Equal(p.entry) && maps.Equal(installed, b.files) {
+		return c.commit(ctx, change{p, b})[0]
+	}
+	proposal := &Proposal{
+		Bundle: b.describe(), Scope: p.scope, Previous: p.entry.Version, NewGrants: b.plugin.Grants.Beyond(p.entry.Granted()),
+		Changes: changesOf(installed, b.files), Checks: checks, update: update, oldDir: p.dir, newDir: b.dir,
+	}
+	proposal.NeedsConsent = !update || len(proposal.NewGrants) > 0
+	agreed := !proposal.NeedsConsent
+	if c.opts.Review != nil {
+		agreed, err = c.opts.Review(ctx, proposal)
+	}
+	if err != nil || !agreed {
+		proposed := place{p.name, p.scope, p.dir, entry}.result(Declined)
+		proposed.Previous, proposed.Changes = proposal.Previous, proposal.Changes
+		return proposed.failedIf(err)
+	}
+	return c.commit(ctx, change{p, b})[0]
+}
+
+// changesOf lists none where nothing was installed.
+func changesOf(installed, files archive.Files) (changes []Change) {
+	if installed != nil {
+		for _, c := range files.Changes(installed) {
+			changes = append(changes, Change(c))
+		}
+	}
+	return changes
+}
+
+// Update moves the named plugin, or with no name each locked one, to the newest version on the channel,
+// and never to an older one. One plugin's failure does not stop the others: the error joins them all.
+func (c *Client) Update(ctx context.Context, name string, scope Scope) ([]Result, error) {
+	rules, err := c.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	places, err := c.lockedIn(scope)
+	if err == nil && name != "" {
+		places, err = named(places, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	newer := make([]*bundle, len(places))
+	results := inParallel(places, func(i int, p place) (_ Result) {
+		var err error
+		if newer[i], err = c.fetchNewer(ctx, rules, p); err != nil {
+			err = fmt.Errorf("plugin %q: %w", p.name, err)
+		}
+		return p.result(Unchanged).failedIf(err)
+	})
+	for i, b := range newer {
+		if b != nil {
+			results[i] = c.propose(ctx, rules, places[i], b, true)
+			b.close()
+		}
+	}
+	return results, failures(results)
+}
+
+// fetchNewer returns nil if the plugin is up to date.
+func (c *Client) fetchNewer(ctx context.Context, rules *policy.Policy, p place) (*bundle, error) {
+	pinned, err := c.pinned(p.scope, p.entry)
+	ref := oci.Ref{Host: pinned.Host, Repo: pinned.Repo, Dir: pinned.Dir}
+	if err = cmp.Or(err, rules.AllowRepository(c.portable(ref))); err != nil {
+		return nil, err
+	}
+	store := oci.Open(ref, c.warn)
+	tags, err := listTags(ctx, store, ref)
+	if err != nil {
+		return nil, err
+	} else if ref.Tag, err = newest(tags, c.opts.Channel); err != nil || semver.Compare(versionOf(ref.Tag), "v"+p.entry.Version) <= 0 {
+		return nil, err
+	}
+	b, err := c.fetch(ctx, store, ref)
+	if err == nil && b.plugin.Name != p.name {
+		b.close()
+		return nil, fmt.Errorf("%s holds another plugin, %q; install that by its reference if you want it", ref, b.plugin.Name)
+	}
+	return b, err
+}
+
+// Rollback returns a plugin to the bundle that its folder held before, from the cache. It asks
+// nothing, but the policy applies. A second rollback undoes the first.
+func (c *Client) Rollback(ctx context.Context, name string, scope Scope) (Result, error) {
+	rules, err := c.begin(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	places, err := c.lockedIn(scope)
+	if err == nil {
+		places, err = named(places, name)
+	}
+	p, err := theOne(places, err)
+	history, historyErr := c.readHistory()
+	if err = cmp.Or(err, historyErr); err != nil {
+		return Result{}, err
+	}
+	earlier := p
+	// The lock may have moved on since the folder was last filled.
+	if earlier.entry = history.Folders[p.dir].Current; earlier.entry.Digest == p.entry.Digest {
+		earlier.entry = history.Folders[p.dir].Previous
+	}
+	if !earlier.locked() {
+		return Result{}, fmt.Errorf("no other version of %q has been installed here; choose one with `kcode plugins install %s:VERSION`", name, p.entry.Source)
+	}
+	b, _, err := c.fetchLocked(ctx, earlier, rules.AllowRepository)
+	if err != nil {
+		return Result{}, err
+	}
+	defer b.close()
+	if _, err := c.admit(ctx, rules, b); err != nil {
+		return Result{}, err
+	}
+	result := c.commit(ctx, change{p, b})[0]
+	return result, result.err
+}
+
+// Remove takes a plugin out of its folder and its lock. Files that no bundle has are kept: see [Result.Kept].
+func (c *Client) Remove(ctx context.Context, name string, scope Scope) (Result, error) {
+	if err := cmp.Or(manifest.CheckName(name), c.settle(ctx)); err != nil {
+		return Result{}, err
+	}
+	places, err := c.everyPlugin(scope)
+	if places = slices.DeleteFunc(places, func(p place) bool { return p.name != name }); err == nil && len(places) == 0 {
+		err = fmt.Errorf("no plugin %q is installed; `kcode plugins list` shows those that are", name)
+	}
+	p, err := theOne(slices.CompactFunc(places, func(a, b place) bool { return a.scope == b.scope }), err)
+	if err != nil {
+		return Result{}, err
+	}
+	result := c.commit(ctx, change{p, nil})[0]
+	if rules, err := policy.Load(c.project); err == nil && result.err == nil {
+		if err := rules.Missing(func(required string) error { return c.absence(required, name) }); err != nil {
+			c.warn("no session will start here: " + err.Error())
+		}
+	}
+	return result, result.err
+}
+
+// absence is an error if the required plugin is the removed one, and no other scope has it.
+func (c *Client) absence(required, removed string) error {
+	if required != removed || slices.ContainsFunc(c.scopes(), func(scope Scope) bool {
+		_, err := os.Stat(c.place(scope, removed, nil).dir)
+		return err == nil
+	}) {
+		return nil
+	}
+	return errors.New("it is no longer installed")
+}

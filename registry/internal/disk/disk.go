@@ -1,0 +1,125 @@
+// Package disk reads files that may be anything, and replaces files and folders in one step.
+package disk
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Open opens a regular file. It looks first, since opening a named pipe would block.
+func Open(path string) (*os.File, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return os.Open(path)
+}
+
+// Read returns a regular file of at most limit bytes.
+func Read(path string, limit int) ([]byte, error) {
+	file, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("%s is past the limit of %d MB", path, limit>>20)
+	}
+	return data, err
+}
+
+// Exists reports whether there is anything at path, be it a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Write replaces a file in one step, and makes its folder. The file is readable by all, as a lock file
+// and a layout are shared. It is not flushed: what is written so can be checked and made again.
+func Write(path string, content io.Reader) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".writing-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = io.Copy(file, content)
+	if err = cmp.Or(err, file.Chmod(0o644), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+// ReadJSON decodes a file whose "version" may be at most version. A missing file leaves v as it is.
+func ReadJSON(path string, version int, v any) error {
+	data, err := Read(path, 64<<20)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var head struct{ Version int }
+	if json.Unmarshal(data, &head) == nil && head.Version > version {
+		return Newer(path, head.Version, version)
+	} else if err := json.Unmarshal(data, v); err != nil {
+		return fmt.Errorf("%s is damaged (%w); delete it and run `kcode plugins sync`", path, err)
+	}
+	return nil
+}
+
+// Newer is the error for a file from a later release.
+func Newer(path string, has, known int) error {
+	return fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, has, known)
+}
+
+// WriteJSON is [Write] for a value.
+func WriteJSON(path string, v any) error {
+	data, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		return err
+	}
+	return Write(path, bytes.NewReader(append(data, '\n')))
+}
+
+// Move renames a file or a folder, or copies it to another file system and leaves the original.
+func Move(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil || os.Rename(from, to) == nil {
+		return err
+	}
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	} else if info.IsDir() {
+		return os.CopyFS(to, os.DirFS(from))
+	}
+	file, err := Open(from)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return Write(to, file)
+}
+
+// Replace puts the folder fresh at target, and what was there at old. All are on one file system. Where
+// the system can exchange two folders, there is no moment without one at target.
+func Replace(target, fresh, old string) error {
+	if !Exists(target) {
+		return os.Rename(fresh, target)
+	} else if exchange(fresh, target) == nil {
+		return os.Rename(fresh, old)
+	} else if err := os.Rename(target, old); err != nil {
+		return err
+	} else if err := os.Rename(fresh, target); err != nil {
+		return errors.Join(err, os.Rename(old, target))
+	}
+	return nil
+}

@@ -1,0 +1,193 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"crypto/ecdsa"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/registry/internal/archive"
+	"kcode.invalid/kcode.git/registry/internal/artifact"
+	"kcode.invalid/kcode.git/registry/internal/disk"
+	"kcode.invalid/kcode.git/registry/internal/oci"
+	"kcode.invalid/kcode.git/registry/internal/sign"
+)
+
+// Keygen writes a new ECDSA P-256 key pair to path.key and path.pub, never over a file, and returns their names.
+func Keygen(path string) (privateFile, publicFile string, err error) {
+	if extension := filepath.Ext(path); extension == ".key" || extension == ".pub" {
+		path = strings.TrimSuffix(path, extension)
+	}
+	privateFile, publicFile = path+".key", path+".pub"
+	if info, err := os.Stat(path); path == "" || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir() && strings.HasSuffix(path, ".") {
+		return "", "", fmt.Errorf("%q is a folder; add a name for the key, as in %s", path, filepath.Join(path, "team"))
+	}
+	private, public, err := sign.Generate()
+	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+		return "", "", err
+	} else if err := create(privateFile, private, 0o600); err != nil {
+		return "", "", err
+	} else if err := create(publicFile, public, 0o644); err != nil {
+		return "", "", errors.Join(err, os.Remove(privateFile))
+	}
+	return privateFile, publicFile, nil
+}
+
+func create(path string, data []byte, mode os.FileMode) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%s exists, and a key is never overwritten; choose another name", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return cmp.Or(err, file.Sync(), file.Close())
+}
+
+// Publish packs the plugin in dir and pushes it, signed with key, which is PEM, unless that is nil.
+// The default tag is the plugin's version, and a version's tag is never moved to other files. An empty
+// ref is a layout in the user's kcode folder. Publishing the same files again only adds the signature.
+func (c *Client) Publish(ctx context.Context, dir, ref string, key []byte) (_ *Bundle, err error) {
+	var signer *ecdsa.PrivateKey
+	if key != nil {
+		if signer, err = sign.ParsePrivate(key); err != nil {
+			return nil, fmt.Errorf("the key cannot sign: %w", err)
+		}
+	}
+	b := &bundle{}
+	if ref != "" {
+		if b.ref, err = c.parse(ref, c.project.Dir); err != nil {
+			return nil, err
+		} else if b.ref.Pinned() {
+			return nil, fmt.Errorf("%s is %w to publish to: the files decide the digest, so leave it out", ref, ErrReference)
+		}
+	}
+	defer b.close()
+	if err := c.pack(ctx, b, dir); err != nil {
+		return nil, err
+	} else if ref == "" {
+		b.ref.Dir = filepath.Join(c.project.Home, "bundles", b.plugin.Name)
+	}
+	b.ref.Tag = cmp.Or(b.ref.Tag, oci.VersionTag(b.plugin.Version))
+	if err := c.push(ctx, b, signer); err != nil {
+		return nil, fmt.Errorf("publishing %s: %w", b.ref, err)
+	}
+	b.ref.Digest = oci.Digest(b.document)
+	published := b.describe()
+	return &published, nil
+}
+
+// pack fills b from a folder. It unpacks the layer again, so that what is checked is what is shipped.
+func (c *Client) pack(ctx context.Context, b *bundle, dir string) (err error) {
+	if !disk.Exists(filepath.Join(dir, manifest.File)) {
+		return fmt.Errorf("%s is not a folder with a %s, which a bundle needs; `kcode plugins scaffold NAME` writes one", dir, manifest.File)
+	} else if b.scratch, err = c.cache.Scratch(); err != nil {
+		return err
+	}
+	b.dir = filepath.Join(b.scratch, "files")
+	file, err := os.Create(b.layerFile())
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	hash, size := sha256.New(), &meter{}
+	if err := archive.Pack(io.MultiWriter(file, hash, size), dir); err != nil {
+		return err
+	}
+	b.layer = v1.Descriptor{MediaType: artifact.LayerType, Size: size.done, Digest: oci.Sum(hash)}
+	if b.files, err = archive.Unpack(io.NewSectionReader(file, 0, size.done), b.dir); err == nil {
+		b.plugin, err = artifact.ReadPlugin(b.dir, b.files)
+	}
+	if err == nil && c.opts.Validate != nil {
+		err = c.run(ctx, c.opts.Validate, b.dir)
+	}
+	if err != nil {
+		return fmt.Errorf("%s cannot be published: %s", dir, strings.ReplaceAll(err.Error(), b.dir, dir))
+	}
+	b.document, b.config = artifact.Build(b.plugin, b.files, b.layer)
+	return nil
+}
+
+func (c *Client) push(ctx context.Context, b *bundle, key *ecdsa.PrivateKey) error {
+	store := oci.Open(b.ref, c.warn)
+	if err := checkTag(b.ref.Tag, b.plugin.Version); err != nil {
+		return err
+	}
+	there, err := c.alreadyThere(ctx, store, b)
+	if err == nil && !there {
+		err = c.pushContent(ctx, store, b)
+	}
+	if err == nil && key != nil {
+		b.signers = []Signer{{Key: sign.ID(&key.PublicKey)}}
+		identity := b.ref.Repository()
+		if b.ref.Dir != "" {
+			identity = b.plugin.Name // the path is the author's own business
+		}
+		err = sign.Push(ctx, store, key, identity, oci.Describe(types.OCIManifestSchema1, b.document))
+	}
+	if err != nil || there {
+		return err
+	}
+	// The tag comes last, so that nobody finds the version before its signature.
+	return store.PutManifest(ctx, b.ref.Tag, b.document)
+}
+
+// alreadyThere reports whether the tag has these files, and fails if it is a version's and has others.
+func (c *Client) alreadyThere(ctx context.Context, store oci.Store, b *bundle) (bool, error) {
+	document, err := store.Manifest(ctx, b.ref.Tag)
+	if errors.Is(err, oci.ErrNotFound) || err == nil && versionOf(b.ref.Tag) == "" {
+		return false, nil
+	} else if err != nil || oci.Digest(document) == oci.Digest(b.document) {
+		return err == nil, err
+	}
+	// Another release of Go may compress the same files to other bytes.
+	old, err := c.fetch(ctx, store, b.ref)
+	if err != nil {
+		return false, fmt.Errorf("the tag %s is taken: %w", b.ref.Tag, err)
+	}
+	defer old.close()
+	if old.plugin.Name != b.plugin.Name {
+		return false, fmt.Errorf("the repository holds the plugin %q; give each plugin one of its own", old.plugin.Name)
+	} else if err := b.files.Differ(old.files); err != nil {
+		return false, fmt.Errorf("version %s is already published, and since then %w; raise the version in %s", b.plugin.Version, err, manifest.File)
+	}
+	b.document = old.document
+	return true, nil
+}
+
+func (c *Client) pushContent(ctx context.Context, store oci.Store, b *bundle) error {
+	file, err := os.Open(b.layerFile())
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := store.PutBlob(ctx, b.layer, upload{file, *c.meter(b.ref, b.layer.Size)}); err != nil {
+		return err
+	} else if _, err := oci.PutAll(ctx, store, artifact.ConfigType, b.config); err != nil {
+		return err
+	}
+	return store.PutManifest(ctx, "", b.document)
+}
+
+// upload reports how far a file has been read.
+type upload struct {
+	file  *os.File
+	meter meter
+}
+
+func (u upload) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := u.file.ReadAt(p, offset)
+	u.meter.done = offset
+	_, _ = u.meter.Write(p[:n]) // it cannot fail
+	return n, err
+}

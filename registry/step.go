@@ -1,0 +1,138 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"kcode.invalid/kcode.git/registry/internal/disk"
+	"kcode.invalid/kcode.git/registry/internal/lockfile"
+)
+
+const stepVersion = 1
+
+// step is a change that is under way. A folder and a lock cannot change in one move, so it is written
+// down first, and whoever finds it after a kill brings the lock in line with the folder. It is kept in
+// the user's folder, where no project can plant one.
+type step struct {
+	Version int `json:"version"`
+	// Home holds the lock, and Dir is the plugin's folder.
+	Home string `json:"home"`
+	Name string `json:"name"`
+	Dir  string `json:"dir"`
+	// Old is zero for a first install, and New for a removal.
+	Old lockfile.Entry `json:"old,omitzero"`
+	New lockfile.Entry `json:"new,omitzero"`
+	// Keep is where the old files go, if they are to be kept.
+	Keep string `json:"keep,omitempty"`
+}
+
+func (c *Client) stepPath() string { return filepath.Join(c.project.Home, "installs", "pending.json") }
+
+// staging is on the plugin's file system, but outside the folder that trust is pinned to.
+func (s step) staging() string {
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(s.Dir)); err == nil {
+		return filepath.Join(filepath.Dir(folder), ".plugins-staging")
+	}
+	return filepath.Join(s.Home, ".plugins-staging")
+}
+
+func (s step) fresh() string { return filepath.Join(s.staging(), "new") }
+func (s step) old() string   { return filepath.Join(s.staging(), "old") }
+
+func (s step) swap() error {
+	if s.New.Digest != "" {
+		return disk.Replace(s.Dir, s.fresh(), s.old())
+	} else if !disk.Exists(s.Dir) {
+		return nil
+	}
+	return cmp.Or(os.MkdirAll(s.staging(), 0o755), os.Rename(s.Dir, s.old()))
+}
+
+func (s step) undo() error {
+	switch {
+	case disk.Exists(s.old()):
+		return disk.Replace(s.Dir, s.old(), s.fresh())
+	case s.New.Digest != "":
+		return os.Rename(s.Dir, s.fresh())
+	}
+	return nil
+}
+
+func (s step) writeLock() error {
+	path := filepath.Join(s.Home, lockfile.Name)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // a user's lock may be among their dotfiles
+	}
+	lock, err := lockfile.Read(path)
+	if err != nil || lock[s.Name].Equal(s.New) || !lock[s.Name].Equal(s.Old) {
+		return err
+	} else if lock[s.Name] = s.New; s.New.Digest == "" {
+		delete(lock, s.Name)
+	}
+	return lock.Write(path)
+}
+
+// finish does what is left once the folder and the lock have changed.
+func (c *Client) finish(s step, history *history) error {
+	// After an exchange, the old files are under the new one's name for a moment.
+	for _, old := range []string{s.old(), s.fresh()} {
+		if s.Keep != "" && disk.Exists(old) && !disk.Exists(s.Keep) {
+			if err := disk.Move(old, s.Keep); err != nil {
+				return errors.Join(fmt.Errorf("the old files are still in %s: %w", old, err), os.RemoveAll(s.Keep))
+			}
+		}
+	}
+	history.note(s.Dir, s.Old, s.New)
+	if err := disk.WriteJSON(c.historyPath(), history); err != nil {
+		return err
+	}
+	return c.clear(s)
+}
+
+func (c *Client) clear(s step) error {
+	err := cmp.Or(os.RemoveAll(s.staging()), os.Remove(c.stepPath()))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// settle ends a change that a killed process left, if there is one.
+func (c *Client) settle(ctx context.Context) error {
+	if !disk.Exists(c.stepPath()) {
+		return nil
+	}
+	defer c.project.Recheck()
+	return c.exclusively(ctx, func() error { return nil })
+}
+
+// resume finishes a step that had changed its folder, and takes back any other.
+func (c *Client) resume() error {
+	var s step
+	if err := disk.ReadJSON(c.stepPath(), stepVersion, &s); err != nil || s.Dir == "" {
+		return err
+	}
+	history, err := c.readHistory()
+	switch gone := !disk.Exists(s.Dir); {
+	case err != nil:
+	case s.New.Digest == "" && gone || c.holds(s.Dir, s.New):
+		if err = s.writeLock(); err == nil {
+			err = c.finish(s, history)
+		}
+	case gone && disk.Exists(s.old()):
+		if err = os.Rename(s.old(), s.Dir); err == nil {
+			err = c.clear(s)
+		}
+	default:
+		err = c.clear(s)
+	}
+	if err != nil {
+		return fmt.Errorf("a change to %s was cut short, and cannot be settled: %w; mend that, or delete %s", s.Dir, err, c.stepPath())
+	}
+	return nil
+}

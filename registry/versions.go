@@ -1,0 +1,97 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"kcode.invalid/kcode.git/registry/internal/oci"
+)
+
+// versionOf returns the version that a tag names, with the "v" that package semver wants, or "".
+func versionOf(tag string) string {
+	version := "v" + strings.ReplaceAll(strings.TrimPrefix(tag, "v"), "_", "+")
+	if release, _, _ := strings.Cut(version, "+"); semver.Canonical(version) != release {
+		return ""
+	}
+	return version
+}
+
+// versionTags returns the tags that are versions, newest first.
+func versionTags(tags []string) []string {
+	versions := slices.DeleteFunc(append([]string{}, tags...), func(tag string) bool { return versionOf(tag) == "" })
+	slices.SortFunc(versions, func(a, b string) int { return cmp.Or(semver.Compare(versionOf(b), versionOf(a)), cmp.Compare(b, a)) })
+	return slices.Compact(versions)
+}
+
+// checkTag keeps a version's tag from standing for another version, as when an old signed bundle is
+// passed off as the newest.
+func checkTag(tag, version string) error {
+	if claimed := versionOf(tag); claimed != "" && semver.Compare(claimed, "v"+version) != 0 {
+		return fmt.Errorf("the tag is %s, but plugin.toml has the version %s", tag, version)
+	}
+	return nil
+}
+
+// newest returns the tag of the newest version on a channel, or "".
+func newest(tags []string, channel string) (string, error) {
+	var stages []string
+	switch strings.ToLower(channel) {
+	case "", "stable":
+	case "rc":
+		stages = []string{"-rc"}
+	case "beta":
+		stages = []string{"-rc", "-beta"}
+	case "alpha":
+		stages = []string{"-"}
+	default:
+		return "", fmt.Errorf("updater.default_channel is %q, but must be stable, rc, beta or alpha", channel)
+	}
+	for _, tag := range versionTags(tags) {
+		stage := strings.ToLower(semver.Prerelease(versionOf(tag)))
+		if stage == "" || slices.ContainsFunc(stages, func(prefix string) bool { return strings.HasPrefix(stage, prefix) }) {
+			return tag, nil
+		}
+	}
+	return "", nil
+}
+
+func listTags(ctx context.Context, store oci.Store, ref oci.Ref) ([]string, error) {
+	tags, err := store.Tags(ctx)
+	if errors.Is(err, oci.ErrNotFound) {
+		return nil, fmt.Errorf("nothing is published at %s; check the reference", ref.Repository())
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", ref.Repository(), err)
+	}
+	return tags, nil
+}
+
+// defaultTag returns the tag that a reference with none stands for.
+func (c *Client) defaultTag(ctx context.Context, store oci.Store, ref oci.Ref) (string, error) {
+	tags, err := listTags(ctx, store, ref)
+	if err != nil {
+		return "", err
+	}
+	tag, err := newest(tags, c.opts.Channel)
+	switch {
+	case tag != "" || err != nil:
+		return tag, err
+	case len(versionTags(tags)) == 0 && slices.Contains(tags, "latest"):
+		return "latest", nil
+	}
+	return "", fmt.Errorf("%s has no release%s", ref.Repository(), offer(tags))
+}
+
+// offer ends an error with the tags that a user could name.
+func offer(tags []string) string {
+	others := slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return versionOf(tag) != "" || strings.HasPrefix(tag, "sha256-") })
+	if tags = append(versionTags(tags), others...); len(tags) == 0 {
+		return "; check the reference"
+	}
+	return "; name one of its tags: " + strings.Join(tags[:min(len(tags), 8)], ", ")
+}

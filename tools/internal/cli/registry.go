@@ -1,0 +1,213 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/registry"
+)
+
+// bundleChecks returns the checks that the registry runs on a stranger's plugin: in a worker, against
+// a fake host, and with none of the user's plugin settings.
+func bundleChecks(home string, cfg *config.Config) *registry.Options {
+	rig := &plugin.RigOptions{Runtimes: pluginRuntimes(), Home: home, Limits: cfg.PluginLimits}
+	return &registry.Options{
+		Validate: func(ctx context.Context, dir string) error {
+			_, err := plugin.Validate(ctx, dir, nil, rig)
+			return err
+		},
+		Test: func(ctx context.Context, dir string) error { return plugin.RunTests(ctx, dir, rig, nil) },
+	}
+}
+
+// registryFlags holds the flags that the registry's commands share.
+type registryFlags struct {
+	scope                     string
+	asJSON, yes, diff, dryRun bool
+	bar                       *progressLine
+}
+
+// registryCommand returns a command with --json whose run gets a client.
+func (a *app) registryCommand(f *registryFlags, cmd *cobra.Command, run func(context.Context, *registry.Client, []string) error) *cobra.Command {
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if f.scope != "" && f.scope != "user" && f.scope != "project" {
+			return usage(fmt.Errorf("--scope must be user or project, not %q", f.scope))
+		}
+		cfg, _, err := a.loadConfig()
+		if err != nil {
+			return err
+		}
+		bar := f.bar
+		defer bar.clear()
+		opts := bundleChecks(a.found.Home, cfg)
+		opts.Channel = cfg.Updater.DefaultChannel
+		opts.Warn = func(message string) { bar.clear(); a.warn(message) }
+		opts.Review = func(ctx context.Context, p *registry.Proposal) (bool, error) {
+			bar.clear()
+			return a.review(ctx, p, f)
+		}
+		if isTerminal(a.stderr) {
+			opts.Progress = bar.show
+		}
+		if err = run(cmd.Context(), registry.New(a.found, opts), args); errors.Is(err, registry.ErrReference) {
+			return usage(err)
+		}
+		return err
+	}
+	return cmd
+}
+
+func (f *registryFlags) addScope(cmd *cobra.Command, help string) *cobra.Command {
+	cmd.Flags().StringVar(&f.scope, "scope", "", help)
+	choices(cmd, "scope", "user", "project")
+	return cmd
+}
+
+func (f *registryFlags) addConsent(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "agree to the grants without being asked")
+	cmd.Flags().BoolVar(&f.diff, "diff", false, "show the changes to the installed files")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would happen, and change nothing")
+	return cmd
+}
+
+func (a *app) registryCommands() []*cobra.Command {
+	const either = "user or project, where both have the plugin"
+	f := &registryFlags{bar: &progressLine{out: a.stderr}}
+	one := func(do func(*registry.Client, context.Context, string, registry.Scope) (registry.Result, error)) func(context.Context, *registry.Client, []string) error {
+		return func(ctx context.Context, c *registry.Client, args []string) error {
+			result, err := do(c, ctx, args[0], registry.Scope(f.scope))
+			return a.printResult(f, result, err)
+		}
+	}
+	all := func(do func(*registry.Client, context.Context) ([]registry.Result, error)) func(context.Context, *registry.Client, []string) error {
+		return func(ctx context.Context, c *registry.Client, _ []string) error {
+			results, err := do(c, ctx)
+			return a.printResults(f, results, err)
+		}
+	}
+	return []*cobra.Command{
+		a.pluginsKeygen(), a.pluginsPublish(f), a.pluginsInspect(f),
+		f.addConsent(f.addScope(a.registryCommand(f, &cobra.Command{
+			Use: "install REF", Short: "Install a plugin from a registry or a layout, and pin it in the lock", Args: cobra.ExactArgs(1),
+			Example: "  kcode plugins install registry.example.com/team/notes\n  kcode plugins install oci-layout:vendor/notes:1.2.0 --scope project --yes",
+		}, one((*registry.Client).Install)), "user, the default, or project")),
+		f.addConsent(f.addScope(a.registryCommand(f, &cobra.Command{
+			Use: "update [NAME]", Short: "Move plugins to their newest version, asking only about new grants", Args: cobra.MaximumNArgs(1),
+		}, func(ctx context.Context, c *registry.Client, args []string) error {
+			results, err := c.Update(ctx, strings.Join(args, ""), registry.Scope(f.scope))
+			return a.printResults(f, results, err)
+		}), "user or project; the default is both")),
+		f.addScope(a.registryCommand(f, &cobra.Command{
+			Use: "rollback NAME", Short: "Return a plugin to the bundle that was installed before", Args: cobra.ExactArgs(1),
+		}, one((*registry.Client).Rollback)), either),
+		f.addScope(a.registryCommand(f, &cobra.Command{
+			Use: "remove NAME", Aliases: []string{"uninstall"}, Short: "Remove a plugin and its lock entry", Args: cobra.ExactArgs(1),
+		}, one((*registry.Client).Remove)), either),
+		a.registryCommand(f, &cobra.Command{Use: "sync", Short: "Make the installed plugins match the locks", Args: cobra.NoArgs}, all((*registry.Client).Sync)),
+		a.registryCommand(f, &cobra.Command{Use: "check", Short: "Fail unless the plugins meet the locks and the policy, for CI", Args: cobra.NoArgs}, all((*registry.Client).Check)),
+	}
+}
+
+func (a *app) pluginsKeygen() *cobra.Command {
+	return &cobra.Command{
+		Use: "keygen PATH", Short: "Write a key pair for signing, as PATH.key and PATH.pub", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			private, public, err := registry.Keygen(args[0])
+			if err == nil {
+				_, err = fmt.Fprintf(a.stdout, "Wrote %s: keep it secret, and give it to `publish --sign`.\nWrote %s: list it under trusted_keys in policy.toml.\n", private, public)
+			}
+			return err
+		},
+	}
+}
+
+func (a *app) pluginsPublish(f *registryFlags) *cobra.Command {
+	var keyFile string
+	cmd := &cobra.Command{
+		Use: "publish DIR|NAME [REF]", Short: "Validate, pack and push a plugin, and print its digest", Args: cobra.RangeArgs(1, 2),
+		Long: `Validate, pack and push a plugin, and print its digest.
+REF is HOST/REPO[:TAG] or oci-layout:DIR[:TAG]. The default tag is the plugin's version, and the
+default REF a layout under ~/.kcode/bundles, which needs no server.`,
+		Example: "  kcode plugins publish ./notes registry.example.com/team/notes --sign team.key",
+	}
+	cmd.Flags().StringVar(&keyFile, "sign", "", "sign it with the private key in `FILE`")
+	return a.registryCommand(f, cmd, func(ctx context.Context, c *registry.Client, args []string) error {
+		dir, err := plugin.Locate(a.found, args[0])
+		var key []byte
+		// An empty variable in a script must not publish unsigned.
+		if err == nil && cmd.Flags().Changed("sign") {
+			key, err = os.ReadFile(keyFile)
+		}
+		if err != nil {
+			return usage(err)
+		}
+		b, err := c.Publish(ctx, dir, strings.Join(args[1:], ""), key)
+		if f.bar.clear(); err != nil {
+			return err
+		} else if f.asJSON {
+			return a.printJSON(b)
+		}
+		fmt.Fprintf(a.stderr, "Published %s %s to %s, %s (%d files).\n", b.Name, b.Version, plain.Line(b.Source), map[bool]string{true: "signed", false: "not signed"}[key != nil], len(b.Files))
+		_, err = fmt.Fprintln(a.stdout, b.Digest)
+		return err
+	})
+}
+
+func (a *app) pluginsInspect(f *registryFlags) *cobra.Command {
+	var keyFiles []string
+	cmd := &cobra.Command{Use: "inspect REF", Short: "Show a bundle's grants, files, signer and versions, without installing it", Args: cobra.ExactArgs(1)}
+	cmd.Flags().StringArrayVar(&keyFiles, "key", nil, "fail unless the public key in `FILE` signed it")
+	return a.registryCommand(f, cmd, func(ctx context.Context, c *registry.Client, args []string) error {
+		found, err := c.Inspect(ctx, args[0], keyFiles...)
+		if f.bar.clear(); err != nil {
+			return err
+		} else if f.asJSON {
+			return a.printJSON(found)
+		}
+		_, err = fmt.Fprint(a.stdout, found)
+		return err
+	})
+}
+
+func (a *app) printResult(f *registryFlags, result registry.Result, err error) error {
+	if f.bar.clear(); result.Name == "" || err != nil && !f.asJSON {
+		return err
+	} else if f.asJSON {
+		return cmp.Or(err, f.declined(result), a.printJSON(result))
+	}
+	return a.printResults(f, []registry.Result{result}, nil)
+}
+
+func (a *app) printResults(f *registryFlags, results []registry.Result, err error) error {
+	if f.bar.clear(); len(results) == 0 && err != nil {
+		return err
+	}
+	for _, r := range results {
+		if err = errors.Join(err, f.declined(r)); !f.asJSON && r.State != registry.Declined {
+			fmt.Fprintln(a.stdout, plain.Line(r.String()))
+		}
+	}
+	if f.asJSON {
+		return errors.Join(err, a.printJSON(append([]registry.Result{}, results...)))
+	} else if len(results) == 0 {
+		fmt.Fprintln(a.stderr, "There are no plugins that this applies to.")
+	}
+	return err
+}
+
+func (f *registryFlags) declined(r registry.Result) error {
+	if r.State != registry.Declined || f.dryRun {
+		return nil
+	}
+	return fmt.Errorf("%s %s was not installed", r.Name, r.Version)
+}
