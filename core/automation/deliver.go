@@ -66,11 +66,16 @@ type progress struct {
 	Path string `json:"path,omitempty"`
 }
 
-// Inject gives a note to the active session, as [core.Session.Inject] does, in whichever process has it.
+// Inject gives a note to the active session, as [core.Session.Inject] does. If another host has that
+// session, the note goes there.
 func (s *Service) Inject(in core.Input) error {
 	ctx, cancel := context.WithTimeout(s.life, answerTime)
 	defer cancel()
-	_, err := s.attempt(ctx, job{Note: true, Source: in.Source, Text: in.Text, Typed: in.Typed}, func(progress) {})
+	note := job{Note: true, Source: in.Source, Text: in.Text, Typed: in.Typed}
+	_, err := s.runHere(ctx, note, nil)
+	if errors.Is(err, core.ErrSessionInUse) {
+		_, err = s.attempt(ctx, note, func(progress) {})
+	}
 	return err
 }
 

@@ -35,8 +35,12 @@ type shift struct {
 	told    map[string]bool
 }
 
+func newShift(st *station) *shift {
+	return &shift{station: st, locks: map[string]*flock.Flock{}, told: map[string]bool{}}
+}
+
 func (st *station) work() {
-	sh := &shift{station: st, locks: map[string]*flock.Flock{}, told: map[string]bool{}}
+	sh := newShift(st)
 	defer sh.leave()
 	_ = st.host.Ready(st.life) // the turns report it
 	defer st.reloadOnSave()()
@@ -81,9 +85,9 @@ func (sh *shift) pass() {
 			}
 		}
 	}
-	sh.duties.Store(new(maps.Clone(sh.held)))
 	sh.timers.Set(timers)
 	sh.watch(watching)
+	sh.duties.Store(new(maps.Clone(sh.held)))
 	sh.release()
 	if waited && !sh.missing {
 		sh.adopt() // the host that had them has ended

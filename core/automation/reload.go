@@ -3,7 +3,9 @@ package automation
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/content"
@@ -14,27 +16,25 @@ import (
 // can type /reload, does the same for the settings and for trust.
 func (st *station) reloadOnSave() (stop func()) {
 	var set *watch.Set
-	covered := make(chan struct{})
-	settings := st.settingsText()
-	set, err := watch.NewSet(st.life, isLitter, func() {
-		<-covered
+	var checking sync.Mutex
+	var err error
+	checking.Lock()
+	defer checking.Unlock()
+	set, err = watch.NewSet(st.life, isLitter, func() {
+		checking.Lock()
+		defer checking.Unlock()
 		_ = set.Cover(st.savedFolders()) // the first failure was reported
-		if now := st.settingsText(); now != settings {
-			settings = now
-			st.reloadSettings()
-		} else if st.hasContent() {
+		if !st.reloadSettings() && st.hasContent() {
 			content.Reload(st.life, st.host)
 		}
 	})
-	if err == nil {
+	if stop = func() {}; err == nil {
 		err, stop = set.Cover(st.savedFolders()), set.Close
 	}
-	if close(covered); err != nil {
+	if err != nil {
 		st.host.Warn(st.life, "commands, skills and settings will not reload when they are saved: %v", err)
 	}
-	if stop == nil {
-		return func() {}
-	}
+	st.reloadSettings() // they may have changed during start-up
 	return stop
 }
 
@@ -44,17 +44,13 @@ func isLitter(name string) bool {
 
 // hasContent is false for an embedder's host that never read those folders.
 func (st *station) hasContent() bool {
-	for _, ext := range st.host.Extensions() {
-		if ext.Name == "content" {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(st.host.Extensions(), func(ext *core.Extension) bool { return ext.Name == "content" })
 }
 
-func (st *station) reloadSettings() {
-	if st.host.BetweenTurns(st.life, func() {}) != nil {
-		return
+// reloadSettings reports whether they had changed. It lets the running turns end first.
+func (st *station) reloadSettings() bool {
+	if st.settingsText() == st.settings || st.host.BetweenTurns(st.life, func() { st.settings = st.settingsText() }) != nil {
+		return false
 	}
 	ctx := core.WithOrigin(st.life, "watcher", "")
 	if err := st.host.Reload(ctx); err != nil && ctx.Err() == nil {
@@ -62,6 +58,7 @@ func (st *station) reloadSettings() {
 	} else if notice := st.host.Project().Notice(); notice != "" {
 		st.host.Warn(ctx, "%s", notice)
 	}
+	return true
 }
 
 func (st *station) settingsFiles() []string {
@@ -93,6 +90,10 @@ func (st *station) savedFolders() watch.Folders {
 		}
 	}
 	for _, folder := range append(content.Folders(p.Root), content.Folders(p.UserHome)...) {
+		// To wait for another agent's folder would be to watch all of the home directory.
+		if _, err := os.Stat(folder); err != nil && filepath.Base(folder) != ".kcode" {
+			continue
+		}
 		for _, kind := range content.Kinds() {
 			folders.AddTree(filepath.Join(folder, kind), isLitter)
 		}

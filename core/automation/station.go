@@ -20,10 +20,12 @@ type station struct {
 	*Service
 	daemon  bool
 	started time.Time
-	// server is nil if there is no socket, and path is then empty.
+	// server and path are nil if there is no socket.
 	server *socket.Server
 	path   atomic.Pointer[string]
 	timers schedule.Timers
+	// settings is the text of the files that a daemon follows, as they were last loaded.
+	settings string
 	// changed asks for the duties to be looked at again, and opened for the sessions.
 	changed, opened chan struct{}
 	// ready is closed once the hooks and watchers are live.
@@ -73,14 +75,20 @@ func (s *Service) Serve(ctx context.Context, ready func(Status)) error {
 	}
 }
 
-func (s *Service) open(daemon bool) (_ *station, err error) {
+func newStation(s *Service, daemon bool) *station {
 	st := &station{
 		Service: s, daemon: daemon, started: time.Now(),
 		changed: make(chan struct{}, 1), opened: make(chan struct{}, 1), ready: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	st.stop = sync.OnceFunc(func() { close(st.stopped) })
+	st.settings = st.settingsText()
 	st.used.Store(&st.started)
 	st.duties.Store(&map[string]bool{})
+	return st
+}
+
+func (s *Service) open(daemon bool) (_ *station, err error) {
+	st := newStation(s, daemon)
 	if !s.station.CompareAndSwap(nil, st) {
 		return nil, errors.New("this host listens already")
 	}

@@ -156,12 +156,12 @@ func clock(t time.Time) string {
 func (s *Service) command() core.Command {
 	return core.Command{
 		Name: "hooks", Hint: "[run NAME]", Description: "Show the hooks and timers, or fire a hook now", Instant: true,
-		Run: func(ctx context.Context, _ *core.Session, args string) (out core.Output, err error) {
+		Run: func(ctx context.Context, session *core.Session, args string) (out core.Output, err error) {
 			switch verb, name, _ := strings.Cut(args, " "); verb {
 			case "", "list":
 				out.Text = s.overview(ctx)
 			case "run":
-				out.Text, err = s.fireByHand(strings.TrimSpace(name))
+				out.Text, err = s.fireByHand(strings.TrimSpace(name), session)
 			default:
 				err = fmt.Errorf("/hooks has no %q; use /hooks, or /hooks run NAME", verb)
 			}
@@ -170,7 +170,7 @@ func (s *Service) command() core.Command {
 	}
 }
 
-func (s *Service) fireByHand(name string) (string, error) {
+func (s *Service) fireByHand(name string, from *core.Session) (string, error) {
 	var names []string
 	for _, h := range *s.hooks.Load() {
 		if names = append(names, h.Name); !strings.EqualFold(h.Name, name) {
@@ -178,7 +178,7 @@ func (s *Service) fireByHand(name string) (string, error) {
 		} else if !h.works() {
 			return "", cmp.Or(h.mistake, fmt.Errorf("hook %q has enabled = false", h.Name))
 		}
-		return "Fired " + plain.Code(h.Name) + ".", s.offer(h, &firing{})
+		return "Fired " + plain.Code(h.Name) + ".", s.offer(h, &firing{origin: from.ID()})
 	}
 	return "", fmt.Errorf("there is no hook %q%s; /hooks lists them", name, suggest.Hint(name, names))
 }

@@ -118,6 +118,7 @@ func (s *Service) runAndWait(ctx context.Context, h *hook, f *firing) (outcome, 
 // accept stores a trigger for each of its hooks and queues it. It returns the hooks that took it, and
 // why the others did not.
 func (s *Service) accept(t Trigger) (took []string, _ error) {
+	s.adopt() // a host may have ended since this one started
 	var refusals []error
 	for _, h := range s.listening(t.on()) {
 		if err := s.acceptFor(h, t); err != nil {
