@@ -33,6 +33,7 @@ require (
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
+	kcode.invalid/kcode.git/registry v0.0.0
 	mvdan.cc/sh/v3 v3.15.0 // indirect
 )
 
@@ -45,3 +46,5 @@ replace kcode.invalid/kcode.git/runtime-wasm => ../runtime-wasm
 replace kcode.invalid/kcode.git/mcp => ../mcp
 
 replace kcode.invalid/kcode.git/codemode => ../codemode
+
+replace kcode.invalid/kcode.git/registry => ../registry

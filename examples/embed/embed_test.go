@@ -1,6 +1,7 @@
 package embed_test
 
 import (
+	"errors"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -13,6 +14,8 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/registry"
 	lua "kcode.invalid/kcode.git/runtime-lua"
 	wasm "kcode.invalid/kcode.git/runtime-wasm"
 )
@@ -75,5 +78,29 @@ func TestCodeMode(t *testing.T) {
 	}
 	if text := result.Content[0].(*sdk.TextContent).Text; !strings.Contains(text, `"value":[2,3]`) {
 		t.Error(text)
+	}
+}
+
+func TestPull(t *testing.T) {
+	dir, run := t.TempDir(), build(t, "pull")
+	p, err := project.Find(dir, t.TempDir())
+	private, public, failed := registry.Keygen(filepath.Join(dir, "author"))
+	_, stranger, _ := registry.Keygen(filepath.Join(dir, "stranger"))
+	key, _ := os.ReadFile(private)
+	ref := "oci-layout:" + filepath.Join(dir, "layout")
+	if err = errors.Join(err, failed); err == nil {
+		_, err = registry.New(p, nil).Publish(t.Context(), "../plugins/notify-done", ref, key)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	installed := filepath.Join(dir, ".kcode/plugins/notify-done/main.lua")
+	refused := run(ref, stranger, dir).Run()
+	if _, err := os.Stat(installed); refused == nil || err == nil {
+		t.Error("a bundle that another key signed was installed")
+	}
+	prints(t, run(ref, public, dir), "notify-done")
+	if _, err := os.Stat(installed); err != nil {
+		t.Error(err)
 	}
 }
