@@ -36,7 +36,7 @@ func kcodeEntries() []entry {
 			"Starts a subagent and returns at once. Its end is the event core.subagent.finished.").do((*call).spawnSubagent),
 
 		def("fs.read", "fs_read(path: string) -> bytes?", binary, "Returns a file of the project, or nil if it is missing or outside the granted globs.").do((*call).fsRead),
-		def("fs.read", "fs_list(prefix?: string) -> {path: string, is_dir: boolean}[]", waits,
+		def("fs.read", "fs_list(prefix?: string) -> {path: string, is_dir: boolean}[]", 0,
 			"Lists, at any depth, what the granted globs match under a path prefix.").do((*call).fsList),
 		def("fs.write", "fs_write(path: string; content: bytes)", 0, "Writes a file inside the granted globs atomically, and makes its folders.").do((*call).writeFile),
 		def("net.http", "fetch(url: string; options?: {method?: string, headers?: table<string, string>, body?: string}) -> {status: integer, body: bytes, headers: table<string, string>}", waits|binary,

@@ -77,25 +77,25 @@ func (t grantedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return t.send(req, allowed)
 }
 
-// sendOver returns a function that makes real requests, through the proxy that the environment names.
-func sendOver(getenv func(string) string) func(*http.Request, reach) (*http.Response, error) {
-	return func(req *http.Request, allowed reach) (*http.Response, error) {
-		either := func(name string) string { return cmp.Or(getenv(name), getenv(strings.ToLower(name))) }
-		proxies := httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}
-		proxy, err := proxies.ProxyFunc()(req.URL)
-		if err != nil {
-			return nil, err
-		}
-		// The address is checked as it is dialled, so a name cannot change its answer after the check.
-		dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
-			if target, err := netip.ParseAddrPort(address); proxy == nil && (err != nil || !allowed.allows(target.Addr())) {
-				return fmt.Errorf("%s leads to a local or private address, which only a grant of that address allows", req.URL.Hostname())
-			}
-			return nil
-		}}
-		transport := &http.Transport{Proxy: http.ProxyURL(proxy), DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: 1 << 20}
-		return transport.RoundTrip(req)
+// network makes real requests, through the proxy that the environment names.
+type network struct{ getenv func(string) string }
+
+func (n network) send(req *http.Request, allowed reach) (*http.Response, error) {
+	either := func(name string) string { return cmp.Or(n.getenv(name), n.getenv(strings.ToLower(name))) }
+	proxies := httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}
+	proxy, err := proxies.ProxyFunc()(req.URL)
+	if err != nil {
+		return nil, err
 	}
+	// The address is checked as it is dialled, so a name cannot change its answer after the check.
+	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+		if target, err := netip.ParseAddrPort(address); proxy == nil && (err != nil || !allowed.allows(target.Addr())) {
+			return fmt.Errorf("%s leads to a local or private address, which only a grant of that address allows", req.URL.Hostname())
+		}
+		return nil
+	}}
+	transport := &http.Transport{Proxy: http.ProxyURL(proxy), DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: 1 << 20}
+	return transport.RoundTrip(req)
 }
 
 type fetchOptions struct {

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -55,6 +56,28 @@ func TestEachCapabilityOpensItsFunctionsAndNoOthers(t *testing.T) {
 		for _, foreign := range []string{"exec", "fs.read", "session.fork_to", "stub_tool"} {
 			s.has(s.do(foreign), "has no function")
 		}
+	}
+}
+
+func TestTheSameHoldsForASingleFile(t *testing.T) {
+	opens := map[string]string{
+		"context": "", "exec": "exec", "session_write": "session.entries session.fork_to",
+		"fs_write": "fs.write", "net": "http.get", "input-transform": "send_message on_terminal_input",
+	}
+	gated := strings.Fields(strings.Join(slices.Collect(maps.Values(opens)), " "))
+	for capability, functions := range opens {
+		s := newSite(t)
+		s.configure(fmt.Sprintf("[plugins.capabilities]\np = [%q]", capability))
+		s.write("~/plugins/p.lua", line("register_tool", obj{"name": "eval", "risk": "write", "execute": "eval"}))
+		s.must(s.open())
+		for _, f := range API(Kage) {
+			s.do(f.Name)
+			want := !slices.Contains(gated, f.Name) || slices.Contains(strings.Fields(functions), f.Name)
+			if refused := strings.Contains(s.warnings(), ": "+f.Name+" needs the capability"); refused == want {
+				t.Errorf("with %q, %s: %s", capability, f.Name, s.warnings())
+			}
+		}
+		s.has(s.do("run_tool", "bash"), "has no function")
 	}
 }
 
@@ -194,7 +217,7 @@ func TestFetchStaysInsideTheGrant(t *testing.T) {
 
 	// A granted name may not lead to this machine, whatever it resolves to.
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, byName, nil)
-	res, err := sendOver(func(string) string { return "" })(req, intranet)
+	res, err := network{func(string) string { return "" }}.send(req, intranet)
 	if s.has(err, "local or private address"); err == nil {
 		s.must(res.Body.Close())
 	}

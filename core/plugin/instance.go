@@ -140,7 +140,8 @@ func (p *inProcess) guard(ctx context.Context, run func() (json.RawMessage, erro
 	case <-ctx.Done():
 	}
 	select {
-	case <-done:
+	case err := <-done:
+		return nil, errors.Join(context.Cause(ctx), err)
 	case <-time.After(500 * time.Millisecond):
 		_ = p.fail(errors.New("a call did not end when told to"))
 	}

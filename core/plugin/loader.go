@@ -106,7 +106,7 @@ func newLoader(host *core.Host, opts *Options) *Loader {
 	l.life, l.end = context.WithCancel(context.Background())
 	l.slots.Store(&map[string]*slot{})
 	l.rules.Store(&policy.Policy{})
-	l.outside = outside{send: sendOver(host.Getenv), run: proc.Run, failed: func(error) {}, inject: func(in core.Input) error {
+	l.outside = outside{send: network{host.Getenv}.send, run: proc.Run, failed: func(error) {}, inject: func(in core.Input) error {
 		s, err := host.Active()
 		if err == nil {
 			s.Inject(in)

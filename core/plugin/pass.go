@@ -60,7 +60,8 @@ func (l *Loader) discover(ctx context.Context) (found []*candidate) {
 			if !single {
 				name = entry.Name()
 			}
-			if !strings.HasPrefix(name, ".") && !(single && strings.HasSuffix(name, "_test")) && (single || !entry.Type().IsRegular()) {
+			isPlugin := single && !strings.HasSuffix(name, "_test") || !single && !entry.Type().IsRegular()
+			if isPlugin && !strings.HasPrefix(name, ".") {
 				found = append(found, &candidate{Info: Info{Name: name, Scope: folder.scope, Path: filepath.Join(folder.path, entry.Name())}})
 			}
 		}

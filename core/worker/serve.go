@@ -102,7 +102,7 @@ func prepare(setup hello) (guards []string, err error) {
 	if setup.Zone != nil {
 		_ = os.Setenv("TZ", *setup.Zone)
 	}
-	time.Now().Zone() // reads the zone's file while that is still possible
+	_ = time.Local.String() // reads the zone's file while that is still possible
 	os.Clearenv()
 	return confine(setup.Options)
 }

@@ -109,7 +109,7 @@ type capability struct {
 
 var capabilities = [...]capability{
 	{name: "kv", whole: "keep data of its own between runs"},
-	{name: "hooks", whole: "watch the agent's replies, tool calls and their results, run on a schedule, stop a turn, and add hints to tool errors"},
+	{name: "hooks", whole: "watch the agent's replies, tool calls and their results, run on a schedule, stop a turn, tune requests and add hints to tool errors"},
 	{name: "notify", whole: "show you notifications"},
 	{name: "ui", whole: "open dialogs, bind keys and add to the status line"},
 	{name: "fs.read", whole: "read the project's files that match its globs", scoped: "read the project's files that match %s", example: "docs/**/*.md", check: checkGlob},
