@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"kcode.invalid/kcode.git/core"
@@ -102,8 +103,7 @@ func (st *station) answer(ctx context.Context, q request, send func(reply)) {
 			err = unhandled(*q.Trigger, st.triggers())
 		}
 	case q.Op == opJob && q.Job != nil:
-		defer st.host.Hold()()
-		r.Outcome, err = st.runHere(ctx, *q.Job, func(p progress) { send(reply{Progress: &p}) })
+		r.Outcome, err = st.runForwarded(ctx, *q.Job, send)
 	case q.Op == opReconnect:
 		err = st.reconnect(ctx, q.Server)
 	default:
@@ -113,6 +113,16 @@ func (st *station) answer(ctx context.Context, q request, send func(reply)) {
 		r.Error, r.Again = err.Error(), len(r.Took) == 0 && (st.life.Err() != nil || errors.Is(err, core.ErrSessionInUse))
 	}
 	send(r)
+}
+
+// runForwarded shows a command's output here too, where its session is. A turn has its own events.
+func (s *Service) runForwarded(ctx context.Context, j job, send func(reply)) (outcome, error) {
+	defer s.host.Hold()()
+	out, err := s.runHere(ctx, j, func(p progress) { send(reply{Progress: &p}) })
+	if err == nil && out.Output != "" {
+		s.announce(strings.TrimPrefix(j.Source, sourcePrefix), "done", "", out)
+	}
+	return out, err
 }
 
 // titles returns the open sessions' titles, by ID.

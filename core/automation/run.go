@@ -122,14 +122,18 @@ func (s *Service) conclude(f *firing, out outcome, err error) {
 		}
 	}
 	f.ticket.Done()
-	data := event.Data{"hook": f.hook.Name, "outcome": state, "message": problem, "text": out.Text, "output": out.Output}
-	if out.Session != "" {
-		data["session"] = out.Session
-	}
-	s.host.Emit(ctx, event.HookFinished, data)
+	s.announce(f.hook.Name, state, problem, out)
 	if f.ended != nil {
 		f.ended(out, err)
 	}
+}
+
+func (s *Service) announce(hook, state, problem string, out outcome) {
+	data := event.Data{"hook": hook, "outcome": state, "message": problem, "text": out.Text, "output": out.Output}
+	if out.Session != "" {
+		data["session"] = out.Session
+	}
+	s.host.Emit(core.WithOrigin(s.life, sourcePrefix+hook, event.Automation), event.HookFinished, data)
 }
 
 // describe names an outcome, and says what is wrong with it. That a busy hook passes over a save or a

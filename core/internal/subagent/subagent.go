@@ -131,7 +131,13 @@ func (m *manager) parent(ctx context.Context) (*core.Session, error) {
 	if s := core.SessionFrom(ctx); s != nil {
 		return s, nil
 	}
-	return m.host.Active()
+	s, err := m.host.Active()
+	if errors.Is(err, core.ErrSessionInUse) { // a daemon's plugin, while the user has the latest session open
+		if s, err = m.host.NewSession(nil); err == nil {
+			m.host.SetActive(s)
+		}
+	}
+	return s, err
 }
 
 // perform runs the child to its end, and reports it.

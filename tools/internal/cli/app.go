@@ -45,7 +45,10 @@ func Main() int {
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	defer interrupt(nil)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	// A write to a closed stdout then fails like any other, and the children are still cleaned up.
 	// Ignoring the signal would do that too, but they would inherit it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

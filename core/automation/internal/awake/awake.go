@@ -11,7 +11,7 @@ type Keeper struct {
 }
 
 // Hold keeps the system awake until the holder is released, or the process ends. environ is for the
-// system's helper program. failed is told, perhaps later, if the system refuses.
+// system's helper program. failed is told, at the latest on the release, if the system refuses.
 func (k *Keeper) Hold(holder string, environ []string, failed func(error)) {
 	k.mu.Lock()
 	defer k.mu.Unlock()

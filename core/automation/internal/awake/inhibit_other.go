@@ -3,7 +3,6 @@
 package awake
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,22 +24,22 @@ func inhibit(environ []string, failed func(error)) (release func()) {
 		failed(err)
 		return func() {}
 	}
+	defer r.Close()
 	said := &spill.Buffer{Limit: 1000}
 	cmd.Env, cmd.Stdin, cmd.Stderr = environ, r, said
-	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		defer r.Close()
-		if code, err := proc.Run(ctx, cmd); err != nil && ctx.Err() == nil {
-			failed(err)
-		} else if code != 0 {
-			failed(fmt.Errorf("%s failed: %s", cmd.Args[0], plain.Line(said.Finish())))
-		}
-	}()
-	return func() {
+	helper, err := proc.Start(cmd)
+	if err != nil {
 		w.Close()
-		cancel()
-		<-done
+		failed(err)
+		return func() {}
+	}
+	return func() {
+		select {
+		case <-helper.Exited():
+			failed(fmt.Errorf("%s failed: %s", cmd.Args[0], plain.Line(said.Finish())))
+		default:
+		}
+		w.Close()
+		helper.Stop()
 	}
 }
