@@ -38,6 +38,8 @@ type Service struct {
 	edits    edits
 	sessions sessions
 	awake    awake.Keeper
+	// problems holds what was wrong with each hook's latest firing, by its name.
+	problems sync.Map
 	// sleepless is set once the user knows that keep_awake does not work.
 	sleepless atomic.Bool
 

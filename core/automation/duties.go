@@ -168,7 +168,7 @@ func (sh *shift) watch(wanted bool) {
 func (st *station) unwatched(err error) {
 	st.host.Warn(st.life, "%v", err)
 	for _, h := range st.listening(onFiles) {
-		st.ledger.end(h.Name, err.Error())
+		st.ledger.fail(h.Name, err.Error())
 	}
 }
 

@@ -22,10 +22,9 @@ type ledgerEntry struct {
 	Last time.Time `json:"last,omitzero"`
 	// Rested is when the runs so far will no longer count against the rate.
 	Rested time.Time `json:"rested,omitzero"`
-	// Error is the latest problem. Failing says that no run has gone well since.
+	// Error is the latest problem.
 	Error     string    `json:"error,omitempty"`
 	ErrorTime time.Time `json:"error_time,omitzero"`
-	Failing   bool      `json:"failing,omitempty"`
 }
 
 func (l ledger) read() (map[string]ledgerEntry, error) {
@@ -67,17 +66,8 @@ func (l ledger) begin(h *hook) (refusal error) {
 	return refusal
 }
 
-// end notes a run's problem, or that it had none, and reports whether that is news.
-func (l ledger) end(name, problem string) (news bool) {
-	entries, _ := l.read() // begin reports a file that cannot be used
-	was := entries[name]
-	if problem != "" || was.Failing {
-		_ = l.update(name, func(e *ledgerEntry) {
-			if e.Failing = problem != ""; e.Failing {
-				e.Error, e.ErrorTime = problem, time.Now()
-			}
-		})
-	}
-	const repeatAfter = 10 * time.Minute
-	return !was.Failing || was.Error != problem || time.Since(was.ErrorTime) > repeatAfter
+// fail notes a hook's latest problem.
+func (l ledger) fail(name, problem string) {
+	// A file that cannot be used is reported by begin.
+	_ = l.update(name, func(e *ledgerEntry) { e.Error, e.ErrorTime = problem, time.Now() })
 }

@@ -114,11 +114,13 @@ func (s *Service) conclude(f *firing, out outcome, err error) {
 		return // a trigger's ticket stays, and the next host runs or reports it
 	}
 	state, problem := describe(f, out, err)
-	ctx := core.WithOrigin(s.life, sourcePrefix+f.hook.Name, event.Automation)
-	if problem != "" || state == "done" {
+	if problem != "" {
+		s.ledger.fail(f.hook.Name, problem)
+	}
+	if problem != "" || err == nil {
 		// A schedule that fails the same way each time is reported once.
-		if news := s.ledger.end(f.hook.Name, problem); (news || f.ticket != nil) && err != nil && f.ended == nil {
-			s.host.Warn(ctx, "hook %q: %s", f.hook.Name, problem)
+		if before, _ := s.problems.Swap(f.hook.Name, problem); err != nil && f.ended == nil && (before != problem || f.ticket != nil) {
+			s.host.Warn(core.WithOrigin(s.life, sourcePrefix+f.hook.Name, event.Automation), "hook %q: %s", f.hook.Name, problem)
 		}
 	}
 	f.ticket.Done()

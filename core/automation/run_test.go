@@ -203,6 +203,17 @@ func TestATurnIsBounded(t *testing.T) {
 	w.Has(fmt.Sprint(err), "limit of 2 rounds")
 }
 
+func TestTheSameFailureWarnsOnce(t *testing.T) {
+	w := newWorld(t, `name = "h"; on = "timer:cron"; schedule = "24h"; run = "/nothing"`)
+	p := w.run()
+	p.say("/hooks run h")
+	p.say("/hooks run h")
+	p.finishes("failed", "failed")
+	if strings.Count(p.warnings(), "unknown command /nothing") != 1 {
+		t.Error(p.warnings())
+	}
+}
+
 func TestKeepAwake(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("there it is a system call")

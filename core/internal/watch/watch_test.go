@@ -142,6 +142,18 @@ func TestLostEventsAreMadeUpFor(t *testing.T) {
 	}
 }
 
+func TestOwnOutputIsNoChange(t *testing.T) {
+	r := newRig(t)
+	log, err := os.Create(r.path("events.log"))
+	r.must(err)
+	defer log.Close()
+	stderr := os.Stderr
+	os.Stderr = log
+	r.start()
+	os.Stderr = stderr
+	r.expect(func() { r.write("events.log=line", "a") }, "a")
+}
+
 func TestRunningOutOfWatchesNamesTheFix(t *testing.T) {
 	r := newRig(t, "a/x", "b/x", "c/x")
 	var told []string
