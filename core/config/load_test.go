@@ -116,7 +116,7 @@ func TestTheDefaultsShowEveryKey(t *testing.T) {
 			visit(typ.Elem())
 		} else if kind == reflect.Struct {
 			for field := range typ.Fields() {
-				if key := field.Tag.Get("toml"); key != "-" && !strings.Contains(config.DefaultsText(), key) {
+				if key, _, _ := strings.Cut(field.Tag.Get("toml"), ","); key != "-" && !strings.Contains(config.DefaultsText(), key) {
 					t.Errorf("the defaults lack %s of %s", key, typ)
 				}
 				visit(field.Type)

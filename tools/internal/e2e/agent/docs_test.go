@@ -54,7 +54,8 @@ func TestTheCommandsInTheManualRun(t *testing.T) {
 			t.Parallel()
 			home := t.TempDir()
 			stop, err := serve(home, scripted.New())
-			if defer stop(); err != nil {
+			defer stop()
+			if err != nil {
 				t.Fatal(err)
 			}
 			cmd := exec.CommandContext(t.Context(), "bash", "-euxo", "pipefail", "-c", script)
