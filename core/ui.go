@@ -62,6 +62,8 @@ type Dialog struct {
 	Selected int
 	// Text is the text to start from; Placeholder is only a hint.
 	Text, Placeholder string
+	// Grave marks a [Confirm] that lets something run. Like an [Approval], it takes no stray key for a yes.
+	Grave bool
 }
 
 // Item is one choice.

@@ -20,7 +20,7 @@ import (
 
 // Attach is [plugin.Attach] for a host whose plugins may come from bundles. The loader can then verify
 // them, offline, as the policy asks, and /plugins can install, update, roll back, remove and sync.
-// Of opts, only Validate and Test are used: the host asks and warns, and its settings give the channel.
+// Of opts, only Validate and Test are used: the host asks and warns, and has the settings.
 func Attach(host *core.Host, loading *plugin.Options, opts *Options) *plugin.Loader {
 	c := New(host.Project(), nil)
 	if err := c.settle(context.Background()); err != nil {

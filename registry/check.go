@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/registry/internal/disk"
@@ -105,21 +106,29 @@ func (c *Client) checkLocked(ctx context.Context, rules *policy.Policy, p place)
 
 // checkLoose checks a plugin that has no lock entry.
 func (c *Client) checkLoose(ctx context.Context, rules *policy.Policy, p place) error {
-	subject := policy.Plugin{Name: p.name, Dev: c.project.Dev(p.name), Origin: func() (*policy.Origin, error) { return nil, nil }}
-	if !p.isSingleFile() {
-		plugin, err := readManifest(p.dir)
-		if err != nil {
-			return fmt.Errorf("plugin %q: %w", p.name, err)
-		} else if plugin.Name != p.name {
-			return fmt.Errorf("%s holds the plugin %q; give the folder that name", p.dir, plugin.Name)
-		}
-		subject.Grants = plugin.Grants
+	grants, err := c.looseGrants(p)
+	if err != nil {
+		return fmt.Errorf("plugin %q: %w", p.name, err)
 	}
-	if err := rules.Allow(subject); err != nil {
+	unlocked := func() (*policy.Origin, error) { return nil, nil }
+	if err := rules.Allow(policy.Plugin{Name: p.name, Grants: grants, Dev: c.project.Dev(p.name), Origin: unlocked}); err != nil {
 		return err
 	}
-	_, err := c.runChecks(ctx, rules, p.name, p.dir)
+	_, err = c.runChecks(ctx, rules, p.name, p.dir)
 	return err
+}
+
+func (c *Client) looseGrants(p place) (manifest.Grants, error) {
+	if p.isSingleFile() {
+		return plugin.SingleFileGrants(c.config(), p.name)
+	}
+	m, err := readManifest(p.dir)
+	if err != nil {
+		return nil, err
+	} else if m.Name != p.name {
+		return nil, fmt.Errorf("%s holds the plugin %q; give the folder that name", p.dir, m.Name)
+	}
+	return m.Grants, nil
 }
 
 // checkLoads validates a required plugin, unless that is done or of no use, since no session starts without it.

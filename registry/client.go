@@ -14,13 +14,14 @@ import (
 	"strings"
 	"sync"
 
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/registry/internal/cache"
 	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
-// Options set up a [Client]. Its functions are never called at the same time, Progress aside.
+// Options set up a [Client]. Validate, Test and Warn are never called at the same time.
 type Options struct {
 	// Validate and Test check the plugin in a folder, which may be a stranger's. A policy that requires
 	// a check refuses every plugin while it is nil. Publish runs Validate if there is one.
@@ -28,9 +29,8 @@ type Options struct {
 	// Review sees each install and update that the policy allows, before anything is changed, and says
 	// whether to go on. Nil declines all that needs consent.
 	Review func(ctx context.Context, p *Proposal) (bool, error)
-	// Channel is the least finished kind of version to take: "stable", the default, "rc", "beta" or
-	// "alpha", which is any pre-release.
-	Channel string
+	// Config gives the update channel, and the grants of single-file plugins. Nil means the defaults.
+	Config *config.Config
 	// Progress is told the bytes of a repository's bundle that have moved, by several goroutines at once.
 	Progress func(repository string, done, total int64)
 	// Warn is told what does not stop the work. The text is untrusted.
@@ -151,6 +151,13 @@ func failures(results []Result) (err error) {
 		}
 	}
 	return err
+}
+
+func (c *Client) config() *config.Config {
+	if c.opts.Config == nil {
+		return config.Defaults()
+	}
+	return c.opts.Config
 }
 
 func (c *Client) warn(message string) {

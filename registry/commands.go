@@ -51,7 +51,7 @@ func (cs *commands) command(name, hint string, do action) core.Command {
 			return core.Output{}, fmt.Errorf("use /plugins %s %s [--scope user|project]", name, hint)
 		}
 		opts := cs.opts
-		opts.Channel, opts.Review = cs.host.Config().Updater.DefaultChannel, cs.review
+		opts.Config, opts.Review = cs.host.Config(), cs.review
 		opts.Warn = func(message string) { cs.host.Warn(ctx, "%s", message) }
 		results, err := do(New(cs.host.Project(), &opts), ctx, subject, scope)
 		if len(results) == 0 && err == nil {
@@ -80,7 +80,7 @@ func (cs *commands) review(ctx context.Context, p *Proposal) (bool, error) {
 	} else if !cs.host.Attended(ctx) {
 		return false, fmt.Errorf("plugin %q needs your consent, and nobody can be asked here; run `kcode plugins install` or `update` with --yes", p.Name)
 	}
-	_, err := cs.host.Ask(ctx, core.Dialog{Kind: core.Confirm, Title: p.Question(), Message: strings.TrimSpace(p.String())})
+	_, err := cs.host.Ask(ctx, core.Dialog{Kind: core.Confirm, Grave: true, Title: p.Question(), Message: strings.TrimSpace(p.String())})
 	if errors.Is(err, core.ErrCancelled) {
 		return false, nil
 	}

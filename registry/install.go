@@ -158,7 +158,7 @@ func (c *Client) fetchNewer(ctx context.Context, rules *policy.Policy, p place) 
 	tags, err := listTags(ctx, store, ref)
 	if err != nil {
 		return nil, err
-	} else if ref.Tag, err = newest(tags, c.opts.Channel); err != nil || semver.Compare(versionOf(ref.Tag), "v"+p.entry.Version) <= 0 {
+	} else if ref.Tag, err = newest(tags, c.config().Updater.DefaultChannel); err != nil || semver.Compare(versionOf(ref.Tag), "v"+p.entry.Version) <= 0 {
 		return nil, err
 	}
 	b, err := c.fetch(ctx, store, ref)

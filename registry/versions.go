@@ -77,7 +77,7 @@ func (c *Client) defaultTag(ctx context.Context, store oci.Store, ref oci.Ref) (
 	if err != nil {
 		return "", err
 	}
-	tag, err := newest(tags, c.opts.Channel)
+	tag, err := newest(tags, c.config().Updater.DefaultChannel)
 	switch {
 	case tag != "" || err != nil:
 		return tag, err

@@ -196,7 +196,7 @@ func (l *Loader) specify(ctx context.Context, b *Bundle, warn bool) (*spec, erro
 	var warnings []string
 	var err error
 	if b.dialect == Kage {
-		version.grants, err = kageGrants(cfg, name)
+		version.grants, err = SingleFileGrants(cfg, name)
 	} else {
 		version.settings, warnings, err = b.Manifest.Resolve(cfg.Plugins[name])
 	}

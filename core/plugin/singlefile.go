@@ -39,8 +39,8 @@ func kageCapabilities(cfg *config.Config, name string) (names []string) {
 	return names
 }
 
-// kageGrants returns what a single-file plugin holds: what each one does, and what the user has added.
-func kageGrants(cfg *config.Config, name string) (manifest.Grants, error) {
+// SingleFileGrants returns what a single-file plugin holds: what each one does, and what the user has added.
+func SingleFileGrants(cfg *config.Config, name string) (manifest.Grants, error) {
 	line := cfg.Plugins["capabilities"][name]
 	if _, isList := line.([]any); line != nil && !isList {
 		return nil, fmt.Errorf(`config.toml: under [plugins.capabilities], %s must be a list, as in ["exec"]`, name)

@@ -50,7 +50,7 @@ func (a *app) registryCommand(f *registryFlags, cmd *cobra.Command, run func(con
 		bar := f.bar
 		defer bar.clear()
 		opts := bundleChecks(a.found.Home, cfg)
-		opts.Channel = cfg.Updater.DefaultChannel
+		opts.Config = cfg
 		opts.Warn = func(message string) { bar.clear(); a.warn(message) }
 		opts.Review = func(ctx context.Context, p *registry.Proposal) (bool, error) {
 			bar.clear()

@@ -145,7 +145,9 @@ func (f frontEnd) Ask(ctx context.Context, d core.Dialog) (core.Answer, error) {
 		case core.Select:
 			return &modal{Dialog: dialog.NewPicker(frame, d.Items, d.Selected)}
 		case core.Confirm:
-			return &modal{Dialog: dialog.NewConfirm(frame)}
+			confirm := dialog.NewConfirm(frame)
+			confirm.Grave = d.Grave
+			return &modal{Dialog: confirm}
 		}
 		return &modal{Dialog: dialog.NewPrompt(frame, d.Kind, d.Text, d.Placeholder), secret: d.Kind == core.Secret}
 	})

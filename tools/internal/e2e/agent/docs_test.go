@@ -29,15 +29,16 @@ func pages(t *testing.T) map[string]string {
 	return texts
 }
 
-// commands returns the commands of a page's console blocks, with their continued lines, as a script.
+// commands returns the commands of a page's console blocks, with their continued lines and here-documents, as a script.
 func commands(page string) string {
 	var script strings.Builder
 	for _, block := range regexp.MustCompile("(?ms)^```console\n(.*?)^```").FindAllStringSubmatch(page, -1) {
-		continued := false
+		continued, document := false, false
 		for line := range strings.Lines(block[1]) {
 			if command, ok := strings.CutPrefix(line, "$ "); ok || continued {
 				script.WriteString(command)
-				continued = strings.HasSuffix(line, "\\\n") || strings.HasSuffix(line, "|\n")
+				document = strings.HasSuffix(line, "<<'EOF'\n") || document && line != "EOF\n"
+				continued = document || strings.HasSuffix(line, "\\\n") || strings.HasSuffix(line, "|\n")
 			}
 		}
 	}
