@@ -13,6 +13,7 @@ require (
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.45.0
 	kcode.invalid/kcode.git/core v0.0.0
+	pgregory.net/rapid v1.3.0
 )
 
 require (

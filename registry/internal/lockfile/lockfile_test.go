@@ -1,0 +1,45 @@
+package lockfile
+
+import (
+	"bytes"
+	"maps"
+	"os"
+	"strings"
+	"testing"
+)
+
+func sample(t testing.TB) string {
+	data, err := os.ReadFile("../../testdata/v1/plugins.lock")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestALockIsWrittenAsItWasRead(t *testing.T) {
+	if lock, err := Parse("lock", []byte(sample(t))); err != nil || string(lock.Text()) != sample(t) {
+		t.Error(err, string(lock.Text()))
+	}
+}
+
+func TestParseRefuses(t *testing.T) {
+	for _, c := range [][3]string{
+		{"plugins.notes", `plugins."../notes"`, "not a plugin's name"}, {"sha256:", "sha256:../", "not a digest"}, {"team/notes", "team/notes:1", "no tag"},
+		{"grants", "grnts", "unknown key"}, {"version = 1", "", "no format version"}, {"[plugins", "<<<<<<< HEAD\n[plugins", "merge conflict"}, {"]", "", "damaged"},
+	} {
+		if _, err := Parse("lock", []byte(strings.Replace(sample(t), c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("want %q, got %v", c[2], err)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(sample(f)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if lock, err := Parse("lock", data); err == nil && !bytes.Contains(data, []byte("oci-layout:")) {
+			if again, err := Parse("lock", lock.Text()); !maps.EqualFunc(lock, again, Entry.Equal) {
+				t.Error(lock, again, err)
+			}
+		}
+	})
+}
