@@ -115,22 +115,25 @@ func (c *Client) unpack(ctx context.Context, b *bundle, from oci.Reader) error {
 	m, err := artifact.Parse(b.document)
 	if err != nil {
 		return err
-	} else if b.config, err = oci.ReadAll(ctx, from, m.Config); err != nil {
-		return fmt.Errorf("reading its config: %w", err)
-	}
-	config, err := artifact.ParseConfig(b.config)
-	if err != nil {
-		return err
 	}
 	b.layer = m.Layers[0]
-	if err := from.Read(ctx, b.layer, func(r io.Reader) (err error) {
+	var reading sync.WaitGroup
+	var configErr error
+	reading.Go(func() { b.config, configErr = oci.ReadAll(ctx, from, m.Config) })
+	err = from.Read(ctx, b.layer, func(r io.Reader) (err error) {
 		if err = os.RemoveAll(b.dir); err == nil { // of an earlier attempt
 			b.files, err = archive.Unpack(r, b.dir)
 		}
 		return err
-	}); errors.Is(err, oci.ErrNotFound) {
-		return fmt.Errorf("its layer was %w", err)
+	})
+	reading.Wait()
+	if err = cmp.Or(err, configErr); errors.Is(err, oci.ErrNotFound) {
+		return fmt.Errorf("its layer or its config was %w", err)
 	} else if err != nil {
+		return err
+	}
+	config, err := artifact.ParseConfig(b.config)
+	if err != nil {
 		return err
 	} else if b.plugin, err = artifact.ReadPlugin(b.dir, b.files); err != nil {
 		return err

@@ -7,6 +7,7 @@ require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/gofrs/flock v0.13.2
 	github.com/google/go-containerregistry v0.22.1
+	github.com/klauspost/compress v1.19.2
 	github.com/natefinch/atomic v1.0.1
 	golang.org/x/mod v0.44.0
 	golang.org/x/sync v0.25.0

@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bufio"
 	"cmp"
-	"compress/gzip"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -14,6 +13,9 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
 
 	"kcode.invalid/kcode.git/registry/internal/oci"
 )
@@ -28,7 +30,17 @@ func Unpack(r io.Reader, dir string) (Files, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the layer is not a gzip file: %w", err)
 	}
-	stream := &io.LimitedReader{R: unzipped, N: MaxStream}
+	// Inflating is the slow part, so it runs ahead of the hashing and writing.
+	out, in := io.Pipe()
+	var inflating sync.WaitGroup
+	inflating.Go(func() {
+		batches := bufio.NewWriterSize(in, bufferSize)
+		_, err := batches.ReadFrom(unzipped)
+		in.CloseWithError(cmp.Or(batches.Flush(), err))
+	})
+	defer inflating.Wait()
+	defer out.Close()
+	stream := &io.LimitedReader{R: bufio.NewReaderSize(out, bufferSize), N: MaxStream}
 	files, err := unpack(tar.NewReader(stream), dir)
 	if stream.N == 0 {
 		return nil, fmt.Errorf("the layer unpacks past the limit of %d MB", MaxBytes>>20)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -141,11 +140,10 @@ func (l Lock) Text() []byte {
 	return bytes.ReplaceAll(out, []byte("[\n]"), []byte("[]"))
 }
 
-// Write replaces the file in one step.
+// Write replaces the file in one step. It waits for the disk only where a power cut could cost an older lock.
 func (l Lock) Write(path string) error {
-	fresh := !disk.Exists(path)
-	if err := atomic.WriteFile(path, bytes.NewReader(l.Text())); err != nil || !fresh {
-		return err
+	if !disk.Exists(path) {
+		return disk.Write(path, bytes.NewReader(l.Text()))
 	}
-	return os.Chmod(path, 0o644)
+	return atomic.WriteFile(path, bytes.NewReader(l.Text()))
 }
