@@ -43,6 +43,7 @@ func (s *Session) Attach(ctx context.Context, in *Input) {
 }
 
 // Shell runs a command that the user typed, which needs no approval, though gates and deny rules apply.
+// A command that a gate has changed is judged as the model's would be.
 // The model sees the command and its output from its next round on.
 func (s *Session) Shell(ctx context.Context, command string) (tool.Result, error) {
 	args, _ := json.Marshal(map[string]string{"command": command})

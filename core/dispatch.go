@@ -37,7 +37,6 @@ func (h *Host) Call(ctx context.Context, call tool.Call) tool.Result {
 // before the event that shows it.
 func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep func(tool.Result, time.Duration)) tool.Result {
 	call = h.place(ctx, call)
-	began := time.Now()
 	h.Emit(ctx, event.ToolStarted, callData(call))
 	watcher := call
 	call.OnProgress = func(text string) {
@@ -45,8 +44,9 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep f
 		h.Emit(ctx, event.ToolProgress, event.Data{"id": watcher.ID, "text": text})
 	}
 	var result tool.Result
+	var took time.Duration
 	if fault == nil {
-		result, fault = h.admitAndRun(ctx, &call)
+		result, fault = h.admitAndRun(ctx, &call, &took)
 	}
 	if fault != nil {
 		result = tool.Errorf("%v", fault)
@@ -61,7 +61,6 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep f
 	if shown.Text = h.bound(call, result.Text); call.Caller == tool.ByModel {
 		result = shown
 	}
-	took := time.Since(began)
 	if keep != nil {
 		keep(result, took)
 	}
@@ -97,7 +96,8 @@ func (h *Host) place(ctx context.Context, call tool.Call) tool.Call {
 	return call
 }
 
-func (h *Host) admitAndRun(ctx context.Context, call *tool.Call) (tool.Result, error) {
+// admitAndRun sets took to the time that the tool ran, without the gates and the wait for approval.
+func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, took *time.Duration) (tool.Result, error) {
 	sc := scopeOf(ctx)
 	t, err := h.findTool(sc, *call)
 	if err != nil {
@@ -117,6 +117,9 @@ func (h *Host) admitAndRun(ctx context.Context, call *tool.Call) (tool.Result, e
 		if call.Args, err = t.validate(call.Args); err != nil {
 			return tool.Result{}, fmt.Errorf("after a gate changed the call: %w", err)
 		}
+		// The user approved what they typed, and not what a gate made of it.
+		sc.typed = sc.typed && sameJSON(asked, call.Args)
+		ctx = sc.in(ctx)
 	}
 	call.Hidden = h.engine(ctx).Hider(*call)
 	if denial := h.permit(ctx, t, *call); ctx.Err() != nil {
@@ -125,6 +128,7 @@ func (h *Host) admitAndRun(ctx context.Context, call *tool.Call) (tool.Result, e
 		return h.deny(ctx, *call, *denial), nil
 	}
 	inner.call, inner.readOnly = call, sc.readOnly || t.ReadOnly
+	defer func(began time.Time) { *took = time.Since(began) }(time.Now())
 	return run(inner.in(ctx), t, *call)
 }
 
@@ -186,6 +190,7 @@ func (h *Host) hints(ctx context.Context, call tool.Call, result tool.Result) (t
 	if sc.depth++; sc.depth > maxDepth {
 		return ""
 	}
+	sc.typed = false // the user spelled out the call that failed, and none that a hook makes
 	ctx = sc.in(ctx)
 	_ = h.each(ctx, "tool error", func(hooks *Hooks) error { // there is nothing left to veto
 		if hooks.ToolError == nil {

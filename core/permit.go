@@ -98,8 +98,12 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call) *Deni
 
 // forwards reports whether call is a shadow handing on the very call that was just approved.
 func forwards(outer *tool.Call, call tool.Call) bool {
+	return outer != nil && outer.Name == call.Name && sameJSON(outer.Args, call.Args)
+}
+
+func sameJSON(x, y json.RawMessage) bool {
 	var a, b any
-	return outer != nil && outer.Name == call.Name && json.Unmarshal(outer.Args, &a) == nil && json.Unmarshal(call.Args, &b) == nil && reflect.DeepEqual(a, b)
+	return json.Unmarshal(x, &a) == nil && json.Unmarshal(y, &b) == nil && reflect.DeepEqual(a, b)
 }
 
 func describeCall(call tool.Call, decision permission.Decision) string {

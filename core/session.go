@@ -33,6 +33,9 @@ type Session struct {
 	root, dir string
 	// slot is held by whatever extends the conversation: a turn, a summary or a change of branch.
 	slot chan struct{}
+	// ending is held from just before a turn frees the slot until its last event is out. So the session
+	// is idle for whoever hears that event, and yet the slot's next holder comes after it.
+	ending sync.Mutex
 
 	// No event is raised while mu is held, so a listener may ask for the status.
 	mu   sync.Mutex
@@ -222,6 +225,7 @@ func (s *Session) Close() error {
 		select {
 		case s.slot <- struct{}{}:
 			waiting = false
+			s.awaitEnding()
 		case <-time.After(50 * time.Millisecond): // the next in line took the slot, or the turn is slow to end
 		}
 	}

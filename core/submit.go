@@ -37,6 +37,10 @@ func (s *Session) Submit(ctx context.Context, in Input) (*Result, error) {
 
 // enter returns ctx for work that in causes, with its allow rules.
 func (s *Session) enter(ctx context.Context, in Input) (context.Context, error) {
+	if sc := scopeOf(ctx); sc.turn != nil && s.parent == nil {
+		sc.allow = nil // a turn's own rules reach its subagents, and no other session
+		ctx = sc.in(ctx)
+	}
 	allow, err := permission.ParseRules(in.Allow)
 	return WithRules(s.origin(ctx, in), allow), setupError(err)
 }
@@ -116,10 +120,15 @@ func (s *Session) occupy(ctx context.Context) (_ context.Context, release func()
 	case <-ctx.Done():
 		return nil, nil, context.Cause(ctx)
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(s.host.life, func() { cancel(ErrInterrupted) })
+	s.awaitEnding()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.closed {
+		<-s.slot
+		return nil, nil, errClosed
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(s.host.life, func() { cancel(ErrInterrupted) })
 	s.interrupt = cancel
 	return ctx, func() {
 		s.mu.Lock()

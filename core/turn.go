@@ -102,9 +102,17 @@ func (s *Session) runTurn(ctx context.Context, in Input, woken bool) (*Result, e
 	if interrupted {
 		err = context.Cause(ctx)
 	}
+	s.ending.Lock()
+	defer s.ending.Unlock()
 	release()
 	endTurn()
 	return t.finish(ctx, err, interrupted)
+}
+
+// awaitEnding returns when the turn that last held the slot has raised its last event.
+func (s *Session) awaitEnding() {
+	s.ending.Lock()
+	defer s.ending.Unlock()
 }
 
 func (in Input) hasContent() bool {
