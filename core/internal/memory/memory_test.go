@@ -43,7 +43,9 @@ func TestRecall(t *testing.T) {
 func TestOnlySearchingNeedsNoApproval(t *testing.T) {
 	r, _ := rig(t, "one fact", "another thing")
 	r.Must(r.Session.SetMode(permission.Plan))
-	call := func(args string) string { return r.Call(t.Context(), tool.Call{Name: "memory", Args: []byte(args)}).Text }
+	call := func(args string) string {
+		return r.Call(t.Context(), tool.Call{Name: "memory", Args: []byte(args)}).Text
+	}
 	r.Has(call(`{"action":"search","text":"facts"}`), "1. one fact", "!another")
 	r.Has(call(`{"action":"save","text":"x"}`)+call(`{"action":"forget","text":"1"}`), "denied", "denied")
 	r.Say("/memory forget 1")
