@@ -12,8 +12,11 @@ import (
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-// builtinSource is the source of kcode's own tools.
-const builtinSource = "kcode"
+const (
+	extensionName = "codemode"
+	// builtinSource is the source of kcode's own tools.
+	builtinSource = "kcode"
+)
 
 // AttachOptions are the optional settings of [Attach].
 type AttachOptions struct {
@@ -22,26 +25,88 @@ type AttachOptions struct {
 	// Missing reports what the host's tools do not show: the sources that are unavailable, and the
 	// tools that a source left out. The Tools of what it returns are ignored.
 	Missing func() []Source
+	// OnlyIfEnabled offers the tools only while the settings have codemode.enabled.
+	OnlyIfEnabled bool
 }
 
 // Attach gives a host's agent run_typescript and search_tools in place of its MCP tools, within the
 // limits of the host's settings. A script reaches built-in tools as tools.kcode, and the others under
 // their plugin's or server's name. Each of its calls goes through [core.Host.Call].
+//
+// [core.Host.Reload] applies changed settings to the runs that begin after it.
 func Attach(h *core.Host, opts *AttachOptions) error {
-	opts = cmp.Or(opts, &AttachOptions{})
-	a := &agent{host: h, missing: opts.Missing}
-	engineOpts := Options{Observer: opts.Observer, Ready: a.refresh}
-	for name, value := range h.Config().CodeMode.Limits {
-		if err := engineOpts.Limits.Set(fmt.Sprintf("%s=%d", name, value)); err != nil {
+	at := &attachment{host: h, opts: *cmp.Or(opts, &AttachOptions{})}
+	if err := at.load(context.Background()); err != nil {
+		return err
+	}
+	h.OnReload(at.load)
+	h.OnClose(at.close)
+	return nil
+}
+
+// attachment keeps what is mounted in step with the host's settings.
+type attachment struct {
+	host *core.Host
+	opts AttachOptions
+
+	mu sync.Mutex
+	// current is the mounted engine, made with limits, or nil.
+	current *Engine
+	limits  Limits
+	// engines also holds the earlier ones, which may have runs in progress.
+	engines []*Engine
+}
+
+func (at *attachment) load(context.Context) error {
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	settings := at.host.Config().CodeMode
+	if at.opts.OnlyIfEnabled && !settings.Enabled {
+		if at.current != nil {
+			at.host.Unmount(extensionName)
+			at.replace(nil)
+		}
+		return nil
+	}
+	var limits Limits
+	for name, value := range settings.Limits {
+		if err := limits.Set(fmt.Sprintf("%s=%d", name, value)); err != nil {
 			return fmt.Errorf("[codemode.limits]: %w", err)
 		}
 	}
-	var err error
-	if a.engine, err = New(AllowAll, &engineOpts); err != nil { // the host's dispatch is the policy
-		return err
+	if at.current != nil && limits == at.limits {
+		return nil
 	}
-	h.OnClose(a.engine.Close)
+	engine, err := mount(at.host, limits, at.opts)
+	if err == nil {
+		at.replace(engine)
+		at.limits, at.engines = limits, append(at.engines, engine)
+	}
+	return err
+}
 
+func (at *attachment) replace(engine *Engine) {
+	if at.current != nil {
+		at.current.workers.retire()
+	}
+	at.current = engine
+}
+
+func (at *attachment) close() {
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	for _, engine := range at.engines {
+		engine.Close()
+	}
+}
+
+// mount gives the host the tools of a new engine, which the caller closes.
+func mount(h *core.Host, limits Limits, opts AttachOptions) (_ *Engine, err error) {
+	a := &agent{host: h, missing: opts.Missing}
+	// The host's dispatch is the policy.
+	if a.engine, err = New(AllowAll, &Options{Limits: limits, Observer: opts.Observer, Ready: a.refresh}); err != nil {
+		return nil, err
+	}
 	tools := a.engine.Tools()
 	run := tools[0].Run
 	tools[0].Delegates = true
@@ -49,8 +114,8 @@ func Attach(h *core.Host, opts *AttachOptions) error {
 		call.OnProgress = nil // the host shows the inner calls themselves
 		return run(ctx, call)
 	}
-	h.Mount(&core.Extension{Name: "codemode", Builtin: true, Tools: tools, Hooks: core.Hooks{Offer: a.offer}})
-	return nil
+	h.Mount(&core.Extension{Name: extensionName, Builtin: true, Tools: tools, Hooks: core.Hooks{Offer: a.offer}})
+	return a.engine, nil
 }
 
 type agent struct {

@@ -198,3 +198,38 @@ func TestFiveHundredToolsCostUnderThreeKilobytes(t *testing.T) {
 		}
 	}
 }
+
+func TestReloadFollowsTheSettings(t *testing.T) {
+	p := must(project.Find(t.TempDir(), t.TempDir()))
+	base := bareAgent(t, "[permissions]\nmode = 'bypass'", nil).Config()
+	next := *base
+	h := must(core.Open(t.Context(), &core.Options{Project: p, Config: base, Environ: []string{},
+		Reconfigure: func() (*config.Config, error) { return new(next), nil }}))
+	defer h.Close()
+	h.Mount(server("up", "echo"))
+	if err := Attach(h, &AttachOptions{OnlyIfEnabled: true}); err != nil {
+		t.Fatal(err)
+	}
+	const script = `{"code": "await tools.up.echo({count: 1}); return tools.up.echo({count: 2})"}`
+	for i, step := range []struct {
+		settings config.CodeMode
+		refused  bool
+		want     string // in the result; "" if the tool must be absent
+	}{
+		{config.CodeMode{}, false, ""},
+		{config.CodeMode{Enabled: true}, false, `"count":2`},
+		{config.CodeMode{Enabled: true, Limits: map[string]int{"maxToolCalls": 1}}, false, "TOOL_CALL_LIMIT"},
+		{config.CodeMode{Enabled: true, Limits: map[string]int{"calls": 9}}, true, "TOOL_CALL_LIMIT"},
+		{config.CodeMode{}, false, ""},
+	} {
+		next.CodeMode = step.settings
+		if err := h.Reload(t.Context()); (err != nil) != step.refused {
+			t.Fatalf("step %d: %v", i, err)
+		}
+		offered := slices.ContainsFunc(h.Tools(), func(t tool.Tool) bool { return t.Name == runName })
+		got := h.Call(t.Context(), tool.Call{Name: runName, Args: json.RawMessage(script)}).Text
+		if offered != (step.want != "") || !strings.Contains(got, step.want) {
+			t.Errorf("step %d: offered is %t, and the result is %s; want %q", i, offered, got, step.want)
+		}
+	}
+}

@@ -120,12 +120,17 @@ func (p *pool) keep(count int) {
 	}
 }
 
-// close ends every worker. All must have been given back.
-func (p *pool) close() {
+// retire ends the spare workers and keeps none warm from now on. Runs in progress go on.
+func (p *pool) retire() {
 	p.mu.Lock()
 	p.closed = true
 	p.mu.Unlock()
-	p.trim.Stop()
 	p.keep(0)
+}
+
+// close ends every worker. All must have been given back.
+func (p *pool) close() {
+	p.trim.Stop()
+	p.retire()
 	p.background.Wait()
 }

@@ -53,6 +53,36 @@ func (r *rewriter) target(uri *url.URL) any {
 	return At(r.named[resource.String()], uri.Fragment)
 }
 
+// movedStore is the member of "$defs" that takes in a schema's "definitions".
+const movedStore = "kcode-definitions"
+
+// mergeStores moves "definitions" into the "$defs" beside it, since the validator takes only one of
+// the two, and has the pointers that lead through it follow.
+func (r *rewriter) mergeStores() {
+	for _, ref := range r.refs {
+		steps := strings.Split(ref.to.Fragment, "/")
+		resource := *ref.to
+		resource.Fragment, resource.RawFragment = "", ""
+		at, moved := r.named[resource.String()], false
+		for i := 1; i < len(steps); i++ {
+			s, _ := at.(object)
+			at = At(at, "/"+steps[i])
+			if steps[i] == "definitions" && r.twoStores[identity(s)] != nil {
+				steps[i], moved = "$defs/"+movedStore+"/$defs", true
+			}
+		}
+		if moved {
+			ref.to.Fragment, ref.to.RawFragment = strings.Join(steps, "/"), ""
+			address, _, _ := strings.Cut(ref.from[ref.keyword].(string), "#")
+			ref.from[ref.keyword] = address + "#" + ref.to.EscapedFragment()
+		}
+	}
+	for _, s := range r.twoStores {
+		s["$defs"].(object)[movedStore] = object{"$defs": s["definitions"]}
+		delete(s, "definitions")
+	}
+}
+
 // checkReferences refuses references that lead nowhere, and those that go round or multiply without
 // moving on to a part of the value. A cycle of that kind would overflow the validator's stack.
 func (r *rewriter) checkReferences() error {

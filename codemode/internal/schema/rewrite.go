@@ -27,6 +27,8 @@ type rewriter struct {
 	// named holds the schemas that have an id or an anchor, by absolute URI.
 	named map[string]any
 	refs  []reference
+	// twoStores holds the schemas that have both "$defs" and "definitions", by identity.
+	twoStores map[uintptr]object
 }
 
 func (r *rewriter) rewriteRoot(root any) error {
@@ -37,6 +39,7 @@ func (r *rewriter) rewriteRoot(root any) error {
 	if r.draft == draft2019 {
 		r.repointTuples()
 	}
+	r.mergeStores()
 	return r.checkReferences()
 }
 
@@ -61,6 +64,9 @@ func (r *rewriter) rewrite(schema any, base *url.URL, depth int) error {
 		rewrite2019(s, depth == 0 || s["$id"] != nil)
 	}
 	rewritePatterns(s)
+	if _, ok := s["$defs"].(object); ok && s["definitions"] != nil {
+		r.twoStores[identity(s)] = s
+	}
 	base, err := r.record(s, base)
 	if err != nil {
 		return err

@@ -35,7 +35,7 @@ func Compile(raw []byte) (*Schema, error) {
 	if err := json.Unmarshal(raw, &root); err != nil {
 		return nil, err
 	}
-	r := &rewriter{draft: draft07, named: map[string]any{}}
+	r := &rewriter{draft: draft07, named: map[string]any{}, twoStores: map[uintptr]object{}}
 	if object, ok := root.(map[string]any); ok {
 		var err error
 		if r.draft, err = draftOf(object["$schema"]); err != nil {

@@ -38,6 +38,9 @@ func TestValidate(t *testing.T) {
 		{"2019-09 plain recursion", `{` + is2019 + `"type": "array", "items": {"$recursiveRef": "#"}}`, `[[]]`, `[[1]]`, `[][]: type`},
 		{"2019-09 extended recursion", strictTree, `{"kids": [{"kids": []}]}`, `{"kids": [{"kidz": []}]}`, `kids[].*: not`},
 		{"2020-12 tuple", `{` + is2020 + `"prefixItems": [{"type": "string"}], "items": false}`, `["a"]`, `["a", 1]`, `[]: not`},
+		{"$defs beside definitions", `{"properties": {"a": {"$ref": "#/$defs/x"}, "definitions": {"$ref": "#/definitions/x"}, "c": {"$ref": "#/properties/definitions"}},
+			"$defs": {"x": {"type": "string"}}, "definitions": {"x": {"type": "integer"}}}`, `{"a": "", "definitions": 1, "c": 1}`, `{"c": ""}`, `want "integer"`},
+		{"2019-09 definitions", `{` + is2019 + `"$id": "https://example.com/s", "items": {"$ref": "s#/definitions/a%20b"}, "definitions": {"a b": {"type": "string"}}}`, `[""]`, `[1]`, `[]: type`},
 		{"depth", `{"items": {"$ref": "#"}}`, `[[[]]]`, strings.Repeat("[", 100) + strings.Repeat("]", 100), `nested more than 64`},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
 
 	"kcode.invalid/kcode.git/codemode"
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/mcp"
@@ -50,20 +52,30 @@ The limits, with their defaults:
   totalBridgeBytes=8388608  memoryBytes=67108864   logBytes=65536`
 }
 
-func codeModePolicy(name string, cfg *config.Config) (codemode.Policy, error) {
+func (a *app) codeModePolicy(name string, cfg *config.Config) (codemode.Policy, error) {
 	switch name {
 	case "allow-all":
 		return codemode.AllowAll, nil
 	case "deny-all":
 		return codemode.DenyAll, nil
 	case "rules":
-		allow, allowErr := permission.ParseRules(cfg.Permissions.Allow)
-		deny, denyErr := permission.ParseRules(cfg.Permissions.Deny)
-		return codemode.Rules(permission.Engine{Allow: allow, Deny: deny}, permission.Mode(cfg.Permissions.Mode)), errors.Join(allowErr, denyErr)
+		return a.codeModeRules(cfg)
 	case "":
 		return nil, errors.New("say which calls may run, with --policy allow-all, deny-all or rules")
 	}
 	return nil, fmt.Errorf("--policy must be allow-all, deny-all or rules, not %q", name)
+}
+
+// codeModeRules judges by the settings' rules, and by those that "always" has saved for the project.
+func (a *app) codeModeRules(cfg *config.Config) (codemode.Policy, error) {
+	host, err := core.Open(context.Background(), &core.Options{Project: a.found, Config: cfg, Environ: a.environ})
+	if err != nil {
+		return nil, err
+	}
+	allow, allowErr := permission.ParseRules(slices.Concat(cfg.Permissions.Allow, host.SavedRules()))
+	deny, denyErr := permission.ParseRules(cfg.Permissions.Deny)
+	rules := permission.Engine{Allow: allow, Deny: deny, UserHome: a.found.UserHome}
+	return codemode.Rules(rules, permission.Mode(cfg.Permissions.Mode)), errors.Join(allowErr, denyErr, host.Close())
 }
 
 // withCodeMode runs work with an engine whose sources are connecting in the background.
@@ -72,7 +84,7 @@ func (a *app) withCodeMode(f *codeModeFlags, work func(*codemode.Engine) error) 
 	if err != nil {
 		return err
 	}
-	policy, err := codeModePolicy(f.policy, cfg)
+	policy, err := a.codeModePolicy(f.policy, cfg)
 	for _, setting := range f.limits {
 		err = errors.Join(err, f.options.Limits.Set(setting))
 	}

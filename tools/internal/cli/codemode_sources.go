@@ -113,12 +113,9 @@ func codeModeSources(servers []mcp.Source) (sources []codemode.Source) {
 	return sources
 }
 
-// attachCodeMode mounts Code Mode in the agent, if the settings ask for it.
+// attachCodeMode mounts Code Mode in the agent, while the settings ask for it.
 func (a *app) attachCodeMode(host *core.Host) error {
-	if !host.Config().CodeMode.Enabled {
-		return nil
-	}
-	opts := &codemode.AttachOptions{}
+	opts := &codemode.AttachOptions{OnlyIfEnabled: true}
 	if a.mcp != nil {
 		opts.Missing = func() []codemode.Source { return codeModeSources(a.mcp.Catalog().Sources) }
 	}
