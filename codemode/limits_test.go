@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "kcode.invalid/kcode.git/codemode/internal/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

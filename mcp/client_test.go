@@ -9,6 +9,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/mcp/internal/seeded"
 )
 
 func TestBackoffDoublesWithinBounds(t *testing.T) {

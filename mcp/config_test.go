@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/mcp"
+	_ "kcode.invalid/kcode.git/mcp/internal/seeded"
 )
 
 func read(t testing.TB, text string) ([]mcp.Server, []string, error) {

@@ -47,6 +47,20 @@ func TestTheCheckShowsTheChain(t *testing.T) {
 	}
 }
 
+func TestEveryPropertyTestIsSeeded(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .TestImports " "}} {{join .XTestImports " "}}`, "work").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		names := strings.Fields(line)
+		seeded := prefix + owner(names[0]) + "/internal/seeded"
+		if slices.Contains(names, "pgregory.net/rapid") && !slices.Contains(names, seeded) {
+			t.Errorf("the tests of %s use rapid, and must import %s", names[0], seeded)
+		}
+	}
+}
+
 // imports returns what each package that the module or its tests reach imports.
 func imports(t *testing.T, module string) map[string][]string {
 	cmd := exec.Command("go", "list", "-deps", "-test", "-f", `{{.ImportPath}}|{{join .Imports "|"}}`, "./...")

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core"
+	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/tool"

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/core/internal/seeded"
 )
 
 func edit(path, from, to string) args {

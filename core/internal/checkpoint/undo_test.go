@@ -17,6 +17,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/checkpoint"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
+	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/model/scripted"
 )
 

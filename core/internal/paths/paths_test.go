@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/core/internal/seeded"
 )
 
 func TestResolveAgreesWithTheSystem(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	_ "time/tzdata"
 
 	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/core/internal/seeded"
 )
 
 // clock is a wall clock that can be moved while the bubble's timers stand still, as in a sleep.

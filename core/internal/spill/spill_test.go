@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/core/internal/seeded"
 )
 
 func TestNamesAreLegalAndUnique(t *testing.T) {

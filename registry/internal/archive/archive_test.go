@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/registry/internal/seeded"
 )
 
 // tarOf ends at the first entry that has a size, without its content.

@@ -11,6 +11,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 	"pgregory.net/rapid"
 
+	_ "kcode.invalid/kcode.git/runtime-lua/internal/seeded"
 	"kcode.invalid/kcode.git/runtime-lua/internal/vm"
 )
 

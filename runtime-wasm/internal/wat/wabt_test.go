@@ -2,7 +2,6 @@ package wat
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"maps"
 	"math"
@@ -12,6 +11,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/runtime-wasm/internal/fixture"
+	_ "kcode.invalid/kcode.git/runtime-wasm/internal/seeded"
 	"pgregory.net/rapid"
 )
 
@@ -94,9 +94,6 @@ func drawExpression(t *rapid.T, names []string, typ types, depth int) expression
 
 func TestGeneratedCodeAgreesWithWabtInBothForms(t *testing.T) {
 	fixture.Need(t, "wat2wasm")
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		_ = flag.Set("rapid.seed", "1")
-	}
 	names := slices.Sorted(maps.Keys(ops()))
 	rapid.Check(t, func(t *rapid.T) {
 		typ := rapid.SampledFrom([]types{i32, i64, f32, f64}).Draw(t, "type")

@@ -14,6 +14,7 @@ import (
 
 	"kcode.invalid/kcode.git/tui/internal/golden"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
+	_ "kcode.invalid/kcode.git/tui/internal/seeded"
 )
 
 var keys, _ = keymap.New(nil)

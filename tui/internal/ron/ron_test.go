@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/tui/internal/seeded"
 )
 
 func show(v Value) string {

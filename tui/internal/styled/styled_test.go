@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/tui/internal/seeded"
 )
 
 func TestWrap(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"kcode.invalid/kcode.git/tui/internal/golden"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
+	_ "kcode.invalid/kcode.git/tui/internal/seeded"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
 

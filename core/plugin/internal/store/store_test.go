@@ -15,6 +15,8 @@ import (
 
 	"go.etcd.io/bbolt"
 	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/core/internal/seeded"
 )
 
 func fresh(t *testing.T) Store { return Store(filepath.Join(t.TempDir(), "new", "p.db")) }

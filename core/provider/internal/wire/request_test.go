@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
