@@ -27,7 +27,6 @@ for system in "$@"; do
 			find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) \
 				-exec printf '\n==== %s\n\n' "$path" \; -exec cat {} \;
 		done >"$stage/$name/THIRD-PARTY.txt"
-	{ printf '\n==== the lexers of Chroma\n\n' && cat tui/internal/highlight/lexers/LICENSE; } >>"$stage/$name/THIRD-PARTY.txt"
 	if [ "$GOOS" = windows ]; then
 		archives+=("$name.zip")
 		(cd "$stage" && zip -qr - "$name") >"$out/$name.zip"

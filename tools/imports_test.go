@@ -19,7 +19,7 @@ var engines = map[string][]string{
 	"mcp":          {"github.com/modelcontextprotocol/"},
 	"codemode":     {"github.com/evanw/esbuild", "modernc.org/"},
 	"registry":     {"github.com/google/go-containerregistry"},
-	"tui":          {"charm.land/", "github.com/charmbracelet/", "github.com/yuin/goldmark", "github.com/alecthomas/chroma"},
+	"tui":          {"charm.land/", "github.com/charmbracelet/", "github.com/yuin/goldmark"},
 }
 
 // In a workspace a stray import of a sibling compiles, so only this test would notice it.

@@ -80,21 +80,16 @@ func (d *Diff) Stat() styled.Line {
 	return styled.Line{styled.Added.Span(fmt.Sprintf("+%d", d.Added)), styled.Removed.Span(fmt.Sprintf(" −%d", d.Removed))}
 }
 
-// maxColoured is how many lines of a diff get syntax colours.
-const maxColoured = 500
-
 // Lines draws the first limit lines, with line numbers.
 func (d *Diff) Lines(width, limit int) []styled.Line {
 	var out []styled.Line
-	for i, row := range d.rows[:min(limit, len(d.rows))] {
+	for _, row := range d.rows[:min(limit, len(d.rows))] {
 		text := styled.Line{{Text: styled.Visible(row.text)}}
 		if row.sign == 0 {
 			out = append(out, styled.Indent(text.On(styled.Style{FG: styled.Faint}).Fold(width-d.digits), styled.Gap(d.digits), styled.Gap(d.digits))...)
 			continue
 		}
-		if i < maxColoured {
-			text = Lines(text[0].Text, row.file)[0]
-		}
+		text = Lines(text[0].Text, row.file)[0]
 		color, background := styled.Faint, styled.Color(0)
 		switch row.sign {
 		case '+':

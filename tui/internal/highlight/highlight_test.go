@@ -1,36 +1,90 @@
 package highlight
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/tui/internal/golden"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
 
-func TestEveryLexerColoursAndKeepsTheText(t *testing.T) {
-	const code = "<a b=\"c\"><script>var x</script></a>\n\n+ if (x) { return \"s\" } # 1\nRUN echo 12 // 日本\n\"open"
-	for _, name := range registry().Names(false) {
-		lines := Lines(code, name)
-		if got := golden.Text(lines); got != code+"\n" {
-			t.Errorf("%s changed the text to %q", name, got)
+// marked writes each coloured part as a letter and its text in ‹ ›.
+func marked(lines []styled.Line) string {
+	letters := map[styled.Color]string{styled.Keyword: "K", styled.Type: "T", styled.Number: "N", styled.String: "S",
+		styled.Comment: "C", styled.Function: "F", styled.Added: "A", styled.Removed: "R"}
+	var out strings.Builder
+	for _, line := range lines {
+		for _, span := range line {
+			if span.FG == 0 {
+				out.WriteString(span.Text)
+			} else {
+				out.WriteString(letters[span.FG] + "‹" + span.Text + "›")
+			}
 		}
-		if !slices.ContainsFunc(slices.Concat(lines...), func(s styled.Span) bool { return s.FG != 0 }) {
-			t.Errorf("%s coloured nothing", name)
+		out.WriteByte('\n')
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+var samples = [][2]string{
+	{"Go", "K‹func› F‹f›(n T‹int›) { x.type = S‹`a\\`› + S‹\"b\\\"//\"› + N‹1.5e-3› } C‹// it's›"},
+	{"a/b.c", "K‹#include› <a.h>\nC‹/* one›\nC‹two */› T‹int› é = S‹'\"'›;"},
+	{"rust", "F‹#[test]›\nK‹fn› f<'a>(s: &'a T‹str›) -> T‹Option›<T‹u8›> { S‹'x'›; N‹0›..N‹9› }"},
+	{"src/app.tsx", "K‹const› r = S‹/\"/›, h = a / b / N‹2›; <T‹Row› a={b} />"},
+	{"py", "F‹@a.b›\nK‹def› F‹f›(): S‹\"\"\"a \"b›\nS‹c\"\"\"›; S‹'open›\nN‹None›"},
+	{"sh", "K‹if› F‹git› log --if a#b T‹$x› T‹${y}› | F‹c›; K‹then› A=1; K‹fi› C‹# d›"},
+	{"console", "$ F‹cat› S‹<<'EOF'› >a\\\n b\nS‹it's›\nS‹EOF›\nF‹ls›"},
+	{"SQL", "K‹Select› F‹count›(*) K‹FROM› t K‹where› a = S‹'\\'› C‹-- b›"},
+	{"package.json", `{F‹"a"›: [S‹"b"›, N‹1›, N‹null›], F‹"c"› : S‹"d:"›}`},
+	{"ci.yml", "F‹runs-on›: it's a#b C‹# c›\n- F‹url›: http://x\n- http://y"},
+	{"toml", "K‹[[a.b]]›\nF‹c-d› = [S‹'\\'›, N‹true›]"},
+	{"Dockerfile.dev", "K‹FROM› a K‹AS› b"},
+	{"a/Makefile", "F‹all›: T‹$(OUT)›"},
+	{"lua", "C‹--[[a›\nC‹]]› K‹local› s = S‹[[b]]› C‹-- c›"},
+	{"html", "a < b C‹<!-- <c> -->›<F‹p› T‹data-x›=S‹\"y>\"›>it's</F‹p›><F‹script›>K‹let› a</F‹script›>"},
+	{"diff", "F‹@@ -1 +1 @@›\nR‹-a›\nA‹+b›\n c"},
+	{"README.md", "K‹## a›\n#b"},
+	{"klingon", `if "a" // b`},
+	{"go.sum", `if "a" // b`},
+}
+
+var marks = regexp.MustCompile(`[A-Z]‹|›`)
+
+func TestColours(t *testing.T) {
+	for _, sample := range samples {
+		want := sample[1]
+		if got := marked(Lines(marks.ReplaceAllString(want, ""), sample[0])); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", sample[0], got, want)
 		}
 	}
 }
 
-func TestLanguageNames(t *testing.T) {
-	for language, want := range map[string]string{"Go": "Go", "src/app.tsx": "TypeScript", "sh": "Bash", "yml": "YAML", "a/Dockerfile": "Docker", "Makefile": "Makefile", "c++": "C++"} {
-		if l := lexer(language); l == nil || l.Config().Name != want {
-			t.Errorf("%s has the lexer %v, want %s", language, l, want)
+func FuzzEveryLexerKeepsTheText(f *testing.F) {
+	for _, sample := range samples {
+		code := marks.ReplaceAllString(sample[1], "")
+		f.Add(code)
+		f.Add(code[:len(code)/2])
+	}
+	f.Fuzz(func(t *testing.T, code string) {
+		for name := range lexers() {
+			lines := Lines(code, name)
+			var got []string
+			for _, line := range lines {
+				got = append(got, "")
+				for _, span := range line {
+					if got[len(got)-1] += span.Text; utf8.ValidString(code) && !utf8.ValidString(span.Text) {
+						t.Fatalf("%s cut a character in two: %q", name, span.Text)
+					}
+				}
+			}
+			if !slices.Equal(got, strings.Split(code, "\n")) {
+				t.Fatalf("%s changed the text to %q", name, got)
+			}
 		}
-	}
-	if l := lexer("klingon"); l != nil {
-		t.Errorf("an unknown language has the lexer %v", l)
-	}
+	})
 }
 
 const diff = "--- a/q.sql\n+++ b/q.sql\n@@ -8,3 +8,3 @@\n SELECT 1;\r\n--- a comment that was removed\n+SELECT 'a line that is too long for the window';\n \n" +
