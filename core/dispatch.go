@@ -172,7 +172,7 @@ func run(ctx context.Context, t *mountedTool, call tool.Call) (result tool.Resul
 	}()
 	result, err = t.Run(ctx, call)
 	if err != nil && ctx.Err() != nil {
-		return result, errors.New(interruptedCall)
+		return result, errors.New(interruptedCall) //nolint:staticcheck // a message for the model
 	}
 	return result, err
 }

@@ -133,7 +133,7 @@ func ExampleConfig_Get() {
 	c := config.Defaults()
 	c.Models = map[string]config.Model{"local/qwen3.5": {ContextWindow: 32768}}
 	c.Permissions.Deny = []string{"bash(rm *)"}
-	for _, key := range []string{"permissions.mode", "permissions.deny", "models.local/qwen3.5.context_window", "updater", "permisions"} {
+	for _, key := range []string{"permissions.mode", "permissions.deny", "models.local/qwen3.5.context_window", "updater", "permissionz"} {
 		fmt.Println(c.Get(key))
 	}
 	// Output:
@@ -141,5 +141,5 @@ func ExampleConfig_Get() {
 	// ["bash(rm *)"] <nil>
 	// 32768 <nil>
 	// default_channel = "stable" <nil>
-	//  "permisions" is not set or is an unknown key (did you mean "permissions"?); `kcode config defaults` lists the keys
+	//  "permissionz" is not set or is an unknown key (did you mean "permissions"?); `kcode config defaults` lists the keys
 }

@@ -95,7 +95,7 @@ func NewSet(ctx context.Context, litter func(name string) bool, changed func()) 
 				if s.matters(e) {
 					due.Reset(settle)
 				}
-			case <-notify.Errors: //nolint:errcheck // whatever it says, events were lost
+			case <-notify.Errors: // whatever it says, events were lost
 				due.Reset(settle)
 			case <-ctx.Done():
 				return

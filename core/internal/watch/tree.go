@@ -111,7 +111,7 @@ func (t *Tree) run(ctx context.Context) {
 			if !t.hear(ctx, e) {
 				continue
 			}
-		case <-t.notify.Errors: //nolint:errcheck // whatever it says, events were lost
+		case <-t.notify.Errors: // whatever it says, events were lost
 			t.stale, t.lost = true, true
 		case <-due.C:
 			if time.Since(t.began) > gitBusy || !t.gitIsBusy() {
