@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,13 +30,20 @@ func pages(t *testing.T) map[string]string {
 	return texts
 }
 
-// commands returns the commands of a page's console blocks, with their continued lines and here-documents, as a script.
+// commands returns a script that saves each block of a page that begins with its path in a comment, and runs
+// the commands of its console blocks, with their continued lines and here-documents.
 func commands(page string) string {
 	var script strings.Builder
-	for _, block := range regexp.MustCompile("(?ms)^```console\n(.*?)^```").FindAllStringSubmatch(page, -1) {
+	for _, block := range regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```").FindAllStringSubmatch(page, -1) {
+		if path := regexp.MustCompile(`^(?:#|--) ((?:~/)?\.kcode/\S+)\n`).FindStringSubmatch(block[2]); path != nil {
+			fmt.Fprintf(&script, "mkdir -p %s\ncat >%s <<'EOF'\n%sEOF\n", filepath.Dir(path[1]), path[1], block[2])
+			if strings.HasSuffix(path[1], "config.toml") {
+				script.WriteString("kcode --trust config check >problems 2>&1\nif grep 'unknown key' problems; then false; fi\n")
+			}
+		}
 		continued, document := false, false
-		for line := range strings.Lines(block[1]) {
-			if command, ok := strings.CutPrefix(line, "$ "); ok || continued {
+		for line := range strings.Lines(block[2]) {
+			if command, ok := strings.CutPrefix(line, "$ "); ok && block[1] == "console" || continued {
 				script.WriteString(command)
 				document = strings.HasSuffix(line, "<<'EOF'\n") || document && line != "EOF\n"
 				continued = document || strings.HasSuffix(line, "\\\n") || strings.HasSuffix(line, "|\n")
