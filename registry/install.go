@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/mod/semver"
@@ -33,7 +34,9 @@ func (c *Client) begin(ctx context.Context) (*policy.Policy, error) {
 func (c *Client) Install(ctx context.Context, reference string, scope Scope) (Result, error) {
 	scope = cmp.Or(scope, User)
 	ref, err := c.parse(reference, c.project.Dir)
-	if err = cmp.Or(err, c.checkScope(scope), c.checkLinks(scope)); err != nil {
+	if err != nil && disk.Exists(filepath.Join(reference, manifest.File)) {
+		return Result{}, fmt.Errorf("%s is a plugin's folder, and %w; `kcode plugins publish` makes a bundle of it, and says what to install", reference, ErrReference)
+	} else if err = cmp.Or(err, c.checkScope(scope), c.checkLinks(scope)); err != nil {
 		return Result{}, err
 	}
 	rules, err := c.begin(ctx)

@@ -120,7 +120,7 @@ func (c *Client) pack(ctx context.Context, b *bundle, dir string) (err error) {
 
 func (c *Client) push(ctx context.Context, b *bundle, key *ecdsa.PrivateKey) error {
 	store := oci.Open(b.ref, c.warn)
-	if err := checkTag(b.ref.Tag, b.plugin.Version); err != nil {
+	if err := cmp.Or(checkTag(b.ref.Tag, b.plugin.Version), checkOwner(ctx, store, b.plugin.Name)); err != nil {
 		return err
 	}
 	there, err := c.alreadyThere(ctx, store, b)
@@ -142,6 +142,18 @@ func (c *Client) push(ctx context.Context, b *bundle, key *ecdsa.PrivateKey) err
 	return store.PutManifest(ctx, b.ref.Tag, b.document)
 }
 
+// checkOwner keeps a plugin out of another's repository, where it would stand in the way of that one's updates for good.
+func checkOwner(ctx context.Context, store oci.Store, name string) error {
+	tags, _ := store.Tags(ctx) // the push reports a store that cannot be used
+	if versions := versionTags(tags); len(versions) > 0 {
+		document, _ := store.Manifest(ctx, versions[0])
+		if owner := artifact.Name(document); owner != "" && owner != name {
+			return fmt.Errorf("the repository holds the plugin %q; give each plugin one of its own", owner)
+		}
+	}
+	return nil
+}
+
 // alreadyThere reports whether the tag has these files, and fails if it is a version's and has others.
 func (c *Client) alreadyThere(ctx context.Context, store oci.Store, b *bundle) (bool, error) {
 	document, err := store.Manifest(ctx, b.ref.Tag)
@@ -156,9 +168,7 @@ func (c *Client) alreadyThere(ctx context.Context, store oci.Store, b *bundle) (
 		return false, fmt.Errorf("the tag %s is taken: %w", b.ref.Tag, err)
 	}
 	defer old.close()
-	if old.plugin.Name != b.plugin.Name {
-		return false, fmt.Errorf("the repository holds the plugin %q; give each plugin one of its own", old.plugin.Name)
-	} else if err := b.files.Differ(old.files); err != nil {
+	if err := b.files.Differ(old.files); err != nil {
 		return false, fmt.Errorf("version %s is already published, and since then %w; raise the version in %s", b.plugin.Version, err, manifest.File)
 	}
 	b.document = old.document

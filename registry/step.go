@@ -83,7 +83,7 @@ func (c *Client) finish(s step, history *history) error {
 	for _, old := range []string{s.old(), s.fresh()} {
 		if s.Keep != "" && disk.Exists(old) && !disk.Exists(s.Keep) {
 			if err := disk.Move(old, s.Keep); err != nil {
-				return errors.Join(fmt.Errorf("the old files are still in %s: %w", old, err), os.RemoveAll(s.Keep))
+				return fmt.Errorf("the old files are still in %s: %w", old, err)
 			}
 		}
 	}

@@ -164,3 +164,27 @@ func TestSignaturesInEveryKindOfStore(t *testing.T) {
 		})
 	}
 }
+
+func TestARepositoryHoldsOnePlugin(t *testing.T) {
+	w := newWorld(t)
+	w.release("0.1.0", "")
+	other := w.source("other", "0.3.0", "")
+	w.fails(errOf(w.Publish(w.ctx, other, w.ref, nil)), `holds the plugin "notes"`)
+	w.equal(must(w.Inspect(w.ctx, w.ref)).Versions, []string{"0.1.0"})
+	w.refuses(other, "is a plugin's folder", "publish")
+}
+
+func TestProgressCountsEachByteOfALayer(t *testing.T) {
+	w := newWorld(t)
+	var last [2]int64
+	w.opts.Progress = func(repository string, done, total int64) {
+		w.equal(repository, w.ref)
+		last = [2]int64{done, total}
+	}
+	w.release("0.1.0", "")
+	size := last[1]
+	w.equal(last[0] == size && size > 0, true)
+	last = [2]int64{}
+	must(w.Install(w.ctx, w.ref, User))
+	w.equal(last, [2]int64{size, size})
+}

@@ -81,6 +81,14 @@ func Parse(document []byte) (*v1.Manifest, error) {
 	return m, nil
 }
 
+// Name returns the plugin that an OCI manifest says it is, or "".
+func Name(document []byte) string {
+	if m, err := Parse(document); err == nil {
+		return m.Annotations[titleAnnotation]
+	}
+	return ""
+}
+
 // ParseConfig reads a config.
 func ParseConfig(data []byte) (*Config, error) {
 	var config Config

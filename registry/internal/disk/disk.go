@@ -99,7 +99,11 @@ func Move(from, to string) error {
 	if err != nil {
 		return err
 	} else if info.IsDir() {
-		return os.CopyFS(to, os.DirFS(from))
+		// The copy gets its name once it is whole, so a kill never leaves a part that passes for it.
+		if err := cmp.Or(os.RemoveAll(to+".part"), os.CopyFS(to+".part", os.DirFS(from))); err != nil {
+			return errors.Join(err, os.RemoveAll(to+".part"))
+		}
+		return os.Rename(to+".part", to)
 	}
 	file, err := Open(from)
 	if err != nil {

@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-// silence is how long a connection may carry nothing.
-const silence = time.Minute
+var network = sync.OnceValue(func() *http.Transport { return newTransport(time.Minute) })
 
-var network = sync.OnceValue(func() http.RoundTripper {
+// newTransport gives up a connection that carries nothing for as long as silence.
+func newTransport(silence time.Duration) *http.Transport {
 	dialer := &net.Dialer{Timeout: 15 * time.Second}
 	return &http.Transport{
 		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16,
@@ -22,21 +22,24 @@ var network = sync.OnceValue(func() http.RoundTripper {
 			if err != nil {
 				return nil, err
 			}
-			return watchedConn{conn}, nil
+			return watchedConn{conn, silence}, nil
 		},
 	}
-})
+}
 
 // watchedConn fails once it falls silent, which bounds a stall and leaves a slow transfer alone.
-type watchedConn struct{ net.Conn }
+type watchedConn struct {
+	net.Conn
+	silence time.Duration
+}
 
 func (c watchedConn) Read(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(silence)) // on a closed connection the read fails too
+	_ = c.SetDeadline(time.Now().Add(c.silence)) // on a closed connection the read fails too
 	return c.Conn.Read(p)
 }
 
 func (c watchedConn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(silence))
+	_ = c.SetDeadline(time.Now().Add(c.silence))
 	return c.Conn.Write(p)
 }
 

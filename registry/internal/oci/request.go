@@ -2,6 +2,7 @@ package oci
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -21,10 +22,11 @@ import (
 )
 
 // remote speaks the distribution API over go-containerregistry's transport, which does the logging in.
-// Its package remote would add a zstd decoder's tables to every start of the program.
+// Its package remote heeds no Retry-After, does not try a broken download again, and bounds no list.
 type remote struct {
-	ref  Ref
-	warn func(string)
+	ref     Ref
+	warn    func(string)
+	network http.RoundTripper
 
 	mu sync.Mutex
 	// The first request sets these.
@@ -62,7 +64,7 @@ func (r *remote) connect(ctx context.Context, push bool) (*http.Client, error) {
 	if push {
 		scope = repo.Scope(transport.PushScope)
 	}
-	guarded := transport.NewUserAgent(guard{next: network(), loopback: isLoopback(r.ref.Host)}, "kcode")
+	guarded := transport.NewUserAgent(guard{next: r.network, loopback: isLoopback(r.ref.Host)}, "kcode")
 	authorized, err := transport.NewWithContext(ctx, repo.Registry, r.auth, guarded, []string{scope})
 	if err != nil {
 		return nil, err
@@ -123,16 +125,40 @@ func (r *remote) once(ctx context.Context, q request, use func(*http.Response) e
 	}
 	defer resp.Body.Close()
 	err = transport.CheckError(resp, http.StatusOK, http.StatusCreated, http.StatusAccepted)
-	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-	switch {
+	switch wait := retryAfter(resp.Header.Get("Retry-After")); {
 	case resp.StatusCode == http.StatusNotFound && (q.method == http.MethodGet || q.method == http.MethodHead):
 		return ErrNotFound
-	case err != nil && seconds > 0:
-		return busyError{err, time.Duration(min(seconds, 86400)) * time.Second}
+	case err != nil && wait > 0:
+		return busyError{err, wait}
 	case err != nil || use == nil:
 		return err
 	}
+	resp.Body = body{resp.Body}
 	return use(resp)
+}
+
+// retryAfter reads the header, which is a number of seconds or a date. It is not positive for any other text.
+func retryAfter(text string) time.Duration {
+	if at, err := http.ParseTime(text); err == nil {
+		return time.Until(at)
+	}
+	seconds, _ := strconv.ParseUint(text, 10, 32)
+	return time.Duration(seconds) * time.Second
+}
+
+// body marks the faults of a transfer, since HTTP/2 has no exported type for a stream that was reset.
+type body struct{ io.ReadCloser }
+
+type transferError struct{ error }
+
+func (t transferError) Unwrap() error { return t.error }
+
+func (b body) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF ends a stream
+		err = transferError{err}
+	}
+	return n, err
 }
 
 // busyError is a refusal that says when to come back.
@@ -175,7 +201,8 @@ func isPassing(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return (op.Op == "read" || op.Op == "write") && !op.Timeout()
 	}
-	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+	_, cut := errors.AsType[transferError](err)
+	return cut || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
 }
 
 // explain adds the way out to an error.
@@ -185,15 +212,23 @@ func (r *remote) explain(err error) error {
 	r.mu.Unlock()
 	refusal, refused := errors.AsType[*transport.Error](err)
 	op, broken := errors.AsType[*net.OpError](err)
+	busy, told := errors.AsType[busyError](err)
+	stranger, unverified := errors.AsType[x509.UnknownAuthorityError](err)
 	switch denied := refused && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden); {
 	case denied && anonymous:
 		return fmt.Errorf("%s wants a login, or has no such repository; run `docker login %[1]s` or `oras login %[1]s` (%w)", r.ref.Host, err)
 	case denied:
 		return fmt.Errorf("%s does not accept your credentials for this; check the repository's name, or run `docker login %[1]s` again (%w)", r.ref.Host, err)
+	case unverified:
+		return fmt.Errorf("the certificate of %s is not trusted (%w); add its authority to the system's, or on Linux name it in SSL_CERT_FILE", r.ref.Host, stranger)
+	case told:
+		return fmt.Errorf("%s is busy; try again in %v (%w)", r.ref.Host, busy.wait.Round(time.Second), err)
 	case refused:
 	case broken && op.Op == "dial":
 		return fmt.Errorf("cannot reach %s: %w", r.ref.Host, op.Err)
-	case isPassing(err) || errors.Is(err, os.ErrDeadlineExceeded):
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return fmt.Errorf("%s has stopped answering; try again later (%w)", r.ref.Host, err)
+	case isPassing(err):
 		return fmt.Errorf("the connection to %s broke: %w", r.ref.Host, err)
 	}
 	return err

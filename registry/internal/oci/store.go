@@ -42,7 +42,7 @@ func Open(ref Ref, warn func(string)) Store {
 	if ref.Dir != "" {
 		return layout{Blobs(ref.Dir)}
 	}
-	return &remote{ref: ref, warn: warn}
+	return &remote{ref: ref, warn: warn, network: network()}
 }
 
 // Digest returns the digest of data.

@@ -27,18 +27,22 @@ func Generate() (private, public []byte, err error) {
 		pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public}), cmp.Or(privateErr, publicErr)
 }
 
-func blocks(data []byte) (all []*pem.Block) {
+func blocks(data []byte) (all []*pem.Block, _ error) {
 	for block, rest := pem.Decode(bytes.TrimPrefix(data, []byte("\uFEFF"))); block != nil; block, rest = pem.Decode(rest) {
 		all = append(all, block)
 	}
-	return all
+	if len(all) == 0 {
+		return nil, errors.New("it holds no PEM block; it needs UTF-8 lines from -----BEGIN to -----END, as `kcode plugins keygen` writes them, with no indent")
+	}
+	return all, nil
 }
 
 var errNotP256 = errors.New("it is not an ECDSA P-256 key; `kcode plugins keygen PATH` makes one")
 
 // ParsePrivate reads a private key as kcode or OpenSSL writes it.
 func ParsePrivate(data []byte) (*ecdsa.PrivateKey, error) {
-	for _, block := range blocks(data) {
+	all, err := blocks(data)
+	for _, block := range all {
 		var parsed any
 		switch {
 		case block.Type == "PUBLIC KEY":
@@ -54,12 +58,13 @@ func ParsePrivate(data []byte) (*ecdsa.PrivateKey, error) {
 			return key, nil
 		}
 	}
-	return nil, errNotP256
+	return nil, cmp.Or(err, errNotP256)
 }
 
 // ParsePublic reads the one or more public keys in a file.
 func ParsePublic(data []byte) (keys []*ecdsa.PublicKey, err error) {
-	for _, block := range blocks(data) {
+	all, err := blocks(data)
+	for _, block := range all {
 		if strings.Contains(block.Type, "PRIVATE") {
 			return nil, errors.New("it is a private key, which must stay secret; name the .pub file")
 		}
@@ -70,10 +75,7 @@ func ParsePublic(data []byte) (keys []*ecdsa.PublicKey, err error) {
 		}
 		keys = append(keys, key)
 	}
-	if len(keys) == 0 {
-		return nil, errNotP256
-	}
-	return keys, nil
+	return keys, err
 }
 
 // ID returns a key's fingerprint, which is also the hint that cosign leaves in a signature.

@@ -146,7 +146,9 @@ default REF a layout under ~/.kcode/bundles, which needs no server.`,
 		var key []byte
 		// An empty variable in a script must not publish unsigned.
 		if err == nil && cmd.Flags().Changed("sign") {
-			key, err = os.ReadFile(keyFile)
+			if key, err = os.ReadFile(keyFile); err != nil {
+				err = fmt.Errorf("--sign needs the .key file from `kcode plugins keygen`: %w", err)
+			}
 		}
 		if err != nil {
 			return usage(err)
