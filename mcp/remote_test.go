@@ -98,6 +98,11 @@ func TestRestartedServerGetsTheCallOnce(t *testing.T) {
 		check(t, mcp.Register(get(nil), echoTool(&calls)))
 		handler := sdk.NewStreamableHTTPHandler(get, nil)
 		web := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/mcp" { // As Python's servers do.
+				http.Redirect(w, r, "/mcp/", http.StatusTemporaryRedirect)
+				return
+			}
+			equal(t, r.Header.Get("X-Key"), "k")
 			session := r.Header.Get("Mcp-Session-Id")
 			if session == forgotten.Load() {
 				http.Error(w, body, status)
@@ -106,7 +111,7 @@ func TestRestartedServerGetsTheCallOnce(t *testing.T) {
 			latest.Store(session)
 			handler.ServeHTTP(w, r)
 		}))
-		echo := toolOf(t, connect(t, nil, mcp.Server{Name: "up", URL: web.URL}), "up.echo")
+		echo := toolOf(t, connect(t, nil, mcp.Server{Name: "up", URL: web.URL + "/mcp", Headers: map[string]string{"X-Key": "k"}}), "up.echo")
 		forgotten.Store(latest.Load())
 		result, err := run(t.Context(), echo, big)
 		check(t, err)
@@ -143,7 +148,7 @@ func TestRemoteCallThatMayHaveRunIsNotRepeated(t *testing.T) {
 	}
 }
 
-func TestRedirectsNeverCarryHeaders(t *testing.T) {
+func TestRedirectsNeverCarryHeadersToAnotherOrigin(t *testing.T) {
 	t.Parallel()
 	handler := sdk.NewStreamableHTTPHandler(sdkServer(t, nil), nil)
 	elsewhere := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

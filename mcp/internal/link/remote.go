@@ -109,9 +109,14 @@ func (r *remote) attempt(req *http.Request, x *exchange, listening bool) (*http.
 		return nil, err
 	}
 	x.status.Store(int32(resp.StatusCode))
-	if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 && len(r.link.endpoint.Headers) > 0 {
-		_ = resp.Body.Close()
-		return nil, fmt.Errorf("it redirects to %s://%s%s, and a redirect is not followed with headers set; configure that URL", to.Scheme, to.Host, to.Path)
+	if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
+		if len(r.link.endpoint.Headers) > 0 && !r.own(to) {
+			_ = resp.Body.Close()
+			return nil, fmt.Errorf("it redirects to %s://%s%s, and headers are not sent to another origin; configure that URL", to.Scheme, to.Host, to.Path)
+		}
+		if resp.StatusCode == http.StatusTemporaryRedirect || resp.StatusCode == http.StatusPermanentRedirect {
+			x.sent.Add(-posts) // It is for the new address to act on.
+		}
 	}
 	if resp.StatusCode < 400 || listening {
 		return resp, nil
@@ -150,10 +155,15 @@ func refusal(resp *http.Response, body []byte) error {
 	return fmt.Errorf("it answered %s", status)
 }
 
+// own reports whether an address is at the configured origin.
+func (r *remote) own(address *url.URL) bool {
+	return address.Scheme == r.url.Scheme && strings.EqualFold(address.Host, r.url.Host)
+}
+
 // send adds the headers and the token, which go to the configured origin only.
 func (r *remote) send(req *http.Request) (*http.Response, error) {
 	e := r.link.endpoint
-	if req.URL.Scheme != r.url.Scheme || !strings.EqualFold(req.URL.Host, r.url.Host) {
+	if !r.own(req.URL) {
 		return r.base.RoundTrip(req)
 	}
 	req.Header = req.Header.Clone()
