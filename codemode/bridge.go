@@ -3,6 +3,8 @@ package codemode
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,23 +16,30 @@ import (
 const stragglerGrace = 500 * time.Millisecond
 
 // bridge carries a run's calls to the tools, and their replies back.
+//
+// Calls are performed by lanes: goroutines that last as long as the run, since growing a new stack
+// for each call would take longer than many calls do. A lane whose tool ignores its time limit is left
+// behind, and another takes its place.
 type bridge struct {
 	*run
 	ctx    context.Context
 	cancel context.CancelFunc
-	// lanes counts the goroutines that take calls from the queue, and tools those inside a tool.
-	lanes, tools sync.WaitGroup
+	lanes  sync.WaitGroup
 	// answered holds a token when there may be replies.
 	answered chan struct{}
 	// count is the calls that were admitted. Only the run's own goroutine uses it.
 	count int
 
-	mu        sync.Mutex
-	queue     []*call
-	busyLanes int
-	bytes     int
-	replies   [][]byte
-	failures  map[int]*Diagnostic
+	mu sync.Mutex
+	// queued is signalled when the queue grows, and when the run is over.
+	queued sync.Cond
+	// open holds the calls that have not ended, queued or not, by their IDs.
+	open                 map[int]*call
+	queue                []*call
+	laneCount, idleLanes int
+	bytes                int
+	replies              [][]byte
+	failures             map[int]*Diagnostic
 }
 
 // call is a script's call that has been admitted.
@@ -39,10 +48,15 @@ type call struct {
 	tool   *catalog.Tool
 	id     string
 	queued time.Time
+
+	// mu keeps its events in order.
+	mu    sync.Mutex
+	ended bool
 }
 
 func newBridge(ctx context.Context, r *run) *bridge {
-	b := &bridge{run: r, answered: make(chan struct{}, 1), failures: map[int]*Diagnostic{}}
+	b := &bridge{run: r, answered: make(chan struct{}, 1), open: map[int]*call{}, failures: map[int]*Diagnostic{}}
+	b.queued.L = &b.mu
 	b.ctx, b.cancel = context.WithCancel(ctx)
 	return b
 }
@@ -98,10 +112,11 @@ func (b *bridge) submit(made sandbox.Call) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.queue = append(b.queue, c)
-	if b.busyLanes < b.limits.MaxConcurrentToolCalls {
-		b.busyLanes++
-		b.lanes.Go(b.drain)
+	b.queue, b.open[c.ID] = append(b.queue, c), c
+	b.queued.Signal()
+	if len(b.queue) > b.idleLanes && b.laneCount < b.limits.MaxConcurrentToolCalls {
+		b.laneCount++
+		b.lanes.Go(b.lane)
 	}
 }
 
@@ -132,25 +147,65 @@ func (b *bridge) spend(bytes int, withheld bool) *Diagnostic {
 	return nil
 }
 
-func (b *bridge) drain() {
+func (b *bridge) lane() {
 	for c := b.next(); c != nil; c = b.next() {
-		result, failure := b.perform(c)
-		b.complete(c, result, failure)
+		if result, failure := b.perform(c); !b.complete(c, result, failure) {
+			return // it was left behind
+		}
 	}
 }
 
+// next waits for a call. It returns nil once the run is over.
 func (b *bridge) next() (c *call) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.queue) == 0 {
-		b.busyLanes--
-		return nil
+	for b.ctx.Err() == nil {
+		if len(b.queue) > 0 {
+			c, b.queue = b.queue[0], b.queue[1:]
+			return c
+		}
+		b.idleLanes++
+		b.queued.Wait()
+		b.idleLanes--
 	}
-	c, b.queue = b.queue[0], b.queue[1:]
-	return c
+	return nil
 }
 
-func (b *bridge) complete(c *call, result []byte, failure *Diagnostic) {
+// abandon ends a call without waiting for its tool, and replaces its lane.
+func (b *bridge) abandon(c *call, failure *Diagnostic) {
+	if !b.complete(c, nil, failure) {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.ctx.Err() == nil {
+		b.lanes.Go(b.lane)
+	}
+}
+
+// begin reports that a call's tool is about to run, unless the call has ended.
+func (b *bridge) begin(c *call) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ended || b.ctx.Err() != nil {
+		return false
+	}
+	b.observeCall(c, Event{Type: callStarted, QueuedDurationMs: msSince(c.queued)})
+	b.progress.step(c.tool.Callable() + " started")
+	return true
+}
+
+// complete ends a call, and reports whether it was the first to.
+func (b *bridge) complete(c *call, result []byte, failure *Diagnostic) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ended {
+		return false
+	}
+	c.ended = true
+	if failure == nil {
+		failure = b.spend(len(result), false)
+	}
 	done := completion(callCompleted, c.queued, failure)
 	if failure == nil {
 		done.ResultBytes = new(len(result))
@@ -158,6 +213,7 @@ func (b *bridge) complete(c *call, result []byte, failure *Diagnostic) {
 	b.observeCall(c, done)
 	b.progress.step(ended(c.tool.Callable(), failure))
 	b.reply(c.Call, result, failure)
+	return true
 }
 
 func (b *bridge) observeCall(c *call, e Event) {
@@ -176,6 +232,7 @@ func (b *bridge) reply(c sandbox.Call, value []byte, failure *Diagnostic) {
 	reply := fmt.Appendf(nil, `{"id":%d,"ok":%t,"value":%s}`, c.ID, failure == nil, value)
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	delete(b.open, c.ID)
 	b.replies = append(b.replies, reply)
 	if failure != nil {
 		b.failures[c.ID] = failure
@@ -196,13 +253,19 @@ func (b *bridge) failure(id int) *Diagnostic {
 // close cancels the calls that are left. It does not wait long for a tool that ignores that.
 func (b *bridge) close() {
 	b.cancel()
-	b.lanes.Wait()
 	if b.count == 0 {
 		return
 	}
+	b.mu.Lock()
+	b.queued.Broadcast()
+	open := slices.SortedFunc(maps.Values(b.open), func(x, y *call) int { return x.ID - y.ID })
+	b.mu.Unlock()
+	for _, c := range open {
+		b.complete(c, nil, runOver())
+	}
 	returned := make(chan struct{})
 	go func() {
-		b.tools.Wait()
+		b.lanes.Wait()
 		close(returned)
 	}()
 	select {
@@ -210,3 +273,5 @@ func (b *bridge) close() {
 	case <-time.After(stragglerGrace):
 	}
 }
+
+func runOver() *Diagnostic { return cancelled.with("the run is over") }

@@ -66,20 +66,18 @@ func checkInput(t *catalog.Tool, c sandbox.Call) *Diagnostic {
 
 // perform takes a call that has a slot through policy, the tool and the checks on its result.
 func (b *bridge) perform(c *call) ([]byte, *Diagnostic) {
-	_, err := await(b, b.ctx, func() (struct{}, error) {
-		return struct{}{}, b.engine.policy(b.ctx, Request{
+	err := survive(func() error {
+		return b.engine.policy(b.ctx, Request{
 			ExecutionID: b.id, CallID: c.id, Source: c.Source, Tool: c.Tool,
 			Input: bytes.Clone(c.Input), Annotations: c.tool.Def.Hints, ReadOnly: c.tool.Def.ReadOnly,
 		})
 	})
-	if b.ctx.Err() != nil {
-		return nil, cancelled.with("the run is over")
-	}
-	if err != nil {
+	if err != nil && b.ctx.Err() == nil {
 		return nil, denial(c, err.Error())
 	}
-	b.observeCall(c, Event{Type: callStarted, QueuedDurationMs: msSince(c.queued)})
-	b.progress.step(c.tool.Callable() + " started")
+	if !b.begin(c) {
+		return nil, runOver()
+	}
 	result, failure := b.invoke(c)
 	if failure != nil {
 		return nil, failure
@@ -93,11 +91,15 @@ func denial(c *call, reason string) *Diagnostic {
 
 var errCallTimeout = errors.New("the tool call timed out")
 
-func (b *bridge) invoke(c *call) (tool.Result, *Diagnostic) {
+func (b *bridge) invoke(c *call) (result tool.Result, _ *Diagnostic) {
 	ctx, cancel := context.WithCancelCause(b.ctx)
 	defer cancel(nil)
+	timeout := func() *Diagnostic {
+		return callTimeout.with("%s did not answer in %d ms, and was cancelled; it may have taken effect", c.tool.Callable(), b.limits.ToolCallTimeMs)
+	}
 	limit := startClock(b.limits.ToolCallTimeMs, func() time.Duration {
 		cancel(errCallTimeout)
+		b.abandon(c, timeout())
 		return 0
 	})
 	defer limit.stop()
@@ -109,14 +111,15 @@ func (b *bridge) invoke(c *call) (tool.Result, *Diagnostic) {
 			resumeRun()
 		}
 	})
-	result, err := await(b, ctx, func() (tool.Result, error) {
-		return c.tool.Def.Run(ctx, tool.Call{Name: c.tool.Def.Name, Args: c.Input, Caller: tool.ByCodeMode, ID: c.id})
+	err := survive(func() (err error) {
+		result, err = c.tool.Def.Run(ctx, tool.Call{Name: c.tool.Def.Name, Args: c.Input, Caller: tool.ByCodeMode, ID: c.id})
+		return err
 	})
 	switch failed := err != nil || result.IsError; {
 	case b.ctx.Err() != nil:
-		return result, cancelled.with("the run is over")
+		return result, runOver()
 	case failed && ctx.Err() != nil:
-		return result, callTimeout.with("%s did not answer in %d ms, and was cancelled; it may have taken effect", c.tool.Callable(), b.limits.ToolCallTimeMs)
+		return result, timeout()
 	case err != nil:
 		result.Text = err.Error()
 	case result.Denied:
@@ -127,32 +130,14 @@ func (b *bridge) invoke(c *call) (tool.Result, *Diagnostic) {
 	return result, callFailed.with("%s failed: %s", c.tool.Callable(), catalog.Cut(result.Text, maxToolError))
 }
 
-// await runs an embedder's function, and survives one that panics or outlasts ctx.
-func await[T any](b *bridge, ctx context.Context, f func() (T, error)) (value T, err error) {
-	if ctx.Err() != nil {
-		return value, ctx.Err()
-	}
-	type answer struct {
-		value T
-		err   error
-	}
-	answered := make(chan answer, 1)
-	b.tools.Go(func() {
-		var a answer
-		defer func() {
-			if p := recover(); p != nil {
-				a.err = fmt.Errorf("it panicked: %v", p)
-			}
-			answered <- a
-		}()
-		a.value, a.err = f()
-	})
-	select {
-	case a := <-answered:
-		return a.value, a.err
-	case <-ctx.Done():
-		return value, ctx.Err()
-	}
+// survive runs an embedder's function, and turns its panic into an error.
+func survive(f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("it panicked: %v", p)
+		}
+	}()
+	return f()
 }
 
 // checkResult returns the JSON that the script gets for a result.
@@ -178,7 +163,7 @@ func (b *bridge) checkResult(c *call, result tool.Result) ([]byte, *Diagnostic) 
 	case len(data) > b.limits.ToolResultBytes:
 		return nil, resultTooLarge.with("the result of %s is %d bytes, and the limit is %d; ask it for less", c.tool.Callable(), len(data), b.limits.ToolResultBytes)
 	}
-	return data, b.spend(len(data), false)
+	return data, nil
 }
 
 // contentOf returns a result's MCP content blocks, making them for a tool that has none of its own.

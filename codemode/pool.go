@@ -40,7 +40,8 @@ type pool struct {
 func newPool(limits Limits) *pool {
 	// The engine holds the script to its limit. This is the backstop, with room for the compiler, the
 	// engine's stack and the copies that are made of a string on its way out.
-	p := &pool{options: worker.Options{MemoryMB: 3*(limits.MemoryBytes>>20) + 128}, slots: make(chan struct{}, maxRuns)}
+	memoryMB := 3*(limits.MemoryBytes>>20) + 128
+	p := &pool{options: worker.Options{MemoryMB: memoryMB, Cores: 1}, slots: make(chan struct{}, maxRuns)}
 	p.trim = time.AfterFunc(spareLife, func() {
 		p.keep(0)
 		p.warm()

@@ -3,6 +3,7 @@ package compile
 
 import (
 	"crypto/rand"
+	"slices"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -49,20 +50,24 @@ func Script(code string) (*Program, error) {
 	marker := "$" + rand.Text()
 	options := transformOptions()
 	options.Sourcemap, options.SourcesContent = api.SourceMapExternal, api.SourcesContentExclude
-	options.Define = map[string]string{marker: marker + "outside", "import.meta": marker + "import"}
-	for _, name := range forbiddenCalls() {
-		options.Define[name] = marker + name
+	// With any name to replace, esbuild builds its table of globals anew, which doubles its work.
+	if slices.ContainsFunc(append(forbiddenCalls(), "import", `\u`), func(word string) bool { return strings.Contains(code, word) }) {
+		options.Define = map[string]string{"import.meta": marker + "import"}
+		for _, name := range forbiddenCalls() {
+			options.Define[name] = marker + name
+		}
 	}
-	// The last line reads the parameter, which is out of scope if code closed the function. It is a
-	// declaration so that it cannot complete an unfinished statement.
-	out := api.Transform("const "+marker+"main = async function ("+marker+") { \"use strict\";\n"+code+"\nconst "+marker+"end = "+marker+" }", options)
+	// The last line reads an enum, whose value is written in its place unless code closed the function.
+	// It is a declaration so that it cannot complete an unfinished statement.
+	scope := "$" + rand.Text()
+	out := api.Transform("const "+marker+"main = async function () { \"use strict\"; enum "+scope+" { In = 1 }\n"+code+"\nconst "+marker+"end = "+scope+".In }", options)
 
 	p := &Program{lines: splitLines(code), sourceMap: out.Map}
 	js := string(out.Code)
 	if len(out.Errors) > 0 {
 		return nil, p.syntaxError(code, out.Errors[0])
 	}
-	if !strings.Contains(js, marker+"end = "+marker+";") {
+	if !strings.Contains(js, marker+"end = 1") {
 		return nil, p.unbalanced(code)
 	}
 	if err := p.checkSafe(js, marker); err != nil {

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -61,7 +62,7 @@ func TestLookalikesAreAllowed(t *testing.T) {
 		p, err := Script(code)
 		if err != nil {
 			t.Errorf("%q: %v", code, err)
-		} else if strings.Count(p.JS, "$")-strings.Count(code, "$") != wrapperMarkers+1 {
+		} else if marker := regexp.MustCompile(`(\$\w+)main`).FindStringSubmatch(p.JS)[1]; strings.Count(p.JS, marker) != wrapperMarkers+1 {
 			t.Errorf("%q left a marker behind:\n%s", code, p.JS)
 		}
 	}

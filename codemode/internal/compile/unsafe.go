@@ -45,7 +45,7 @@ func (p *Program) checkSafe(js, marker string) *Error {
 }
 
 // wrapperMarkers is how often the wrapper itself spells the marker.
-const wrapperMarkers = 4
+const wrapperMarkers = 2
 
 // forbiddenUse names what the text after a marker does, if that is forbidden.
 func forbiddenUse(rest string) string {

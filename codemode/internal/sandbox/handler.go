@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime"
+	"runtime/debug"
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
 	"kcode.invalid/kcode.git/codemode/internal/compile"
@@ -23,8 +23,8 @@ type handler struct {
 
 // NewHandler returns the handler of a Code Mode worker.
 func NewHandler() worker.Handler {
-	// A script is one thread of work. A second would mostly be woken to find nothing to do.
-	runtime.GOMAXPROCS(1)
+	// A script's data is outside Go's heap, which holds little else than the compiler's garbage.
+	debug.SetGCPercent(50)
 	// The engine and the compiler have large frames. One lasting goroutine saves growing a stack for each call.
 	jobs := make(chan func(), 1)
 	go func() {

@@ -7,15 +7,15 @@
   const { create, defineProperty, freeze, getOwnPropertyNames, getPrototypeOf } = Object;
   const { parse, stringify } = JSON;
 
-  const kept = new Set(
-    `globalThis Infinity NaN undefined Object Array Number String Boolean BigInt Symbol Math JSON Reflect Promise Proxy
-    Map Set WeakMap WeakSet Date RegExp Error AggregateError EvalError RangeError ReferenceError SyntaxError TypeError
-    URIError ArrayBuffer DataView Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array
-    BigInt64Array BigUint64Array Float32Array Float64Array parseInt parseFloat isNaN isFinite decodeURI
-    decodeURIComponent encodeURI encodeURIComponent`.split(/\s+/),
-  );
+  const kept = {
+    __proto__: null, globalThis, Infinity, NaN, undefined, Object, Array, Number, String, Boolean, BigInt, Symbol, Math,
+    JSON, Reflect, Promise, Proxy, Map, Set, WeakMap, WeakSet, Date, RegExp, Error, AggregateError, EvalError, RangeError,
+    ReferenceError, SyntaxError, TypeError, URIError, ArrayBuffer, DataView, Int8Array, Uint8Array, Uint8ClampedArray,
+    Int16Array, Uint16Array, Int32Array, Uint32Array, BigInt64Array, BigUint64Array, Float32Array, Float64Array,
+    parseInt, parseFloat, isNaN, isFinite, decodeURI, decodeURIComponent, encodeURI, encodeURIComponent,
+  };
   for (const name of getOwnPropertyNames(globalThis)) {
-    if (!kept.has(name)) delete globalThis[name];
+    if (!(name in kept)) delete globalThis[name];
   }
   for (const sample of [function () {}, async function () {}, function* () {}, async function* () {}]) {
     defineProperty(getPrototypeOf(sample), "constructor", { value: undefined, writable: false, configurable: false });

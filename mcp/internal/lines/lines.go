@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
@@ -110,11 +111,25 @@ func decode(line []byte) (messages []jsonrpc.Message, noise []byte) {
 	}
 	// A log line that quotes a message sets it off by a space or a sign, and must not be obeyed.
 	start := max(bytes.IndexByte(line, '{'), 0)
-	message, err := jsonrpc.DecodeMessage(line[start:])
+	message, err := Decode(line[start:])
 	if _, isReply := message.(*jsonrpc.Response); err != nil || start > 0 && (!isReply || bytes.ContainsAny(line[start-1:start], " :=")) {
 		return nil, line
 	}
 	return []jsonrpc.Message{message}, line[:start]
+}
+
+// Decode is [jsonrpc.DecodeMessage] with a shortcut for a short result. The SDK takes a new 32 KiB
+// buffer for each text that it decodes, which would have the collector run every few dozen calls.
+func Decode(data []byte) (jsonrpc.Message, error) {
+	const short = 2 << 10
+	var members map[string]json.RawMessage
+	if len(data) < short && json.Unmarshal(data, &members) == nil && len(members) == 3 && members["result"] != nil && string(members["jsonrpc"]) == `"2.0"` {
+		if number, err := strconv.ParseInt(string(members["id"]), 10, 32); err == nil {
+			id, err := jsonrpc.MakeID(float64(number))
+			return &jsonrpc.Response{ID: id, Result: members["result"]}, err
+		}
+	}
+	return jsonrpc.DecodeMessage(data)
 }
 
 func (c *Conn) drain(w io.Writer) {

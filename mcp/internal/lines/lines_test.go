@@ -2,8 +2,11 @@ package lines
 
 import (
 	"io"
+	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 const reply = `{"jsonrpc":"2.0","id":1,"result":{}}`
@@ -42,6 +45,18 @@ func FuzzNoiseHidesNoMessage(f *testing.F) {
 		alone, _ := count(t, noise)
 		if with, _ := count(t, noise+"\n"+reply); with != alone+1 {
 			t.Errorf("%q: %d, then %d", noise, alone, with)
+		}
+	})
+}
+
+func FuzzDecodeAgreesWithTheSDK(f *testing.F) {
+	for _, change := range [][2]string{{"", ""}, {"1", `"1"`}, {"1", "1.5"}, {"1", "null"}, {"{}", " null "}, {"2.0", "1.0"}, {"result", "RESULT"}, {"result", "method"}} {
+		f.Add(strings.Replace(reply, change[0], change[1], 1))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got, _ := Decode([]byte(text))
+		if want, _ := jsonrpc.DecodeMessage([]byte(text)); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, want %+v", text, got, want)
 		}
 	})
 }

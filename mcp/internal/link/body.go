@@ -30,7 +30,7 @@ func (r *remote) watch(resp *http.Response, x *exchange, release func()) io.Read
 	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
 	b.events = kind == "text/event-stream"
 	b.see = func(data []byte) {
-		message, _ := jsonrpc.DecodeMessage(data)
+		message, _ := lines.Decode(data)
 		if reply, ok := message.(*jsonrpc.Response); ok {
 			x.record(reply)
 			return

@@ -191,7 +191,7 @@ func (l *Link) Do(ctx context.Context, send func(context.Context, *sdk.ClientSes
 	defer context.AfterFunc(l.life, cancel)()
 	decoded, err := send(inner, l.Session)
 	raw := x.close()
-	if err == nil && l.remote != nil {
+	if err == nil && l.Transport == HTTP {
 		time.AfterFunc(farewell, cancel) // Let the response end, so that its connection is used again.
 	} else {
 		cancel()

@@ -65,6 +65,9 @@ func (l *Link) ended(err error) error {
 	return l.redact(err)
 }
 
+// errTaken stands in for a result that its exchange holds, to spare the SDK a decoding that nobody reads.
+var errTaken = errors.New("the result has been taken")
+
 // tapped listens in on a transport that has one stream for all messages.
 type tapped struct {
 	sdk.Connection
@@ -121,7 +124,7 @@ func (t *tapped) Read(ctx context.Context) (jsonrpc.Message, error) {
 		if w, ok := t.take(message.ID); ok {
 			w.forget()
 			if w.record(message) && w.method == "tools/call" {
-				message.Result = json.RawMessage("{}") // Spare the SDK a decoding that nobody reads.
+				message.Result, message.Error = nil, errTaken
 			}
 		}
 	}

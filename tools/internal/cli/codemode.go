@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -139,6 +140,10 @@ func (a *app) codeModeServe() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if listen.addr == "" {
+				// For one client this process only passes messages on, and waking a second thread takes longer than that.
+				defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+			}
 			return a.withCodeMode(&f, func(engine *codemode.Engine) error {
 				ctx, stop := context.WithCancel(cmd.Context())
 				var report sync.WaitGroup
@@ -164,9 +169,9 @@ func (a *app) codeModeRun() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withCodeMode(&f, func(engine *codemode.Engine) error {
 				engine.Warm()
-				code, err := a.readScript(args[0])
+				code, err := a.readScript(cmd.Context(), args[0])
 				if err != nil {
-					return usage(err)
+					return err
 				}
 				_, _ = a.codeModeCatalog(cmd.Context(), engine) // the run reports the same interruption
 				result := engine.Run(cmd.Context(), string(code))
@@ -181,11 +186,33 @@ func (a *app) codeModeRun() *cobra.Command {
 	return cmd
 }
 
-func (a *app) readScript(path string) ([]byte, error) {
-	if path == "-" {
-		return io.ReadAll(a.stdin)
+// readScript reads a file, or standard input for "-". Either may block, or never end.
+func (a *app) readScript(ctx context.Context, path string) ([]byte, error) {
+	const most = 32 << 20 // that sourceBytes can be set to
+	var code []byte
+	done := make(chan error, 1)
+	go func() { // a blocked read cannot be cancelled; it ends with the process
+		var err error
+		defer func() { done <- err }()
+		input := a.stdin
+		if path != "-" {
+			var file *os.File
+			if file, err = os.Open(path); err != nil {
+				return
+			}
+			defer file.Close()
+			input = file
+		}
+		if code, err = io.ReadAll(io.LimitReader(input, most+1)); len(code) > most {
+			err = errors.New("the script is larger than 32 MiB")
+		}
+	}()
+	select {
+	case err := <-done:
+		return code, usage(err)
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
 	}
-	return os.ReadFile(path)
 }
 
 func (a *app) codeModeTypes() *cobra.Command {
