@@ -53,7 +53,9 @@ func (s *Session) Shell(ctx context.Context, command string) (tool.Result, error
 	}
 	output := spill.Bound(s.host.outputDir(), result.Text)
 	message := model.Text(model.User, note(fmt.Sprintf("The user ran this themselves:\n$ %s\n%s", command, output)))
-	e := Entry{Type: MessageEntry, Kind: "shell", Text: "!" + command, Source: s.host.opts.Source, Message: &message}
+	record := recordOf("bash", result, 0)
+	record.Args, record.Text, record.IsError = args, output, result.IsError
+	e := Entry{Type: MessageEntry, Kind: "shell", Text: "!" + command, Source: s.host.opts.Source, Message: &message, Call: &record}
 	if s.Busy() {
 		e.Type = queuedEntry
 	}

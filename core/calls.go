@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -61,8 +60,8 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 	case block.Malformed != "":
 		fault = errors.New("not run: the arguments are not a valid JSON object; send the call again")
 	}
-	t.host.dispatch(ctx, call, fault, func(result tool.Result, took time.Duration) {
-		err = t.storeResult(ctx, block.ID, call.Name, result, took)
+	t.host.dispatch(ctx, call, fault, func(result tool.Result, record CallRecord) {
+		err = t.storeResult(ctx, block.ID, result, record)
 	})
 	return err
 }
@@ -70,16 +69,15 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 func (t *turn) skipCalls(ctx context.Context, calls []model.Block, why string) error {
 	for _, call := range calls {
 		name := cmp.Or(t.offer.tools[call.Name].Name, call.Name)
-		if err := t.storeResult(ctx, call.ID, name, tool.Errorf("%s", why), 0); err != nil {
+		if err := t.storeResult(ctx, call.ID, tool.Errorf("%s", why), CallRecord{Tool: name}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *turn) storeResult(ctx context.Context, id, name string, result tool.Result, took time.Duration) error {
+func (t *turn) storeResult(ctx context.Context, id string, result tool.Result, record CallRecord) error {
 	message := resultMessage(model.Block{ID: id, Text: result.Text, Images: result.Images, IsError: result.IsError})
-	record := &CallRecord{Tool: name, Diff: result.Diff, Denied: result.Denied, DurationMS: took.Milliseconds()}
-	_, err := t.append(ctx, Entry{Type: MessageEntry, Message: &message, Call: record})
+	_, err := t.append(ctx, Entry{Type: MessageEntry, Message: &message, Call: &record})
 	return err
 }

@@ -18,6 +18,8 @@ type scope struct {
 	call     *tool.Call
 	depth    int
 	readOnly bool
+	// made collects the calls that the innermost one makes.
+	made *innerCalls
 	// allow holds the rules that apply to this work only.
 	allow permission.Rules
 	// typed marks a call that the user spelled out, which is its own approval.

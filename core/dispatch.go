@@ -35,8 +35,12 @@ func (h *Host) Call(ctx context.Context, call tool.Call) tool.Result {
 
 // dispatch reports a fault, if given one, in place of running the call. keep, if set, gets the result
 // before the event that shows it.
-func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep func(tool.Result, time.Duration)) tool.Result {
+func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep func(tool.Result, CallRecord)) tool.Result {
 	call = h.place(ctx, call)
+	sc := scopeOf(ctx)
+	siblings := sc.made
+	sc.made = &innerCalls{}
+	ctx = sc.in(ctx)
 	h.Emit(ctx, event.ToolStarted, callData(call))
 	watcher := call
 	call.OnProgress = func(text string) {
@@ -61,8 +65,11 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep f
 	if shown.Text = h.bound(call, result.Text); call.Caller == tool.ByModel {
 		result = shown
 	}
+	record := recordOf(call.Name, result, took)
+	record.Calls = sc.made.list()
+	siblings.add(record, call.Args, result)
 	if keep != nil {
-		keep(result, took)
+		keep(result, record)
 	}
 	h.Emit(ctx, event.ToolFinished, finishedData(call, shown, took))
 	return result
@@ -179,10 +186,7 @@ func run(ctx context.Context, t *mountedTool, call tool.Call) (result tool.Resul
 
 // failed includes a command that exited non-zero, which is no error of the tool.
 func failed(call tool.Call, result tool.Result) bool {
-	var command struct {
-		ExitCode int `json:"exit_code"`
-	}
-	return result.IsError || call.Name == "bash" && json.Unmarshal(result.Structured, &command) == nil && command.ExitCode != 0
+	return result.IsError || exitCode(call.Name, result) != 0
 }
 
 func (h *Host) hints(ctx context.Context, call tool.Call, result tool.Result) (text string) {

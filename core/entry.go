@@ -15,7 +15,7 @@ const (
 	// HeaderEntry is the first line: Version, and Text for the project's root or the session's worktree. Its ID is the session's.
 	HeaderEntry EntryType = "header"
 	// MessageEntry is a step of the conversation: Message. A user's also has Text, as typed, and Source,
-	// with Kind "prompt" if it began a turn. The model's has Usage. A result has Call.
+	// with Kind "prompt" if it began a turn. The model's has Usage. A result, and a command that the user typed, has Call.
 	MessageEntry EntryType = "message"
 	// PartialEntry is the Text of a reply that was cut short. The model does not see it again.
 	PartialEntry EntryType = "partial"
@@ -55,15 +55,6 @@ type Entry struct {
 	Usage   *model.Usage    `json:"usage,omitempty"`
 	Call    *CallRecord     `json:"call,omitempty"`
 	Data    json.RawMessage `json:"data,omitempty"`
-}
-
-// CallRecord is what a front end needs to show a finished call.
-type CallRecord struct {
-	// Tool is the name that users see.
-	Tool       string `json:"tool"`
-	Diff       string `json:"diff,omitempty"`
-	Denied     bool   `json:"denied,omitempty"`
-	DurationMS int64  `json:"duration_ms,omitempty"`
 }
 
 // IsPrompt reports whether e is the user message that began a turn.

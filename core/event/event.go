@@ -63,6 +63,7 @@ const (
 
 	FileChanged      = "core.fs.change"         // path, relative with slashes
 	TimerTick        = "core.timer.tick"        // name
+	SubagentStarted  = "core.subagent.started"  // name, kind, prompt, background, id (of the call that started it)
 	SubagentFinished = "core.subagent.finished" // name, result, is_error
 	WorktreeCreated  = "core.worktree.create"   // path, branch
 

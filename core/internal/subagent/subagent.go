@@ -109,6 +109,7 @@ func (m *manager) run(ctx context.Context, call tool.Call, req request) (tool.Re
 		stop(nil)
 		return tool.Result{}, err
 	}
+	m.host.Emit(parent.Context(ctx), event.SubagentStarted, event.Data{"name": c.name, "kind": c.kind, "prompt": req.Prompt, "background": req.Background, "id": call.ID})
 	named, _ := json.Marshal(map[string]string{"name": c.name})
 	if !req.Background {
 		result := m.perform(ctx, c, agent, req)
