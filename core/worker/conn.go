@@ -10,8 +10,8 @@ import (
 	"sync"
 )
 
-// MaxMessage is the largest body, in bytes, of a call or a reply.
-const MaxMessage = 80 << 20
+// maxMessage is the largest body, in bytes, of a call or a reply.
+const maxMessage = 80 << 20
 
 // maxServing bounds the goroutines that one end can make the other start.
 const maxServing = 4096
@@ -44,7 +44,7 @@ func readFrame(r io.Reader) (frame, error) {
 	}
 	f := frame{kind: frameKind(h[0]), id: binary.LittleEndian.Uint32(h[2:]), parent: binary.LittleEndian.Uint32(h[6:])}
 	size := binary.LittleEndian.Uint32(h[10:])
-	if f.kind < frameCall || f.kind > frameCancel || size > MaxMessage {
+	if f.kind < frameCall || f.kind > frameCancel || size > maxMessage {
 		return frame{}, errors.New("it sent a malformed message")
 	}
 	rest := make([]byte, int(h[1])+int(size))
@@ -109,7 +109,7 @@ func (c *conn) send(f frame) {
 
 // call returns when the other end has answered or gone, and every callback has returned.
 func (c *conn) call(ctx context.Context, parent uint32, method string, body []byte, callback Func) ([]byte, error) {
-	if len(body) > MaxMessage || len(method) > 255 {
+	if len(body) > maxMessage || len(method) > 255 {
 		return nil, tooLarge(len(method) + len(body))
 	}
 	out := &outgoing{callback: callback, reply: make(chan frame, 1)}
@@ -146,7 +146,7 @@ func (c *conn) call(ctx context.Context, parent uint32, method string, body []by
 }
 
 func tooLarge(size int) error {
-	return fmt.Errorf("a message of %d bytes is past the limit of %d MB", size, MaxMessage>>20)
+	return fmt.Errorf("a message of %d bytes is past the limit of %d MB", size, maxMessage>>20)
 }
 
 // read handles frames until the pipe ends.
@@ -204,13 +204,13 @@ func (c *conn) accept(f frame) {
 		body, err := run(ctx, f.method, f.body)
 		cancel()
 		finished()
-		if len(body) > MaxMessage {
+		if len(body) > maxMessage {
 			err = tooLarge(len(body))
 		}
 		reply := frame{kind: frameReply, id: f.id, body: body}
 		if err != nil {
 			text := err.Error()
-			reply.kind, reply.body = frameError, []byte(text[:min(len(text), MaxMessage)])
+			reply.kind, reply.body = frameError, []byte(text[:min(len(text), maxMessage)])
 		}
 		c.send(reply)
 		c.mu.Lock()

@@ -16,6 +16,9 @@ import (
 // Kind is one use of workers, such as running plugins.
 type Kind struct {
 	Name string
+	// Prepare, if set, is called in each worker of this kind before it is confined, with the host's TZ
+	// in its environment. It may read the files that an engine would otherwise load when it first needs them.
+	Prepare func()
 	// New is called once in each worker of this kind, after it is confined, and never in the host.
 	New func() Handler
 }
@@ -89,7 +92,7 @@ func serve(kind Kind) {
 			return nil, fmt.Errorf("%s was replaced by another version while it ran; restart it", os.Args[0])
 		}
 		memory = newWatchdog(uint64(setup.MemoryMB) << 20)
-		guards, err := prepare(setup)
+		guards, err := prepare(kind, setup)
 		if err == nil {
 			handler = kind.New()
 		}
@@ -98,11 +101,14 @@ func serve(kind Kind) {
 	_ = conn.read(bufio.NewReader(in)) // however the pipe ended, there is nobody left to tell
 }
 
-func prepare(setup hello) (guards []string, err error) {
+func prepare(kind Kind, setup hello) (guards []string, err error) {
 	if setup.Zone != nil {
 		_ = os.Setenv("TZ", *setup.Zone)
 	}
 	_ = time.Local.String() // reads the zone's file while that is still possible
+	if kind.Prepare != nil {
+		kind.Prepare()
+	}
 	os.Clearenv()
 	return confine(setup.Options)
 }

@@ -21,7 +21,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	worker.Main(worker.Kind{Name: "test", New: func() worker.Handler { return guest }}, shouter)
+	worker.Main(worker.Kind{Name: "test", Prepare: prepare, New: func() worker.Handler { return guest }}, shouter)
 	if os.Getenv("WORKER_TEST_PARENT") != "" {
 		parent()
 	}
@@ -40,7 +40,15 @@ func parent() {
 	panic(err)
 }
 
-var held [][]byte
+var (
+	held     [][]byte
+	prepared string
+)
+
+func prepare() {
+	_, err := os.ReadDir(".")
+	prepared = fmt.Sprint(os.Getenv("TZ"), " ", err)
+}
 
 func guest(ctx context.Context, method string, body []byte, host worker.Func) ([]byte, error) {
 	switch text := string(body); method {
@@ -64,6 +72,8 @@ func guest(ctx context.Context, method string, body []byte, host worker.Func) ([
 		}
 	case "panic":
 		panic(text)
+	case "prepared":
+		return []byte(prepared), nil
 	case "environ":
 		return []byte(strings.Join(os.Environ(), " ")), nil
 	case "read":
@@ -190,6 +200,13 @@ func TestAWorkerReachesNothing(t *testing.T) {
 		if want := dir != "" && slices.Contains(w.Guards(), "landlock"); (err == nil) != want {
 			t.Errorf("writing with Dir %q: got %v", dir, err)
 		}
+	}
+}
+
+func TestPrepareComesBeforeConfinement(t *testing.T) {
+	t.Setenv("TZ", "Asia/Tokyo")
+	if got, err := start(t, nil).Call(t.Context(), "prepared", nil, nil); string(got) != "Asia/Tokyo <nil>" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
