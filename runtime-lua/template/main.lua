@@ -24,7 +24,7 @@ end, {
 })
 
 -- A command for you. What it returns is shown as Markdown.
-kcode.register_command("NAME-list", "List the saved ideas", function()
+kcode.register_command("COMMAND-list", "List the saved ideas", function()
   local list = ideas()
   if #list == 0 then
     return "No ideas yet."
