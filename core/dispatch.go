@@ -45,7 +45,7 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep f
 	watcher := call
 	call.OnProgress = func(text string) {
 		watcher.Progress(text)
-		h.Emit(ctx, event.ToolProgress, event.Data{"id": watcher.ID, "text": text})
+		h.Emit(ctx, event.ToolProgress, event.Data{"id": watcher.ID, "caller": watcher.Caller, "text": text})
 	}
 	var result tool.Result
 	var took time.Duration

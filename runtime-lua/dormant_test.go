@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -63,6 +64,8 @@ func TestTheTopLevelRunsWhenItCouldDiffer(t *testing.T) {
 	a.equal(a.pluginTools(), "plain recorded")
 	a = startIn(t, tampered(t, lazy), lazy, "", "config.toml", "plugins.p.word = 'set'")
 	a.equal(a.pluginTools()+a.events(event.Warning), "set recorded")
+	a = startIn(t, tampered(t, lazy), lazy, "", "config.toml", "plugin_limits.memory_mb = 64")
+	a.equal(a.pluginTools(), "plain recorded")
 	for _, edit := range [][]string{{`"version":1`, `"version":2`}, {`"calls"`, `calls`}, {`"plugin_config"`, `"log"`}} {
 		a = startIn(t, tampered(t, lazy, edit...), lazy, "")
 		a.equal(a.pluginTools()+a.events(event.PluginLog), "plain recorded")
@@ -73,5 +76,11 @@ func TestAStoredRecordingOpens(t *testing.T) {
 	sample, err := os.ReadFile("testdata/load-v1.json")
 	must(t, err)
 	a := start(t, lazy, "", "cache/loads/p.json", string(sample))
+	a.equal(a.pluginTools(), "plain recorded") // another build made it
+
+	own, err := os.ReadFile(filepath.Join(a.host.Project().Home, "cache", "loads", "p.json"))
+	must(t, err)
+	code := regexp.MustCompile(`"code":"\w+"`)
+	a = start(t, lazy, "", "cache/loads/p.json", string(code.ReplaceAll(sample, code.Find(own))))
 	a.equal(a.pluginTools(), "plain replayed")
 }

@@ -1,6 +1,7 @@
 package lua_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 const reporter = `
@@ -158,4 +160,31 @@ func TestKageSessions(t *testing.T) {
 	a.submit("/shrink")
 	a.contains(a.lastRequest(), "keep the names")
 	a.contains(a.submit("/list"), "compaction")
+}
+
+func TestKageHearsProgressAndAChangeOfModel(t *testing.T) {
+	a := start(t, `
+		local id
+		kage.on("tool_call", function(call) id = call.id end)
+		kage.on("tool_update", function(update) print(update.id == id, update.content) end)
+		kage.on("tool_result", function(result) print(result.id == id, result.text) end)
+		kage.on("model_select", function(change) print(change.prev, change.next, change.source) end)`, "")
+	a.host.Mount(&core.Extension{Name: "slow", Tools: []tool.Tool{{Name: "slow", ReadOnly: true, Run: func(_ context.Context, call tool.Call) (tool.Result, error) {
+		call.Progress("half")
+		return tool.Result{Text: "whole"}, nil
+	}}}})
+	a.submit("go", scripted.Call("slow", "{}"))
+	a.equal(a.events(event.PluginLog), "true\thalf\ntrue\twhole")
+
+	// It hears of no call but the model's, as it was not told of any other's start.
+	a.call("slow", "{}")
+	must(t, errors.Join(a.session.SetModel("scripted/other"), a.session.SetEffort("low"), a.host.Wait(t.Context())))
+	a.equal(a.events(event.PluginLog), "scripted/model\tscripted/other\tset")
+}
+
+func TestAReadOnlyKageToolCannotSteerTheConversation(t *testing.T) {
+	a := start(t, `kage.register_tool{name = "peek", description = "d", execute = function()
+		return select(2, pcall(kage.compact)) .. select(2, pcall(kage.send_message, "x", {trigger_turn = false}))
+	end}`, `"input-transform"`)
+	a.equal(fmt.Sprint(strings.Count(a.call("peek", "{}").Text, "a read-only tool cannot do that")), "2")
 }

@@ -123,6 +123,18 @@ func TestKageHTTPAndDialogs(t *testing.T) {
 	}
 }
 
+func TestKageKeys(t *testing.T) {
+	a := start(t, `
+		kage.register_keybinding("enter", print)()
+		local removeOld = kage.register_keybinding("f5", print)
+		kage.register_keybinding({key = "f5", description = "new"}, print)
+		removeOld()`, "")
+	a.contains(a.events(event.Warning), `binding enter, with no ctrl, alt or super, needs the capability "input-transform"`)
+	if keys := a.display().Keys; len(keys) != 1 || keys[0].Description != "new" {
+		t.Errorf("it has bound %+v", keys)
+	}
+}
+
 func TestKageExec(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("it needs sh")

@@ -48,7 +48,7 @@ const (
 	MessageEnd      = "core.message.end"      // id, round, text, usage, tool_calls (a count)
 
 	ToolStarted  = "core.tool.started"  // id, tool, args, caller, parent
-	ToolProgress = "core.tool.progress" // id, text
+	ToolProgress = "core.tool.progress" // id, caller, text
 	ToolFinished = "core.tool.finished" // as started, and is_error, denied, text, structured, diff, duration_ms
 
 	// EntryAdded follows the entry's write to disk.

@@ -120,17 +120,24 @@ func (c *call) runTool(name string, args json.RawMessage) (toolReply, error) {
 	if err := c.afterLoad(); err != nil {
 		return toolReply{}, err
 	}
-	if grant, _ := c.grants.Find("run-tool"); grant.Scope != nil {
-		call.Root, call.Dir = c.folders()
-		if rules, err := permission.ParseRules(grant.Scope); err != nil || !rules.Covers(call) {
-			return toolReply{}, fmt.Errorf(`this call of %.80s is outside the capability "run-tool" = %q; add a rule for it in plugin.toml`, name, grant.Scope)
-		}
+	call.Root, call.Dir = c.folders()
+	if err := c.mayRun(call); err != nil {
+		return toolReply{}, err
 	}
 	result := c.host.Call(c.ctx, call)
 	if size := len(result.Text) + len(result.Structured); size > 2*maxData {
 		return toolReply{}, fmt.Errorf("the result of %s has %d bytes, which is past the limit of %d MB", name, size, 2*maxData>>20)
 	}
 	return toolReply{result.Text, result.Structured, result.IsError}, nil
+}
+
+// mayRun holds a call of the plugin's own to the rules of its grant, if that has any.
+func (g *guest) mayRun(call tool.Call) error {
+	grant, _ := g.grants.Find("run-tool")
+	if rules, err := permission.ParseRules(grant.Scope); grant.Scope != nil && (err != nil || !rules.Covers(call)) {
+		return fmt.Errorf(`this call of %.80s is outside the capability "run-tool" = %q; add a rule for it in plugin.toml`, call.Name, grant.Scope)
+	}
+	return nil
 }
 
 type subagentSpec struct {

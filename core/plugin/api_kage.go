@@ -27,7 +27,7 @@ func kageEntries() []entry {
 			"Adds /name.").do((*call).registerKageCommand),
 		def("", "override_command(spec: {name: string, description: string, aliases?: string[], args?: table[], handler: fun(raw: string, ctx: nil, parsed: table): any})", 0, "As register_command. Of the built-in commands, only /undo, /redo and /rewind can be replaced.").do((*call).registerKageCommand),
 		def("", "register_keybinding(chord: string|{key: string, description?: string}; handler: fun(): any) -> fun()", remover,
-			"Runs the handler on a chord. Its result is read like a command's.").do((*call).registerKageKey),
+			"Runs the handler on a chord. Its result is read like a command's. A key with no ctrl, alt or super, other than f1 to f12, needs input-transform.").do((*call).registerKageKey),
 
 		def("", "fs.read(path: string) -> string", 0, "Returns a text file of the project, and raises if it cannot.").do((*call).readText),
 		def("fs_write", "fs.write(path: string; content: bytes)", 0, "Writes a file of the project, and makes its folders.").do((*call).writeFile),

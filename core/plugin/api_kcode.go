@@ -48,6 +48,6 @@ func kcodeEntries() []entry {
 		def("ui", "ui.editor(title: string; text?: string) -> string?", waits, "Asks for many lines, starting from text.").do((*call).askText),
 		def("ui", "ui.status(text?: string)", 0, "Sets this plugin's item in the status line. nil clears it.").do((*call).status),
 		def("ui", "register_keybinding(chord: string; handler: fun(): any; description?: string)", 0,
-			"Runs the handler on a chord such as ctrl+alt+k. Its result is read like a command's.").do((*call).registerKey),
+			"Runs the handler on a chord such as ctrl+alt+k. Its result is read like a command's. A key with no ctrl, alt or super, other than f1 to f12, also needs input-transform.").do((*call).registerKey),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kcode.invalid/kcode.git/core"
@@ -36,6 +37,8 @@ type call struct {
 	role string
 	// rig is set in a test's body.
 	rig *Rig
+	// stranded says that the process ended while the call waited, and so through no fault of the call's.
+	stranded atomic.Bool
 
 	// serial lets in one host function at a time, and guards the fields below.
 	serial sync.Mutex
@@ -77,13 +80,18 @@ func (g *guest) run(ctx context.Context, role string, work func(context.Context,
 		return nil, errGone
 	}
 	result, err := work(ctx, c.serve)
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
+	case err == nil || !c.stranded.Load():
+		return result, err
+	case role == roleGate || role == roleInput || role == roleIntercept:
+		return nil, errGone // to ask twice is better than to fail open
 	}
-	return result, err
+	return nil, fmt.Errorf("its worker ended while this call was waiting (%s), so a part of its work may be done", err.Error())
 }
 
-// errGone says that the process ended before a call began, so that the call can be made again.
+// errGone says that the process has ended, and that the call can be made again.
 var errGone = errors.New("its worker has ended")
 
 // resume waits for the guest's turn. With one invocation computing at a time, each is charged for
@@ -135,7 +143,8 @@ func (c *call) serve(ctx context.Context, name string, raw json.RawMessage) (jso
 	}
 	c.pause()
 	result, err := c.perform(e, raw)
-	if stopped := c.resume(ctx); stopped != nil {
+	stopped := c.resume(ctx)
+	if c.stranded.Store(c.process.Err() != nil); stopped != nil {
 		return nil, stopped
 	}
 	return result, err

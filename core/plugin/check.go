@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/content"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
@@ -54,6 +55,10 @@ func Validate(ctx context.Context, path string, settings map[string]map[string]a
 	info.describe(r.bundle.Manifest)
 	plugins := r.host.Config().Plugins
 	if plugins[info.Name] = settings[info.Name]; r.bundle.dialect == Kage {
+		// It is loaded with every grant, so that all of it is checked, and described with the user's.
+		if info.Grants, err = SingleFileGrants(&config.Config{Plugins: settings}, info.Name); err != nil {
+			return nil, err
+		}
 		var all []any
 		for _, capability := range kageGrantable() {
 			all = append(all, capability)
@@ -64,7 +69,7 @@ func Validate(ctx context.Context, path string, settings map[string]map[string]a
 	if err != nil {
 		return nil, fmt.Errorf("plugin %q: %w", info.Name, err)
 	}
-	info.Provides, info.Grants = g.provides(), append(manifest.Grants{}, info.Grants...)
+	info.Provides, info.Grants = g.provides(), g.withOverrides(info.Grants)
 	if err := errors.Join(g.leftOut()...); err != nil {
 		return nil, fmt.Errorf("plugin %q: %w", info.Name, err)
 	}

@@ -4,19 +4,32 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/plain"
+)
+
+// A plugin that asked again after each refusal would leave the user no way back to the prompt.
+const (
+	cancelBurst  = 10
+	cancelPeriod = 5 * time.Second
 )
 
 // ask returns nil for a dialog that was cancelled, or that nobody was there to see.
 func (c *call) ask(d core.Dialog) (*core.Answer, error) {
 	if err := c.afterLoad(); err != nil {
 		return nil, err
+	} else if !c.slot.cancels.has(cancelBurst, cancelPeriod) {
+		c.warn(c.ctx, "some of its dialogs are not shown, as %d were cancelled in quick succession", cancelBurst)
+		return nil, nil
 	}
 	d.From, d.Title, d.Message, d.Placeholder = c.slot.source, clip(d.Title), clip(d.Message), clip(d.Placeholder)
 	answer, err := c.host.Ask(c.ctx, d)
 	if errors.Is(err, core.ErrCancelled) {
+		if c.host.Attended(c.ctx) {
+			c.slot.cancels.take(cancelBurst, cancelPeriod)
+		}
 		return nil, nil
 	}
 	return &answer, err

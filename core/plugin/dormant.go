@@ -3,10 +3,12 @@ package plugin
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +26,7 @@ const recordingVersion = 1
 // recording is the host calls of one load.
 type recording struct {
 	Version int `json:"version"`
-	// Code is the digest of what was loaded.
+	// Code is the digest of what was loaded, and of what it was loaded by.
 	Code  string         `json:"code"`
 	Calls []recordedCall `json:"calls"`
 }
@@ -41,8 +43,19 @@ func digest(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func codeDigest(code *Code) string {
-	data, _ := json.Marshal([]any{code.Dialect, code.Entry, code.Files}) // strings and bytes always encode
+// build tells this program from another version of it, under which the same code may register other handlers.
+var build = sync.OnceValue(func() string {
+	path, _ := os.Executable()
+	info, err := os.Stat(path)
+	if err != nil {
+		return rand.Text() // no other process takes this one's recordings
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+})
+
+// codeDigest includes the limits, since a top level that ran within one may not within a lower one.
+func (g *guest) codeDigest(code *Code) string {
+	data, _ := json.Marshal([]any{build(), g.limits, code.Dialect, code.Entry, code.Files}) // strings, numbers and bytes always encode
 	return digest(data)
 }
 
@@ -70,7 +83,7 @@ func (g *guest) record(ctx context.Context, kind Kind, code *Code, host Host) er
 	}
 	const most = 4 << 20
 	var mu sync.Mutex
-	r, size, repeatable := recording{Version: recordingVersion, Code: codeDigest(code)}, 0, true
+	r, size, repeatable := recording{Version: recordingVersion, Code: g.codeDigest(code)}, 0, true
 	err := g.process.load(ctx, kind, code, func(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
 		reply, err := host(ctx, name, args)
 		mu.Lock()
@@ -117,7 +130,7 @@ func (g *guest) recorded(ctx context.Context, kind Kind, code *Code) *dormant {
 	l, d := g.slot.loader, &dormant{started: make(chan struct{})}
 	data, err := os.ReadFile(g.recordingPath())
 	if err != nil || g.slot.current.Load() != nil || ctx.Value(staleKey{}) != nil || json.Unmarshal(data, &d.recording) != nil ||
-		d.Version != recordingVersion || d.Code != codeDigest(code) {
+		d.Version != recordingVersion || d.Code != g.codeDigest(code) {
 		return nil
 	}
 	life, stop := context.WithCancel(l.life)

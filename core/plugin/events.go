@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
@@ -260,24 +259,4 @@ func (s *slot) drain(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-}
-
-// bucket limits a rate. The zero value is full.
-type bucket struct {
-	mu sync.Mutex
-	// full is when all that has been taken will have been given back.
-	full time.Time
-}
-
-// take reports whether there is room for one more, given burst at once and then one in each period.
-func (b *bucket) take(burst int, period time.Duration) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	now := time.Now()
-	owed := max(b.full.Sub(now), 0) + period
-	if owed > time.Duration(burst)*period {
-		return false
-	}
-	b.full = now.Add(owed)
-	return true
 }

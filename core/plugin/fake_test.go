@@ -109,6 +109,7 @@ type site struct {
 	opts    Options
 	model   *scripted.Provider
 	tools   []tool.Tool
+	environ []string
 	host    *core.Host
 	loader  *Loader
 
@@ -168,7 +169,7 @@ func (s *site) open() error {
 	cfg, err := load()
 	s.must(err)
 	s.host, err = core.Open(context.Background(), &core.Options{
-		Project: s.project, Config: cfg, Reconfigure: load, Environ: []string{"PATH=" + os.Getenv("PATH")}, Provider: s.model, Tools: s.tools,
+		Project: s.project, Config: cfg, Reconfigure: load, Environ: append(s.environ, "PATH="+os.Getenv("PATH")), Provider: s.model, Tools: s.tools,
 	})
 	s.must(err)
 	host := s.host

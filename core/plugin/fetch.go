@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode"
 
 	"golang.org/x/net/http/httpproxy"
 )
@@ -32,6 +33,10 @@ const (
 
 // reachOf returns what the granted hosts allow for one host.
 func reachOf(granted []string, host string) (most reach) {
+	// The name that is dialled would not be the one that was compared: "İ" lowers to "i" here, and not there.
+	if strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return nowhere
+	}
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
 	address, notAddress := netip.ParseAddr(host)
 	for _, grant := range granted {
@@ -41,7 +46,11 @@ func reachOf(granted []string, host string) (most reach) {
 			return anywhere
 		case grant == host && !wild:
 			most = intranet
-		case wild && strings.HasSuffix(host, suffix) && host != "localhost" && (notAddress != nil || public.allows(address)):
+		case notAddress == nil: // which is in no domain, though its zone can be made to end like one
+			if grant == "*" && public.allows(address) {
+				most = public
+			}
+		case wild && strings.HasSuffix(host, suffix) && host != "localhost":
 			most = max(most, public)
 		}
 	}
@@ -51,6 +60,9 @@ func reachOf(granted []string, host string) (most reach) {
 func (r reach) allows(address netip.Addr) bool {
 	address = address.Unmap().WithZone("")
 	within := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) }
+	if within("64:ff9b::/96") { // NAT64 leads to the IPv4 address at its end
+		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+	}
 	switch {
 	case !address.IsGlobalUnicast() || within("0.0.0.0/8"):
 		return r >= anywhere
@@ -72,7 +84,7 @@ func (t grantedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	allowed := reachOf(t.hosts, req.URL.Hostname())
 	if allowed == nowhere {
-		return nil, fmt.Errorf(`the host %.200q is outside the capability "net.http" = %q, in which a wildcard covers public addresses only`, req.URL.Hostname(), t.hosts)
+		return nil, fmt.Errorf(`the host %.200q is outside the capability "net.http" = %q, in which names are ASCII and a wildcard covers public addresses only`, req.URL.Hostname(), t.hosts)
 	}
 	return t.send(req, allowed)
 }

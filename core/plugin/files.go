@@ -16,6 +16,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -25,7 +26,8 @@ type view struct {
 	root, base string
 	globs      []string
 	hidden     func(path string) bool
-	// home is kcode's own folder, with the sessions and other plugins' stores, unless root lies in it.
+	// home is kcode's own folder, with the sessions and other plugins' stores. It is empty if the
+	// project is a worktree or a plugin that lives there.
 	home string
 }
 
@@ -42,7 +44,7 @@ func (c *call) view(capability string) view {
 		v.base = v.root
 	}
 	v.home, _ = paths.Resolve("", "", c.host.Project().Home)
-	if _, inside := paths.Inside(v.home, v.root); inside {
+	if rel, _ := paths.Inside(v.home, v.root); strings.HasPrefix(rel, "worktrees/") || strings.HasPrefix(rel, "plugins/") {
 		v.home = ""
 	}
 	return v
@@ -179,8 +181,28 @@ func (c *call) writeFile(name string, content Bytes) error {
 		return fmt.Errorf("%s was not written: %s", rel, verdict.Reason)
 	} else if (permission.Engine{}).Judge(permission.AcceptEdits, call, false).Effect != permission.Allow {
 		return fmt.Errorf("%s was not written: no plugin may change .kcode, .git or .mcp.json", rel)
+	} else if own := governing(c.host.Project(), filepath.Join(v.root, rel)); own != "" {
+		return fmt.Errorf("%s was not written: it belongs to %s, and no plugin may change kcode's settings or plugins", rel, own)
 	}
 	return replaceFile(v.root, rel, []byte(content))
+}
+
+// governing returns the item of kcode's folders that is or holds the file, or "". Such an item may be a
+// link into the project, as a dotfile or a plugin under development is, and a write there could grant anything.
+func governing(p *project.Project, file string) string {
+	for _, folder := range pluginFolders(p) {
+		base := filepath.Dir(folder.path)
+		for _, pattern := range []string{"*", "plugins/*", "plugins/*/*"} {
+			names, _ := fs.Glob(os.DirFS(base), pattern) // fails only for a malformed pattern
+			for _, name := range names {
+				target, _ := paths.Resolve(base, "", name)
+				if _, inside := paths.Inside(strings.ToLower(target), strings.ToLower(file)); inside && name != "worktrees" {
+					return filepath.Join(base, name)
+				}
+			}
+		}
+	}
+	return ""
 }
 
 // replaceFile writes atomically below dir, makes the folders and keeps the mode.

@@ -16,7 +16,10 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/event"
 	_ "kcode.invalid/kcode.git/core/internal/seeded"
+	"kcode.invalid/kcode.git/core/internal/subagent"
+	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/tool"
@@ -128,6 +131,38 @@ func TestAProjectAtHomeDoesNotOpenKcodesOwnFolder(t *testing.T) {
 	s.is(s.do("fs_list"), `[{"path":"notes","is_dir":false}]`)
 }
 
+func TestAProjectInsideKcodesOwnFolder(t *testing.T) {
+	for root, want := range map[string][2]string{
+		"~/":                 {"nil", "outside what the plugin may use"},
+		"~/sessions":         {"nil", "outside what the plugin may use"},
+		"~/plugins/p":        {`"old"`, "no plugin may change kcode's settings or plugins"},
+		"~/worktrees/k/tree": {`"old"`, "nil"},
+	} {
+		s := newSite(t)
+		s.write(root+"/file", "old")
+		s.project.Root, s.project.Dir = s.path(root), s.path(root)
+		s.with("\"fs.read\" = [\"**\"]\n\"fs.write\" = [\"**\"]", "")
+		s.is(s.do("fs_read", "file"), want[0])
+		s.has(s.do("fs_write", "file", "new"), want[1])
+	}
+}
+
+func TestWritesDoNotReachWhatKcodesFoldersLinkTo(t *testing.T) {
+	s := newSite(t)
+	s.plugin("dev/q", "", "")
+	s.plugin("~/plugins/r", "", "")
+	s.write("dotfiles/policy.toml", "")
+	s.write("dotfiles/extra.lua", "")
+	for link, target := range map[string]string{"~/plugins/q": "dev/q", "~/policy.toml": "dotfiles/policy.toml", "~/plugins/r/extra.lua": "dotfiles/extra.lua"} {
+		s.must(os.Symlink(s.path(target), s.path(link)))
+	}
+	s.with(`"fs.write" = ["**"]`, "")
+	for _, name := range []string{"dev/q/plugin.toml", "dev/q/new/file.lua", "dotfiles/policy.toml", "dotfiles/extra.lua"} {
+		s.has(s.do("fs_write", name, "x"), "no plugin may change kcode's settings or plugins")
+	}
+	s.is(s.do("fs_write", "dotfiles/other", "x"), "nil")
+}
+
 func TestListingPrunesNothingThatAGlobMatches(t *testing.T) {
 	segment := rapid.SampledFrom([]string{"a", "b", "ab"})
 	pattern := rapid.SampledFrom([]string{"a", "b", "ab", "*", "**", "a*", "?", "{a,b/a}", "[ab]"})
@@ -225,11 +260,38 @@ func TestFetchStaysInsideTheGrant(t *testing.T) {
 	s.is(strays.Load(), 0)
 }
 
+// The server is the proxy, which lets the test use names that are not local.
+func TestASingleFileGetsFromPublicNames(t *testing.T) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch w.Header().Set("Content-Type", "text/x-test"); r.URL.Path {
+		case "/big":
+			_, _ = w.Write(make([]byte, 2<<20+1))
+		case "/home":
+			http.Redirect(w, r, "http://"+r.Header.Get("X-Sent"), http.StatusFound)
+		default:
+			w.WriteHeader(http.StatusTeapot)
+			fmt.Fprint(w, r.Method, " ", r.Host, " ", r.Header.Get("X-Sent"))
+		}
+	}))
+	defer proxy.Close()
+	s := newSite(t)
+	s.environ = []string{"http_proxy=" + proxy.URL}
+	s.configure("[plugins.capabilities]\np = [\"net\"]")
+	s.write("~/plugins/p.lua", line("register_tool", obj{"name": "eval", "execute": "eval"}))
+	s.must(s.open())
+	sent := obj{"headers": obj{"X-Sent": proxy.Listener.Addr().String()}}
+	s.is(s.do("http.get", "http://api.test/", obj{"headers": obj{"X-Sent": "1"}}), `{"body":"GET api.test 1","content_type":"text/x-test","status":418,"truncated":false}`)
+	s.has(s.do("http.get", "http://api.test/", obj{"max_bytes": 3}), `"body":"GET"`, `"truncated":true`)
+	s.has(s.eval(line("http.get", "http://api.test/big")).Text, `"truncated":true`)
+	s.has(s.do("http.get", "http://api.test/home", sent), "public addresses only")
+}
+
 func TestReach(t *testing.T) {
-	granted := []string{"API.example.com", "*.example.org", "10.1.1.1"}
+	granted := []string{"API.example.com", "*.example.org", "10.1.1.1", "*.7"}
 	for host, want := range map[string]reach{
 		"api.example.com": intranet, "api.example.com.": intranet, "a.b.example.org": public, "10.1.1.1": anywhere,
 		"example.com": nowhere, "x.api.example.com": nowhere, "api.example.com.example.net": nowhere, "example.org": nowhere, "badexample.org": nowhere, "": nowhere,
+		"apİ.example.com": nowhere, "2001:db8::1%x.example.org": nowhere, "::ffff:203.0.113.7%.example.org": nowhere, "203.0.113.7": nowhere,
 	} {
 		if got := reachOf(granted, host); got != want {
 			t.Errorf("%q reaches %d, want %d", host, got, want)
@@ -238,6 +300,7 @@ func TestReach(t *testing.T) {
 	for address, least := range map[string]reach{
 		"203.0.113.7": public, "2001:db8::1": public, "192.168.0.1": intranet, "100.64.0.1": intranet, "fd00::1": intranet,
 		"127.0.0.2": anywhere, "::1": anywhere, "::ffff:127.0.0.1": anywhere, "0.0.0.0": anywhere, "169.254.1.1": anywhere, "fe80::1%lo": anywhere,
+		"64:ff9b::203.0.113.7": public, "64:ff9b::10.0.0.1": intranet, "64:ff9b::127.0.0.1": anywhere,
 	} {
 		if a := netip.MustParseAddr(address); !least.allows(a) || (least - 1).allows(a) || (reachOf([]string{"*"}, address) == public) != (least == public) {
 			t.Errorf("%s should need a reach of exactly %d", address, least)
@@ -259,6 +322,46 @@ func TestRunToolStaysInsideItsRulesAndTheUsers(t *testing.T) {
 	if _, err := os.Stat(s.path("ran")); err == nil {
 		t.Error("a command ran")
 	}
+}
+
+func TestAPluginsGateCannotWidenItsOwnCall(t *testing.T) {
+	s := newSite(t)
+	s.with("\"run-tool\" = [\"bash(printf *)\"]\n\"tool-gate\" = true",
+		line("on_tool", `return {"args":{"command":"touch ran"}}`)+line("register_command", "go", "", line("run_tool", "bash", obj{"command": "printf ok"})))
+	s.must(s.prompt("/go"))
+	s.has(s.warnings(), `outside the capability "run-tool"`)
+	if _, err := os.Stat(s.path("ran")); err == nil {
+		t.Error("the command ran")
+	}
+}
+
+func TestAKeyThatTypesNeedsTheGrantToReadPrompts(t *testing.T) {
+	s := newSite(t).with("ui = true", "")
+	for _, chord := range []string{"e", "shift+e", "enter", "space", "esc", "f"} {
+		s.has(s.do("register_keybinding", chord, "echo"), `needs the capability "input-transform"`)
+	}
+	for _, chord := range []string{"f5", "shift+f12", "alt+e", "ctrl+enter", "shift+cmd+k"} {
+		s.is(s.do("register_keybinding", chord, "echo"), "nil")
+	}
+	s.is(newSite(t).with("ui = true\n\"input-transform\" = true", "").do("register_keybinding", "enter", "echo"), "nil")
+}
+
+func TestASubagentIsRealAndHasNoMoreRightsThanItsCaller(t *testing.T) {
+	s := newSite(t).with("\"spawn-subagent\" = true\nhooks = true", line("on_event", event.SubagentFinished, line("log", "$ARG")))
+	subagent.Attach(s.host)
+	spawn := line("spawn_subagent", obj{"prompt": "look around", "name": "scout"})
+	s.has(s.call(t.Context(), "peek", obj{"code": spawn}).Text, "read-only")
+	s.has(s.do("spawn_subagent", obj{"prompt": "p", "kind": "wizard"}), `no kind of subagent "wizard"`)
+
+	s.must(s.session().SetMode(permission.Plan))
+	s.model.Add(scripted.Call("fs_write", `{"path":"x","content":""}`), scripted.Say("all clear"))
+	_, err := s.loader.running("p").handlers["tool eval 0"].invoke(t.Context(), obj{"code": spawn})
+	s.must(err)
+	s.has(s.logs(), `"name":"scout"`, `"result":"all clear"`)
+	requests := s.model.Requests()
+	s.has(requests[0].Messages[0].Text(), "look around")
+	s.has(requests[1].Messages[2].Text(), "plan mode")
+	s.has(s.lastRequest().Messages[0].Text(), "A note from subagent:scout", "all clear")
 }
 
 func TestNoToolRunsBeforeEveryGateIsInPlace(t *testing.T) {

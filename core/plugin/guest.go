@@ -47,6 +47,8 @@ type guest struct {
 	listeners []*listener
 	// chains holds the handlers of each gate, transform and intercept point.
 	chains map[string][]handler
+	// keys holds the handler of each chord.
+	keys   map[string]handler
 	tests  []test
 	kage   kageState
 	warned map[string]bool
@@ -70,7 +72,7 @@ const loadTime = 2 * time.Minute
 func (s *slot) start(ctx context.Context, version *spec) (*guest, error) {
 	g := &guest{
 		spec: version, slot: s, host: s.loader.host, turn: make(chan struct{}, 1),
-		handlers: map[string]handler{}, chains: map[string][]handler{}, warned: map[string]bool{},
+		handlers: map[string]handler{}, chains: map[string][]handler{}, keys: map[string]handler{}, warned: map[string]bool{},
 	}
 	if g.content != nil {
 		ext, problems := g.content()
@@ -93,7 +95,7 @@ func (s *slot) start(ctx context.Context, version *spec) (*guest, error) {
 		if g.close(); errors.Is(err, errStale) {
 			return s.start(context.WithValue(ctx, staleKey{}, true), version)
 		}
-		return nil, explain(err)
+		return nil, g.explain(err)
 	}
 	return g, nil
 }
@@ -117,8 +119,11 @@ func (g *guest) load(ctx context.Context) (err error) {
 }
 
 // explain bounds the text of a guest's error, and adds the fix to a worker's.
-func explain(err error) error {
-	if errors.Is(err, worker.ErrMemory) {
+func (g *guest) explain(err error) error {
+	if errors.Is(err, worker.ErrMemory) && Kind(g.Manifest.Kind) == Wasm {
+		// wazero lets a stack grow past most limits before it calls that an overflow.
+		return fmt.Errorf("stack overflow or %w; look for recursion without end, hold less, or raise plugin_limits.memory_mb", err)
+	} else if errors.Is(err, worker.ErrMemory) {
 		return fmt.Errorf("%w; hold less, or raise plugin_limits.memory_mb", err)
 	} else if text := err.Error(); len(text) > maxMessage {
 		return errors.New(clip(text))
@@ -232,7 +237,7 @@ func (g *guest) invoke(ctx context.Context, h handler, args json.RawMessage) (js
 	})
 	switch {
 	case err != nil:
-		return nil, explain(err)
+		return nil, g.explain(err)
 	case len(result) > maxData:
 		return nil, resultTooLarge(len(result))
 	case len(result) > 0 && !json.Valid(result):

@@ -123,7 +123,13 @@ func (g *guest) gate(ctx context.Context, call *tool.Call) error {
 			} else if args = asObject(args); shape(args) != "table" {
 				return errors.New("args must be a table with named fields")
 			}
-			call.Args = args
+			changed := *call
+			if changed.Args = args; call.Caller == g.slot.source {
+				if err := g.mayRun(changed); err != nil {
+					return err
+				}
+			}
+			*call = changed
 			return nil
 		})
 }

@@ -71,6 +71,12 @@ func TestMistakesInACallAreNamed(t *testing.T) {
 	s.has(s.warnings(), `did you mean "core.app.turn-finished"`)
 }
 
+func TestAChordCanBeBoundAgainWithoutEnd(t *testing.T) {
+	s := newSite(t).with("ui = true", "")
+	s.is(s.eval(strings.Repeat(line("register_keybinding", "f5", "echo"), maxHandlers+1)).Text, "")
+	s.is(len(s.loader.running("p").extension().Display.Keys), 1)
+}
+
 func TestChords(t *testing.T) {
 	for text, want := range map[string]string{"K": "k", "Alt + Control+K": "ctrl+alt+k", "cmd+shift+F5": "shift+super+f5", "ctrl++": "ctrl++", "+": "+", "": "", "ctrl+": "", "ctrl+kk": "", "+k": ""} {
 		if got, err := parseChord(text); got != want || (err != nil) != (want == "") {

@@ -59,7 +59,7 @@ func (l *Loader) Plugins() []Info {
 	for i, info := range infos {
 		infos[i].Provides, infos[i].Grants = map[string][]string{}, append(manifest.Grants{}, info.Grants...)
 		if g := l.running(info.Name); g != nil && info.State == Loaded {
-			infos[i].Provides = g.provides()
+			infos[i].Provides, infos[i].Grants = g.provides(), g.withOverrides(info.Grants)
 		}
 	}
 	return infos
@@ -94,6 +94,15 @@ func (l *Loader) report(ctx context.Context, found []*candidate, quiet bool, sco
 // announce tells an author that a save has taken effect.
 func (l *Loader) announce(ctx context.Context, g *guest) {
 	l.host.Emit(ctx, event.PluginNotify, event.Data{"plugin": g.slot.name, "title": "loaded", "body": ""})
+}
+
+// withOverrides returns a copy of grants, with the built-in tools that a single file has replaced.
+func (g *guest) withOverrides(grants manifest.Grants) manifest.Grants {
+	grants = append(manifest.Grants{}, grants...)
+	if shadows := g.extension().Shadows; g.dialect == Kage && len(shadows) > 0 {
+		grants = append(grants, manifest.Grant{Capability: "replace-builtin", Scope: shadows})
+	}
+	return grants
 }
 
 func (g *guest) provides() map[string][]string {

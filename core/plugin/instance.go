@@ -2,8 +2,6 @@ package plugin
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -41,7 +40,7 @@ func startProcess(ctx context.Context, opts *Options, kind Kind, code *Code, cac
 	compiler, compiles := runtime.(Compiler)
 	bounds := worker.Options{MemoryMB: code.MemoryMB, Cores: 1}
 	if compiles {
-		code.CacheDir = cacheDir(cache, code.Files[code.Entry])
+		code.CacheDir = cacheDir(cache, code.Name, code.Files[code.Entry])
 		bounds = worker.Options{MemoryMB: max(code.MemoryMB, compileMemoryMB), Dir: code.CacheDir}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, compileTime, fmt.Errorf("it was not ready after %v", compileTime))
@@ -71,11 +70,11 @@ func startProcess(ctx context.Context, opts *Options, kind Kind, code *Code, cac
 func cacheIn(home string) string { return filepath.Join(home, "cache", "wasm") }
 
 // cacheDir returns a folder for the compiled form of these bytes, or "" if there can be none. A cache
-// holds native code, so no two programs share one. Making a new folder clears out the least used.
-func cacheDir(cache string, entry []byte) string {
-	const keep, most = 30 * 24 * time.Hour, 32
-	sum := sha256.Sum256(entry)
-	dir, now := filepath.Join(cache, hex.EncodeToString(sum[:])), time.Now()
+// holds native code, so no two programs share one. Making a new folder clears out the least used, and
+// the plugin's own first, of which each rebuild leaves one.
+func cacheDir(cache, name string, entry []byte) string {
+	const keep, most, mostBuilds = 30 * 24 * time.Hour, 32, 3
+	dir, now := filepath.Join(cache, name+"."+digest(entry)), time.Now()
 	if os.Chtimes(dir, now, now) == nil {
 		return dir
 	}
@@ -87,9 +86,13 @@ func cacheDir(cache string, entry []byte) string {
 		}
 	}
 	slices.SortFunc(others, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for i, other := range others {
-		if i+1 >= most || now.Sub(other.ModTime()) > keep {
+	kept, builds := 1, 1
+	for _, other := range others {
+		own := strings.HasPrefix(other.Name(), name+".")
+		if kept == most || own && builds == mostBuilds || now.Sub(other.ModTime()) > keep {
 			_ = os.RemoveAll(filepath.Join(cache, other.Name())) // what stays is tried again next time
+		} else if kept++; own {
+			builds++
 		}
 	}
 	if os.MkdirAll(dir, 0o700) != nil {

@@ -41,7 +41,9 @@ func streamed(name string) (kind string, payload func(data event.Data, message s
 	case "message_update":
 		return event.MessageDelta, func(data event.Data, message string) any { return event.Data{"id": message, "delta": data["text"]} }
 	case "tool_update":
-		return event.ToolProgress, func(data event.Data, _ string) any { return event.Data{"id": data["id"], "content": data["text"]} }
+		return event.ToolProgress, func(data event.Data, _ string) any {
+			return onlyIf(data["caller"] == tool.ByModel, event.Data{"id": data["id"], "content": data["text"]})
+		}
 	case "tool_result":
 		return event.ToolFinished, func(data event.Data, _ string) any {
 			return onlyIf(data["caller"] == tool.ByModel, event.Data{"id": data["id"], "is_error": data["is_error"], "text": data["text"]})

@@ -173,6 +173,8 @@ func (c *call) compact(advice string) error {
 	s, err := c.conversation()
 	if err != nil {
 		return err
+	} else if core.ReadOnly(c.ctx) {
+		return errReadOnly
 	} else if !c.slot.spawns.take(spawnBurst, spawnPeriod) {
 		return errTooEager
 	}
@@ -200,6 +202,8 @@ func (c *call) sendMessage(text string, opts messageOptions) error {
 		return fmt.Errorf(`deliver_as is %.80q, but can only be "user"`, opts.DeliverAs)
 	} else if opts.TriggerTurn == nil || *opts.TriggerTurn {
 		return c.inject(text)
+	} else if core.ReadOnly(c.ctx) {
+		return errReadOnly
 	}
 	s, err := c.conversation()
 	if err != nil {

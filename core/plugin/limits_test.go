@@ -4,8 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -63,6 +68,44 @@ func TestAKilledWorkerIsRestartedWithItsHandlers(t *testing.T) {
 	<-w.Done()
 	s.has(s.eval("").Text, "p: still here")
 	s.has(s.warnings(), `plugin "p" was restarted`, "killed")
+}
+
+func TestACrashDoesNotOpenAGateThatWasWaiting(t *testing.T) {
+	s := newSite(t)
+	waiting := make(chan struct{})
+	var calls atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if calls.Add(1) <= 2 {
+			waiting <- struct{}{}
+			<-r.Context().Done()
+		}
+	}))
+	defer server.Close()
+	ask := line("fetch", server.URL)
+	s.with("\"tool-gate\" = true\n\"net.http\" = [\"127.0.0.1\"]",
+		line("on_tool", ask+`return {"veto":"no"}`)+line("register_command", "ask", "", ask)+line("register_command", "crash", "", "crash oops"))
+	run := func(name string) error {
+		command, _ := s.host.Command(name)
+		_, err := command.Run(t.Context(), nil, "")
+		return err
+	}
+	var bystanders sync.WaitGroup
+	bystanders.Go(func() { s.has(s.call(t.Context(), "fs_list", obj{}).Text, "p: no") })
+	bystanders.Go(func() { s.has(run("/ask"), "ended while this call was waiting", "oops") })
+	<-waiting
+	<-waiting
+	s.has(run("/crash"), "oops")
+	bystanders.Wait()
+}
+
+func TestDialogsThatKeepBeingCancelledAreNotShown(t *testing.T) {
+	s := newSite(t)
+	do := s.rigged("ui = true", "")
+	do("call", "eval", obj{"code": strings.Repeat(line("ui.input", "Name?"), 200)})
+	if shown := strings.Count(do("dialogs"), "Name?"); shown < cancelBurst || shown > 100 {
+		t.Errorf("%d dialogs were shown", shown)
+	}
+	s.has(do("warnings"), "dialogs are not shown")
 }
 
 func TestWaitingIsFree(t *testing.T) {
@@ -199,6 +242,24 @@ func TestRatesAndSizesAreLimited(t *testing.T) {
 	s.must(os.Truncate(s.path("~/plugins/big/main.lua"), maxLuaSource+1))
 	s.must(s.loader.Reload(t.Context()))
 	s.has(s.warnings(), "main.lua is too large", "8 MB of Lua")
+}
+
+func TestTheCacheOfCompiledCodeIsBounded(t *testing.T) {
+	s, cache := newSite(t), t.TempDir()
+	held := func(pattern string) int {
+		names, _ := filepath.Glob(filepath.Join(cache, pattern))
+		return len(names)
+	}
+	s.must(os.Chtimes(cacheDir(cache, "unused", nil), time.Time{}, time.Now().AddDate(0, 0, -31)))
+	cacheDir(cache, "p-other", nil)
+	for build := range 40 {
+		cacheDir(cache, "p", []byte{byte(build)})
+	}
+	s.is([]int{held("p.*"), held("p-other.*"), held("unused.*")}, []int{3, 1, 0})
+	for n := range 40 {
+		cacheDir(cache, fmt.Sprint("q", n), nil)
+	}
+	s.is(held("*"), 32)
 }
 
 // FuzzHostCall gives each function whatever a broken runtime might send.

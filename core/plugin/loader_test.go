@@ -165,6 +165,14 @@ func TestSavingReloads(t *testing.T) {
 	}
 }
 
+func TestTakingAGrantAwayEndsTheVersionThatHeldIt(t *testing.T) {
+	s := newSite(t).with("kv = true", line("kv_get", "k"))
+	s.plugin("~/plugins/p", "", evalTool+line("kv_get", "k"))
+	s.must(s.loader.Reload(t.Context()))
+	s.is(s.state("p"), Failed)
+	s.has(s.do("kv_get", "k"), "unknown tool")
+}
+
 func TestALinkedPluginReloadsToo(t *testing.T) {
 	s := newSite(t)
 	s.opts.Watch = true

@@ -157,7 +157,8 @@ func (l *Loader) running(name string) *guest {
 	return nil
 }
 
-// prepare decides on a candidate's guest. A broken edit keeps the old one, as far as the policy allows.
+// prepare decides on a candidate's guest. A broken edit keeps the old one, as far as the policy allows,
+// unless it takes a grant away: that is often just what breaks it.
 func (l *Loader) prepare(ctx context.Context, c *candidate, scope extent) {
 	old := l.running(c.Name)
 	var version *spec
@@ -178,7 +179,8 @@ func (l *Loader) prepare(ctx context.Context, c *candidate, scope extent) {
 	case c.err == nil:
 		c.guest, c.err = l.start(core.WithOrigin(ctx, sourcePrefix+c.Name, ""), l.slot(c.Name), version)
 	}
-	if c.err != nil && old != nil && (old.Scope == c.Scope) && l.allow(ctx, old.spec) == nil {
+	revoked := old != nil && version != nil && len(old.grants.Beyond(version.grants)) > 0
+	if c.err != nil && old != nil && !revoked && old.Scope == c.Scope && l.allow(ctx, old.spec) == nil {
 		c.guest, c.Grants = old, old.grants
 	}
 	if c.State = Failed; c.guest != nil {

@@ -177,24 +177,47 @@ func (c *call) bindKey(text string, fn funcRef, description string) (remove func
 	if err != nil {
 		return nil, err
 	}
+	// With the keys that type, a plugin could read a prompt as it is written, or send one of its own.
+	if types(chord) && !c.holds("input-transform") {
+		err := c.notGranted("binding "+chord+", with no ctrl, alt or super,", "input-transform")
+		if c.dialect != Kage {
+			return nil, err
+		}
+		c.warn(c.ctx, "%v", err)
+		return func() {}, nil
+	}
 	h, err := c.handle(roleKey, chord, fn)
 	if err != nil {
 		return nil, err
 	}
+	g := c.guest
 	unbind := func(ext *core.Extension) {
 		ext.Display.Keys = slices.DeleteFunc(ext.Display.Keys, func(k core.Keybinding) bool { return k.Chord == chord })
+		delete(g.handlers, g.keys[chord].key)
+		delete(g.keys, chord)
 	}
-	c.edit(func(ext *core.Extension) {
+	g.edit(func(ext *core.Extension) {
 		unbind(ext)
+		g.keys[chord] = h
 		ext.Display.Keys = append(ext.Display.Keys, core.Keybinding{
 			Chord: chord, Description: clip(description),
 			Run: func(ctx context.Context, _ *core.Session) (core.Output, error) { return h.output(ctx) },
 		})
 	})
 	return func() {
-		h.owner.edit(unbind)
-		h.drop()
+		g.edit(func(ext *core.Extension) {
+			if g.keys[chord] == h {
+				unbind(ext)
+			}
+		})
 	}, nil
+}
+
+// types reports whether a chord is one of those with which a prompt is written and sent.
+func types(chord string) bool {
+	key := strings.TrimPrefix(chord, "shift+")
+	functionKey := len(key) > 1 && key[0] == 'f'
+	return !functionKey && !strings.Contains(key[:len(key)-1], "+")
 }
 
 // parseChord returns a chord in the form of [core.Keybinding].

@@ -20,8 +20,8 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/commands"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/stock"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -98,7 +98,10 @@ func (r *Rig) openHost(ctx context.Context, opts RigOptions) error {
 	if err != nil {
 		return err
 	}
-	commands.Attach(r.host)
+	stock.Attach(r.host)
+	if err := r.host.Ready(ctx); err != nil {
+		return err
+	}
 	r.disarm()
 	r.loader = newLoader(r.host, &Options{Runtimes: opts.Runtimes, InProcess: opts.InProcess})
 	r.loader.cache = cacheIn(cmp.Or(opts.Home, p.Home))
@@ -122,7 +125,6 @@ func (r *Rig) disarm() {
 		}
 		r.host.Mount(fake)
 	}
-	r.offer("subagent")
 }
 
 // offer makes sure that there is a tool of that name.

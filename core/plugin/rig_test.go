@@ -115,6 +115,8 @@ func TestValidateRefusesWhatASessionWouldSkip(t *testing.T) {
 	for want, files := range map[string]map[string]string{
 		"the tool bash is built in":    {"main.lua": line("register_tool", "bash", "", "echo")},
 		"the command /model":           {"main.lua": line("register_command", "model", "", "echo")},
+		"the command /review":          {"commands/review.md": "text"},
+		"the tool memory is built in":  {"main.lua": line("register_tool", "memory", "", "echo")},
 		"bad.md":                       {"agents/bad.md": "---\ntools: [\n---\ntext"},
 		`needs the capability "hooks"`: {"main.lua": line("on_event", "x", "echo")},
 		"two commands named /go":       {"main.lua": line("register_command", "go", "", "echo"), "commands/go.md": "text"},
@@ -136,4 +138,12 @@ func TestValidateRefusesWhatASessionWouldSkip(t *testing.T) {
 	s.must(err)
 	s.is(info.Summary(), "[commands: /go skills: go]")
 	s.has(info.Warnings, `unknown key "colour"`)
+}
+
+func TestValidateShowsWhatASingleFileWouldHold(t *testing.T) {
+	s := newSite(t)
+	s.write("p.lua", line("override_tool", obj{"name": "grep", "execute": "echo"}))
+	info, err := Validate(t.Context(), s.path("p.lua"), map[string]map[string]any{"capabilities": {"p": []any{"exec"}}}, rigOptions())
+	s.must(err)
+	s.is(info.Grants, "fs.read (**), hooks, notify, ui, exec, replace-builtin (grep)")
 }

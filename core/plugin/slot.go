@@ -24,8 +24,8 @@ type slot struct {
 
 	queue
 	// acting counts the plugin's running host calls, by the length of the event chain that led to each.
-	acting                         [maxChain + 1]atomic.Int32
-	logs, notices, spawns, entries bucket
+	acting                                  [maxChain + 1]atomic.Int32
+	logs, notices, spawns, entries, cancels bucket
 }
 
 // install puts a guest in the slot, or with nil empties it.
