@@ -96,6 +96,7 @@ require kcode.invalid/kcode.git/runtime-lua v0.0.0
 replace kcode.invalid/kcode.git/runtime-lua => ../runtime-lua
 
 require (
+	github.com/creack/pty v1.1.24
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2
 	golang.org/x/term v0.49.0
