@@ -126,7 +126,7 @@ func (s *Service) hear(e event.Event) {
 		for _, h := range s.listening(onWorktree) {
 			if !slices.Contains(chain, h.Name) {
 				text := fmt.Sprintf("path: %s\nbranch: %s", e.Data.String("path"), e.Data.String("branch"))
-				s.fire(h, &firing{text: text, origin: s.sessions.top(e.Data.String("session")), tree: e.Data.String("path"), chain: chain})
+				s.fire(h, &firing{text: text, origin: s.sessions.top(e.Data.String("session")), tree: e.Data.String("path"), cause: cause{chain: chain}})
 			}
 		}
 	}

@@ -19,18 +19,44 @@ import (
 var ErrNoHost = errors.New("no kcode is running in this project")
 
 // Hosts returns the project's long-lived hosts that answer, oldest first.
-func Hosts(ctx context.Context, p *project.Project) []Status { return poll(ctx, p, "", true) }
+func Hosts(ctx context.Context, p *project.Project) []Status {
+	hosts := []Status{}
+	for _, h := range poll(ctx, p, "", true) {
+		hosts = append(hosts, h.Status)
+	}
+	return hosts
+}
+
+// peer is a running host, and what decides whether a request is for it.
+type peer struct {
+	Status
+	socket string
+	// sessions holds the open ones' titles, by ID.
+	sessions map[string]string
+	triggers []string
+	used     time.Time
+}
+
+// find returns the ID of an open session. A title counts only for one that is not stored, and so has no known ID.
+func (h peer) find(id, title string) string {
+	for openID, openTitle := range h.sessions {
+		if openID == id || id == "" && title != "" && strings.EqualFold(openTitle, title) {
+			return openID
+		}
+	}
+	return ""
+}
 
 // survey is [Hosts] without one of them, and without the hooks.
-func survey(ctx context.Context, p *project.Project, except string) []Status {
+func survey(ctx context.Context, p *project.Project, except string) []peer {
 	return poll(ctx, p, except, false)
 }
 
-func poll(ctx context.Context, p *project.Project, except string, full bool) []Status {
+func poll(ctx context.Context, p *project.Project, except string, full bool) []peer {
 	ctx, cancel := context.WithTimeout(ctx, answerTime)
 	defer cancel()
 	paths := socket.List(socketsOf(p))
-	hosts := make([]Status, len(paths))
+	hosts := make([]peer, len(paths))
 	var asking sync.WaitGroup
 	for i, path := range paths {
 		asking.Go(func() {
@@ -38,14 +64,13 @@ func poll(ctx context.Context, p *project.Project, except string, full bool) []S
 				return
 			}
 			if r, err := ask(ctx, path, request{Op: opStatus, Full: full}, nil); err == nil && r.Status != nil {
-				hosts[i] = *r.Status
-				hosts[i].socket, hosts[i].sessions, hosts[i].triggers, hosts[i].used = path, r.Sessions, r.Triggers, r.Used
+				hosts[i] = peer{*r.Status, path, r.Sessions, r.Triggers, r.Used}
 			}
 		})
 	}
 	asking.Wait()
-	hosts = slices.DeleteFunc(hosts, func(h Status) bool { return h.socket == "" })
-	slices.SortFunc(hosts, func(a, b Status) int { return a.Started.Compare(b.Started) })
+	hosts = slices.DeleteFunc(hosts, func(h peer) bool { return h.socket == "" })
+	slices.SortFunc(hosts, func(a, b peer) int { return a.Started.Compare(b.Started) })
 	return hosts
 }
 
@@ -72,41 +97,43 @@ func Send(ctx context.Context, p *project.Project, t Trigger) (hooks []string, _
 	return nil, ErrNoHost
 }
 
-// Reconnect has running hosts connect to an MCP server anew, and returns the ones that did. With a
-// title, that is the host which has the session open or, if none has, the daemons. Otherwise it is all.
-func Reconnect(ctx context.Context, p *project.Project, server, title string) (done []Status, _ error) {
+// Reconnect has running hosts connect to an MCP server anew, and returns the process IDs of those
+// that did. With a title, that is the host which has the session open or, if none has, the daemons.
+// Otherwise it is all.
+func Reconnect(ctx context.Context, p *project.Project, server, title string) (pids []int, _ error) {
 	hosts := survey(ctx, p, "")
 	if title = plain.Line(title); title != "" {
 		id, unknown := core.NewStore(p).Titled(title)
-		if i := slices.IndexFunc(hosts, func(h Status) bool { return h.find(id, title) != "" }); i >= 0 {
+		if i := slices.IndexFunc(hosts, func(h peer) bool { return h.find(id, title) != "" }); i >= 0 {
 			hosts = hosts[i : i+1]
 		} else if unknown != nil {
 			return nil, fmt.Errorf("%w; `kcode sessions list` shows them", unknown)
 		} else {
-			hosts = slices.DeleteFunc(hosts, func(h Status) bool { return !h.Daemon })
+			hosts = slices.DeleteFunc(hosts, func(h peer) bool { return !h.Daemon })
 		}
 	}
 	return askEach(ctx, hosts, request{Op: opReconnect, Server: server})
 }
 
-// Stop ends the project's daemons, waits until they have closed, and returns them. It leaves front ends alone.
-func Stop(ctx context.Context, p *project.Project) (stopped []Status, _ error) {
+// Stop ends the project's daemons, waits until they have closed, and returns their process IDs.
+// It leaves front ends alone.
+func Stop(ctx context.Context, p *project.Project) (pids []int, _ error) {
 	const patience = time.Minute
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it has not ended after %v", patience))
 	defer cancel()
-	return askEach(ctx, slices.DeleteFunc(survey(ctx, p, ""), func(h Status) bool { return !h.Daemon }), request{Op: opStop})
+	return askEach(ctx, slices.DeleteFunc(survey(ctx, p, ""), func(h peer) bool { return !h.Daemon }), request{Op: opStop})
 }
 
-func askEach(ctx context.Context, hosts []Status, q request) (done []Status, failure error) {
+func askEach(ctx context.Context, hosts []peer, q request) (pids []int, failure error) {
 	if len(hosts) == 0 {
 		return nil, ErrNoHost
 	}
 	for _, h := range hosts {
 		if _, err := ask(ctx, h.socket, q, nil); err != nil {
-			failure = errors.Join(failure, fmt.Errorf("%v: %w", h, err))
+			failure = errors.Join(failure, fmt.Errorf("%s: %w", h.name(), err))
 		} else {
-			done = append(done, h)
+			pids = append(pids, h.PID)
 		}
 	}
-	return done, failure
+	return pids, failure
 }

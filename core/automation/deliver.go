@@ -120,7 +120,7 @@ func (s *Service) owner(ctx context.Context, t *target) string {
 	if t.Title != "" {
 		id, _ = s.host.Store().Titled(t.Title) // one with no message yet is not stored
 	} else if id == "" {
-		user := slices.MaxFunc(others, func(a, b Status) int { return a.used.Compare(b.used) })
+		user := slices.MaxFunc(others, func(a, b peer) int { return a.used.Compare(b.used) })
 		if user.used.After(st.lastUsed()) {
 			return user.socket
 		} else if s.host.Attended(s.life) {

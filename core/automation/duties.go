@@ -174,18 +174,10 @@ func (st *station) unwatched(err error) {
 
 func (st *station) filesChanged(changes []watch.Change) {
 	duties := *st.duties.Load()
+	st.edits.settle(st.life, slices.MaxFunc(changes, func(a, b watch.Change) int { return a.To.Compare(b.To) }).To)
 	for _, h := range st.listening(onFiles) {
-		f := &firing{}
-		for _, c := range changes {
-			if !duties[sourcePrefix+h.Name] || !h.matches(c.Path) {
-				continue
-			}
-			if authors := st.edits.authors(c); !slices.Contains(authors, h.Name) {
-				f.paths, f.chain = append(f.paths, c.Path), union(f.chain, authors)
-			}
-		}
-		if len(f.paths) > 0 {
-			st.fire(h, f)
+		if duties[sourcePrefix+h.Name] {
+			st.fireFor(h, changes)
 		}
 	}
 	// Unless the same extensions hear them in another host.
@@ -194,5 +186,28 @@ func (st *station) filesChanged(changes []watch.Change) {
 		for _, c := range changes {
 			st.host.Emit(ctx, event.FileChanged, event.Data{"path": c.Path})
 		}
+	}
+}
+
+// fireFor fires a hook once for all the changes that it cares about and did not make.
+func (st *station) fireFor(h *hook, changes []watch.Change) {
+	f, output := &firing{cause: cause{doubts: maxDoubts}}, ""
+	for _, c := range changes {
+		if !h.matches(c.Path) {
+			continue
+		}
+		switch why, whose := st.edits.judge(h.Name, c); whose {
+		case foreign:
+			f.paths, f.cause = append(f.paths, c.Path), cause{union(f.chain, why.chain), min(f.doubts, why.doubts)}
+		case presumedOwn:
+			output = c.Path
+		case own:
+		}
+	}
+	if output != "" {
+		st.ledger.fail(h.Name, fmt.Sprintf("%q keeps changing during its commands, and is taken for their work; if it is, leave it out of the filter or add it to .gitignore", output))
+	}
+	if len(f.paths) > 0 {
+		st.fire(h, f)
 	}
 }

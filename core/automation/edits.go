@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"sync"
@@ -12,22 +13,44 @@ import (
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-// editMemory outlasts the longest that the watcher holds a batch back.
-const editMemory = 2 * time.Minute
+const (
+	// editMemory outlasts the longest that the watcher holds a batch back.
+	editMemory = 2 * time.Minute
+	// edge is the time at each end of a command in which a change is taken for the command's own. It
+	// covers all of a formatter, and little of a test run.
+	edge = time.Second
+	// maxDoubts is how many runs in a row may be fired by changes in the middle of the hook's own commands.
+	maxDoubts = 3
+	// maxOutputs bounds the memory of files that commands were found to write.
+	maxOutputs = 4096
+)
 
 // edits remembers when hooks' turns could write. The system does not say who changed a file, so a
 // change is put down to the calls that were running at the time.
+//
+// One in the middle of a long command is in doubt: it is more often a person's save than the command's
+// work. So it fires the hook, until that has happened too many times in a row.
 type edits struct {
 	mu    sync.Mutex
 	spans []span
+	// outputs holds the files that went on changing so, until they are seen to change at another time.
+	outputs map[string]bool
 }
 
 // span is one call. to is zero while it runs.
 type span struct {
 	of         *firing
 	call, path string
-	chain      []string
-	from, to   time.Time
+	cause
+	from, to time.Time
+}
+
+// cause is what led to a firing, or to a change.
+type cause struct {
+	// chain names the hooks whose work led to it.
+	chain []string
+	// doubts counts the changes in doubt among its causes.
+	doubts int
 }
 
 // followWrites tells of the calls with this source that can write, until stop is called.
@@ -54,12 +77,12 @@ func (s *Service) followWrites(source string, tell func(progress)) (stop func())
 	})
 }
 
-func (e *edits) note(f *firing, chain []string, p progress) {
+func (e *edits) note(f *firing, why cause, p progress) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !p.Ended {
 		e.spans = slices.DeleteFunc(e.spans, func(s span) bool { return !s.to.IsZero() && time.Since(s.to) > editMemory })
-		e.spans = append(e.spans, span{of: f, call: p.Call, path: p.Path, chain: chain, from: p.At})
+		e.spans = append(e.spans, span{of: f, call: p.Call, path: p.Path, cause: why, from: p.At})
 		return
 	}
 	for i, s := range e.spans {
@@ -80,14 +103,57 @@ func (e *edits) end(f *firing) {
 	}
 }
 
-// authors returns the hooks whose work made a change, or led to the work that did.
-func (e *edits) authors(c watch.Change) (chain []string) {
+// settle waits until it is known whether a change at that time came at the end of a command.
+func (e *edits) settle(ctx context.Context, at time.Time) {
+	undecided := func() bool {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		return slices.ContainsFunc(e.spans, func(s span) bool { return s.path == "" && s.to.IsZero() && at.Sub(s.from) > edge })
+	}
+	for ctx.Err() == nil && time.Since(at) < edge && undecided() {
+		time.Sleep(edge / 50)
+	}
+}
+
+// verdict is whose a change is, for one hook.
+type verdict int
+
+const (
+	// foreign changes fire the hook.
+	foreign verdict = iota
+	own
+	// presumedOwn is own for a file that has just run out of the benefit of the doubt.
+	presumedOwn
+)
+
+// judge says whether a hook's work made a change, or led to the work that did.
+func (e *edits) judge(hook string, c watch.Change) (why cause, _ verdict) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	doubtful := false
 	for _, s := range e.spans {
-		if (s.path == "" || s.path == c.Path) && !c.To.Before(s.from) && (s.to.IsZero() || !c.From.After(s.to)) {
-			chain = union(chain, s.chain)
+		if s.path != "" && s.path != c.Path || c.To.Before(s.from) || !s.to.IsZero() && c.From.After(s.to) {
+			continue
 		}
+		if slices.Contains(s.chain, hook) {
+			if s.path != "" || e.outputs[c.Path] || c.From.Sub(s.from) < edge || !s.to.IsZero() && s.to.Sub(c.To) < edge {
+				return cause{}, own
+			}
+			doubtful = true
+		}
+		why = cause{union(why.chain, s.chain), max(why.doubts, s.doubts)}
 	}
-	return chain
+	switch {
+	case why.chain == nil:
+		delete(e.outputs, c.Path)
+	case doubtful && why.doubts < maxDoubts:
+		why.doubts++
+	case doubtful:
+		if e.outputs == nil || len(e.outputs) >= maxOutputs {
+			e.outputs = map[string]bool{}
+		}
+		e.outputs[c.Path] = true
+		return cause{}, presumedOwn
+	}
+	return why, foreign
 }

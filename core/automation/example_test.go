@@ -2,6 +2,7 @@ package automation_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -72,4 +73,31 @@ func ExampleService_Serve() {
 func ExampleCheck() {
 	fmt.Println(automation.Check(&config.Config{Hooks: []config.Hook{{Name: "nightly", On: "timer:cron", Schedule: "0 0 30 2 *", Run: "/review"}}}))
 	// Output: [hook "nightly": the schedule "0 0 30 2 *" is never due; check its day and month]
+}
+
+// A script hands a trigger to a running host, or else runs it itself.
+func ExampleSend() {
+	host, done := openHost()
+	defer done()
+	ctx, shipped := context.Background(), automation.Trigger{Name: "shipped"}
+	if _, err := automation.Send(ctx, host.Project(), shipped); errors.Is(err, automation.ErrNoHost) {
+		fmt.Println(automation.Attach(host).Fire(ctx, shipped))
+	}
+	// Output: [Staging is healthy.] <nil>
+}
+
+func ExampleStop() {
+	host, done := openHost()
+	defer done()
+	ctx, ready := context.Background(), make(chan struct{})
+	go func() {
+		defer host.Close()
+		if err := automation.Attach(host).Serve(ctx, func(automation.Status) { close(ready) }); err != nil {
+			log.Fatal(err)
+		}
+	}()
+	<-ready
+	pids, err := automation.Stop(ctx, host.Project())
+	fmt.Println(len(pids), "stopped:", err)
+	// Output: 1 stopped: <nil>
 }

@@ -34,8 +34,7 @@ type firing struct {
 	paths []string
 	// title overrides the hook's session. origin is the session in which it happened, and tree the new worktree.
 	title, origin, tree string
-	// chain names the hooks whose work led to it.
-	chain []string
+	cause
 	// ticket is set for a trigger that must outlast the process.
 	ticket *spool.Ticket
 	// ended, if set, is told the outcome in place of the user.
@@ -62,7 +61,16 @@ type lane struct{ running, waiting []*firing }
 
 // fire is [Service.offer] for a firing whose refusal nobody else would report.
 func (s *Service) fire(h *hook, f *firing) {
-	if err := s.offer(h, f); err != nil {
+	var err error
+	if f.hook = h; h.Concurrency == "replace" { // a run is not interrupted for one that may not start
+		if err = s.ledger.afford(h); err != nil {
+			err = dropped{err}
+		}
+	}
+	if err == nil {
+		err = s.offer(h, f)
+	}
+	if err != nil {
 		s.discard(f, err)
 	}
 }
@@ -96,6 +104,7 @@ func (s *Service) offer(h *hook, f *firing) error {
 		s.replace(l, f)
 	case last >= 0 && (h.On == onFiles || h.On == onTimer) && !f.asked():
 		l.waiting[last].absorb(f) // one run catches up with all of them
+		l.waiting[last].doubts = min(l.waiting[last].doubts, f.doubts)
 		return nil
 	case len(l.waiting) >= maxWaiting:
 		return dropped{fmt.Errorf("%d firings are waiting already, which is the limit", maxWaiting)}

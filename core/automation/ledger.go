@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -56,6 +57,13 @@ func (e *ledgerEntry) charge(h *hook) error {
 		e.Rested = e.Rested.Add(share)
 	}
 	return nil
+}
+
+// afford says why a run would be refused now.
+func (l ledger) afford(h *hook) error {
+	entries, err := l.read()
+	entry := entries[h.Name]
+	return cmp.Or(err, entry.charge(h))
 }
 
 // begin notes a run, or refuses it.

@@ -33,12 +33,12 @@ func (s *Service) perform(ctx context.Context, f *firing) (outcome, error) {
 		f.ticket.Start()
 		return outcome{}, post(ctx, h, f.origin)
 	}
-	chain := union(f.chain, []string{h.Name})
+	why := cause{union(f.chain, []string{h.Name}), f.doubts}
 	defer s.edits.end(f)
 	var posted chan error
 	out, err := s.deliver(ctx, f.job(h), func(p progress) {
 		if p.Session == "" {
-			s.edits.note(f, chain, p)
+			s.edits.note(f, why, p)
 			return
 		}
 		if f.ticket.Start(); h.webhook != nil {

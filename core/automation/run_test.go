@@ -31,7 +31,7 @@ func TestTriggerTextIsMarkedAsData(t *testing.T) {
 	w.Must(err)
 	_, err = w.run().Fire(t.Context(), Trigger{Name: "biult"})
 	w.Has(fmt.Sprint(err), `did you mean "Built"`)
-	_, err = w.run().Fire(t.Context(), Trigger{Name: "built", Text: strings.Repeat("x", MaxText+1)})
+	_, err = w.run().Fire(t.Context(), Trigger{Name: "built", Text: strings.Repeat("x", maxText+1)})
 	w.Has(fmt.Sprint(err), "limit of 256 KiB")
 }
 
@@ -237,4 +237,14 @@ func TestKeepAwake(t *testing.T) {
 	w.Must(os.RemoveAll(filepath.Join(w.Root, "bin")))
 	p.say("again")
 	w.until("a warning", func() bool { return strings.Contains(p.warnings(), "may sleep") })
+}
+
+func TestARunIsNotReplacedByOneThatIsOverTheRate(t *testing.T) {
+	w := newWorld(t, `name = "h"; on = "timer:cron"; schedule = "24h"; prompt = "Go."; concurrency = "replace"; max_per_hour = 1`)
+	p, open := w.run(), w.gate()
+	p.fire(p.hook("h"), &firing{})
+	w.awaitPrompts(1)
+	p.fire(p.hook("h"), &firing{})
+	open()
+	p.finishes("dropped", "done")
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"kcode.invalid/kcode.git/core"
@@ -23,29 +24,30 @@ type Status struct {
 	Ready   bool         `json:"ready"`
 	Started time.Time    `json:"started"`
 	Hooks   []HookStatus `json:"hooks"`
-
-	socket   string
-	sessions map[string]string
-	triggers []string
-	used     time.Time
 }
 
-// String names the host, as in "the daemon (pid 4242)".
+// String describes the host and its hooks, in lines that are safe for a terminal.
 func (s Status) String() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "Running since %s: %s\n", s.Started.Local().Format("Mon 2 Jan 15:04"), s.name())
+	if rows, problems := s.table(); len(s.Hooks) > 0 {
+		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+		for _, row := range rows {
+			fmt.Fprintln(columns, strings.Join(row, "\t"))
+		}
+		_ = columns.Flush() // a builder cannot fail
+		for _, problem := range problems {
+			fmt.Fprintln(&out, "problem:", problem)
+		}
+	}
+	return out.String()
+}
+
+func (s Status) name() string {
 	if s.Daemon {
 		return fmt.Sprintf("the daemon (pid %d)", s.PID)
 	}
 	return fmt.Sprintf("the interactive kcode (pid %d)", s.PID)
-}
-
-// find returns the ID of an open session. A title counts only for one that is not stored, and so has no known ID.
-func (s Status) find(id, title string) string {
-	for openID, openTitle := range s.sessions {
-		if openID == id || id == "" && title != "" && strings.EqualFold(openTitle, title) {
-			return openID
-		}
-	}
-	return ""
 }
 
 // HookStatus describes a hook, or an extension's timer.
@@ -126,14 +128,14 @@ func (s *Service) stateOf(h *hook) (state string, waiting int) {
 	return "idle", 0
 }
 
-// Table returns the hooks as rows of text under a header, and a line for each one's latest problem.
-func (s Status) Table() (rows [][]string, problems []string) {
+// table returns the hooks as rows of text under a header, and a line for each one's latest problem.
+func (s Status) table() (rows [][]string, problems []string) {
 	rows = [][]string{{"Hook", "On", "State", "Last", "Next"}}
 	for _, h := range s.Hooks {
 		if h.Waiting > 0 {
 			h.State += fmt.Sprintf(", %d waiting", h.Waiting)
 		}
-		rows = append(rows, []string{h.Name, h.On, h.State, clock(h.Last), clock(h.Next)})
+		rows = append(rows, []string{plain.Line(h.Name), plain.Line(h.On), h.State, clock(h.Last), clock(h.Next)})
 		if !h.ErrorTime.IsZero() {
 			problems = append(problems, fmt.Sprintf("%s, %s: %s", h.Name, clock(h.ErrorTime), plain.Line(h.Error)))
 		} else if h.Error != "" {
@@ -198,7 +200,7 @@ func (s *Service) overview(ctx context.Context) string {
 			}
 		}
 	}
-	rows, problems := status.Table()
+	rows, problems := status.table()
 	for _, row := range rows[1:] {
 		row[0], row[1] = plain.Code(row[0]), plain.Code(row[1])
 	}

@@ -14,10 +14,8 @@ import (
 	"kcode.invalid/kcode.git/core/plain"
 )
 
-// MaxText is the most bytes of text that a trigger may carry.
-const MaxText = 256 << 10
-
 const (
+	maxText       = 256 << 10
 	ticketVersion = 1
 	// maxAge is how long a trigger waits for the next host.
 	maxAge = 24 * time.Hour
@@ -26,7 +24,7 @@ const (
 // Trigger fires the hooks that are on "webhook:NAME".
 type Trigger struct {
 	Name string `json:"name"`
-	// Text reaches the model marked as data.
+	// Text reaches the model marked as data. It may have up to 256 KiB.
 	Text string `json:"text,omitempty"`
 	// Session is the title of a session to use in place of the hooks' own.
 	Session string `json:"session,omitempty"`
@@ -41,8 +39,8 @@ type ticket struct {
 }
 
 func (t Trigger) check() error {
-	if len(t.Text) > MaxText {
-		return fmt.Errorf("the trigger's text is over the limit of %d KiB; save it to a file and name that", MaxText>>10)
+	if len(t.Text) > maxText {
+		return fmt.Errorf("the trigger's text is over the limit of %d KiB; save it to a file and name that", maxText>>10)
 	}
 	return nil
 }
@@ -132,11 +130,11 @@ func (s *Service) accept(t Trigger) (took []string, _ error) {
 
 // acceptFor refuses now what would be dropped later, while the sender can still be told.
 func (s *Service) acceptFor(h *hook, t Trigger) error {
-	entries, err := s.ledger.read()
-	entry, f := entries[h.Name], t.firing()
-	if err = cmp.Or(t.check(), s.vouch(h), err, entry.charge(h)); err != nil {
+	err := cmp.Or(t.check(), s.vouch(h), s.ledger.afford(h))
+	if err != nil {
 		return err
 	}
+	f := t.firing()
 	if f.ticket, err = s.spool.Put(ticket{ticketVersion, h.Name, time.Now(), t}); err != nil {
 		return err
 	}

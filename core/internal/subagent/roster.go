@@ -32,7 +32,11 @@ type child struct {
 	cost    float64
 }
 
-type tally struct{ started int }
+// tally is one turn.
+type tally struct {
+	started int
+	byHook  bool
+}
 
 // roster is the running children, and the latest finished ones.
 type roster struct {
@@ -57,6 +61,16 @@ func (r *roster) depthOf(s *core.Session) int {
 		return c.depth
 	}
 	return 0
+}
+
+// mayDetach reports whether the agent of a session may leave a child running. A child ends with its turn,
+// so nobody would be left to hear from one of its own. A hook's limits and its guard against loops end
+// with its turn, so a later report would wake the session outside them.
+func (r *roster) mayDetach(s *core.Session) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	turn := r.turns[s.ID()]
+	return r.of(s) == nil && (turn == nil || !turn.byHook)
 }
 
 // enrol applies the limits, and makes the name unique among the running children.
@@ -125,7 +139,7 @@ func (r *roster) hear(e event.Event) {
 		}
 	}
 	if delete(r.turns, id); e.Kind == event.TurnStarted {
-		r.turns[id] = &tally{}
+		r.turns[id] = &tally{byHook: strings.HasPrefix(e.Source, "hook:")}
 	}
 }
 

@@ -99,8 +99,7 @@ func (m *manager) run(ctx context.Context, call tool.Call, req request) (tool.Re
 	if req.Worktree && parent.Status().Mode == permission.Plan {
 		return tool.Result{}, errors.New("plan mode makes no worktree; leave that out")
 	}
-	// A child ends with its turn, so nobody would be left to hear from a background child of its own.
-	if req.Background = req.Background && (m.depthOf(parent) == 0 || call.Caller != tool.ByModel); req.Background {
+	if req.Background = req.Background && (m.mayDetach(parent) || call.Caller != tool.ByModel); req.Background {
 		ctx = context.WithoutCancel(ctx)
 	}
 	ctx, stop := context.WithCancelCause(ctx)

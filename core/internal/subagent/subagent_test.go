@@ -178,3 +178,25 @@ func TestASessionReturnsToItsWorktree(t *testing.T) {
 	r.Say("read")
 	r.Has(kept+r.Last().Messages[len(r.Last().Messages)-1].Text()+r.Read("a"), filepath.Join(r.Home, ".kcode"), "apart", "(missing)")
 }
+
+func TestAHooksTurnWaitsForItsChildren(t *testing.T) {
+	r := rig(t, call("subagent", `{"prompt":"look","background":true}`), say("FINDINGS"), say("noted"))
+	_, err := r.Session.Prompt(t.Context(), core.Input{Text: "go", Source: "hook:h", Intent: event.Automation})
+	r.Must(errors.Join(err, r.Wait(t.Context())))
+	if r.Has(r.Sent(), "FINDINGS", "!Started"); len(r.Seen(event.TurnStarted)) != 2 {
+		t.Error("the report woke the session")
+	}
+}
+
+func TestAPluginsChildGetsASessionWhileTheLatestIsInUse(t *testing.T) {
+	r := rig(t, say("hello"), say("FINDINGS"))
+	r.Say("the user's words")
+	daemon := r.Another()
+	subagent.Attach(daemon)
+	r.Has(daemon.Call(t.Context(), tool.Call{Name: "subagent", Caller: "plugin:p", Args: []byte(`{"prompt":"look","background":true}`)}).Text, "Started")
+	r.Must(daemon.Wait(t.Context()))
+	r.Has(r.Sent(), "FINDINGS", "!the user's words")
+	if active, err := daemon.Active(); err != nil || active.ID() == r.Session.ID() {
+		t.Errorf("the plugin's notes would not follow the report: %v", err)
+	}
+}

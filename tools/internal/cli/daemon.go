@@ -53,7 +53,7 @@ func (a *app) runDaemon(ctx context.Context) error {
 		if err := host.CheckModel(host.Config().DefaultModel); err != nil {
 			host.Warn(ctx, "%v", err)
 		}
-		fmt.Fprintf(a.stderr, "kcode: %v serves %s; hooks and timers: %d\n", status, plain.Line(host.Project().Root), len(status.Hooks))
+		fmt.Fprintf(a.stderr, "kcode: the daemon (pid %d) serves %s; hooks and timers: %d\n", status.PID, plain.Line(host.Project().Root), len(status.Hooks))
 	})
 	if _, misconfigured := errors.AsType[*core.SetupError](err); misconfigured {
 		err = usage(err)
@@ -71,26 +71,14 @@ func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 		err = a.printJSON(hosts)
 	} else {
 		for _, h := range hosts {
-			err = cmp.Or(err, a.printHost(h))
+			_, printErr := fmt.Fprint(a.stdout, h)
+			err = cmp.Or(err, printErr)
 		}
 	}
 	if len(hosts) == 0 {
 		return fmt.Errorf("%w; start one with `kcode daemon`", automation.ErrNoHost)
 	} else if i := slices.IndexFunc(hosts, func(h automation.Status) bool { return !h.Ready }); i >= 0 {
-		return fmt.Errorf("%v is still starting", hosts[i])
-	}
-	return err
-}
-
-func (a *app) printHost(h automation.Status) error {
-	fmt.Fprintf(a.stdout, "Running since %s: %v\n", h.Started.Local().Format("Mon 2 Jan 15:04"), h)
-	if len(h.Hooks) == 0 {
-		return nil
-	}
-	rows, problems := h.Table()
-	err := a.printTable(rows)
-	for _, problem := range problems {
-		fmt.Fprintln(a.stdout, "problem:", problem)
+		return fmt.Errorf("the kcode with pid %d is still starting", hosts[i].PID)
 	}
 	return err
 }
@@ -101,8 +89,8 @@ func (a *app) stopDaemon(ctx context.Context) error {
 		return err
 	}
 	stopped, err := automation.Stop(ctx, p)
-	for _, h := range stopped {
-		fmt.Fprintf(a.stdout, "Stopped %v.\n", h)
+	for _, pid := range stopped {
+		fmt.Fprintf(a.stdout, "Stopped the daemon (pid %d).\n", pid)
 	}
 	if errors.Is(err, automation.ErrNoHost) {
 		return errors.New("no daemon is running in this project")
@@ -169,9 +157,9 @@ func (a *app) reconnectRunning(ctx context.Context, server, title string) (bool,
 	if err != nil {
 		return true, err
 	}
-	hosts, err := automation.Reconnect(ctx, p, server, title)
-	for _, h := range hosts {
-		fmt.Fprintf(a.stdout, "%s is connected anew in %v.\n", plain.Line(server), h)
+	pids, err := automation.Reconnect(ctx, p, server, title)
+	for _, pid := range pids {
+		fmt.Fprintf(a.stdout, "%s is connected anew in the running kcode (pid %d).\n", plain.Line(server), pid)
 	}
 	if errors.Is(err, automation.ErrNoHost) && title != "" {
 		fmt.Fprintf(a.stderr, "No running kcode has the session %q; it connects when it is resumed.\n", title)
