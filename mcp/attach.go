@@ -45,17 +45,22 @@ type attachment struct {
 
 func (a *attachment) options() *Options {
 	opts := ProjectOptions(a.host.Project(), a.host.Config().MCP)
-	opts.Environ, opts.Ask, opts.OnChange, opts.prompts = append([]string{}, a.host.Environ()...), a.host.Ask, a.changed, true
+	opts.Environ, opts.Ask, opts.OnChange = append([]string{}, a.host.Environ()...), a.host.Ask, a.changed
 	return opts
+}
+
+// servers reads the files, and warns of their faults.
+func (a *attachment) servers(ctx context.Context) []Server {
+	servers, warnings := projectServers(a.host.Project(), &ConfigOptions{Environ: append([]string{}, a.host.Environ()...), getenv: a.host.Getenv})
+	for _, warning := range warnings {
+		a.host.Warn(ctx, "%s", warning)
+	}
+	return servers
 }
 
 func (a *attachment) load(ctx context.Context) error {
 	opts := a.options()
-	servers, warnings := projectServers(a.host.Project(), &ConfigOptions{Environ: opts.Environ, getenv: a.host.Getenv})
-	for _, warning := range warnings {
-		a.host.Warn(ctx, "%s", warning)
-	}
-	a.pool.reconfigure(servers, opts)
+	a.pool.reconfigure(a.servers(ctx), opts)
 	defer time.AfterFunc(slowStart, func() {
 		for _, s := range a.pool.Catalog().Sources {
 			if s.Status == Connecting {

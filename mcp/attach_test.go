@@ -207,6 +207,27 @@ func TestReloadFollowsFilesTrustAndPolicy(t *testing.T) {
 	equal(t, h.has("kept.echo"), false)
 }
 
+func TestReconnectReadsTheEntryAgain(t *testing.T) {
+	t.Parallel()
+	h := openHost(t, "", faked(t, "up", "dies"))
+	mine, shared := mcp.ConfigFiles(h.Project())
+	write(t, mine, "")
+	check(t, mcp.AddServer(mine, faked(t, "up", "plain")))
+	contains(t, h.command(t, "mcp", "reconnect up").Text, "is connected")
+
+	check(t, mcp.AddServer(shared, faked(t, "theirs", "plain")))
+	check(t, h.Project().Trust())
+	h.command(t, "mcp", "reconnect theirs")
+	equal(t, h.has("theirs.echo"), true)
+
+	unseen := faked(t, "theirs", "plain")
+	write(t, shared, "")
+	check(t, mcp.AddServer(shared, unseen))
+	h.command(t, "mcp", "reconnect theirs")
+	equal(t, journalOf(unseen), "")
+	contains(t, h.warnings(), "kcode trust")
+}
+
 func TestChangedListReachesTheHost(t *testing.T) {
 	t.Parallel()
 	h := openHost(t, "", faked(t, "up", "plain"))

@@ -21,17 +21,15 @@ const maxQuestions = 16
 //nolint:staticcheck // The newest protocol deprecates roots and logging, but most servers predate it.
 func (c *client) sdkClient() *sdk.Client {
 	opts := &sdk.ClientOptions{
-		Capabilities:           &sdk.ClientCapabilities{},
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { signal(c.changed) },
+		Capabilities:             &sdk.ClientCapabilities{},
+		ToolListChangedHandler:   func(context.Context, *sdk.ToolListChangedRequest) { signal(c.changed) },
+		PromptListChangedHandler: func(context.Context, *sdk.PromptListChangedRequest) { signal(c.changed) },
 		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) {
 			c.requests.progress(r.Params)
 		},
 		LoggingMessageHandler: func(_ context.Context, r *sdk.LoggingMessageRequest) {
 			_, _ = fmt.Fprintf(c.log, "[%s] %v\n", r.Params.Level, r.Params.Data)
 		},
-	}
-	if c.opts.prompts {
-		opts.PromptListChangedHandler = func(context.Context, *sdk.PromptListChangedRequest) { signal(c.changed) }
 	}
 	if c.opts.Ask != nil {
 		opts.ElicitationHandler = c.elicit

@@ -98,18 +98,33 @@ func (a *attachment) mend(ctx context.Context, verb, name string) (_ string, err
 			return "", err
 		}
 	}
-	s, err := a.source(name)
+	server, err := a.current(ctx, name)
 	if err == nil && verb == "login" {
-		err = Login(ctx, s.Server, a.showLogin, a.options())
+		err = Login(ctx, server, a.showLogin, a.options())
 	}
 	if err == nil {
-		err = a.pool.Reconnect(ctx, name)
+		err = a.pool.restart(ctx, server)
 	}
 	if err != nil {
 		return "", err
 	}
-	s, err = a.source(name)
+	s, err := a.source(name)
 	return fmt.Sprintf("%s is connected: %s.", plain.Code(name), s.Summary()), err
+}
+
+// current returns a server as the files have it now, since a user who reconnects has often just mended
+// or added its entry. One that they no longer give stays as it was started.
+func (a *attachment) current(ctx context.Context, name string) (Server, error) {
+	project := a.host.Project()
+	project.Recheck()
+	if notice := project.Notice(); notice != "" {
+		a.host.Warn(ctx, "%s", notice)
+	}
+	if server, err := FindServer(a.servers(ctx), name); err == nil {
+		return server, nil
+	}
+	s, err := a.source(name)
+	return s.Server, err
 }
 
 func (a *attachment) pick(ctx context.Context, verb string) (string, error) {

@@ -167,6 +167,9 @@ func parseEntry(name string, raw json.RawMessage, vars *variables) (Server, erro
 	}
 	s := e.server(name, vars.expand)
 	s.written = e.server(name, func(text string) string { return text }).String()
+	if strings.HasPrefix(s.Command, "~/") {
+		s.Command = vars.path(s.Command)
+	}
 	if s.Dir != "" {
 		s.Dir = vars.path(s.Dir)
 	}
@@ -208,7 +211,7 @@ func (e entry) server(name string, expand func(string) string) Server {
 func (e entry) transport() string {
 	spelt, _ := e.Transport.(string)
 	spelt = cmp.Or(e.Type, spelt)
-	switch folded := strings.ToLower(spelt); folded {
+	switch folded := strings.ToLower(strings.TrimSpace(spelt)); folded {
 	case "streamable-http", "streamable_http", "streamablehttp":
 		return link.HTTP
 	case "local":

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -182,4 +183,31 @@ func FuzzConfig(f *testing.F) {
 			t.Errorf("%v became %v, %v: %s", before, after, err, edited)
 		}
 	})
+}
+
+func FuzzEnvFile(f *testing.F) {
+	f.Add("\uFEFF# keys\r\nexport A = \"x\\n\" # why\r\nB='\nC=\n=\nD", "a 'b' \"c\" #d")
+	dir := f.TempDir()
+	path := write(f, filepath.Join(dir, "mcp.json"), `{"a": {"command": "x", "envFile": "env"}}`)
+	f.Fuzz(func(t *testing.T, before, value string) {
+		write(t, filepath.Join(dir, "env"), before+"\nLAST="+strconv.Quote(value))
+		servers, warnings, err := mcp.ReadConfig(path, &mcp.ConfigOptions{Environ: []string{}})
+		if err != nil || len(servers) != 1 || servers[0].Env["LAST"] != value {
+			t.Errorf("got %#v, %v, %v", servers, warnings, err)
+		}
+	})
+}
+
+func TestACommandWithAPath(t *testing.T) {
+	t.Parallel()
+	home, root := t.TempDir(), t.TempDir()
+	check(t, os.WriteFile(filepath.Join(root, "plain.js"), nil, 0o600))
+	path := write(t, filepath.Join(root, ".mcp.json"), `{
+		"a": {"command": "~/bin/gone"}, "b": {"command": "./gone --flag"}, "c": {"command": "./plain.js"}}`)
+	servers, _, err := mcp.ReadConfig(path, &mcp.ConfigOptions{UserHome: home})
+	check(t, err)
+	sources := connect(t, &mcp.Options{Root: root}, servers...).Catalog().Sources
+	contains(t, sources[0].Err, "there is no program "+filepath.Join(home, "bin", "gone"))
+	contains(t, sources[1].Err, filepath.Join(root, "gone"), `"args"`)
+	contains(t, sources[2].Err, "chmod +x")
 }

@@ -37,7 +37,7 @@ func (c *client) list(l *link.Link) (Source, error) {
 			source.Tools = append(source.Tools, c.tool(d))
 		}
 	}
-	if offers.Prompts != nil && c.opts.prompts {
+	if offers.Prompts != nil {
 		listed, err := pages(ctx, l.Do, "prompts", listPrompts)
 		if err != nil {
 			c.log.Notef("listing its prompts: %v", err)

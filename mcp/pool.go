@@ -38,9 +38,6 @@ type Options struct {
 	Ask func(ctx context.Context, d core.Dialog) (core.Answer, error)
 	// OnChange gets each new catalog, in order. It must not wait for the pool or change it.
 	OnChange func(*Catalog)
-
-	// prompts has them listed along with the tools.
-	prompts bool
 }
 
 func (o *Options) withDefaults() *Options {
@@ -119,15 +116,18 @@ func (p *Pool) Add(s Server) {
 
 // Reconnect ends a server's connection and its process, starts both anew, and returns the outcome.
 func (p *Pool) Reconnect(ctx context.Context, name string) error {
-	var c *client
-	err := errClosed
-	p.change(func() {
-		if c, err = p.find(name); err == nil {
-			c = p.start(c.server)
-		}
-	})
+	c, err := p.client(name)
 	if err != nil {
 		return err
+	}
+	return p.restart(ctx, c.server)
+}
+
+// restart starts a server in place of any other of its name, and returns the outcome.
+func (p *Pool) restart(ctx context.Context, s Server) error {
+	var c *client
+	if p.change(func() { c = p.start(s) }); c == nil {
+		return errClosed
 	}
 	if err := c.wait(ctx); err != nil {
 		return err
@@ -236,10 +236,6 @@ func (p *Pool) snapshot(revision int) *Catalog {
 func (p *Pool) client(name string) (*client, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.find(name)
-}
-
-func (p *Pool) find(name string) (*client, error) {
 	if c := p.clients[name]; c != nil {
 		return c, nil
 	}

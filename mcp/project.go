@@ -61,8 +61,8 @@ func ProjectOptions(p *project.Project, settings config.MCP) *Options {
 	}
 }
 
-// Find returns the server of a name, or an error that lists the names there are.
-func Find(servers []Server, name string) (Server, error) {
+// FindServer returns the server of a name, or an error that lists the names there are.
+func FindServer(servers []Server, name string) (Server, error) {
 	named := byName(servers)
 	if s, ok := named[name]; ok {
 		return s, nil

@@ -94,6 +94,8 @@ func (s Server) check() error {
 		return errors.New(`WebSocket is not an MCP transport that kcode speaks; use the server's "http" or "sse" address`)
 	case !slices.Contains([]string{"", link.Stdio, link.HTTP, link.SSE}, s.Type):
 		return fmt.Errorf(`"type" is %q; it must be "stdio", "http" or "sse"`, s.Type)
+	case s.OAuth.CallbackPort < 0 || s.OAuth.CallbackPort > 65535:
+		return fmt.Errorf(`"callbackPort" is %d; a port is from 1 to 65535`, s.OAuth.CallbackPort)
 	case s.Command != "" && s.URL != "":
 		return errors.New(`it has both a "command" and a "url"; keep one, or set "type"`)
 	case s.Command == "" && (s.Type == link.Stdio || s.Type == "" && s.URL == ""):

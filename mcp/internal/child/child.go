@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -79,8 +80,19 @@ func Start(p Program, stderr io.Writer) (*Process, error) {
 
 // find looks on the program's own PATH, which its configuration may have set.
 func find(p Program) (string, error) {
-	if filepath.Base(p.Command) != p.Command {
-		return p.Command, nil
+	if path := p.Command; filepath.Base(path) != path {
+		if !filepath.IsAbs(path) {
+			path, _ = filepath.Abs(filepath.Join(p.Dir, path))
+		}
+		switch _, err := exec.LookPath(path); {
+		case errors.Is(err, fs.ErrPermission):
+			return "", fmt.Errorf("%s may not be run; `chmod +x` it, or give its interpreter as the command", path)
+		case err != nil && strings.Contains(p.Command, " "):
+			return "", fmt.Errorf(`there is no program %s; put any arguments in "args"`, path)
+		case err != nil:
+			return "", fmt.Errorf("there is no program %s", path)
+		}
+		return path, nil
 	}
 	var folders []string
 	for _, entry := range p.Env {

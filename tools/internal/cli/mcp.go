@@ -44,7 +44,7 @@ func (a *app) mcpServers(name ...string) ([]mcp.Server, *mcp.Options, error) {
 	if len(name) == 0 {
 		return servers, opts, nil
 	}
-	server, err := mcp.Find(servers, name[0])
+	server, err := mcp.FindServer(servers, name[0])
 	return []mcp.Server{server}, opts, usage(err)
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,13 +15,19 @@ func (a *app) mcpAdd() *cobra.Command {
 	var scope string
 	var server mcp.Server
 	var env, headers []string
+	remoteFlags := []string{"header", "client-id", "callback-port"}
 	cmd := &cobra.Command{
 		Use: "add NAME (URL | -- COMMAND [ARG...])", Short: "Add a server", Args: cobra.MinimumNArgs(2),
 		Example: `  kcode mcp add files -- npx -y @modelcontextprotocol/server-filesystem .
   kcode mcp add tickets https://tickets.example.com/mcp --header 'Authorization: Bearer ${TICKETS_TOKEN}'`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			remote := slices.IndexFunc(remoteFlags, cmd.Flags().Changed)
 			switch server.Name = args[0]; {
-			case cmd.ArgsLenAtDash() == 1 && len(headers) == 0:
+			case cmd.ArgsLenAtDash() == 1 && remote >= 0:
+				err = fmt.Errorf("--%s is for a server with a URL, and this one is a command", remoteFlags[remote])
+			case cmd.ArgsLenAtDash() == 1 && server.Type != "" && server.Type != "stdio":
+				err = fmt.Errorf("a command's transport is stdio, not %s", server.Type)
+			case cmd.ArgsLenAtDash() == 1:
 				server.Command, server.Args = args[1], args[2:]
 				server.Env, err = splitPairs(env, "=", "--env NAME=VALUE")
 			case cmd.ArgsLenAtDash() < 0 && len(args) == 2 && len(env) == 0 && strings.ContainsAny(args[1], ":$"):
