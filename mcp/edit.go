@@ -12,7 +12,11 @@ import (
 // AddServer writes a new entry to a configuration file, which it creates if need be. The rest of the
 // file stays as it is, comments included. Variables in the server's fields are written unexpanded.
 func AddServer(path string, s Server) error {
-	if err := s.check(); err != nil && (s.Name == "" || !strings.HasPrefix(s.URL, "${")) {
+	checked := s
+	if strings.Contains(s.URL, "${") { // The address can be judged only once it is expanded.
+		checked.URL = "https://unexpanded"
+	}
+	if err := checked.check(); err != nil {
 		return fmt.Errorf("server %q: %w", s.Name, err)
 	}
 	file, err := openServerFile(path)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -101,10 +100,46 @@ func ExampleAttach() {
 
 func ExampleRegister() {
 	server := sdk.NewServer(&sdk.Implementation{Name: "mine", Version: "1"}, nil)
-	err := mcp.Register(server, shout)
-	fmt.Println(err)
-	_ = sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
-	// Output: <nil>
+	if err := mcp.Register(server, shout); err != nil {
+		log.Fatal(err)
+	}
+
+	// The server and its transport stay the embedder's.
+	ctx := context.Background()
+	near, far := sdk.NewInMemoryTransports()
+	if _, err := server.Connect(ctx, far, nil); err != nil {
+		log.Fatal(err)
+	}
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "theirs"}, nil).Connect(ctx, near, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer session.Close()
+	result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: "shout", Arguments: map[string]any{"text": "hello"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Content[0].(*sdk.TextContent).Text)
+	// Output: HELLO
+}
+
+func ExampleAddServer() {
+	dir, _ := os.MkdirTemp("", "project")
+	defer os.RemoveAll(dir)
+	file := filepath.Join(dir, ".mcp.json")
+	if err := mcp.AddServer(file, mcp.Server{Name: "tickets", URL: "https://${HOST}/mcp"}); err != nil {
+		log.Fatal(err)
+	}
+	text, _ := os.ReadFile(file)
+	fmt.Print(string(text))
+	// Output:
+	// {
+	//   "mcpServers": {
+	//     "tickets": {
+	//       "url": "https://${HOST}/mcp"
+	//     }
+	//   }
+	// }
 }
 
 func ExampleServeStdio() {

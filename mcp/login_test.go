@@ -173,7 +173,8 @@ func TestLoginFromAnotherMachine(t *testing.T) {
 	contains(t, login(func(q url.Values) { q.Set("state", "another") }), "not the address")
 	contains(t, login(func(q url.Values) { q.Del("code"); q.Set("error", "access_denied") }), "access_denied")
 	check(t, login(func(url.Values) {}))
-	call(t, connect(t, opts, server), "up.echo", "{}")
+	pool := connect(t, opts, server)
+	call(t, pool, "up.echo", "{}")
 
 	// The same name at another address gets no token.
 	other := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -182,4 +183,9 @@ func TestLoginFromAnotherMachine(t *testing.T) {
 	}))
 	equal(t, connect(t, opts, mcp.Server{Name: "up", URL: other.URL}).Catalog().Sources[0].Status, mcp.NeedsLogin)
 	contains(t, mcp.Login(t.Context(), faked(t, "local", "plain"), browse, opts), "local program")
+
+	_, err := mcp.Logout(server, opts)
+	check(t, err)
+	_, err = run(t.Context(), toolOf(t, pool, "up.echo"), "{}")
+	equal(t, errors.Is(err, mcp.ErrLogin), true)
 }

@@ -121,7 +121,7 @@ func (s *Store) token(ctx context.Context, rejected string, reread bool) (_ stri
 		return "", nil
 	}
 	g := s.cached.Load()
-	if g == nil || reread {
+	if _, gone := os.Stat(s.path); g == nil || reread || gone != nil { // A logout counts at once.
 		if g, err = s.read(); err != nil {
 			return "", err
 		}
