@@ -137,6 +137,18 @@ func TestPlanModeLetsAScriptReadOnly(t *testing.T) {
 		`await tools.kcode.fs_list(); return tools.kcode.fs_write({path: "a", content: ""}).catch(e => e.code)`, `"TOOL_APPROVAL_DENIED"`)
 }
 
+func TestASubagentsScriptReachesOnlyItsTools(t *testing.T) {
+	a := newAgent(t, "[permissions]\nmode = 'bypass'", nil, nil)
+	a.model.Add(scripted.Call(runName, `{"code": "return Promise.all([tools.up.echo({count: 1}), tools.kcode.fs_list()].map(p => p.then(() => 'ran', () => 'refused')))"}`))
+	child := must(a.NewSession(&core.SessionOptions{Agent: &core.Agent{Name: "narrow", Tools: []string{runName, "up.echo"}}}))
+	if _, err := child.Prompt(t.Context(), core.Input{Text: "go"}); err != nil {
+		t.Fatal(err)
+	}
+	if got := a.model.Requests()[1].Messages[2].Text(); !strings.Contains(got, `["ran","refused"]`) {
+		t.Errorf("got %s", got)
+	}
+}
+
 // slowPerson approves every call, after longer than any limit of the run.
 type slowPerson struct {
 	core.UI

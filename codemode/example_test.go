@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/core"
@@ -54,6 +55,44 @@ func ExamplePolicy() {
 	// tool_call_completed
 	// execution_completed
 	// TOOL_APPROVAL_DENIED: tools.math.square was denied: it is Sunday
+}
+
+// The two tools can be served over MCP, or called as any other tool is.
+func ExampleEngine_Tools() {
+	engine, err := codemode.New(codemode.AllowAll, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer engine.Close()
+	engine.SetSources(codemode.Source{Name: "math", Tools: []tool.Tool{square}})
+
+	search := engine.Tools()[1]
+	reply, err := search.Run(context.Background(), tool.Call{Args: json.RawMessage(`{"query": "multiply"}`)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var page struct{ Results []struct{ Callable string } }
+	fmt.Println(search.Name, json.Unmarshal(reply.Structured, &page), page.Results)
+	// Output: search_tools <nil> [{tools.math.square}]
+}
+
+func ExampleEngine_Catalog() {
+	engine, err := codemode.New(codemode.DenyAll, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer engine.Close()
+	engine.SetSources(codemode.Source{Name: "math", Tools: []tool.Tool{square}}, codemode.Source{Name: "maps", Err: errors.New("no network")})
+
+	catalog, err := engine.Catalog(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(catalog.Revision, strings.Contains(catalog.Declarations, "readonly n: number"))
+	fmt.Println(catalog.Problems[0].Message)
+	// Output:
+	// catalog-1 true
+	// tools.maps is unavailable: no network
 }
 
 func ExampleAttach() {

@@ -2,6 +2,9 @@ package codemode
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +31,23 @@ func TestValues(t *testing.T) {
 		"JSON.parse = JSON.stringify = globalThis.Promise = null; return (await tools.up.echo({count: 2})).structuredContent": `{"count":2}`,
 	} {
 		wantValue(t, e, code, want)
+	}
+}
+
+func TestDateIsInTheHostsZone(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no TZ")
+	}
+	// A zone file whose only rule is five and a half hours ahead of UTC.
+	part := "TZif2" + strings.Repeat("\x00", 31) + "\x00\x00\x00\x01\x00\x00\x00\x04" + "\x00\x00\x4d\x58\x00\x00IST\x00"
+	zone := filepath.Join(t.TempDir(), "zone")
+	if err := os.WriteFile(zone, []byte(part+part+"\nIST-5:30\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("TZ", zone)
+	e := open(t, AllowAll, Options{})
+	for range 2 {
+		wantValue(t, e, `return new Date("2030-01-15T12:00Z").toTimeString()`, `"17:30:00 GMT+0530"`)
 	}
 }
 

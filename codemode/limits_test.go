@@ -34,6 +34,7 @@ func TestComputeLimitStopsAnyBuiltIn(t *testing.T) {
 }
 
 func TestWaitingIsNotCompute(t *testing.T) {
+	t.Parallel()
 	e := open(t, AllowAll, Options{Limits: Limits{ComputeTimeMs: 500}}, fake("nap", func(context.Context, json.RawMessage) (tool.Result, error) {
 		time.Sleep(700 * time.Millisecond)
 		return tool.Result{}, nil
@@ -42,6 +43,7 @@ func TestWaitingIsNotCompute(t *testing.T) {
 }
 
 func TestTimeLimitsCancelTheCall(t *testing.T) {
+	t.Parallel()
 	hanging, _, cancelled := hang()
 	deaf := fake("deaf", func(context.Context, json.RawMessage) (tool.Result, error) {
 		<-t.Context().Done()
@@ -53,6 +55,49 @@ func TestTimeLimitsCancelTheCall(t *testing.T) {
 
 	e = open(t, AllowAll, Options{Limits: Limits{WallTimeMs: 200}}, hanging)
 	wantFault(t, e, "try { await tools.up.hang() } catch { return 'caught' }", wallLimit, "200 ms")
+}
+
+func TestAToolThatIgnoresItsLimitHoldsUpNoOtherCall(t *testing.T) {
+	t.Parallel()
+	var events strings.Builder
+	release := make(chan struct{})
+	e := open(t, AllowAll, Options{Limits: Limits{ToolCallTimeMs: 200, MaxConcurrentToolCalls: 1}, Observer: WriteEvents(&events)},
+		fake("deaf", func(context.Context, json.RawMessage) (tool.Result, error) {
+			<-release
+			return tool.Result{}, nil
+		}),
+		fake("release", func(context.Context, json.RawMessage) (tool.Result, error) {
+			close(release)
+			return tool.Result{}, nil
+		}))
+	wantValue(t, e, "return (await Promise.allSettled([tools.up.deaf(), tools.up.release()]))[0].reason.code", `"TOOL_TIMEOUT"`)
+	<-release
+	if count := strings.Count(events.String(), callCompleted); count != 2 {
+		t.Errorf("%d calls ended:\n%s", count, &events)
+	}
+}
+
+func TestCancellingEndsEveryCallBeforeTheRun(t *testing.T) {
+	hanging, started, _ := hang()
+	var events []string
+	var mu sync.Mutex
+	e := open(t, AllowAll, Options{Limits: Limits{MaxConcurrentToolCalls: 1}, Observer: func(e Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		if e.Type != callQueued {
+			events = append(events, strings.TrimSpace(e.Type+" "+e.ErrorCode))
+		}
+	}}, hanging)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		<-started
+		cancel()
+	}()
+	e.Run(ctx, "await tools.up.hang()")
+	want := []string{runStarted, callStarted, callCompleted + " EXECUTION_CANCELLED", runCompleted + " EXECUTION_CANCELLED"}
+	if !slices.Equal(events, want) {
+		t.Errorf("got %q", events)
+	}
 }
 
 func TestOneRunEndingDoesNotDisturbAnother(t *testing.T) {

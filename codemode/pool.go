@@ -11,7 +11,9 @@ import (
 )
 
 // Worker is the kind of worker that runs scripts. Give it to [worker.Main] at the top of main.
-func Worker() worker.Kind { return worker.Kind{Name: "codemode", New: sandbox.NewHandler} }
+func Worker() worker.Kind {
+	return worker.Kind{Name: "codemode", Prepare: sandbox.Prepare, New: sandbox.NewHandler}
+}
 
 const (
 	// maxRuns bounds the worker processes. Further runs wait their turn.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/evanw/esbuild/pkg/api"
+
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -158,4 +160,17 @@ func TestPageIsBounded(t *testing.T) {
 	if page := typed(12_000); page.Returned != 2 || !page.Truncated || len(JSON(page)) > maxPageBytes {
 		t.Errorf("got %d matches in %d bytes", page.Returned, len(JSON(page)))
 	}
+}
+
+// Declarations hold only types, so whatever a server calls things, nothing is left once those are erased.
+func FuzzDeclarationsAreOnlyTypes(f *testing.F) {
+	f.Add("a b", "*/ run() /*", `{"properties": {"\u2028\"": {"enum": [-1, "*/", {"a": []}], "description": "**//\n*/"}}}`)
+	f.Add("new", "a/", `{"anyOf": [{"$ref": "#/$defs/a"}, {"type": ["array", "null"], "items": {"const": 1e30}}], "$defs": {"a": false}}`)
+	f.Fuzz(func(t *testing.T, name, description, schema string) {
+		c := New(1, []Input{{Name: name, Tools: []tool.Tool{{Name: name, Description: description, Schema: json.RawMessage(schema)}}}}, nil)
+		text := c.Declarations(c.Sources...)
+		if out := api.Transform(text, api.TransformOptions{Loader: api.LoaderTS, LegalComments: api.LegalCommentsNone}); len(out.Errors)+len(out.Code) > 0 {
+			t.Errorf("%v, %q in:\n%s", out.Errors, out.Code, text)
+		}
+	})
 }

@@ -48,8 +48,15 @@ var preludeBytecode = sync.OnceValues(func() ([]byte, error) {
 		return nil, err
 	}
 	defer vm.Close()
+	// The engine reads the time zone's file on first use, and keeps it for every later VM.
+	if _, err := vm.Eval("new Date().getTimezoneOffset()", quickjs.EvalGlobal); err != nil {
+		return nil, err
+	}
 	return vm.Compile(prelude, quickjs.EvalGlobal)
 })
+
+// Prepare does what the engine cannot once the worker is confined. The first run reports its failure.
+func Prepare() { _, _ = preludeBytecode() }
 
 func newGuest() (*guest, error) {
 	bytecode, err := preludeBytecode()
