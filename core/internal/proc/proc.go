@@ -1,5 +1,5 @@
 // Package proc runs a program in a process group of its own, with no terminal, so that it can be
-// stopped together with all that it starts.
+// stopped together with all that it starts, also when this process is killed.
 package proc
 
 import (
@@ -51,7 +51,7 @@ func Start(cmd *exec.Cmd) (*Group, error) {
 		g.closePipes()
 		return nil, err
 	}
-	go g.watch()
+	go g.watch(g.entrust())
 	return g, nil
 }
 
@@ -71,7 +71,7 @@ func Run(ctx context.Context, cmd *exec.Cmd) (int, error) {
 	}
 }
 
-func (g *Group) watch() {
+func (g *Group) watch(release func()) {
 	var copying sync.WaitGroup
 	for _, p := range g.pipes {
 		copying.Go(p.copy)
@@ -82,6 +82,7 @@ func (g *Group) watch() {
 		clean = p.flush() && clean
 	}
 	if clean && !g.alive() {
+		release()
 		g.closePipes()
 		copying.Wait()
 		close(g.done)
@@ -90,6 +91,7 @@ func (g *Group) watch() {
 	}
 	close(g.exited)
 	g.awaitDescendants()
+	release()
 	copying.Wait()
 	g.closePipes()
 	close(g.done)

@@ -64,3 +64,31 @@ func TestAMissingProgramIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAGroupEndsWithAProcessThatIsKilled(t *testing.T) {
+	if os.Getenv("PROC_TEST_VICTIM") != "" {
+		cmd := exec.Command("sh", "-c", `trap "" TERM; sleep 600 & echo >&3; wait`)
+		cmd.ExtraFiles = []*os.File{os.Stdout}
+		g, err := Start(cmd)
+		if err != nil {
+			t.Fatal(err)
+		}
+		os.Stdout.WriteString("\n")
+		<-g.Done()
+		return
+	}
+	victim := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	victim.Env = append(os.Environ(), "PROC_TEST_VICTIM=1")
+	out, err := victim.StdoutPipe()
+	if err := errors.Join(err, victim.Start()); err != nil {
+		t.Fatal(err)
+	}
+	_, err = io.ReadFull(out, make([]byte, 2))
+	if err := errors.Join(err, victim.Process.Kill()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := io.ReadAll(out); err != nil { // returns only once no process holds the pipe
+		t.Error(err)
+	}
+	_ = victim.Wait() // it was killed
+}

@@ -15,6 +15,9 @@ func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
 
+// entrust does nothing: here a group outlives a process that is killed.
+func (g *Group) entrust() (release func()) { return func() {} }
+
 // alive reports false: here a descendant is known only by the pipes that it holds.
 func (g *Group) alive() bool { return false }
 
