@@ -53,8 +53,44 @@ func git(t failer, dir string, args ...string) string {
 	return string(out)
 }
 
+// atHome makes dir the home of the code under test, as it is that of [git].
+func atHome(t *testing.T, dir string) {
+	t.Setenv("HOME", dir)
+	t.Setenv("XDG_CONFIG_HOME", "")
+}
+
+func TestGlobalExcludesAgreeWithGit(t *testing.T) {
+	root := t.TempDir()
+	atHome(t, root)
+	git(t, root, "init")
+	write(t, root, map[string]string{"a.swp": "", "b.bak": "", "kept.bak": "", ".gitignore": "!kept.bak", ".config/git/ignore": "*.swp", "my #rules": "*.bak"})
+	for config, ignored := range map[string]string{
+		"": "a.swp",
+		"[core \"x\"]\nexcludesFile = ~/nothing\n# [core]\n":                          "a.swp",
+		"[user]\r\nname = x\r\n[Core]\r\n\texcludesfile = \"~/my #rules\" ; mine\r\n": "b.bak",
+		"[core] excludesFile=nothing\n[core]\nexcludesFile=my\" #\"rules":             "b.bak",
+	} {
+		write(t, root, map[string]string{".gitconfig": config})
+		want := strings.FieldsFunc(git(t, root, "ls-files", "-oz", "--exclude-standard"), func(r rune) bool { return r == 0 })
+		if got := files(t, root, "."); !slices.Equal(got, want) || slices.Contains(got, ignored) {
+			t.Errorf("%q:\ngot  %q\nwant %q", config, got, want)
+		}
+	}
+}
+
+func FuzzAQuotedSettingReadsBack(f *testing.F) {
+	f.Add(`C:\a "b" #c`)
+	f.Fuzz(func(t *testing.T, name string) {
+		got, _ := excludesSetting("[core]\nexcludesFile = \"" + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `" # a comment`)
+		if got != strings.TrimSpace(name) && !strings.Contains(name, "\n") {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
 func TestAgreesWithGit(t *testing.T) {
 	root := t.TempDir()
+	atHome(t, root)
 	git(t, root, "init")
 	all := []string{"a.go", "b.txt", "#c", "!d", "{e}", "f ", "src/a.go", "src/b.txt", "src/out/a.go", "src/out/deep/b.txt", "out/a.go", "lib/out", "lib/src/a.go"}
 	for _, name := range all {

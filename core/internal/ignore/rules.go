@@ -1,5 +1,5 @@
-// Package ignore walks a project as git sees it: without .git, and without what .gitignore files and
-// .git/info/exclude leave out. It needs no git program, and no repository.
+// Package ignore walks a project as git sees it: without .git, and without what .gitignore files,
+// .git/info/exclude and the user's global excludes leave out. It needs no git program, and no repository.
 package ignore
 
 import (
@@ -101,7 +101,8 @@ func (r *rules) ignores(path, name string, isDir bool) bool {
 // enter returns the rules inside dir. A nested repository starts afresh, as it does for git.
 func (r *rules) enter(dir string, has func(name string) bool) *rules {
 	if has(".git") {
-		r = (*rules)(nil).add(dir, filepath.Join(commonDir(dir), "info", "exclude"))
+		common := commonDir(dir)
+		r = (*rules)(nil).add(dir, excludesFile(dir, common)).add(dir, filepath.Join(common, "info", "exclude"))
 	}
 	if has(".gitignore") {
 		r = r.add(dir, filepath.Join(dir, ".gitignore"))
