@@ -31,5 +31,5 @@ func (t *mountedTool) validate(args json.RawMessage) (json.RawMessage, error) {
 	if lean, _ := json.Marshal(fields); compiled.Validate(lean) == nil {
 		return lean, nil
 	}
-	return args, fmt.Errorf("invalid arguments for %s: %w", t.Name, err)
+	return args, fmt.Errorf("invalid arguments for %s: %w%s", t.Name, err, compiled.Usage())
 }

@@ -19,11 +19,8 @@ var errEffort = errors.New("the schema's references go round in a circle, or mul
 // referring returns a schema as a tree of its canonical keywords, or nil if it has no references.
 func referring(s *jsonschema.Schema) (tree any, err error) {
 	text, err := json.Marshal(s)
-	if err != nil || !strings.Contains(string(text), `"$ref":"`) && !strings.Contains(string(text), `"$dynamicRef":"`) {
+	if err != nil || !strings.Contains(string(text), `"$ref":"`) {
 		return nil, err
-	}
-	if ids := strings.Count(string(text), `"$id":"`); ids > 1 || ids == 1 && s.ID == "" || strings.Contains(string(text), `"$dynamicRef":"`) {
-		return nil, errPointersOnly
 	}
 	if err := json.Unmarshal(text, &tree); err != nil {
 		return nil, err
@@ -31,7 +28,7 @@ func referring(s *jsonschema.Schema) (tree any, err error) {
 	return tree, checkEffort(tree, nil, 0)
 }
 
-var errPointersOnly = errors.New(`a reference must be a pointer from the schema's root, such as "#/$defs/name", with no nested $id`)
+var errReference = errors.New(`a reference leads to no one place in the schema; write it like "#/$defs/name"`)
 
 // checkEffort visits at least the pairs of a schema and a value that the validator would. size is the value's, in bytes.
 func checkEffort(tree, value any, size int) error {
@@ -56,6 +53,9 @@ func (w *walk) apply(schema, value any, depth int) {
 	}
 	if !ok || w.err != nil {
 		return
+	}
+	if node["$id"] != nil || node["$dynamicRef"] != nil { // the validator would go where this walk does not
+		w.err = errReference
 	}
 	if ref, ok := node["$ref"].(string); ok {
 		w.apply(w.follow(ref), value, depth+1)
@@ -111,7 +111,7 @@ func (w *walk) follow(ref string) any {
 		node = child(node, strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
 	}
 	if steps[0] != "#" || node == nil {
-		w.err = errPointersOnly
+		w.err = errReference
 	}
 	return node
 }

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
@@ -15,9 +16,11 @@ func TestReferencesAreFollowedWithinABudget(t *testing.T) {
 		`{"properties":{"a":{"not":{"$ref":"#/properties/a"}}}}`:          errEffort,
 		`{"properties":{"a":{"allOf":[{"$ref":"#"},{"$ref":"#"}]}}}`:      errEffort,
 		`{"patternProperties":{"a":{"$ref":"#"},".":{"$ref":"#"}}}`:       errEffort,
-		`{"$anchor":"top","$ref":"#top"}`:                                 errPointersOnly,
-		`{"$dynamicAnchor":"top","$dynamicRef":"#top"}`:                   errPointersOnly,
-		`{"properties":{"a":{"$id":"urn:inner","allOf":[{"$ref":"#"}]}}}`: errPointersOnly,
+		`{"$anchor":"top","$ref":"#top"}`:                                 errEffort,
+		`{"$dynamicAnchor":"top","$dynamicRef":"#top"}`:                   errEffort,
+		`{"properties":{"a":{"$id":"urn:inner","allOf":[{"$ref":"#"}]}}}`: errEffort,
+		`{"$ref":"#nowhere","$anchor":"a"}`:                               errReference,
+		`{"$ref":"other.json"}`:                                           errReference,
 	} {
 		s, err := Compile([]byte(text))
 		if err == nil {
@@ -27,4 +30,37 @@ func TestReferencesAreFollowedWithinABudget(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", text, err, want)
 		}
 	}
+}
+
+var named = []string{
+	`{"properties":{"a":{"$ref":"#n"}},"$defs":{"x/y":{"$anchor":"n","type":"integer"}}}`,
+	`{"$schema":"http://json-schema.org/draft-07/schema#","properties":{"a":{"$ref":"#n"}},"definitions":{"x":{"$id":"#n","type":"integer"}}}`,
+	`{"$id":"https://example.com/root","properties":{"a":{"$ref":"inner"}},"$defs":{"x":{"$id":"inner","$ref":"#/$defs/x","$defs":{"x":{"type":"integer"}}}}}`,
+	`{"properties":{"a":{"$ref":"n.json"},"$id":{"const":{"$id":"data"}}},"$defs":{"x":{"$id":"n.json","type":"integer"}}}`,
+	`{"properties":{"a":{"$dynamicRef":"#n"}},"$defs":{"x":{"$dynamicAnchor":"n","type":"integer"}}}`,
+	`{"$id":"urn:root","$ref":"urn:box","$defs":{"mine":{"$dynamicAnchor":"n","type":"integer"},
+		"box":{"$id":"urn:box","properties":{"a":{"$dynamicRef":"#n"}},"$defs":{"any":{"$dynamicAnchor":"n"}}}}}`,
+}
+
+func TestAnchorsAndIDsAreFollowed(t *testing.T) {
+	for _, text := range named {
+		s, err := Compile([]byte(text))
+		if err != nil {
+			t.Errorf("%s: %v", text, err)
+		} else if good, bad := s.Validate([]byte(`{"a":1}`)), s.Validate([]byte(`{"a":"one"}`)); good != nil || bad == nil {
+			t.Errorf("%s: got %v and %v", text, good, bad)
+		}
+	}
+}
+
+// A circle that the budget misses overflows the stack, which fails the test.
+func FuzzValidationEnds(f *testing.F) {
+	for _, text := range named {
+		f.Add(text, `{"a":[{"a":1}]}`)
+	}
+	f.Fuzz(func(t *testing.T, text, value string) {
+		if s, err := Compile([]byte(text)); err == nil && s.Validate([]byte(value)) == nil && !json.Valid([]byte(value)) {
+			t.Errorf("%q passes", value)
+		}
+	})
 }

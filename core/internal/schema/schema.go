@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -28,6 +30,9 @@ func Compile(text json.RawMessage) (*Schema, error) {
 		s.Schema = "http://json-schema.org/draft-07/schema#"
 	default:
 		s.Schema = ""
+	}
+	if err := pointersOnly(&s); err != nil {
+		return nil, err
 	}
 	tree, err := referring(&s)
 	if err != nil {
@@ -67,6 +72,24 @@ func (s *Schema) Declares(key string) (name string, ok bool) {
 		}
 	}
 	return "", false
+}
+
+// Usage returns "; it takes path, and optionally limit, offset", or "" for a schema without properties.
+func (s *Schema) Usage() string {
+	const most = 30
+	root := s.resolved.Schema()
+	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(root.Properties)), func(name string) bool { return slices.Contains(root.Required, name) })
+	var parts []string
+	if len(root.Required) > 0 {
+		parts = append(parts, strings.Join(root.Required, ", "))
+	}
+	if len(optional) > 0 {
+		parts = append(parts, "optionally "+strings.Join(optional, ", "))
+	}
+	if len(parts) == 0 || len(root.Required)+len(optional) > most {
+		return ""
+	}
+	return "; it takes " + strings.Join(parts, ", and ")
 }
 
 // tidy keeps the innermost place of "validating root: validating /properties/a: type: …" and bounds
