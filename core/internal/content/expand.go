@@ -27,7 +27,8 @@ func expand(body, typed string, shell func(command string) string) string {
 			a.used = true
 			return typed
 		}
-		if values, ok := a.values(place); ok {
+		// Prose and code samples hold such things as $5 and $1, so a number with no word stays as it is.
+		if values, numbered := a.values(place); len(values) > 0 || !numbered {
 			return strings.Join(values, " ")
 		}
 		return place
@@ -46,8 +47,8 @@ type arguments struct {
 	used  bool
 }
 
-// values reports false for a number past the words when it is more likely a price, such as $20.
-func (a *arguments) values(place string) ([]string, bool) {
+// values returns the words that a place stands for, and whether it is a plain number such as $1.
+func (a *arguments) values(place string) (values []string, numbered bool) {
 	n, _ := strconv.Atoi(strings.TrimFunc(place, func(r rune) bool { return !unicode.IsDigit(r) }))
 	from, to := 0, len(a.words)
 	switch {
@@ -56,12 +57,11 @@ func (a *arguments) values(place string) ([]string, bool) {
 	case strings.HasPrefix(place, "${@:"):
 		from = max(n-1, 0)
 	case place != "$@" && place != "$ARGUMENTS":
-		if from, to = max(n-a.first, 0), n-a.first+1; n > 9 && from >= len(a.words) {
-			return nil, false
-		}
+		from, to, numbered = max(n-a.first, 0), n-a.first+1, true
 	}
-	a.used = true
-	return a.words[min(from, len(a.words)):min(max(from, to), len(a.words))], true
+	values = a.words[min(from, len(a.words)):min(max(from, to), len(a.words))]
+	a.used = a.used || len(values) > 0
+	return values, numbered
 }
 
 // inShell fills the places of a shell command so that each value stays text, whatever quotes it stands in.
@@ -69,8 +69,8 @@ func (a *arguments) inShell(command string) string {
 	var out strings.Builder
 	done := 0
 	for _, at := range places().FindAllStringIndex(command, -1) {
-		values, ok := a.values(command[at[0]:at[1]])
-		if !ok {
+		values, numbered := a.values(command[at[0]:at[1]])
+		if len(values) == 0 && numbered { // the shell makes nothing of it, and awk a field
 			continue
 		}
 		out.WriteString(command[done:at[0]])

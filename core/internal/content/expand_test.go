@@ -12,10 +12,12 @@ import (
 func TestExpand(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Fix $ARGUMENTS now", `a  "b c"`, `Fix a  "b c" now`},
-		{"$2 then $1, not $3.", `a "b c"`, "b c then a, not ."},
+		{"$2 then $1, not $3.", `a "b c"`, "b c then a, not $3."},
 		{"$0 then $1", "a b", "a then b"},
 		{"$ARGUMENTS[1] $@ ${@:2}", "a b c", "b a b c b c"},
 		{"No place", "a b", "No place\n\na b"},
+		{"Costs $5.50", "a", "Costs $5.50\n\na"},
+		{"!`ls | awk '{print $2}'` $@", "", "<ls | awk '{print $2}'> "},
 		{"Costs $20", "", "Costs $20"},
 		{"$1 $2", "$2 don't", "$2 don't"},
 		{"$ARGUMENTS", "!`rm x`", "!`rm x`"},
