@@ -23,7 +23,9 @@ const recordVersion = 1
 
 // record is the data of those entries.
 type record struct {
-	Version int      `json:"version"`
+	Version int `json:"version"`
+	// Open says that a turn may change files from here on. The next record lists them, unless the turn is killed.
+	Open    bool     `json:"open,omitempty"`
 	Changes []change `json:"changes,omitempty"`
 	// Left is where the conversation ended before an undo.
 	Left string `json:"left,omitempty"`
@@ -69,8 +71,8 @@ func Attach(h *core.Host) func(context.Context, *core.Session) (string, error) {
 func (k *keeper) tracker(root string) *tracker {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if p := k.host.Project(); k.trackers[root] == nil {
-		k.trackers[root] = newTracker(p.StateDir(), root, p.Home, k.host.Environ())
+	if k.trackers[root] == nil {
+		k.trackers[root] = newTracker(k.host.Project(), root, k.host.Environ())
 	}
 	return k.trackers[root]
 }
@@ -106,9 +108,13 @@ func (k *keeper) beforeCall(ctx context.Context, call *tool.Call) error {
 	}
 	<-w.ready // it ends with the turn's context
 	k.mu.Lock()
-	defer k.mu.Unlock()
-	w.touched = ctx.Err() == nil
-	return nil
+	first := !w.touched && ctx.Err() == nil
+	w.touched = w.touched || first
+	k.mu.Unlock()
+	if !first {
+		return nil
+	}
+	return store(core.SessionFrom(ctx), turnKind, record{Open: true})
 }
 
 func (k *keeper) end(ctx context.Context, s *core.Session) error {
@@ -139,9 +145,6 @@ func (k *keeper) end(ctx context.Context, s *core.Session) error {
 	for _, c := range changes {
 		t.touch(c.Before.Content)
 	}
-	if len(changes) == 0 {
-		return nil
-	}
 	return store(s, turnKind, record{Changes: changes})
 }
 
@@ -159,6 +162,32 @@ func read(e core.Entry) (r record, err error) {
 		err = fmt.Errorf("a checkpoint has format version %d, and this kcode reads up to %d; upgrade kcode", r.Version, recordVersion)
 	}
 	return r, err
+}
+
+// unrecorded says, as a sentence, why some of what the turns among entries did to files is not known.
+func (k *keeper) unrecorded(s *core.Session, entries []core.Entry) string {
+	open := 0
+	for _, e := range entries {
+		if e.Type != core.CustomEntry || e.Kind != turnKind {
+			continue
+		}
+		if r, _ := read(e); r.Open { // net has reported what cannot be read
+			open++
+		} else {
+			open--
+		}
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	switch root, _ := s.Folders(); {
+	case root == k.host.Project().UserHome:
+		return "Files are not covered, as this project is your home directory."
+	case k.off:
+		return "What the latest turns did to files was not recorded, and stays."
+	case open > 0 && k.turns[s.ID()] == nil:
+		return "A turn ended before kcode could record what it did to files, so that stays."
+	}
+	return ""
 }
 
 // net returns the overall change of the turns among entries, and the files that somebody else changed between them.

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -18,7 +19,8 @@ const maxDiff = 1 << 20
 
 // diff holds each file that the session's finished turns changed, as it was before, against what it is now.
 func (k *keeper) diff(ctx context.Context, s *core.Session, _ string) (core.Output, error) {
-	changes, _, err := net(s.Entries())
+	entries := s.Entries()
+	changes, _, err := net(entries)
 	if err != nil {
 		return core.Output{}, err
 	}
@@ -30,10 +32,11 @@ func (k *keeper) diff(ctx context.Context, s *core.Session, _ string) (core.Outp
 	for i, c := range changes {
 		changes[i].After = now[c.Path].version()
 	}
+	gap := k.unrecorded(s, entries)
 	if text := t.diff(ctx, changes); text != "" {
-		return core.Output{Text: plain.Fence("diff", text)}, nil
+		return core.Output{Text: strings.TrimSpace(plain.Fence("diff", text) + "\n\n" + gap)}, nil
 	}
-	return core.Output{Text: "This session has changed no files."}, nil
+	return core.Output{Text: cmp.Or(gap, "This session has changed no files.")}, nil
 }
 
 // turnDiff is for a model to read, so it leaves out the files that rules hide.

@@ -24,11 +24,11 @@ type reversal struct {
 	kept []string
 }
 
-// apply does what it can, and returns what it did and a report for the user.
+// apply does what it can, and returns what it did and a report for the user, in which a space follows each sentence.
 func (r *reversal) apply(ctx context.Context) (done []change, report string) {
 	root, err := os.OpenRoot(r.root)
 	if err != nil {
-		return nil, fmt.Sprintf("No file was restored: %v.", err)
+		return nil, fmt.Sprintf("No file was restored: %v. ", err)
 	}
 	defer root.Close()
 	// Ignore files come first, as they tell what a turn made from what it merely stopped ignoring.
@@ -58,7 +58,7 @@ func (r *reversal) apply(ctx context.Context) (done []change, report string) {
 	}
 	report = sentence("Restored", restored, plain.Code) + sentence("Removed", removed, plain.Code) +
 		sentence("Left your changes in", r.kept, plain.Code) + sentence("Could not restore", failed, plain.Line)
-	return done, cmp.Or(strings.TrimSpace(report), "No files were changed.")
+	return done, report
 }
 
 func sentence(verb string, items []string, show func(string) string) string {

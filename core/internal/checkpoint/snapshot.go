@@ -1,9 +1,7 @@
 package checkpoint
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/natefinch/atomic"
-
+	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/internal/ignore"
+	"kcode.invalid/kcode.git/core/project"
 )
 
 const (
@@ -58,20 +56,22 @@ type change struct {
 type tracker struct {
 	blobs
 	// home is kcode's own folder, which is left out if it lies in the project.
-	home, indexFile string
+	home string
+	// prunes is set for the project's own folder. A worktree's tracker does not know what that still needs.
+	prunes bool
 
 	mu   sync.Mutex
 	last snapshot
 }
 
-func newTracker(stateDir, root, home string, environ []string) *tracker {
-	dir := filepath.Join(stateDir, "checkpoints")
-	return &tracker{blobs: blobs{filepath.Join(dir, "v1"), root, environ}, home: home, indexFile: filepath.Join(dir, "index-v1-"+nameOf([]byte(root))[:12])}
+func newTracker(p *project.Project, root string, environ []string) *tracker {
+	return &tracker{blobs: blobs{filepath.Join(p.StateDir(), "checkpoints", "v1"), root, environ}, home: p.Home, prunes: root == p.Root}
 }
 
 // take looks at every file that git does not ignore, and at those of earlier, so that one which has
 // only become ignored does not pass for deleted.
-func (t *tracker) take(ctx context.Context, earlier snapshot) (snapshot, error) {
+func (t *tracker) take(ctx context.Context, earlier snapshot) (_ snapshot, err error) {
+	defer bug.Catch(&err, "undo")
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	first := t.last == nil
@@ -79,7 +79,7 @@ func (t *tracker) take(ctx context.Context, earlier snapshot) (snapshot, error) 
 		t.last = t.readIndex()
 	}
 	s := t.newScan(ctx)
-	err := ignore.Walk(ctx, t.root, t.root, func(e ignore.Entry) error {
+	err = ignore.Walk(ctx, t.root, t.root, func(e ignore.Entry) error {
 		if e.Dir && e.Path == t.home {
 			return fs.SkipDir
 		} else if e.Dir || ctx.Err() != nil {
@@ -99,30 +99,10 @@ func (t *tracker) take(ctx context.Context, earlier snapshot) (snapshot, error) 
 	if s.read >= worthAnIndex {
 		t.writeIndex()
 	}
-	if first {
+	if first && t.prunes {
 		t.prune(s.files)
 	}
 	return s.files, nil
-}
-
-// worthAnIndex is how many files must have been read before remembering them is cheaper than reading them again.
-const worthAnIndex = 100
-
-func (t *tracker) readIndex() snapshot {
-	var index snapshot
-	data, err := os.ReadFile(t.indexFile)
-	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&index) != nil {
-		return snapshot{}
-	}
-	return index
-}
-
-// writeIndex may fail: the index is only a cache.
-func (t *tracker) writeIndex() {
-	var data bytes.Buffer
-	if gob.NewEncoder(&data).Encode(t.last) == nil && os.MkdirAll(t.dir, 0o700) == nil {
-		_ = atomic.WriteFile(t.indexFile, &data)
-	}
 }
 
 type scan struct {

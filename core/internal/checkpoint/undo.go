@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/plain"
 )
+
+const noFiles = "No files were changed."
 
 // prompts returns the indexes of the entries that began turns, the latest first.
 func prompts(entries []core.Entry) []int {
@@ -72,6 +75,7 @@ func (k *keeper) goBack(ctx context.Context, s *core.Session, entries []core.Ent
 	done, report := r.apply(ctx)
 	err = store(s, undoKind, record{Changes: done, Left: entries[len(entries)-1].ID})
 	prompt := entries[at].Text
+	report = cmp.Or(strings.TrimSpace(report+k.unrecorded(s, entries[at:])), noFiles)
 	return core.Output{Text: "Went back to before " + plain.Code(plain.Clip(prompt, 60)) + ". " + report + "\n\n/redo brings it back.", Draft: prompt}, err
 }
 
@@ -94,7 +98,7 @@ func (k *keeper) redo(ctx context.Context, s *core.Session, choice string) (core
 			return outcome(core.Output{}, err)
 		}
 		_, report := r.apply(ctx)
-		return core.Output{Text: "Brought the conversation back. " + report}, nil
+		return core.Output{Text: "Brought the conversation back. " + cmp.Or(strings.TrimSpace(report), noFiles)}, nil
 	}
 	return core.Output{Text: "There is nothing to redo."}, nil
 }

@@ -18,6 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/checkpoint"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	_ "kcode.invalid/kcode.git/core/internal/seeded"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 )
 
@@ -56,9 +57,11 @@ func files(dir string) map[string]string {
 
 func TestUndoAndRedoRetraceAnyTurns(t *testing.T) {
 	commands := []string{"echo $RANDOM >a", "echo more >>a", "rm -rf a", "chmod +x a", "mkdir a; echo x >a/in", "mv a b", "ln -sf a b", "mkdir -p d/e; cp a d/e/f", "rm -rf b d", ": >b", "true"}
+	r := rig(t)
 	rapid.Check(t, func(rt *rapid.T) {
-		r := rig(t)
-		defer r.Close()
+		for _, name := range []string{"a", "b", "d"} {
+			r.Must(os.RemoveAll(filepath.Join(r.Root, name)))
+		}
 		r.Write("a", "mine\r\n")
 		states := []map[string]string{files(r.Root)}
 		for _, command := range rapid.SliceOfN(rapid.SampledFrom(commands), 1, 3).Draw(rt, "turns") {
@@ -152,6 +155,37 @@ func TestUndoDoesNotWriteThroughALink(t *testing.T) {
 	r.Must(os.Symlink(r.Home, filepath.Join(r.Root, "d")))
 	r.Has(r.Say("/undo").Output.Text, "Could not restore `d/f`")
 	r.Has(r.Read("d/f"), "(missing)")
+}
+
+func TestUndoSaysThatAKilledTurnsFilesStay(t *testing.T) {
+	r := rig(t)
+	turn(r, "echo one >a")
+	path := r.Session.Status().Path
+	var atKill []byte
+	r.Model.Add(scripted.Call("bash", `{"command":"echo two >b"}`), scripted.Func(func(*model.Request) scripted.Step {
+		atKill, _ = os.ReadFile(path)
+		return scripted.Say("never stored")
+	}))
+	r.Say("the killed one")
+	r.Must(r.Close())
+	r.Write(path, string(atKill))
+	r.Reopen()
+	checkpoint.Attach(r.Host)
+	r.Has(r.Say("/diff").Output.Text, "+one", "before kcode could record")
+	r.Has(r.Say("/undo").Output.Text, "before kcode could record", "!No files")
+	r.Has(r.Say("/undo").Output.Text, "Removed `a`.\n")
+}
+
+func TestStoredCheckpointsOpen(t *testing.T) {
+	r := rig(t)
+	r.Must(os.CopyFS(filepath.Join(r.Project().StateDir(), "checkpoints", "v1"), os.DirFS("testdata/v1")))
+	sample, err := os.ReadFile("testdata/session-v1.jsonl")
+	r.Must(err)
+	r.Write(filepath.Join(filepath.Dir(r.Session.Status().Path), "01JA0000000000000000000000.jsonl"), string(sample))
+	r.Must(os.Chmod(r.Write("a", "after\n"), 0o644))
+	r.Reopen()
+	checkpoint.Attach(r.Host)
+	r.Has(r.Say("/undo").Output.Text+r.Read("a"), "Restored `a`", "\n/redo brings it back.before\n")
 }
 
 // BenchmarkTurn is a turn that edits one file and whose model answers at once, so that none of the
