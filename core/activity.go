@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+
+	"kcode.invalid/kcode.git/core/internal/bug"
 )
 
 // counter counts running work, and lets others wait until there is none.
@@ -62,7 +64,7 @@ func (h *Host) Start(work func(ctx context.Context) error) {
 	done := h.starting.add()
 	go func() {
 		defer done()
-		if err := work(scope{starting: true}.in(h.life)); err != nil {
+		if err := bug.Run("start-up", func() error { return work(scope{starting: true}.in(h.life)) }); err != nil {
 			h.mu.Lock()
 			defer h.mu.Unlock()
 			h.startErr = errors.Join(h.startErr, err)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/tool"
@@ -49,6 +50,7 @@ func (t *turn) together(a, b model.Block) bool {
 }
 
 func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) (err error) {
+	defer bug.Catch(&err, "kcode")
 	offered, known := t.offer.tools[block.Name]
 	call := tool.Call{ID: block.ID, Name: cmp.Or(offered.Name, block.Name), Args: block.Args, Caller: tool.ByModel}
 	var fault error
@@ -61,6 +63,9 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 		fault = errors.New("not run: the arguments are not a valid JSON object; send the call again")
 	}
 	t.host.dispatch(ctx, call, fault, func(result tool.Result, record CallRecord) {
+		if !result.IsError {
+			t.rut.progress.Store(true)
+		}
 		err = t.storeResult(ctx, block.ID, result, record)
 	})
 	return err

@@ -136,6 +136,14 @@ func (c *catalog) find(name, caller string) *mountedTool {
 	return t
 }
 
+func (c *catalog) names() []string {
+	names := make([]string, len(c.tools))
+	for i, t := range c.tools {
+		names[i] = t.Name
+	}
+	return names
+}
+
 // Extensions returns what is mounted, in name order.
 func (h *Host) Extensions() []*Extension {
 	var all []*Extension

@@ -13,6 +13,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/tool"
@@ -104,7 +105,8 @@ func (h *Host) place(ctx context.Context, call tool.Call) tool.Call {
 }
 
 // admitAndRun sets took to the time that the tool ran, without the gates and the wait for approval.
-func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, took *time.Duration) (tool.Result, error) {
+func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, took *time.Duration) (_ tool.Result, err error) {
+	defer bug.Catch(&err, call.Name)
 	sc := scopeOf(ctx)
 	t, err := h.findTool(sc, *call)
 	if err != nil {
@@ -144,11 +146,7 @@ func (h *Host) findTool(sc scope, call tool.Call) (*mountedTool, error) {
 	t := c.find(call.Name, call.Caller)
 	switch {
 	case t == nil:
-		names := make([]string, len(c.tools))
-		for i, t := range c.tools {
-			names[i] = t.Name
-		}
-		return nil, fmt.Errorf("unknown tool %q%s", call.Name, suggest.Hint(call.Name, names))
+		return nil, fmt.Errorf("unknown tool %q%s", call.Name, suggest.Hint(call.Name, c.names()))
 	case sc.depth >= maxDepth:
 		return nil, fmt.Errorf("%s was not run: calls are nested %d deep, which is the limit", call.Name, maxDepth)
 	case call.Caller == tool.ByCodeMode && !sc.session.mayUse(call.Name):
@@ -171,13 +169,8 @@ func (h *Host) gate(ctx context.Context, call *tool.Call) error {
 	})
 }
 
-func run(ctx context.Context, t *mountedTool, call tool.Call) (result tool.Result, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s has a bug, and failed with: %v", call.Name, cause)
-		}
-	}()
-	result, err = t.Run(ctx, call)
+func run(ctx context.Context, t *mountedTool, call tool.Call) (tool.Result, error) {
+	result, err := t.Run(ctx, call)
 	if err != nil && ctx.Err() != nil {
 		return result, errors.New(interruptedCall) //nolint:staticcheck // a message for the model
 	}

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model"
@@ -193,4 +196,58 @@ func TestWhoGetsACommandsName(t *testing.T) {
 	_, err := r.Try("/modle")
 	r.Has(fmt.Sprint(err), `did you mean "/model"`)
 	r.Has(r.Say("/etc/hosts is wrong").Text, "done")
+}
+
+func TestStoredRulesOpenAndADenialSaysWhatIsAllowed(t *testing.T) {
+	r := hosttest.New(t, parts(call("bash", `{"command":"echo allowed"}`), call("bash", `{"command":"echo a | head"}`), call("fs_read", `{"file_path":"a"}`)))
+	r.Must(os.MkdirAll(r.Project().StateDir(), 0o700))
+	sample, err := os.ReadFile("testdata/allow-v1.json")
+	r.Must(err)
+	r.Write(filepath.Join(r.Project().StateDir(), "allow.json"), string(sample))
+	r.Settings.Permissions = config.Permissions{Mode: "Default", Deny: []string{"fs_wirte", "deploy_to_production", "github.*"}}
+	r.Reopen()
+	r.Say("go")
+	r.Has(r.Sent(), "allowed\n", "what is allowed is bash(echo *)", "it takes path, and optionally limit, offset")
+	r.Has(r.Warnings(), `"fs_wirte" names no tool`, `"fs_write"`, "!deploy", "!github")
+}
+
+func TestAReloadHidesANewProvidersKeyFromCommands(t *testing.T) {
+	r := hosttest.New(t)
+	next := *r.Settings
+	next.Providers = map[string]config.Provider{"mine": {BaseURL: "http://127.0.0.1:1", APIKeyEnv: "MY_KEY"}}
+	host, err := core.Open(t.Context(), &core.Options{
+		Project: r.Project(), Config: r.Settings, Environ: []string{"MY_KEY=secret"},
+		Reconfigure: func() (*config.Config, error) { return &next, nil },
+	})
+	r.Must(err)
+	defer host.Close()
+	echo := tool.Call{Name: "bash", Args: []byte(`{"command":"echo \"<$MY_KEY>\""}`)}
+	r.Has(host.Call(t.Context(), echo).Text, "<secret>")
+	r.Must(host.Reload(t.Context()))
+	r.Has(host.Call(t.Context(), echo).Text, "<>")
+}
+
+func TestAPanicCostsOnlyItsOwnWork(t *testing.T) {
+	r := hosttest.New(t, parts(call("run", `{}`), call("preview", `{}`)), say("still here"), scripted.Func(func(*model.Request) scripted.Step { panic("in a provider") }))
+	r.Must(r.Session.SetMode("default"))
+	r.SetUI(&hosttest.Person{Verdict: core.Once})
+	r.Mount(&core.Extension{
+		Name: "buggy",
+		Tools: []tool.Tool{
+			{Name: "run", Run: func(_ context.Context, c tool.Call) (tool.Result, error) { return tool.Result{Text: c.Name[9:]}, nil }},
+			{Name: "preview", Preview: func(context.Context, tool.Call) string { panic("in a preview") }},
+		},
+		Commands: []core.Command{{Name: "command", Run: func(context.Context, *core.Session, string) (core.Output, error) { panic("in a command") }}},
+		Hooks:    core.Hooks{Gate: func(context.Context, *tool.Call) error { panic("in a gate") }},
+	})
+	r.Has(r.Say("go").Text, "still here")
+	r.Has(r.Sent(), "run has a bug, and failed at dispatch_test.go:", "out of range", "in a preview")
+	r.Has(r.Warnings(), "buggy", "in a gate")
+	for line, want := range map[string]string{"/command": "in a command", "again": "in a provider"} {
+		_, err := r.Try(line)
+		r.Has(fmt.Sprint(err), want)
+	}
+	r.Say("the session goes on")
+	r.Start(func(context.Context) error { panic("at the start") })
+	r.Has(fmt.Sprint(r.Ready(t.Context())), "at the start")
 }

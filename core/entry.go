@@ -55,6 +55,9 @@ type Entry struct {
 	Usage   *model.Usage    `json:"usage,omitempty"`
 	Call    *CallRecord     `json:"call,omitempty"`
 	Data    json.RawMessage `json:"data,omitempty"`
+	// Seen, in a message, maps each file that the model has read or written since the last message to
+	// the SHA-256 of its content.
+	Seen map[string]string `json:"seen,omitempty"`
 }
 
 // IsPrompt reports whether e is the user message that began a turn.

@@ -21,7 +21,7 @@ func Markdown(entries []Entry) string {
 			fmt.Fprintf(&body, "## %s\n\n", who)
 		}
 	}
-	for _, e := range entries {
+	for i, e := range entries {
 		switch {
 		case e.Type == SettingEntry && e.Kind == "title":
 			title = e.Text
@@ -35,27 +35,43 @@ func Markdown(entries []Entry) string {
 			heading("User")
 			title = cmp.Or(title, titleFrom(e.Text))
 			body.WriteString(cmp.Or(e.Text, e.Message.Text()) + "\n\n")
-		case e.Type == MessageEntry:
+		case e.hasRole(model.Assistant):
 			heading("kcode")
-			writeBlocks(&body, e)
+			writeReply(&body, e.Message, resultsAfter(entries[i+1:]))
 		}
 	}
 	return plain.Text("# " + cmp.Or(title, "Empty session") + "\n\n" + strings.TrimRight(body.String(), "\n") + "\n")
 }
 
-func writeBlocks(out *strings.Builder, e Entry) {
-	for _, b := range e.Message.Blocks {
-		switch {
-		case b.Type == model.TextBlock:
+// resultsAfter returns, by call, the results before the next reply. They are stored as they finish.
+func resultsAfter(entries []Entry) map[string]Entry {
+	results := map[string]Entry{}
+	for _, e := range entries {
+		if e.hasRole(model.Assistant) {
+			break
+		} else if e.hasRole(model.ToolResult) && len(e.Message.Blocks) > 0 {
+			results[e.Message.Blocks[0].ID] = e
+		}
+	}
+	return results
+}
+
+func writeReply(out *strings.Builder, reply *model.Message, results map[string]Entry) {
+	for _, b := range reply.Blocks {
+		switch b.Type {
+		case model.TextBlock:
 			out.WriteString(b.Text + "\n\n")
-		case b.Type == model.CallBlock:
+		case model.CallBlock:
+			result, outcome := results[b.ID], "*(interrupted)*"
+			record := cmp.Or(result.Call, &CallRecord{})
+			if record.Diff != "" {
+				outcome = plain.Fence("diff", record.Diff)
+			} else if result.Message != nil {
+				outcome = plain.Fence("text", result.Message.Text())
+			}
 			var args bytes.Buffer
 			_ = json.Indent(&args, b.Args, "", "  ") // a call without arguments shows none
-			fmt.Fprintf(out, "**%s**\n\n%s\n\n", b.Name, plain.Fence("json", args.String()))
-		case b.Type == model.ResultBlock && e.Call != nil && e.Call.Diff != "":
-			out.WriteString(plain.Fence("diff", e.Call.Diff) + "\n\n")
-		case b.Type == model.ResultBlock:
-			out.WriteString(plain.Fence("text", b.Text) + "\n\n")
+			fmt.Fprintf(out, "**%s**\n\n%s\n\n%s\n\n", cmp.Or(record.Tool, b.Name), plain.Fence("json", args.String()), outcome)
 		}
 	}
 }

@@ -35,7 +35,7 @@ type Extension struct {
 // called from several sessions at once.
 //
 // A hook may change what it is given a pointer to; the next hook sees the change. It returns a [*Veto]
-// to refuse. Any other error fails open, with a warning that names the extension.
+// to refuse. Any other error, or a panic, fails open, with a warning that names the extension.
 type Hooks struct {
 	// Input sees a prompt before it is stored. A veto fails it.
 	Input func(ctx context.Context, s *Session, in *Input) error
@@ -81,12 +81,11 @@ type Round struct {
 	Usage     model.Usage
 }
 
-// Compaction is a summary about to be made.
+// Compaction is a summary about to be made. That happens between rounds, never while a tool runs.
 type Compaction struct {
 	// Reason is "size", "overflow" or "manual".
-	Reason        string
-	Tokens        int
-	ToolsInFlight int
+	Reason string
+	Tokens int
 	// Transcript is the text to summarise, and Instruction says how.
 	Transcript, Instruction string
 	// Summary, when a hook sets it, is used in place of the model's.

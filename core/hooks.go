@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/bug"
 )
 
 // each gives every extension's hooks to run, in name order, and returns the first veto.
-// Any other failure is a warning.
+// Any other failure, a panic too, is a warning.
 func (h *Host) each(ctx context.Context, point string, run func(*Hooks) error) error {
 	for _, m := range h.catalog.Load().mounts {
-		err := run(&m.Hooks)
+		err := bug.Run("it", func() error { return run(&m.Hooks) })
 		name := strings.TrimPrefix(m.Name, "plugin:")
 		if veto, ok := errors.AsType[*Veto](err); ok {
 			h.Emit(WithOrigin(ctx, m.Name, ""), event.PluginVeto, event.Data{"plugin": name, "reason": veto.Reason, "point": point})

@@ -15,6 +15,7 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/builtin"
+	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
@@ -79,6 +80,7 @@ type setup struct {
 	providers   *provider.Directory
 	environ     []string
 	allow, deny permission.Rules
+	mode        permission.Mode
 }
 
 // Open returns a host with the built-in tools. It makes no request and starts no process.
@@ -97,7 +99,7 @@ func Open(ctx context.Context, opts *Options) (*Host, error) {
 	h.store = NewStore(h.Project())
 	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
 	h.bus.Subscribe(h.keepEarly)
-	h.builtin = builtin.New(builtin.Options{Environ: h.Environ(), OutputDir: h.outputDir(), UserHome: h.Project().UserHome})
+	h.builtin = builtin.New(builtin.Options{Environ: h.Environ, OutputDir: h.outputDir(), UserHome: h.Project().UserHome})
 	h.catalog.Store(&catalog{})
 	h.Mount(&Extension{Name: "builtin", Builtin: true, Tools: append(h.builtin.Tools(), h.skillTool()), Commands: []Command{h.jobsCommand()}})
 	if len(h.opts.Tools) > 0 {
@@ -138,7 +140,7 @@ func (h *Host) configure(cfg *config.Config) (err error) {
 	if s.deny, err = permission.ParseRules(cfg.Permissions.Deny); err != nil {
 		return err
 	}
-	if _, err = permission.ParseMode(cfg.Permissions.Mode); err == nil {
+	if s.mode, err = permission.ParseMode(cfg.Permissions.Mode); err == nil {
 		h.setup.Store(s)
 	}
 	return err
@@ -285,6 +287,7 @@ func (h *Host) Close() (err error) {
 			step()
 		}
 		h.builtin.Close()
+		spill.Prune(h.outputDir())
 	})
 	return err
 }

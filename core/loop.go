@@ -34,6 +34,9 @@ func (t *turn) loop(ctx context.Context) error {
 		} else if err := t.runCalls(ctx, calls, reply.Stop); err != nil {
 			return err
 		}
+		if err := t.rut.check(calls); err != nil {
+			return err
+		}
 		if veto := intercept(ctx, t.Session, "continuation", round, continueHook); veto != nil {
 			return nil
 		}
@@ -52,6 +55,10 @@ func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err
 		return true, errors.New("the model declined to answer; reword the request, or try another model")
 	case model.StopLength:
 		t.host.Warn(ctx, "the reply was cut off at the model's output limit; ask it to go on")
+	default:
+		if t.snapshot().Rounds == 1 && strings.TrimSpace(reply.Message.Text()) == "" {
+			t.host.Warn(ctx, "the model's reply was empty; ask again, or try another model")
+		}
 	}
 	again, err := t.checkJSON(reply.Message.Text())
 	if again == "" && err == nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/tool"
@@ -40,14 +41,10 @@ func (h *Host) Mode(ctx context.Context) permission.Mode {
 	} else if s := h.current(); s != nil {
 		return s.currentMode()
 	}
-	return permission.Mode(h.Config().Permissions.Mode)
+	return h.setup.Load().mode
 }
 
-// Hidden reports whether a rule keeps the file at an absolute, resolved path from being read.
-// To test many paths, use [Host.Hider].
-func (h *Host) Hidden(ctx context.Context, path string) bool { return h.Hider(ctx)(path) }
-
-// Hider returns [Host.Hidden] as a function that has the rules ready.
+// Hider returns a function that reports whether a rule keeps the file at an absolute, resolved path from being read.
 func (h *Host) Hider(ctx context.Context) func(path string) bool {
 	return h.engine(ctx).Hider(h.place(ctx, tool.Call{Name: "fs_read", ID: "-"}))
 }
@@ -67,7 +64,8 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call) *Deni
 	if sc.typed {
 		mode = permission.Bypass
 	}
-	decision := h.engine(ctx).Judge(mode, call, t.ReadOnly || t.Delegates)
+	engine := h.engine(ctx)
+	decision := engine.Judge(mode, call, t.ReadOnly || t.Delegates)
 	switch {
 	case decision.Effect == permission.Allow || forwards(sc.call, call) && decision.Effect == permission.Ask:
 		return nil
@@ -77,7 +75,7 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call) *Deni
 	ui := h.ui(sc)
 	if ui == nil {
 		h.Warn(ctx, "denied %s, as nobody can approve it here; %s", describeCall(call, decision), allowHint(decision))
-		return &Denial{Reason: decision.Reason + ", and nobody is here to approve it", Rules: decision.Rules}
+		return &Denial{Reason: decision.Reason + ", and nobody is here to approve it" + stillAllowed(engine.Allow, call.Name), Rules: decision.Rules}
 	}
 	approval := Approval{Call: call, Subject: decision.Subject, Rules: decision.Rules}
 	if t.Preview != nil {
@@ -122,6 +120,42 @@ func allowHint(decision permission.Decision) string {
 		flags = append(flags, "--allow '"+strings.ReplaceAll(rule, "'", `'\''`)+"'")
 	}
 	return "to allow it, pass " + strings.Join(flags, " ") + " or add that to permissions.allow"
+}
+
+// stillAllowed tells the model what it can do instead: it sees no rules, and one `cd` or `| head` too
+// many would otherwise make it give up on a command that the user has allowed.
+func stillAllowed(rules permission.Rules, name string) string {
+	const most = 20
+	var texts []string
+	for _, rule := range rules {
+		if text := rule.String(); strings.HasPrefix(text, name+"(") && len(texts) < most {
+			texts = append(texts, plain.Clip(text, 100))
+		}
+	}
+	if len(texts) == 0 {
+		return ""
+	}
+	text := "; what is allowed is " + strings.Join(texts, ", ")
+	if name == "bash" {
+		text += ", which each command in a pipeline or a list must match"
+	}
+	return text
+}
+
+// misspeltRules finds the deny rules that stop nothing, as their tool has a slightly different name.
+// Any other unknown name may be that of a tool which only some projects have.
+func (h *Host) misspeltRules() (problems []error) {
+	c := h.catalog.Load()
+	for _, rule := range h.setup.Load().deny {
+		name, _, _ := strings.Cut(rule.String(), "(")
+		if c.byName[name] != nil || strings.Contains(name, "*") {
+			continue
+		}
+		if hint := suggest.Hint(name, c.names()); hint != "" {
+			problems = append(problems, fmt.Errorf("the deny rule %q names no tool here, so it stops nothing%s", rule, hint))
+		}
+	}
+	return problems
 }
 
 // deny notes a refusal in the turns under way, and words it for the caller.

@@ -67,6 +67,7 @@ func (t *turn) request(ctx context.Context) (*model.Reply, error) {
 		if partial.WriteString(d.Text); d.Retry != nil {
 			partial.Reset()
 		}
+		d.Call = cmp.Or(t.offer.tools[d.Call].Name, d.Call)
 		t.relay(ctx, d)
 	})
 	if err != nil {

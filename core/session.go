@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -123,6 +124,9 @@ func (s *Session) appendLocked(e Entry) (string, error) {
 	if e.Parent == "" {
 		e.Parent = s.tree.last()
 	}
+	if e.Type == MessageEntry {
+		e.Seen = s.host.builtin.TakeSeen(s.id)
+	}
 	if err := s.put(e); err != nil {
 		return "", err
 	}
@@ -185,8 +189,20 @@ func (s *Session) Branch(entryID string) error {
 	s.toldMode = ""
 	s.mu.Unlock()
 	_, err := s.append(context.Background(), Entry{Type: branchEntry, Parent: entryID})
+	s.recallFiles()
 	s.emit(context.Background(), event.SessionBranched, event.Data{"id": entryID})
 	return err
+}
+
+// recallFiles tells the file tools what the model has seen of files in the conversation as it now stands.
+func (s *Session) recallFiles() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	seen := map[string]string{}
+	for _, at := range s.tree.path {
+		maps.Copy(seen, s.tree.entries[at].Seen)
+	}
+	s.host.builtin.SetSeen(s.id, seen)
 }
 
 // Fork opens a new session with a copy of the conversation and the settings, but for the title.
@@ -215,6 +231,7 @@ func (s *Session) Fork() (*Session, error) {
 	if err = errors.Join(err, fork.flush()); err != nil {
 		return nil, errors.Join(err, fork.log.Close())
 	}
+	fork.recallFiles()
 	return fork, s.host.admit(fork)
 }
 

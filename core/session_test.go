@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,8 +13,10 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 // damage closes the session, rewrites its log and opens it again.
@@ -117,7 +120,7 @@ func TestTitlesSettingsAndTheList(t *testing.T) {
 	s, err := r.Titled("Release")
 	r.Must(err)
 	r.Must(errors.Join(s.SetModel("anthropic/claude-opus-5"), s.SetEffort("HIGH")))
-	if infos, _ := r.Sessions(); len(infos) != 1 || infos[0].Title != "fix the parser" || infos[0].Prompts != 1 {
+	if infos, _ := r.Store().List(); len(infos) != 1 || infos[0].Title != "fix the parser" || infos[0].Prompts != 1 {
 		t.Fatalf("before the second has a message: %+v", infos)
 	}
 	_, err = s.Prompt(t.Context(), core.Input{Text: "ship"})
@@ -207,4 +210,60 @@ func BenchmarkResume(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*size), "ns/entry")
 		})
 	}
+}
+
+func TestWhatTheModelHasReadFollowsTheConversation(t *testing.T) {
+	read, write := call("fs_read", `{"path":"a"}`), call("fs_write", `{"path":"a","content":"the model's"}`)
+	r := hosttest.New(t, read, say("read"), write, say("refused"), write, say("refused in a fork"), read, say("read again"), write, say("refused again"), read, write)
+	r.Write("a", "first")
+	r.Say("read it")
+	r.Write("a", "mine")
+	r.Reopen()
+	r.Say("write it after a resume")
+	var err error
+	r.Session, err = r.Session.Fork()
+	r.Must(err)
+	r.Say("write it in a fork")
+	entries := r.Session.Entries()
+	r.Say("read it again")
+	r.Must(r.Session.Branch(entries[len(entries)-1].ID))
+	r.Say("write it, with that read undone")
+	r.Has(r.Sent()+r.Read("a"), "has changed since", "has changed since", "has changed since", "mine")
+	r.Say("read and write it")
+	r.Has(r.Read("a"), "the model's")
+}
+
+func TestADeletedSessionLeavesNothing(t *testing.T) {
+	r := hosttest.New(t)
+	r.Say("mine")
+	for s, depth := r.Session, 0; depth < 2; depth++ {
+		var err error
+		s, err = r.NewSession(&core.SessionOptions{Parent: s})
+		r.Must(err)
+		_, err = s.Prompt(t.Context(), core.Input{Text: "a subagent's"})
+		r.Must(err)
+	}
+	r.Must(r.Close())
+	r.Must(r.Store().Delete(r.Session.ID()))
+	r.Must(filepath.WalkDir(r.Home, func(path string, d os.DirEntry, err error) error {
+		if err == nil && !d.IsDir() {
+			t.Errorf("%s is left", path)
+		}
+		return err
+	}))
+}
+
+func TestAnExportPutsEachResultUnderItsCall(t *testing.T) {
+	r := hosttest.New(t, parts(call("s__slow", `{}`), call("s__quick", `{}`)))
+	stored := make(chan struct{})
+	r.Listen(func(e event.Event) {
+		if e.Kind == event.ToolFinished && e.Data["tool"] == "s.quick" {
+			close(stored)
+		}
+	})
+	mount(r, "s.slow", true, func(context.Context, tool.Call) string { <-stored; return "late" })
+	mount(r, "s.quick", true, func(context.Context, tool.Call) string { return "early" })
+	r.Say("go")
+	r.Has(core.Markdown(r.Session.Entries()), "**s.slow**", "late", "**s.quick**", "early")
+	r.Has(r.Seen(event.MessageCall)[0].Data.String("tool"), "s.slow")
 }

@@ -14,6 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/jsonl"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/plain"
 )
 
 // SessionOptions set up a new [Session].
@@ -37,8 +38,8 @@ func (h *Host) NewSession(opts *SessionOptions) (*Session, error) {
 		o = *opts
 	}
 	store := h.store
-	if o.Parent != nil {
-		store = store.children()
+	for above := o.Parent; above != nil; above = above.parent {
+		store = h.store.children(above.id)
 	}
 	var err error
 	if o.Agent != nil && o.Agent.Mode != "" && o.Mode == "" {
@@ -52,7 +53,7 @@ func (h *Host) NewSession(opts *SessionOptions) (*Session, error) {
 		agent.Model, o.Agent = "", &agent
 	}
 	s := h.newSession(store, &o)
-	if o.Title != "" {
+	if o.Title = plain.Line(o.Title); o.Title != "" {
 		_, err = s.appendLocked(Entry{Type: SettingEntry, Kind: "title", Text: o.Title})
 	}
 	return s, cmp.Or(err, h.admit(s))
@@ -106,6 +107,7 @@ func (h *Host) openSession(id string) (*Session, error) {
 	if err := s.read(); err != nil {
 		return nil, errors.Join(err, s.log.Close())
 	}
+	s.recallFiles()
 	return s, h.admit(s)
 }
 
@@ -157,6 +159,9 @@ func (h *Host) ForkSession(id string) (*Session, error) {
 
 // Titled returns the session with that title, and makes one if there is none.
 func (h *Host) Titled(title string) (*Session, error) {
+	if plain.Line(title) == "" {
+		return nil, errEmptyTitle
+	}
 	h.opening.Lock()
 	defer h.opening.Unlock()
 	if s := h.findLive(func(s *Session) bool { return s.parent == nil && sameTitle(s.setting("title"), title) }); s != nil {
@@ -203,9 +208,6 @@ func (h *Host) current() *Session {
 	defer h.mu.Unlock()
 	return h.active
 }
-
-// Sessions returns the project's stored sessions, newest first.
-func (h *Host) Sessions() ([]SessionInfo, error) { return h.store.List() }
 
 // Live returns the open sessions, subagents' too, oldest first.
 func (h *Host) Live() []*Session {

@@ -127,7 +127,7 @@ func (s *Session) currentMode() permission.Mode {
 	if s.parent != nil {
 		return cmp.Or(mode, permission.Bypass).Within(s.parent.currentMode())
 	}
-	return cmp.Or(mode, permission.Mode(s.host.Config().Permissions.Mode))
+	return cmp.Or(mode, s.host.setup.Load().mode)
 }
 
 // SetModel changes the model from the next request on.
@@ -170,10 +170,12 @@ func (h *Host) findStyle(name string) (Style, error) {
 	return Style{}, fmt.Errorf("unknown output style %q%s; /output-style lists them", name, suggest.Hint(name, names))
 }
 
+var errEmptyTitle = errors.New("a title cannot be empty")
+
 // Rename gives the session a title.
 func (s *Session) Rename(title string) error {
 	if title = plain.Line(title); title == "" {
-		return errors.New("a title cannot be empty")
+		return errEmptyTitle
 	}
 	return s.set("title", s.setting("title"), title)
 }

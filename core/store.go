@@ -42,8 +42,8 @@ type Store struct{ dir string }
 // NewStore returns the project's store. It reads nothing yet.
 func NewStore(p *project.Project) Store { return Store{filepath.Join(p.Home, "sessions", p.Key())} }
 
-// children is where subagents' sessions go, so that they are neither listed nor continued.
-func (s Store) children() Store { return Store{filepath.Join(s.dir, "subagents")} }
+// children is where all the subagents below a session go, so that they are neither listed nor continued.
+func (s Store) children(id string) Store { return Store{filepath.Join(s.dir, "subagents", id)} }
 
 func (s Store) path(id string) string { return filepath.Join(s.dir, id+".jsonl") }
 
@@ -160,7 +160,7 @@ func (d damage) report(path string) error {
 	return fmt.Errorf("%s: %d damaged lines were skipped, the first being %d; every other entry was kept", path, len(d.lines), d.lines[0])
 }
 
-// Delete removes a session that no process has open.
+// Delete removes a session that no process has open, and the logs of its subagents.
 func (s Store) Delete(id string) error {
 	id, err := s.find(id)
 	if err != nil {
@@ -169,5 +169,5 @@ func (s Store) Delete(id string) error {
 	if err := jsonl.Remove(s.path(id)); err != nil {
 		return fmt.Errorf("session %s: %w", id, err)
 	}
-	return nil
+	return os.RemoveAll(s.children(id).dir)
 }

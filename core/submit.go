@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/permission"
 )
@@ -58,8 +59,9 @@ func (s *Session) origin(ctx context.Context, in Input) context.Context {
 	return sc.in(ctx)
 }
 
-func (s *Session) runCommand(ctx context.Context, in Input, name, args string) (Output, error) {
-	ctx, err := s.enter(ctx, in)
+func (s *Session) runCommand(ctx context.Context, in Input, name, args string) (_ Output, err error) {
+	defer bug.Catch(&err, "/"+name)
+	ctx, err = s.enter(ctx, in)
 	if err != nil {
 		return Output{}, err
 	}

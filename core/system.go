@@ -32,9 +32,12 @@ func (s *Session) readInstructions(ctx context.Context) *instructions {
 	}
 	home := s.host.Project().Home
 	sections, problems := prompt.ReadSections(filepath.Join(home, "prompt"))
-	text, more := prompt.Instructions(home, s.root, s.dir, s.host.Hider(s.Context(ctx)))
+	text, more := prompt.Instructions(s.host.Project().UserHome, home, s.root, s.dir, s.host.Hider(s.Context(ctx)))
 	if _, err := s.host.findStyle(s.style()); err != nil {
 		more = append(more, err)
+	}
+	if s.parent == nil {
+		more = append(more, s.host.misspeltRules()...)
 	}
 	for _, problem := range append(problems, more...) {
 		s.host.Warn(ctx, "%v", problem)

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/internal/schema"
 	"kcode.invalid/kcode.git/core/model"
 )
@@ -50,6 +51,7 @@ type turn struct {
 	misfits       int
 	reviewed      bool
 	cannotCompact bool
+	rut           rut
 
 	resultMu sync.Mutex
 	result   Result
@@ -146,13 +148,13 @@ func (s *Session) settled(onlyQueued bool) (string, error) {
 }
 
 func (t *turn) perform(ctx context.Context) error {
-	if err := t.prepare(ctx); err != nil {
+	if err := bug.Run("kcode", func() error { return t.prepare(ctx) }); err != nil {
 		return err
 	}
 	announce(ctx, t.Session, "turn start", func(h *Hooks) func(context.Context, *Session) error { return h.TurnStart })
 	err := t.storePrompt(ctx)
 	if err == nil {
-		err = t.loop(ctx)
+		err = bug.Run("kcode", func() error { return t.loop(ctx) })
 	}
 	announce(context.WithoutCancel(ctx), t.Session, "turn end", func(h *Hooks) func(context.Context, *Session) error { return h.TurnEnd })
 	t.mu.Lock()

@@ -296,3 +296,20 @@ func TestMentionsAndShellLinesReachTheModel(t *testing.T) {
 	r.Has(r.Sent(), "typed-2", "buy milk", "!hunter2")
 	r.Has(r.Warnings(), "@.env is not attached", "!nobody")
 }
+
+func TestAModelThatIsStuckOrSilentIsReported(t *testing.T) {
+	r := hosttest.New(t)
+	for range 12 {
+		r.Model.Add(call("fs_list", `{}`))
+	}
+	for i := range 30 {
+		r.Model.Add(call("fs_read", fmt.Sprintf(`{"path":"missing%d"}`, min(i, 20))))
+	}
+	result, err := r.Try("go")
+	if r.Has(fmt.Sprint(err), "same failing call", "fs_read"); result.Rounds != 42 {
+		t.Errorf("it stopped after %d rounds", result.Rounds)
+	}
+	r.Model.Add(say(""))
+	r.Say("well?")
+	r.Has(r.Warnings(), "reply was empty")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,7 +90,12 @@ func Load(p *project.Project, opts *Options) (*Config, []Warning, error) {
 func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 	var files []*tomlfile.File
 	for _, folder := range slices.Compact([]string{p.Home, filepath.Join(p.Root, ".kcode")}) {
-		file, err := tomlfile.Read(filepath.Join(folder, "config.toml"))
+		path := filepath.Join(folder, "config.toml")
+		// In a clone it may be a link to the terminal or to standard input, which would never end.
+		if info, err := os.Stat(path); err == nil && folder != p.Home && !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("%s is not a regular file; remove it", path)
+		}
+		file, err := tomlfile.Read(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {

@@ -10,7 +10,6 @@ import (
 	"io"
 	"strings"
 	"sync"
-	"time"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
@@ -46,18 +45,11 @@ type Job struct {
 	Input core.Input
 	// Piped is added to the prompt. It is not searched for @mentions.
 	Piped string
-	// Timeout, if set, bounds the whole run.
-	Timeout time.Duration
 }
 
 // Run submits the job, waits for whatever its turn started, and prints the outcome, also of a failure.
-// The caller reports the error.
+// The caller reports the error, which is the cause of ctx if that ended the run.
 func (p Printer) Run(ctx context.Context, s *core.Session, job Job) error {
-	if job.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, job.Timeout, fmt.Errorf("stopped at the time limit of %v", job.Timeout))
-		defer cancel()
-	}
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	stop := p.follow(s.Host(), abandon)

@@ -31,6 +31,12 @@ func matchCommand(pattern string, c shell.Command) bool {
 	return match(c.Source()) || !spaced && match(c.Text())
 }
 
+// deniesCommand also reads "rm:*" as other agents do, for "rm" and any arguments.
+func deniesCommand(pattern string, c shell.Command) bool {
+	start, foreign := strings.CutSuffix(pattern, ":*")
+	return matchCommand(pattern, c) || foreign && matchCommand(start+" *", c)
+}
+
 // obstacle says why no pattern can vouch for the script, or returns "".
 func obstacle(script *shell.Script) string {
 	if reason := cmp.Or(script.Unknown, script.Effect); reason != "" {
@@ -111,7 +117,7 @@ func (e Engine) refuseScript(req *request) (reason, doubt string) {
 	}
 	script := req.script().Unwrap()
 	for _, c := range script.Commands {
-		if rule := e.Deny.find(req.Name, func(pattern string) bool { return matchCommand(pattern, c) }); rule != nil {
+		if rule := e.Deny.find(req.Name, func(pattern string) bool { return deniesCommand(pattern, c) }); rule != nil {
 			return deniedBy(*rule), ""
 		}
 	}

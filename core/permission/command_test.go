@@ -53,8 +53,23 @@ func TestHugeCommandsAreNeverAllowedUnread(t *testing.T) {
 	w := newWorld(t)
 	w.Allow, w.Deny = w.rules("bash(*)"), w.rules("bash(rm *)")
 	w.expect(Ask, Default, "bash",
-		strings.Repeat("echo $(", 100_000), strings.Repeat("a", 2<<20), strings.Repeat("sudo -a ", 5000)+"ls", strings.Repeat("eval ", 5000)+"ls")
-	w.expect(Allow, Default, "bash", strings.Repeat("echo a\n", 20_000))
+		strings.Repeat("echo $(", 20_000), strings.Repeat("a", 1<<20+1), strings.Repeat("sudo -a ", 20)+strings.Repeat("x", 50_000), strings.Repeat("eval ", 500)+"ls")
+	w.expect(Allow, Default, "bash", strings.Repeat("echo a\n", 2000))
+}
+
+func TestRulesCopiedFromOtherAgentsDoNotFailUnnoticed(t *testing.T) {
+	w := newWorld(t)
+	w.Deny = w.rules("Bash(git push:*)")
+	w.expect(Deny, Bypass, "bash", "git push", "git push -f")
+	w.expect(Allow, Bypass, "bash", "git pull")
+	for rule, fix := range map[string]string{
+		"Read(.env)": `"fs_read"`, "Write": `"fs_write"`, "mcp__github": `"github.*"`, "mcp__github__merge": `"github.merge"`,
+		"web_fetch(domain:example.com)": `"web_fetch(example.com)"`,
+	} {
+		if _, err := ParseRules([]string{rule}); err == nil || !strings.HasSuffix(err.Error(), fix) {
+			t.Errorf("%s: %v", rule, err)
+		}
+	}
 }
 
 func TestACommandIsFoundInAnyNesting(t *testing.T) {

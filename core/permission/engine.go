@@ -156,14 +156,8 @@ func usable(req *request, rule Rule) []string {
 	return texts
 }
 
-// Hidden reports whether the file at an absolute, resolved path may not be read, in the project at
-// root. To test many paths, use [Engine.Hider].
-func (e Engine) Hidden(root, path string) bool {
-	return e.guard(root, "fs_read").refusal(path) != ""
-}
-
-// Hider returns the function for a call's Hidden field: [Engine.Hidden], with the deny rules of the
-// call's own tool added. It looks at the disk once, on first use.
+// Hider returns the function for a call's Hidden field. That reports whether the file at an absolute,
+// resolved path is denied to fs_read or to the call's own tool. It looks at the disk once, on first use.
 func (e Engine) Hider(call tool.Call) func(path string) bool {
 	guard := e.lazyGuard(call.Root, call.Name)
 	return func(path string) bool { return guard().refusal(path) != "" }

@@ -139,7 +139,7 @@ func TestAPathDeniedToReadingIsDeniedToEveryFileTool(t *testing.T) {
 	}
 	for path, want := range map[string]bool{".env": true, "store/a": true, "src/a": false, "": false} {
 		path = filepath.Join(w.root, path)
-		if w.Hidden(w.root, path) != want || w.Hider(w.call("grep", ""))(path) != want {
+		if w.Hider(w.call("fs_read", ""))(path) != want || w.Hider(w.call("grep", ""))(path) != want {
 			t.Errorf("%s hidden: want %v", path, want)
 		}
 	}

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -52,6 +53,8 @@ func parseRule(text string) (Rule, error) {
 		return rule, errors.New(`it names no tool; write TOOL or TOOL(PATTERN), such as "bash(git status*)"`)
 	case strings.ContainsFunc(rule.name, unicode.IsSpace) || strings.ContainsAny(rule.name, "),"):
 		return rule, fmt.Errorf("%q is not one tool's name; a rule for a command is written %q", rule.name, "bash("+rule.name+")")
+	case ownName(rule.name) != "":
+		return rule, fmt.Errorf("kcode calls that tool %q", ownName(rule.name))
 	case !hasPattern:
 		return rule, nil
 	case !closed:
@@ -60,6 +63,15 @@ func parseRule(text string) (Rule, error) {
 		return rule, fmt.Errorf("its pattern is empty; write %q for every call", rule.name)
 	}
 	return rule, rule.check()
+}
+
+// ownName returns kcode's name for a tool of another agent, whose rules people copy, or else "".
+func ownName(name string) string {
+	if rest, ok := strings.CutPrefix(name, "mcp__"); ok {
+		server, tool, _ := strings.Cut(rest, "__")
+		return server + "." + cmp.Or(tool, "*")
+	}
+	return map[string]string{"Read": "fs_read", "Write": "fs_write", "Edit": "fs_edit", "WebFetch": "web_fetch", "Task": "subagent"}[name]
 }
 
 // check reports a pattern that makes no sense for the tools that the rule names.
@@ -73,6 +85,8 @@ func (r Rule) check() error {
 		return checkCommandPattern(r.pattern)
 	case read, edit:
 		return checkPathPattern(r.pattern)
+	case fetch:
+		return checkURLPattern(r.pattern)
 	}
 	return nil
 }

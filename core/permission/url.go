@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"fmt"
 	"net/url"
 	"path"
 	"strings"
@@ -23,6 +24,13 @@ func asciiHost(host string) string {
 		host = ascii
 	}
 	return strings.TrimSuffix(strings.ToLower(host), ".")
+}
+
+func checkURLPattern(pattern string) error {
+	if host, ok := strings.CutPrefix(pattern, "domain:"); ok {
+		return fmt.Errorf("its pattern is the host alone, as in %q", "web_fetch("+host+")")
+	}
+	return nil
 }
 
 // matchURL matches a URL against [SCHEME://]HOST[:PORT][/PATH]. Each part is matched on its own, so

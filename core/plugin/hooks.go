@@ -158,7 +158,7 @@ func nothingToRewrite(verdict) error { return nil }
 
 func (g *guest) interceptCompaction(ctx context.Context, _ *core.Session, c *core.Compaction) error {
 	return g.chain(ctx, pointCompaction, func() any {
-		return map[string]any{"reason": c.Reason, "tokens": c.Tokens, "tools_in_flight": c.ToolsInFlight}
+		return map[string]any{"reason": c.Reason, "tokens": c.Tokens, "tools_in_flight": 0}
 	}, nothingToRewrite)
 }
 

@@ -35,8 +35,9 @@ type bashResult struct {
 func (s *Set) bashTool() tool.Tool {
 	return tool.Tool{
 		Name: "bash",
-		Description: "Run a command in a fresh shell in the working directory, with no terminal or stdin. Times out after 120 s by default. " +
-			"For servers and watchers set background, then use job. To read, search or edit files, prefer the file tools.",
+		Description: "Run a shell command. Each call starts afresh in the working directory, with no terminal or stdin. " +
+			"Long output is shortened and saved for you, so add no cd, head or tail: each part may need approval. " +
+			"Times out after 120 s by default. For servers and watchers set background, then use job.",
 		Schema:       object(`"command":{"type":"string"},"timeout_seconds":{"type":"number"},"background":{"type":"boolean"}`, "command"),
 		OutputSchema: object(`"exit_code":{"type":"integer"},"stdout":{"type":"string"},"stderr":{"type":"string"},"job":{"type":"string"}`, "exit_code", "stdout", "stderr"),
 		Run:          tool.Func(s.bash),
@@ -92,7 +93,7 @@ func (s *Set) start(call tool.Call, args bashArgs) (*job, error) {
 		j.output.watch(call.OnProgress)
 	}
 	cmd := exec.Command(shell, "-c", "--", args.Command)
-	cmd.Dir, cmd.Env = call.Dir, append(slices.Clip(s.environ), "PWD="+call.Dir)
+	cmd.Dir, cmd.Env = call.Dir, append(unattended(s.options.Environ()), "PWD="+call.Dir)
 	cmd.Stdout, cmd.Stderr = &j.output.stdout, &j.output.stderr
 	err = s.jobs.start(j, cmd, args.Background)
 	if err == nil {

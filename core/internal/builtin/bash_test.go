@@ -157,7 +157,7 @@ func BenchmarkBash(b *testing.B) {
 	b.Run("exec", func(b *testing.B) {
 		for b.Loop() {
 			cmd := exec.Command("bash", "-c", "echo ok")
-			cmd.Env = w.environ
+			cmd.Env = unattended(w.options.Environ())
 			_, err := cmd.Output()
 			w.must(err)
 		}

@@ -3,6 +3,7 @@
 package builtin
 
 import (
+	"context"
 	"encoding/json"
 	"os/exec"
 	"strings"
@@ -13,8 +14,8 @@ import (
 
 // Options configures a [Set].
 type Options struct {
-	// Environ is the environment of commands, with credentials already removed.
-	Environ []string
+	// Environ returns the environment of the next command, with credentials already removed.
+	Environ func() []string
 	// OutputDir is where long output is saved. It is made on demand; empty saves nothing.
 	OutputDir string
 	// UserHome is what "~" means in a path. It must be the permission engine's.
@@ -24,17 +25,18 @@ type Options struct {
 // Set is the built-in tools and their state. It is safe for concurrent use.
 type Set struct {
 	options Options
-	environ []string
 	shell   func() (string, error)
 	jobs    jobs
-	files   files
+	seen    sightings
+	// changing is held from loading a file to saving it, so that no change is lost to another.
+	changing sync.Mutex
 }
 
 // New returns the tools. [Set.Close] ends the commands that they leave running.
 func New(options Options) *Set {
 	return &Set{
 		options: options,
-		environ: unattended(options.Environ),
+		seen:    sightings{all: map[string]map[sighting]string{}, fresh: map[string]map[string]string{}},
 		shell: sync.OnceValues(func() (string, error) {
 			if path, err := exec.LookPath("bash"); err == nil {
 				return path, nil
@@ -52,9 +54,6 @@ func (s *Set) Tools() []tool.Tool {
 	}
 }
 
-// Forget drops what is remembered of the files that a session has read.
-func (s *Set) Forget(session string) { s.files.forget(session) }
-
 // Close stops every command and waits for them. It is safe to call twice.
 func (s *Set) Close() { s.jobs.close() }
 
@@ -65,6 +64,16 @@ func object(properties string, required ...string) json.RawMessage {
 		schema += `"required":["` + strings.Join(required, `","`) + `"],`
 	}
 	return json.RawMessage(schema + `"additionalProperties":false}`)
+}
+
+// counting is [tool.Func] for arguments with integers, which a schema lets a model write as 10.0.
+func counting[Args any](run func(context.Context, tool.Call, Args) (tool.Result, error)) func(context.Context, tool.Call) (tool.Result, error) {
+	return tool.Func(func(ctx context.Context, call tool.Call, fields map[string]any) (_ tool.Result, err error) {
+		if call.Args, err = json.Marshal(fields); err != nil {
+			return tool.Result{}, err
+		}
+		return tool.Func(run)(ctx, call)
+	})
 }
 
 // result pairs the text for a model with the same outcome for programs.

@@ -30,7 +30,7 @@ func newBench(t testing.TB) *bench {
 		t.Fatal(err)
 	}
 	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "EDITOR=vi", "GIT_EDITOR=vi"}
-	set := New(Options{Environ: environ, OutputDir: t.TempDir(), UserHome: dir})
+	set := New(Options{Environ: func() []string { return environ }, OutputDir: t.TempDir(), UserHome: dir})
 	t.Cleanup(set.Close)
 	return &bench{t, set, tool.Call{Root: dir, Dir: dir, Session: "one", Caller: tool.ByModel}}
 }

@@ -3,14 +3,11 @@ package builtin
 import (
 	"bytes"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/suggest"
@@ -140,51 +137,4 @@ func notText(start []byte) string {
 		return "a binary file; use bash"
 	}
 	return ""
-}
-
-type digest = [sha256.Size]byte
-
-// files remembers what each session last saw of each file.
-type files struct {
-	// changing is held from loading a file to saving it, so that no change is lost to another.
-	changing sync.Mutex
-
-	mu   sync.Mutex
-	seen map[string]map[sighting]digest
-}
-
-type sighting struct{ plugin, path string }
-
-// sightingOf keeps plugins apart: what one of them has read, the model has not.
-func sightingOf(call tool.Call, path string) sighting {
-	if strings.HasPrefix(call.Caller, "plugin:") {
-		return sighting{call.Caller, path}
-	}
-	return sighting{"", path}
-}
-
-func (f *files) saw(call tool.Call, path string, content digest) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.seen == nil {
-		f.seen = map[string]map[sighting]digest{}
-	}
-	if f.seen[call.Session] == nil {
-		f.seen[call.Session] = map[sighting]digest{}
-	}
-	f.seen[call.Session][sightingOf(call, path)] = content
-}
-
-// stale reports whether the caller has seen the file, and with other content.
-func (f *files) stale(call tool.Call, path, content string) bool {
-	f.mu.Lock()
-	last, seen := f.seen[call.Session][sightingOf(call, path)]
-	f.mu.Unlock()
-	return seen && last != sha256.Sum256([]byte(content))
-}
-
-func (f *files) forget(session string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	delete(f.seen, session)
 }

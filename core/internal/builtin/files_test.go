@@ -212,3 +212,22 @@ func TestAnImageIsKnownByItsBytes(t *testing.T) {
 	b.fails("fs_read", args{"path": "cut.png"}, "damaged")
 	b.fails("fs_read", args{"path": "huge.jpg"}, "smaller copy")
 }
+
+func TestAModelsWriteKeepsWhatItCouldNotSee(t *testing.T) {
+	b := newBench(t)
+	for _, c := range [][3]string{
+		{bom + "a\r\nb\r\n", "c\nd\n", bom + "c\r\nd\r\n"},
+		{"a\r\nb\n", "c\n", "c\n"},
+		{bom + "a\r\n", bom + "c\r\nd\n", bom + "c\r\nd\n"},
+		{"a", "c\n", "c\n"},
+	} {
+		b.put("f", c[0])
+		b.ok("fs_read", args{"path": "f", "offset": json.RawMessage("1.0")})
+		b.ok("fs_write", args{"path": "f", "content": c[1]})
+		b.holds("f", c[2])
+	}
+	b.call.Caller = "plugin:p"
+	b.put("f", "a\r\n")
+	b.ok("fs_write", args{"path": "f", "content": "a\n"})
+	b.holds("f", "a\n")
+}

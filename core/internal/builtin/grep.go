@@ -43,7 +43,7 @@ func (s *Set) grepTool() tool.Tool {
 			`"ignore_case":{"type":"boolean"},"context":{"type":"integer"},"files_only":{"type":"boolean"}`, "pattern"),
 		OutputSchema: object(`"matches":{"type":"array","items":`+string(match)+`},"truncated":{"type":"boolean"}`, "matches", "truncated"),
 		ReadOnly:     true,
-		Run:          tool.Func(s.grep),
+		Run:          counting(s.grep),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -42,7 +43,7 @@ func (s *Set) readTool() tool.Tool {
 		Schema:       object(`"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}`, "path"),
 		OutputSchema: object(`"path":{"type":"string"},"content":{"type":"string"},"next_offset":{"type":"integer"}`, "path", "content"),
 		ReadOnly:     true,
-		Run:          tool.Func(s.read),
+		Run:          counting(s.read),
 	}
 }
 
@@ -72,7 +73,7 @@ func (s *Set) read(ctx context.Context, call tool.Call, args readArgs) (tool.Res
 	// Reading is what lifts a refusal to overwrite, so it counts even if nothing could be shown.
 	if p.toEnd && ctx.Err() == nil {
 		if _, err := in.WriteTo(io.Discard); err == nil {
-			s.files.saw(call, t.path, digest(hash.Sum(nil)))
+			s.seen.saw(call, t.path, hex.EncodeToString(hash.Sum(nil)))
 		}
 	}
 	return res, err

@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -54,8 +53,8 @@ func changing[Args any](s *Set, t tool.Tool, plan func(tool.Call, Args) (change,
 		return ""
 	}
 	t.Run = tool.Func(func(_ context.Context, call tool.Call, args Args) (tool.Result, error) {
-		s.files.changing.Lock()
-		defer s.files.changing.Unlock()
+		s.changing.Lock()
+		defer s.changing.Unlock()
 		c, err := plan(call, args)
 		if err != nil {
 			return tool.Result{}, err
@@ -73,8 +72,8 @@ func (s *Set) apply(call tool.Call, c change) (tool.Result, error) {
 		}
 	}
 	// An edit to one part of a file does not show the caller what others changed in the rest.
-	if c.info == nil || !s.files.stale(call, c.path, c.before) {
-		s.files.saw(call, c.path, sha256.Sum256([]byte(c.after)))
+	if c.info == nil || !s.seen.stale(call, c.path, c.before) {
+		s.seen.saw(call, c.path, digest(c.after))
 	}
 	res, err := result(c.summary, map[string]any{"path": c.name, "created": c.info == nil})
 	res.Diff = c.diff()
@@ -107,12 +106,28 @@ func (s *Set) planWrite(call tool.Call, args writeArgs) (c change, err error) {
 		verb = "Created"
 	case err != nil:
 		return c, err
-	case s.files.stale(call, c.path, c.before):
+	case s.seen.stale(call, c.path, c.before):
 		return c, fmt.Errorf("%s has changed since you last read it, and was not written; read it again, and keep those changes", c.name)
 	}
 	c.after = args.Content
 	c.summary = fmt.Sprintf("%s %s (%s).", verb, c.name, count(lineCount(c.after), "line"))
+	if call.Caller == tool.ByModel {
+		c.keepForm()
+	}
 	return c, nil
+}
+
+// keepForm keeps what fs_read does not show, and a model therefore cannot write back: a byte-order
+// mark, and line ends that are all CRLF.
+func (c *change) keepForm() {
+	if lines := strings.Count(c.before, "\n"); lines > 0 && lines == strings.Count(c.before, "\r\n") && !strings.Contains(c.after, "\r") {
+		c.after = strings.ReplaceAll(c.after, "\n", "\r\n")
+		c.summary += " It keeps its CRLF line ends."
+	}
+	if strings.HasPrefix(c.before, bom) && !strings.HasPrefix(c.after, bom) && c.after != "" {
+		c.after = bom + c.after
+		c.summary += " It keeps its byte-order mark."
+	}
 }
 
 func lineCount(text string) int {

@@ -73,7 +73,7 @@ func resume(ctx context.Context, s *core.Session, id string) (_ core.Output, err
 }
 
 func pickSession(ctx context.Context, s *core.Session) (string, error) {
-	infos, err := s.Host().Sessions()
+	infos, err := s.Host().Store().List()
 	infos = slices.DeleteFunc(infos, func(info core.SessionInfo) bool { return info.ID == s.ID() })
 	if err != nil || len(infos) == 0 {
 		return "", cmp.Or(err, errors.New("this project has no other session"))

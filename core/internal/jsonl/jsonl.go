@@ -4,6 +4,7 @@ package jsonl
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -53,11 +54,19 @@ func (w *Writer) Lock() error {
 	if err := os.MkdirAll(filepath.Dir(w.path), 0o700); err != nil {
 		return err
 	}
-	locked, err := w.lock.TryLock()
-	if err == nil && !locked {
-		return ErrLocked
+	for {
+		if locked, err := w.lock.TryLock(); err != nil || !locked {
+			return cmp.Or(err, ErrLocked)
+		}
+		// The last writer removes the lock's file, and a lock on one that is gone keeps nobody out.
+		held, err := w.lock.Stat()
+		if named, _ := os.Stat(w.lock.Path()); err != nil || os.SameFile(held, named) {
+			return err
+		}
+		if err := w.lock.Close(); err != nil {
+			return err
+		}
 	}
-	return err
 }
 
 // Append queues a line for the next [Writer.Flush].
@@ -108,6 +117,9 @@ func (w *Writer) Close() error {
 	if w.file != nil {
 		err = w.file.Close()
 	}
+	if w.lock.Locked() && os.Remove(w.lock.Path()) != nil {
+		defer os.Remove(w.lock.Path()) // Windows removes only a file that nobody has open
+	}
 	return errors.Join(err, w.lock.Close())
 }
 
@@ -117,7 +129,5 @@ func Remove(path string) error {
 	if err := w.Lock(); err != nil {
 		return err
 	}
-	err := errors.Join(os.Remove(path), w.Close())
-	os.Remove(w.lock.Path()) // it is only litter now
-	return err
+	return errors.Join(os.Remove(path), w.Close())
 }

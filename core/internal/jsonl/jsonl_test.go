@@ -2,6 +2,12 @@ package jsonl
 
 import (
 	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -40,4 +46,29 @@ func TestADiskThatFillsAndClearsLosesNothing(t *testing.T) {
 			t.Fatalf("got %q, want %q", d.String(), want)
 		}
 	})
+}
+
+func TestWritersThatComeAndGoNeverOverlapAndLeaveNoLock(t *testing.T) {
+	dir := t.TempDir()
+	var writers atomic.Int32
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() {
+			for range 500 {
+				w := NewWriter(filepath.Join(dir, "log"))
+				if err := w.Lock(); errors.Is(err, ErrLocked) {
+					continue
+				} else if err != nil || writers.Add(1) > 1 {
+					t.Error("a second writer, or", err)
+				}
+				runtime.Gosched()
+				writers.Add(-1)
+				w.Close()
+			}
+		})
+	}
+	group.Wait()
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("%v is left", left)
+	}
 }

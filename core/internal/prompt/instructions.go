@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/internal/paths"
 )
 
 const (
@@ -16,8 +18,8 @@ const (
 // Instructions returns the user's instructions from home, then the project's from root down to dir.
 // In each folder it takes AGENTS.md, else CLAUDE.md, and the files that these import with @path.
 // A project's files may not lead outside it, nor to a file that hidden reports.
-func Instructions(home, root, dir string, hidden func(path string) bool) (string, []error) {
-	r := reader{hidden: hidden, seen: map[string]bool{}}
+func Instructions(userHome, home, root, dir string, hidden func(path string) bool) (string, []error) {
+	r := reader{userHome: userHome, hidden: hidden, seen: map[string]bool{}}
 	r.folder(home)
 	r.root = root
 	var folders []string
@@ -33,6 +35,7 @@ func Instructions(home, root, dir string, hidden func(path string) bool) (string
 type reader struct {
 	// root is empty while the user's own files are read.
 	root     string
+	userHome string
 	hidden   func(string) bool
 	seen     map[string]bool
 	out      strings.Builder
@@ -77,7 +80,7 @@ func (r *reader) file(path string, depth int) bool {
 	}
 	fmt.Fprintf(&r.out, "# Instructions from %s\n%s\n\n", filepath.ToSlash(name), text)
 	for _, mention := range Mentions(text) {
-		imported := filepath.Join(filepath.Dir(resolved), mention)
+		imported := paths.Abs(filepath.Dir(resolved), r.userHome, mention)
 		if info, err := os.Stat(imported); err == nil && !info.IsDir() && depth < maxImportDepth {
 			r.file(imported, depth+1)
 		}

@@ -5,8 +5,10 @@ package spill
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -16,9 +18,10 @@ import (
 
 const (
 	// MaxFile is the most that is saved of one output, in bytes.
-	MaxFile = 64 << 20
-	keepFor = 7 * 24 * time.Hour
-	pattern = "output-*.txt"
+	MaxFile   = 64 << 20
+	maxFolder = 8 * MaxFile
+	keepFor   = 7 * 24 * time.Hour
+	pattern   = "output-*.txt"
 	// noteRoom is what the note on the omitted part may take, besides the folder's name.
 	noteRoom = 300
 )
@@ -83,18 +86,27 @@ func (b *Buffer) create() {
 		return
 	}
 	if b.err = os.MkdirAll(b.Dir, 0o700); b.err == nil {
-		prune(b.Dir)
+		Prune(b.Dir)
 		b.file, b.err = os.CreateTemp(b.Dir, pattern)
 	}
 }
 
-// prune removes old outputs. One that cannot be removed costs only space.
-func prune(dir string) {
+// Prune removes the outputs that are old, and then the oldest of those that do not fit. One that
+// cannot be removed costs only space.
+func Prune(dir string) {
 	entries, _ := os.ReadDir(dir)
+	var saved []fs.FileInfo
 	for _, entry := range entries {
 		ours, _ := filepath.Match(pattern, entry.Name())
-		if info, err := entry.Info(); ours && err == nil && time.Since(info.ModTime()) > keepFor {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		if info, err := entry.Info(); ours && err == nil {
+			saved = append(saved, info)
+		}
+	}
+	slices.SortFunc(saved, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for _, info := range saved {
+		if total += info.Size(); total > maxFolder || time.Since(info.ModTime()) > keepFor {
+			_ = os.Remove(filepath.Join(dir, info.Name()))
 		}
 	}
 }

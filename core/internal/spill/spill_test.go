@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -67,5 +68,19 @@ func TestBoundSavesTheWholeAndPrunesOldFiles(t *testing.T) {
 func TestAFileThatCannotBeWrittenIsReported(t *testing.T) {
 	if got := Bound(filepath.Join(os.DevNull, "x"), strings.Repeat("a", 60_000)+"end"); !strings.Contains(got, "could not be saved") || !strings.HasSuffix(got, "end") {
 		t.Errorf("got %.100q", got)
+	}
+}
+
+func TestTheOldestOutputsMakeRoom(t *testing.T) {
+	dir := t.TempDir()
+	for i := range 10 {
+		path := filepath.Join(dir, fmt.Sprintf("output-%d.txt", i))
+		if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, MaxFile), os.Chtimes(path, time.Time{}, time.Now().Add(time.Duration(i-10)*time.Hour))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	Prune(dir)
+	if left, _ := os.ReadDir(dir); len(left) != 8 || left[0].Name() != "output-2.txt" {
+		t.Errorf("%v is left", left)
 	}
 }

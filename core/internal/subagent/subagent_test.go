@@ -58,7 +58,7 @@ func TestChildrenRunSideBySideAndTheirCostAddsUp(t *testing.T) {
 		r.Has(child.System+child.Messages[0].Text(), "!private words")
 	}
 	r.Has(r.Say("/agents").Output.Text, "done", "$1.00", "security-reviewer")
-	if infos, _ := r.Sessions(); len(infos) != 1 || len(r.Live()) != 1 {
+	if infos, _ := r.Store().List(); len(infos) != 1 || len(r.Live()) != 1 {
 		t.Errorf("children are listed or left open: %v", infos)
 	}
 }

@@ -26,6 +26,7 @@ type agentFlags struct {
 	print, latest, fork, worktree bool
 	resume, title                 string
 	format, schemaFile            string
+	timeout                       time.Duration
 	job                           headless.Job
 }
 
@@ -72,7 +73,7 @@ func (a *app) agentCommand() *cobra.Command {
 	a.allowFlag(cmd)
 	flags.IntVar(&f.job.Input.MaxRounds, "max-rounds", 0, "with -p: fail after `N` model requests")
 	flags.Float64Var(&f.job.Input.MaxCost, "max-cost", 0, "with -p: fail once `USD` dollars are spent")
-	flags.DurationVar(&f.job.Timeout, "timeout", 0, "with -p: fail after this long, such as 10m")
+	flags.DurationVar(&f.timeout, "timeout", 0, "with -p: fail after this long, such as 10m")
 	choices(cmd, "output-format", "text", "json", "ndjson")
 	return cmd
 }
@@ -87,9 +88,15 @@ func (f *agentFlags) check(cmd *cobra.Command) error {
 			return fmt.Errorf("--%s works only with -p", name)
 		}
 	}
-	for name, value := range map[string]float64{"max-rounds": float64(f.job.Input.MaxRounds), "max-cost": f.job.Input.MaxCost, "timeout": f.job.Timeout.Seconds()} {
+	for name, value := range map[string]float64{"max-rounds": float64(f.job.Input.MaxRounds), "max-cost": f.job.Input.MaxCost, "timeout": f.timeout.Seconds()} {
 		if cmd.Flags().Changed(name) && !(value > 0) {
 			return fmt.Errorf("--%s must be above zero", name)
+		}
+	}
+	// An unset variable in a script must not pass for a wish to start afresh.
+	for name, value := range map[string]string{"resume": f.resume, "session": f.title, "json-schema": f.schemaFile} {
+		if cmd.Flags().Changed(name) && plain.Line(value) == "" {
+			return fmt.Errorf("--%s is empty", name)
 		}
 	}
 	f.format = strings.ToLower(f.format)
@@ -154,6 +161,11 @@ func (a *app) pick(host *core.Host, f *agentFlags) (_ *core.Session, err error) 
 func (a *app) runHeadless(ctx context.Context, f *agentFlags) (err error) {
 	printer := a.printer(headless.Format(f.format))
 	printer.Progress = isTerminal(a.stderr)
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("stopped at the time limit of %v", f.timeout))
+		defer cancel()
+	}
 	if f.job.Input.Schema, err = readSchema(f.schemaFile); err != nil {
 		return printer.Fail(usage(err))
 	}
@@ -203,24 +215,21 @@ func (a *app) readPiped(ctx context.Context) (string, error) {
 	if isTerminal(a.stdin) {
 		return "", nil
 	}
-	var data []byte
-	done := make(chan error, 1)
-	go func() { // a blocked read cannot be cancelled; it ends with the process
-		var err error
-		data, err = io.ReadAll(io.LimitReader(a.stdin, maxPiped+1))
-		done <- err
-	}()
-	for slow := time.After(5 * time.Second); ; {
-		select {
-		case <-ctx.Done():
-			return "", context.Cause(ctx)
-		case <-slow:
-			fmt.Fprintln(a.stderr, "kcode: waiting for the piped input to end; if there is none, add </dev/null")
-		case err := <-done:
-			if len(data) > maxPiped {
-				err = usage(errors.New("the piped input is over the limit of 16 MiB; save it to a file and name that in the prompt"))
-			}
-			return strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd"), err
-		}
+	slow := time.AfterFunc(5*time.Second, func() {
+		fmt.Fprintln(a.stderr, "kcode: waiting for the piped input to end; if there is none, add </dev/null")
+	})
+	defer slow.Stop()
+	text, err := a.readInput(ctx, maxPiped+1)
+	if len(text) > maxPiped {
+		err = usage(errors.New("the piped input is over the limit of 16 MiB; save it to a file and name that in the prompt"))
 	}
+	return strings.ToValidUTF8(strings.TrimPrefix(text, "\ufeff"), "\ufffd"), err
+}
+
+// readInput returns standard input, up to limit bytes.
+func (a *app) readInput(ctx context.Context, limit int64) (string, error) {
+	return untilDone(ctx, func() (string, error) {
+		data, err := io.ReadAll(io.LimitReader(a.stdin, limit))
+		return string(data), err
+	})
 }

@@ -163,8 +163,14 @@ func (a *app) open(ctx context.Context, source string) (*core.Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	host, err := core.Open(ctx, &core.Options{Project: a.found, Config: cfg, Environ: a.environ, Source: source, Reconfigure: func() (*config.Config, error) {
-		cfg, _, err := a.loadConfig()
+	var host *core.Host
+	host, err = core.Open(ctx, &core.Options{Project: a.found, Config: cfg, Environ: a.environ, Source: source, Reconfigure: func() (*config.Config, error) {
+		cfg, warnings, err := a.loadConfig()
+		for _, w := range warnings {
+			if !w.NoEffect {
+				host.Warn(ctx, "%s", w.Message)
+			}
+		}
 		return cfg, err
 	}})
 	if err != nil {

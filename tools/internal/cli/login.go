@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -99,10 +98,7 @@ func (a *app) pickProvider(ctx context.Context, d *provider.Directory) (string, 
 
 func (a *app) readKey(ctx context.Context, name string) (string, error) {
 	if !isTerminal(a.stdin) {
-		return untilDone(ctx, func() (string, error) {
-			key, err := io.ReadAll(io.LimitReader(a.stdin, 1<<20))
-			return string(key), err
-		})
+		return a.readInput(ctx, 1<<20)
 	}
 	fd := int(a.stdin.(*os.File).Fd())
 	state, err := term.GetState(fd)

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -55,7 +57,8 @@ func (a *app) root(args []string) *cobra.Command {
 	if end := slices.Index(args, "--"); end >= 0 {
 		own = args[:end]
 	}
-	if !slices.Contains(own, "-p") && !slices.Contains(own, "--print") || args[0] == cobra.ShellCompRequestCmd {
+	prints := func(arg string) bool { return slices.Contains([]string{"-p", "--print", "-cp", "-pc"}, arg) }
+	if !slices.ContainsFunc(own, prints) || args[0] == cobra.ShellCompRequestCmd {
 		root.AddCommand(a.commands()...)
 	}
 	strict(root)
@@ -63,6 +66,9 @@ func (a *app) root(args []string) *cobra.Command {
 }
 
 func misuse(cmd *cobra.Command, err error) error {
+	if strings.HasPrefix(err.Error(), "unknown shorthand flag: ' '") {
+		err = errors.New("a prompt that starts with - goes after --")
+	}
 	return usage(fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath()))
 }
 
@@ -82,7 +88,10 @@ func strict(cmd *cobra.Command) {
 	}
 	if check := cmd.Args; check != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
-			if err := check(cmd, args); err != nil {
+			// Cobra's own message only counts them.
+			if err := check(cmd, args); err != nil && strings.Contains(err.Error(), "arg(s)") {
+				return misuse(cmd, fmt.Errorf("the usage is `%s`", strings.TrimSuffix(cmd.UseLine(), " [flags]")))
+			} else if err != nil {
 				return misuse(cmd, err)
 			}
 			return nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,9 @@ Trust lapses when .kcode/config.toml, .mcp.json, the lock file or a plugin's fil
 		Example: "  kcode trust --status\n  kcode trust\n  kcode trust --dev my-plugin",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
+			if revoke && (status || dev != "") || status && dev != "" {
+				return usage(errors.New("give only one of --dev, --revoke and --status"))
+			}
 			p, err := a.project()
 			if err != nil {
 				return err

@@ -2,7 +2,9 @@ package agent_test
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -12,9 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/project"
 )
 
 // The turn streams, thinks, and makes parallel, ordered and large calls.
@@ -47,20 +51,22 @@ func TestAKillLosesNothingThatWasShown(t *testing.T) {
 
 func killAndResume(t *testing.T, after int, delay time.Duration) (unfinished bool, events int) {
 	home, dir := t.TempDir(), t.TempDir()
-	kcode := func(script *scripted.Provider, args ...string) *exec.Cmd {
+	play := func(steps ...scripted.Step) *scripted.Provider {
+		script := scripted.New(steps...)
 		stop, err := serve(home, script)
 		if t.Cleanup(stop); err != nil {
 			t.Fatal(err)
 		}
-		cmd := exec.Command("kcode", append(args, "-p", "--permission-mode", "bypass", "--session", "work")...)
-		cmd.Dir, cmd.Env = dir, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
-		return cmd
+		return script
 	}
-	shown, events := watch(t, kcode(scripted.New(longTurn()...), "the first prompt", "--output-format", "ndjson"), after, delay)
+	play(longTurn()...)
+	cmd := exec.Command("kcode", "-p", "the first prompt", "--permission-mode", "bypass", "--session", "work", "--output-format", "ndjson")
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	shown, events := watch(t, cmd, after, delay)
 
-	resumed := scripted.New()
-	if out, err := kcode(resumed, "carry on").CombinedOutput(); err != nil || len(resumed.Requests()) != 1 {
-		t.Fatalf("the resume failed: %v\n%s", err, out)
+	resumed := play()
+	if err := resume(t.Context(), home, dir); err != nil || len(resumed.Requests()) != 1 {
+		t.Fatal("the resume failed:", err)
 	}
 	var sent strings.Builder
 	for _, m := range resumed.Requests()[0].Messages {
@@ -75,6 +81,29 @@ func killAndResume(t *testing.T, after int, delay time.Duration) (unfinished boo
 		t.Errorf("the file is torn: %q", data)
 	}
 	return len(shown) > 0 && !strings.Contains(sent.String(), "the last"), events
+}
+
+// resume goes on with the session in this process, which halves the cost of the test.
+func resume(ctx context.Context, home, dir string) error {
+	p, err := project.Find(dir, home)
+	if err != nil {
+		return err
+	}
+	host, err := core.Open(ctx, &core.Options{Project: p, Environ: []string{}})
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	s, err := host.Titled("work")
+	// A child that was forked just before the kill shares the lock until it has started its program.
+	for try := 0; try < 1000 && errors.Is(err, core.ErrSessionInUse); try++ {
+		time.Sleep(5 * time.Millisecond)
+		s, err = host.Titled("work")
+	}
+	if err == nil {
+		_, err = s.Prompt(ctx, core.Input{Text: "carry on"})
+	}
+	return err
 }
 
 // watch returns the messages that the run's events showed as finished.
