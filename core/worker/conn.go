@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"sync"
 )
 
@@ -159,6 +160,7 @@ func (c *conn) read(r io.Reader) error {
 		if err != nil {
 			return err
 		}
+		runtime.Gosched() // whoever waited for the frame goes first: the next read would most likely find nothing
 	}
 }
 

@@ -1,0 +1,92 @@
+package plugin
+
+import (
+	"sync"
+	"time"
+)
+
+// clock counts a call's compute time.
+type clock struct {
+	limit  time.Duration
+	cpu    func() (time.Duration, bool)
+	expire func()
+
+	mu    sync.Mutex
+	timer *time.Timer
+	// wall is the time for which it has run. work is the worker's processor time and the host's time
+	// on its behalf.
+	wall, work time.Duration
+	since      time.Time
+	cpuSince   time.Duration
+	// measuring says that cpuSince is set. Asking the system takes as long as a short handler does, so a
+	// run is first charged by the wall, for a hundredth of the limit at most.
+	running, measuring bool
+}
+
+// patience is how many times its limit a call may take on a machine too busy to run it.
+const patience = 10
+
+func (k *clock) slice() time.Duration { return k.limit / 100 }
+
+func (k *clock) start() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.running, k.measuring, k.since = true, false, time.Now()
+	if k.timer == nil {
+		k.timer = time.AfterFunc(k.slice(), k.check)
+	} else if k.left() > 0 {
+		k.timer.Reset(k.slice())
+	} else {
+		k.expire()
+	}
+}
+
+func (k *clock) stop() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.timer.Stop()
+	k.lap()
+	k.running = false
+}
+
+// charge adds the time since began, which the host spent.
+func (k *clock) charge(began time.Time) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.work += time.Since(began)
+}
+
+func (k *clock) lap() {
+	now := time.Now()
+	passed := now.Sub(k.since)
+	k.wall, k.since = k.wall+passed, now
+	if !k.measuring {
+		k.work += min(passed, k.slice())
+	} else if cpu, known := k.cpu(); known {
+		k.work, k.cpuSince = k.work+cpu-k.cpuSince, cpu
+	} else {
+		k.work = k.wall
+	}
+}
+
+// left judges by work and not by the wall, since a gate that timed out on a busy machine would fail open.
+func (k *clock) left() time.Duration {
+	return min(k.limit-min(k.work, k.wall), patience*k.limit-k.wall)
+}
+
+func (k *clock) check() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.running {
+		return
+	}
+	if k.lap(); !k.measuring {
+		k.cpuSince, _ = k.cpu()
+		k.measuring = true
+	}
+	if left := k.left(); left > 0 {
+		k.timer.Reset(max(left, time.Millisecond))
+	} else {
+		k.expire()
+	}
+}
