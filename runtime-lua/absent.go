@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"fmt"
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
@@ -19,6 +20,19 @@ const lackedKage = `session.fork session.switch session.list session.set_label h
 	api.option_set api.hl_set api.hl_get api.slot_set api.redraw api.keymap_set api.keymap_del
 	crypto.random_bytes crypto.sha256 crypto.sha512 crypto.hmac_sha256 crypto.hkdf_sha256 crypto.aes256gcm_decrypt
 	crypto.ed25519_sign crypto.to_base64 crypto.from_base64 crypto.to_hex crypto.from_hex`
+
+// explainDialect adds the way out to an error that comes of using the other dialect's global. That stays
+// nil, so that a file can tell where it runs.
+func explainDialect(err error, dialect plugin.Dialect) error {
+	other, advice := plugin.Kage, "kage is for a single NAME.lua, and a plugin with a manifest uses kcode"
+	if dialect == plugin.Kage {
+		other, advice = plugin.Kcode, "a single NAME.lua has only kage; to use kcode, make it the main.lua of a folder with a plugin.toml, as `kcode plugins scaffold NAME` does"
+	}
+	if dialect == plugin.Test || !strings.Contains(err.Error(), "attempt to index '"+string(other)+"' (a nil value)") {
+		return err
+	}
+	return fmt.Errorf("%w: %s", err, advice)
+}
 
 // explainAbsences puts a function that says what to do in the place of each that an author may look for.
 func (in *instance) explainAbsences(L *glua.LState) {

@@ -123,6 +123,13 @@ func TestKageHTTPAndDialogs(t *testing.T) {
 	}
 }
 
+func TestTheOtherDialectIsExplained(t *testing.T) {
+	a := start(t, `kcode.log("hi")`, "", "plugins/q/main.lua", `kage.log("info", "hi")`, "plugins/q/plugin.toml", "name = 'q'\nversion = '1.0.0'\nkind = 'Lua'")
+	warnings := a.events(event.Warning)
+	a.contains(warnings, "p.lua:1: attempt to index 'kcode' (a nil value) with key 'log': a single NAME.lua has only kage")
+	a.contains(warnings, "a plugin with a manifest uses kcode")
+}
+
 func TestKageKeys(t *testing.T) {
 	a := start(t, `
 		kage.register_keybinding("enter", print)()

@@ -43,7 +43,7 @@ func (Runtime) Load(ctx context.Context, code *plugin.Code, host plugin.Host) (p
 	})
 	if err != nil {
 		in.state.Close()
-		return nil, err
+		return nil, explainDialect(err, code.Dialect)
 	}
 	return in, nil
 }

@@ -141,10 +141,9 @@ func (g *guest) mayRun(call tool.Call) error {
 }
 
 type subagentSpec struct {
-	Prompt     string `json:"prompt"`
-	Kind       string `json:"kind,omitempty"`
-	Name       string `json:"name,omitempty"`
-	Background bool   `json:"background"`
+	Prompt string `json:"prompt"`
+	Kind   string `json:"kind,omitempty"`
+	Name   string `json:"name,omitempty"`
 }
 
 func (c *call) spawnSubagent(spec subagentSpec) (json.RawMessage, error) {
@@ -156,8 +155,10 @@ func (c *call) spawnSubagent(spec subagentSpec) (json.RawMessage, error) {
 	case !c.slot.spawns.take(spawnBurst, spawnPeriod):
 		return nil, errTooEager
 	}
-	spec.Background = true
-	args, err := encode(spec)
+	args, err := encode(struct {
+		subagentSpec
+		Background bool `json:"background"`
+	}{spec, true})
 	if err != nil {
 		return nil, err
 	}

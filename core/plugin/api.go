@@ -123,6 +123,12 @@ func (e entry) run(c *call, args []json.RawMessage) (result any, err error) {
 		if err := decode(arg, value.Interface()); err != nil {
 			return nil, fmt.Errorf("%s: %w", e.Params[i].Name, err)
 		}
+		// kage has fields that mean nothing here, and a test's call has no guest to warn for.
+		if c.guest != nil && c.dialect == Kcode {
+			if stray := strayField(arg, value.Type().Elem()); stray != "" {
+				c.warn(c.ctx, "%s: in %s, %s", e.Name, e.Params[i].Name, stray)
+			}
+		}
 		in = append(in, value.Elem())
 	}
 	// This goroutine is the host's, where a panic would end every session.

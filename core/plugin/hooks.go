@@ -55,8 +55,10 @@ func (g *guest) chain(ctx context.Context, point string, payload func() any, app
 		case err != nil || kind == "nil" || isEmpty(value) || string(value) == "true":
 		case kind == "string" && h.role == roleInput:
 			err = apply(verdict{Text: value})
-		case kind != "table" || json.Unmarshal(value, &v) != nil:
-			err = fmt.Errorf(`it returned %.80s; return nil to pass, or {veto = "reason"}`, value)
+		// A table such as {block = true} was meant to do something, and must not pass in silence.
+		case kind != "table" || json.Unmarshal(value, &v) != nil || v.Veto == nil && v.Rewrite == nil && v.Text == nil && v.Args == nil:
+			err = fmt.Errorf(`it returned %.80s; return nil to pass, {veto = "reason"} to refuse, or {%s = ...} to change it`,
+				value, cmp.Or(map[string]string{roleInput: "text", roleGate: "args"}[h.role], "rewrite"))
 		case !isNil(v.Veto) && string(v.Veto) != "false":
 			// The host names the plugin, and so do many plugins.
 			return &core.Veto{Reason: clip(strings.TrimPrefix(asText(v.Veto), g.slot.name+": "))}

@@ -63,12 +63,23 @@ func TestMistakesInACallAreNamed(t *testing.T) {
 		"[settings.NAME]":                 s.do("settings.get", "missing"),
 		`the modifier "hyper"`:            s.do("register_keybinding", "hyper+k", "echo"),
 		"item 2 must be":                  s.do("ui.select", "t", []any{"a", true}),
+		"of one: it must describe":        s.do("register_tool", "one", "", "echo", obj{"schema": obj{"type": "string"}}),
+		"of bare: it must describe":       s.do("register_tool", "bare", "", "echo", obj{"schema": obj{"path": obj{"type": "string"}}}),
 		`did you mean "key"`:              s.eval(`kv_get {"kye":"k"}`).Text,
 	} {
 		s.has(got, want)
 	}
 	s.do("on_event", "core.app.turn_finished", "echo")
-	s.has(s.warnings(), `did you mean "core.app.turn-finished"`)
+	s.do("register_tool", "typo", "", "echo", obj{"readonly": true})
+	s.do("register_command", "extra", "", "echo", obj{"hint": "h", "usage": "u"})
+	s.has(s.warnings(), `did you mean "core.app.turn-finished"`,
+		`register_tool: in options, the field "readonly" is ignored (did you mean "read_only"?)`, `"usage" is ignored; there are hint, aliases`)
+}
+
+func TestAVerdictThatMeansNothingIsReported(t *testing.T) {
+	s := newSite(t).with(`"tool-gate" = true`, line("on_tool", `return {"veto":false}`)+line("on_tool", "echo")+line("on_tool", `return {"block":true}`))
+	s.is(s.eval(`return "ran"`).Text, "ran")
+	s.is(s.warnings(), `plugin "p": its gate handler failed, and kcode went on without it: it returned {"block":true}; return nil to pass, {veto = "reason"} to refuse, or {args = ...} to change it`)
 }
 
 func TestAChordCanBeBoundAgainWithoutEnd(t *testing.T) {

@@ -21,11 +21,13 @@ func checkSchema(text json.RawMessage) (json.RawMessage, error) {
 	case shape(text) != "table":
 		return nil, errors.New(`it must be a table, such as {type = "object", properties = {...}}`)
 	}
-	var tree any
+	var tree map[string]any
 	if err := json.Unmarshal(text, &tree); err != nil {
 		return nil, err
 	} else if nesting(tree) > maxSchemaDepth {
 		return nil, fmt.Errorf("it is nested more than %d deep, which is the limit", maxSchemaDepth)
+	} else if !describesArguments(tree) {
+		return nil, errors.New(`it must describe the table of arguments, as in {type = "object", properties = {path = {type = "string"}}}`)
 	}
 	// Only if need be, since it loses the order of the properties.
 	if strings.Contains(string(text), "[]") || strings.Contains(string(text), "{}") {
@@ -33,6 +35,16 @@ func checkSchema(text json.RawMessage) (json.RawMessage, error) {
 	}
 	_, err := schema.Compile(text)
 	return text, err
+}
+
+// describesArguments catches the schema of one argument, and a bare table of them, which as a schema means nothing.
+func describesArguments(root map[string]any) bool {
+	if kinds, isList := root["type"].([]any); isList {
+		return slices.Contains(kinds, any("object"))
+	} else if kind, typed := root["type"]; typed {
+		return kind == "object"
+	}
+	return slices.ContainsFunc(strings.Fields("properties additionalProperties patternProperties required allOf anyOf oneOf $ref"), func(keyword string) bool { return root[keyword] != nil })
 }
 
 func nesting(node any) (depth int) {

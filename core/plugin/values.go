@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -86,6 +87,25 @@ func decode(value json.RawMessage, target any) error {
 		return nil
 	}
 	return errors.New(strings.TrimSpace(fmt.Sprintf("%s must be %s", mismatch.Field, wanted)))
+}
+
+// strayField describes a field of a table that the struct it was decoded into lacks, or returns "".
+func strayField(table json.RawMessage, target reflect.Type) string {
+	var fields map[string]json.RawMessage
+	if target.Kind() != reflect.Struct || json.Unmarshal(table, &fields) != nil {
+		return ""
+	}
+	var known []string
+	for field := range target.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		known = append(known, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.Contains(known, strings.ToLower(name)) {
+			return fmt.Sprintf("the field %.80q is ignored%s", name, cmp.Or(suggest.Hint(name, known), "; there are "+strings.Join(known, ", ")))
+		}
+	}
+	return ""
 }
 
 // lenient is a field that is a list or an object, and takes an empty table of the other kind too.
