@@ -90,3 +90,14 @@ func TestALoadVerifiesOffline(t *testing.T) {
 	loads(plugin.Blocked, "kcode plugins sync")
 	w.equal(w.requests.Load(), 0)
 }
+
+func FuzzSplitArgs(f *testing.F) {
+	for _, args := range []string{`"oci-layout:my plugins" --scope=Project`, "--scope user notes", "notes --yes", "--scope"} {
+		f.Add(args)
+	}
+	f.Fuzz(func(t *testing.T, args string) {
+		if subject, scope, ok := splitArgs(args); ok && (strings.Contains(subject, " -") || scope != "" && !strings.Contains(args, "--scope")) {
+			t.Errorf("%q gives %q in the scope %q", args, subject, scope)
+		}
+	})
+}

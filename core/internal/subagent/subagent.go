@@ -163,7 +163,12 @@ func (m *manager) converse(ctx context.Context, c *child, agent *core.Agent, req
 		if err != nil {
 			return "", err
 		}
-		defer func() { text = strings.TrimSpace(text + "\n\n" + tree.Release()) }()
+		defer func() {
+			kept := tree.Release()
+			if text = strings.TrimSpace(text + "\n\n" + kept); kept != "" && ctx.Err() != nil { // nobody may read its report
+				m.host.Warn(c.parent.Context(ctx), "the subagent %s was stopped. %s", c.name, kept)
+			}
+		}()
 		opts.Root = tree.Path
 	}
 	s, err := m.host.NewSession(opts)

@@ -200,3 +200,17 @@ func TestAPluginsChildGetsASessionWhileTheLatestIsInUse(t *testing.T) {
 		t.Errorf("the plugin's notes would not follow the report: %v", err)
 	}
 }
+
+func TestAStoppedChildSaysWhereItsWorkIs(t *testing.T) {
+	written := make(chan struct{})
+	r := rig(t, call("fs_write", `{"path":"half","content":"x"}`), scripted.Func(func(*model.Request) scripted.Step {
+		close(written)
+		return scripted.Stall()
+	}))
+	repository(r)
+	r.Call(t.Context(), tool.Call{Name: "subagent", Args: []byte(`{"prompt":"work","background":true,"worktree":true}`)})
+	<-written
+	r.Say("/agents stop general")
+	r.Must(r.Wait(t.Context()))
+	r.Has(r.Warnings(), "general was stopped", r.Seen(event.WorktreeCreated)[0].Data.String("path"))
+}

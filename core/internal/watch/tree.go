@@ -59,7 +59,9 @@ type Tree struct {
 
 	// The rest belongs to the tree's goroutine. Its paths are absolute.
 	folders, ignored map[string]bool
-	batch            map[string]sighting
+	// rules is read anew for each batch, and when a .gitignore changes.
+	rules *ignore.Cache
+	batch map[string]sighting
 	// began is when the batch got its first change.
 	began time.Time
 	// stale says that the watches must be made anew, and lost that events were missed too.
@@ -79,7 +81,7 @@ func NewTree(ctx context.Context, root string, opts TreeOptions) (*Tree, error) 
 	if err != nil {
 		return nil, explain(err)
 	}
-	t := &Tree{root: root, opts: opts, notify: notify, done: make(chan struct{}), folders: map[string]bool{}, ignored: map[string]bool{}}
+	t := &Tree{root: root, opts: opts, notify: notify, done: make(chan struct{}), folders: map[string]bool{}, ignored: map[string]bool{}, rules: ignore.NewCache(root)}
 	if opts.add == nil {
 		t.opts.add = notify.Add
 	}
@@ -184,12 +186,12 @@ func (t *Tree) hear(ctx context.Context, e fsnotify.Event) bool {
 		t.note(path, false)
 		return true
 	case filepath.Base(path) == ".gitignore":
-		t.stale = true
+		t.stale, t.rules = true, ignore.NewCache(t.root)
 		clear(t.ignored)
 	}
 	if e.Has(fsnotify.Create) {
 		if info, err := os.Lstat(path); err == nil && info.IsDir() {
-			if ignore.Ignored(t.root, path, true) {
+			if t.rules.Ignored(path, true) {
 				return false
 			}
 			t.cover(ctx, path, func(file string) { t.note(file, true) })
@@ -217,7 +219,7 @@ func (t *Tree) leavesOut(path string) bool {
 	info, err := os.Lstat(path)
 	isOutput := err == nil && slices.ContainsFunc(t.output, func(out fs.FileInfo) bool { return os.SameFile(out, info) })
 	// What is gone may have been a folder that a rule such as "build/" left out.
-	if !isOutput && !ignore.Ignored(t.root, path, err != nil) {
+	if !isOutput && !t.rules.Ignored(path, err != nil) {
 		return false
 	}
 	if len(t.ignored) >= maxIgnored {
@@ -261,13 +263,13 @@ func (t *Tree) renew(ctx context.Context) {
 }
 
 func (t *Tree) report(ctx context.Context) {
-	if t.stale {
+	if t.rules = ignore.NewCache(t.root); t.stale {
 		t.renew(ctx)
 	}
 	changes := make([]Change, 0, len(t.batch))
 	for path, seen := range t.batch {
 		info, err := os.Lstat(path)
-		if err != nil && seen.fresh || isScratch(filepath.Base(path)) || t.stale && ignore.Ignored(t.root, path, false) {
+		if err != nil && seen.fresh || isScratch(filepath.Base(path)) || t.stale && t.rules.Ignored(path, false) {
 			continue
 		}
 		// An event is heard a little late. The file's own time is closer, if the change set it and it is fine enough.

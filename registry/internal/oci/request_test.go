@@ -96,3 +96,14 @@ func TestHTTPS(t *testing.T) {
 		t.Errorf("got %q, %v after %d requests", data, err, requests.Load())
 	}
 }
+
+func FuzzNextPage(f *testing.F) {
+	f.Add(`</v2/a/tags/list?n=2&last=b>; rel="next", </first>; rel=prev`)
+	f.Add(`<%>; rel=next`)
+	f.Fuzz(func(t *testing.T, link string) {
+		resp := &http.Response{Header: http.Header{"Link": {link}}, Request: httptest.NewRequest(http.MethodGet, "https://a.example/v2/", nil)}
+		if next, err := nextPage(resp); next != "" && (err != nil || !strings.Contains(next, ":") || !strings.Contains(link, "<")) {
+			t.Errorf("%q leads to %q, %v", link, next, err)
+		}
+	})
+}

@@ -23,6 +23,7 @@ func (a *app) daemonCommand() *cobra.Command {
 		Example: "  kcode daemon --permission-mode accept-edits >> ~/kcode-events.ndjson &\n  kcode daemon status\n  kcode daemon stop",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runDaemon(cmd.Context()) },
 	}
+	a.allowFlag(cmd)
 	var asJSON bool
 	status := &cobra.Command{
 		Use: "status", Short: "Show the running hosts and their hooks; fails until they are live", Args: cobra.NoArgs,
@@ -115,6 +116,7 @@ at once. With none, it runs the hooks itself and prints their replies. A TEXT of
 			return a.trigger(cmd.Context(), t)
 		},
 	}
+	a.allowFlag(cmd)
 	cmd.Flags().StringVar(&t.Session, "session", "", "use the session that has this `TITLE`, or start it, in place of the hook's own")
 	return cmd
 }
