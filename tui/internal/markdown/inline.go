@@ -3,9 +3,8 @@ package markdown
 import (
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	east "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	east "github.com/yuin/goldmark/v2/extension/ast"
 
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -37,43 +36,29 @@ func (w *inliner) node(node ast.Node, style styled.Style) {
 	link := styled.Style{FG: styled.Link, Attr: styled.Underline}.Over(style)
 	switch n := node.(type) {
 	case *ast.Text:
-		text := string(n.Value(w.source))
-		if !n.IsRaw() && strings.ContainsAny(text, `\&`) {
-			// An entity can spell a control code.
-			text = styled.Clean(string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations([]byte(text))))))
-		}
+		text := styled.Clean(n.Value.Value(w.source)) // an entity can spell a control code
 		if w.add(text, style); n.SoftLineBreak() || n.HardLineBreak() {
 			w.lines = append(w.lines, nil)
 		}
-	case *ast.String:
-		w.add(string(n.Value), style)
 	case *ast.CodeSpan:
-		w.children(n, styled.Style{FG: styled.Code}.Over(style))
+		w.add(n.Value.Value(w.source), styled.Style{FG: styled.Code}.Over(style))
 	case *ast.Emphasis:
-		attr := styled.Italic
-		if n.Level > 1 {
-			attr = styled.Bold
-		}
-		w.children(n, styled.Style{Attr: attr}.Over(style))
+		w.children(n, styled.Style{Attr: styled.Italic}.Over(style))
+	case *ast.Strong:
+		w.children(n, styled.Style{Attr: styled.Bold}.Over(style))
 	case *east.Strikethrough:
 		w.children(n, styled.Style{Attr: styled.Strike}.Over(style))
 	case *ast.AutoLink:
-		w.add(string(n.Label(w.source)), link)
+		w.add(n.Label.Str(w.source), link)
 	case *ast.Link:
-		w.link(n, string(n.Destination), link)
+		w.link(n, n.Destination.Value(w.source), link)
 	case *ast.Image:
-		w.link(n, string(n.Destination), link)
+		w.link(n, n.Destination.Value(w.source), link)
 	case *ast.RawHTML:
-		if raw := string(n.Segments.Value(w.source)); strings.EqualFold(strings.Trim(raw, "</ >"), "br") {
+		if raw := n.Value.Str(w.source); strings.EqualFold(strings.Trim(raw, "</ >"), "br") {
 			w.lines = append(w.lines, nil)
 		} else {
 			w.add(raw, style) // most often a type such as List<T>
-		}
-	case *east.TaskCheckBox:
-		if n.IsChecked {
-			w.add("✓ ", styled.Style{FG: styled.Success})
-		} else {
-			w.add("○ ", styled.Style{FG: styled.Muted})
 		}
 	default:
 		w.children(node, style)

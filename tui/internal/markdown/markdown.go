@@ -6,12 +6,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	east "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	east "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
 
 	"kcode.invalid/kcode.git/tui/internal/highlight"
 	"kcode.invalid/kcode.git/tui/internal/styled"
@@ -21,46 +19,52 @@ const (
 	// maxLine is the longest line that is parsed. Parsing a line can take time in the square of its
 	// length, so text with a longer one is shown as it is.
 	maxLine = 20_000
+	// maxParts bounds the numbered lists that one line opens, and the columns to which a table's rows are filled up.
+	maxParts = 100
 	// minWidth is the least room in which lists and quotes still indent.
 	minWidth = 8
 )
 
 var gfm = sync.OnceValue(func() parser.Parser {
-	return goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList)).Parser()
+	return parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser, extension.TaskListItemParser))
 })
 
 // Render lays out text from outside in rows of at most width cells.
 func Render(source string, width int) []styled.Line {
-	return render(source, width, highlight.Lines)
+	if source = styled.Clean(source); tooCostly(source) {
+		return styled.Paragraphs(source, styled.Style{}, width)
+	}
+	r := renderer{[]byte(source)}
+	return r.children(gfm().Parse(r.source), width, true)
 }
 
-func render(source string, width int, color func(code, language string) []styled.Line) []styled.Line {
-	source = styled.Clean(source)
+func tooCostly(source string) bool {
 	for line := range strings.Lines(source) {
-		if len(line) > maxLine {
-			return styled.Paragraphs(source, styled.Style{}, width)
+		markers := line[:len(line)-len(strings.TrimLeft(line, " >-+*0123456789.)"))]
+		if len(line) > maxLine || strings.Count(markers, ". ")+strings.Count(markers, ") ") > maxParts ||
+			strings.Trim(line, "|-: >\n") == "" && strings.Count(line, "|") > maxParts+1 {
+			return true
 		}
 	}
-	r := renderer{source: []byte(source), color: color}
-	return r.children(gfm().Parse(text.NewReader(r.source)), width, true)
+	return false
 }
 
 // CodeBlocks returns the content of each fenced code block.
 func CodeBlocks(source string) (blocks []string) {
+	if tooCostly(source) {
+		return nil
+	}
 	data := []byte(source)
-	_ = ast.Walk(gfm().Parse(text.NewReader(data)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if entering && n.Kind() == ast.KindFencedCodeBlock {
-			blocks = append(blocks, string(n.Lines().Value(data)))
+	_ = ast.Walk(gfm().Parse(data), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+		if code, ok := n.(*ast.CodeBlock); ok && entering && code.CodeBlockKind == ast.CodeBlockKindFenced {
+			blocks = append(blocks, code.Value.Str(data))
 		}
 		return ast.WalkContinue, nil
 	})
 	return blocks
 }
 
-type renderer struct {
-	source []byte
-	color  func(code, language string) []styled.Line
-}
+type renderer struct{ source []byte }
 
 func (r renderer) children(parent ast.Node, width int, spaced bool) []styled.Line {
 	var out []styled.Line
@@ -76,7 +80,7 @@ func (r renderer) children(parent ast.Node, width int, spaced bool) []styled.Lin
 
 func (r renderer) block(node ast.Node, width int) []styled.Line {
 	switch n := node.(type) {
-	case *ast.Paragraph, *ast.TextBlock:
+	case *ast.Paragraph:
 		if !n.HasChildren() {
 			return nil
 		}
@@ -91,16 +95,10 @@ func (r renderer) block(node ast.Node, width int) []styled.Line {
 		return wrap(r.inline(n, style), width)
 	case *ast.ThematicBreak:
 		return []styled.Line{{styled.Border.Span(strings.Repeat("─", max(min(width, 40), 1)))}}
-	case *ast.FencedCodeBlock:
-		return r.code(n, string(n.Language(r.source)), width)
 	case *ast.CodeBlock:
-		return r.code(n, "", width)
+		return r.code(n, width)
 	case *ast.HTMLBlock:
-		raw := string(n.Lines().Value(r.source))
-		if n.HasClosure() {
-			raw += string(n.ClosureLine.Value(r.source))
-		}
-		return styled.Paragraphs(raw, styled.Style{}, width)
+		return styled.Paragraphs(n.Value.Str(r.source), styled.Style{}, width)
 	case *ast.Blockquote:
 		if width < minWidth {
 			break
@@ -118,10 +116,11 @@ func (r renderer) block(node ast.Node, width int) []styled.Line {
 	return r.children(node, width, true)
 }
 
-func (r renderer) code(n ast.Node, language string, width int) []styled.Line {
+func (r renderer) code(n *ast.CodeBlock, width int) []styled.Line {
+	language, _ := n.Language(r.source)
 	var rows []styled.Line
 	margin := styled.Gap(min(1, width/minWidth))
-	for _, line := range r.color(strings.TrimSuffix(string(n.Lines().Value(r.source)), "\n"), language) {
+	for _, line := range highlight.Lines(strings.TrimSuffix(n.Value.Str(r.source), "\n"), language) {
 		rows = append(rows, line.Fold(width-2*len(margin.Text))...)
 	}
 	return styled.Fill(styled.Indent(rows, margin, margin), width, styled.Surface)
@@ -131,11 +130,20 @@ func (r renderer) list(list *ast.List, width int) []styled.Line {
 	var out []styled.Line
 	number, digits := list.Start, len(fmt.Sprint(list.Start+list.ChildCount()-1))
 	for item := list.FirstChild(); item != nil; item, number = item.NextSibling(), number+1 {
-		marker := "• "
+		marker, color := "", styled.Muted
 		if list.IsOrdered() {
 			marker = fmt.Sprintf("%*d. ", digits, number)
-		} else if list.Parent().Kind() == ast.KindListItem {
+		}
+		switch task, _ := extension.TaskStatusOf(item); {
+		case task == extension.TaskStatusCompleted:
+			marker, color = marker+"✓ ", styled.Success
+		case task == extension.TaskStatusActive:
+			marker += "○ "
+		case list.IsOrdered():
+		case list.Parent().Kind() == ast.KindListItem:
 			marker = "◦ "
+		default:
+			marker = "• "
 		}
 		indent := styled.Width(marker)
 		if width-indent < minWidth/2 {
@@ -148,7 +156,7 @@ func (r renderer) list(list *ast.List, width int) []styled.Line {
 		if !list.IsTight && len(out) > 0 {
 			out = append(out, nil)
 		}
-		out = append(out, styled.Indent(lines, styled.Muted.Span(marker), styled.Gap(indent))...)
+		out = append(out, styled.Indent(lines, color.Span(marker), styled.Gap(indent))...)
 	}
 	return out
 }

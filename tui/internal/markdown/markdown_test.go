@@ -63,3 +63,27 @@ func FuzzRender(f *testing.F) {
 		}
 	})
 }
+
+func TestALongBlockStreamsInParts(t *testing.T) {
+	for _, block := range [][2]string{{"```go\n", "x := f(1) // a line of code\n\n"}, {"", "- an **item** of a list\n"}, {"", "- a loose item\n\n"}} {
+		cost := func(lines int) float64 {
+			var s Stream
+			text := "Here:\n\n" + block[0] + strings.Repeat(block[1], lines) + "- end"
+			if got, want := golden.Text(s.Render(text, 40)), golden.Text(Render(text, 40)); got != want {
+				t.Fatalf("%q in parts:\n%s", block, got)
+			}
+			return testing.AllocsPerRun(1, func() { s.Render(text, 40) })
+		}
+		if whole, long := testing.AllocsPerRun(1, func() { Render(block[0]+strings.Repeat(block[1], 300), 40) }), cost(2000); long > whole {
+			t.Errorf("%q: a token after 2,000 lines allocates %v times, and all of 300 lines %v times", block, long, whole)
+		}
+	}
+}
+
+func TestWhatWouldTakeTooLongIsShownAsItIs(t *testing.T) {
+	for _, costly := range []string{strings.Repeat("1. ", 200), strings.Repeat("a|", 200) + "\n" + strings.Repeat("-|", 200), strings.Repeat("[", maxLine+1)} {
+		if got := Render("**a**\n\n"+costly, 40)[0].String(); got != "**a**" {
+			t.Errorf("%.10q… was parsed", costly)
+		}
+	}
+}

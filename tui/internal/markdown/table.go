@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/v2/ast"
+	east "github.com/yuin/goldmark/v2/extension/ast"
 
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -16,8 +17,16 @@ type cell = []styled.Line
 
 func (r renderer) table(t *east.Table, width int) []styled.Line {
 	var rows [][]cell
-	widths := make([]int, len(t.Alignments))
-	for row := t.FirstChild(); row != nil; row = row.NextSibling() {
+	var alignments []east.Alignment
+	header := t.FirstChild()
+	for n := range header.Children() {
+		alignments = append(alignments, n.(*east.TableCell).Alignment)
+	}
+	widths, nodes := make([]int, len(alignments)), []ast.Node{header}
+	if body := header.NextSibling(); body != nil {
+		nodes = slices.AppendSeq(nodes, body.Children())
+	}
+	for _, row := range nodes {
 		var style styled.Style
 		if rows == nil {
 			style.Attr = styled.Bold
@@ -43,7 +52,7 @@ func (r renderer) table(t *east.Table, width int) []styled.Line {
 	}
 	drawn, tall := make([][]styled.Line, len(rows)), false
 	for i, cells := range rows {
-		drawn[i] = tableRow(cells, widths, t.Alignments)
+		drawn[i] = tableRow(cells, widths, alignments)
 		tall = tall || len(drawn[i]) > 1
 	}
 	out := []styled.Line{rule("╭", "┬", "╮")}
