@@ -41,7 +41,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func run(t *testing.T, environ ...string) *terminal {
+func openTerminal(t *testing.T) *terminal {
 	keys, tty, err := pty.Open()
 	check(t, err)
 	t.Cleanup(func() { tty.Close(); keys.Close() })
@@ -60,15 +60,24 @@ func run(t *testing.T, environ ...string) *terminal {
 			x.mu.Unlock()
 		}
 	}()
+	return x
+}
+
+func openHost(t *testing.T, environ []string) *core.Host {
 	p, err := project.Find(t.TempDir(), t.TempDir())
 	check(t, err)
-	environ = append(environ, "TERM=xterm-256color", "PATH="+os.Getenv("PATH"))
 	host, err := core.Open(t.Context(), &core.Options{Project: p, Config: config.Defaults(), Environ: environ, Source: "tui", Provider: scripted.New()})
 	check(t, err)
 	t.Cleanup(func() { host.Close() })
+	return host
+}
+
+func run(t *testing.T, environ ...string) *terminal {
+	environ = append(environ, "TERM=xterm-256color", "PATH="+os.Getenv("PATH"))
+	x, host := openTerminal(t), openHost(t, environ)
 	host.Mount(&core.Extension{Name: "bug", Commands: []core.Command{{Name: "bug", Run: func(context.Context, *core.Session, string) (core.Output, error) { panic("on purpose") }}}})
 	go func() {
-		_, err := tui.Run(t.Context(), func(context.Context) (*core.Session, error) { return host.NewSession(nil) }, &tui.Options{Input: tty, Output: tty, Environ: environ})
+		_, err := tui.Run(t.Context(), func(context.Context) (*core.Session, error) { return host.NewSession(nil) }, &tui.Options{Input: x.tty, Output: x.tty, Environ: environ})
 		x.done <- err
 	}()
 	x.see("custom")

@@ -21,6 +21,7 @@ import (
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/tui/internal/app"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
+	"kcode.invalid/kcode.git/tui/internal/rescue"
 )
 
 // ErrNoTerminal says that the input or the output is no terminal that can show the interface.
@@ -38,7 +39,8 @@ type Options struct {
 	Environ []string
 }
 
-// Run shows a session until the user quits or ctx ends, and leaves the terminal as it found it.
+// Run shows a session until the user quits or ctx ends, and leaves the terminal as it found it. On Unix
+// that holds after a crash too, for which Run takes over [runtime/debug.SetCrashOutput] until it returns.
 //
 // open returns the first session, in a host that the caller closes afterwards. It is called after the trust
 // question, and not at all if the user quits there. Run returns the session that was shown last, if any.
@@ -87,6 +89,9 @@ func (o *Options) askTrust(ctx context.Context) (goOn bool, err error) {
 }
 
 func (o *Options) run(ctx context.Context, model tea.Model) error {
+	watching := make(chan func(), 1)
+	go func() { watching <- rescue.Watch(o.Input, o.Output) }() // beside the first frame, not before it
+	defer func() { (<-watching)() }()
 	_, err := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(o.Input), tea.WithOutput(o.Output),
 		tea.WithEnvironment(o.Environ), tea.WithColorProfile(o.profile()), tea.WithFPS(120)).Run()
 	if err == nil || ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
