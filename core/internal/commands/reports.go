@@ -64,7 +64,7 @@ func cost(_ context.Context, s *core.Session, _ string) (core.Output, error) {
 		money = "unknown; set this model's prices under `[models]`"
 	}
 	if status.Window > 0 {
-		context += fmt.Sprintf(" of %s (%d%%)", grouped(status.Window), 100*status.Context/status.Window)
+		context += fmt.Sprintf(" of %s (%d%%)", grouped(status.Window), (100*status.Context+status.Window-1)/status.Window)
 	}
 	return say(plain.Table(
 		[]string{"This session", ""},

@@ -18,7 +18,7 @@ import (
 func compact(ctx context.Context, s *core.Session, focus string) (core.Output, error) {
 	before := s.Status().Context
 	err := s.Compact(ctx, focus)
-	return say(fmt.Sprintf("Summarised about %s tokens in %s. The log keeps the original.", grouped(before), grouped(s.Status().Context)), err)
+	return say(fmt.Sprintf("The context went from about %s tokens to %s. The log keeps the original.", grouped(before), grouped(s.Status().Context)), err)
 }
 
 // newSession carries over what the user chose in this one.
@@ -82,7 +82,10 @@ func pickSession(ctx context.Context, s *core.Session) (string, error) {
 	}
 	items := make([]core.Item, len(infos))
 	for i, info := range infos {
-		items[i] = core.Item{Label: cmp.Or(info.Title, info.ID), Detail: fmt.Sprintf("%s · prompts: %d", info.Updated.Format("Jan 2 15:04"), info.Prompts)}
+		items[i] = core.Item{Label: cmp.Or(info.Title, info.ID), Detail: fmt.Sprintf("%s · %d prompts", info.Updated.Local().Format("Jan 2 15:04"), info.Prompts)}
+		if info.Prompts == 1 {
+			items[i].Detail = strings.TrimSuffix(items[i].Detail, "s")
+		}
 	}
 	answer, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Select, Title: "Resume a session", Items: items})
 	return infos[answer.Index].ID, err

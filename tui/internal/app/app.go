@@ -52,6 +52,8 @@ type Model struct {
 
 	lastKey, quitAsked time.Time
 	beating            bool
+	// knowsDetails ends the hint at the key that expands.
+	knowsDetails bool
 	// The transcript takes the screen rows from bodyTop up to bodyEnd.
 	bodyTop, bodyEnd int
 }

@@ -51,11 +51,11 @@ func (m *Model) themeCommand(ctx context.Context, _ *core.Session, name string) 
 }
 
 func (m *Model) confirmClose(p *pane) {
-	if !p.inTurn() {
+	if !p.inTurn() && len(p.feed.Agents) == 0 {
 		m.closeSession(p)
 		return
 	}
-	m.ask(dialog.NewConfirm(dialog.Frame{Keys: m.keys, Title: "Close this session?", Message: "Its turn is still running, and will be interrupted."}), func(r dialog.Result) {
+	m.ask(dialog.NewConfirm(dialog.Frame{Keys: m.keys, Title: "Close this session?", Message: "It is still working, and will be interrupted."}), func(r dialog.Result) {
 		if r.Answer == keymap.Yes {
 			m.closeSession(p)
 		}

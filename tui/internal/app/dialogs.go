@@ -22,7 +22,9 @@ type modal struct {
 	pane *pane
 	// asked marks a question from the host, which may appear in the middle of a sentence.
 	asked, secret bool
-	done          func(dialog.Result)
+	// stops lets the cancel key interrupt the session that asks.
+	stops bool
+	done  func(dialog.Result)
 	// changed, if set, follows each key that did not end the dialog.
 	changed func()
 }
@@ -114,6 +116,9 @@ func (m *Model) dialogKey(key keymap.Key) bool {
 	if key.Answer == "" && m.sessionKey(key.Action, d.asked) {
 		return true
 	}
+	if key.Action == keymap.Cancel && d.stops && d.pane != nil {
+		m.interrupt(d.pane)
+	}
 	if result := d.Update(key); result != nil {
 		m.finish(d, *result)
 	} else if d.changed != nil {
@@ -126,8 +131,14 @@ func (m *Model) dialogKey(key keymap.Key) bool {
 type frontEnd struct{ m *Model }
 
 func (f frontEnd) Approve(ctx context.Context, a core.Approval) (core.Verdict, error) {
-	result, err := f.await(ctx, "Approve "+a.Call.Name+" "+a.Subject, func(subagent bool) *modal {
-		return &modal{Dialog: dialog.NewApproval(f.m.keys, a, subagent)}
+	var subagent string
+	if s := core.SessionFrom(ctx); s != nil {
+		if status := s.Status(); status.Parent != "" {
+			subagent = status.Title
+		}
+	}
+	result, err := f.await(ctx, "Approve "+a.Call.Name+" "+a.Subject, func() *modal {
+		return &modal{Dialog: dialog.NewApproval(f.m.keys, a, subagent), stops: true}
 	})
 	switch result.Answer {
 	case keymap.Yes:
@@ -139,7 +150,7 @@ func (f frontEnd) Approve(ctx context.Context, a core.Approval) (core.Verdict, e
 }
 
 func (f frontEnd) Ask(ctx context.Context, d core.Dialog) (core.Answer, error) {
-	result, err := f.await(ctx, d.Title, func(bool) *modal {
+	result, err := f.await(ctx, d.Title, func() *modal {
 		frame := dialog.Frame{Keys: f.m.keys, From: d.From, Title: d.Title, Message: d.Message}
 		switch d.Kind {
 		case core.Select:
@@ -158,7 +169,7 @@ func (f frontEnd) Ask(ctx context.Context, d core.Dialog) (core.Answer, error) {
 }
 
 // await puts a question in line, and takes it away again if ctx ends first.
-func (f frontEnd) await(ctx context.Context, summary string, build func(subagent bool) *modal) (dialog.Result, error) {
+func (f frontEnd) await(ctx context.Context, summary string, build func() *modal) (dialog.Result, error) {
 	m, answer := f.m, make(chan dialog.Result, 1)
 	var id string
 	if s := core.SessionFrom(ctx); s != nil {
@@ -166,7 +177,7 @@ func (f frontEnd) await(ctx context.Context, summary string, build func(subagent
 	}
 	var d *modal
 	m.inbox.post(step(func() {
-		d = build(m.parents[id] != "")
+		d = build()
 		d.pane, d.asked, d.done = m.owner(id), true, func(r dialog.Result) { answer <- r }
 		m.dialogs.open = append(m.dialogs.open, d)
 		if d.pane != nil && d.pane != m.active {

@@ -46,9 +46,13 @@ func (m *Model) hear(e heard) {
 		}
 	case event.PluginLog:
 		m.notices.add(notice{at: time.Now(), text: d.String("plugin") + ": " + d.String("message"), read: true})
+	case event.SubagentFinished: // the session that started it may be gone
+		for _, p := range m.panes {
+			p.feed.ApplyCall(e.Event, "")
+		}
 	default:
 		if m.parents[id] != "" && owner != nil {
-			owner.feed.ApplyCall(e.Event, true)
+			owner.feed.ApplyCall(e.Event, m.parents[id])
 		} else if owner != nil {
 			m.hearOwn(owner, e)
 		}

@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"kcode.invalid/kcode.git/tui/internal/complete"
 	"kcode.invalid/kcode.git/tui/internal/editor"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 )
@@ -25,6 +26,7 @@ func (m *Model) input(msg tea.Msg) {
 		m.paste(msg.Content)
 	case tea.KeyPressMsg:
 		key := m.keys.Resolve(msg)
+		m.knowsDetails = m.knowsDetails || key.Action == keymap.ToggleDetails
 		switch {
 		case key.Action == keymap.Quit:
 			m.do(tea.Quit)
@@ -55,7 +57,12 @@ func (m *Model) paste(text string) {
 		return
 	}
 	m.overview = nil
-	m.active.draft.Paste(text)
+	draft := &m.active.draft
+	before := draft.Text()[:draft.Cursor()]
+	if path := droppedImage(text); path != "" && (before == "" || !strings.ContainsAny(before[:1], "!/") && strings.TrimRight(before, " \n") != before) {
+		text = complete.MentionOf(path)
+	}
+	draft.Paste(text)
 	m.completion.close()
 }
 

@@ -106,7 +106,7 @@ func (m *Model) state(p *pane) bars.State {
 	switch {
 	case slices.ContainsFunc(m.dialogs.open, func(d *modal) bool { return d.pane == p }):
 		return bars.Asking
-	case p.working():
+	case p.working(), len(p.feed.Agents) > 0:
 		return bars.Working
 	}
 	return p.outcome

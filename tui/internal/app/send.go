@@ -120,6 +120,7 @@ func (m *Model) output(p *pane, label string, out core.Output, err error) {
 	}
 	if out.Text != "" {
 		p.feed.Add(&transcript.Block{Kind: transcript.Output, From: label, Text: out.Text})
+		p.feed.Reveal()
 	}
 	m.restore(p, out.Draft)
 	if out.Prompt != nil {

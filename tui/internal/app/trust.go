@@ -46,6 +46,7 @@ func NewTrust(root string, changes []project.Change, terminal Terminal) *Trust {
 			{Answer: keymap.Always, Label: "Trust until they change"},
 			{Answer: keymap.No, Label: "Go on without them"},
 		},
+		Hints: styled.Hints(keys.Label(keymap.Cancel), "quit"),
 		Grave: true, Waiting: true,
 	}}
 }

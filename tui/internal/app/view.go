@@ -119,7 +119,7 @@ func (m *Model) body(width, height int) []styled.Line {
 // activity returns the rows between the transcript and the editor. The last is always there, so that the
 // transcript does not jump when a turn starts.
 func (m *Model) activity(p *pane, width int) []styled.Line {
-	var lines []styled.Line
+	lines := p.agentRows(width)
 	var doing, note styled.Line
 	if progress := p.feed.Todos.Progress(); progress != "" {
 		doing = styled.Line{styled.Accent.Span("▸ "), styled.Muted.Span(progress)}
@@ -128,17 +128,33 @@ func (m *Model) activity(p *pane, width int) []styled.Line {
 		if doing != nil {
 			lines = append(lines, doing)
 		}
-		doing = bars.Activity(cmp.Or(p.feed.Doing, "Working"), elapsed, m.keys.Label(keymap.Interrupt))
+		doing = bars.Activity(cmp.Or(p.feed.Doing, "Working"), elapsed, m.keys.Label(keymap.Interrupt), width)
 	}
 	if m.notices.toast != "" {
 		note = styled.Line{styled.Info.Span(m.notices.toast)}
 	} else if p.feed.Scrolled() {
-		note = styled.Hints("↓ "+m.keys.Label(keymap.ScrollBottom), "to the end")
+		note = styled.Hints(m.keys.Label(keymap.PageDown), "more", m.keys.Label(keymap.ScrollBottom), "the end")
+	} else if hint := styled.Hints(m.keys.Label(keymap.ToggleDetails), "expands"); !m.knowsDetails && m.dialogs.top == nil && doing.Width()+hint.Width() < width && p.feed.Folds() {
+		note = hint
 	}
 	if lines = append(p.queueRows(width), lines...); m.dialogs.top == nil || note != nil {
 		lines = append(lines, styled.Spread(doing, note, width))
 	}
 	return append([]styled.Line{nil}, lines...)
+}
+
+// agentRows shows the subagents that work in the background.
+func (p *pane) agentRows(width int) (lines []styled.Line) {
+	agents := p.feed.Agents
+	for i, a := range agents[:min(len(agents), maxWaiting)] {
+		note := "in the background"
+		if i == maxWaiting-1 && len(agents) > maxWaiting {
+			note = fmt.Sprintf("and %d more in the background", len(agents)-maxWaiting)
+		}
+		row := styled.Line{styled.Accent.Span("○ "), styled.Text.Span(styled.OneLine(a.Name)), styled.Muted.Span(" · " + styled.OneLine(a.Doing()))}
+		lines = append(lines, styled.Spread(row, styled.Line{styled.Faint.Span(note)}, width))
+	}
+	return lines
 }
 
 // queueRows shows the messages and commands that wait for the turn.
@@ -191,6 +207,7 @@ func (m *Model) field(width, height int, focused bool) ([]styled.Line, *image.Po
 	var title, note styled.Line
 	input, mark, border := &p.draft, styled.Accent.Bold("❯ "), styled.BorderFocus
 	p.draft.Placeholder = "Ask for anything, / for commands"
+	command, _ := m.host.Command(p.draft.Text())
 	switch {
 	case m.finder != nil:
 		current, total := p.feed.Matches()
@@ -200,6 +217,8 @@ func (m *Model) field(width, height int, focused bool) ([]styled.Line, *image.Po
 		note = styled.Hints(label(keymap.Complete), "complete", label(keymap.Submit), "send")
 	case feed.IsShell(p.draft.Text() + " "):
 		border, note = styled.Warning, styled.Line{styled.Warning.Span("shell command")}
+	case command.Hint != "":
+		note = styled.Hints("/"+styled.OneLine(command.Name), styled.OneLine(command.Hint))
 	case p.inTurn():
 		p.draft.Placeholder = "Type to steer the turn"
 	}

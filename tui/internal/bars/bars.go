@@ -163,9 +163,10 @@ func tokens(n int) string {
 const Beat = 125 * time.Millisecond
 
 // Activity draws what a session is doing, and for how long it has been at work.
-func Activity(doing string, elapsed time.Duration, interruptKey string) styled.Line {
+func Activity(doing string, elapsed time.Duration, interruptKey string, width int) styled.Line {
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	spinner := styled.Accent.Span(string(frames[int(max(elapsed, 0)/Beat)%len(frames)]) + " ")
-	return styled.Join(styled.Faint.Span(" · "), styled.Line{spinner, styled.Muted.Span(styled.OneLine(doing))},
-		styled.Line{styled.Faint.Span(elapsed.Truncate(time.Second).String())}, styled.Hints(interruptKey, "interrupts"))
+	dot := styled.Faint.Span(" · ")
+	tail := styled.Join(dot, styled.Line{styled.Faint.Span(elapsed.Truncate(time.Second).String())}, styled.Hints(interruptKey, "interrupts"))
+	return styled.Join(dot, styled.Line{spinner, styled.Muted.Span(styled.OneLine(doing))}.Clip(max(width-tail.Width()-3, width/2)), tail)
 }

@@ -66,15 +66,19 @@ func Files(paths []string, text string, cursor int) *Popup {
 		items[i].Label = path // painting keeps a control code in a name from the terminal
 	}
 	return newPopup(items, strings.Trim(text[start+1:cursor], `"`), func(i int) core.Completion {
-		path := paths[i]
-		if strings.ContainsAny(path, " \t") {
-			path = `"` + path + `"`
-		}
-		if !strings.HasSuffix(path, "/") { // in a folder, completion goes on
-			path += " "
-		}
-		return core.Completion{Value: "@" + path, From: start, To: cursor}
+		return core.Completion{Value: MentionOf(paths[i]), From: start, To: cursor}
 	})
+}
+
+// MentionOf returns what is typed to attach a path.
+func MentionOf(path string) string {
+	if strings.ContainsAny(path, " \t") {
+		path = `"` + path + `"`
+	}
+	if !strings.HasSuffix(path, "/") { // in a folder, completion goes on
+		path += " "
+	}
+	return "@" + path
 }
 
 // List shows completions in the order given.

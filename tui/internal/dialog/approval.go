@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/highlight"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
@@ -16,16 +17,16 @@ import (
 // maxRulesInline keeps long rules from crowding out the call that they are about.
 const maxRulesInline = 120
 
-// NewApproval asks whether a tool call may run. subagent says that the model which calls is a subagent's.
-func NewApproval(keys *keymap.Map, a core.Approval, subagent bool) *Choice {
+// NewApproval asks whether a tool call may run. subagent names the one in whose session that is, if any.
+func NewApproval(keys *keymap.Map, a core.Approval, subagent string) *Choice {
 	who := a.Call.Caller
 	switch {
 	case who == tool.ByCodeMode:
 		who = "A Code Mode script"
 	case who == tool.ByUser:
 		who = "Your command"
-	case who == tool.ByModel && subagent:
-		who = "A subagent"
+	case who == tool.ByModel && subagent != "":
+		who = "Subagent " + plain.Clip(subagent, 20)
 	case who == tool.ByModel:
 		who = "The model"
 	}
@@ -44,6 +45,7 @@ func NewApproval(keys *keymap.Map, a core.Approval, subagent bool) *Choice {
 		Frame:   Frame{Keys: keys, Title: who + " wants to run " + a.Call.Name},
 		Body:    body,
 		Options: options,
+		Hints:   styled.Hints(keys.Label(keymap.Interrupt), "refuse", keys.Label(keymap.Cancel), "stop the turn"),
 		Grave:   true,
 	}
 }

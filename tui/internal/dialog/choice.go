@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"slices"
+	"strings"
 
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/styled"
@@ -21,6 +22,8 @@ type Choice struct {
 	// Body lays out what is asked about. It may be nil.
 	Body    func(width int) []styled.Line
 	Options []Option
+	// Hints replaces the hint at the key that cancels.
+	Hints styled.Line
 	// Grave draws the box as a warning, and keeps Enter from choosing the first option.
 	Grave bool
 	// Waiting greys the options, while keys are not yet taken as answers.
@@ -54,6 +57,10 @@ func (c *Choice) scrolling(action keymap.Action) (rows int) {
 		return -max(c.page-1, 1)
 	case keymap.PageDown:
 		return max(c.page-1, 1)
+	case keymap.ScrollTop:
+		return -len(c.lines)
+	case keymap.ScrollBottom:
+		return len(c.lines)
 	}
 	return 0
 }
@@ -96,11 +103,26 @@ func (c *Choice) options(width int) []styled.Line {
 	return lines
 }
 
+// paragraphs lays out the message. In a grave one, a line that starts with an exclamation mark is a warning.
+func (c *Choice) paragraphs(width int) (lines []styled.Line) {
+	for line := range strings.Lines(strings.TrimRight(c.Message, "\n ")) {
+		var style styled.Style
+		if c.Grave && strings.HasPrefix(strings.TrimSpace(line), "! ") {
+			style.FG = styled.Warning
+		}
+		rows := styled.Paragraphs(line, style, width)
+		if lines = append(lines, rows...); rows == nil {
+			lines = append(lines, nil)
+		}
+	}
+	return lines
+}
+
 // View implements [Dialog].
 func (c *Choice) View(width, height int) ([]styled.Line, *image.Point) {
 	inner := width - 2*styled.BoxInset
 	if width != c.width {
-		c.width, c.lines = width, styled.Paragraphs(c.Message, styled.Style{}, inner)
+		c.width, c.lines = width, c.paragraphs(inner)
 		if c.Body != nil {
 			if len(c.lines) > 0 {
 				c.lines = append(c.lines, nil)
@@ -109,18 +131,24 @@ func (c *Choice) View(width, height int) ([]styled.Line, *image.Point) {
 		}
 	}
 	options := c.options(inner)
-	if len(options) > 0 && len(c.lines) > 0 && height > len(options)+4 {
+	spaced := len(options) > 0 && len(c.lines) > 0 && height > len(options)+4
+	if spaced {
 		options = append([]styled.Line{nil}, options...)
 	}
 	options = options[:max(min(len(options), height-3), 0)]
 	c.page = min(len(c.lines), max(height-2-len(options), 1))
 	c.top = min(c.top, len(c.lines)-c.page)
+	if below := len(c.lines) - c.top - c.page; spaced && below > 0 { // where the eye goes before it answers
+		options[0] = styled.Line{styled.Warning.Bold(fmt.Sprintf("↓ %d more below", below))}
+	}
 
 	note, border := styled.Hints(c.Keys.Label(keymap.Interrupt), "cancel"), styled.BorderFocus
 	if len(c.Options) == 0 {
 		note = styled.Hints(c.Keys.Label(keymap.Interrupt), "close")
 	} else if c.Waiting {
 		note = styled.Line{styled.Faint.Span("pause typing to answer")}
+	} else if c.Hints != nil {
+		note = c.Hints
 	}
 	if c.page < len(c.lines) {
 		where := fmt.Sprintf("↑↓ lines %d–%d of %d", c.top+1, c.top+c.page, len(c.lines))

@@ -32,10 +32,10 @@ func dialogs() map[string]Dialog {
 		"confirm": NewConfirm(frame),
 		"line":    NewPrompt(frame, core.Line, "", "a name"),
 		"editor":  NewPrompt(frame, core.Editor, "one", ""),
-		"command": NewApproval(keys, core.Approval{Call: call("bash", "model", `{"command":"x"}`), Subject: "ls \x1b]0;; rm x\x07", Rules: []string{"bash(ls *)"}}, true),
-		"tool":    NewApproval(keys, core.Approval{Call: call("mail.send", "plugin:mail", `{"to":"a@example.com","body":"one\ntwo","n":12345678901234567890}`)}, false),
+		"command": NewApproval(keys, core.Approval{Call: call("bash", "model", `{"command":"x"}`), Subject: "ls \x1b]0;; rm x\x07", Rules: []string{"bash(ls *)"}}, "scout"),
+		"tool":    NewApproval(keys, core.Approval{Call: call("mail.send", "plugin:mail", `{"to":"a@example.com","body":"one\ntwo","n":12345678901234567890}`)}, ""),
 		"edit": NewApproval(keys, core.Approval{Call: call("fs_write", "codemode", `{}`), Subject: "a.txt",
-			Diff: "--- a/a.txt\n+++ b/a.txt\n@@ -0,0 +1,20 @@\n" + strings.Repeat("+text\n", 19) + "+last\n"}, false),
+			Diff: "--- a/a.txt\n+++ b/a.txt\n@@ -0,0 +1,20 @@\n" + strings.Repeat("+text\n", 19) + "+last\n"}, ""),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 	"kcode.invalid/kcode.git/tui/internal/transcript"
 )
@@ -15,7 +16,7 @@ import (
 // Load shows a stored conversation in place of all else. Nothing is laid out until it is seen.
 func (f *Feed) Load(entries []core.Entry) {
 	f.Clear()
-	*f = Feed{Model: f.Model}
+	*f = Feed{Model: f.Model, Agents: f.Agents, running: f.running}
 	calls := map[string]*transcript.Call{}
 	for _, e := range entries {
 		f.loaded = max(f.loaded, e.ID)
@@ -29,14 +30,27 @@ func (f *Feed) Load(entries []core.Entry) {
 				calls[b.ID] = &transcript.Call{Name: b.Name, Args: b.Args, State: transcript.Failed, Output: "Interrupted"}
 				f.Add(&transcript.Block{Kind: transcript.Tool, Call: calls[b.ID]})
 			case b.Type == model.ResultBlock && c != nil:
-				record := cmp.Or(e.Call, &core.CallRecord{Tool: c.Name})
-				c.Name, c.Duration = record.Tool, time.Duration(record.DurationMS)*time.Millisecond
-				f.finishCall(c, b.Text, record.Diff, b.IsError, record.Denied, true)
+				record := *cmp.Or(e.Call, &core.CallRecord{Tool: c.Name})
+				record.Args, record.Text, record.IsError = c.Args, b.Text, b.IsError
+				*c = *recorded(record)
+				f.readTodos(c)
 			default:
 				f.addText(b)
 			}
 		}
 	}
+	for _, a := range f.Agents { // they outlive the part of the conversation that started them
+		f.Add(a.block)
+	}
+}
+
+func recorded(r core.CallRecord) *transcript.Call {
+	c := &transcript.Call{Name: r.Tool, Args: r.Args, Diff: r.Diff, ExitCode: r.ExitCode, Duration: time.Duration(r.DurationMS) * time.Millisecond}
+	c.Finish(r.Text, r.IsError, r.Denied)
+	for _, inner := range r.Calls {
+		c.Children = append(c.Children, recorded(inner))
+	}
+	return c
 }
 
 // Stored shows an entry that was just added, where its events have not shown it already.
@@ -50,7 +64,13 @@ func (f *Feed) Stored(e core.Entry) {
 			}
 		}
 		f.endReply()
-	case message && (e.Message.Role == model.ToolResult || IsShell(e.Text)):
+		f.slots = nil
+		for _, b := range e.Message.Blocks {
+			if b.Type == model.CallBlock {
+				f.slots = append(f.slots, slot{id: b.ID})
+			}
+		}
+	case message && (e.Message.Role == model.ToolResult || e.Call != nil):
 	case message && f.expected != nil && f.expected.Text == e.Text:
 		f.expected = nil
 	default:
@@ -74,7 +94,13 @@ func (f *Feed) addEntry(e core.Entry) {
 	switch e.Type {
 	case core.MessageEntry:
 		block := &transcript.Block{Kind: transcript.User, Text: cmp.Or(e.Text, e.Message.Text())}
-		if strings.Contains(e.Source, ":") || e.Source == "kcode" { // a program's words, not the user's
+		switch name, report := strings.CutPrefix(e.Source, "subagent:"); {
+		case e.Call != nil:
+			block = &transcript.Block{Kind: transcript.Tool, Call: recorded(*e.Call)}
+			block.Call.Caller = tool.ByUser
+		case report:
+			block = &transcript.Block{Kind: transcript.Summary, From: "Report of subagent " + name, Text: injected(e.Message)}
+		case strings.Contains(e.Source, ":"), e.Source == "kcode": // a program's words, not the user's
 			block.From = e.Source
 		}
 		f.Add(block)
@@ -90,4 +116,11 @@ func (f *Feed) addEntry(e core.Entry) {
 			f.Add(&transcript.Block{Kind: transcript.Custom, From: e.Kind, Text: cmp.Or(data.Text, data.Title, string(e.Data))})
 		}
 	}
+}
+
+// injected returns the text that [core.Session.Inject] wrapped for the model.
+func injected(m *model.Message) string {
+	_, rest, _ := strings.Cut(m.Text(), "\n")
+	text, _, _ := strings.Cut(rest, "</kcode>")
+	return text
 }

@@ -2,7 +2,6 @@
 package feed
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -16,24 +15,20 @@ import (
 type Feed struct {
 	transcript.Model
 	// Doing describes the step that a turn is at.
-	Doing string
-	Todos transcript.Todos
+	Doing  string
+	Todos  transcript.Todos
+	Agents []Agent
 
 	// reply holds the blocks of the reply that is arriving.
 	reply   []*transcript.Block
-	running map[string]runningCall
+	slots   []slot
+	running map[callKey]runningCall
 	// expected is a prompt that is shown but not yet stored.
 	expected *transcript.Block
 	// loaded is the newest entry that was read from the log.
 	loaded string
 	// told is the last note, so that a failure which arrives by two routes is shown once.
 	told string
-}
-
-// runningCall is a call and the block that shows it, which for a nested call is its outermost caller's.
-type runningCall struct {
-	call  *transcript.Call
-	block *transcript.Block
 }
 
 // Note adds a line of plain text, unless it repeats the last one since [Feed.Forget].
@@ -93,82 +88,8 @@ func (f *Feed) Apply(e event.Event) {
 		if d.String("point") != "gate" { // the refused call says the same
 			f.Note(styled.Warning, d.String("plugin"), d.String("reason"))
 		}
-	case event.SubagentFinished:
-		outcome := " finished"
-		if d["is_error"] == true {
-			outcome = " failed"
-		}
-		if len(f.running) == 0 { // else the call that waits for it shows the result
-			f.Note(styled.Muted, "", "Subagent "+d.String("name")+outcome)
-		}
 	default:
-		f.ApplyCall(e, false)
-	}
-}
-
-// ApplyCall shows a tool event, of the session or of one of its subagents. The calls of a subagent that
-// runs in the background have no running call to stand under, and are left out.
-func (f *Feed) ApplyCall(e event.Event, subagent bool) {
-	d := e.Data
-	id := d.String("session") + d.String("id") // two models may choose the same ID
-	r, known := f.running[id]
-	switch {
-	case e.Kind == event.ToolStarted:
-		f.startCall(id, d, subagent)
-	case e.Kind == event.ToolProgress && known:
-		r.call.Progress(d.String("text"))
-		r.block.Changed()
-	case e.Kind == event.ToolFinished && known:
-		delete(f.running, id)
-		args, _ := d["args"].(json.RawMessage) // a gate may have changed them
-		*r.call = transcript.Call{Name: r.call.Name, Caller: r.call.Caller, Children: r.call.Children, Args: args}
-		r.call.Structured, _ = d["structured"].(json.RawMessage)
-		r.call.Duration = millis(d["duration_ms"])
-		f.finishCall(r.call, d.String("text"), d.String("diff"), d["is_error"] == true, d["denied"] == true, !subagent)
-		r.block.Changed()
-	}
-}
-
-func (f *Feed) startCall(id string, d event.Data, subagent bool) {
-	args, _ := d["args"].(json.RawMessage)
-	r := runningCall{call: &transcript.Call{Name: d.String("tool"), Caller: d.String("caller"), Args: args}}
-	if parent, nested := f.parent(d); nested {
-		parent.call.Children, r.block = append(parent.call.Children, r.call), parent.block
-		r.block.Changed()
-	} else if subagent {
-		return
-	} else {
-		r.block, f.Doing = f.Add(&transcript.Block{Kind: transcript.Tool, Call: r.call}), "Running "+r.call.Name
-	}
-	if f.running == nil {
-		f.running = map[string]runningCall{}
-	}
-	f.running[id] = r
-}
-
-// parent finds the call that made this one, in the same session or else in another.
-func (f *Feed) parent(d event.Data) (runningCall, bool) {
-	parent := d.String("parent")
-	if r, ok := f.running[d.String("session")+parent]; ok || parent == "" {
-		return r, ok
-	}
-	for id, r := range f.running {
-		if strings.HasSuffix(id, parent) {
-			return r, true
-		}
-	}
-	return runningCall{}, false
-}
-
-func (f *Feed) finishCall(c *transcript.Call, text, diff string, failed, denied, own bool) {
-	c.State, c.Output, c.Diff = transcript.Done, text, diff
-	if denied {
-		c.State = transcript.Denied
-	} else if failed {
-		c.State = transcript.Failed
-	}
-	if todos, ok := c.Todos(); ok && own {
-		f.Todos = todos
+		f.ApplyCall(e, "")
 	}
 }
 

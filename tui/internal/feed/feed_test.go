@@ -2,9 +2,12 @@ package feed
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/tui/internal/golden"
 )
 
@@ -12,8 +15,11 @@ func TestLiveEvents(t *testing.T) {
 	var f Feed
 	apply := func(kind string, data event.Data) { f.Apply(event.Event{Kind: kind, Data: data}) }
 	start := func(session, id, parent, tool string) {
-		data := event.Data{"session": session, "id": id, "parent": parent, "tool": tool, "args": json.RawMessage(`{}`)}
-		f.ApplyCall(event.Event{Kind: event.ToolStarted, Data: data}, session != "main")
+		data := event.Data{"session": session, "id": id, "parent": parent, "tool": tool, "args": json.RawMessage(`{}`), "caller": "model"}
+		if strings.Contains(tool, ".") {
+			data["caller"] = "codemode"
+		}
+		f.ApplyCall(event.Event{Kind: event.ToolStarted, Data: data}, map[string]string{"child": "main", "other": "main"}[session])
 	}
 	apply(event.MessageDelta, event.Data{"text": "a reply that is void"})
 	apply(event.MessageRetry, event.Data{"message": "overloaded", "attempt": 1, "of": 4, "wait_ms": int64(2000)})
@@ -32,4 +38,19 @@ func TestLiveEvents(t *testing.T) {
 	apply(event.PluginVeto, event.Data{"plugin": "budget", "reason": "enough", "point": "request"})
 	apply(event.TurnError, event.Data{"message": "budget: enough"})
 	golden.Check(t, "live", f.View(50, 30))
+}
+
+func TestCallsStandInTheOrderOfTheReply(t *testing.T) {
+	var f Feed
+	reply := model.Message{Role: model.Assistant}
+	for _, id := range []string{"a", "b", "c"} {
+		reply.Blocks = append(reply.Blocks, model.Block{Type: model.CallBlock, ID: id})
+	}
+	f.Stored(core.Entry{ID: "1", Type: core.MessageEntry, Message: &reply})
+	for _, id := range []string{"c", "a", "b"} {
+		f.Apply(event.Event{Kind: event.ToolStarted, Data: event.Data{"id": id, "tool": id}})
+	}
+	if got := golden.Text(f.View(20, 9)); got != "○ a\n\n○ b\n\n○ c\n" {
+		t.Errorf("got:\n%s", got)
+	}
 }

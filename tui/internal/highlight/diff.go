@@ -13,19 +13,23 @@ type Diff struct {
 	Added, Removed int
 	rows           []diffRow
 	digits         int
+	// only is the name of the file, if there is one and no row names it.
+	only string
 }
 
 type diffRow struct {
-	// sign is '+', '-' or ' ' for a line of a file, and 0 for what stands between hunks.
+	// sign is '+', '-' or ' ' for a line of a file, 'F' for a file's name, and 0 for what else stands between hunks.
 	sign       byte
 	number     int
 	text, file string
+	// The bytes of text from from to to are those that changed.
+	from, to int
 }
 
 // ParseDiff reads a unified diff from outside. Lines that it does not understand are kept as notes.
 func ParseDiff(text string) *Diff {
 	d := &Diff{}
-	var file string
+	var file, old string
 	var before, after, left int // the next line numbers, and how many lines the hunk still has
 	named := strings.Count(text, "\n+++ ") > 1
 	for line := range strings.Lines(text) {
@@ -37,7 +41,7 @@ func ParseDiff(text string) *Diff {
 			var removed, added int
 			before, removed = hunkRange(fields[1])
 			after, added = hunkRange(fields[2])
-			if left, row.text = removed+added, "⋮"; len(d.rows) == 0 || d.rows[len(d.rows)-1].sign == 0 {
+			if left, row.text = removed+added, "⋮"; len(d.rows) == 0 || !d.rows[len(d.rows)-1].isLine() {
 				continue
 			}
 		case left > 0 && strings.HasPrefix(line, "+"):
@@ -50,18 +54,28 @@ func ParseDiff(text string) *Diff {
 			row.sign, row.number, row.text = ' ', after, strings.TrimPrefix(line, " ")
 			before, after, left = before+1, after+1, left-2
 		case strings.HasPrefix(line, "+++ "):
-			file, _, _ = strings.Cut(strings.TrimPrefix(line[4:], "b/"), "\t")
-			if row.text = file; !named {
+			if file, _, _ = strings.Cut(strings.TrimPrefix(line[4:], "b/"), "\t"); file == "/dev/null" {
+				file = old
+			}
+			if row.sign, row.text = 'F', file; !named {
+				d.only = file
 				continue
 			}
-		case strings.HasPrefix(line, "--- "), strings.HasPrefix(line, `\ No newline`):
+		case strings.HasPrefix(line, "--- "):
+			old, _, _ = strings.Cut(strings.TrimPrefix(line[4:], "a/"), "\t")
+			continue
+		case strings.HasPrefix(line, `\ No newline`):
 			continue
 		}
+		row.text = styled.Visible(row.text)
 		d.digits = max(d.digits, len(strconv.Itoa(row.number)))
 		d.rows = append(d.rows, row)
 	}
+	markWords(d.rows)
 	return d
 }
+
+func (r diffRow) isLine() bool { return r.sign != 0 && r.sign != 'F' }
 
 func hunkRange(field string) (start, count int) {
 	first, second, ok := strings.Cut(strings.TrimLeft(field, "+-"), ",")
@@ -80,22 +94,39 @@ func (d *Diff) Stat() styled.Line {
 	return styled.Line{styled.Added.Span(fmt.Sprintf("+%d", d.Added)), styled.Removed.Span(fmt.Sprintf(" −%d", d.Removed))}
 }
 
+// Files draws all of the diff, each file under its name, and then the counts.
+func (d *Diff) Files(width int) (lines []styled.Line) {
+	if d.only != "" {
+		lines = styled.Line{styled.Text.Bold(styled.OneLine(styled.Visible(d.only)))}.Fold(width)
+	}
+	return append(append(lines, d.Lines(width, d.Len())...), nil, d.Stat())
+}
+
 // Lines draws the first limit lines, with line numbers.
 func (d *Diff) Lines(width, limit int) []styled.Line {
 	var out []styled.Line
 	for _, row := range d.rows[:min(limit, len(d.rows))] {
-		text := styled.Line{{Text: styled.Visible(row.text)}}
-		if row.sign == 0 {
-			out = append(out, styled.Indent(text.On(styled.Style{FG: styled.Faint}).Fold(width-d.digits), styled.Gap(d.digits), styled.Gap(d.digits))...)
-			continue
-		}
-		text = Lines(text[0].Text, row.file)[0]
-		color, background := styled.Faint, styled.Color(0)
+		var color, background, words styled.Color
 		switch row.sign {
+		case 0:
+			out = append(out, styled.Indent(styled.Line{styled.Faint.Span(row.text)}.Fold(width-d.digits), styled.Gap(d.digits), styled.Gap(d.digits))...)
+			continue
+		case 'F':
+			if len(out) > 0 {
+				out = append(out, nil)
+			}
+			out = append(out, styled.Line{styled.Text.Bold(row.text)}.Fold(width)...)
+			continue
 		case '+':
-			color, background = styled.Added, styled.AddedBackground
+			color, background, words = styled.Added, styled.AddedBackground, styled.AddedWords
 		case '-':
-			color, background = styled.Removed, styled.RemovedBackground
+			color, background, words = styled.Removed, styled.RemovedBackground, styled.RemovedWords
+		default:
+			color = styled.Faint
+		}
+		text := Lines(row.text, row.file)[0]
+		if row.from < row.to {
+			text = text.Mark(row.from, row.to, styled.Style{BG: words})
 		}
 		gutter := color.Decor(fmt.Sprintf(" %*d %c ", d.digits, row.number, row.sign))
 		lines := styled.Indent(text.Fold(width-len(gutter.Text)), gutter, styled.Gap(len(gutter.Text)))

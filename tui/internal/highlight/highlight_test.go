@@ -95,6 +95,35 @@ func TestDiff(t *testing.T) {
 	golden.Check(t, "diff", append(d.Lines(40, 100), d.Stat()))
 }
 
+func TestTheWordsThatChangedAreMarked(t *testing.T) {
+	for lines, want := range map[string]string{
+		"-\treturn limit\n+\tconst n = 3\n+\treturn limits\n":        "limit limits",
+		"-a := café(1)\n-b := old(2)\n+a := cafè(1)\n+b := new(2)\n": "café old cafè new",
+		"-f(a)\n+f(a, b)\n":                     ", b",
+		"-\t\tone thing\n+\t\tsomething else\n": "",
+		"-x = 1\n y\n+x = 2\n":                  "",
+	} {
+		var marked []string
+		for _, row := range ParseDiff("@@ -1,9 +1,9 @@\n" + lines).rows {
+			if row.from < row.to {
+				marked = append(marked, row.text[row.from:row.to])
+			}
+		}
+		if got := strings.Join(marked, " "); got != want {
+			t.Errorf("%q marks %q, want %q", lines, got, want)
+		}
+	}
+}
+
+func TestFilesAreNamed(t *testing.T) {
+	gone := "--- a/gone.txt\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n"
+	for text, want := range map[string]string{gone: "gone.txt\n 1 - x\n\n+0 −1\n", gone + gone: "gone.txt\n 1 - x\n\ngone.txt\n 1 - x\n\n+0 −2\n"} {
+		if got := golden.Text(ParseDiff(text).Files(20)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func FuzzParseDiff(f *testing.F) {
 	f.Add(diff)
 	f.Fuzz(func(t *testing.T, text string) {

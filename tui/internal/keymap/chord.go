@@ -38,12 +38,15 @@ func named(key string) bool {
 	return slices.Contains(strings.Fields(namedKeys), key)
 }
 
-// ParseChord reads modifiers and one key, joined by "+", in any order and letter case.
+// ParseChord reads modifiers and one key, joined by "+" or "-", in any order and letter case.
 func ParseChord(text string) (Chord, error) {
 	var c Chord
 	s := strings.ToLower(strings.Join(strings.Fields(text), ""))
 	if s == "+" || strings.HasSuffix(s, "++") {
 		s = s[:len(s)-1] + "plus"
+	}
+	if !strings.Contains(s, "+") && len(s) > 1 { // as in ctrl-t and ctrl--
+		s = strings.ReplaceAll(s[:len(s)-1], "-", "+") + s[len(s)-1:]
 	}
 	parts := strings.Split(s, "+")
 	for _, modifier := range parts[:len(parts)-1] {

@@ -36,6 +36,8 @@ const (
 	AddedBackground
 	Removed
 	RemovedBackground
+	AddedWords
+	RemovedWords
 	Keyword
 	String
 	Number
@@ -51,6 +53,7 @@ var TokenNames = [Tokens]string{
 	"", "background", "surface", "surface_raised", "selection", "border", "border_focus",
 	"text", "text_muted", "text_faint", "accent", "on_accent", "success", "warning", "error", "info",
 	"heading", "link", "code", "diff_added", "diff_added_background", "diff_removed", "diff_removed_background",
+	"diff_added_words", "diff_removed_words",
 	"syntax_keyword", "syntax_string", "syntax_number", "syntax_comment", "syntax_function", "syntax_type",
 }
 

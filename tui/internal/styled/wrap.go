@@ -87,11 +87,16 @@ func (l Line) wrap(width int, atWords bool) []Line {
 	}
 }
 
-// Paragraphs cleans text from outside and wraps each of its lines.
+// Paragraphs cleans text from outside and wraps each of its lines, under its own indent.
 func Paragraphs(text string, style Style, width int) []Line {
 	var rows []Line
 	for line := range strings.Lines(strings.TrimRight(Clean(text), "\n ")) {
-		rows = append(rows, Line{style.Span(strings.TrimRight(line, "\n "))}.Wrap(width)...)
+		line = strings.TrimRight(line, "\n ")
+		if indent := len(line) - len(strings.TrimLeft(line, " ")); indent > 0 && indent < width/2 {
+			rows = append(rows, Indent(Line{style.Span(line[indent:])}.Wrap(width-indent), style.Span(line[:indent]), Gap(indent))...)
+		} else {
+			rows = append(rows, Line{style.Span(line)}.Wrap(width)...)
+		}
 	}
 	return rows
 }

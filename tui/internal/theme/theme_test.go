@@ -104,7 +104,7 @@ func TestBundledThemesAreLegible(t *testing.T) {
 			for token := styled.Text; token < styled.Tokens; token++ {
 				on := colors[styled.Background]
 				switch token {
-				case styled.AddedBackground, styled.RemovedBackground:
+				case styled.AddedBackground, styled.RemovedBackground, styled.AddedWords, styled.RemovedWords:
 					on = colors[styled.Text]
 				case styled.OnAccent:
 					on = colors[styled.Accent]

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"kcode.invalid/kcode.git/tui/internal/highlight"
 	"kcode.invalid/kcode.git/tui/internal/markdown"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -23,8 +24,13 @@ const (
 	Custom                // a plugin's entry, whose kind is in From
 )
 
-// margin is the cells left of a block's text, in which its mark stands.
-const margin = 2
+const (
+	// margin is the cells left of a block's text, in which its mark stands.
+	margin = 2
+	// A prompt of more than longPrompt bytes, most often a paste, is folded to foldedPrompt rows.
+	longPrompt   = 600
+	foldedPrompt = 8
+)
 
 // Block is one item of a transcript. After changing one that was added, call [Block.Changed].
 type Block struct {
@@ -80,7 +86,9 @@ func (b *Block) Finish() {
 	b.Changed()
 }
 
-func (b *Block) foldable() bool { return b.Kind == Thinking || b.Kind == Tool || b.Kind == Summary }
+func (b *Block) foldable() bool {
+	return b.Kind == Thinking || b.Kind == Tool || b.Kind == Summary || b.Kind == User && len(b.Text) > longPrompt
+}
 
 // lines returns the block's rows. Those of a reply lack their margin, so that a token need not copy them all.
 func (b *Block) lines(look Look) (lines []styled.Line, indent int) {
@@ -104,7 +112,7 @@ func (b *Block) draw(look Look) []styled.Line {
 	from := styled.OneLine(b.From)
 	switch b.Kind {
 	case User:
-		lines := styled.Paragraphs(b.Text, styled.Style{}, width-1)
+		lines := fold(styled.Paragraphs(b.Text, styled.Style{}, width-1), foldedPrompt, look.Expanded || !b.foldable())
 		if from != "" {
 			lines = append([]styled.Line{{styled.Muted.Decor(from)}}, lines...)
 		}
@@ -133,11 +141,20 @@ func (b *Block) draw(look Look) []styled.Line {
 		}
 		return styled.Indent(styled.Paragraphs(text, styled.Style{FG: b.Color}, width), b.Color.Decor(mark), gap)
 	}
-	lines := styled.Indent(b.markdown(width), gap, gap)
+	lines := styled.Indent(b.output(width), gap, gap)
 	if from == "" {
 		return lines
 	}
 	return append([]styled.Line{{styled.Faint.Decor("❯ "), styled.Muted.Span(from)}}, lines...)
+}
+
+// output draws a command's Markdown. One that is a diff and no more looks like an edit's.
+func (b *Block) output(width int) []styled.Line {
+	fence, rest, _ := strings.Cut(b.Text, "diff\n")
+	if patch, closed := strings.CutSuffix(rest, "\n"+fence); closed && len(fence) >= 3 && strings.Trim(fence, "`") == "" && !strings.Contains(patch, fence) {
+		return highlight.ParseDiff(patch + "\n").Files(width)
+	}
+	return b.markdown(width)
 }
 
 func (b *Block) markdown(width int) []styled.Line {
@@ -162,7 +179,7 @@ func (b *Block) folded(title string, look Look) []styled.Line {
 	if b.live != nil {
 		glimpse = text[strings.LastIndexByte(text, '\n')+1:]
 	}
-	glimpse = styled.OneLine(strings.Trim(glimpse[:styled.Fit(glimpse, look.Width)], "*# "))
+	glimpse = styled.OneLine(strings.NewReplacer("**", "", "`", "").Replace(strings.TrimLeft(glimpse[:styled.Fit(glimpse, 2*look.Width)], "# ")))
 	return []styled.Line{styled.Line{styled.Faint.Decor("▸ "), quiet.Span(title), styled.Faint.Span("  " + glimpse)}.Clip(look.Width)}
 }
 

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/highlight"
+	"kcode.invalid/kcode.git/tui/internal/markdown"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
 
@@ -41,11 +43,13 @@ type Call struct {
 	State        State
 	// Output is the live output, and then the result.
 	Output, Diff string
-	Structured   json.RawMessage
 	Duration     time.Duration
+	ExitCode     int
 	Children     []*Call
 
 	subject *string
+	// todos is the list that the todo tool returned.
+	todos json.RawMessage
 	// dropped counts the lines of live output that are no longer kept.
 	dropped int
 }
@@ -55,6 +59,35 @@ func (c *Call) Progress(text string) {
 	c.Output += text
 	cut := max(len(c.Output)-maxLive, 0)
 	c.Output, c.dropped = c.Output[cut:], c.dropped+strings.Count(c.Output[:cut], "\n")
+}
+
+// Read takes what is shown from a structured result. The rest, which may be large, is not kept.
+func (c *Call) Read(structured json.RawMessage) {
+	switch c.Name {
+	case "bash":
+		var result struct {
+			ExitCode int `json:"exit_code"`
+		}
+		_ = json.Unmarshal(structured, &result) // a call that did not run has none
+		c.ExitCode = result.ExitCode
+	case "todo":
+		c.todos = structured
+	}
+}
+
+// Finish gives the call its result.
+func (c *Call) Finish(output string, failed, denied bool) {
+	c.State, c.Output, c.dropped = Done, output, 0
+	if denied {
+		c.State = Denied
+	} else if failed {
+		c.State = Failed
+	}
+	if c.Name == "run_typescript" {
+		c.Output = scriptReport(output)
+	} else if c.ExitCode != 0 { // the title says it
+		c.Output = strings.TrimSuffix(output, fmt.Sprintf("[exit code %d]", c.ExitCode))
+	}
 }
 
 // Subject returns what the call is about, in one line: its command, its path, or else its arguments.
@@ -69,7 +102,7 @@ func subject(raw json.RawMessage) string {
 	var args map[string]json.RawMessage
 	_ = json.Unmarshal(raw, &args) // arguments that are no object are shown as they came
 	var parts []string
-	for _, key := range []string{"command", "pattern", "query", "path", "url", "prompt", "name", "code"} {
+	for _, key := range []string{"action", "name", "kind", "command", "pattern", "query", "path", "url", "prompt", "text", "code"} {
 		var value string
 		if json.Unmarshal(args[key], &value) == nil && value != "" {
 			parts = append(parts, value)
@@ -118,27 +151,22 @@ func (c *Call) quiet() bool {
 	return c.State <= Done && len(c.Children) == 0 && slices.Contains(reads, c.Name)
 }
 
-func (c *Call) exitCode() int {
-	var result struct {
-		ExitCode int `json:"exit_code"`
-	}
-	if c.Name == "bash" {
-		_ = json.Unmarshal(c.Structured, &result) // a call that did not run has none
-	}
-	return result.ExitCode
-}
-
 func (c *Call) title(width int, diff *highlight.Diff) styled.Line {
 	mark := [...]styled.Span{styled.Accent.Decor("○ "), styled.Success.Decor("● "), styled.Error.Decor("✗ "), styled.Warning.Decor("⊘ ")}[c.State]
 	var facts []styled.Line
-	if code := c.exitCode(); code != 0 {
-		mark, facts = styled.Error.Decor("✗ "), append(facts, styled.Line{styled.Error.Span(fmt.Sprint("exit ", code))})
+	if c.ExitCode != 0 {
+		mark, facts = styled.Error.Decor("✗ "), append(facts, styled.Line{styled.Error.Span(fmt.Sprint("exit ", c.ExitCode))})
 	}
 	note := func(text string) { facts = append(facts, styled.Line{styled.Faint.Span(text)}) }
 	if diff != nil {
 		facts = append(facts, diff.Stat())
-	} else if c.State == Done && c.quiet() {
-		note(count(strings.Count(strings.TrimRight(c.Output, "\n"), "\n")+1, "line"))
+	} else if output := strings.TrimSpace(c.Output); c.State == Done && c.quiet() && output != "" {
+		if lines := strings.Count(output, "\n") + 1; lines > 1 {
+			note(count(lines, "line"))
+		} else { // such as "[no matches; …]"
+			gist, _, _ := strings.Cut(strings.TrimPrefix(output[:min(len(output), 200)], c.Subject()+" "), "; ")
+			note(plain.Clip(strings.Trim(gist, "[]"), 32))
+		}
 	}
 	if len(c.Children) > 0 {
 		note(count(len(c.Children), "call"))
@@ -197,6 +225,14 @@ func more(n int, noun string) styled.Line {
 	return styled.Line{styled.Faint.Decor("… " + count(n, noun))}
 }
 
+// fold keeps the first n lines, unless that would hide only one.
+func fold(lines []styled.Line, n int, expanded bool) []styled.Line {
+	if expanded || len(lines) <= n+1 {
+		return lines
+	}
+	return append(lines[:n], more(len(lines)-n, "more line"))
+}
+
 func (c *Call) drawChildren(width int, expanded bool) (lines []styled.Line) {
 	children := c.Children
 	if hidden := len(children) - foldedChildren; !expanded && hidden > 0 {
@@ -217,7 +253,13 @@ func (c *Call) drawChildren(width int, expanded bool) (lines []styled.Line) {
 // drawOutput shows, folded, the end of a command's or a running call's output and the start of any other.
 func (c *Call) drawOutput(width int, expanded bool) []styled.Line {
 	style := styled.Style{FG: [...]styled.Color{styled.Muted, styled.Muted, styled.Error, styled.Warning}[c.State]}
-	if expanded {
+	if c.Name == "subagent" && c.State == Done {
+		lines := markdown.Render(c.Output, width)
+		for i, line := range lines {
+			lines[i] = line.On(style)
+		}
+		return fold(lines, foldedOutput, expanded)
+	} else if expanded {
 		return styled.Paragraphs(c.Output, style, width)
 	}
 	text := strings.Trim(styled.Clean(c.Output), "\n")

@@ -15,7 +15,7 @@ func (c *Call) Todos() (Todos, bool) {
 	if c.Name != "todo" || c.State != Done {
 		return nil, false
 	}
-	source := c.Structured
+	source := c.todos
 	if len(source) == 0 { // a call that was read from the log
 		source = c.Args
 	}

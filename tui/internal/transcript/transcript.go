@@ -35,15 +35,42 @@ func (m *Model) Add(b *Block) *Block {
 	return b
 }
 
+// Insert puts a block before another that is near the end, and returns it.
+func (m *Model) Insert(b, before *Block) *Block {
+	i := m.shifting(before)
+	m.blocks = slices.Insert(m.blocks, i, b)
+	return b
+}
+
 // Remove takes out a block near the end.
 func (m *Model) Remove(b *Block) {
+	if i := m.shifting(b); i < len(m.blocks) {
+		m.blocks = slices.Delete(m.blocks, i, i+1)
+	}
+}
+
+// shifting returns the index of b, or else the length, and forgets all that points there or further.
+func (m *Model) shifting(b *Block) int {
 	for i, other := range slices.Backward(m.blocks) {
 		if other == b {
-			m.blocks, m.shown, m.selection, m.search.matches = slices.Delete(m.blocks, i, i+1), nil, selection{}, nil
+			m.shown = slices.DeleteFunc(m.shown, func(p position) bool { return p.block >= i })
+			if max(m.selection.anchor.block, m.selection.head.block) >= i {
+				m.selection = selection{}
+			}
+			m.search.matches = slices.DeleteFunc(m.search.matches, func(found match) bool { return found.block >= i })
 			m.scrolled = m.scrolled && m.top.block < i
-			return
+			return i
 		}
 	}
+	return len(m.blocks)
+}
+
+// Reveal moves the window to the start of the last block, if that is taller than the window.
+func (m *Model) Reveal() { m.scrollTo(position{len(m.blocks) - 1, 0}, 0) }
+
+// Folds reports whether the last view had a folded block.
+func (m *Model) Folds() bool {
+	return slices.ContainsFunc(m.shown, func(p position) bool { b := m.blocks[p.block]; return b.foldable() && !m.look(b).Expanded })
 }
 
 // Clear removes every block.

@@ -21,7 +21,7 @@ func sample() *Model {
 	m.Add(&Block{Kind: Thinking, Text: "**Reading the log**\nThe needle is in here."})
 	m.Add(&Block{Kind: Assistant})
 	call(Call{Name: "grep", Args: []byte(`{"pattern":"TODO","path":"src"}`), State: Done, Output: "a\nb\n"})
-	call(Call{Name: "bash", Args: []byte(`{"command":"make"}`), State: Done, Duration: 2 * time.Second, Structured: []byte(`{"exit_code":2}`),
+	call(Call{Name: "bash", Args: []byte(`{"command":"make"}`), State: Done, Duration: 2 * time.Second, ExitCode: 2,
 		Output: "1\n2\n3\n10%\r90%\n\x1b[?1049h\x1b[31merror\n"})
 	call(Call{Name: "fs_edit", Args: []byte(`{"path":"a.go"}`), State: Done, Diff: "--- a/a.go\n+++ b/a.go\n@@ -1 +1 @@\n-var a = 1\n+var a = 2\n"})
 	call(Call{Name: "todo", Args: []byte(`{"items":[{"text":"Fix","status":"done"},{"text":"Test","status":"in_progress"}]}`), State: Done})
@@ -119,5 +119,19 @@ func TestOnlyVisibleBlocksAreLaidOut(t *testing.T) {
 	}
 	if drawn < 20 || drawn > 25 {
 		t.Errorf("%d blocks were laid out for two screens of ten", drawn)
+	}
+}
+
+func TestAScriptsResultIsShownWithoutItsEnvelope(t *testing.T) {
+	for output, want := range map[string]string{
+		`{"ok":true,"executionId":"e","value":{"n":1},"logs":[{"level":"log","message":"hi"}]}`: "{\"n\":1}\nlog: hi",
+		`{"ok":true,"value":"two\nlines"}`: "two\nlines",
+		`{"ok":false,"diagnostic":{"code":"CODE_COMPILE_FAILED","message":"no","location":{"line":3,"column":1}}}`: "CODE_COMPILE_FAILED at line 3: no",
+		"not run: interrupted": "not run: interrupted",
+	} {
+		c := Call{Name: "run_typescript"}
+		if c.Finish(output, false, false); c.Output != want {
+			t.Errorf("%s is shown as %q", output, c.Output)
+		}
 	}
 }

@@ -1,0 +1,181 @@
+package app
+
+import (
+	"bytes"
+	"image"
+	"image/png"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+
+	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/stock"
+	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/tui/internal/golden"
+)
+
+// startStock has the stock features, and a script for each session, by its first prompt.
+func startStock(t *testing.T, scripts map[string][]scripted.Step) *screen {
+	script := scripted.New()
+	for range 30 {
+		script.Add(scripted.Func(func(r *model.Request) scripted.Step {
+			replies := len(slices.DeleteFunc(slices.Clone(r.Messages), func(m model.Message) bool { return m.Role != model.Assistant }))
+			for _, b := range r.Messages[0].Blocks {
+				if steps := scripts[b.Text]; replies < len(steps) {
+					return steps[replies]
+				}
+			}
+			return scripted.Say("Heard.")
+		}))
+	}
+	host := openHost(t, script, func(c *config.Config) { c.Permissions.Allow = []string{"bash(exit *)"} })
+	stock.Attach(host)
+	return attach(t, host, script)
+}
+
+// sameID gives a call the ID that every other has, as models that count their calls do.
+func sameID(step scripted.Step) scripted.Step {
+	step.Blocks[0].ID = "call_0"
+	return step
+}
+
+// outline is the transcript without what a busy machine or the log changes: durations, and what inner calls returned.
+func (s *screen) outline() string {
+	return regexp.MustCompile(`(?m)(  | · )([\d.]+s|\d+ lines?)$`).ReplaceAllString(golden.Text(s.active.feed.Tail(78, 60)), "")
+}
+
+func TestSubagentsNestLiveAndResumed(t *testing.T) {
+	s := startStock(t, map[string][]scripted.Step{
+		"go":    {scripted.Parts(sameID(scripted.Call("subagent", `{"prompt":"outer"}`)), scripted.Call("subagent", `{"prompt":"beside","kind":"explore"}`))},
+		"outer": {sameID(scripted.Call("subagent", `{"prompt":"inner","name":"digger"}`)), scripted.Say("It is **found**.")},
+		"inner": {sameID(scripted.Call("bash", `{"command":"exit 3"}`)), scripted.Call("fs_write", `{"path":"b","content":""}`)},
+	})
+	s.press("!echo typed; exit 4<enter>")
+	s.see("exit 4\n")
+	s.idle()
+	s.press("<alt+n>go<enter>")
+	s.armed()
+	s.see("Subagent digger wants to run fs_write")
+	s.press("n")
+	s.idle()
+	for _, want := range []string{`❯ go
+
+● subagent outer  1 call
+  ● subagent digger · inner  2 calls
+    ✗ bash exit 3  exit 3
+    ⊘ fs_write b
+  │ It is found.
+
+● subagent explore · beside
+  │ Heard.
+
+  Heard.
+`, "✗ bash echo typed; exit 4  exit 4\n  │ typed\n"} {
+		live := s.outline()
+		s.active.feed.Load(s.active.session.Entries())
+		if resumed := s.outline(); live != want || resumed != want {
+			t.Errorf("live:\n%s\nresumed:\n%s\nwant:\n%s", live, resumed, want)
+		}
+		s.press("<alt+1>")
+	}
+}
+
+func TestABackgroundSubagentIsFollowed(t *testing.T) {
+	s := startStock(t, map[string][]scripted.Step{
+		"go":   {scripted.Call("subagent", `{"prompt":"look","name":"scout","background":true}`), scripted.Say("Sent.")},
+		"look": {scripted.Call("fs_write", `{"path":"b","content":""}`), scripted.Say("The cause is a shift.")},
+		"wait": {scripted.Call("glob", `{"pattern":"*.none"}`), scripted.Stall()},
+	})
+	s.press("go<enter>")
+	s.see("Sent.")
+	s.armed()
+	s.see("○ subagent scout · look  1 call\n   ○ fs_write b")
+	s.see("○ scout · fs_write b")
+	s.press("n")
+	s.see("▸ Report of subagent scout  The cause is a shift.")
+	if s.see("● subagent scout · look"); strings.Contains(s.text(), "in the background") {
+		t.Errorf("it is still listed:\n%s", s.text())
+	}
+
+	// A plugin's belongs to no call of the session, and outlives a change of the conversation.
+	s.idle()
+	s.host.Call(t.Context(), tool.Call{Name: "subagent", Caller: "plugin:night", Args: []byte(`{"prompt":"wait","name":"owl","background":true}`)})
+	s.see("○ owl · glob *.none")
+	s.press("/undo<enter>")
+	s.see("Went back")
+	s.press("<ctrl+u>/agents stop owl<enter>")
+	s.see("✗ subagent owl · wait")
+}
+
+func TestTheCancelKeyAtAnApprovalStopsTheTurn(t *testing.T) {
+	s := start(t, edit(), scripted.Say("I go on."))
+	s.write("a.txt", "old\n")
+	s.press("go<enter>")
+	s.armed()
+	s.press("<ctrl+c>")
+	s.see("Interrupted")
+	if n := len(s.script.Requests()); n != 1 {
+		t.Errorf("the model was asked %d times", n)
+	}
+}
+
+func TestADroppedImageReachesTheModel(t *testing.T) {
+	s := start(t)
+	var picture bytes.Buffer
+	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
+	path := s.write("my shot.PNG", picture.String())
+	for _, paste := range []string{"'" + path + "' ", strings.ReplaceAll(path, " ", `\ `), "file://" + strings.ReplaceAll(path, " ", "%20"), path} {
+		s.press("<ctrl+u>see ")
+		s.deliver(tea.PasteMsg{Content: paste})
+		s.wantDraft(`see @"` + path + `" `)
+	}
+	s.press("<enter>")
+	s.said(0)
+	if !slices.ContainsFunc(s.script.Requests()[0].Messages[0].Blocks, func(b model.Block) bool { return b.Type == model.ImageBlock }) {
+		t.Error("the model got no image")
+	}
+	s.press("!rm ")
+	s.deliver(tea.PasteMsg{Content: path})
+	s.wantDraft("!rm " + path)
+}
+
+func TestALongReportIsShownFromItsStartAndALongPromptFolded(t *testing.T) {
+	long := strings.Repeat("a line of a long text\n", 60)
+	s := startStock(t, map[string][]scripted.Step{"write\n" + long + "end": {scripted.Call("fs_edit", `{"path":"a.txt","old_string":"old","new_string":"`+strings.Repeat(`new\n`, 60)+`"}`)}})
+	s.write("a.txt", "old\n")
+	s.deliver(tea.PasteMsg{Content: "write\n" + long + "end"})
+	s.press("<enter>")
+	s.armed()
+	s.see("↓ 49 more below")
+	s.press("y")
+	s.see("Heard.")
+	s.idle()
+	if !strings.Contains(s.outline(), "… 54 more lines") {
+		t.Errorf("the prompt is not folded:\n%s", s.outline())
+	}
+	s.press("/diff<enter>")
+	s.see("❯ /diff\n   a.txt\n     1 - old")
+}
+
+func TestAShellCommandDuringATurnIsShownOnce(t *testing.T) {
+	s := start(t, edit())
+	s.write("a.txt", "old\n")
+	s.press("go<enter>")
+	s.armed()
+	s.press("!echo $((6*7))<enter>")
+	s.until("the queue", func() bool { return len(s.active.status.Queued) == 1 })
+	s.armed()
+	s.press("y")
+	s.idle()
+	for range 2 {
+		if text := s.outline(); strings.Count(text, "6*7") != 1 || !strings.Contains(text, "│ 42") {
+			t.Errorf("got:\n%s", text)
+		}
+		s.active.feed.Load(s.active.session.Entries())
+	}
+}

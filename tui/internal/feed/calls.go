@@ -1,0 +1,149 @@
+package feed
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/tui/internal/transcript"
+)
+
+// callKey names a call. Its ID alone does not, since two models may choose the same one.
+type callKey struct{ session, id string }
+
+// runningCall is a call and the block that shows it, which for a nested call is its outermost caller's.
+type runningCall struct {
+	call  *transcript.Call
+	block *transcript.Block
+}
+
+// slot is a call that the last reply asked for, and its block once it has started.
+type slot struct {
+	id    string
+	block *transcript.Block
+}
+
+// Agent is a subagent that works in the background. The call that started it is shown as running until it ends.
+type Agent struct {
+	Name string
+	runningCall
+	key   callKey
+	began time.Time
+}
+
+// Doing describes the subagent's latest call.
+func (a Agent) Doing() string {
+	if n := len(a.call.Children); n > 0 {
+		return a.call.Children[n-1].Name + " " + a.call.Children[n-1].Subject()
+	}
+	return "starting"
+}
+
+// ApplyCall shows an event about a call or a subagent. For an event of a subagent's session, above is the
+// ID of that session's parent.
+func (f *Feed) ApplyCall(e event.Event, above string) {
+	d := e.Data
+	key := callKey{d.String("session"), d.String("id")}
+	r, known := f.running[key]
+	switch {
+	case e.Kind == event.ToolStarted:
+		f.startCall(key, d, above)
+	case e.Kind == event.SubagentStarted && d["background"] == true:
+		if !known { // a plugin's call, which belongs to no session
+			args, _ := json.Marshal(map[string]string{"name": d.String("name"), "prompt": d.String("prompt")})
+			r = f.track(key, f.Add(&transcript.Block{Kind: transcript.Tool, Call: &transcript.Call{Name: "subagent", Args: args}}))
+		}
+		f.Agents = append(f.Agents, Agent{d.String("name"), r, key, time.Now()})
+	case e.Kind == event.SubagentFinished:
+		f.endAgent(d)
+	case !known || slices.ContainsFunc(f.Agents, func(a Agent) bool { return a.call == r.call }):
+	case e.Kind == event.ToolProgress:
+		r.call.Progress(d.String("text"))
+		r.block.Changed()
+	case e.Kind == event.ToolFinished:
+		delete(f.running, key)
+		args, _ := d["args"].(json.RawMessage) // a gate may have changed them
+		*r.call = transcript.Call{Name: r.call.Name, Caller: r.call.Caller, Children: r.call.Children, Args: args, Diff: d.String("diff")}
+		r.call.Duration = millis(d["duration_ms"])
+		structured, _ := d["structured"].(json.RawMessage)
+		r.call.Read(structured)
+		if r.call.Finish(d.String("text"), d["is_error"] == true, d["denied"] == true); above == "" {
+			f.readTodos(r.call)
+			f.stillDoing()
+		}
+		r.block.Changed()
+	}
+}
+
+// stillDoing names a call of the last reply that is running, if there is one.
+func (f *Feed) stillDoing() {
+	for _, s := range f.slots {
+		if s.block != nil && s.block.Call.State == transcript.Running {
+			f.Doing = "Running " + s.block.Call.Name
+		}
+	}
+}
+
+func (f *Feed) track(key callKey, block *transcript.Block) runningCall {
+	if f.running == nil {
+		f.running = map[callKey]runningCall{}
+	}
+	f.running[key] = runningCall{block.Call, block}
+	return f.running[key]
+}
+
+func (f *Feed) startCall(key callKey, d event.Data, above string) {
+	args, _ := d["args"].(json.RawMessage)
+	call := &transcript.Call{Name: d.String("tool"), Caller: d.String("caller"), Args: args}
+	// A model's call can only be a part of the one that started its session.
+	parent, nested := f.running[callKey{key.session, d.String("parent")}]
+	if !nested || call.Caller == tool.ByModel {
+		parent, nested = f.running[callKey{above, d.String("parent")}]
+	}
+	if nested {
+		parent.call.Children, f.running[key] = append(parent.call.Children, call), runningCall{call, parent.block}
+		parent.block.Changed()
+	} else if above == "" {
+		f.Doing = "Running " + call.Name
+		f.track(key, f.place(key.id, &transcript.Block{Kind: transcript.Tool, Call: call}))
+	}
+}
+
+// place adds a call's block where the reply has it: calls that run side by side start in any order.
+func (f *Feed) place(id string, block *transcript.Block) *transcript.Block {
+	if i := slices.IndexFunc(f.slots, func(s slot) bool { return s.id == id && s.block == nil }); i >= 0 {
+		f.slots[i].block = block
+		for _, later := range f.slots[i+1:] {
+			if later.block != nil {
+				return f.Insert(block, later.block)
+			}
+		}
+	}
+	return f.Add(block)
+}
+
+// endAgent leaves out the report of one that succeeded, which arrives as a message of its own.
+func (f *Feed) endAgent(d event.Data) {
+	i := slices.IndexFunc(f.Agents, func(a Agent) bool { return a.Name == d.String("name") })
+	if i < 0 {
+		return
+	}
+	a, failure := f.Agents[i], ""
+	if f.Agents = slices.Delete(f.Agents, i, i+1); f.running[a.key] == a.runningCall {
+		delete(f.running, a.key)
+	}
+	if d["is_error"] == true {
+		failure = d.String("result")
+	}
+	a.call.Duration = time.Since(a.began)
+	a.call.Finish(failure, failure != "", false)
+	a.block.Changed()
+}
+
+func (f *Feed) readTodos(c *transcript.Call) {
+	if todos, ok := c.Todos(); ok {
+		f.Todos = todos
+	}
+}
