@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,6 +53,9 @@ func build(t testing.TB, example, command string, env ...string) (dir string) {
 }
 
 func buildGo(t testing.TB) string {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("under the race detector, wazero takes half a minute to compile a Go guest")
+	}
 	return build(t, "go-outline", "go build -buildmode=c-shared -buildvcs=false -o", "GOOS=wasip1", "GOARCH=wasm")
 }
 
