@@ -12,7 +12,7 @@ func kageEntries() []entry {
 		def("", "json.decode(text: string) -> any", local, "Parses JSON, and raises if it is malformed.").do((*call).decodeJSON),
 		def("", "notify(message: string; level?: string)", 0, notifyDoc).do((*call).kageNotify),
 		def("", "ui.notify(message: string; level?: string)", 0, notifyDoc).do((*call).kageNotify),
-		def("", "log(level: string; message: any)", 0, "Raises core.plugin.log.").do((*call).kageLog),
+		def("", "log(level: string; message: any)", 0, "Adds a line to the log. The level is trace, debug, info, warn or error.").do((*call).kageLog),
 		def("", "config() -> {model: string, cwd: string, system_prompt: string}", 0, "Describes the session.").do((*call).kageConfig),
 		def("", "plugin_config() -> table", 0, "Returns the user's [plugins.NAME] table.").do((*call).pluginConfig),
 		def("", "context_usage() -> {model: string, input_tokens: integer, output_tokens: integer, context_window: integer}?", 0,

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/headless"
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin"
@@ -24,6 +25,15 @@ func pluginRuntimes() []plugin.Runtime { return []plugin.Runtime{lua.Runtime{}, 
 
 func (a *app) attachPlugins(host *core.Host, source string) {
 	a.plugins = registry.Attach(host, &plugin.Options{Runtimes: pluginRuntimes(), Watch: source != "headless", Inject: a.automation.Inject}, bundleChecks(host.Project().Home, host.Config()))
+}
+
+// showPluginLogs prints what plugins log on stderr until stop, for an author who is trying a tool.
+func (a *app) showPluginLogs(host *core.Host) (stop func()) {
+	return host.Events().Subscribe(func(e event.Event) {
+		if e.Kind == event.PluginLog {
+			fmt.Fprintln(a.stderr, plain.Text(e.Data.String("plugin")+": "+e.Data.String("message")))
+		}
+	})
 }
 
 func (a *app) pluginsCommand() *cobra.Command {

@@ -35,6 +35,7 @@ func (a *app) toolsCommand() *cobra.Command {
   kcode tools call bash '{"command": "make"}' --permission-mode bypass`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withHost(cmd.Context(), func(host *core.Host) error {
+				defer a.showPluginLogs(host)()
 				result := host.Call(cmd.Context(), tool.Call{Name: args[0], Args: []byte(strings.Join(args[1:], ""))})
 				if err := a.printJSON(result); err != nil || !result.IsError {
 					return err
