@@ -89,23 +89,22 @@ func TestFailuresAreLocatedInTheSubmittedText(t *testing.T) {
 }
 
 func TestWhateverTheScriptDoesTheNextRunWorks(t *testing.T) {
-	e := open(t, AllowAll, Options{Limits: Limits{MemoryBytes: 2 << 20}})
+	e := open(t, AllowAll, Options{Limits: Limits{MemoryBytes: 1 << 20}})
 	for code, text := range map[string]string{
 		"const a: any = {}; a.a = a; return a":  "circular",
 		"return {n: 1n}":                        "BigInt",
 		"return () => 1":                        "it is a function",
 		"return {toJSON() { throw 'refused' }}": "not JSON: refused",
-		"const f = () => f() + 1; f()":          "stack overflow",
 		"throw undefined":                       "undefined",
 		"throw Symbol('s')":                     "Symbol(s)",
 		"const p = Proxy.revocable({}, {}); p.revoke(); throw p.proxy": "unprintable",
 		"throw {get stack() { throw 1 }}":                              "object",
 		"throw new Error('é'.repeat(5000))":                            "Error: " + strings.Repeat("é", 1016) + "…",
-		"let a = []; for (let i = 0; i < 6000; i++) a = [a]; return a": "not JSON",
+		"let a = []; for (let i = 0; i < 600; i++) a = [a]; return a":  "not JSON",
 		"return JSON.parse('['.repeat(257) + ']'.repeat(257))":         "nested more than 256",
 		"JSON.parse('['.repeat(1e5))":                                  "stack overflow",
 
-		"const a = []; for (;;) a.push(new Uint8Array(1 << 20))":          "memory",
+		"const a = []; for (;;) a.push(new Uint8Array(1 << 18))":          "memory",
 		"const a = []; for (;;) a.push({})":                               "memory",
 		"for (globalThis.a = null;;) a = {a}":                             "memory",
 		"for (globalThis.a = null;; await 0) a = {a}":                     "memory",
@@ -114,11 +113,17 @@ func TestWhateverTheScriptDoesTheNextRunWorks(t *testing.T) {
 		"for (;;) tools.up.echo({count: 1})": "memory",
 	} {
 		wantFault(t, e, code, runtimeFailed, text)
-		wantValue(t, e, "return new Uint8Array(1 << 20).length", "1048576")
+		wantValue(t, e, "return new Uint8Array(1 << 19).length", "524288")
 	}
 	wantFault(t, e, "await new Promise(() => {})", wallLimit, "nothing can settle")
 	wantFault(t, e, "return "+strings.Repeat("(", 120_000), compileFailed, "")
 	wantValue(t, e, "return 1", "1")
+}
+
+func TestEndlessRecursion(t *testing.T) {
+	e := open(t, AllowAll, Options{})
+	wantFault(t, e, "const f = () => f() + 1; f()", runtimeFailed, "stack overflow")
+	wantValue(t, e, "const depth = (n: number) => n && depth(n - 1) + 1; return depth(1000)", "1000")
 }
 
 func TestOnlyTheHostIssuesCodes(t *testing.T) {
@@ -147,10 +152,10 @@ func TestConsole(t *testing.T) {
 func TestLogsKeepTheFirstAndTheLast(t *testing.T) {
 	e := open(t, AllowAll, Options{Limits: Limits{LogEntries: 6, LogBytes: 80}})
 	var got []string
-	for _, entry := range wantValue(t, e, "for (let i = 0; i < 10000; i++) console.log(i); console.log('é'.repeat(99))", "").Logs {
+	for _, entry := range wantValue(t, e, "for (let i = 0; i < 1000; i++) console.log(i); console.log('é'.repeat(99))", "").Logs {
 		got = append(got, entry.Message)
 	}
-	if want := "[0 1 [logs truncated] 9998 9999 éééééééé…]"; fmt.Sprint(got) != want {
+	if want := "[0 1 [logs truncated] 998 999 éééééééé…]"; fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

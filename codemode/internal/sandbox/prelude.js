@@ -75,10 +75,14 @@
     } catch (error) {
       fault = show(error);
     }
-    const site = new Error();
-    return new Promise((resolve, reject) => {
-      waiting[hostCall(source, tool, json, fault)] = { resolve, reject, site };
+    // Inside the executor, running out of memory would only reject a promise that nobody may read.
+    const call = { resolve: null, reject: null, site: new Error() };
+    const promise = new Promise((resolve, reject) => {
+      call.resolve = resolve;
+      call.reject = reject;
     });
+    waiting[hostCall(source, tool, json, fault)] = call;
+    return promise;
   };
 
   function resume(replies) {
