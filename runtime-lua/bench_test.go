@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"testing"
-	"time"
 
 	"kcode.invalid/kcode.git/core/plugin"
 	lua "kcode.invalid/kcode.git/runtime-lua"
@@ -55,34 +54,4 @@ func BenchmarkGsub(b *testing.B) {
 			}
 		})
 	}
-}
-
-// gated returns the files of n plugins that each have the gate.
-func gated(n int) []string {
-	files := []string{"config.toml", "permissions.mode = 'bypass'"}
-	for i := range n {
-		files = append(files, fmt.Sprintf("plugins/g%d/main.lua", i), gate, fmt.Sprintf("plugins/g%d/plugin.toml", i),
-			fmt.Sprintf("name = 'g%d'\nversion = '1.0.0'\ndescription = 'd'\nkind = 'Lua'\ncapabilities.tool-gate = true", i))
-	}
-	return files
-}
-
-// BenchmarkGateOnBash reports what a Lua gate in a worker adds to a trivial command. The two hosts take
-// turns, so that they share the machine's noise.
-func BenchmarkGateOnBash(b *testing.B) {
-	agents := [2]*agent{start(b, "", "", gated(0)...), start(b, "", "", gated(1)...)}
-	if !agents[1].call("bash", `{"command": "echo git reset --hard"}`).Denied {
-		b.Fatal("the gate is not in place")
-	}
-	var spent [2]time.Duration
-	for b.Loop() {
-		for i, a := range agents {
-			began := time.Now()
-			if result := a.call("bash", `{"command": "true"}`); result.IsError {
-				b.Fatal(result.Text)
-			}
-			spent[i] += time.Since(began)
-		}
-	}
-	b.ReportMetric(100*(float64(spent[1])/float64(spent[0])-1), "%-added")
 }

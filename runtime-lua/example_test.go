@@ -39,3 +39,21 @@ func ExampleRuntime() {
 	fmt.Println(host.Call(ctx, tool.Call{Name: "count_words", Args: []byte(`{"text": "one two three"}`)}).Text)
 	// Output: 3
 }
+
+// A program that has called worker.Main(plugin.Worker(lua.Runtime{})) can run a plugin's own tests.
+func Example_tests() {
+	parent, _ := os.MkdirTemp("", "plugins")
+	defer os.RemoveAll(parent)
+	dir := filepath.Join(parent, "ideas")
+	if _, err := plugin.Scaffold(dir, plugin.Lua, lua.Runtime{}); err != nil {
+		log.Fatal(err)
+	}
+	opts := &plugin.RigOptions{Runtimes: []plugin.Runtime{lua.Runtime{}}}
+	err := plugin.RunTests(context.Background(), dir, opts, func(result plugin.TestResult) { fmt.Println(result.Name) })
+	fmt.Println(err)
+	// Output:
+	// a saved idea outlives a restart
+	// only the newest ideas are kept
+	// the end of a turn is logged
+	// <nil>
+}

@@ -17,8 +17,10 @@ const (
 	maxMessage     = 16 << 10
 	maxSchema      = 256 << 10
 	maxSchemaDepth = 64
-	maxHandlers    = 1000
-	maxListed      = 100_000
+	// maxArgumentDepth bounds the arguments that a gate is shown.
+	maxArgumentDepth = 100
+	maxHandlers      = 1000
+	maxListed        = 100_000
 	// maxQueued is how many events may wait, and maxChain how many may cause one another.
 	maxQueued = 1024
 	maxChain  = 8

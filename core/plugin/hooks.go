@@ -116,6 +116,10 @@ type callPayload struct {
 }
 
 func (g *guest) gate(ctx context.Context, call *tool.Call) error {
+	// A runtime would fail to read them, and whoever wrote the call would have opened the gate.
+	if nestsDeeper(call.Args, maxArgumentDepth) {
+		return &core.Veto{Reason: fmt.Sprintf("arguments that are nested more than %d deep cannot be checked", maxArgumentDepth)}
+	}
 	return g.chain(ctx, roleGate,
 		func() any { return callPayload{call.Name, call.Args, call.Caller} },
 		func(v verdict) error {

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -74,6 +75,16 @@ func TestMistakesInACallAreNamed(t *testing.T) {
 	s.do("register_command", "extra", "", "echo", obj{"hint": "h", "usage": "u"})
 	s.has(s.warnings(), `did you mean "core.app.turn-finished"`,
 		`register_tool: in options, the field "readonly" is ignored (did you mean "read_only"?)`, `"usage" is ignored; there are hint, aliases`)
+}
+
+func TestArgumentsTooDeepForAGateAreRefused(t *testing.T) {
+	s := newSite(t).with(`"tool-gate" = true`, line("on_tool", "return null"))
+	call := func(depth int) tool.Result {
+		padding := json.RawMessage(strings.Repeat("[", depth) + strings.Repeat("]", depth))
+		return s.call(t.Context(), "eval", obj{"code": `return "ran"`, "a": `\"` + strings.Repeat("{", 500), "b": padding, "c": padding})
+	}
+	s.is(call(maxArgumentDepth-1).Text, "ran")
+	s.has(call(maxArgumentDepth).Text, "p: arguments that are nested more than 100 deep")
 }
 
 func TestAVerdictThatMeansNothingIsReported(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ func checkSchema(text json.RawMessage) (json.RawMessage, error) {
 	var tree map[string]any
 	if err := json.Unmarshal(text, &tree); err != nil {
 		return nil, err
-	} else if nesting(tree) > maxSchemaDepth {
+	} else if nestsDeeper(text, maxSchemaDepth) {
 		return nil, fmt.Errorf("it is nested more than %d deep, which is the limit", maxSchemaDepth)
 	} else if !describesArguments(tree) {
 		return nil, errors.New(`it must describe the table of arguments, as in {type = "object", properties = {path = {type = "string"}}}`)
@@ -45,15 +44,6 @@ func describesArguments(root map[string]any) bool {
 		return kind == "object"
 	}
 	return slices.ContainsFunc(strings.Fields("properties additionalProperties patternProperties required allOf anyOf oneOf $ref"), func(keyword string) bool { return root[keyword] != nil })
-}
-
-func nesting(node any) (depth int) {
-	items, _ := node.([]any)
-	fields, _ := node.(map[string]any)
-	for _, child := range slices.AppendSeq(slices.Clip(items), maps.Values(fields)) {
-		depth = max(depth, 1+nesting(child))
-	}
-	return depth
 }
 
 // mendSchema gives each empty table the kind that its keyword calls for.

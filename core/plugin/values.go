@@ -89,6 +89,24 @@ func decode(value json.RawMessage, target any) error {
 	return errors.New(strings.TrimSpace(fmt.Sprintf("%s must be %s", mismatch.Field, wanted)))
 }
 
+// nestsDeeper reports whether a value has more than limit lists and tables inside one another.
+func nestsDeeper(value json.RawMessage, limit int) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(value) && depth <= limit; i++ {
+		switch c := value[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == '[' || c == '{'):
+			depth++
+		case !quoted && (c == ']' || c == '}'):
+			depth--
+		}
+	}
+	return depth > limit
+}
+
 // strayField describes a field of a table that the struct it was decoded into lacks, or returns "".
 func strayField(table json.RawMessage, target reflect.Type) string {
 	var fields map[string]json.RawMessage
