@@ -155,7 +155,7 @@ func (t transferError) Unwrap() error { return t.error }
 
 func (b body) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF ends a stream
+	if err != nil && err != io.EOF {
 		err = transferError{err}
 	}
 	return n, err
