@@ -90,5 +90,5 @@ func ReadText(path string) (string, error) {
 	case slices.Contains(data, 0):
 		return "", fmt.Errorf("%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path)
 	}
-	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")), nil
+	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))), nil
 }
