@@ -26,6 +26,18 @@ func TestRunDeliversAllOutputAndTheExitCode(t *testing.T) {
 }
 
 func TestCancellingKillsEvenWhatIgnoresTheRequest(t *testing.T) {
+	cancelAndAwait(t, exec.Command("sh", "-c", `trap "" TERM; sleep 600 & echo >&3; sleep 600`))
+}
+
+func TestCancellingReachesAGroupThatTheProgramMade(t *testing.T) {
+	if _, err := exec.LookPath("bash"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	}
+	cancelAndAwait(t, exec.Command("bash", "-c", `set -m; sleep 600 & echo >&3; wait`))
+}
+
+// cancelAndAwait cancels cmd once it has written to descriptor 3.
+func cancelAndAwait(t *testing.T, cmd *exec.Cmd) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
@@ -33,7 +45,6 @@ func TestCancellingKillsEvenWhatIgnoresTheRequest(t *testing.T) {
 	defer r.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { _, _ = r.Read(make([]byte, 1)); cancel() }()
-	cmd := exec.Command("sh", "-c", `trap "" TERM; sleep 600 & echo >&3; sleep 600`)
 	cmd.ExtraFiles = []*os.File{w}
 	if _, err := Run(ctx, cmd); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
