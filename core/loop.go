@@ -18,6 +18,9 @@ func (t *turn) loop(ctx context.Context) error {
 			return err
 		}
 		t.compactIfLarge(ctx)
+		if err := t.tell(ctx, t.modeNotice()); err != nil {
+			return err
+		}
 		reply, err := t.ask(ctx)
 		if err != nil {
 			return err
@@ -67,9 +70,17 @@ func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err
 	if again == "" {
 		return t.seal(), err
 	}
-	message := model.Text(model.User, note(again))
-	_, err = t.append(ctx, Entry{Type: MessageEntry, Text: again, Source: "kcode", Message: &message})
-	return false, err
+	return false, t.tell(ctx, again)
+}
+
+// tell adds a message from kcode itself, unless text is empty.
+func (t *turn) tell(ctx context.Context, text string) error {
+	if text == "" {
+		return nil
+	}
+	message := model.Text(model.User, note(text))
+	_, err := t.append(ctx, Entry{Type: MessageEntry, Text: text, Source: "kcode", Message: &message})
+	return err
 }
 
 // review returns what the extensions want done before the turn ends.

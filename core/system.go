@@ -12,6 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/prompt"
 	"kcode.invalid/kcode.git/core/internal/suggest"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -106,7 +107,7 @@ func (s *Session) skillsPrompt(ctx context.Context, o offer) string {
 	return strings.TrimSpace("# Skills\nWhen one fits the task, load it with the skill tool before you start.\n" + list.String() + loaded.String())
 }
 
-// modeNotice returns what to add to a prompt when plan mode begins or ends. The system prompt cannot
+// modeNotice returns what to tell the model when plan mode begins or ends. The system prompt cannot
 // say it, as that must not change.
 func (s *Session) modeNotice() string {
 	mode := s.currentMode()
@@ -115,9 +116,12 @@ func (s *Session) modeNotice() string {
 	planning := s.toldMode == permission.Plan
 	if s.toldMode == "" {
 		for _, e := range s.tree.window() {
-			if e.IsPrompt() && strings.Contains(e.Message.Text(), planBegins) {
+			if !e.hasRole(model.User) {
+				continue
+			}
+			if text := e.Message.Text(); strings.Contains(text, note(planBegins)) {
 				planning = true
-			} else if e.IsPrompt() && strings.Contains(e.Message.Text(), planEnds) {
+			} else if strings.Contains(text, note(planEnds)) {
 				planning = false
 			}
 		}
@@ -125,9 +129,9 @@ func (s *Session) modeNotice() string {
 	s.toldMode = mode
 	switch {
 	case mode == permission.Plan && !planning:
-		return note(planBegins)
+		return planBegins
 	case mode != permission.Plan && planning:
-		return note(planEnds)
+		return planEnds
 	}
 	return ""
 }

@@ -197,7 +197,7 @@ func (t *turn) storePrompt(ctx context.Context) error {
 		return err
 	}
 	if notice := t.modeNotice(); notice != "" {
-		t.in.Context = append(t.in.Context, notice)
+		t.in.Context = append(t.in.Context, note(notice))
 	}
 	e := t.userEntry(ctx, t.in)
 	e.Kind = promptKind

@@ -313,3 +313,15 @@ func TestAModelThatIsStuckOrSilentIsReported(t *testing.T) {
 	r.Say("well?")
 	r.Has(r.Warnings(), "reply was empty")
 }
+
+func TestTheModelHearsOfAChangeOfModeWithinATurn(t *testing.T) {
+	r := hosttest.New(t, call("approve", `{}`), say("built"))
+	mount(r, "approve", true, func(context.Context, tool.Call) string { return fmt.Sprint(r.Session.SetMode(permission.AcceptEdits)) })
+	r.Must(r.Session.SetMode(permission.Plan))
+	r.Say("plan it")
+	r.Has(r.Sent(), "Plan mode is on", "<nil>", "Plan mode is off")
+	r.Reopen()
+	if r.Say("next"); strings.Count(r.Sent(), "Plan mode") != 2 {
+		t.Errorf("it was told again:\n%s", r.Sent())
+	}
+}
