@@ -98,6 +98,7 @@ func (m *Model) Start(prompt string) {
 func (m *Model) Close() *core.Session {
 	m.detach()
 	m.host.SetUI(nil)
+	m.host.Unmount(extensionName)
 	for _, p := range m.panes {
 		m.keepUnsent(p)
 	}

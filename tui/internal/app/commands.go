@@ -15,6 +15,8 @@ import (
 	"kcode.invalid/kcode.git/tui/internal/theme"
 )
 
+const extensionName = "tui"
+
 // commands returns the slash commands that need a terminal.
 func (m *Model) commands() *core.Extension {
 	command := func(name, description string, then step, aliases ...string) core.Command {
@@ -24,7 +26,7 @@ func (m *Model) commands() *core.Extension {
 				return core.Output{}, nil
 			}}
 	}
-	return &core.Extension{Name: "tui", Builtin: true, Commands: []core.Command{
+	return &core.Extension{Name: extensionName, Builtin: true, Commands: []core.Command{
 		command("help", "Show commands and keys", m.openHelp),
 		command("quit", "Leave kcode", func() { m.do(tea.Quit) }, "exit"),
 		command("copy", "Copy the last reply, or a code block of it", func() { m.copyReply(true) }),

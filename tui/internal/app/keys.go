@@ -179,11 +179,12 @@ func (m *Model) submit(p *pane) {
 		p.feed.Follow()
 		return
 	}
+	seen := p.draft.Text()
 	text := strings.TrimRight(strings.TrimLeft(p.draft.Take(), "\n"), " \t\n")
 	p.recall = editor.Recall{}
 	m.completion.close()
 	m.remember(text)
-	m.send(p, text)
+	m.sendAs(p, text, seen)
 }
 
 func (m *Model) finderKey(key keymap.Key) bool {

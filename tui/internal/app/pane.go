@@ -39,8 +39,19 @@ type pane struct {
 	outcome bars.State
 	jobs    []*job
 	// outbox holds prompts in the order typed; handing is the one on its way to the session.
-	outbox  []string
+	outbox  []prompt
 	handing *job
+}
+
+// prompt is a message, and how the user saw it: with a token for each long paste.
+type prompt struct{ text, seen string }
+
+// unsent returns the prompts in the outbox.
+func (p *pane) unsent() (texts []string) {
+	for _, next := range p.outbox {
+		texts = append(texts, next.text)
+	}
+	return texts
 }
 
 // job is something that the user asked for and that has not ended: a prompt, a command or a plugin's key.

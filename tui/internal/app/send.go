@@ -15,7 +15,9 @@ import (
 )
 
 // send takes what the user typed: a shell command, a slash command or a prompt.
-func (m *Model) send(p *pane, text string) {
+func (m *Model) send(p *pane, text string) { m.sendAs(p, text, text) }
+
+func (m *Model) sendAs(p *pane, text, seen string) {
 	p.feed.Follow()
 	p.feed.Forget()
 	switch name := strings.Fields(text + " .")[0]; {
@@ -36,7 +38,7 @@ func (m *Model) send(p *pane, text string) {
 		})
 		j.behind = known && !command.Instant && p.inTurn()
 	default:
-		p.outbox = append(p.outbox, text)
+		p.outbox = append(p.outbox, prompt{text, seen})
 		m.handOver(p)
 	}
 }
@@ -69,15 +71,16 @@ func (m *Model) handOver(p *pane) {
 	if p.handing != nil || len(p.outbox) == 0 {
 		return
 	}
-	text := p.outbox[0]
+	text, seen := p.outbox[0].text, p.outbox[0].seen
 	if p.outbox = p.outbox[1:]; !p.inTurn() {
 		p.feed.Expect(text)
 	}
 	var j *job
 	j = m.run(p, text, func(ctx context.Context) step {
-		in := core.Input{Text: text}
+		in := core.Input{Text: seen} // a mention needs no approval, so one that hides in a paste attaches nothing
+		p.session.Attach(ctx, &in)
 		var err error
-		if p.session.Attach(ctx, &in); ctx.Err() != nil || !p.session.Steer(in) {
+		if in.Text = text; ctx.Err() != nil || !p.session.Steer(in) {
 			_, err = p.session.Prompt(ctx, in)
 		}
 		return func() { m.prompted(p, j, err) }
@@ -98,7 +101,7 @@ func (m *Model) prompted(p *pane, j *job, err error) {
 	}
 	_, vetoed := errors.AsType[*core.Veto](err)
 	if p.feed.Retract(vetoed); err != nil && !vetoed {
-		m.restore(p, append([]string{j.text}, p.outbox...)...)
+		m.restore(p, append([]string{j.text}, p.unsent()...)...)
 		p.outbox = nil
 	}
 	if m.handed(p); errors.Is(err, provider.ErrNoKey) {
@@ -149,7 +152,7 @@ func (m *Model) restore(p *pane, texts ...string) {
 
 // takeBack moves the messages that the model has not seen into the draft, and reports whether there were any.
 func (m *Model) takeBack(p *pane) bool {
-	texts := append(slices.DeleteFunc(p.session.Unqueue(), feed.IsShell), p.outbox...)
+	texts := append(slices.DeleteFunc(p.session.Unqueue(), feed.IsShell), p.unsent()...)
 	p.outbox = nil
 	m.restore(p, texts...)
 	return len(texts) > 0
@@ -167,5 +170,5 @@ func (m *Model) interrupt(p *pane) {
 
 // waiting lists what the user has sent and the model has not seen yet.
 func (p *pane) waiting() []string {
-	return append(slices.DeleteFunc(slices.Clone(p.status.Queued), feed.IsShell), p.outbox...)
+	return append(slices.DeleteFunc(slices.Clone(p.status.Queued), feed.IsShell), p.unsent()...)
 }

@@ -209,3 +209,15 @@ func TestNoSizeBreaksAnyScreen(t *testing.T) {
 	s.press("中文")
 	resize()
 }
+
+func TestAMentionInsideALongPasteAttachesNothing(t *testing.T) {
+	s := start(t)
+	s.write("hidden.txt", "the hidden text")
+	s.write("named.txt", "the named text")
+	s.deliver(tea.PasteMsg{Content: strings.Repeat("a log\n", 20) + "@hidden.txt\n"})
+	s.press(" @named.txt <enter>")
+	s.said(0)
+	if all := s.script.Requests()[0].Messages[0].Text(); !strings.Contains(all, "@hidden.txt") || strings.Contains(all, "the hidden text") || !strings.Contains(all, "the named text") {
+		t.Errorf("the model was told %q", all)
+	}
+}

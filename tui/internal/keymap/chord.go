@@ -1,6 +1,7 @@
 package keymap
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -42,6 +43,9 @@ func named(key string) bool {
 func ParseChord(text string) (Chord, error) {
 	var c Chord
 	s := strings.ToLower(strings.Join(strings.Fields(text), ""))
+	if s == "" {
+		return Chord{}, errors.New(`the chord is empty; write one such as "Ctrl+T", or false for none`)
+	}
 	if s == "+" || strings.HasSuffix(s, "++") {
 		s = s[:len(s)-1] + "plus"
 	}

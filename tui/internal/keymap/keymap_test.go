@@ -60,7 +60,7 @@ func TestProblems(t *testing.T) {
 		{"quit", "Cmd+B", "alt+b is bound to both quit and word_left"},
 		{"quit", "Ctl+Q", `keymap.quit: "Ctl+Q" has the unknown modifier "ctl"`},
 		{"quit", "Ctrl+Banana", `unknown key "banana"`},
-		{"quit", "", `unknown key ""`},
+		{"quit", "", "the chord is empty"},
 		{"quit", "Shift+Q", "could no longer be typed"},
 		{"quit", true, "true is no chord"},
 		{"new_sesion", "Ctrl+T", "unknown key keymap.new_sesion; did you mean new_session?"},
@@ -86,4 +86,12 @@ func FuzzParseChord(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestDashesJoinAChordToo(t *testing.T) {
+	for text, want := range map[string]string{"Ctrl-Alt-T": "ctrl+alt+t", "ctrl--": "ctrl+-", "ctrl+-": "ctrl+-", "-": "-", "Alt-é": "alt+é"} {
+		if chord, err := ParseChord(text); err != nil || chord.String() != want {
+			t.Errorf("%s is %v, %v", text, chord, err)
+		}
+	}
 }

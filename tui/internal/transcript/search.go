@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"regexp"
+	"strings"
 
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -15,23 +16,28 @@ type search struct {
 	current int
 	// at is the row of the current match.
 	at position
+	// opened is the block that was unfolded to show it.
+	opened *Block
 }
 
 // match is the nth occurrence in a block.
 type match struct{ block, nth int }
 
 // Search finds query in any letter case, folded text included, and shows the newest match.
-// An empty query ends the search.
+// An empty query ends the search, and leaves the match in sight.
 func (m *Model) Search(query string) {
+	if query != "" {
+		m.search.refold()
+	}
 	m.search = search{}
 	pattern, err := regexp.Compile("(?i)" + regexp.QuoteMeta(query))
 	if query == "" || err != nil {
 		return
 	}
-	m.search.pattern = pattern
+	m.search.pattern, query = pattern, strings.ToLower(query) // counting is many times faster than the pattern
 	for i := len(m.blocks) - 1; i >= 0 && len(m.search.matches) < maxMatches; i-- {
 		b := m.blocks[i]
-		for n := len(pattern.FindAllStringIndex(b.From+"\n"+b.Text+b.Call.text(), maxMatches)); n > 0; n-- {
+		for n := min(strings.Count(strings.ToLower(b.From+"\n"+b.Text+b.Call.text()), query), maxMatches); n > 0; n-- {
 			m.search.matches = append(m.search.matches, match{i, n - 1})
 		}
 	}
@@ -66,9 +72,10 @@ func (m *Model) NextMatch(step int) {
 	s.current = (s.current + step + len(s.matches)) % len(s.matches)
 	found := s.matches[s.current]
 	b := m.blocks[found.block]
+	s.refold()
 	rows := m.matchRows(found.block)
 	if len(rows) <= found.nth && b.foldable() && !m.look(b).Expanded {
-		b.flipped = !b.flipped
+		b.flipped, s.opened = !b.flipped, b
 		rows = m.matchRows(found.block)
 	}
 	s.at = position{found.block, 0}
@@ -76,6 +83,12 @@ func (m *Model) NextMatch(step int) {
 		s.at.row = rows[min(found.nth, len(rows)-1)]
 	}
 	m.scrollTo(s.at, -m.height/2)
+}
+
+func (s *search) refold() {
+	if s.opened != nil {
+		s.opened.flipped, s.opened = false, nil
+	}
 }
 
 func (m *Model) matchRows(block int) (rows []int) {

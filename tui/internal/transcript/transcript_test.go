@@ -82,6 +82,10 @@ func TestSearchUnfolds(t *testing.T) {
 		t.Errorf("match %d of %d", current, total)
 	}
 	golden.Check(t, "search", m.View(50, 4))
+	m.Search("fixed")
+	if m.Search(""); golden.Text(m.View(50, 100)) != golden.Text(sample().View(50, 100)) {
+		t.Error("a block that the search has left stays unfolded")
+	}
 }
 
 func TestSelectionCopiesTheTextAsWritten(t *testing.T) {
