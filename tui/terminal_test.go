@@ -75,7 +75,9 @@ func openHost(t *testing.T, environ []string) *core.Host {
 func run(t *testing.T, environ ...string) *terminal {
 	environ = append(environ, "TERM=xterm-256color", "PATH="+os.Getenv("PATH"))
 	x, host := openTerminal(t), openHost(t, environ)
-	host.Mount(&core.Extension{Name: "bug", Commands: []core.Command{{Name: "bug", Run: func(context.Context, *core.Session, string) (core.Output, error) { panic("on purpose") }}}})
+	host.Mount(&core.Extension{Name: "bug", Display: core.Display{Keys: []core.Keybinding{
+		{Chord: "ctrl+t", Run: func(context.Context, *core.Session) (core.Output, error) { panic("on purpose") }},
+	}}})
 	go func() {
 		_, err := tui.Run(t.Context(), func(context.Context) (*core.Session, error) { return host.NewSession(nil) }, &tui.Options{Input: x.tty, Output: x.tty, Environ: environ})
 		x.done <- err
@@ -111,13 +113,14 @@ func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
 	for name, leave := range map[string]func(*terminal){
 		"command": func(x *terminal) { x.press("/quit\r") },
 		"ctrl+c":  func(x *terminal) { x.press("\x03\x03") },
-		"panic":   func(x *terminal) { x.press("/bug\r") },
+		"panic":   func(x *terminal) { x.press("\x14") },
 		"SIGTERM": signal(syscall.SIGTERM),
 		"SIGHUP":  signal(syscall.SIGHUP),
 	} {
 		t.Run(name, func(t *testing.T) {
 			x := run(t)
 			leave(x)
+			x.see("\x1b[?1049l")
 			if err := <-x.done; (err != nil) != (name == "panic") {
 				t.Errorf("Run returned %v", err)
 			}
