@@ -15,11 +15,10 @@ import (
 // bracketed paste, the text's style and the hidden cursor.
 const modesOff = "\x1b[<1u\x1b[>4m\x1b[?1049l\x1b[?1002l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[m\x1b[?25h"
 
-// script waits for the first line of a crash report, for the end of its input, or for leave to go. That line went
+// script waits for the first line of a crash report, or for the end of its input. That line went
 // to a screen which is now gone, so it is shown again; the runtime prints the rest itself.
-const script = `trap '' INT QUIT TERM TTOU
+const script = `trap '' INT QUIT TERM TSTP TTOU
 IFS= read -r line
-[ "$line" = dismissed ] && exit
 stty icanon echo isig iexten opost icrnl ixon <&3
 printf '%s%s\n' "$1" "$line"
 exec cat >/dev/null`
@@ -52,8 +51,8 @@ func Watch(input, output *os.File) (dismiss func()) {
 	_ = debug.SetCrashOutput(ours, debug.CrashOptions{}) // the shell still sees the end of its input
 	return func() {
 		_ = debug.SetCrashOutput(nil, debug.CrashOptions{})
-		_, _ = ours.WriteString("dismissed\n") // it may have gone with the terminal
-		ours.Close()
+		_ = shell.Process.Kill() // it may have gone with the terminal
 		_ = shell.Wait()
+		ours.Close()
 	}
 }
