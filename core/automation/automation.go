@@ -8,7 +8,6 @@ package automation
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,8 +46,9 @@ type Service struct {
 	spawning sync.Mutex
 	work     sync.WaitGroup
 
-	mu    sync.Mutex
-	lanes map[string]*lane
+	mu     sync.Mutex
+	lanes  map[string]*lane
+	setups []setup
 }
 
 // Attach gives a host its hooks, /hooks and keep_awake. A hook with a mistake is left out, with a warning.
@@ -64,7 +64,7 @@ func Attach(host *core.Host) *Service {
 	host.OnReload(s.load)
 	host.Mount(&core.Extension{
 		Name: "automation", Builtin: true, Commands: []core.Command{s.command()},
-		Hooks: core.Hooks{TurnStart: s.stayAwake, TurnEnd: func(_ context.Context, session *core.Session) error {
+		Hooks: core.Hooks{TurnStart: s.turnStarts, TurnEnd: func(_ context.Context, session *core.Session) error {
 			s.awake.Release(session.ID())
 			return nil
 		}},
@@ -122,17 +122,17 @@ func (s *Service) hear(e event.Event) {
 			}
 		}
 	case event.WorktreeCreated:
-		chain := s.chainOf(e.Source)
-		for _, h := range s.listening(onWorktree) {
-			if !slices.Contains(chain, h.Name) {
-				text := fmt.Sprintf("path: %s\nbranch: %s", e.Data.String("path"), e.Data.String("branch"))
-				s.fire(h, &firing{text: text, origin: s.sessions.top(e.Data.String("session")), tree: e.Data.String("path"), cause: cause{chain: chain}})
-			}
-		}
+		s.worktreeCreated(e)
 	}
 }
 
-func (s *Service) stayAwake(_ context.Context, session *core.Session) error {
+func (s *Service) turnStarts(ctx context.Context, session *core.Session) error {
+	s.stayAwake(session)
+	s.awaitSetup(ctx, session)
+	return nil
+}
+
+func (s *Service) stayAwake(session *core.Session) {
 	if s.host.Config().SessionDaemon.KeepAwake && !s.sleepless.Load() {
 		s.awake.Hold(session.ID(), s.host.Environ(), func(err error) {
 			// A run that ends by itself is often on a server, which has no inhibitor and needs none.
@@ -143,7 +143,6 @@ func (s *Service) stayAwake(_ context.Context, session *core.Session) error {
 			}
 		})
 	}
-	return nil
 }
 
 // spawn runs work in the background, unless the host is closing. The host waits for it as it closes.

@@ -41,8 +41,8 @@ type target struct {
 	ID    string `json:"id,omitempty"`
 	Title string `json:"title,omitempty"`
 	New   bool   `json:"new,omitempty"`
-	// tree is a worktree whose session is about to open in this host.
-	tree string
+	// tree is a worktree whose session is about to open in this host, for a subagent of asker if that is set.
+	tree, asker string
 }
 
 // outcome is what a job came to.
@@ -108,7 +108,7 @@ func (s *Service) attempt(ctx context.Context, j job, tell func(progress)) (outc
 
 // owner returns the socket of the other host that has the session, or "". It may pin the target down.
 func (s *Service) owner(ctx context.Context, t *target) string {
-	if t.New || t.tree != "" && t.ID == "" || s.sessions.live(t.ID) != nil {
+	if t.New || t.tree != "" || s.sessions.live(t.ID) != nil {
 		return ""
 	}
 	st := s.station.Load()
@@ -172,14 +172,15 @@ func (s *Service) runHere(ctx context.Context, j job, tell func(progress)) (outc
 	if err := cmp.Or(session.WhenIdle(ctx), context.Cause(ctx)); err != nil {
 		return outcome{}, err
 	}
-	tell(progress{Session: session.ID()})
+	id := s.sessions.top(session.ID())
+	tell(progress{Session: id})
 	defer s.followWrites(j.Source, tell)()
 	submit := session.Prompt
 	if j.Command {
 		submit = session.Submit
 	}
 	result, err := submit(ctx, in)
-	out := outcome{Session: session.ID(), Text: result.Text, Output: result.Output.Text, Denied: len(result.Denials)}
+	out := outcome{Session: id, Text: result.Text, Output: result.Output.Text, Denied: len(result.Denials)}
 	if out.Denied > 0 {
 		first := result.Denials[0]
 		if out.Denial = first.Tool + ": " + plain.Clip(first.Reason, 200); len(first.Rules) > 0 {

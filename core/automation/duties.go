@@ -196,7 +196,11 @@ func (st *station) fireFor(h *hook, changes []watch.Change) {
 		if !h.matches(c.Path) {
 			continue
 		}
-		switch why, whose := st.edits.judge(h.Name, c); whose {
+		why, whose := st.edits.judge(h.Name, c)
+		if st.edits.repeats(h.Name, filepath.Join(st.host.Project().Root, c.Path), whose != foreign || slices.Contains(why.chain, h.Name)) {
+			continue
+		}
+		switch whose {
 		case foreign:
 			f.paths, f.cause = append(f.paths, c.Path), cause{union(f.chain, why.chain), min(f.doubts, why.doubts)}
 		case presumedOwn:

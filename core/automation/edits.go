@@ -2,7 +2,10 @@ package automation
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -35,6 +38,8 @@ type edits struct {
 	spans []span
 	// outputs holds the files that went on changing so, until they are seen to change at another time.
 	outputs map[string]bool
+	// sums holds what was in the files that last changed during a hook's call.
+	sums map[[2]string]uint64
 }
 
 // span is one call. to is zero while it runs.
@@ -113,6 +118,39 @@ func (e *edits) settle(ctx context.Context, at time.Time) {
 	for ctx.Err() == nil && time.Since(at) < edge && undecided() {
 		time.Sleep(edge / 50)
 	}
+}
+
+// repeats notes the content of a file that changed during a hook's call, and reports whether it had the
+// same the last time. A generator writes the same again, and a person's save that does needs no new run.
+func (e *edits) repeats(hook, file string, during bool) bool {
+	key, sum := [2]string{hook, file}, uint64(0)
+	if during {
+		sum = checksum(file)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if sum == 0 {
+		delete(e.sums, key)
+		return false
+	} else if e.sums == nil || len(e.sums) >= maxOutputs {
+		e.sums = map[[2]string]uint64{}
+	}
+	before := e.sums[key]
+	e.sums[key] = sum
+	return before == sum
+}
+
+// checksum is zero for what is not a regular file of up to 1 MB.
+func checksum(file string) uint64 {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return 0
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return 0
+	}
+	sum := sha256.Sum256(data)
+	return binary.BigEndian.Uint64(sum[:])
 }
 
 // verdict is whose a change is, for one hook.

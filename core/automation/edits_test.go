@@ -57,9 +57,25 @@ func TestASaveDuringALongCommandFiresItsHookButNotForEver(t *testing.T) {
 			return len(p.edits.spans) > run
 		})
 		time.Sleep(edge + edge/5)
-		w.Write("b", "x")
+		w.Write("b", fmt.Sprint(run))
 	}
 	w.until("the loop to be cut", func() bool { return p.status(true).Hooks[0].Error != "" })
 	w.Has(p.overview(t.Context()), "running", `"b" keeps changing`)
 	w.Has(fmt.Sprint(p.seen(event.HookFinished, "outcome")), "[replaced replaced replaced]")
+}
+
+func TestOutputThatIsWrittenAgainFiresNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `on = "fs:file-changed"; prompt = "Build."`)
+	st := newStation(w.run().Service, false)
+	h, now := st.listening(onFiles)[0], time.Now()
+	st.edits.spans = []span{{cause: cause{chain: []string{h.Name}}, from: now.Add(-time.Minute)}}
+	for _, content := range []string{"one", "one", "two", "two"} {
+		w.Write("generated", content)
+		st.fireFor(h, []watch.Change{{Path: "generated", From: now, To: now}})
+		w.Must(st.host.Wait(t.Context()))
+	}
+	if prompts := w.prompts(); len(prompts) != 2 {
+		t.Errorf("%q", prompts)
+	}
 }

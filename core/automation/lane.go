@@ -32,8 +32,12 @@ type firing struct {
 	// text and paths say what happened. paths is sorted.
 	text  string
 	paths []string
-	// title overrides the hook's session. origin is the session in which it happened, and tree the new worktree.
-	title, origin, tree string
+	// title overrides the hook's session. origin is the session in which it happened.
+	title, origin string
+	// tree is a new worktree, and asker the session whose subagent gets it, if one does.
+	tree, asker string
+	// worked, if set, is called once its prompt or command is over or given up, and perhaps again later.
+	worked func()
 	cause
 	// ticket is set for a trigger that must outlast the process.
 	ticket *spool.Ticket
@@ -46,6 +50,12 @@ type firing struct {
 
 // asked reports whether somebody waits for this very firing.
 func (f *firing) asked() bool { return f.ticket != nil || f.ended != nil }
+
+func (f *firing) endWork() {
+	if f.worked != nil {
+		f.worked()
+	}
+}
 
 // absorb has f stand for an earlier firing too.
 func (f *firing) absorb(earlier *firing) {
@@ -126,6 +136,19 @@ func (s *Service) replace(l *lane, f *firing) {
 		old.release()
 	}
 	l.waiting = nil
+}
+
+// withdraw ends a firing, whether it waits or runs.
+func (s *Service) withdraw(f *firing, why error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l := s.lanes[f.hook.Name]; l != nil && slices.Contains(l.waiting, f) {
+		l.waiting = slices.DeleteFunc(l.waiting, func(other *firing) bool { return other == f })
+		s.discard(f, why)
+		f.release()
+	} else if f.cancel != nil {
+		f.cancel(why)
+	}
 }
 
 // advance starts what there is room for. s.mu is held.

@@ -31,7 +31,7 @@ func (s *Service) perform(ctx context.Context, f *firing) (outcome, error) {
 	s.host.Emit(ctx, event.HookStarted, event.Data{"hook": h.Name, "on": h.On})
 	if !h.submits() {
 		f.ticket.Start()
-		return outcome{}, post(ctx, h, f.origin)
+		return outcome{}, post(ctx, h, cmp.Or(f.origin, s.sessionOf(f.job(h).Target)))
 	}
 	why := cause{union(f.chain, []string{h.Name}), f.doubts}
 	defer s.edits.end(f)
@@ -46,7 +46,7 @@ func (s *Service) perform(ctx context.Context, f *firing) (outcome, error) {
 			go func() { posted <- post(ctx, h, p.Session) }()
 		}
 	})
-	if posted != nil {
+	if f.endWork(); posted != nil {
 		err = errors.Join(err, <-posted)
 	}
 	return out, err
@@ -70,6 +70,16 @@ func (s *Service) vouch(h *hook) error {
 	return nil
 }
 
+// sessionOf names the session of a hook that only posts, for which none is made.
+func (s *Service) sessionOf(t target) (id string) {
+	if t.Title != "" {
+		id, _ = s.host.Store().Titled(t.Title) // there may be none
+	} else if t == (target{}) {
+		id, _ = s.host.Store().Latest()
+	}
+	return id
+}
+
 func post(ctx context.Context, h *hook, session string) error {
 	record := map[string]string{"hook": h.Name, "event": h.On, "session": session, "time": time.Now().UTC().Format(time.RFC3339)}
 	return webhook.Post(ctx, nil, h.webhook, record)
@@ -83,7 +93,7 @@ func (f *firing) job(h *hook) job {
 	if f.title != "" {
 		j.Target = target{Title: f.title}
 	} else if j.Target == (target{}) {
-		j.Target = target{ID: f.origin, tree: f.tree}
+		j.Target = target{ID: f.origin, tree: f.tree, asker: f.asker}
 	}
 	if data := f.data(); data != "" {
 		j.Typed = fmt.Sprintf("%s\n\n(%s: %s)", j.Text, h.On, plain.Clip(data[:min(len(data), 2000)], 200))
@@ -110,6 +120,7 @@ func (f *firing) data() string {
 
 // conclude records how a firing ended, and tells whoever should know.
 func (s *Service) conclude(f *firing, out outcome, err error) {
+	defer f.endWork()
 	if err != nil && s.life.Err() != nil {
 		return // a trigger's ticket stays, and the next host runs or reports it
 	}

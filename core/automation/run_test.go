@@ -248,3 +248,16 @@ func TestARunIsNotReplacedByOneThatIsOverTheRate(t *testing.T) {
 	open()
 	p.finishes("dropped", "done")
 }
+
+func TestAHookThatOnlyPostsNamesItsSessionButMakesNone(t *testing.T) {
+	w := newWorld(t)
+	p := w.run()
+	w.Has(p.sessionOf(target{})+"|"+p.sessionOf(target{Title: "ops"})+"|", "||")
+	s, err := p.Titled("ops")
+	w.Must(err)
+	_, err = s.Prompt(t.Context(), core.Input{Text: "Hello."})
+	w.Must(err)
+	if p.sessionOf(target{}) != s.ID() || p.sessionOf(target{Title: "ops"}) != s.ID() || p.sessionOf(target{New: true}) != "" {
+		t.Error("the wrong session was named")
+	}
+}

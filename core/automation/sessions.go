@@ -2,6 +2,8 @@ package automation
 
 import (
 	"context"
+	"errors"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -65,6 +67,8 @@ func (k *sessions) enter(ctx context.Context, t target) (_ *core.Session, leave 
 	switch {
 	case t.New:
 		s, err = k.host.NewSession(nil)
+	case t.asker != "":
+		s, err = k.beside(t)
 	case t.Title != "":
 		s, err = k.host.Titled(t.Title)
 	case t.ID != "":
@@ -81,13 +85,36 @@ func (k *sessions) enter(ctx context.Context, t target) (_ *core.Session, leave 
 	k.users[s]++
 	k.touch(s.ID(), func(a *activity) { a.ours = a.ours || !slices.Contains(before, s) })
 	return s, func() {
-		k.touch(s.ID(), func(*activity) {})
+		if k.touch(s.ID(), func(*activity) {}); t.asker != "" {
+			if err := s.Close(); err != nil {
+				k.host.Warn(ctx, "%v", err)
+			}
+		}
 		k.opening.Lock()
 		defer k.opening.Unlock()
 		if k.users[s]--; k.users[s] == 0 {
 			delete(k.users, s)
 		}
 	}, nil
+}
+
+// beside opens a session in a subagent's worktree. The asker's own is busy until the subagent has
+// ended, and by then the worktree may be gone.
+func (k *sessions) beside(t target) (*core.Session, error) {
+	parent := k.live(t.asker)
+	if parent == nil {
+		return nil, dropped{errors.New("the session that asked for the worktree has closed")}
+	} else if _, err := os.Stat(t.tree); err != nil {
+		return nil, dropped{errors.New("the worktree is gone")}
+	}
+	return k.host.NewSession(&core.SessionOptions{Parent: parent, Root: t.tree})
+}
+
+// entered reports whether a hook is using the session.
+func (k *sessions) entered(s *core.Session) bool {
+	k.opening.Lock()
+	defer k.opening.Unlock()
+	return k.users[s] > 0
 }
 
 // awaitIn returns the session that a new worktree was made for, or "" if none opens in it.

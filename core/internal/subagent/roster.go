@@ -24,6 +24,8 @@ type child struct {
 	stop        context.CancelCauseFunc
 	// turn is the top session's turn that started it, or nil.
 	turn *tally
+	// rounds is that turn's bound on model requests, if it has one.
+	rounds int
 
 	session *core.Session
 	// outcome is empty while it runs.
@@ -34,8 +36,8 @@ type child struct {
 
 // tally is one turn.
 type tally struct {
-	started int
-	byHook  bool
+	started, rounds int
+	byHook          bool
 }
 
 // roster is the running children, and the latest finished ones.
@@ -73,6 +75,16 @@ func (r *roster) mayDetach(s *core.Session) bool {
 	return r.of(s) == nil && (turn == nil || !turn.byHook)
 }
 
+// noteBound keeps a turn from getting round its bound on model requests by way of a child.
+func (r *roster) noteBound(_ context.Context, s *core.Session, in *core.Input) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if turn := r.turns[s.ID()]; turn != nil && in.MaxRounds > 0 {
+		turn.rounds = in.MaxRounds
+	}
+	return nil
+}
+
 // enrol applies the limits, and makes the name unique among the running children.
 func (r *roster) enrol(parent *core.Session, name, kind string, stop context.CancelCauseFunc) (*child, error) {
 	r.mu.Lock()
@@ -91,6 +103,7 @@ func (r *roster) enrol(parent *core.Session, name, kind string, stop context.Can
 		return nil, fmt.Errorf("this turn has started %d subagents, which is the limit; do this yourself", maxPerTurn)
 	case c.turn != nil:
 		c.turn.started++
+		c.rounds = c.turn.rounds
 	}
 	for n := 2; slices.ContainsFunc(running, func(other *child) bool { return other.name == c.name }); n++ {
 		c.name = fmt.Sprintf("%s-%d", name, n)

@@ -52,7 +52,7 @@ func Attach(h *core.Host) {
 		Name: "subagents", Builtin: true, Agents: kinds(),
 		Tools:    []tool.Tool{{Name: toolName, Description: description, Schema: []byte(schema), Delegates: true, Parallel: true, Run: tool.Func(m.run)}},
 		Commands: []core.Command{{Name: "agents", Hint: "[stop NAME]", Description: "List the subagents and their kinds, or stop one", Instant: true, Run: m.command}},
-		Hooks:    core.Hooks{Offer: m.offer},
+		Hooks:    core.Hooks{Offer: m.offer, Input: m.noteBound},
 	})
 	unsubscribe := h.Events().Subscribe(m.hear)
 	h.OnClose(func() {
@@ -159,7 +159,7 @@ func (m *manager) converse(ctx context.Context, c *child, agent *core.Agent, req
 	opts := &core.SessionOptions{Title: c.name, Parent: c.parent, Agent: agent}
 	if req.Worktree {
 		from, _ := c.parent.Folders()
-		tree, err := worktree.Create(ctx, m.host, from)
+		tree, err := worktree.Create(c.parent.Context(ctx), m.host, from)
 		if err != nil {
 			return "", err
 		}
@@ -176,6 +176,8 @@ func (m *manager) converse(ctx context.Context, c *child, agent *core.Agent, req
 		return "", err
 	}
 	m.attach(c, s)
-	result, err := s.Prompt(ctx, core.Input{Text: req.Prompt, Context: []string{reportNote}, MaxRounds: cmp.Or(agent.MaxRounds, maxRounds)})
+	rounds := cmp.Or(agent.MaxRounds, maxRounds)
+	rounds = min(rounds, cmp.Or(c.rounds, rounds))
+	result, err := s.Prompt(ctx, core.Input{Text: req.Prompt, Context: []string{reportNote}, MaxRounds: rounds})
 	return result.Text, cmp.Or(err, s.Close())
 }

@@ -214,3 +214,11 @@ func TestAStoppedChildSaysWhereItsWorkIs(t *testing.T) {
 	r.Must(r.Wait(t.Context()))
 	r.Has(r.Warnings(), "general was stopped", r.Seen(event.WorktreeCreated)[0].Data.String("path"))
 }
+
+func TestATurnsBoundOnRequestsHoldsForEachChild(t *testing.T) {
+	list := call("fs_list", `{}`)
+	r := rig(t, call("subagent", `{"prompt":"work"}`), list, list, list, say("gave up"))
+	result, err := r.Session.Prompt(t.Context(), core.Input{Text: "go", MaxRounds: 3})
+	r.Must(err)
+	r.Has(result.Text+r.Sent(), "gave up", "The subagent did not finish")
+}

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -56,6 +57,8 @@ type Tree struct {
 	done   chan struct{}
 	// output is where this process prints. To report a change of that would be to cause the next.
 	output []fs.FileInfo
+	// piped says that another program, such as tee, may copy that output into the tree.
+	piped bool
 
 	// The rest belongs to the tree's goroutine. Its paths are absolute.
 	folders, ignored map[string]bool
@@ -87,7 +90,7 @@ func NewTree(ctx context.Context, root string, opts TreeOptions) (*Tree, error) 
 	}
 	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
 		if info, err := stream.Stat(); err == nil {
-			t.output = append(t.output, info)
+			t.output, t.piped = append(t.output, info), t.piped || info.Mode()&fs.ModeNamedPipe != 0 && stream == os.Stdout
 		}
 	}
 	ctx, t.end = context.WithCancel(ctx)
@@ -229,6 +232,21 @@ func (t *Tree) leavesOut(path string) bool {
 	return true
 }
 
+// isEventLog reports whether a file has a line of kcode's events near its start or its end.
+func isEventLog(path string, size int64) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	const window = 4096
+	text := make([]byte, 1+2*window)
+	text[0] = '\n'
+	head, _ := file.ReadAt(text[1:1+window], 0) // a short file gives what it has
+	tail, _ := file.ReadAt(text[1+head:], max(size-window, int64(head)))
+	return bytes.Contains(text[:1+head+tail], []byte("\n"+`{"kind":"core.`))
+}
+
 func (t *Tree) note(path string, fresh bool) {
 	if t.batch == nil {
 		t.batch = map[string]sighting{}
@@ -270,6 +288,9 @@ func (t *Tree) report(ctx context.Context) {
 	for path, seen := range t.batch {
 		info, err := os.Lstat(path)
 		if err != nil && seen.fresh || isScratch(filepath.Base(path)) || t.stale && t.rules.Ignored(path, false) {
+			continue
+		}
+		if t.piped && err == nil && info.Mode().IsRegular() && isEventLog(path, info.Size()) {
 			continue
 		}
 		// An event is heard a little late. The file's own time is closer, if the change set it and it is fine enough.

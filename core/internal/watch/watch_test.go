@@ -208,3 +208,18 @@ func BenchmarkTree(b *testing.B) {
 		})
 	}
 }
+
+func TestACopyOfPipedEventsIsLeftOut(t *testing.T) {
+	out, in, err := os.Pipe()
+	r := newRig(t)
+	r.must(err)
+	defer out.Close()
+	defer in.Close()
+	stdout := os.Stdout
+	os.Stdout = in
+	r.start()
+	os.Stdout = stdout
+	const line = `{"kind":"core.fs.change"}` + "\n"
+	long := strings.Repeat("x", 10_000) + "\n"
+	r.expect(func() { r.write("new.log="+line+long, "appended.log="+long+line, "code.go=x := "+line, "empty") }, "code.go", "empty")
+}
