@@ -12,6 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/lockfile"
@@ -45,7 +46,8 @@ func Attach(host *core.Host, loading *plugin.Options, opts *Options) *plugin.Loa
 
 // unsynced names the locked plugins that are missing, or are there in another version.
 func (c *Client) unsynced(scope Scope) error {
-	if scope == Project && !c.project.Trusted() {
+	// A locked plugin that goes missing makes trust lapse, and it is sync that brings both back.
+	if scope == Project && !c.project.Trusted() && !slices.ContainsFunc(c.project.Pending(), func(ch project.Change) bool { return ch.State != "new" }) {
 		return nil
 	}
 	places, err := c.lockedIn(scope)

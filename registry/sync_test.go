@@ -41,6 +41,12 @@ func TestATeammateGetsTheLockedBytesAndKeepsTrust(t *testing.T) {
 	must(mate.Check(w.ctx))
 	w.equal(w.requests.Load(), 0)
 
+	ok(os.RemoveAll(mate.file(Project, "")))
+	w.equal(mate.project.Recheck(), false)
+	w.fails(mate.unsynced(Project), "notes is missing", "kcode plugins sync")
+	must(mate.Sync(w.ctx))
+	w.equal(mate.project.Recheck(), true)
+
 	must(w.Update(w.ctx, "", ""))
 	write(mate.lockPath(Project), read(w.lockPath(Project)))
 	w.equal(must(mate.Sync(w.ctx)), "[notes 0.2.0: installed in place of 0.1.0 (project)]")
@@ -153,4 +159,10 @@ func TestStoredFormatsOpen(t *testing.T) {
 		w.fails(errOf(w.Sync(w.ctx)), path, "upgrade kcode")
 		ok(errors.Join(os.Remove(path), os.RemoveAll(w.stepPath())))
 	}
+}
+
+func TestARequiredPluginThatIsMissingSaysHowToGetIt(t *testing.T) {
+	w := newWorld(t)
+	w.policy("[plugins]\nrequired = ['notes@%s']", w.ref)
+	w.fails(errOf(w.Check(w.ctx)), "kcode plugins sync", "kcode plugins install "+w.ref)
 }

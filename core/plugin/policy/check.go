@@ -76,17 +76,21 @@ func (p *Policy) Requires(check string) (path string, ok bool) {
 	return "", false
 }
 
-// Missing names each required plugin for which problem, given its name, returns an error.
+// Missing names each required plugin for which problem, given its name, returns an error. It says
+// how to install one, unless that error wraps the reason why an installed one did not load.
 func (p *Policy) Missing(problem func(name string) error) (err error) {
 	for _, f := range p.files {
 		for _, item := range f.Plugins.Required {
 			name, source, pinned := strings.Cut(item, "@")
 			if cause := problem(name); cause != nil {
-				fix := "install or repair it"
-				if pinned {
-					fix = "run: kcode plugins install " + source
+				if !pinned {
+					source = "REF"
 				}
-				err = errors.Join(err, fmt.Errorf("the plugin %q is required by the policy %s, but %w; %s", name, f.path, cause, fix))
+				fix := "; run `kcode plugins sync` if a lock has it, or else `kcode plugins install " + source + "`"
+				if errors.Unwrap(cause) != nil {
+					fix = ""
+				}
+				err = errors.Join(err, fmt.Errorf("the plugin %q is required by the policy %s, but %w%s", name, f.path, cause, fix))
 			}
 		}
 	}

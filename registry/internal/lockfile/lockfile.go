@@ -8,11 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"github.com/natefinch/atomic"
 
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/registry/internal/disk"
@@ -141,9 +142,23 @@ func (l Lock) Text() []byte {
 }
 
 // Write replaces the file in one step. It waits for the disk only where a power cut could cost an older lock.
+// Writers must take turns: the draft has one name, so that one left by a kill goes with the next write.
 func (l Lock) Write(path string) error {
-	if !disk.Exists(path) {
-		return disk.Write(path, bytes.NewReader(l.Text()))
+	draft := filepath.Join(filepath.Dir(path), "."+Name+".new")
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.RemoveAll(draft)); err != nil {
+		return err
 	}
-	return atomic.WriteFile(path, bytes.NewReader(l.Text()))
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	_, err = file.Write(l.Text())
+	if old, absent := os.Stat(path); absent == nil {
+		err = cmp.Or(err, file.Chmod(old.Mode().Perm()), file.Sync())
+	}
+	if err = cmp.Or(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
 }

@@ -2,8 +2,10 @@ package lockfile
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -42,4 +44,14 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestADraftThatAKillLeftGoesWithTheNextWrite(t *testing.T) {
+	dir := t.TempDir()
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "."+Name+".new"), []byte("half"), 0o600), Lock{}.Write(filepath.Join(dir, Name))); err != nil {
+		t.Fatal(err)
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) != 1 || entries[0].Name() != Name {
+		t.Error(entries)
+	}
 }
