@@ -49,8 +49,16 @@ func advise(ctx context.Context, call tool.Call, args struct{ Question string })
 	if s == nil || strings.HasPrefix(call.Caller, "plugin:") {
 		return tool.Result{}, errors.New("the advisor sees a session's conversation, so only that session's agent can ask it")
 	}
+	// The newest reply holds this very call, which has no result yet and would read as interrupted.
+	entries, said := s.Entries(), ""
+	for i, e := range slices.Backward(entries) {
+		if e.Type == core.MessageEntry && e.Message.Role == model.Assistant {
+			entries, said = entries[:i], e.Message.Text()
+			break
+		}
+	}
 	advice, err := s.Consult(ctx, s.Host().Config().Subagent.AdvisorModel, advisorPrompt,
-		fmt.Sprintf("<conversation>\n%s\n</conversation>\n\n%s", plain.Ends(core.Markdown(s.Entries()), maxShown), args.Question))
+		fmt.Sprintf("<conversation>\n%s\n</conversation>\n\n%s", plain.Ends(core.Markdown(entries)+said, maxShown), args.Question))
 	return tool.Result{Text: advice}, err
 }
 

@@ -35,5 +35,5 @@ func TestTheAdvisor(t *testing.T) {
 	r.Say("/reload")
 	r.Say("again")
 	asked := r.Model.Requests()[4]
-	r.Has(asked.Model+asked.Messages[0].Text()+r.Sent(), "claude-opus-5", "the task", "which way?", "go left")
+	r.Has(asked.Model+asked.Messages[0].Text()+r.Sent(), "claude-opus-5", "the task", "which way?", "go left", "!interrupted")
 }

@@ -2,7 +2,9 @@
 package memory
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -61,8 +63,14 @@ func (k keeper) whenIdle() {
 
 type request struct{ Action, Text string }
 
-func (k keeper) run(_ context.Context, _ tool.Call, req request) (tool.Result, error) {
-	text, err := k.do(req, maxFound, note.String)
+// arguments has the two names that models guess beside the schema's.
+type arguments struct {
+	Action, Text, Query string
+	ID                  json.Number
+}
+
+func (k keeper) run(_ context.Context, _ tool.Call, args arguments) (tool.Result, error) {
+	text, err := k.do(request{args.Action, cmp.Or(args.Text, args.Query, args.ID.String())}, maxFound, note.String)
 	return tool.Result{Text: text}, err
 }
 

@@ -41,14 +41,17 @@ func TestRecall(t *testing.T) {
 }
 
 func TestOnlySearchingNeedsNoApproval(t *testing.T) {
-	r, _ := rig(t, "one fact", "another thing")
+	r, _ := rig(t, "one fact", "another thing", "a third fact")
 	r.Must(r.Session.SetMode(permission.Plan))
 	call := func(args string) string {
 		return r.Call(t.Context(), tool.Call{Name: "memory", Args: []byte(args)}).Text
 	}
 	r.Has(call(`{"action":"search","text":"facts"}`), "1. one fact", "!another")
 	r.Has(call(`{"action":"save","text":"x"}`)+call(`{"action":"forget","text":"1"}`), "denied", "denied")
-	r.Say("/memory forget 1")
+	r.Has(call(`{"action":"search","query":"facts"}`), "1. one fact", "!another")
+	r.Must(r.Session.SetMode(permission.Bypass))
+	r.Has(call(`{"action":"forget","id":1}`), "Forgotten")
+	r.Say("/memory forget 3")
 	r.Has(r.Say("/memory").Output.Text, "**2** another", "!fact")
 	_, err := r.Try("/memory save " + strings.Repeat("x", 5000))
 	r.Has(fmt.Sprint(err), "4000 bytes")

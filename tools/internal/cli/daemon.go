@@ -121,6 +121,18 @@ at once. With none, it runs the hooks itself and prints their replies. A TEXT of
 	return cmd
 }
 
+// unflag keeps a trigger's text, such as "--- FAIL: TestX" from a script, from being read as a flag.
+// No flag has a space in its name, and the space that it adds is trimmed later.
+func unflag(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if name, _, _ := strings.Cut(arg, "="); strings.HasPrefix(name, "-") && strings.ContainsAny(name, " \t\r\n") {
+			args[i] = " " + arg
+		}
+	}
+	return args
+}
+
 func (a *app) trigger(ctx context.Context, t automation.Trigger) error {
 	p, err := a.project()
 	if err != nil {

@@ -60,6 +60,9 @@ func (a *app) root(args []string) *cobra.Command {
 	prints := func(arg string) bool { return slices.Contains([]string{"-p", "--print", "-cp", "-pc"}, arg) }
 	if !slices.ContainsFunc(own, prints) || args[0] == cobra.ShellCompRequestCmd {
 		root.AddCommand(a.commands()...)
+		if cmd, _, _ := root.Find(args); cmd != nil && cmd.Name() == "trigger" {
+			root.SetArgs(unflag(args))
+		}
 	}
 	strict(root)
 	return root

@@ -8,6 +8,7 @@ import (
 	"kcode.invalid/kcode.git/core/automation"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/stock"
 	"kcode.invalid/kcode.git/core/worker"
 	"kcode.invalid/kcode.git/mcp"
@@ -39,5 +40,6 @@ func (a *app) attach(host *core.Host, source string) error {
 
 // configProblems returns the mistakes that only a module can see in its own settings, for `config check`.
 func (a *app) configProblems(cfg *config.Config) []error {
-	return slices.Concat(keymapProblems(cfg), codeModeProblems(cfg), automation.Check(cfg))
+	_, err := policy.Load(a.found)
+	return append(slices.Concat(keymapProblems(cfg), codeModeProblems(cfg), automation.Check(cfg)), err)
 }
