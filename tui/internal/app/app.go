@@ -87,8 +87,17 @@ func New(ctx context.Context, session *core.Session, terminal Terminal) *Model {
 
 // Start sends a first prompt, or leads through login if no model can be used.
 func (m *Model) Start(prompt string) {
-	if prompt != "" {
-		m.send(m.active, prompt)
+	p := m.active
+	if root, _ := p.session.Folders(); prompt != "" && root != m.host.Project().Root {
+		// The hooks that set a new worktree up go first.
+		m.run(p, prompt, func(ctx context.Context) step {
+			if m.host.Wait(ctx) != nil {
+				return func() { m.restore(p, prompt) }
+			}
+			return func() { m.send(p, prompt) }
+		})
+	} else if prompt != "" {
+		m.send(p, prompt)
 	} else if m.active.status.Model == "" {
 		m.login(m.active)
 	}
