@@ -244,7 +244,9 @@ func isEventLog(path string, size int64) bool {
 	text[0] = '\n'
 	head, _ := file.ReadAt(text[1:1+window], 0) // a short file gives what it has
 	tail, _ := file.ReadAt(text[1+head:], max(size-window, int64(head)))
-	return bytes.Contains(text[:1+head+tail], []byte("\n"+`{"kind":"core.`))
+	text = text[:1+head+tail]
+	// With 2>&1, a daemon's log may hold only its first words to stderr.
+	return bytes.Contains(text, []byte("\n"+`{"kind":"core.`)) || bytes.Contains(text, []byte("\nkcode: the daemon (pid "))
 }
 
 func (t *Tree) note(path string, fresh bool) {

@@ -221,5 +221,7 @@ func TestACopyOfPipedEventsIsLeftOut(t *testing.T) {
 	os.Stdout = stdout
 	const line = `{"kind":"core.fs.change"}` + "\n"
 	long := strings.Repeat("x", 10_000) + "\n"
-	r.expect(func() { r.write("new.log="+line+long, "appended.log="+long+line, "code.go=x := "+line, "empty") }, "code.go", "empty")
+	r.expect(func() {
+		r.write("new.log="+line+long, "appended.log="+long+line, "fresh.log=kcode: the daemon (pid 7)", "code.go=x := "+line, "empty")
+	}, "code.go", "empty")
 }

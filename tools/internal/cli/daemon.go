@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -49,17 +51,49 @@ func (a *app) runDaemon(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer a.printer(headless.NDJSON).Follow(host)()
+	printer := a.printer(headless.NDJSON)
+	events := newOutlet(a.stdout)
+	printer.Stdout = events
+	defer events.drain()
+	defer printer.Follow(host)()
 	err = a.automation.Serve(ctx, func(status automation.Status) {
 		if err := host.CheckModel(host.Config().DefaultModel); err != nil {
 			host.Warn(ctx, "%v", err)
 		}
 		fmt.Fprintf(a.stderr, "kcode: the daemon (pid %d) serves %s; hooks and timers: %d\n", status.PID, plain.Line(host.Project().Root), len(status.Hooks))
 	})
+	events.giveUpAfter(3 * time.Second)
 	if _, misconfigured := errors.AsType[*core.SetupError](err); misconfigured {
 		err = usage(err)
 	}
 	return errors.Join(err, host.Close())
+}
+
+// outlet is a stream that can be given up, so that a reader who has stopped reading cannot keep a daemon from ending.
+type outlet struct {
+	*io.PipeWriter
+	// over is done once all has been passed on, or given up.
+	over context.Context
+	end  context.CancelFunc
+}
+
+func newOutlet(to io.Writer) outlet {
+	out, in := io.Pipe()
+	o := outlet{PipeWriter: in}
+	o.over, o.end = context.WithCancel(context.Background())
+	context.AfterFunc(o.over, func() { out.Close() })
+	go func() { // if the reader never comes back, it ends with the program
+		defer o.end()
+		_, _ = io.Copy(to, out) // the daemon works on without a reader
+	}()
+	return o
+}
+
+func (o outlet) giveUpAfter(patience time.Duration) { time.AfterFunc(patience, o.end) }
+
+func (o outlet) drain() {
+	o.Close()
+	<-o.over.Done()
 }
 
 func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
