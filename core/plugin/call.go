@@ -78,6 +78,8 @@ func (g *guest) run(ctx context.Context, role string, work func(context.Context,
 	}()
 	if g.process.Err() != nil {
 		return nil, errGone
+	} else if role != roleLoad {
+		g.used.Store(true)
 	}
 	result, err := work(ctx, c.serve)
 	switch {
@@ -85,14 +87,15 @@ func (g *guest) run(ctx context.Context, role string, work func(context.Context,
 		return nil, context.Cause(ctx)
 	case err == nil || !c.stranded.Load():
 		return result, err
-	case role == roleGate || role == roleInput || role == roleIntercept:
-		return nil, errGone // to ask twice is better than to fail open
 	}
-	return nil, fmt.Errorf("its worker ended while this call was waiting (%s), so a part of its work may be done", err.Error())
+	return nil, fmt.Errorf("%w (%s), so a part of its work may be done", errStranded, err.Error())
 }
 
-// errGone says that the process has ended, and that the call can be made again.
-var errGone = errors.New("its worker has ended")
+// The process can end before a call has begun, or while the call waits for the host.
+var (
+	errGone     = errors.New("its worker has ended")
+	errStranded = errors.New("its worker ended while this call was waiting")
+)
 
 // resume waits for the guest's turn. With one invocation computing at a time, each is charged for
 // its own time only, and a gate does not run out of time behind a slow tool.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kcode.invalid/kcode.git/core"
@@ -39,6 +40,8 @@ type guest struct {
 	process process
 	// turn is held by the one invocation that may compute.
 	turn chan struct{}
+	// used says that an invocation has begun.
+	used atomic.Bool
 
 	mu sync.Mutex
 	// ext is what the guest has registered. Change it through edit.
@@ -202,16 +205,29 @@ func (h handler) invoke(ctx context.Context, args ...any) (json.RawMessage, erro
 	if err != nil {
 		return nil, err
 	}
-	for attempt := 1; ; attempt++ {
+	for attempts := 3; ; {
 		g, err := h.owner.slot.live()
 		if err != nil {
 			return nil, err
 		}
 		result, err := g.invoke(ctx, h, encoded)
-		if !errors.Is(err, errGone) || attempt == 3 {
+		switch {
+		case errors.Is(err, errGone) && g.used.Load():
+			// It only queued. Each such restart has cost another call, so they cannot go on for ever.
+		case !errors.Is(err, errGone) && !(errors.Is(err, errStranded) && h.repeatable(ctx)):
 			return result, err
+		default:
+			if attempts--; attempts == 0 {
+				return nil, err
+			}
 		}
 	}
+}
+
+// repeatable reports whether a run that was cut short may begin again. To ask a check twice is better
+// than to fail open, and a read-only tool has changed nothing but its own store.
+func (h handler) repeatable(ctx context.Context) bool {
+	return h.role == roleGate || h.role == roleInput || h.role == roleIntercept || h.role == roleTool && core.ReadOnly(ctx)
 }
 
 func (g *guest) invoke(ctx context.Context, h handler, args json.RawMessage) (json.RawMessage, error) {

@@ -98,6 +98,47 @@ func TestACrashDoesNotOpenAGateThatWasWaiting(t *testing.T) {
 	bystanders.Wait()
 }
 
+func TestCrashesCostNoCallThatOnlyQueued(t *testing.T) {
+	s := newSite(t).with("", "")
+	// With the turn taken, every call queues behind the same worker.
+	g := s.loader.running("p")
+	g.turn <- struct{}{}
+	var calls sync.WaitGroup
+	const pairs = 6
+	for range pairs {
+		calls.Go(func() { s.has(s.eval("crash oops").Text, "oops") })
+		calls.Go(func() { s.is(s.eval(`return "alive"`).Text, "alive") })
+	}
+	s.until("the calls", func() bool {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		return g.running == 2*pairs
+	})
+	<-g.turn
+	calls.Wait()
+}
+
+func TestOnlyAReadOnlyToolIsRunAgainAfterACrash(t *testing.T) {
+	for name, want := range map[string]string{"peek": "second run", "eval": "ended while this call was waiting"} {
+		s := newSite(t)
+		waiting := make(chan struct{})
+		var runs atomic.Int32
+		s.tools = []tool.Tool{{Name: "slow", ReadOnly: true, Run: func(ctx context.Context, _ tool.Call) (tool.Result, error) {
+			if runs.Add(1) == 1 {
+				close(waiting)
+				<-ctx.Done()
+			}
+			return tool.Result{Text: "second run"}, nil
+		}}}
+		s.with(`"run-tool" = true`, "")
+		var bystander sync.WaitGroup
+		bystander.Go(func() { s.has(s.call(t.Context(), name, obj{"code": line("run_tool", "slow")}).Text, want) })
+		<-waiting
+		s.has(s.eval("crash oops").Text, "oops")
+		bystander.Wait()
+	}
+}
+
 func TestDialogsThatKeepBeingCancelledAreNotShown(t *testing.T) {
 	s := newSite(t)
 	do := s.rigged("ui = true", "")
