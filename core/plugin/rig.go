@@ -34,6 +34,9 @@ type RigOptions struct {
 	Home string
 	// Limits are the defaults where they are zero.
 	Limits config.PluginLimits
+	// Commands names the slash commands that the program has beside those of package stock, which no
+	// plugin can take.
+	Commands []string
 }
 
 // Rig runs one plugin against a fake host: an empty project, a scripted model, and tools, programs,
@@ -104,6 +107,13 @@ func (r *Rig) openHost(ctx context.Context, opts RigOptions) error {
 	}
 	r.disarm()
 	r.loader = newLoader(r.host, &Options{Runtimes: opts.Runtimes, InProcess: opts.InProcess})
+	reserved := []core.Command{r.loader.command()}
+	for _, name := range opts.Commands {
+		reserved = append(reserved, core.Command{Name: name, Run: func(context.Context, *core.Session, string) (core.Output, error) {
+			return core.Output{}, fmt.Errorf("a test cannot run /%s", name)
+		}})
+	}
+	r.host.Mount(&core.Extension{Name: "reserved", Builtin: true, Commands: reserved})
 	r.loader.cache = cacheIn(cmp.Or(opts.Home, p.Home))
 	r.loader.outside = outside{send: r.send, run: r.run, failed: r.fail, inject: func(in core.Input) error {
 		r.record("injected", in.Text)

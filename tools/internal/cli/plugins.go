@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/headless"
 	"kcode.invalid/kcode.git/core/plain"
@@ -122,7 +123,14 @@ func (a *app) pluginTarget(args []string) (string, *plugin.RigOptions, error) {
 		return "", nil, err
 	}
 	path, err := plugin.Locate(a.found, cmp.Or(strings.Join(args, ""), "."))
-	return path, &plugin.RigOptions{Runtimes: pluginRuntimes(), Home: a.found.Home, Limits: cfg.PluginLimits}, usage(err)
+	return path, rigOptions(a.found.Home, cfg), usage(err)
+}
+
+func rigOptions(home string, cfg *config.Config) *plugin.RigOptions {
+	return &plugin.RigOptions{
+		Runtimes: pluginRuntimes(), Home: home, Limits: cfg.PluginLimits,
+		Commands: strings.Fields("hooks mcp quit exit copy sessions notifications close theme"),
+	}
 }
 
 func (a *app) pluginsValidate() *cobra.Command {

@@ -19,7 +19,7 @@ import (
 // bundleChecks returns the checks that the registry runs on a stranger's plugin: in a worker, against
 // a fake host, and with none of the user's plugin settings.
 func bundleChecks(home string, cfg *config.Config) *registry.Options {
-	rig := &plugin.RigOptions{Runtimes: pluginRuntimes(), Home: home, Limits: cfg.PluginLimits}
+	rig := rigOptions(home, cfg)
 	return &registry.Options{
 		Validate: func(ctx context.Context, dir string) error {
 			_, err := plugin.Validate(ctx, dir, nil, rig)
