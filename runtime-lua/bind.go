@@ -73,6 +73,9 @@ func (in *instance) call(L *glua.LState, f plugin.Function) int {
 	if first, ok := L.Get(1).(*glua.LTable); ok && isNamespace(L, first, f) {
 		in.check(L, f, errors.New("call it with a dot, not a colon"))
 	}
+	if last := len(f.Params); f.Name == "log" && L.GetTop() >= last {
+		L.Replace(last, in.message(L, L.Get(last)))
+	}
 	args := []byte{'['}
 	for i, param := range f.Params[:min(len(f.Params), L.GetTop())] {
 		arg, err := in.argument(f, param, L.Get(i+1))
@@ -129,13 +132,44 @@ func (in *instance) argument(f plugin.Function, param plugin.Param, value glua.L
 		switch {
 		case param.Type == "bytes":
 			return plugin.Bytes(text).MarshalJSON()
-		case param.Type == "string" || f.Name == "log":
+		case param.Type == "string" && !f.Strict:
 			value = glua.LString(text)
 		}
 	}
 	how := in.encoding()
 	if strings.Contains(param.Type, "fun(") {
 		how.Function = in.reference
+		if err := checkHandlers(param.Type, value); err != nil {
+			return nil, err
+		}
 	}
 	return vm.Encode(value, how)
+}
+
+// checkHandlers refuses a string where a type has a function, at its top or in a field. The host would
+// take it for a handler's ID.
+func checkHandlers(kind string, value glua.LValue) (err error) {
+	switch value := value.(type) {
+	case glua.LString:
+		if strings.HasPrefix(kind, "fun(") {
+			err = fmt.Errorf("%.40q is a string; pass the function itself", string(value))
+		}
+	case *glua.LTable:
+		value.ForEach(func(key, field glua.LValue) {
+			if field.Type() == glua.LTString && strings.Contains(kind, " "+key.String()+": fun(") {
+				err = checkHandlers("fun(", field)
+			}
+		})
+	}
+	return err
+}
+
+// message returns a value as print would write it, but a table as JSON if it can be.
+func (in *instance) message(L *glua.LState, value glua.LValue) glua.LString {
+	if value.Type() == glua.LTTable && L.GetMetaField(value, "__tostring") == glua.LNil {
+		if data, err := vm.Encode(value, in.encoding()); err == nil {
+			return glua.LString(data)
+		}
+	}
+	return glua.LString(vm.ToString(L, value))
 }

@@ -120,6 +120,36 @@ func TestKageTransformsChain(t *testing.T) {
 	a.contains(a.lastRequest(), "in short")
 }
 
+func TestWhatIsKeptFromTheModelStaysOutOfASummary(t *testing.T) {
+	const redact = `local function redact(messages)
+		for _, m in ipairs(messages) do
+			local holder = m.content and m.content[1] or m
+			holder.text = holder.text:gsub("hunter2", "***")
+		end
+		return messages
+	end
+	`
+	const manifest = "name = 'q'\nversion = '1.0.0'\nkind = 'Lua'\ncapabilities = {hooks = true, input-transform = true}"
+	for _, a := range []*agent{
+		start(t, redact+`kage.on("transform_context", redact)`, `"input-transform"`),
+		start(t, redact+`kage.on("before_provider_request", function(r) redact(r.messages); return r end)`, `"input-transform"`),
+		start(t, "", "", "plugins/q/plugin.toml", manifest,
+			"plugins/q/main.lua", redact+`kcode.intercept("core.provider.request", function(r) redact(r.messages); return {rewrite = r} end)`),
+	} {
+		a.submit("my password is hunter2", scripted.Say("noted"))
+		a.model.Add(scripted.Say("summary"))
+		must(t, a.session.Compact(t.Context(), ""))
+		a.contains(a.lastRequest(), "<transcript>\n[user] my password is ***\n")
+		a.equal(a.events(event.Warning), "")
+	}
+}
+
+func TestKageTemperatureIsNotDroppedInSilence(t *testing.T) {
+	a := start(t, `kage.on("before_provider_request", function(r) r.temperature = 0.5; return r end)`, `"input-transform"`)
+	a.equal(a.submit("hi"), "")
+	a.contains(a.events(event.Warning), "temperature and thinking have no effect")
+}
+
 func TestKageSessions(t *testing.T) {
 	a := start(t, `kage.request_capabilities{"session_write"}
 		kage.on("turn_end", function() local entries = kage.session.entries(); print(entries[#entries].role, entries[#entries].text) end)

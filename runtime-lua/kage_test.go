@@ -209,3 +209,36 @@ func TestALargeKeyTakesLittleMemoryInAWorker(t *testing.T) {
 	a := start(t, commands("sparse", `local seen = {}; seen[60000000] = true; return next(seen)`), "")
 	a.equal(a.submit("/sparse"), "60000000")
 }
+
+func TestArgumentsOfTheWrongTypeAreRefusedAtOnce(t *testing.T) {
+	for call, want := range map[string]string{
+		`kage.on("agent_end", "finish")`:                  `in handler, "finish" is a string; pass the function itself`,
+		`kage.ui.set_header("0")`:                         "pass the function itself",
+		`kage.register_tool{name = "t", execute = "run"}`: "pass the function itself",
+		`kage.session.fork_to(5)`:                         "at: must be a string",
+		`kage.session.append_entry(5)`:                    "kind: must be a string",
+		`kage.ui.select(5, {"a"})`:                        "title: must be a string",
+		`kage.exec{cmd = "go", args = {5, true}}`:         "item 2 of args is a boolean",
+		`kage.exec{cmd = "go version"}`:                   "the rest goes in args",
+		`kage.fs.read("missing")`:                         `fs.read: "missing": `,
+	} {
+		a := start(t, `kage.request_capabilities{"session_write", "exec"}`+commands("try", call), `"session_write", "exec"`)
+		a.contains(a.submit("/try"), want)
+	}
+}
+
+func TestKageMalformedItemsCountAsCancelled(t *testing.T) {
+	a := start(t, commands("pick", `return tostring(kage.ui.select("Size", {{}}))`), "")
+	a.equal(a.submit("/pick"), "nil")
+	a.contains(a.events(event.Warning), "item 1 must be a string")
+}
+
+func TestLogTakesAnyValue(t *testing.T) {
+	a := start(t, `local loop = {}; loop.loop = loop
+		for _, value in ipairs{1, {b = 2}, setmetatable({}, {__tostring = function() return "mine" end}), loop, print} do
+			kage.log("info", value)
+		end`, "")
+	logged := a.events(event.PluginLog)
+	a.contains(logged, "1\n{\"b\":2}\nmine\ntable: ")
+	a.contains(logged, "\nfunction: ")
+}

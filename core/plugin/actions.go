@@ -135,7 +135,7 @@ func (c *call) runTool(name string, args json.RawMessage) (toolReply, error) {
 func (g *guest) mayRun(call tool.Call) error {
 	grant, _ := g.grants.Find("run-tool")
 	if rules, err := permission.ParseRules(grant.Scope); grant.Scope != nil && (err != nil || !rules.Covers(call)) {
-		return fmt.Errorf(`this call of %.80s is outside the capability "run-tool" = %q; add a rule for it in plugin.toml`, call.Name, grant.Scope)
+		return fmt.Errorf(`this call of %.80s is outside the capability "run-tool" = %s; add a rule for it in plugin.toml`, call.Name, tomlList(grant.Scope))
 	}
 	return nil
 }

@@ -32,6 +32,8 @@ type Function struct {
 	OnRequest bool
 	// Remover marks a result that is a handle. Lua gets a function in its place, which calls "off" with it.
 	Remover bool
+	// Strict marks a function that takes no number in place of a string.
+	Strict bool
 }
 
 // Param is one parameter of a [Function].
@@ -79,6 +81,7 @@ const (
 	local
 	onRequest
 	remover
+	strict
 )
 
 // def makes an entry from a signature such as "kv_get(key: string; other?: bytes) -> string?".
@@ -88,7 +91,7 @@ func def(capability, signature string, traits trait, doc string) entry {
 	f := Function{
 		Name: name, Capability: capability, Result: result, Doc: doc,
 		Waits: traits&waits != 0, Binary: traits&binary != 0, Local: traits&local != 0,
-		OnRequest: traits&onRequest != 0, Remover: traits&remover != 0,
+		OnRequest: traits&onRequest != 0, Remover: traits&remover != 0, Strict: traits&strict != 0,
 	}
 	for param := range strings.SplitSeq(params, "; ") {
 		if name, kind, ok := strings.Cut(param, ": "); ok {

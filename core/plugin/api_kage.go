@@ -38,10 +38,10 @@ func kageEntries() []entry {
 		def("input-transform", "send_message(text: string; options?: {trigger_turn?: boolean, deliver_as?: string})", 0, "Queues a message to the agent.").do((*call).sendMessage),
 
 		def("session_write", "session.entries() -> {id: string, kind: string, ts: string, role?: string, text?: string}[]", onRequest, "Lists the conversation's entries, the header first.").do((*call).entries),
-		def("session_write", "session.fork_to(at?: string)", onRequest, "Makes the conversation go on from an entry, between turns.").do((*call).forkTo),
-		def("", "session.append_entry(kind: string; data?: any)", 0, "Adds a custom entry, which the user sees and the model does not.").do((*call).appendEntry),
+		def("session_write", "session.fork_to(at?: string)", onRequest|strict, "Makes the conversation go on from an entry, between turns.").do((*call).forkTo),
+		def("", "session.append_entry(kind: string; data?: any)", strict, "Adds a custom entry, which the user sees and the model does not.").do((*call).appendEntry),
 
-		def("", "ui.select(title: string; items: (string|{label: string, value?: any, detail?: string})[]) -> any", waits, "Opens a picker, and returns the item's value or label, or nil.").do((*call).choose),
+		def("", "ui.select(title: string; items: (string|{label: string, value?: any, detail?: string})[]) -> any", waits|strict, "Opens a picker, and returns the item's value or label, or nil.").do((*call).choose),
 		def("", "ui.confirm(title: string; message?: string) -> boolean", waits, "Asks yes or no.").do((*call).confirm),
 		def("", "ui.input(title: string; placeholder?: string) -> string?", waits, "Asks for one line.").do((*call).askLine),
 		def("", "ui.editor(title: string; text?: string) -> string?", waits, "Asks for many lines, starting from text.").do((*call).askText),

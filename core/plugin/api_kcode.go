@@ -6,7 +6,7 @@ func kcodeEntries() []entry {
 			"Adds a tool. With no schema it takes any object. While a read_only tool runs, its writes are refused.").do((*call).registerTool),
 		def("", "register_command(name: string; description: string; handler: fun(text: string): any; options?: {hint?: string, aliases?: string[]})", 0,
 			"Adds /name. The handler gets the text after the name. It returns Markdown for the user, or {text}, {prompt} to start a turn, {draft} to fill the editor, or {error}.").do((*call).registerCommand),
-		def("", "log(message: any)", 0, "Adds a line to the log, as print does. It is the event core.plugin.log, which /notifications lists.").do((*call).log),
+		def("", "log(message: any)", 0, "Adds one value to the log, a table as JSON. print adds several. Each line is the event core.plugin.log, which /notifications lists.").do((*call).log),
 		def("", "settings.get(name: string) -> any", 0, "Returns a setting that the manifest declares: the user's value, or else the default.").do((*call).setting),
 		def("", "json.encode(value: any) -> string", local, "Returns the value as JSON.").do((*call).encodeJSON),
 		def("", "json.decode(text: string) -> any", local, "Parses JSON, and raises if it is malformed.").do((*call).decodeJSON),

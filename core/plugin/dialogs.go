@@ -47,7 +47,12 @@ func (c *call) choose(title string, items []json.RawMessage) (json.RawMessage, e
 			Detail       string
 		}{Label: raw}
 		if shape(raw) == "table" && json.Unmarshal(raw, &item) != nil || shape(item.Label) != "string" && shape(item.Label) != "number" {
-			return nil, fmt.Errorf(`item %d must be a string, or a table such as {label = "Red", value = 1, detail = "warm"}`, i+1)
+			err := fmt.Errorf(`item %d must be a string, or a table such as {label = "Red", value = 1, detail = "warm"}`, i+1)
+			if c.dialect == Kage { // there it counts as cancelled
+				c.warn(c.ctx, "ui.select: %v", err)
+				err = nil
+			}
+			return nil, err
 		}
 		d.Items = append(d.Items, core.Item{Label: clip(asText(item.Label)), Detail: clip(item.Detail)})
 		if values[i] = item.Value; isNil(item.Value) {

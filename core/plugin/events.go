@@ -53,7 +53,8 @@ func eventKinds() []string {
 		event.MessageStart, event.MessageDelta, event.MessageThinking, event.MessageCall, event.MessageRetry, event.MessageEnd,
 		event.ToolStarted, event.ToolProgress, event.ToolFinished,
 		event.EntryAdded, event.SessionChanged, event.SessionBranched, event.SessionOpened, event.SessionClosed, event.SessionCompacting,
-		event.FileChanged, event.TimerTick, event.SubagentFinished, event.PluginLog, event.PluginNotify, event.PluginVeto,
+		event.FileChanged, event.TimerTick, event.SubagentStarted, event.SubagentFinished, event.WorktreeCreated,
+		event.HookStarted, event.HookFinished, event.PluginLog, event.PluginNotify, event.PluginVeto,
 	}
 }
 

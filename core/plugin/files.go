@@ -169,7 +169,7 @@ func (c *call) writeFile(name string, content Bytes) error {
 	v := c.view("fs.write")
 	rel, err := v.locate(name)
 	if err != nil {
-		return fmt.Errorf(`%w: the capability "fs.write" covers %q in the project, less what the user's rules deny`, err, v.globs)
+		return fmt.Errorf(`%w: the capability "fs.write" covers %s in the project, less what the user's rules deny`, err, tomlList(v.globs))
 	}
 	args, err := encode(map[string]string{"path": paths.Abs(v.base, "", name)})
 	if err != nil {

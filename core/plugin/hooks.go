@@ -11,6 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/suggest"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -148,7 +149,7 @@ func (c *call) intercept(point string, fn funcRef) error {
 	return c.join(roleIntercept, point, fn, func(g *guest, hooks *core.Hooks) {
 		switch point {
 		case pointRequest:
-			hooks.Request = g.interceptRequest
+			hooks.Request, hooks.Compaction = g.interceptRequest, g.interceptCompaction
 		case pointCompaction:
 			hooks.Compaction = g.interceptCompaction
 		case pointContinue:
@@ -162,10 +163,14 @@ func (c *call) intercept(point string, fn funcRef) error {
 // nothingToRewrite is for the points that only decide.
 func nothingToRewrite(verdict) error { return nil }
 
-func (g *guest) interceptCompaction(ctx context.Context, _ *core.Session, c *core.Compaction) error {
-	return g.chain(ctx, pointCompaction, func() any {
+func (g *guest) interceptCompaction(ctx context.Context, s *core.Session, c *core.Compaction) error {
+	err := g.chain(ctx, pointCompaction, func() any {
 		return map[string]any{"reason": c.Reason, "tokens": c.Tokens, "tools_in_flight": 0}
 	}, nothingToRewrite)
+	if err != nil || !g.holds("input-transform") {
+		return err
+	}
+	return screenTranscript(s, c, func(req *model.Request) error { return g.interceptRequest(ctx, s, req) })
 }
 
 func (g *guest) interceptContinue(ctx context.Context, _ *core.Session, r core.Round) error {

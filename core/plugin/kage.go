@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -118,7 +119,9 @@ func (c *call) pluginConfig() map[string]any {
 
 func (c *call) readText(name string) (string, error) {
 	data, err := c.readFile(name)
-	if err == nil && !utf8.Valid(data) {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = fmt.Errorf("%.200q: %w", name, failure.Err)
+	} else if err == nil && !utf8.Valid(data) {
 		err = fmt.Errorf("%.200q is not UTF-8 text", name)
 	}
 	return string(data), err

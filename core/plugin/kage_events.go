@@ -190,7 +190,20 @@ func (g *guest) beforeRequest(ctx context.Context, s *core.Session, req *model.R
 	if fresh && !state.child { // a request that is made again is the same turn
 		g.raise(ctx, "turn_start", event.Data{"index": state.replies})
 	}
-	if err := g.transformContext(ctx, s, req, state); err != nil {
+	// What transform_context returned stands for the history that it was made from, for as long as the
+	// conversation goes on from there.
+	original := req.Messages
+	if n := len(state.original); n > 0 && n <= len(original) && reflect.DeepEqual(state.original, original[:n]) {
+		req.Messages = slices.Concat(state.history, original[n:])
+	}
+	return g.runTransforms(ctx, s, req, func() {
+		g.session(s, func(state *kageSession) { state.original, state.history = original, req.Messages })
+	})
+}
+
+// runTransforms passes a request down both chains, and calls replaced if the first gave a new history.
+func (g *guest) runTransforms(ctx context.Context, s *core.Session, req *model.Request, replaced func()) error {
+	if err := g.transformContext(ctx, s, req, replaced); err != nil {
 		return &core.Veto{Reason: clip("transform_context returned a malformed conversation: " + err.Error())}
 	}
 	if err := g.transformRequest(ctx, s, req); err != nil {
@@ -208,13 +221,7 @@ func lastPrompt(s *core.Session) string {
 	return ""
 }
 
-// transformContext lets a result stand for the history that it was made from, for as long as the
-// conversation goes on from there.
-func (g *guest) transformContext(ctx context.Context, s *core.Session, req *model.Request, state kageSession) error {
-	original := req.Messages
-	if n := len(state.original); n > 0 && n <= len(original) && reflect.DeepEqual(state.original, original[:n]) {
-		req.Messages = slices.Concat(state.history, original[n:])
-	}
+func (g *guest) transformContext(ctx context.Context, s *core.Session, req *model.Request, replaced func()) error {
 	var translator kage.Translator
 	changed := g.transform(ctx, "transform_context", func() any {
 		translator.Entries = s.Entries()
@@ -231,7 +238,7 @@ func (g *guest) transformContext(ctx context.Context, s *core.Session, req *mode
 	} else if err := checkConversation(req.Messages); err != nil {
 		return err
 	}
-	g.session(s, func(state *kageSession) { state.original, state.history = original, req.Messages })
+	replaced()
 	return nil
 }
 
@@ -244,11 +251,17 @@ func (g *guest) transformRequest(ctx context.Context, s *core.Session, req *mode
 	if changed == nil {
 		return nil
 	}
-	var request kage.Request
+	var request struct {
+		kage.Request
+		Temperature, Thinking json.RawMessage
+	}
 	if err := decode(changed, &request); err != nil {
 		return err
-	} else if err := translator.SetRequest(req, request); err != nil {
+	} else if err := translator.SetRequest(req, request.Request); err != nil {
 		return err
+	}
+	if !isNil(request.Temperature) || !isNil(request.Thinking) {
+		g.warn(ctx, "before_provider_request: temperature and thinking have no effect in kcode; level sets how much the model thinks")
 	}
 	return checkConversation(req.Messages)
 }
@@ -320,5 +333,5 @@ func (g *guest) prepareCompaction(ctx context.Context, s *core.Session, c *core.
 		return fmt.Errorf("compact_prepare: %w", err)
 	}
 	c.Transcript, c.Instruction, c.Summary = plan.Prompt, plan.Instruction, plan.Summary
-	return nil
+	return screenTranscript(s, c, func(req *model.Request) error { return g.runTransforms(ctx, s, req, func() {}) })
 }

@@ -3,6 +3,7 @@ package plugin
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -25,10 +26,10 @@ const (
 )
 
 type execSpec struct {
-	Cmd     string            `json:"cmd"`
-	Args    kage.List[string] `json:"args"`
-	Cwd     string            `json:"cwd"`
-	Seconds float64           `json:"timeout_secs"`
+	Cmd     string                     `json:"cmd"`
+	Args    kage.List[json.RawMessage] `json:"args"`
+	Cwd     string                     `json:"cwd"`
+	Seconds float64                    `json:"timeout_secs"`
 }
 
 type execResult struct {
@@ -58,7 +59,13 @@ func (c *call) exec(spec execSpec) (*execResult, error) {
 	} else if spec.Seconds < 0 || spec.Seconds > maxExecTime.Seconds() {
 		return nil, fmt.Errorf("timeout_secs must be between 0 and %.0f", maxExecTime.Seconds())
 	}
-	cmd := exec.Command(spec.Cmd, spec.Args...)
+	cmd := exec.Command(spec.Cmd)
+	for i, arg := range spec.Args {
+		if kind := shape(arg); kind != "string" && kind != "number" {
+			return nil, fmt.Errorf("item %d of args is a %s, but must be a string or a number", i+1, kind)
+		}
+		cmd.Args = append(cmd.Args, asText(arg))
+	}
 	if err := c.place(cmd, spec.Cwd); err != nil {
 		return nil, err
 	}
@@ -68,7 +75,9 @@ func (c *call) exec(spec execSpec) (*execResult, error) {
 	defer cancel()
 	code, err := c.slot.loader.outside.run(ctx, cmd)
 	timedOut := errors.Is(err, context.DeadlineExceeded) && c.ctx.Err() == nil
-	if err != nil && !timedOut {
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, fmt.Errorf("%.80q was not found on PATH; cmd is the name alone, and the rest goes in args", spec.Cmd)
+	} else if err != nil && !timedOut {
 		return nil, err
 	}
 	if timedOut || cmd.ProcessState != nil && !cmd.ProcessState.Exited() {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -72,4 +73,18 @@ func TestEveryEntryFitsItsFunction(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestEachEventOfTheReferenceCanBeHeardWithoutAWarning(t *testing.T) {
+	s := newSite(t)
+	page, err := os.ReadFile("../../docs/plugin-reference.md")
+	s.must(err)
+	_, section, _ := strings.Cut(string(page), "## Events")
+	section, _, _ = strings.Cut(section, "\n## ")
+	var program string
+	for _, kind := range regexp.MustCompile(`core\.[a-z.-]+`).FindAllString(section, -1) {
+		program += line("on_event", kind, "echo")
+	}
+	s.has(program, "core.subagent.started")
+	s.is(s.with("hooks = true", program).warnings(), "")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
@@ -27,6 +28,24 @@ func (g *guest) interceptRequest(ctx context.Context, _ *core.Session, req *mode
 		}
 		return err
 	})
+}
+
+// screenTranscript shows what is about to be summarised to the handlers of requests, as one message.
+// Otherwise a summary would send the model all that they had kept from it.
+func screenTranscript(s *core.Session, c *core.Compaction, handlers func(*model.Request) error) error {
+	if c.Summary != "" || c.Transcript == "" {
+		return nil
+	}
+	req := &model.Request{Model: s.Status().Model, Messages: []model.Message{model.Text(model.User, c.Transcript)}}
+	if err := handlers(req); err != nil {
+		return err
+	}
+	texts := make([]string, len(req.Messages))
+	for i, m := range req.Messages {
+		texts[i] = m.Text()
+	}
+	c.Transcript = strings.Join(texts, "\n\n")
+	return nil
 }
 
 func (g *guest) showRequest(req *model.Request) map[string]any {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/suggest"
@@ -188,7 +189,7 @@ func (f Function) arguments(raw json.RawMessage) ([]json.RawMessage, error) {
 		switch kind := shape(args[i]); {
 		case kind == "nil" && !param.Optional && param.Type != "any":
 			return nil, fmt.Errorf("%s is missing; the call is %s(%s)", param.Name, f.Name, strings.Join(names, ", "))
-		case kind == "number" && (param.Type == "string" || param.Type == "bytes"):
+		case kind == "number" && !f.Strict && (param.Type == "string" || param.Type == "bytes"):
 			args[i] = fmt.Appendf(nil, `"%s"`, args[i])
 		}
 	}
@@ -201,4 +202,13 @@ func clip(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:maxMessage], "") + "…"
+}
+
+// tomlList writes a list as a manifest would.
+func tomlList(items []string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = strconv.Quote(item)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
 }
