@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -30,7 +31,21 @@ func (h *Host) engine(ctx context.Context) permission.Engine {
 		}
 	}
 	secrets := []string{setup.providers.CredentialsFile(), filepath.Join(h.Project().Home, "secrets")}
-	return permission.Engine{Allow: allow, Deny: setup.deny, UserHome: h.Project().UserHome, Secrets: secrets, Readable: readable}
+	engine := permission.Engine{Allow: allow, Deny: setup.deny, UserHome: h.Project().UserHome, Secrets: secrets, Readable: readable}
+	if len(setup.deny) > 0 {
+		engine.Checkouts = h.checkouts()
+	}
+	return engine
+}
+
+func (h *Host) checkouts() []string {
+	p := h.Project()
+	roots := []string{p.Root}
+	worktrees, _ := os.ReadDir(p.WorktreeDir()) // most projects have none
+	for _, entry := range worktrees {
+		roots = append(roots, filepath.Join(p.WorktreeDir(), entry.Name()))
+	}
+	return roots
 }
 
 // Mode returns the permission mode of the session that ctx belongs to, else of the active one, else

@@ -121,15 +121,41 @@ func (e Engine) refuseScript(req *request) (reason, doubt string) {
 			return deniedBy(*rule), ""
 		}
 	}
+	dirs := visited(req, script)
 	reason = cmp.Or(
-		e.refuseFiles(req, "fs_read", script.Reads),
-		e.refuseFiles(req, "fs_write", script.Writes),
-		Engine{Secrets: e.Secrets}.refuseFiles(req, "fs_read", e.mentioningSecrets(script)),
+		e.refuseFiles(req, "fs_read", dirs, script.Reads),
+		e.refuseFiles(req, "fs_write", dirs, script.Writes),
+		Engine{Secrets: e.Secrets}.refuseFiles(req, "fs_read", dirs, e.mentioningSecrets(script)),
 	)
 	if e.Deny.find(req.Name, func(string) bool { return true }) != nil {
 		doubt = script.Unknown
 	}
 	return reason, doubt
+}
+
+// visited returns the working directory, and those that the script's first few cd commands lead to.
+func visited(req *request, script *shell.Script) []string {
+	const most = 16
+	dirs := []string{req.Dir}
+	for _, c := range script.Commands {
+		if n := len(c.Words); n > 1 && len(dirs) < most && (c.Words[0].Value == "cd" || c.Words[0].Value == "pushd") {
+			// The last cd may have ended with its subshell.
+			for _, from := range slices.Compact([]string{req.Dir, dirs[len(dirs)-1]}) {
+				dirs = append(dirs, filepath.Clean(paths.Abs(from, req.home, tilde(c.Words[n-1].Value))))
+			}
+		}
+	}
+	return dirs
+}
+
+// tilde spells a path that starts from $HOME with "~".
+func tilde(file string) string {
+	for _, home := range []string{"$HOME/", "${HOME}/"} {
+		if rest, ok := strings.CutPrefix(file, home); ok {
+			return "~/" + rest
+		}
+	}
+	return file
 }
 
 // mentioningSecrets returns the arguments that hold a secret's name, and are worth resolving.
@@ -145,19 +171,16 @@ func (e Engine) mentioningSecrets(script *shell.Script) (files []string) {
 }
 
 // refuseFiles says why the given file tool would be refused one of the files that a script names.
-func (e Engine) refuseFiles(req *request, tool string, files []string) string {
+func (e Engine) refuseFiles(req *request, tool string, dirs, files []string) string {
 	// A rule against a whole tool turns that tool off, and says nothing about any file.
 	e.Deny = slices.DeleteFunc(slices.Clone(e.Deny), func(r Rule) bool { return r.pattern == "" })
 	guard := e.lazyGuard(req.Root, tool)
 	for _, file := range files {
-		for _, home := range []string{"$HOME/", "${HOME}/"} {
-			if rest, ok := strings.CutPrefix(file, home); ok {
-				file = "~/" + rest
+		for _, dir := range dirs {
+			named := paths.Abs(dir, req.home, tilde(file))
+			if reason := cmp.Or(guard().refusal(resolved(named)), guard().refusal(filepath.Clean(named))); reason != "" {
+				return "the command uses " + file + ", and " + reason
 			}
-		}
-		named := paths.Abs(req.Dir, req.home, file)
-		if reason := cmp.Or(guard().refusal(resolved(named)), guard().refusal(filepath.Clean(named))); reason != "" {
-			return "the command uses " + file + ", and " + reason
 		}
 	}
 	return ""

@@ -35,10 +35,12 @@ func TestADenyRuleNeedsOneCommand(t *testing.T) {
 		"sudo -u root rm a", "env -i A=1 rm a", "env -S 'rm a'", "ls | xargs rm", "xargs -I {} rm {}", "timeout -s KILL 1.5s nice -n 5 rm a", "timeout $T rm a",
 		"command rm a", "exec rm a", "flock a.lock rm a", "flock a.lock -c 'rm a'", `find . -exec rm {} \;`, "find . -exec ls {} + -execdir rm {} +",
 		"bash -c 'rm a'", "sh -ec \"cd b; sudo rm $A\"", "bash -o pipefail -c 'rm a'", "eval 'rm a'", "trap 'rm a' EXIT", "bash <<EOF\nrm a\nEOF", "sh <<< 'rm a'",
-		"git -C sub -c a=b push", "/usr/bin/git push", "rm a\nif (", "cat < .env", "echo >> go.sum", "bash -c 'echo > go.sum'")
+		"git -C sub -c a=b push", "/usr/bin/git push", "rm a\nif (", "cat < .env", "echo >> go.sum", "bash -c 'echo > go.sum'",
+		"echo 'rm a' | sh", "true && echo -e 'ls\\nrm a' | sudo bash", "printf '%s\\n' 'rm a' | sh -s", "cat <<EOF | bash\nrm a\nEOF", "echo rm a | sh | cat")
 	w.expect(Allow, Bypass, "bash",
 		"echo rm a", "rmdir a", "git rm a", "sudo git rm a", "command -v rm", "git commit -m 'rm a; git push'", "cat <<EOF\nrm a\nEOF",
-		"echo .env >> .gitignore", "$HOME/bin/tool", "[ -f a ]", "bash script.sh", "env A=$B make", "xargs -n1 grep $A", "sudo -u $USER ls", "cat < go.sum")
+		"echo .env >> .gitignore", "$HOME/bin/tool", "[ -f a ]", "bash script.sh", "env A=$B make", "xargs -n1 grep $A", "sudo -u $USER ls", "cat < go.sum",
+		"echo 'rm a' | cat", "echo \"it's\" | bash script.sh", "echo ls | sh")
 	w.expect(Ask, Bypass, "bash", "$A a", "$(echo rm) a", "{rm,a}", "/bin/r? a", `$'\x72m' a`, `eval "$A"`, `bash -c "$A"`, "ls (", "sudo $A")
 }
 
@@ -104,4 +106,20 @@ func FuzzSuggestionsSuffice(f *testing.F) {
 			t.Fatalf("%q: %+v, %v", command, decision, err)
 		}
 	})
+}
+
+func TestARedirectionIsFollowedPastCd(t *testing.T) {
+	w := newWorld(t)
+	w.Deny = w.rules("fs_edit(src/gen/**)")
+	w.expect(Deny, Bypass, "bash", "cd src && echo > gen/a", "cd src; cd gen; echo > a", "(cd docs; ls); pushd src/gen; echo > a", "cd $HOME/project/src && echo > gen/a")
+	w.expect(Allow, Bypass, "bash", "cd src && echo > a", "cd src/gen && ls")
+}
+
+func TestSeveralRulesInOneStringAreRefused(t *testing.T) {
+	for _, rule := range []string{"bash(rm *), bash(sudo *)", "Bash(rm:*) Read(.env)", "fs_read(a),fs_read(b)"} {
+		if _, err := ParseRules([]string{rule}); err == nil || !strings.Contains(err.Error(), "several rules") {
+			t.Errorf("%s: %v", rule, err)
+		}
+	}
+	newWorld(t).rules("bash(echo $(a) bash(b))", "fs_read(app/(auth)/(x)/**)")
 }

@@ -43,6 +43,9 @@ type Engine struct {
 	Secrets []string
 	// Readable are the absolute paths of folders outside the project that are free to read.
 	Readable []string
+	// Checkouts are the roots of the project and of its worktrees. A deny rule's path that starts from
+	// the root holds in each of them, whichever one a call is made in.
+	Checkouts []string
 }
 
 // Judge decides on a call, whose Root and Dir must be set. readOnly is the tool's own claim, which

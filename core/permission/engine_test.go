@@ -273,3 +273,10 @@ func FuzzRules(f *testing.F) {
 		}
 	})
 }
+
+func TestADenyRuleWithALeadingSlashMayMeanTheProject(t *testing.T) {
+	w := newWorld(t)
+	w.Deny = w.rules("fs_read(/no-such-folder/**)", "fs_read(/dev/**)")
+	w.expect(Deny, Bypass, "fs_read", "no-such-folder/a", "/no-such-folder/a", "/dev/a")
+	w.expect(Allow, Bypass, "fs_read", "src/no-such-folder/a", "dev/a")
+}

@@ -3,6 +3,7 @@ package permission
 import (
 	"cmp"
 	"errors"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -123,7 +124,7 @@ func (e Engine) guard(root, tool string) guard {
 	g := guard{root: strings.ToLower(root)}
 	for _, secret := range e.Secrets {
 		if secret != "" {
-			g.bans = append(g.bans, newBan(area{secret, "**"}, "it holds credentials, which no tool may use"))
+			g.bans = append(g.bans, newBan("it holds credentials, which no tool may use", area{secret, "**"}))
 		}
 	}
 	for _, rule := range e.Deny {
@@ -131,13 +132,31 @@ func (e Engine) guard(root, tool string) guard {
 			continue
 		}
 		pattern := cmp.Or(rule.pattern, "*")
-		b := newBan(newArea(pattern, root, e.UserHome), deniedBy(rule))
+		b := newBan(deniedBy(rule), e.deniedAreas(pattern, root)...)
 		if name := strings.TrimSuffix(strings.TrimPrefix(pattern, "**/"), "/"); !strings.Contains(name, "/") {
 			b.name = strings.ToLower(name)
 		}
 		g.bans = append(g.bans, b)
 	}
 	return g
+}
+
+// deniedAreas returns each place that a deny rule's pattern may mean.
+func (e Engine) deniedAreas(pattern, root string) []area {
+	areas := []area{newArea(pattern, root, e.UserHome)}
+	// In .gitignore, and for other agents, "/secrets/**" starts from the project.
+	if rest, anchored := strings.CutPrefix(pattern, "/"); anchored {
+		first, _, _ := strings.Cut(rest, "/")
+		if _, err := os.Lstat("/" + first); err != nil && !strings.ContainsAny(first, globCharacters) {
+			pattern = "./" + rest
+		}
+	}
+	for _, checkout := range append([]string{root}, e.Checkouts...) {
+		if a := newArea(pattern, checkout, e.UserHome); !slices.Contains(areas, a) {
+			areas = append(areas, a)
+		}
+	}
+	return areas
 }
 
 // binds reports whether a deny rule keeps paths from the tool. What may not be read may not be
@@ -147,14 +166,16 @@ func (r Rule) binds(tool string) bool {
 	return r.names("fs_read") || kind == read && r.names(tool) || kind == edit && (r.names("fs_edit") || r.names("fs_write"))
 }
 
-// newBan bans an area and all below it, both where it is named and where its links lead.
-func newBan(a area, reason string) ban {
+// newBan bans areas and all below them, both where they are named and where their links lead.
+func newBan(reason string, areas ...area) ban {
 	b := ban{reason: reason}
-	if path.Base(a.glob) != "**" {
-		a.glob += "/**"
-	}
-	for _, base := range slices.Compact([]string{a.base, resolved(a.base)}) {
-		b.areas = append(b.areas, area{strings.ToLower(base), strings.ToLower(a.glob)})
+	for _, a := range areas {
+		if path.Base(a.glob) != "**" {
+			a.glob += "/**"
+		}
+		for _, base := range slices.Compact([]string{a.base, resolved(a.base)}) {
+			b.areas = append(b.areas, area{strings.ToLower(base), strings.ToLower(a.glob)})
+		}
 	}
 	return b
 }

@@ -62,7 +62,17 @@ func parseRule(text string) (Rule, error) {
 	case rule.pattern == "":
 		return rule, fmt.Errorf("its pattern is empty; write %q for every call", rule.name)
 	}
+	if first, ok := firstOfSeveral(rule); ok {
+		return rule, fmt.Errorf("it holds several rules; give each on its own, starting with %q", first)
+	}
 	return rule, rule.check()
+}
+
+// firstOfSeveral recognises "bash(rm *), bash(sudo *)", which would be one pattern that matches nothing.
+func firstOfSeveral(r Rule) (first Rule, ok bool) {
+	pattern, rest, _ := strings.Cut(r.pattern, ")")
+	next, _, opens := strings.Cut(strings.TrimLeft(rest, ",; "), "(")
+	return Rule{r.name, pattern}, opens && !strings.Contains(pattern, "(") && (kindOf(strings.ToLower(next)) != other || ownName(next) != "")
 }
 
 // ownName returns kcode's name for a tool of another agent, whose rules people copy, or else "".

@@ -86,3 +86,6 @@ func (p *Project) Key() string {
 
 // StateDir returns the folder, under Home, for what kcode keeps about this project. It need not exist.
 func (p *Project) StateDir() string { return filepath.Join(p.Home, "projects", p.Key()) }
+
+// WorktreeDir returns the folder, under Home, that holds the project's worktrees. It need not exist.
+func (p *Project) WorktreeDir() string { return filepath.Join(p.Home, "worktrees", p.Key()) }

@@ -2,6 +2,7 @@
 package shell
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -25,6 +26,8 @@ type Script struct {
 	source string
 	// expansion is the outermost one that the walk last entered.
 	expansion syntax.Node
+	// piped is the text that reaches each statement through a pipe, where the script spells it out.
+	piped map[*syntax.Stmt]*Word
 	// budget is how many more bytes of commands may be listed; nesting repeats text.
 	budget *int
 }
@@ -34,7 +37,7 @@ type Command struct {
 	// Assigns are the variable assignments before it, as written.
 	Assigns []string
 	Words   []Word
-	// input is its here-document or here-string.
+	// input is its here-document or here-string, or the text that echo, printf or cat pipes into it.
 	input *Word
 }
 
@@ -68,7 +71,7 @@ func Parse(source string) *Script {
 }
 
 func parse(source string, budget *int) *Script {
-	s := &Script{source: source, budget: budget}
+	s := &Script{source: source, budget: budget, piped: map[*syntax.Stmt]*Word{}}
 	if len(source) > MaxScript {
 		s.Unknown = "is longer than 1 MB"
 		return s
@@ -102,6 +105,10 @@ func (s *Script) visit(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.Stmt:
 		s.statement(node)
+	case *syntax.BinaryCmd:
+		if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
+			s.pipe(node.X, node.Y)
+		}
 	case *syntax.Redirect:
 		s.redirect(node)
 	case *syntax.FuncDecl:
@@ -159,14 +166,40 @@ func (s *Script) statement(statement *syntax.Stmt) {
 	default:
 		return
 	}
+	command.input = cmp.Or(s.hereText(statement), s.piped[statement])
+	s.Commands = append(s.Commands, command)
+}
+
+// hereText returns the statement's here-document or here-string, or nil.
+func (s *Script) hereText(statement *syntax.Stmt) (text *Word) {
 	for _, redirect := range statement.Redirs {
 		if redirect.Hdoc != nil {
-			command.input = new(s.word(redirect.Hdoc))
+			text = new(s.word(redirect.Hdoc))
 		} else if redirect.Op == syntax.WordHdoc {
-			command.input = new(s.word(redirect.Word))
+			text = new(s.word(redirect.Word))
 		}
 	}
-	s.Commands = append(s.Commands, command)
+	return text
+}
+
+// pipe notes what one statement prints for the next, if that is its arguments or its here-document.
+func (s *Script) pipe(from, to *syntax.Stmt) {
+	call, ok := from.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return
+	}
+	switch call.Args[0].Lit() {
+	case "cat":
+		s.piped[to] = s.hereText(from)
+	case "echo", "printf":
+		var printed Command
+		for _, arg := range call.Args[1:] {
+			if word := s.word(arg); len(printed.Words) > 0 || !option(word) && !strings.HasPrefix(word.Value, "%") {
+				printed.Words = append(printed.Words, word)
+			}
+		}
+		s.piped[to] = &Word{Value: strings.ReplaceAll(printed.Text(), `\n`, "\n")}
+	}
 }
 
 func (s *Script) redirect(r *syntax.Redirect) {

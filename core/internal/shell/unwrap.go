@@ -133,6 +133,8 @@ func (s *Script) interpreter(args []Word, input *Word, depth int) {
 		case inline && !strings.HasSuffix(args[i-1].Value, "o"): // not the value of -o
 			s.nested(arg.Value, depth)
 			return
+		case i == 0 && strings.Contains(arg.Value, ".") && !strings.HasPrefix(arg.Value, "/dev/"): // a script file, whose input is data
+			return
 		}
 	}
 	if input != nil {

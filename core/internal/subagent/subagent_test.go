@@ -166,6 +166,24 @@ func TestAWorktreeStaysOnlyIfItHasChanges(t *testing.T) {
 	}
 }
 
+func TestADenyRuleHoldsInEveryCheckout(t *testing.T) {
+	r := rig(t)
+	repository(r)
+	r.Settings.Permissions.Deny = []string{"fs_read(conf/prod.yml)"}
+	r.Reopen()
+	apart, err := stock.InWorktree(t.Context(), r.Host, "", func(string) {})
+	r.Must(err)
+	worktree, _ := apart.Folders()
+	for _, s := range []*core.Session{r.Session, apart} {
+		hidden := r.Hider(s.Context(t.Context()))
+		for _, root := range []string{r.Root, worktree} {
+			if !hidden(filepath.Join(root, "conf/prod.yml")) || hidden(filepath.Join(root, "conf/dev.yml")) {
+				t.Errorf("the rule does not hold in %s for the session in %s", root, s.Status().Root)
+			}
+		}
+	}
+}
+
 func TestASessionReturnsToItsWorktree(t *testing.T) {
 	r := rig(t, call("fs_write", `{"path":"a","content":"apart"}`), say(""), call("fs_read", `{"path":"a"}`))
 	repository(r)

@@ -31,7 +31,7 @@ var changing sync.Mutex
 // Create checks out the last commit of the work tree at from, and raises [event.WorktreeCreated].
 func Create(ctx context.Context, h *core.Host, from string) (t *Tree, err error) {
 	name := strings.ToLower(rand.Text()[:8])
-	t = &Tree{Path: filepath.Join(h.Project().Home, "worktrees", h.Project().Key(), name), Branch: "kcode/" + name, from: from, environ: h.Environ()}
+	t = &Tree{Path: filepath.Join(h.Project().WorktreeDir(), name), Branch: "kcode/" + name, from: from, environ: h.Environ()}
 	if t.base, err = t.git(ctx, from, "rev-parse", "--verify", "HEAD"); err != nil {
 		return nil, fmt.Errorf("a worktree needs a git repository with a commit: %w", err)
 	}
