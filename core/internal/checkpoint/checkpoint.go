@@ -25,8 +25,10 @@ const recordVersion = 1
 type record struct {
 	Version int `json:"version"`
 	// Open says that a turn may change files from here on. The next record lists them, unless the turn is killed.
-	Open    bool     `json:"open,omitempty"`
-	Changes []change `json:"changes,omitempty"`
+	Open bool `json:"open,omitempty"`
+	// Snapshot names the content that lists the files as an open turn found them. It is deleted when the turn ends.
+	Snapshot string   `json:"snapshot,omitempty"`
+	Changes  []change `json:"changes,omitempty"`
 	// Left is where the conversation ended before an undo.
 	Left string `json:"left,omitempty"`
 }
@@ -49,6 +51,8 @@ type watch struct {
 	before  snapshot
 	err     error
 	touched bool
+	// saved is the name under which before is stored.
+	saved string
 }
 
 // Attach mounts the hooks, and /undo, /redo, /rewind and /diff. It returns a function that tells, as a
@@ -114,7 +118,14 @@ func (k *keeper) beforeCall(ctx context.Context, call *tool.Call) error {
 	if !first {
 		return nil
 	}
-	return store(core.SessionFrom(ctx), turnKind, record{Open: true})
+	s, saved := core.SessionFrom(ctx), ""
+	if w.err == nil {
+		saved = k.tracker(s.Status().Root).save(w.before, s.ID())
+	}
+	k.mu.Lock()
+	w.saved = saved
+	k.mu.Unlock()
+	return store(s, turnKind, record{Open: true, Snapshot: saved})
 }
 
 func (k *keeper) end(ctx context.Context, s *core.Session) error {
@@ -145,7 +156,13 @@ func (k *keeper) end(ctx context.Context, s *core.Session) error {
 	for _, c := range changes {
 		t.touch(c.Before.Content)
 	}
-	return store(s, turnKind, record{Changes: changes})
+	if err := store(s, turnKind, record{Changes: changes}); err != nil {
+		return err
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	t.discard(w.saved)
+	return nil
 }
 
 func store(s *core.Session, kind string, r record) error {
@@ -190,9 +207,46 @@ func (k *keeper) unrecorded(s *core.Session, entries []core.Entry) string {
 	return ""
 }
 
-// net returns the overall change of the turns among entries, and the files that somebody else changed between them.
-func net(entries []core.Entry) (changes []change, interleaved map[string]bool, err error) {
-	at, interleaved := map[string]int{}, map[string]bool{}
+// killed returns the index and the saved snapshot of the first turn among entries that never listed its changes.
+func killed(entries []core.Entry) (at int, saved string) {
+	at = -1
+	for i, e := range entries {
+		if e.Type != core.CustomEntry || e.Kind != turnKind {
+			continue
+		}
+		if r, _ := read(e); !r.Open { // net reports what cannot be read
+			at, saved = -1, ""
+		} else if at >= 0 {
+			break
+		} else {
+			at, saved = i, r.Snapshot
+		}
+	}
+	return at, saved
+}
+
+// toUndo is net, and takes for a killed turn's changes all that differs from when it began. Somebody
+// else may have made any of those. gap says what is still not known.
+func (k *keeper) toUndo(ctx context.Context, s *core.Session, entries []core.Entry) (changes []change, interleaved map[string]bool, gap string, err error) {
+	at, saved := killed(entries)
+	since, known := k.tracker(s.Status().Root).since(ctx, saved)
+	if !known {
+		changes, interleaved, err = net(entries)
+		return changes, interleaved, k.unrecorded(s, entries), err
+	}
+	if changes, interleaved, err = net(entries[:at], since...); err != nil {
+		return nil, nil, "", err
+	}
+	for _, c := range since {
+		interleaved[c.Path] = true
+	}
+	return changes, interleaved, "", nil
+}
+
+// net returns the overall change of the turns among entries and then of later, and the files that
+// somebody else changed between them.
+func net(entries []core.Entry, later ...change) (changes []change, interleaved map[string]bool, err error) {
+	var all []change
 	for _, e := range entries {
 		if e.Type != core.CustomEntry || e.Kind != turnKind {
 			continue
@@ -201,13 +255,15 @@ func net(entries []core.Entry) (changes []change, interleaved map[string]bool, e
 		if err != nil {
 			return nil, nil, err
 		}
-		for _, c := range r.Changes {
-			if i, again := at[c.Path]; again {
-				interleaved[c.Path] = interleaved[c.Path] || changes[i].After != c.Before
-				changes[i].After = c.After
-			} else {
-				at[c.Path], changes = len(changes), append(changes, c)
-			}
+		all = append(all, r.Changes...)
+	}
+	at, interleaved := map[string]int{}, map[string]bool{}
+	for _, c := range append(all, later...) {
+		if i, again := at[c.Path]; again {
+			interleaved[c.Path] = interleaved[c.Path] || changes[i].After != c.Before
+			changes[i].After = c.After
+		} else {
+			at[c.Path], changes = len(changes), append(changes, c)
 		}
 	}
 	return slices.DeleteFunc(changes, func(c change) bool { return c.Before == c.After }), interleaved, nil

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -31,6 +32,36 @@ func (t *tracker) writeIndex() {
 	if os.MkdirAll(t.dir, 0o700) == nil {
 		_ = atomic.WriteFile(t.indexFile(), bytes.NewReader(encodeIndex(t.last)))
 	}
+}
+
+// save stores a snapshot as a content of its own, for the case that a session's turn is killed. It
+// returns the name, or "" if that failed.
+func (t *tracker) save(s snapshot, session string) string {
+	data := append(encodeIndex(s), session...) // so that no other session discards it
+	if name := nameOf(data); t.put(name, data) == nil {
+		return name
+	}
+	return ""
+}
+
+func (t *tracker) discard(saved string) {
+	if saved != "" {
+		os.Remove(filepath.Join(t.dir, saved)) // else it expires
+	}
+}
+
+// since returns how the files differ from a saved snapshot, if that can still be told.
+func (t *tracker) since(ctx context.Context, saved string) (changes []change, known bool) {
+	if saved == "" {
+		return nil, false
+	}
+	data, err := t.get(ctx, saved)
+	if err != nil {
+		return nil, false
+	}
+	before := decodeIndex(string(data))
+	now, err := t.take(ctx, before)
+	return between(before, now), err == nil
 }
 
 // encodeIndex writes each file's mode, size, time, content and path, with tabs between and a NUL after.

@@ -13,7 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/plain"
 )
 
-const noFiles = "No files were changed."
+const noFiles, changedSince = "No files were changed.", "changed since that turn"
 
 // prompts returns the indexes of the entries that began turns, the latest first.
 func prompts(entries []core.Entry) []int {
@@ -61,11 +61,15 @@ func outcome(out core.Output, err error) (core.Output, error) {
 }
 
 func (k *keeper) goBack(ctx context.Context, s *core.Session, entries []core.Entry, at int, choice string) (core.Output, error) {
-	changes, interleaved, err := net(entries[at:])
+	changes, interleaved, gap, err := k.toUndo(ctx, s, entries[at:])
 	if err != nil {
 		return core.Output{}, err
 	}
-	r, err := k.plan(ctx, s, changes, interleaved, choice)
+	why := changedSince
+	if i, _ := killed(entries[at:]); i >= 0 && gap == "" {
+		why = "changed in a turn that was killed, or since"
+	}
+	r, err := k.plan(ctx, s, changes, interleaved, choice, why)
 	if err == nil {
 		err = s.Branch(entries[at].Parent)
 	}
@@ -75,7 +79,7 @@ func (k *keeper) goBack(ctx context.Context, s *core.Session, entries []core.Ent
 	done, report := r.apply(ctx)
 	err = store(s, undoKind, record{Changes: done, Left: entries[len(entries)-1].ID})
 	prompt := entries[at].Text
-	report = cmp.Or(strings.TrimSpace(report+k.unrecorded(s, entries[at:])), noFiles)
+	report = cmp.Or(strings.TrimSpace(report+gap), noFiles)
 	return core.Output{Text: "Went back to before " + plain.Code(plain.Clip(prompt, 60)) + ". " + report + "\n\n/redo brings it back.", Draft: prompt}, err
 }
 
@@ -90,7 +94,7 @@ func (k *keeper) redo(ctx context.Context, s *core.Session, choice string) (core
 		if err != nil {
 			return core.Output{}, err
 		}
-		r, err := k.plan(ctx, s, undone.Changes, nil, choice)
+		r, err := k.plan(ctx, s, undone.Changes, nil, choice, changedSince)
 		if err == nil {
 			err = s.Branch(undone.Left)
 		}
@@ -104,7 +108,8 @@ func (k *keeper) redo(ctx context.Context, s *core.Session, choice string) (core
 }
 
 // plan works out how to reverse changes, and asks before it would overwrite somebody else's.
-func (k *keeper) plan(ctx context.Context, s *core.Session, changes []change, interleaved map[string]bool, choice string) (*reversal, error) {
+// why ends the sentence that says so of some files.
+func (k *keeper) plan(ctx context.Context, s *core.Session, changes []change, interleaved map[string]bool, choice, why string) (*reversal, error) {
 	if choice = strings.ToLower(strings.TrimSpace(choice)); !slices.Contains([]string{"", "keep", "force"}, choice) {
 		return nil, fmt.Errorf("%q is neither keep nor force, which say what to do with files that you have changed since", choice)
 	}
@@ -123,7 +128,7 @@ func (k *keeper) plan(ctx context.Context, s *core.Session, changes []change, in
 		}
 	}
 	if len(theirs) > 0 && choice == "" {
-		if choice, err = k.askAbout(ctx, theirs); err != nil {
+		if choice, err = k.askAbout(ctx, theirs, why); err != nil {
 			return nil, err
 		}
 	}
@@ -135,12 +140,12 @@ func (k *keeper) plan(ctx context.Context, s *core.Session, changes []change, in
 	return r, nil
 }
 
-func (k *keeper) askAbout(ctx context.Context, paths []string) (string, error) {
+func (k *keeper) askAbout(ctx context.Context, paths []string, why string) (string, error) {
 	names := shortList(paths, plain.Line)
 	if !k.host.Attended(ctx) {
-		return "", fmt.Errorf("%s changed since, so nothing was done; add keep to leave that as it is, or force to overwrite it", names)
+		return "", fmt.Errorf("%s %s, so nothing was done; add keep to leave that as it is, or force to overwrite it", names, why)
 	}
-	answer, err := k.host.Ask(ctx, core.Dialog{Kind: core.Select, Title: "Changed since that turn", Message: names, Items: []core.Item{
+	answer, err := k.host.Ask(ctx, core.Dialog{Kind: core.Select, Title: strings.ToUpper(why[:1]) + why[1:], Message: names, Items: []core.Item{
 		{Label: "Keep these as they are", Detail: "and restore the rest"},
 		{Label: "Overwrite them"},
 	}})

@@ -157,7 +157,7 @@ func TestUndoDoesNotWriteThroughALink(t *testing.T) {
 	r.Has(r.Read("d/f"), "(missing)")
 }
 
-func TestUndoSaysThatAKilledTurnsFilesStay(t *testing.T) {
+func TestUndoSaysWhenAKilledTurnsSnapshotIsGone(t *testing.T) {
 	r := rig(t)
 	turn(r, "echo one >a")
 	path := r.Session.Status().Path
@@ -174,6 +174,33 @@ func TestUndoSaysThatAKilledTurnsFilesStay(t *testing.T) {
 	r.Has(r.Say("/diff").Output.Text, "+one", "before kcode could record")
 	r.Has(r.Say("/undo").Output.Text, "before kcode could record", "!No files")
 	r.Has(r.Say("/undo").Output.Text, "Removed `a`.\n")
+}
+
+func TestAKilledTurnIsUndoneOnceTheUserAgrees(t *testing.T) {
+	r := rig(t)
+	turn(r, "echo one >a")
+	var atKill map[string]string
+	r.Model.Add(scripted.Call("bash", `{"command":"echo two >a; echo two >b"}`), scripted.Func(func(*model.Request) scripted.Step {
+		atKill = map[string]string{}
+		for path := range files(r.Home) {
+			data, _ := os.ReadFile(path)
+			atKill[path] = string(data)
+		}
+		return scripted.Say("never stored")
+	}))
+	r.Say("the killed one")
+	r.Must(r.Close())
+	for path, data := range atKill {
+		r.Write(path, data)
+	}
+	r.Reopen()
+	checkpoint.Attach(r.Host)
+	turn(r, "echo three >c")
+	_, err := r.Try("/rewind 2")
+	r.Has(fmt.Sprint(err)+r.Read("a"), "a, b, c changed in a turn that was killed", "two")
+	r.Has(r.Say("/rewind 2 force").Output.Text+r.Read("a"), "Restored `a`", "Removed `b`, `c`.\n", "one")
+	r.Has(r.Say("/redo").Output.Text+r.Read("a")+r.Read("c"), "two", "three")
+	r.Has(r.Say("/rewind 3 force").Output.Text, "Removed `a`, `b`, `c`.\n")
 }
 
 func TestStoredCheckpointsOpen(t *testing.T) {
