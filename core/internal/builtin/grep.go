@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/internal/ignore"
 	"kcode.invalid/kcode.git/core/internal/linematch"
 	"kcode.invalid/kcode.git/core/tool"
@@ -109,6 +110,7 @@ type batch struct {
 	files      []string
 	hits       []hit
 	unreadable int
+	err        error
 	done       chan struct{}
 }
 
@@ -130,18 +132,20 @@ func (q *query) searchTree(ctx context.Context, call tool.Call, t target, r *rep
 	group.Go(func() {
 		defer close(work)
 		defer close(ordered)
+		defer bug.Catch(&err, "grep")
 		err = f.batches(searching, call, func(b *batch) { ordered <- b; work <- b })
 	})
+	var failure error
 	for b := range ordered {
 		<-b.done
-		r.unreadable += b.unreadable
-		if r.add(b.hits); r.Truncated {
+		r.unreadable, failure = r.unreadable+b.unreadable, cmp.Or(failure, b.err)
+		if r.add(b.hits); r.Truncated || failure != nil {
 			stop()
 		}
 	}
 	group.Wait()
-	if r.Truncated {
-		return nil
+	if r.Truncated || failure != nil {
+		return failure
 	}
 	return cmp.Or(err, context.Cause(ctx))
 }
@@ -164,18 +168,23 @@ func (f filter) batches(ctx context.Context, call tool.Call, send func(*batch)) 
 
 func (s *searcher) serve(ctx context.Context, work <-chan *batch) {
 	for b := range work {
-		s.hits, s.size = nil, 0
-		for _, file := range b.files {
-			if ctx.Err() != nil || s.full() {
-				break
-			}
-			if _, unreadable := errors.AsType[*fs.PathError](s.file(ctx, file)); unreadable {
-				b.unreadable++
-			}
-		}
-		b.hits = s.hits
-		close(b.done)
+		s.batch(ctx, b)
 	}
+}
+
+func (s *searcher) batch(ctx context.Context, b *batch) {
+	defer close(b.done)
+	defer bug.Catch(&b.err, "grep")
+	s.hits, s.size = nil, 0
+	for _, file := range b.files {
+		if ctx.Err() != nil || s.full() {
+			break
+		}
+		if _, unreadable := errors.AsType[*fs.PathError](s.file(ctx, file)); unreadable {
+			b.unreadable++
+		}
+	}
+	b.hits = s.hits
 }
 
 // report is the result as it grows.

@@ -56,10 +56,11 @@ func (s *stream) Write(p []byte) (int, error) {
 	if o.watched {
 		_, _ = s.kept.Write(p)
 	}
+	n, err := o.unread.Write(p)
 	if o.progress != nil {
-		s.show(p)
+		s.show(p) // last, so that a listener's panic loses no output
 	}
-	return o.unread.Write(p)
+	return n, err
 }
 
 func (s *stream) show(p []byte) {

@@ -15,6 +15,8 @@ import (
 
 	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/permission"
+
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 func newTree(t *testing.T) *bench {
@@ -184,5 +186,20 @@ func BenchmarkGrep(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestAPanicInASearchIsAnError(t *testing.T) {
+	b := newBench(t)
+	b.put("a", strings.Repeat("x", 2*maxShownLine))
+	q, err := newQuery(grepArgs{Pattern: "x"})
+	b.must(err)
+	q.locate = nil // a worker needs it for a long line
+	inWalk := b.call
+	inWalk.Hidden = func(string) bool { panic("no") }
+	for _, call := range []tool.Call{b.call, inWalk} {
+		if err := q.searchTree(t.Context(), call, target{b.call.Root, "."}, &report{call: call, query: q}); err == nil || !strings.Contains(err.Error(), "grep has a bug") {
+			t.Error(err)
+		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"kcode.invalid/kcode.git/core/internal/bug"
 )
 
 const (
@@ -29,7 +31,7 @@ type Group struct {
 }
 
 // Start starts cmd, which must not come from [exec.CommandContext]. Its Stdout and Stderr are
-// written from separate goroutines until [Group.Done]; their errors are ignored.
+// written from separate goroutines until [Group.Done]; their errors and panics are ignored.
 func Start(cmd *exec.Cmd) (*Group, error) {
 	g := &Group{cmd: cmd, exited: make(chan struct{}), done: make(chan struct{}), killed: make(chan struct{})}
 	for _, output := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
@@ -42,7 +44,7 @@ func Start(cmd *exec.Cmd) (*Group, error) {
 			return nil, err
 		}
 		defer w.Close()
-		g.pipes = append(g.pipes, &pipe{file: r, to: *output, ended: make(chan struct{})})
+		g.pipes = append(g.pipes, &pipe{file: r, to: shielded{*output}, ended: make(chan struct{})})
 		*output = w
 	}
 	detach(cmd)
@@ -154,6 +156,17 @@ func (g *Group) Stop() {
 			<-g.done
 		}
 	})
+}
+
+// shielded keeps a writer's panic, on a goroutine that its owner cannot guard, from ending the process.
+type shielded struct{ to io.Writer }
+
+func (s shielded) Write(p []byte) (int, error) {
+	_ = bug.Run("a writer", func() error {
+		_, err := s.to.Write(p)
+		return err
+	})
+	return len(p), nil
 }
 
 // pipe carries one output of the group.

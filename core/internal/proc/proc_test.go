@@ -25,6 +25,18 @@ func TestRunDeliversAllOutputAndTheExitCode(t *testing.T) {
 	}
 }
 
+type panicking struct{}
+
+func (panicking) Write([]byte) (int, error) { panic("no") }
+
+func TestAWriterThatPanicsStopsNothing(t *testing.T) {
+	cmd := exec.Command("sh", "-c", "cat; exit 3")
+	cmd.Stdin, cmd.Stdout = strings.NewReader(strings.Repeat("x", 500_000)), panicking{}
+	if code, err := Run(t.Context(), cmd); code != 3 || err != nil {
+		t.Error(code, err)
+	}
+}
+
 func TestCancellingKillsEvenWhatIgnoresTheRequest(t *testing.T) {
 	cancelAndAwait(t, exec.Command("sh", "-c", `trap "" TERM; sleep 600 & echo >&3; sleep 600`))
 }
