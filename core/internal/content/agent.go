@@ -11,6 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/suggest"
+	"kcode.invalid/kcode.git/core/permission"
 )
 
 // agent refuses a file whose limits it cannot read, so that no agent runs without them.
@@ -37,6 +38,9 @@ func (l *loader) agent(path string, d document) (err error) {
 		return err
 	}
 	if err := l.agentTools(path, d, &a); err != nil {
+		return err
+	}
+	if err := permissions(d, &a); err != nil {
 		return err
 	}
 	if l.claim("agent", a.Name, path) {
@@ -85,6 +89,35 @@ func (l *loader) agentTools(path string, d document, a *core.Agent) error {
 	for _, name := range denied {
 		name, _, _ = strings.Cut(name, "(")
 		a.DeniedTools = append(a.DeniedTools, toolNames(name)...)
+	}
+	return nil
+}
+
+// permissions reads opencode's table, as in {edit: deny, bash: ask}. A tool with patterns is held to
+// the strictest of them, since an agent has a tool whole or not at all.
+func permissions(d document, a *core.Agent) error {
+	table, ok := d.fields["permission"].(map[string]any)
+	if !ok && d.fields["permission"] != nil {
+		table = map[string]any{"*": d.fields["permission"]}
+	}
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		effects := []any{table[name]}
+		if patterns, ok := table[name].(map[string]any); ok {
+			effects = slices.Collect(maps.Values(patterns))
+		}
+		for _, effect := range effects {
+			switch strings.ToLower(fmt.Sprint(effect)) {
+			case "allow":
+			case "ask":
+				a.Mode = string(permission.Mode(a.Mode).Within(permission.Default))
+			case "deny":
+				if a.DeniedTools = append(a.DeniedTools, toolNames(name)...); strings.EqualFold(name, "edit") {
+					a.DeniedTools = append(a.DeniedTools, "fs_write")
+				}
+			default:
+				return fmt.Errorf("its permission for %s is %q, but must be allow, ask or deny; a mode goes in permission_mode", name, fmt.Sprint(effect))
+			}
+		}
 	}
 	return nil
 }

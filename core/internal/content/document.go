@@ -32,8 +32,8 @@ func parseDocument(text string) (document, error) {
 	// The opening fence stays, as a blank line, so that YAML's line numbers are the file's.
 	lines[0] = ""
 	var raw map[string]any
-	err := yaml.Unmarshal([]byte(quoted(lines[:end], "argumenthint")), &raw)
-	if err != nil && yaml.Unmarshal([]byte(quoted(lines[:end], "argumenthint", "description")), &raw) != nil {
+	err := yaml.Unmarshal([]byte(quoted(lines[:end], false)), &raw)
+	if err != nil && yaml.Unmarshal([]byte(quoted(lines[:end], true)), &raw) != nil {
 		return document{}, fmt.Errorf("its front matter is not YAML (%s); put values that hold : or # in quotes", strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	d := document{fields: map[string]any{}, body: strings.TrimSpace(strings.Join(lines[end+1:], "\n"))}
@@ -46,17 +46,33 @@ func parseDocument(text string) (document, error) {
 	return d, nil
 }
 
-// quoted puts the values of the given keys in quotes. People write prose there, which is often not YAML.
-func quoted(lines []string, keys ...string) string {
+// quoted puts in quotes the prose that YAML would misread: a hint such as [file], and a description
+// that holds "#12" or starts on the next line. With all set it does so for any that is not properly quoted.
+func quoted(lines []string, all bool) string {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
 		key, value, _ := strings.Cut(line, ":")
-		if value = strings.TrimSpace(value); value != "" && !strings.ContainsAny(value[:1], `"'|>`) && slices.Contains(keys, fold(key)) {
+		hint := fold(key) == "argumenthint"
+		if !hint && fold(key) != "description" {
+			continue
+		}
+		end := i + 1
+		for ; end < len(lines) && (lines[end] == "" || strings.ContainsAny(lines[end][:1], " \t")); end++ {
+			value += " " + strings.TrimSpace(lines[end])
+		}
+		if value = strings.TrimSpace(value); value == "" || strings.ContainsAny(value[:1], "|>") {
+			continue
+		}
+		bare := !strings.ContainsAny(value[:1], `"'`)
+		if bare && (hint || strings.TrimSpace(line) == key+":" || strings.Count(value, " #") > strings.Count(value, " # ")) || all && (bare || !isYAML(value)) {
+			clear(lines[i:end])
 			lines[i] = key + ": " + strconv.Quote(value)
 		}
 	}
 	return strings.Join(lines, "\n")
 }
+
+func isYAML(value string) bool { return yaml.Unmarshal([]byte("key: "+value), new(any)) == nil }
 
 func fold(key string) string {
 	return strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(key))

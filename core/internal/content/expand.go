@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 )
 
 var places = sync.OnceValue(func() *regexp.Regexp {
@@ -107,18 +108,40 @@ func openQuote(text string) string {
 	return quote
 }
 
-// words splits at spaces, but keeps a quoted phrase whole. A lone quote, as in "don't", is a letter.
+// words splits text as a shell does, but for what prose and paths need: an apostrophe within a word, a
+// quote that is not closed, and a backslash before anything but a space or a quote are letters.
 func words(text string) []string {
 	var found []string
 	for text = strings.TrimSpace(text); text != ""; text = strings.TrimSpace(text) {
-		if quote := text[:1]; quote == `"` || quote == "'" {
-			if phrase, rest, closed := strings.Cut(text[1:], quote); closed {
-				found, text = append(found, phrase), rest
-				continue
+		var word strings.Builder
+		for text != "" {
+			r, size := utf8.DecodeRuneInString(text)
+			if unicode.IsSpace(r) {
+				break
 			}
+			piece, rest := text[:size], text[size:]
+			if r == '\\' && rest != "" && strings.ContainsAny(rest[:1], ` "'`) {
+				piece, rest = rest[:1], rest[1:]
+			} else if r == '"' || r == '\'' && (word.Len() == 0 || strings.HasSuffix(word.String(), "=")) {
+				if phrase, after, closed := cutPhrase(rest, piece); closed {
+					piece, rest = phrase, after
+				}
+			}
+			word.WriteString(piece)
+			text = rest
 		}
-		end := strings.IndexFunc(text+" ", unicode.IsSpace)
-		found, text = append(found, text[:end]), text[end:]
+		found = append(found, word.String())
 	}
 	return found
+}
+
+// cutPhrase cuts text at its closing quote. Between double quotes, \" is one more.
+func cutPhrase(text, quote string) (phrase, rest string, closed bool) {
+	for {
+		var piece string
+		if piece, text, closed = strings.Cut(text, quote); !closed || quote == "'" || !strings.HasSuffix(piece, `\`) || !strings.Contains(text, quote) {
+			return phrase + piece, text, closed
+		}
+		phrase += piece[:len(piece)-1] + quote
+	}
 }

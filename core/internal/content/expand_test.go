@@ -13,6 +13,10 @@ func TestExpand(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Fix $ARGUMENTS now", `a  "b c"`, `Fix a  "b c" now`},
 		{"$2 then $1, not $3.", `a "b c"`, "b c then a, not $3."},
+		{"$1|$2|$3", `--m="a b" c\ d --n='e f'`, "--m=a b|c d|--n=e f"},
+		{"$1|$2|$3|$4", `"a\"b" it's "c"d John's`, `a"b|it's|cd|John's`},
+		{"$1|$2|$3|$4", `C:\a\b "" "D:\" é`, `C:\a\b||D:\|é`},
+		{"$1|$2", `5" nail`, `5"|nail`},
 		{"$0 then $1", "a b", "a then b"},
 		{"$ARGUMENTS[1] $@ ${@:2}", "a b c", "b a b c b c"},
 		{"No place", "a b", "No place\n\na b"},

@@ -73,3 +73,30 @@ func TestOnlyTheUsersOwnCommandsAllowTools(t *testing.T) {
 	_, err := r.Try("/theirs")
 	r.Has(fmt.Sprint(err), "denied")
 }
+
+func TestADescriptionMayBeProse(t *testing.T) {
+	r := hosttest.New(t)
+	for written, want := range map[string]string{
+		"Use when: a thing\n  goes on: here": "Use when: a thing goes on: here",
+		`"Quoted" at first: yes`:             `"Quoted" at first: yes`,
+		"Fix issue #12 fast":                 "Fix issue #12 fast",
+		"Short # a comment":                  "Short",
+		"\n  Use when: asked":                "Use when: asked",
+		">-\n  Folded: #1\n\n  text":         "Folded: #1 text",
+		`"In: quotes #1"`:                    "In: quotes #1",
+	} {
+		r.Write("agents/a.md", "---\ndescription: "+written+"\ntools: grep\n---\nx")
+		ext, problems := content.Load(r.Root)
+		if len(problems) > 0 || ext.Agents[0].Description != want || len(ext.Agents[0].Tools) != 1 {
+			t.Errorf("%q: %+v, %v", written, ext.Agents, problems)
+		}
+	}
+}
+
+func TestAnAgentKeepsToItsPermissionTable(t *testing.T) {
+	r := hosttest.New(t)
+	r.Write("agents/a.md", "---\npermission:\n  edit: deny\n  webfetch: ask\n  grep: allow\n  bash: {\"*\": deny, \"ls\": allow}\n---\nx")
+	r.Write("agents/b.md", "---\npermission: plan\n---\nx")
+	ext, problems := content.Load(r.Root)
+	r.Has(fmt.Sprint(len(ext.Agents), ext.Agents[0].DeniedTools, ext.Agents[0].Mode, problems), "1 [bash job fs_edit fs_write]", "default", "b.md", "permission_mode")
+}
