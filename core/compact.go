@@ -123,6 +123,7 @@ func toKeep(window []Entry, budget int) []string {
 // and halves the size whenever a part is too much for the model.
 func (s *Session) summarise(ctx context.Context, modelName string, c *Compaction, size int) (summary string, err error) {
 	const smallestPart = 2000
+	halved := false
 	for rest := c.Transcript; rest != ""; {
 		part := rest[:min(len(rest), size)]
 		question := "<transcript>\n" + strings.ToValidUTF8(part, "") + "\n</transcript>\n\n" + c.Instruction
@@ -131,8 +132,8 @@ func (s *Session) summarise(ctx context.Context, modelName string, c *Compaction
 		}
 		answer, err := s.Consult(ctx, modelName, "You write summaries that let work go on.", question)
 		switch {
-		case errors.Is(err, model.ErrOverflow) && len(part) > smallestPart:
-			size = len(part) / 2
+		case errors.Is(err, model.ErrOverflow) && (len(part) > smallestPart || !halved):
+			size, halved = (len(part)+1)/2, true
 		case err != nil:
 			return "", err
 		case answer == "":

@@ -50,6 +50,14 @@ func TestASummaryThatOverflowsIsMadeInParts(t *testing.T) {
 	r.Has(r.Sent(), "SO FAR", "question", "!filler")
 }
 
+func TestEvenAShortSummaryIsTriedInParts(t *testing.T) {
+	r := hosttest.New(t, say("old reply"), fail(model.ErrOverflow), say("HALF"), say("WHOLE"))
+	r.Say("old prompt")
+	r.Must(r.Session.Compact(t.Context(), ""))
+	r.Say("new")
+	r.Has(r.Sent(), "WHOLE", "new", "!old")
+}
+
 func TestAFailedSummaryChangesNothingAndDoesNotLoop(t *testing.T) {
 	todo := sized(150_000, call("todo", `{"items":[]}`))
 	r := hosttest.New(t, say("old reply"), todo, say(" \n"), todo, say("finished"))

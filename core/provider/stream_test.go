@@ -268,6 +268,15 @@ func TestARefusedOptionIsDroppedForGood(t *testing.T) {
 	serve(t, "openai-chat", refuse(400, "max_tokens is wrong")).mustFail(t, 2, "max_tokens is wrong", "set max_output_tokens")
 }
 
+func TestAPromptThatFillsTheWindowKeepsItsOutputLimit(t *testing.T) {
+	for _, complaint := range []string{
+		"This model's maximum context length is 8192 tokens. However, you requested 9000 tokens (8000 in the messages, 1000 in the completion).",
+		"'max_tokens' is too large: 4096. This model's maximum context length is 32768 tokens and your request has 30000 input tokens",
+	} {
+		serve(t, "openai-chat", refuse(400, complaint), events(hello, finish)).mustFail(t, 1, "maximum context length")
+	}
+}
+
 func TestReasoningGoesBackAsTheServerWantsIt(t *testing.T) {
 	call := model.Block{Type: model.CallBlock, ID: "a", Name: "t"}
 	thinking := model.Block{Type: model.ThinkingBlock, Text: "hm", Replay: []byte(`{"field":"reasoning_content"}`)}

@@ -1,6 +1,10 @@
 package wire
 
-import "net/http"
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+)
 
 // Option is a set of the parts of a request that some servers refuse and that it can do without.
 type Option uint
@@ -42,7 +46,7 @@ func (t Target) uses(o Option) bool { return t.Refused&o == 0 }
 
 // Blames returns the options that the error may be about.
 func (e *Error) Blames() []Option {
-	if e.Status != http.StatusBadRequest && e.Status != http.StatusUnprocessableEntity || e.stale() {
+	if e.Status != http.StatusBadRequest && e.Status != http.StatusUnprocessableEntity || e.stale() || e.promptFillsWindow() {
 		return nil
 	}
 	var options []Option
@@ -52,4 +56,17 @@ func (e *Error) Blames() []Option {
 		}
 	}
 	return options
+}
+
+// promptFillsWindow reports whether the error counts a prompt that leaves under a fifth of the window.
+// Such an error names the output limit too, but doing without that would leave no room for a reply.
+func (e *Error) promptFillsWindow() bool {
+	count := func(pattern string) (n int) {
+		if match := regexp.MustCompile(pattern).FindStringSubmatch(e.Message); match != nil {
+			n, _ = strconv.Atoi(match[1]) // one that is too large stays the largest
+		}
+		return n
+	}
+	window := count(`maximum context length is (\d+)`)
+	return window > 0 && count(`(\d+) (?:in the messages|input tokens|of text input)`) > window/5*4
 }
