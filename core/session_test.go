@@ -139,6 +139,17 @@ func TestTitlesSettingsAndTheList(t *testing.T) {
 	}
 }
 
+func TestAGivenTitleStandsForAnID(t *testing.T) {
+	r := hosttest.New(t)
+	r.Say("hello")
+	r.Must(errors.Join(r.Session.Rename("Release notes"), r.Close()))
+	entries, err := r.Store().Read("release notes")
+	r.Must(errors.Join(err, r.Store().Delete("Release notes")))
+	if _, err := r.Store().Latest(); len(entries) == 0 || !errors.Is(err, core.ErrNoSession) {
+		t.Errorf("read %d entries, and after deleting: %v", len(entries), err)
+	}
+}
+
 func TestNothingIsLostWhileTheDiskRefuses(t *testing.T) {
 	r := hosttest.New(t)
 	obstacle := r.Write(filepath.Join(r.Home, ".kcode/sessions"), "")

@@ -36,7 +36,8 @@ type SessionInfo struct {
 	Path    string    `json:"path"`
 }
 
-// Store is a project's saved sessions. Wherever it takes an ID, a unique start of one will do.
+// Store is a project's saved sessions. Wherever it takes an ID, a unique start of one will do,
+// and failing that a title that was given.
 type Store struct{ dir string }
 
 // NewStore returns the project's store. It reads nothing yet.
@@ -129,6 +130,9 @@ func (s Store) find(id string) (string, error) {
 	infos = slices.DeleteFunc(infos, func(info SessionInfo) bool { return id == "" || !strings.HasPrefix(info.ID, strings.ToUpper(id)) })
 	switch len(infos) {
 	case 0:
+		if titled, err := s.Titled(id); err == nil {
+			return titled, nil
+		}
 		return "", fmt.Errorf("%w in this project: %q; `kcode sessions list` shows them", ErrNoSession, id)
 	case 1:
 		return infos[0].ID, nil

@@ -108,7 +108,9 @@ func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 	}
 	if opts.File != "" {
 		file, err := tomlfile.Read(opts.File)
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("the settings file %s: %w", opts.File, fs.ErrNotExist)
+		} else if err != nil {
 			return nil, err
 		}
 		files = append(files, file)

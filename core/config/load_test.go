@@ -109,6 +109,13 @@ func TestUnknownAndGraphicalKeys(t *testing.T) {
 	}
 }
 
+func TestAKeyInTheWrongTableIsToldItsPlace(t *testing.T) {
+	_, warnings, err := load(t, false, config.Options{}, "deny = ['bash']\n[providers.local]\ndefault_model = 'local/m'")
+	if text := fmt.Sprint(warnings); err != nil || !strings.Contains(text, `"deny"; it belongs under [permissions]`) || !strings.Contains(text, `.default_model"; it belongs at the top`) {
+		t.Error(warnings, err)
+	}
+}
+
 func TestTheDefaultsShowEveryKey(t *testing.T) {
 	var visit func(reflect.Type)
 	visit = func(typ reflect.Type) {

@@ -1,6 +1,7 @@
 package tomlfile
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -30,13 +31,14 @@ type Unknown struct {
 // keys ignore case. Beside `toml:"name"`, a field's tag may hold `enum:"a,b"`, `min:"1"` and, for a
 // list that is added to and not replaced, `merge:"add"`. A [time.Duration] is written as "30s".
 func (f *File) Decode(v any) ([]Unknown, error) {
-	d := decoder{file: f}
+	d := decoder{file: f, root: reflect.TypeOf(v).Elem()}
 	err := d.assign(reflect.ValueOf(v).Elem(), "", f.Root, nil)
 	return d.unknown, err
 }
 
 type decoder struct {
 	file    *File
+	root    reflect.Type
 	unknown []Unknown
 }
 
@@ -105,18 +107,14 @@ func (d *decoder) table(to reflect.Value, table map[string]any, path []any) erro
 }
 
 func (d *decoder) fields(to reflect.Value, table map[string]any, keys []string, path []any) error {
-	names := make([]string, to.NumField())
-	for i := range names {
-		names[i], _, _ = strings.Cut(to.Type().Field(i).Tag.Get("toml"), ",")
-		names[i] = strings.TrimPrefix(names[i], "-")
-	}
+	names := keysOf(to.Type())
 	seen := make([]string, len(names))
 	for _, key := range keys {
 		at := append(slices.Clip(path), key)
 		i := slices.IndexFunc(names, func(name string) bool { return name != "" && strings.EqualFold(name, key) })
 		if i < 0 {
 			d.unknown = append(d.unknown, Unknown{dotted(at), func() string {
-				return fmt.Sprintf("%s: unknown key %q%s", d.file.Where(at...), dotted(at), suggest.Hint(key, names))
+				return fmt.Sprintf("%s: unknown key %q%s", d.file.Where(at...), dotted(at), cmp.Or(suggest.Hint(key, names), misplaced(d.root, key)))
 			}})
 			continue
 		}
@@ -129,6 +127,36 @@ func (d *decoder) fields(to reflect.Value, table map[string]any, keys []string, 
 		}
 	}
 	return nil
+}
+
+// keysOf returns the key of each field of a struct, or "" where it has none.
+func keysOf(t reflect.Type) []string {
+	names := make([]string, t.NumField())
+	for i := range names {
+		names[i], _, _ = strings.Cut(t.Field(i).Tag.Get("toml"), ",")
+		names[i] = strings.TrimPrefix(names[i], "-")
+	}
+	return names
+}
+
+// misplaced says where a key belongs, if that is one place: a line added to a file's end lands in its last table.
+func misplaced(root reflect.Type, key string) string {
+	if root.Kind() != reflect.Struct || key == "" {
+		return ""
+	}
+	is := func(name string) bool { return strings.EqualFold(name, key) }
+	var places []string
+	for i, name := range keysOf(root) {
+		if table := root.Field(i).Type; is(name) {
+			places = append(places, "at the top of the file, before any [table]")
+		} else if name != "" && table.Kind() == reflect.Struct && slices.ContainsFunc(keysOf(table), is) {
+			places = append(places, "under ["+name+"]")
+		}
+	}
+	if len(places) != 1 {
+		return ""
+	}
+	return "; it belongs " + places[0]
 }
 
 func (d *decoder) list(to reflect.Value, tag reflect.StructTag, items []any, path []any) error {

@@ -45,7 +45,8 @@ func Parse(name string, data []byte) (*File, error) {
 	f := &File{Name: name, text: string(data)}
 	_, err := toml.Decode(f.text, &f.Root)
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-		return nil, fmt.Errorf("%s:%d: %s%s", name, syntax.Position.Line, syntax.Message, advice(syntax.Message))
+		message := strings.Replace(syntax.Message, `got '\x00'`, "got the end of the file", 1)
+		return nil, fmt.Errorf("%s:%d: %s%s", name, syntax.Position.Line, message, advice(syntax.Message))
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -69,10 +71,18 @@ func (a *app) checkConfig() error {
 		say("warning", warning)
 	}
 	problems := a.configProblems(cfg)
-	if err := provider.Open(cfg, a.found.Home, a.getenv).Check(cfg.DefaultModel); errors.Is(err, provider.ErrNoKey) {
-		say("warning", err.Error())
-	} else if err != nil {
-		problems = append(problems, err)
+	providers := provider.Open(cfg, a.found.Home, a.getenv)
+	usual := providers.Check(cfg.DefaultModel)
+	if errors.Is(usual, provider.ErrNoKey) {
+		say("warning", usual.Error())
+	} else if usual != nil {
+		problems = append(problems, usual)
+	}
+	// The others stop kcode only once they are chosen.
+	for _, name := range slices.Sorted(maps.Keys(cfg.Providers)) {
+		if err := providers.Check(name + "/any"); err != nil && (usual == nil || err.Error() != usual.Error()) {
+			say("warning", err.Error())
+		}
 	}
 	if err := errors.Join(problems...); err != nil {
 		return usage(err)
