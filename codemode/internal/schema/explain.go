@@ -9,7 +9,7 @@ import (
 const maxRule = 600
 
 // explain turns the validator's chain of "validating SCHEMA-PATH" errors into "FIELD: RULE".
-func explain(err error) string {
+func explain(err error, written *strings.Replacer) string {
 	field, parent := "", "root"
 	for inner := errors.Unwrap(err); inner != nil; err, inner = inner, errors.Unwrap(inner) {
 		path := strings.TrimSuffix(strings.TrimPrefix(err.Error(), "validating "), ": "+inner.Error())
@@ -22,7 +22,7 @@ func explain(err error) string {
 		}
 		parent = path
 	}
-	rule := wordRule(err.Error())
+	rule := wordRule(written.Replace(err.Error()))
 	if field == "" {
 		return rule
 	}
@@ -59,7 +59,7 @@ func wordRule(rule string) string {
 	case "not":
 		rule = "not: the schema rules this value out"
 	}
-	rule = strings.NewReplacer("<invalid reflect.Value>", "null", ".000000", "", "/1 is ", " is ").Replace(rule)
+	rule = strings.NewReplacer("<invalid reflect.Value>", "null", "<nil>", "null", ".000000", "", "/1 is ", " is ").Replace(rule)
 	if len(rule) > maxRule {
 		rule = strings.ToValidUTF8(rule[:maxRule/2]+"…"+rule[len(rule)-maxRule/2:], "")
 	}

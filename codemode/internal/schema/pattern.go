@@ -1,48 +1,167 @@
 package schema
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf16"
 )
+
+const escapeSyntax = `\\(?:u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|u[[:xdigit:]]{4}|u\{[[:xdigit:]]+\}|c[A-Za-z]|[pP]\{\w+=|(?s:.))`
 
 var (
 	// escape matches each escape, so that an escaped backslash is never taken for the start of one.
-	escape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\(?:u[[:xdigit:]]{4}|u\{[[:xdigit:]]+\}|.)`) })
-	// beyondGo matches what ECMAScript has and Go's linear-time matcher lacks: lookaround, back
-	// references, and counts that Go refuses as too large.
-	beyondGo = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(\?<?[=!]|\\[1-9k]|\{[0-9]*,?[0-9]{2,}\}|\\[pP]\{`) })
+	escape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(escapeSyntax) })
+	// token matches an escape, a whole class, or one character.
+	token = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(escapeSyntax + `|(?s)\[(?:\^\]\]|(?:\\.|[^\\\]])*\])|.`)
+	})
+	// beyondGo matches what other dialects have and Go's linear-time matcher lacks: lookaround, back
+	// references, some properties, and counts that Go refuses as too large.
+	beyondGo = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\(\?<?[=!]|\\[1-9kZ]|\{[0-9]*,?[0-9]{2,}\}|\\[pP]\{[^Z]`)
+	})
 )
 
-// rewritePatterns respells ECMAScript patterns for Go. A "pattern" that Go cannot express is dropped
-// rather than costing the whole tool: common libraries use lookahead for every e-mail address.
-func rewritePatterns(s object) {
+// rewritePatterns respells ECMAScript patterns for Go. One that Go cannot express is skipped rather
+// than costing the whole tool.
+func (r *rewriter) rewritePatterns(s object) {
 	if pattern, ok := s["pattern"].(string); ok {
-		pattern = goPattern(pattern)
-		s["pattern"] = pattern
-		if beyondGo().MatchString(pattern) {
-			if _, err := regexp.Compile(pattern); err != nil {
-				delete(s, "pattern")
-			}
-		}
+		r.rewritePattern(s, pattern)
 	}
-	if members, ok := s["patternProperties"].(object); ok {
-		for pattern, member := range maps.Clone(members) {
-			delete(members, pattern)
-			members[goPattern(pattern)] = member
+	members, _ := s["patternProperties"].(object)
+	for pattern, member := range maps.Clone(members) {
+		delete(members, pattern)
+		if respelt := goPattern(pattern); !inexpressible(respelt) {
+			members[respelt] = member
+		} else {
+			r.skip(s, "additionalProperties", "unevaluatedProperties")
 		}
 	}
 }
 
+// rewritePattern makes each lookahead at the start, as in common patterns for e-mail addresses and
+// passwords, a rule of its own.
+func (r *rewriter) rewritePattern(s object, written string) {
+	ahead, rest := leadingLookaheads(goPattern(written))
+	rules, _ := s["allOf"].([]any)
+	for _, group := range ahead {
+		switch test := "^(?:" + group[len("(?="):]; {
+		case inexpressible(test):
+			r.skip(s)
+		case group[2] == '=':
+			rules = append(rules, object{"pattern": r.standIn(test, written)})
+		default:
+			rules = append(rules, object{"if": object{"pattern": test}, "then": object{"pattern": r.standIn(never, written)}})
+		}
+	}
+	if len(rules) > 0 {
+		s["allOf"] = rules
+	}
+	if inexpressible(rest) {
+		r.skip(s, "pattern")
+	} else if rest != written {
+		s["pattern"] = r.standIn(rest, written)
+	}
+}
+
+// never matches no text.
+const never = `\z.`
+
+// standIn returns a pattern that matches as respelt does, and that errors quote as it was written.
+func (r *rewriter) standIn(respelt, written string) string {
+	unique := fmt.Sprintf("%s|%s%d", respelt, never, len(r.written))
+	r.written = append(r.written, strconv.Quote(unique), strconv.Quote(written))
+	return unique
+}
+
+func inexpressible(pattern string) bool {
+	if !beyondGo().MatchString(pattern) {
+		return false
+	}
+	_, err := regexp.Compile(pattern)
+	return err != nil
+}
+
+// leadingLookaheads divides `^(?!a)(?=b)c` into its two groups and `^c`.
+func leadingLookaheads(pattern string) (groups []string, rest string) {
+	opens := func(text string) bool { return strings.HasPrefix(text, "(?=") || strings.HasPrefix(text, "(?!") }
+	if !strings.HasPrefix(pattern, "^") || !opens(pattern[1:]) {
+		return nil, pattern
+	}
+	start, depth := 1, 0
+	for _, at := range token().FindAllStringIndex(pattern, -1) {
+		switch pattern[at[0]] {
+		case '(':
+			depth++
+		case ')':
+			if depth--; depth == 0 && opens(pattern[start:]) {
+				groups, start = append(groups, pattern[start:at[1]]), at[1]
+			}
+		case '|':
+			if depth == 0 { // the groups bind only one of the alternatives
+				return nil, pattern
+			}
+		}
+	}
+	if strings.IndexAny(pattern[start:], "?*+{") == 0 {
+		return nil, pattern
+	}
+	return groups, "^" + pattern[start:]
+}
+
+// spaces is the inside of a class for ECMAScript's \s. Go's has only five characters.
+const spaces = `\v\x{FEFF}\p{Z}\s`
+
 func goPattern(pattern string) string {
-	if !strings.Contains(pattern, `\u`) {
+	if !strings.Contains(pattern, `\`) && !strings.Contains(pattern, "[^]") {
 		return pattern
 	}
-	return escape().ReplaceAllStringFunc(pattern, func(match string) string {
-		if digits, ok := strings.CutPrefix(match, `\u`); ok && digits != "" {
-			return `\x{` + strings.Trim(digits, "{}") + `}`
+	return token().ReplaceAllStringFunc(pattern, func(text string) string {
+		switch {
+		case text == "[^]":
+			return `[\s\S]`
+		case text == `\s`:
+			return "[" + spaces + "]"
+		case text == `\S`:
+			return "[^" + spaces + "]"
+		case text[0] == '[':
+			return escape().ReplaceAllStringFunc(text, goClassEscape)
+		case text[0] == '\\' && len(text) > 1:
+			return goEscape(text)
 		}
-		return match
+		return text
 	})
+}
+
+func goClassEscape(text string) string {
+	switch text {
+	case `\s`:
+		return spaces
+	case `\b`:
+		return `\x08`
+	}
+	return goEscape(text)
+}
+
+func goEscape(text string) string {
+	var high, low rune
+	switch kind := text[1]; {
+	case kind > unicode.MaxASCII:
+		return text[1:]
+	case len(text) == 2:
+		return text
+	case kind == 'c':
+		return fmt.Sprintf(`\x%02x`, text[2]%32)
+	case kind != 'u': // Go names a script or a category without saying which it is
+		return text[:len(`\p{`)]
+	}
+	if _, err := fmt.Sscanf(text, `\u%4x\u%4x`, &high, &low); err == nil {
+		return fmt.Sprintf(`\x{%x}`, utf16.DecodeRune(high, low))
+	}
+	return `\x{` + strings.Trim(text[2:], "{}") + `}`
 }

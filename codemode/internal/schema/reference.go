@@ -1,10 +1,13 @@
 package schema
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -52,6 +55,44 @@ func (r *rewriter) target(uri *url.URL) any {
 	resource.Fragment, resource.RawFragment = "", ""
 	return At(r.named[resource.String()], uri.Fragment)
 }
+
+// adoptStrays makes a member of "$defs" of each schema that a reference finds under a root key that is
+// no keyword, such as OpenAPI's "components". Only what keywords hold gets to the validator.
+func adoptStrays(root object) error {
+	adopted, size := object{}, 0
+	for queue := []any{root}; len(queue) > 0; queue = queue[1:] {
+		s, _ := queue[0].(object)
+		for _, child := range children(s) {
+			queue = append(queue, child)
+		}
+		ref, _ := s["$ref"].(string)
+		pointer, _ := url.PathUnescape(ref)
+		steps := strings.Split(pointer, "/")
+		if len(steps) < 2 || steps[0] != "#" || slices.Contains(keywords(), steps[1]) || At(root, pointer[1:]) == nil {
+			continue
+		}
+		name := fmt.Sprintf("kcode-%x", pointer)
+		if s["$ref"] = "#/$defs/" + name; adopted[name] != nil {
+			continue
+		}
+		// It is copied because one stray may lie inside another.
+		text, _ := json.Marshal(At(root, pointer[1:])) // it was decoded from JSON
+		if size += len(text); size > maxStrayBytes {
+			return fmt.Errorf("its references outside $defs name more than %d bytes", maxStrayBytes)
+		}
+		var stray any
+		_ = json.Unmarshal(text, &stray)
+		adopted[name], queue = stray, append(queue, stray)
+	}
+	if len(adopted) > 0 {
+		own, _ := root["$defs"].(object)
+		maps.Copy(adopted, own)
+		root["$defs"] = adopted
+	}
+	return nil
+}
+
+const maxStrayBytes = 1 << 20
 
 // movedStore is the member of "$defs" that takes in a schema's "definitions".
 const movedStore = "kcode-definitions"

@@ -29,17 +29,32 @@ type rewriter struct {
 	refs  []reference
 	// twoStores holds the schemas that have both "$defs" and "definitions", by identity.
 	twoStores map[uintptr]object
+	// all holds every schema, and loose those that accept more than was written, by identity.
+	all   []object
+	loose map[uintptr]bool
+	// written pairs each respelt pattern with its original, both quoted.
+	written []string
 }
 
+// rootURI lets an "$id" be relative. Nothing is loaded from it.
+const rootURI = "schema://tool/"
+
 func (r *rewriter) rewriteRoot(root any) error {
-	r.named[""] = root
-	if err := r.rewrite(root, &url.URL{}, 0); err != nil {
+	r.named[rootURI] = root
+	base, _ := url.Parse(rootURI) // it is valid
+	if s, ok := root.(object); ok {
+		if err := adoptStrays(s); err != nil {
+			return err
+		}
+	}
+	if err := r.rewrite(root, base, 0); err != nil {
 		return err
 	}
 	if r.draft == draft2019 {
 		r.repointTuples()
 	}
 	r.mergeStores()
+	r.loosen()
 	return r.checkReferences()
 }
 
@@ -63,7 +78,6 @@ func (r *rewriter) rewrite(schema any, base *url.URL, depth int) error {
 	if r.draft == draft2019 {
 		rewrite2019(s, depth == 0 || s["$id"] != nil)
 	}
-	rewritePatterns(s)
 	if _, ok := s["$defs"].(object); ok && s["definitions"] != nil {
 		r.twoStores[identity(s)] = s
 	}
@@ -76,6 +90,9 @@ func (r *rewriter) rewrite(schema any, base *url.URL, depth int) error {
 			return err
 		}
 	}
+	r.rewritePatterns(s) // last, since the schemas that it adds are in Go's spelling already
+	r.rewriteNumbers(s)
+	r.all = append(r.all, s)
 	return nil
 }
 

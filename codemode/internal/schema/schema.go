@@ -27,6 +27,8 @@ const maxDepth = 64
 type Schema struct {
 	resolved *jsonschema.Resolved
 	hasRefs  bool
+	// written puts patterns back as the schema has them.
+	written *strings.Replacer
 }
 
 // Compile prepares a schema. One without "$schema" is draft-07. It loads no outside reference.
@@ -35,7 +37,7 @@ func Compile(raw []byte) (*Schema, error) {
 	if err := json.Unmarshal(raw, &root); err != nil {
 		return nil, err
 	}
-	r := &rewriter{draft: draft07, named: map[string]any{}, twoStores: map[uintptr]object{}}
+	r := &rewriter{draft: draft07, named: map[string]any{}, twoStores: map[uintptr]object{}, loose: map[uintptr]bool{}}
 	if object, ok := root.(map[string]any); ok {
 		var err error
 		if r.draft, err = draftOf(object["$schema"]); err != nil {
@@ -57,11 +59,11 @@ func Compile(raw []byte) (*Schema, error) {
 	if r.draft == draft07 {
 		parsed.Schema = draft07
 	}
-	resolved, err := parsed.Resolve(nil)
+	resolved, err := parsed.Resolve(&jsonschema.ResolveOptions{BaseURI: rootURI})
 	if err != nil {
 		return nil, err
 	}
-	return &Schema{resolved: resolved, hasRefs: len(r.refs) > 0}, nil
+	return &Schema{resolved: resolved, hasRefs: len(r.refs) > 0, written: strings.NewReplacer(r.written...)}, nil
 }
 
 func draftOf(declared any) (string, error) {
@@ -90,7 +92,7 @@ func (s *Schema) Validate(data []byte) error {
 		return fmt.Errorf("it is nested more than %d deep", maxDepth)
 	}
 	if err := s.resolved.Validate(value); err != nil {
-		return errors.New(explain(err))
+		return errors.New(explain(err, s.written))
 	}
 	return nil
 }

@@ -28,7 +28,24 @@ func TestValidate(t *testing.T) {
 		{"keywords keep their case", `{"type": "string", "$REF": "#", "AllOf": [{"$ref": "#"}]}`, `"x"`, `1`, `type`},
 		{"sloppy notes", `{"type": "string", "examples": "a", "description": null}`, `"x"`, `1`, `type`},
 		{"unicode escape", `{"pattern": "^[\\u00e0-\\u{ff}]+\\\\u0041$"}`, `"é\\u0041"`, `"e\\u0041"`, `pattern`},
-		{"lookahead is skipped", `{"pattern": "^(?!\\.)a", "maxLength": 2}`, `"ab"`, `"abc"`, `maxLength`},
+		{"leading lookaheads", `{"properties": {"to": {"pattern": "^(?!\\.)(?!.*\\.\\.)[a-z.]+@(a|b)$"}}}`, `{"to": "x.y@a"}`, `{"to": "x..y@a"}`,
+			`to: pattern: "x..y@a" does not match regular expression "^(?!\\.)(?!.*\\.\\.)[a-z.]+@(a|b)$"`},
+		{"a lookahead that must match", `{"items": {"pattern": "^(?=.*[)|])(?=.*\\d).{3}$"}}`, `["a)1", 5]`, `["a)b"]`, `(?=.*\\d)`},
+		{"the rest after a lookahead", `{"pattern": "^(?!a)..$"}`, `"ba"`, `"b"`, `"^(?!a)..$"`},
+		{"a lookahead in one alternative", `{"pattern": "^(?!a).$|^ab$", "maxLength": 2}`, `"ab"`, `"abc"`, `maxLength`},
+		{"lookbehind is skipped", `{"pattern": "(?<!b)a", "maxLength": 2}`, `"ab"`, `"abc"`, `maxLength`},
+		{"a skipped rule under not", `{"not": {"$ref": "#/$defs/a"}, "$defs": {"a": {"pattern": "(?<=b)a"}}, "maxLength": 2}`, `"a"`, `"abc"`, `maxLength`},
+		{"a skipped rule under oneOf", `{"oneOf": [{"type": "string", "pattern": "(?<!a)b"}, {"const": "a"}]}`, `"a"`, `1`, `no alternative`},
+		{"a skipped rule under if", `{"if": {"pattern": "(a)\\1"}, "then": false, "maxLength": 2}`, `"ab"`, `"abc"`, `maxLength`},
+		{"a skipped property pattern", `{"patternProperties": {"^(?!x-)": {}}, "additionalProperties": false, "required": ["a"]}`, `{"a": 1}`, `{}`, `required`},
+		{"ECMAScript's spaces", `{"pattern": "^\\s[\\s-]\\S$"}`, `"\u00a0\u3000a"`, `"  \u00a0"`, `"^\\s[\\s-]\\S$"`},
+		{"ECMAScript's escapes", `{"pattern": "^[^]\\cJ[\\b]\\é\\p{Script=Greek}\\ud83d\\ude00[^]]$"}`, `"\n\n\béα😀a"`, `"\n\n\béa😀a"`, `pattern`},
+		{"a decimal step", `{"items": [{"multipleOf": 0.01}, {"multipleOf": 0.25}]}`, `[19.99, 0.75]`, `[1, 0.3]`, `[1]: multipleOf`},
+		{"a huge count", `{"minLength": 1, "maxLength": 9007199254740991}`, `"a"`, `""`, `minLength`},
+		{"a relative id", `{"$id": "tool", "items": {"$ref": "row"}, "definitions": {"a": {"$id": "row", "type": "string"}}}`, `[""]`, `[1]`, `type`},
+		{"OpenAPI's components", `{"items": {"$ref": "#/components/a"}, "definitions": {}, "components": {"b": {"type": "string"},
+			"a": {"properties": {"b": {"$ref": "#/components/b"}, "c": {"$ref": "#/components/a/properties/b"}, "d": {"$ref": "#/components/a"}}}}}`,
+			`[{"b": "", "d": {"c": ""}}]`, `[{"d": {"c": 1}}]`, `c: type`},
 		{"a long value keeps its rule", `{"maxLength": 3}`, `"a"`, `"` + strings.Repeat("é", 5000) + `"`, `more than 3`},
 		{"draft-07 is the default", `{"items": [{"type": "string"}], "additionalItems": false}`, `["a"]`, `[1]`, `[0]: type`},
 		{"draft-07 dependencies", `{"$schema": "https://json-schema.org/draft-07/schema", "dependencies": {"a": ["b"]}}`, `{"a": 1, "b": 1}`, `{"a": 1}`, `["b"]`},
@@ -71,7 +88,7 @@ func TestUnusableSchemas(t *testing.T) {
 		`{"required": "a"}`:                                                         "required",
 		`{"$ref": "https://example.com/other"}`:                                     "names nothing",
 		`{"$ref": "#/$defs/gone"}`:                                                  "names nothing",
-		`{"$ref": "#/contentSchema", "contentSchema": {"$ref": "#/contentSchema"}}`: "names nothing",
+		`{"$ref": "#/contentSchema", "contentSchema": {"$ref": "#/contentSchema"}}`: "back to itself",
 		`{"items": [{"$id": "#a"}, {"$id": "#a"}]}`:                                 "two schemas",
 		`{"$ref": "#"}`:                                                             "back to itself",
 		`{` + is2019 + `"$recursiveRef": "#"}`:                                      "back to itself",
@@ -90,6 +107,7 @@ func FuzzValidate(f *testing.F) {
 	f.Add(`{"$id": "http://a/b", "items": {"$ref": "b#/definitions/a"}, "definitions": {"a": {"$id": "#x", "not": {"$ref": "#"}}}}`, `[[1]]`)
 	f.Add(`{`+is2019+`"$recursiveAnchor": true, "items": [{"$recursiveRef": "#"}], "pattern": "\\u0041"}`, `["A"]`)
 	f.Add(`{`+is2020+`"$dynamicAnchor": "a", "properties": {"a": {"anyOf": [{"$dynamicRef": "#a"}]}}}`, `{"a": {}}`)
+	f.Add(`{"oneOf": [{"pattern": "^(?!\\s)(?=[^])\\cJ(?<=a)"}, {"$ref": "#/parts/a"}], "parts": {"a": {"multipleOf": 0.1}}}`, `"a"`)
 	f.Fuzz(func(t *testing.T, schema, value string) {
 		if s, err := Compile([]byte(schema)); err == nil {
 			if err := s.Validate([]byte(value)); err != nil && err.Error() == "" {
