@@ -10,7 +10,6 @@ require (
 	github.com/google/uuid v1.6.0
 	kcode.invalid/kcode.git/core v0.0.0
 	modernc.org/quickjs v0.27.0
-	mvdan.cc/sh/v3 v3.15.0
 	pgregory.net/rapid v1.3.0
 )
 
@@ -35,6 +34,7 @@ require (
 	modernc.org/libquickjs v0.14.0 // indirect
 	modernc.org/mathutil v1.7.1 // indirect
 	modernc.org/memory v1.12.1 // indirect
+	mvdan.cc/sh/v3 v3.15.0 // indirect
 )
 
 replace kcode.invalid/kcode.git/core => ../core

@@ -101,7 +101,7 @@ func TestNewRefusesBeforeItWrites(t *testing.T) {
 	wantError(t, New(dir, "a", "x", &Options{License: "MIT"}), "--agent-plugin")
 	wantError(t, New(dir, "a", "x", &Options{AgentPlugin: true, PluginName: "A..b"}), `"a-b"`)
 	wantError(t, New(dir, "a", "x", &Options{AgentPlugin: true, SkillName: "../up"}), `"up"`)
-	for _, command := range []string{"a | b", "a && b", "a;", "a &", "a > f", "a < f", "a $(b)", "a \"`b`\"", "a\nb", "(a)"} {
+	for _, command := range []string{"a | b", "a && b", "a;", "a &", "a > f", "a < f", "a $(b)", "a \"`b`\""} {
 		wantError(t, New(dir, "a", command, nil), "without a shell")
 	}
 	wantError(t, New(dir, "a", "KEY=1 a", nil), "KEY")
@@ -120,6 +120,22 @@ func TestCommandWords(t *testing.T) {
 	want := []string{"-e", "TOKEN", "-e", "MODE=1", "a b", "c | $(d)", `e"\f`, "", "*", "${HOME}/x", "${A:-b}", here, "./absent"}
 	if s.Command != "run" || !slices.Equal(s.Args, want) || !maps.Equal(s.Env, map[string]string{"TOKEN": "${TOKEN}"}) {
 		t.Errorf("got %q", s)
+	}
+}
+
+func TestOnlyQuotesAndBackslashesAreSyntax(t *testing.T) {
+	for command, want := range map[string][]string{
+		"paint --colour #fff (x) {a,b}":   {"paint", "--colour", "#fff", "(x)", "{a,b}"},
+		"if ! $1 a$ '$A' \"$A/\\$B\" é\\": {"if", "!", "$1", "a$", "$A", "${A}/$B", `é\`},
+		" run \\\n  a\\\nb\r\n c=d\n":     {"run", "ab", "c=d"},
+	} {
+		if got, err := splitCommand(command); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, %v", command, got, err)
+		}
+	}
+	for command, want := range map[string]string{"'' a": "empty", `run "a`: "not closed", "run ${A:-$(b)}": "without a shell"} {
+		_, err := splitCommand(command)
+		wantError(t, err, want)
 	}
 }
 
