@@ -20,8 +20,8 @@ const (
 	// A changed list is read again after relistQuiet with no further change, or after relistLatest.
 	relistQuiet  = 300 * time.Millisecond
 	relistLatest = 3 * time.Second
-	// A connection resets the backoff once it has lasted this long or has answered a request.
-	// Otherwise a server that crashes just after its handshake would be restarted at full speed.
+	// Connecting resets the backoff, but for the connections in a row that neither lasted this long nor
+	// answered a request. Otherwise a server that crashes after its handshake would restart at full speed.
 	provenAfter = 5 * time.Second
 )
 
@@ -101,16 +101,31 @@ func (c *client) wait(ctx context.Context) error {
 func (c *client) run() {
 	defer close(c.done)
 	defer c.log.Close()
-	for failures := 0; c.ctx.Err() == nil; failures++ {
-		if c.serve() {
-			failures = 0
-		}
+	var record streak
+	for c.ctx.Err() == nil {
+		failures := record.add(c.serve())
 		select {
 		case <-time.After(backoff(c.opts.Settings.Reconnect, failures)):
 		case <-c.hurry:
 		case <-c.ctx.Done():
 		}
 	}
+}
+
+// streak counts the faults since a server was last sound.
+type streak struct{ failures, crashes int }
+
+// add notes how an attempt ended, and returns how many faults the next wait is for.
+func (s *streak) add(connected, proven bool) int {
+	if proven {
+		s.crashes = 0
+	}
+	if connected {
+		s.failures = s.crashes
+		s.crashes++
+	}
+	s.failures++
+	return s.failures - 1
 }
 
 // backoff doubles with each failure up to the limit, and varies by a fifth either way.
@@ -122,22 +137,22 @@ func backoff(r config.Reconnect, failures int) time.Duration {
 	return time.Duration(float64(min(delay, r.MaxDelay)) * (0.8 + 0.4*rand.Float64()))
 }
 
-// serve connects, stays until the connection is lost, and reports whether it was a sound one.
-func (c *client) serve() (proven bool) {
+// serve connects, stays until the connection is lost, and reports whether there was one, and a sound one.
+func (c *client) serve() (connected, proven bool) {
 	l, err := link.Dial(c.ctx, c.sdkClient(), c.server.endpoint(c.opts, c.log))
 	if err != nil {
 		c.settle(nil, Source{}, err)
-		return false
+		return false, false
 	}
 	defer l.Close()
 	source, err := c.list(l)
 	if c.settle(l, source, err); err != nil {
-		return false
+		return false, false
 	}
 	since := time.Now()
 	c.follow(l)
 	c.lost(l.Err())
-	return c.answered.Swap(false) || time.Since(since) > provenAfter
+	return true, c.answered.Swap(false) || time.Since(since) > provenAfter
 }
 
 // settle publishes the outcome of an attempt, then releases those who wait for it.

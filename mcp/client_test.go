@@ -13,6 +13,17 @@ import (
 	_ "kcode.invalid/kcode.git/mcp/internal/seeded"
 )
 
+func TestConnectingResetsTheBackoffUnlessTheServerKeepsCrashing(t *testing.T) {
+	var s streak
+	// f fails to connect, c connects and crashes, p connects and proves sound.
+	const attempts, want = "fffcfccpff", "0120112012"
+	for i, attempt := range attempts {
+		if got := s.add(attempt != 'f', attempt == 'p'); got != int(want[i]-'0') {
+			t.Errorf("after %s: %d faults, want %c", attempts[:i+1], got, want[i])
+		}
+	}
+}
+
 func TestBackoffDoublesWithinBounds(t *testing.T) {
 	settings := (*Options)(nil).withDefaults().Settings.Reconnect
 	seen := map[time.Duration]bool{}

@@ -148,7 +148,7 @@ func TestRemoteCallThatMayHaveRunIsNotRepeated(t *testing.T) {
 	}
 }
 
-func TestRedirectsNeverCarryHeadersToAnotherOrigin(t *testing.T) {
+func TestRedirectsNeverCarryHeadersToAnotherAddress(t *testing.T) {
 	t.Parallel()
 	handler := sdk.NewStreamableHTTPHandler(sdkServer(t, nil), nil)
 	elsewhere := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -159,6 +159,13 @@ func TestRedirectsNeverCarryHeadersToAnotherOrigin(t *testing.T) {
 	pool := connect(t, nil, mcp.Server{Name: "keyed", URL: web.URL, Headers: map[string]string{"X-Key": "k"}}, mcp.Server{Name: "open", URL: web.URL})
 	contains(t, pool.Catalog().Sources[0].Err, "redirects to "+elsewhere.URL)
 	call(t, pool, "open.echo", "{}")
+
+	shared := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		equal(t, r.URL.Path, "/mine")
+		http.Redirect(w, r, "/theirs", http.StatusTemporaryRedirect)
+	}))
+	pool = connect(t, nil, mcp.Server{Name: "keyed", URL: shared.URL + "/mine", Headers: map[string]string{"X-Key": "k"}})
+	contains(t, pool.Catalog().Sources[0].Err, "redirects to "+shared.URL+"/theirs")
 }
 
 func TestRemoteFaultsAreExplained(t *testing.T) {

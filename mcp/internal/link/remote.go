@@ -110,9 +110,10 @@ func (r *remote) attempt(req *http.Request, x *exchange, listening bool) (*http.
 	}
 	x.status.Store(int32(resp.StatusCode))
 	if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
-		if len(r.link.endpoint.Headers) > 0 && !r.own(to) {
+		// Python's servers send /mcp on to /mcp/. Any other address may be someone else's, even on this host.
+		if len(r.link.endpoint.Headers) > 0 && (!r.own(to) || strings.TrimSuffix(to.Path, "/") != strings.TrimSuffix(req.URL.Path, "/")) {
 			_ = resp.Body.Close()
-			return nil, fmt.Errorf("it redirects to %s://%s%s, and headers are not sent to another origin; configure that URL", to.Scheme, to.Host, to.Path)
+			return nil, fmt.Errorf("it redirects to %s://%s%s, and headers are not sent to another address; configure that URL", to.Scheme, to.Host, to.Path)
 		}
 		if resp.StatusCode == http.StatusTemporaryRedirect || resp.StatusCode == http.StatusPermanentRedirect {
 			x.sent.Add(-posts) // It is for the new address to act on.
