@@ -112,7 +112,10 @@ func mount(h *core.Host, limits Limits, opts AttachOptions) (_ *Engine, err erro
 	tools[0].Delegates = true
 	tools[0].Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		call.OnProgress = nil // the host shows the inner calls themselves
-		return run(ctx, call)
+		images := &album{}
+		result, err := run(context.WithValue(ctx, albumKey{}, images), call)
+		images.attach(&result)
+		return result, err
 	}
 	h.Mount(&core.Extension{Name: extensionName, Builtin: true, Tools: tools, Hooks: core.Hooks{Offer: a.offer}})
 	return a.engine, nil
@@ -141,7 +144,7 @@ func (a *agent) offer(_ *core.Session, tools []tool.Tool) []tool.Tool {
 		names = append(names, sourceOf(t))
 	}
 	tools = slices.Clone(tools)
-	tools[i].Description = a.engine.describe(names)
+	tools[i].Description = a.engine.describe(names, fmt.Sprintf(" You are shown the last %d images that the calls give, so do not return their data.", maxImages))
 	return slices.DeleteFunc(tools, func(t tool.Tool) bool { return strings.HasPrefix(t.Source, "mcp:") })
 }
 
@@ -189,7 +192,11 @@ func (a *agent) sources(missing []Source) (sources []Source) {
 		if t.Name == runName || t.Name == searchName {
 			continue
 		}
-		t.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) { return a.host.Call(ctx, call), nil }
+		t.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+			result := a.host.Call(ctx, call)
+			keepImages(ctx, call, result.Images)
+			return result, nil
+		}
 		add(sourceOf(t), t)
 		if a.shadows(t) {
 			add(builtinSource, t)

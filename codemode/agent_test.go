@@ -149,6 +149,29 @@ func TestASubagentsScriptReachesOnlyItsTools(t *testing.T) {
 	}
 }
 
+func TestTheModelSeesTheImagesOfAScriptsCalls(t *testing.T) {
+	a := newAgent(t, "[permissions]\nmode = 'bypass'", nil, nil)
+	lastBegan := make(chan struct{})
+	a.Mount(&core.Extension{Name: "mcp:web", Tools: []tool.Tool{fake("web.shot", func(_ context.Context, args json.RawMessage) (tool.Result, error) {
+		switch string(args) { // so that the calls end out of order
+		case `{"n":3}`:
+			<-lastBegan
+		case `{"n":9}`:
+			close(lastBegan)
+		}
+		return tool.Result{Images: []model.Image{{MediaType: "image/png", Data: args}}}, nil
+	})}})
+	a.turn(scripted.Call(runName, `{"code": "return (await Promise.all([0,1,2,3,4,5,6,7,8,9].map(n => tools.web.shot({n}))))[3].content[0].data"}`))
+	result := a.model.Requests()[1].Messages[2].Blocks[0]
+	var shown string
+	for _, image := range result.Images {
+		shown += string(image.Data[len(`{"n":`)])
+	}
+	if shown != "23456789" || !strings.Contains(result.Text, `"value":"[attached image 2]"`) {
+		t.Errorf("shown %q, with %s", shown, result.Text)
+	}
+}
+
 // slowPerson approves every call, after longer than any limit of the run.
 type slowPerson struct {
 	core.UI

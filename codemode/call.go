@@ -2,6 +2,7 @@ package codemode
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -127,7 +128,7 @@ func (b *bridge) invoke(c *call) (result tool.Result, _ *Diagnostic) {
 	case !failed:
 		return result, nil
 	}
-	return result, callFailed.with("%s failed: %s", c.tool.Callable(), catalog.Cut(result.Text, maxToolError))
+	return result, callFailed.with("%s failed: %s", c.tool.Callable(), catalog.Cut(cmp.Or(result.Text, "it gave no reason"), maxToolError))
 }
 
 // survive runs an embedder's function, and turns its panic into an error.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 func TestValues(t *testing.T) {
@@ -78,6 +80,7 @@ func TestFailuresAreLocatedInTheSubmittedText(t *testing.T) {
 		{"export const a = 1", unsafeSyntax, "return", Location{1, 1}},
 		{"type A = {\r\n n: 1\r\n}\r\nconst a: A = null!; return a.n", runtimeFailed, "TypeError", Location{4, 28}},
 		{"function f(a: string) {\n  throw new RangeError(a)\n}\nawait 0; f('boom')", runtimeFailed, "RangeError: boom", Location{2, 13}},
+		{"const rows: any = {};\nrows.filter(Boolean)", runtimeFailed, "not a function, in the call at `filter`", Location{2, 6}},
 		{"\nJSON.parse('{')", runtimeFailed, "SyntaxError", Location{2, 6}},
 		{"\nawait fetch('x')", runtimeFailed, "only the language's own", Location{2, 7}},
 		{"await Promise.all([\n  tools.up.echo({count: 1}),\n  tools.up.fail(),\n])", callFailed, "no such ticket", Location{3, 12}},
@@ -146,6 +149,21 @@ func TestConsole(t *testing.T) {
 	want := []Log{{"debug", ""}, {"info", `a 1 {"b":["c"]}`}, {"warn", "undefined 2 [object Object]"}, {"error", "TypeError: bad"}}
 	if !slices.Equal(result.Logs, want) {
 		t.Errorf("got %q", result.Logs)
+	}
+}
+
+func TestALoggedCallErrorKeepsItsCode(t *testing.T) {
+	logs := wantValue(t, open(t, AllowAll, Options{}, giving("mute", tool.Result{IsError: true})), "await tools.up.mute().catch(console.error)", "").Logs
+	const want = `{"name":"ToolCallError","code":"TOOL_EXECUTION_FAILED","phase":"tool","source":"up","tool":"mute","message":"tools.up.mute failed: it gave no reason"}`
+	if !slices.Equal(logs, []Log{{"error", want}}) {
+		t.Errorf("got %q", logs)
+	}
+}
+
+func TestSearchTakesAWholeNumberInAnySpelling(t *testing.T) {
+	result, err := open(t, AllowAll, Options{}).Tools()[1].Run(t.Context(), tool.Call{Args: []byte(`{"query": "up", "limit": 1.0}`)})
+	if err != nil || !strings.Contains(result.Text, `"returned":1,"truncated":true`) {
+		t.Errorf("got %s, %v", result.Text, err)
 	}
 }
 

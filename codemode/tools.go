@@ -42,7 +42,7 @@ func (e *Engine) Tools() []tool.Tool {
 	}
 	e.mu.Unlock()
 	tools := []tool.Tool{{
-		Name: runName, Description: e.describe(names), Schema: json.RawMessage(runSchema),
+		Name: runName, Description: e.describe(names, ""), Schema: json.RawMessage(runSchema),
 		Hints: json.RawMessage(`{"readOnlyHint":false,"destructiveHint":true,"idempotentHint":false,"openWorldHint":true}`),
 		Run:   checked(runSchema, e.runTool),
 	}}
@@ -58,13 +58,13 @@ func (e *Engine) Tools() []tool.Tool {
 	})
 }
 
-func (e *Engine) describe(sources []string) string {
+func (e *Engine) describe(sources []string, more string) string {
 	text := "Run TypeScript that calls tools, to chain, loop over or filter many calls in one step. " +
 		"The code is the body of an async function: use await, and return a small JSON value. " +
 		"Call a tool as `await tools.SOURCE.TOOL({...})`, or `tools.SOURCE[\"odd-name\"]`; Promise.all runs calls at once. " +
 		"A call resolves to {content: [{type, text}], structuredContent?} and rejects with ToolCallError {code, message}. " +
 		"console.log is returned too. There are no imports, timers, network or files, and no state between runs. " +
-		fmt.Sprintf("A run may make %d calls, in %g s.", e.limits.MaxToolCalls, float64(e.limits.WallTimeMs)/1000)
+		fmt.Sprintf("A run may make %d calls, in %g s.", e.limits.MaxToolCalls, float64(e.limits.WallTimeMs)/1000) + more
 	if e.noSearch {
 		text += " Object.keys(tools.SOURCE) lists a source's tools."
 	} else {
@@ -100,8 +100,14 @@ func (e *Engine) runTool(ctx context.Context, call tool.Call, args struct{ Code 
 	return twice(result, result.Diagnostic), nil
 }
 
-func (e *Engine) searchTool(ctx context.Context, _ tool.Call, q catalog.Query) (tool.Result, error) {
-	q.Query, q.Limit = strings.TrimSpace(q.Query), cmp.Or(q.Limit, 5)
+type searchArgs struct {
+	catalog.Query
+	Limit float64
+}
+
+func (e *Engine) searchTool(ctx context.Context, _ tool.Call, args searchArgs) (tool.Result, error) {
+	q := args.Query
+	q.Query, q.Limit = strings.TrimSpace(q.Query), cmp.Or(int(args.Limit), 5)
 	if n := utf8.RuneCountInString(q.Query); n < 1 || n > maxQuery {
 		return tool.Result{}, fmt.Errorf("invalid arguments for %s: query must have 1 to %d characters, not %d", searchName, maxQuery, n)
 	}

@@ -24,7 +24,8 @@ type Query struct {
 	Query  string `json:"query"`
 	Source string `json:"source"`
 	Detail string `json:"detail"`
-	Limit  int    `json:"limit"`
+	// Limit is read apart, since JSON may write a whole number as 2.0.
+	Limit int `json:"-"`
 }
 
 // Page is the result of a search.

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf16"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -37,6 +38,14 @@ func (p *Program) textAt(at Position) string {
 		column += utf16.RuneLen(r)
 	}
 	return ""
+}
+
+// NameAt returns the identifier that starts at a place, or "".
+func (p *Program) NameAt(at Position) string {
+	text := p.textAt(at)
+	return text[:len(text)-len(strings.TrimLeftFunc(text, func(r rune) bool {
+		return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r)
+	}))]
 }
 
 func positionOf(l *api.Location) Position {

@@ -174,7 +174,11 @@ func (g *guest) log(level, message string) {
 func (g *guest) end(ending, text, stack string, call int) {
 	switch {
 	case Ending(ending) != Returned:
-		g.outcome = &Outcome{Ending: Ending(ending), Message: catalog.Cut(text, maxMessage), At: g.locate(stack), Call: call}
+		at := g.locate(stack)
+		if name := g.program.NameAt(at); text == "TypeError: not a function" && name != "" {
+			text += ", in the call at `" + name + "`" // the engine does not say what was called
+		}
+		g.outcome = &Outcome{Ending: Ending(ending), Message: catalog.Cut(text, maxMessage), At: at, Call: call}
 	case len(text) > g.setup.ValueBytes:
 		g.outcome = &Outcome{Ending: TooLarge, Bytes: len(text)}
 	case tooDeep(text):

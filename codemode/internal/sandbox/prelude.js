@@ -40,7 +40,7 @@
   for (const level of ["debug", "info", "log", "warn", "error"]) {
     console[level] = (...parts) => {
       let message = "";
-      for (let i = 0; i < parts.length; i++) message += (i ? " " : "") + show(parts[i]);
+      for (let i = 0; i < parts.length; i++) message += (i ? " " : "") + show(failedCall(parts[i]) ? parts[i].toJSON() : parts[i]);
       hostLog(level, message);
     };
   }

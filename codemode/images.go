@@ -1,0 +1,63 @@
+package codemode
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// maxImages is how many images of a script's calls the agent's model is shown.
+const maxImages = 8
+
+// album collects the images of one run's calls, since a script's result is JSON and cannot hold one
+// that a model can see.
+type album struct {
+	mu sync.Mutex
+	// images is in the order in which the script made the calls.
+	images []albumImage
+}
+
+type albumImage struct {
+	model.Image
+	call int
+}
+
+type albumKey struct{}
+
+// keepImages adds the images of a call to the album of its run.
+func keepImages(ctx context.Context, call tool.Call, images []model.Image) {
+	a, ok := ctx.Value(albumKey{}).(*album)
+	if !ok {
+		return
+	}
+	number, _ := strconv.Atoi(call.ID[strings.LastIndexByte(call.ID, ':')+1:])
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, image := range images {
+		a.images = append(a.images, albumImage{image, number})
+	}
+	slices.SortStableFunc(a.images, func(x, y albumImage) int { return x.call - y.call })
+	a.images = slices.Delete(a.images, 0, max(len(a.images)-maxImages, 0))
+}
+
+// attach gives a result the images, and takes their base64 out of what the model reads.
+func (a *album) attach(result *tool.Result) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, image := range a.images {
+		if slices.ContainsFunc(result.Images, func(shown model.Image) bool { return bytes.Equal(shown.Data, image.Data) }) {
+			continue
+		}
+		result.Images = append(result.Images, image.Image)
+		quoted := `"` + base64.StdEncoding.EncodeToString(image.Data) + `"`
+		result.Text = strings.ReplaceAll(result.Text, quoted, fmt.Sprintf(`"[attached image %d]"`, len(result.Images)))
+	}
+}
