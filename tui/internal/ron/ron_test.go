@@ -25,6 +25,7 @@ var documents = map[string]string{
 	"\uFEFF#![enable(implicit_some)]\r\nT(a: -1.5)\r\n": `{a=-1.5}`,
 	`(1, [true, None], Some("x"), ())`:                  `[1 [true None] "x" {}]`,
 	`{"k": r#"a "b""#, "c": 'c'}`:                       `{k="a \"b\"" c="c"}`,
+	"// old\r[1, // one\r2]\r":                          `[1 2]`,
 	"/* a /* b */ c */ [1 // one\n]":                    `[1]`,
 	`"\u{1F642}\ud83d\ude42\x41\n\'\\"`:                 `"🙂🙂A\n'\\"`,
 }
@@ -41,6 +42,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                           "1: expected a value, found the end of the file",
 		"(\n a: 1\n b: 2)":           "3: expected `,` or the `)` that closes line 1, found `b:`",
+		"(\r a: 1\r\n b: 2)":         "3: expected `,`",
 		"(\n a: \"open\n)":           "2: this string is not closed",
 		"(a: 1,\n b = 2)":            "2: expected `:`, found `=`",
 		"(a: #fff)":                  "1: expected a value, found `#fff)`",
@@ -77,7 +79,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		_, err := Parse(text)
-		if fault, ok := errors.AsType[*Error](err); err != nil && (!ok || fault.Line < 1 || fault.Line > strings.Count(text, "\n")+1) {
+		if fault, ok := errors.AsType[*Error](err); err != nil && (!ok || fault.Line < 1 || fault.Line > strings.Count(text, "\n")+strings.Count(text, "\r")+1) {
 			t.Fatalf("%v names no line of the text", err)
 		}
 	})
