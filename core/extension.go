@@ -106,6 +106,8 @@ type Command struct {
 	Replaceable bool
 	// Instant lets it run during a turn. Other commands wait for the turn to end.
 	Instant bool
+	// Choices, if set, lists arguments for a front end to complete. Each label is all that would follow the name.
+	Choices func(s *Session) []Item
 	// Run gets all that was typed after the name.
 	Run func(ctx context.Context, s *Session, args string) (Output, error)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/commands"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model"
@@ -67,4 +68,40 @@ func TestReports(t *testing.T) {
 	r.Has(r.Say("/tools").Output.Text, "`fs_edit` | builtin")
 	r.Has(r.Say("/permissions").Output.Text, "not trusted", "`bash(rm *)` | deny")
 	r.Has(r.Say("/help").Output.Text, "`/compact [FOCUS]`", "/jobs")
+}
+
+func TestEveryChoiceIsAnArgumentThatWorks(t *testing.T) {
+	r := rig(t)
+	r.Say("about apples")
+	r.Session = r.Say("/new").Output.Switch
+	r.Must(r.Providers().Login("anthropic", "a-key"))
+	for _, name := range []string{"/model", "/effort", "/mode", "/output-style", "/resume"} {
+		command, _ := r.Command(name)
+		choices := command.Choices(r.Session)
+		if len(choices) == 0 {
+			t.Errorf("%s has no choices", name)
+		}
+		for _, choice := range choices {
+			r.Say(name + " " + choice.Label)
+		}
+	}
+}
+
+func TestLoginNamesAnUnknownProviderBeforeItAsks(t *testing.T) {
+	r := rig(t)
+	person := &hosttest.Person{}
+	r.SetUI(person)
+	if _, err := r.Try("/login nowhere"); err == nil || len(person.Dialogs) > 0 {
+		t.Error(err, person.Dialogs)
+	}
+}
+
+func TestLoginSaysWhenAnotherKeyWins(t *testing.T) {
+	r := rig(t)
+	r.Settings.Providers = map[string]config.Provider{"anthropic": {APIKeyCommand: "echo key"}}
+	r.Reopen()
+	commands.Attach(r.Host)
+	r.SetUI(&hosttest.Person{Answers: []core.Answer{{Text: "a-key"}}})
+	r.Say("/login anthropic")
+	r.Has(r.Warnings(), "not used while api_key_command is set")
 }

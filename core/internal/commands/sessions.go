@@ -59,6 +59,11 @@ func resume(ctx context.Context, s *core.Session, id string) (_ core.Output, err
 		}
 	} else if titled, err := h.Store().Titled(id); err == nil {
 		id = titled
+	} else {
+		infos, _ := h.Store().List() // a session that was never named is shown under its first prompt
+		if i := slices.IndexFunc(infos, func(info core.SessionInfo) bool { return strings.EqualFold(info.Title, id) }); i >= 0 {
+			id = infos[i].ID
+		}
 	}
 	next, err := h.OpenSession(id)
 	if errors.Is(err, core.ErrSessionInUse) && h.Attended(ctx) {
@@ -72,6 +77,25 @@ func resume(ctx context.Context, s *core.Session, id string) (_ core.Output, err
 	return core.Output{Switch: next}, nil
 }
 
+// titles lists the other sessions that have one.
+func titles(s *core.Session) (items []core.Item) {
+	infos, _ := s.Host().Store().List() // the command itself reports a store that cannot be read
+	for _, info := range infos {
+		if info.ID != s.ID() && info.Title != "" {
+			items = append(items, sessionItem(info))
+		}
+	}
+	return items
+}
+
+func sessionItem(info core.SessionInfo) core.Item {
+	item := core.Item{Label: cmp.Or(info.Title, info.ID), Detail: fmt.Sprintf("%s · %d prompts", info.Updated.Local().Format("Jan 2 15:04"), info.Prompts)}
+	if info.Prompts == 1 {
+		item.Detail = strings.TrimSuffix(item.Detail, "s")
+	}
+	return item
+}
+
 func pickSession(ctx context.Context, s *core.Session) (string, error) {
 	infos, err := s.Host().Store().List()
 	infos = slices.DeleteFunc(infos, func(info core.SessionInfo) bool { return info.ID == s.ID() })
@@ -82,10 +106,7 @@ func pickSession(ctx context.Context, s *core.Session) (string, error) {
 	}
 	items := make([]core.Item, len(infos))
 	for i, info := range infos {
-		items[i] = core.Item{Label: cmp.Or(info.Title, info.ID), Detail: fmt.Sprintf("%s · %d prompts", info.Updated.Local().Format("Jan 2 15:04"), info.Prompts)}
-		if info.Prompts == 1 {
-			items[i].Detail = strings.TrimSuffix(items[i].Detail, "s")
-		}
+		items[i] = sessionItem(info)
 	}
 	answer, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Select, Title: "Resume a session", Items: items})
 	return infos[answer.Index].ID, err

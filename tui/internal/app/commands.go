@@ -17,6 +17,15 @@ import (
 
 const extensionName = "tui"
 
+// Commands describes the slash commands that the interface adds to a host. They cannot be run.
+func Commands() []core.Command {
+	commands := new(Model).commands().Commands
+	for i := range commands {
+		commands[i].Choices, commands[i].Run = nil, nil
+	}
+	return commands
+}
+
 // commands returns the slash commands that need a terminal.
 func (m *Model) commands() *core.Extension {
 	command := func(name, description string, then step, aliases ...string) core.Command {
@@ -33,8 +42,15 @@ func (m *Model) commands() *core.Extension {
 		command("sessions", "Open mission control", m.openOverview),
 		command("notifications", "List the notifications", m.openNotices),
 		command("close", "Close this session; it can be resumed", func() { m.confirmClose(m.active) }),
-		{Name: "theme", Description: "Change the colours", Hint: "[NAME]", Instant: true, Run: m.themeCommand},
+		{Name: "theme", Description: "Change the colours", Hint: "[NAME]", Instant: true, Choices: m.themeItems, Run: m.themeCommand},
 	}}
+}
+
+func (m *Model) themeItems(*core.Session) (items []core.Item) {
+	for _, name := range theme.Names(m.themes()) {
+		items = append(items, core.Item{Label: name})
+	}
+	return items
 }
 
 func (m *Model) themeCommand(ctx context.Context, _ *core.Session, name string) (core.Output, error) {

@@ -32,12 +32,21 @@ func (m *Model) complete(p *pane) {
 	case complete.NamesCommand(text, cursor):
 		c.close()
 		c.popup, c.shown = complete.Commands(m.host.Commands(), text, cursor), c.edit
-	case complete.Mention(text, cursor) >= 0 || text != "" && len(m.plugins.completers) > 0:
+	case m.choices(text, cursor) != nil || complete.Mention(text, cursor) >= 0 || text != "" && len(m.plugins.completers) > 0:
 		c.edit, c.wanted, c.moved, c.accept = c.edit+1, true, false, false
 		m.searchCompletions()
 	default:
 		c.close()
 	}
+}
+
+// choices returns what lists the arguments of the command that is being typed, or nil.
+func (m *Model) choices(text string, cursor int) func(*core.Session) []core.Item {
+	if complete.Argument(text, cursor) < 0 {
+		return nil
+	}
+	command, _ := m.host.Command(text)
+	return command.Choices
 }
 
 func (m *Model) searchCompletions() {
@@ -47,9 +56,13 @@ func (m *Model) searchCompletions() {
 	}
 	c.searching, c.wanted = true, false
 	edit, files, completers, text, cursor := c.edit, c.files, m.plugins.completers, p.draft.Text(), p.draft.Cursor()
+	choices := m.choices(text, cursor)
 	m.background(func() step {
 		ctx := p.session.Context(m.ctx)
 		popup := askCompleters(ctx, completers, text, cursor)
+		if popup == nil && choices != nil {
+			popup = complete.Choices(choices(p.session), text)
+		}
 		if complete.Mention(text, cursor) < 0 {
 			files = nil
 		} else if popup == nil {
@@ -88,7 +101,7 @@ func askCompleters(ctx context.Context, completers []completer, text string, cur
 func (m *Model) acceptCompletion() {
 	chosen := m.completion.popup.Completion()
 	m.active.draft.Replace(chosen.From, chosen.To, chosen.Value)
-	if m.completion.close(); strings.HasSuffix(chosen.Value, "/") {
+	if m.completion.close(); strings.HasSuffix(chosen.Value, "/") || chosen.From == 0 && strings.HasPrefix(chosen.Value, "/") {
 		m.complete(m.active)
 	}
 }

@@ -98,3 +98,19 @@ func TestKeyWatchers(t *testing.T) {
 		t.Errorf("the secret is %q, and the watcher saw %d keys", got, seen.Load())
 	}
 }
+
+func TestACommandsArgumentIsCompleted(t *testing.T) {
+	s := start(t)
+	s.press("/them<tab>")
+	s.see("wingman-high-contrast")
+	s.press("ligh<tab>")
+	s.until("the completion", func() bool { return s.active.draft.Text() == "/theme wingman-light" })
+	s.press("<ctrl+u>/theme term")
+	s.see("❯ terminal")
+	s.press("<enter>") // sends what was typed
+	s.see(`no theme is called "term"`)
+	s.press("/theme wingman-")
+	s.see("❯ wingman-dark")
+	s.press("<down><enter>")
+	s.see("Theme: wingman-light")
+}

@@ -10,7 +10,6 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/provider"
 	"kcode.invalid/kcode.git/tui/internal/feed"
-	"kcode.invalid/kcode.git/tui/internal/styled"
 	"kcode.invalid/kcode.git/tui/internal/transcript"
 )
 
@@ -95,7 +94,11 @@ func (m *Model) handed(p *pane) {
 
 // prompted follows the end of a prompt's turn or, for a prompt that steers, its place in the queue.
 func (m *Model) prompted(p *pane, j *job, err error) {
-	m.fail(p, err)
+	if errors.Is(err, provider.ErrNoKey) && strings.Contains(err.Error(), "\n") { // a list of things to do in a shell
+		p.feed.Fail("no API key was found; /login stores one, and /model ollama/NAME needs none")
+	} else {
+		m.fail(p, err)
+	}
 	if j.stored {
 		return
 	}
@@ -137,7 +140,7 @@ func (m *Model) output(p *pane, label string, out core.Output, err error) {
 // fail shows an error, unless the user's own Esc caused it.
 func (m *Model) fail(p *pane, err error) {
 	if err != nil && !errors.Is(err, core.ErrCancelled) && !errors.Is(err, core.ErrInterrupted) && !errors.Is(err, context.Canceled) {
-		p.feed.Note(styled.Error, "", err.Error())
+		p.feed.Fail(err.Error())
 	}
 }
 

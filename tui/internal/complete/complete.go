@@ -49,6 +49,26 @@ func Commands(commands []core.Command, text string, cursor int) *Popup {
 	})
 }
 
+// Argument returns where the argument of the slash command in text starts, or -1 if the cursor is not at its end.
+func Argument(text string, cursor int) int {
+	if cursor < len(text) || strings.Contains(text, "\n") || !strings.HasPrefix(text, "/") || !strings.Contains(text, " ") {
+		return -1
+	}
+	return strings.IndexByte(text, ' ') + 1
+}
+
+// Choices completes the text for which [Argument] holds.
+func Choices(choices []core.Item, text string) *Popup {
+	start := Argument(text, len(text))
+	items := make([]core.Item, len(choices))
+	for i, choice := range choices {
+		items[i] = menu.Clean(choice)
+	}
+	return newPopup(items, text[start:], func(i int) core.Completion {
+		return core.Completion{Value: choices[i].Label, From: start, To: len(text)}
+	})
+}
+
 // Mention returns where the @ of the word before the cursor is, or -1 if that word mentions no file.
 func Mention(text string, cursor int) int {
 	start := strings.LastIndexAny(text[:cursor], " \t\n") + 1

@@ -82,7 +82,7 @@ func (f *Feed) Apply(e event.Event) {
 		if f.endReply(); d["interrupted"] == true {
 			f.Note(styled.Muted, "", "Interrupted")
 		} else if e.Kind == event.TurnError {
-			f.Note(styled.Error, "", d.String("message"))
+			f.Fail(d.String("message"))
 		}
 	case event.PluginVeto:
 		if d.String("point") != "gate" { // the refused call says the same
@@ -113,4 +113,9 @@ func (f *Feed) endReply() {
 func millis(v any) time.Duration {
 	ms, _ := v.(int64)
 	return time.Duration(ms) * time.Millisecond
+}
+
+// Fail shows an error. Where it advises the shell's login command, it names the one that can be typed here.
+func (f *Feed) Fail(message string) {
+	f.Note(styled.Error, "", strings.ReplaceAll(message, "`kcode login", "`/login"))
 }

@@ -54,3 +54,11 @@ func TestCallsStandInTheOrderOfTheReply(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestAnErrorAdvisesTheSlashCommand(t *testing.T) {
+	var f Feed
+	f.Apply(event.Event{Kind: event.TurnError, Data: event.Data{"message": "HTTP 401; run `kcode login openai` to replace the stored key"}})
+	if text := golden.Text(f.View(80, 5)); !strings.Contains(text, "run `/login openai` to") {
+		t.Error(text)
+	}
+}
