@@ -82,7 +82,7 @@ func run(t *testing.T, environ ...string) *terminal {
 		_, err := tui.Run(t.Context(), func(context.Context) (*core.Session, error) { return host.NewSession(nil) }, &tui.Options{Input: x.tty, Output: x.tty, Environ: environ})
 		x.done <- err
 	}()
-	x.see("custom")
+	x.see("\x1b[2J") // the renderer's own first frame
 	return x
 }
 
@@ -146,5 +146,29 @@ func TestTheOutsideEditorAndNoColor(t *testing.T) {
 	x.press("\x11")
 	if check(t, <-x.done); strings.Contains(x.written(), "38;") || strings.Contains(x.written(), "48;") {
 		t.Error("colours were sent")
+	}
+}
+
+func TestTheFirstFrameDoesNotWaitForTheRenderer(t *testing.T) {
+	x := run(t)
+	x.press("\x11")
+	check(t, <-x.done)
+	if before, _, _ := strings.Cut(x.written(), "\x1b[2J"); !strings.Contains(before, "custom") || !strings.HasPrefix(before, "\x1b[?2004h") {
+		t.Errorf("before the renderer's first frame came only %q", before)
+	}
+}
+
+func TestAnEndBeforeTheRenderersFirstFrameLeavesTheScreen(t *testing.T) {
+	x, host := openTerminal(t), openHost(t, nil)
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err := tui.Run(ctx, func(context.Context) (*core.Session, error) {
+		cancel()
+		return host.NewSession(nil)
+	}, &tui.Options{Input: x.tty, Output: x.tty, Environ: []string{"TERM=xterm"}})
+	check(t, err)
+	_, err = x.tty.WriteString("the shell")
+	check(t, err)
+	if x.see("the shell"); strings.LastIndex(x.written(), "\x1b[?1049h") > strings.LastIndex(x.written(), "\x1b[?1049l") {
+		t.Errorf("the alternate screen stays: %q", x.written())
 	}
 }

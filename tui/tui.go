@@ -2,6 +2,7 @@
 package tui
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,6 +15,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 
 	"kcode.invalid/kcode.git/core"
@@ -22,6 +24,7 @@ import (
 	"kcode.invalid/kcode.git/tui/internal/app"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/rescue"
+	"kcode.invalid/kcode.git/tui/internal/theme"
 )
 
 // ErrNoTerminal says that the input or the output is no terminal that can show the interface.
@@ -89,15 +92,44 @@ func (o *Options) askTrust(ctx context.Context) (goOn bool, err error) {
 }
 
 func (o *Options) run(ctx context.Context, model tea.Model) error {
-	watching := make(chan func(), 1)
-	go func() { watching <- rescue.Watch(o.Input, o.Output) }() // beside the first frame, not before it
-	defer func() { (<-watching)() }()
-	_, err := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(o.Input), tea.WithOutput(o.Output),
+	var dismiss func()
+	first := func() {
+		o.draw(model.View().Content)
+		dismiss = rescue.Watch(o.Input, o.Output) // after the first frame, and before the first key
+	}
+	_, err := tea.NewProgram(eager{model, first}, tea.WithContext(ctx), tea.WithInput(o.Input), tea.WithOutput(o.Output),
 		tea.WithEnvironment(o.Environ), tea.WithColorProfile(o.profile()), tea.WithFPS(120)).Run()
+	if dismiss != nil {
+		if err != nil && !errors.Is(err, tea.ErrProgramPanic) { // Bubble Tea undoes nothing before its own first frame
+			_, _ = o.Output.WriteString(ansi.ResetModeBracketedPaste + ansi.ResetModeAltScreenSaveCursor) // the terminal may be gone
+		}
+		dismiss()
+	}
 	if err == nil || ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		return nil
 	}
 	return fmt.Errorf("the terminal interface stopped: %w", err)
+}
+
+// eager is a model that calls first as soon as the terminal is in raw mode.
+type eager struct {
+	tea.Model
+	first func()
+}
+
+func (e eager) Init() tea.Cmd {
+	e.first()
+	return e.Model.Init()
+}
+
+// draw shows the first frame, which Bubble Tea would hold back until its first tick. Bubble Tea then enters
+// the alternate screen again and saves the cursor again, so the cursor is put back where it was.
+func (o *Options) draw(frame string) {
+	var out bytes.Buffer
+	colors := colorprofile.Writer{Forward: &out, Profile: o.profile()}
+	_, _ = colors.WriteString(strings.ReplaceAll(frame, "\n", "\r\n")) // a buffer does not fail
+	// Bubble Tea reports a terminal that cannot be written to.
+	_, _ = o.Output.WriteString(ansi.SetModeBracketedPaste + ansi.SetModeAltScreenSaveCursor + ansi.CursorHomePosition + out.String() + ansi.RestoreCursor)
 }
 
 func (o *Options) terminal() app.Terminal {
@@ -130,3 +162,16 @@ func CheckKeymap(cfg *config.Config) []string {
 	_, problems := keymap.New(cfg.Keymap)
 	return problems
 }
+
+// CheckThemes reports each theme that does not load, as FILE:LINE. A theme may extend another of them, or a bundled one.
+func CheckThemes(themes []core.Theme) error {
+	var faults []error
+	for _, t := range themes {
+		_, err := theme.Load(t.Name, themes)
+		faults = append(faults, err)
+	}
+	return errors.Join(faults...)
+}
+
+// Commands describes the slash commands that [Run] adds to a host. Their Run is nil.
+func Commands() []core.Command { return app.Commands() }
