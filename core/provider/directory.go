@@ -192,7 +192,8 @@ func (d *Directory) first() (*service, string, error) {
 		switch {
 		case fault != nil && err != nil:
 		case err == nil && len(ids) > 0:
-			return s, ids[0], nil
+			s = d.preferKeyed(s)
+			return s, d.known(s)[0], nil
 		case err != nil && (configured || !errors.Is(err, ErrNoKey)):
 			fault = err
 		case err == nil && configured:
@@ -207,6 +208,18 @@ func (d *Directory) first() (*service, string, error) {
   export ANTHROPIC_API_KEY=...   or OPENAI_API_KEY, OPENROUTER_API_KEY, DEEPSEEK_API_KEY, GEMINI_API_KEY
   kcode --model ollama/MODEL     use a model on this machine, with no key
   kcode demo                     watch kcode work, with no model`)
+}
+
+// preferKeyed returns s, unless it has no key and another service in the settings has one. A key that
+// merely lies in the environment does not take a prompt from the user's own server to a public one.
+func (d *Directory) preferKeyed(s *service) *service {
+	for _, other := range append([]*service{s}, d.services...) {
+		_, configured := d.cfg.Providers[other.name]
+		if c, _ := d.credential(other); c.source != "" && (other == s || configured && other.fault == nil && len(d.known(other)) > 0) {
+			return other
+		}
+	}
+	return s
 }
 
 func (d *Directory) unknown(provider string) error {

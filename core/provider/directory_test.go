@@ -28,6 +28,7 @@ func only(name string, p config.Provider) *config.Config {
 
 func TestResolve(t *testing.T) {
 	local, proxy := only("local", config.Provider{BaseURL: "http://127.0.0.1:1/v1"}), only("proxy", config.Provider{API: "anthropic", BaseURL: "http://127.0.0.1:1"})
+	moved := &config.Config{Providers: map[string]config.Provider{"anthropic": {BaseURL: "http://127.0.0.1:1"}, "openai": {BaseURL: "http://127.0.0.1:1/v1"}}}
 	described := &config.Config{Providers: local.Providers, Models: map[string]config.Model{"local/org/qwen": {}}}
 	for _, c := range []struct {
 		cfg             *config.Config
@@ -45,6 +46,8 @@ func TestResolve(t *testing.T) {
 		{proxy, "", "claude-opus-5", "proxy/claude-opus-5"},
 		{proxy, "ANTHROPIC_API_KEY", "claude-opus-5", "anthropic/claude-opus-5"},
 		{described, "ANTHROPIC_API_KEY", "", "local/org/qwen"},
+		{moved, "OPENAI_API_KEY", "", "openai/gpt-6.1-sol"},
+		{moved, "GEMINI_API_KEY", "", "anthropic/claude-sonnet-5-5"},
 		{described, "", "org/qwen", "local/org/qwen"},
 
 		{nil, "", "", "error: no API key was found"},
