@@ -144,16 +144,19 @@ func (s *Set) list(ctx context.Context, call tool.Call, args listArgs) (tool.Res
 type filter struct {
 	dir, glob string
 	byName    bool
+	// exclude selects the files that do not match.
+	exclude bool
 	// base is the folder that every match is in.
 	base string
 }
 
 func newFilter(t target, pattern string) (filter, error) {
-	f := filter{dir: t.path, glob: pattern, byName: !strings.Contains(pattern, "/")}
-	if rel, inside := paths.Inside(t.path, filepath.FromSlash(pattern)); inside {
+	f := filter{dir: t.path, byName: !strings.Contains(pattern, "/")}
+	f.glob, f.exclude = strings.CutPrefix(pattern, "!")
+	if rel, inside := paths.Inside(t.path, filepath.FromSlash(f.glob)); inside {
 		f.glob = rel
 	}
-	f.glob = path.Clean(f.glob)
+	f.glob = asMeant(path.Clean(f.glob))
 	if filepath.IsAbs(f.glob) || path.IsAbs(f.glob) || strings.HasPrefix(f.glob, "../") || strings.HasPrefix(f.glob, "~/") {
 		return f, fmt.Errorf("the glob %q leads out of %s; put the folder in path, and the rest in the glob", pattern, t.name)
 	}
@@ -164,8 +167,29 @@ func newFilter(t target, pattern string) (filter, error) {
 		f.glob += "/**"
 	}
 	base, _ := doublestar.SplitPattern(f.glob)
-	f.base = filepath.Join(t.path, base)
+	if f.base = filepath.Join(t.path, base); f.exclude {
+		f.base = t.path
+	}
 	return f, nil
+}
+
+// asMeant rewrites what would otherwise match nothing, and pass for proof that there is nothing: a
+// list such as "*.go,*.md", and a folder such as app/[id], in which web frameworks keep their routes.
+func asMeant(glob string) string {
+	if strings.Contains(strings.ReplaceAll(glob, ", ", ","), ",*") && !strings.ContainsAny(glob, "{[") {
+		return "{" + strings.ReplaceAll(glob, ", ", ",") + "}"
+	}
+	names := strings.Split(glob, "/")
+	for i, name := range names[:len(names)-1] {
+		if inner := strings.Trim(name, "[]"); len(inner) > 1 && strings.HasPrefix(name, "[") && strings.HasSuffix(name, "]") && !isRange(inner) {
+			names[i] = strings.NewReplacer("[", `\[`, "]", `\]`).Replace(name)
+		}
+	}
+	return strings.Join(names, "/")
+}
+
+func isRange(class string) bool {
+	return strings.Index(class, "-") == 1 || strings.ContainsAny(class, `!^\`)
 }
 
 // walk visits the matching files. It starts at the folder that the glob names, which may therefore be
@@ -185,10 +209,10 @@ func (f filter) walk(ctx context.Context, call tool.Call, visit func(ignore.Entr
 
 func (f filter) matches(file string) bool {
 	if f.byName {
-		return doublestar.MatchUnvalidated(f.glob, filepath.Base(file))
+		return doublestar.MatchUnvalidated(f.glob, filepath.Base(file)) != f.exclude
 	}
 	rel, _ := paths.Inside(f.dir, file)
-	return doublestar.MatchUnvalidated(f.glob, rel)
+	return doublestar.MatchUnvalidated(f.glob, rel) != f.exclude
 }
 
 const ignoredHint = "git-ignored files are skipped unless path names them or their folder"

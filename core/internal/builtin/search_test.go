@@ -51,6 +51,20 @@ func TestListAndGlob(t *testing.T) {
 	b.gives("glob", args{"pattern": "*.ts"}, "deep/b.ts\n")
 }
 
+func TestGlobsAsModelsWriteThem(t *testing.T) {
+	b := newBench(t)
+	for _, name := range []string{"a.go", "b.md", "app/[id]/page.tsx", "app/[[...rest]]/x.ts", "app/i/y.ts"} {
+		b.put(name, "hit")
+	}
+	for pattern, want := range map[string]string{
+		"app/[id]/*": "app/[id]/page.tsx\n", "**/[[...rest]]/*": "app/[[...rest]]/x.ts\n", `app/\[id\]/*`: "app/[id]/page.tsx\n", "app/[a-z]/*": "app/i/y.ts\n",
+		"*.go, *.md": "a.go\nb.md\n", "!app/**": "a.go\nb.md\n", "!*.ts,*.tsx,*.md": "a.go\n", "!app/": "a.go\nb.md\n",
+	} {
+		b.gives("glob", args{"pattern": pattern}, want)
+		b.gives("grep", args{"pattern": "hit", "glob": pattern, "files_only": true}, want)
+	}
+}
+
 func TestGrep(t *testing.T) {
 	b := newTree(t)
 	b.gives("grep", args{"pattern": "need.e"}, "main.go:1:needle\nsrc/deep/b.ts:1:x needle\n")
