@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -250,4 +252,17 @@ func TestAPanicCostsOnlyItsOwnWork(t *testing.T) {
 	r.Say("the session goes on")
 	r.Start(func(context.Context) error { panic("at the start") })
 	r.Has(fmt.Sprint(r.Ready(t.Context())), "at the start")
+}
+
+func TestARedirectDoesNotLeadPastADenyRule(t *testing.T) {
+	site := http.NewServeMux()
+	site.Handle("/open", http.RedirectHandler("/private/a", http.StatusFound))
+	site.HandleFunc("/private/", func(http.ResponseWriter, *http.Request) { t.Error("the denied page was fetched") })
+	server := httptest.NewServer(site)
+	defer server.Close()
+	r := hosttest.New(t, call("web_fetch", `{"url":"`+server.URL+`/open"}`))
+	r.Settings.Permissions.Deny = []string{"web_fetch(*/private/*)"}
+	r.Reopen()
+	r.Say("fetch it")
+	r.Has(r.Sent(), "/private/a", "deny rule")
 }

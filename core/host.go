@@ -99,7 +99,7 @@ func Open(ctx context.Context, opts *Options) (*Host, error) {
 	h.store = NewStore(h.Project())
 	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
 	h.bus.Subscribe(h.keepEarly)
-	h.builtin = builtin.New(builtin.Options{Environ: h.Environ, OutputDir: h.outputDir(), UserHome: h.Project().UserHome})
+	h.builtin = builtin.New(builtin.Options{Environ: h.Environ, OutputDir: h.outputDir(), UserHome: h.Project().UserHome, Denies: h.denies})
 	h.catalog.Store(&catalog{})
 	h.Mount(&Extension{Name: "builtin", Builtin: true, Tools: append(h.builtin.Tools(), h.skillTool()), Commands: []Command{h.jobsCommand()}})
 	if len(h.opts.Tools) > 0 {

@@ -70,6 +70,11 @@ func (h *Host) Judge(ctx context.Context, call tool.Call) permission.Decision {
 	return h.engine(ctx).Judge(h.Mode(ctx), h.place(ctx, call), t != nil && (t.ReadOnly || t.Delegates))
 }
 
+// denies reports whether a call is refused in every mode.
+func (h *Host) denies(ctx context.Context, call tool.Call) bool {
+	return h.engine(ctx).Judge(permission.Bypass, h.place(ctx, call), false).Effect == permission.Deny
+}
+
 // permit returns nil if the call may run. It asks the user where the engine says to.
 func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call) *Denial {
 	sc, mode := scopeOf(ctx), h.Mode(ctx)

@@ -20,6 +20,8 @@ type Options struct {
 	OutputDir string
 	// UserHome is what "~" means in a path. It must be the permission engine's.
 	UserHome string
+	// Denies, if set, reports whether the rules refuse a call. It is asked about the target of a redirect.
+	Denies func(context.Context, tool.Call) bool
 }
 
 // Set is the built-in tools and their state. It is safe for concurrent use.

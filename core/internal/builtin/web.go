@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -58,7 +59,14 @@ func (s *Set) fetch(ctx context.Context, _ tool.Call, args fetchArgs) (tool.Resu
 	}
 	req.Header.Set("User-Agent", "kcode")
 	req.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.8")
-	resp, err := (&http.Client{CheckRedirect: stayOnHost}).Do(req)
+	follow := func(next *http.Request, via []*http.Request) error {
+		target, _ := json.Marshal(fetchArgs{next.URL.String()}) // it holds one string
+		if s.options.Denies != nil && s.options.Denies(ctx, tool.Call{Name: "web_fetch", Args: target}) {
+			return fmt.Errorf("it redirects to %s, which a deny rule forbids", next.URL.Redacted())
+		}
+		return stayOnHost(next, via)
+	}
+	resp, err := (&http.Client{CheckRedirect: follow}).Do(req)
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("cannot fetch %s: %w", req.URL.Redacted(), errors.Unwrap(err))
 	}
