@@ -44,10 +44,16 @@ func (h *Host) compactLimit(info model.Info) int {
 // compactIfLarge never fails the turn: the request may still fit.
 func (t *turn) compactIfLarge(ctx context.Context) {
 	info, err := t.model()
-	if err != nil || t.cannotCompact || tokens(t.window()) <= t.host.compactLimit(info) {
+	if err != nil || t.cannotCompact {
 		return
 	}
-	err = t.compact(ctx, t, "size", "")
+	// A prompt that is itself near the limit must not cost a summary in every round.
+	if limit := t.host.compactLimit(info); tokens(t.window()) <= max(limit, t.summarised+limit/5) {
+		return
+	}
+	if err = t.compact(ctx, t, "size", ""); err == nil {
+		t.summarised = tokens(t.window())
+	}
 	if _, vetoed := errors.AsType[*Veto](err); err != nil && !vetoed && !errors.Is(err, errNothingToSummarise) && ctx.Err() == nil {
 		t.cannotCompact = true
 		t.host.Warn(ctx, "going on with the whole conversation: %v", err)

@@ -50,6 +50,29 @@ func TestASummaryThatOverflowsIsMadeInParts(t *testing.T) {
 	r.Has(r.Sent(), "SO FAR", "question", "!filler")
 }
 
+func TestAHugePromptDoesNotCostASummaryEachRound(t *testing.T) {
+	r := hosttest.New(t)
+	r.Settings.Compaction.AutoCompactTokens = 10_000
+	r.Reopen()
+	r.Write("page", strings.Repeat("x", 1600))
+	rounds, summaries := 0, 0
+	var step scripted.Step
+	step = scripted.Func(func(req *model.Request) scripted.Step {
+		r.Model.Add(step)
+		if len(req.Tools) == 0 {
+			summaries++
+		} else if rounds++; rounds < 20 {
+			return sized(len(fmt.Sprint(req.Messages))/4, call("fs_read", `{"path":"page"}`))
+		}
+		return say("so far")
+	})
+	r.Model.Add(step)
+	r.Say(strings.Repeat("long ", 9000))
+	if summaries < 1 || summaries > 8 {
+		t.Errorf("%d summaries in %d rounds", summaries, rounds)
+	}
+}
+
 func TestEvenAShortSummaryIsTriedInParts(t *testing.T) {
 	r := hosttest.New(t, say("old reply"), fail(model.ErrOverflow), say("HALF"), say("WHOLE"))
 	r.Say("old prompt")

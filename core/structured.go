@@ -16,7 +16,10 @@ func (t *turn) askForJSON() (err error) {
 	if t.in.Schema == nil {
 		return nil
 	}
-	if t.schema, err = schema.Compile(t.in.Schema); err != nil {
+	if t.schema, err = schema.Compile(t.in.Schema); err == nil {
+		err = t.schema.CheckTypes()
+	}
+	if err != nil {
 		return fmt.Errorf("the JSON Schema cannot be used: %w", err)
 	}
 	t.in.Context = append(t.in.Context, note("Your final reply must be nothing but JSON that fits this schema:\n"+string(t.in.Schema)))
@@ -28,17 +31,38 @@ func (t *turn) checkJSON(reply string) (again string, err error) {
 	if t.schema == nil {
 		return "", nil
 	}
-	text := []byte(unfence(reply))
-	if err = t.schema.Validate(text); err == nil {
-		var compact bytes.Buffer
-		err = json.Compact(&compact, text)
-		t.record(func(r *Result) { r.Structured = compact.Bytes() })
-		return "", err
+	structured, err := asJSON(t.schema, reply)
+	if err == nil {
+		t.record(func(r *Result) { r.Structured = structured })
+		return "", nil
 	}
 	if t.misfits++; t.misfits > maxMisfits {
 		return "", fmt.Errorf("after %d tries the reply still does not fit the JSON Schema: %w", t.misfits, err)
 	}
 	return fmt.Sprintf("That reply does not fit the schema: %v\nReply again, with the JSON alone.", err), nil
+}
+
+// fitting returns a stored reply as JSON, and whether it fits the schema. Any reply fits none.
+func fitting(schemaText json.RawMessage, reply string) (_ json.RawMessage, fits bool) {
+	if schemaText == nil {
+		return nil, true
+	}
+	compiled, err := schema.Compile(schemaText)
+	if err != nil {
+		return nil, false // the turn that follows reports it
+	}
+	structured, err := asJSON(compiled, reply)
+	return structured, err == nil
+}
+
+func asJSON(s *schema.Schema, reply string) (json.RawMessage, error) {
+	text := []byte(unfence(reply))
+	if err := s.Validate(text); err != nil {
+		return nil, err
+	}
+	var compact bytes.Buffer
+	err := json.Compact(&compact, text)
+	return compact.Bytes(), err
 }
 
 // unfence returns what a reply's code fence holds, unless the reply is JSON as it stands.

@@ -51,14 +51,17 @@ type turn struct {
 	misfits       int
 	reviewed      bool
 	cannotCompact bool
-	rut           rut
+	// summarised is the size in tokens that the last summary left.
+	summarised int
+	rut        rut
 
 	resultMu sync.Mutex
 	result   Result
 }
 
 // Prompt runs one turn, once those before it have ended, and returns a result beside any error.
-// With no text or images it finishes an interrupted turn, or else returns the last reply.
+// With no text or images it finishes an interrupted turn, or else returns the last reply,
+// which is asked for again if it does not fit [Input.Schema].
 func (s *Session) Prompt(ctx context.Context, in Input) (*Result, error) {
 	return s.runTurn(ctx, in, false)
 }
@@ -88,7 +91,9 @@ func (s *Session) runTurn(ctx context.Context, in Input, woken bool) (*Result, e
 
 	if !in.hasContent() {
 		if reply, err := s.settled(woken); !errors.Is(err, errUnfinished) {
-			return &Result{Text: reply}, err
+			if structured, fits := fitting(in.Schema, reply); fits || err != nil {
+				return &Result{Text: reply, Structured: structured}, err
+			}
 		}
 	}
 	ready := s.host.Ready(ctx)

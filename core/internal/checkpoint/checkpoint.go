@@ -202,7 +202,7 @@ func (k *keeper) unrecorded(s *core.Session, entries []core.Entry) string {
 	case k.off:
 		return "What the latest turns did to files was not recorded, and stays."
 	case open > 0 && k.turns[s.ID()] == nil:
-		return "A turn ended before kcode could record what it did to files, so that stays."
+		return "A turn ended before kcode could record what it did to files, so that is left out."
 	}
 	return ""
 }

@@ -60,6 +60,28 @@ func (s *Schema) Validate(text json.RawMessage) error {
 	return nil
 }
 
+// CheckTypes reports a misspelt type, such as "str", which compiles but which no value fits.
+func (s *Schema) CheckTypes() error {
+	known := []string{"", "string", "number", "integer", "boolean", "array", "object", "null"}
+	for left := []*jsonschema.Schema{s.resolved.Schema()}; len(left) > 0; left = left[1:] {
+		at := left[0]
+		if at == nil {
+			continue
+		}
+		for _, name := range append([]string{at.Type}, at.Types...) {
+			if !slices.Contains(known, name) {
+				return fmt.Errorf("%q is no type; the types are %s", name, strings.Join(known[1:], ", "))
+			}
+		}
+		left = append(left, slices.Concat(at.AllOf, at.AnyOf, at.OneOf, at.PrefixItems, at.ItemsArray)...)
+		left = append(left, at.Items, at.AdditionalProperties)
+		for _, named := range []map[string]*jsonschema.Schema{at.Properties, at.Defs, at.Definitions} {
+			left = slices.AppendSeq(left, maps.Values(named))
+		}
+	}
+	return nil
+}
+
 // Declares returns the root property whose name equals key but for case.
 func (s *Schema) Declares(key string) (name string, ok bool) {
 	properties := s.resolved.Schema().Properties

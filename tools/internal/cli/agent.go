@@ -75,6 +75,8 @@ func (a *app) agentCommand() *cobra.Command {
 	flags.Float64Var(&f.job.Input.MaxCost, "max-cost", 0, "with -p: fail once `USD` dollars are spent")
 	flags.DurationVar(&f.timeout, "timeout", 0, "with -p: fail after this long, such as 10m")
 	choices(cmd, "output-format", "text", "json", "ndjson")
+	_ = cmd.RegisterFlagCompletionFunc("resume", a.completeSession(false)) // fails only for a flag that does not exist
+	_ = cmd.RegisterFlagCompletionFunc("session", a.completeSession(true))
 	return cmd
 }
 

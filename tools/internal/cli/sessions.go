@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/plain"
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
@@ -46,6 +47,9 @@ func (a *app) sessionsCommand() *cobra.Command {
 			return nil
 		}),
 	}
+	for _, cmd := range []*cobra.Command{show, export, remove} {
+		cmd.ValidArgsFunction = a.completeSession(false)
+	}
 	list.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	show.Flags().BoolVar(&asJSON, "json", false, "print the entries as JSON")
 	export.Flags().StringVarP(&output, "output", "o", "", "write to `FILE` instead of stdout")
@@ -55,6 +59,24 @@ func (a *app) sessionsCommand() *cobra.Command {
 	}
 	cmd.AddCommand(list, show, export, remove)
 	return cmd
+}
+
+// completeSession offers the sessions' IDs, or the titles that they were given.
+func (a *app) completeSession(byTitle bool) cobra.CompletionFunc {
+	return func(*cobra.Command, []string, string) (offers []string, _ cobra.ShellCompDirective) {
+		var infos []core.SessionInfo
+		if p, err := a.project(); err == nil {
+			infos, _ = core.NewStore(p).List() // a shell has no place for an error
+		}
+		for _, info := range infos {
+			if !byTitle {
+				offers = append(offers, cobra.CompletionWithDesc(info.ID, plain.Line(info.Title)))
+			} else if info.Named {
+				offers = append(offers, plain.Line(info.Title))
+			}
+		}
+		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
 }
 
 func (a *app) listSessions(store core.Store, asJSON bool) error {
