@@ -3,12 +3,14 @@ package mcp_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -118,6 +120,45 @@ func TestRestartedServerGetsTheCallOnce(t *testing.T) {
 		equal(t, result.Text, big)
 		equal(t, calls.Load(), 1)
 	}
+}
+
+func TestCallsMadeTogetherAllSurviveARestart(t *testing.T) {
+	t.Parallel()
+	const together = 4
+	var refused atomic.Int32
+	var latest, forgotten atomic.Value
+	allArrived := make(chan struct{})
+	handler := sdk.NewStreamableHTTPHandler(sdkServer(t, nil), nil)
+	web := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		session := r.Header.Get("Mcp-Session-Id")
+		if session != forgotten.Load() {
+			latest.Store(session)
+			handler.ServeHTTP(w, r)
+			return
+		}
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "tools/call") {
+			turn := refused.Add(1)
+			if turn == together {
+				close(allArrived)
+			}
+			<-allArrived
+			time.Sleep(time.Duration(turn-1) * 50 * time.Millisecond)
+		}
+		http.NotFound(w, r)
+	}))
+	echo := toolOf(t, connect(t, nil, mcp.Server{Name: "up", URL: web.URL}), "up.echo")
+	forgotten.Store(latest.Load())
+	failures := make(chan error, together)
+	for range together {
+		go func() {
+			_, err := run(t.Context(), echo, "{}")
+			failures <- err
+		}()
+	}
+	for range together {
+		check(t, <-failures)
+	}
+	equal(t, refused.Load(), together)
 }
 
 func TestRemoteCallThatMayHaveRunIsNotRepeated(t *testing.T) {

@@ -25,6 +25,9 @@ import (
 // for its headers, which a buffering proxy never passes on.
 const listenWait = 5 * time.Second
 
+// verdictWait bounds the wait for the answers to the other messages of a forgotten session.
+const verdictWait = 3 * time.Second
+
 var errExpired = errors.New("it no longer knows the session")
 
 // remote is the HTTP client under both remote transports.
@@ -32,6 +35,8 @@ type remote struct {
 	link *Link
 	url  *url.URL
 	base *http.Transport
+	// posts holds the messages that await the server's verdict.
+	posts flight
 }
 
 func (l *Link) startRemote() (sdk.Transport, error) {
@@ -40,7 +45,7 @@ func (l *Link) startRemote() (sdk.Transport, error) {
 		return nil, errors.New("its URL is malformed")
 	}
 	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute}
-	l.remote = &remote{l, target, base}
+	l.remote = &remote{link: l, url: target, base: base}
 	client := &http.Client{Transport: l.remote}
 	if l.Transport == HTTP {
 		// The SDK needs this connection unwrapped, so the listening is done on response bodies.
@@ -95,10 +100,14 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // attempt sends a request, and notes in x what its outcome says of the request and of the link.
 func (r *remote) attempt(req *http.Request, x *exchange, listening bool) (*http.Response, error) {
-	posts := int32(0)
+	posts, land := int32(0), func() {}
 	if req.Method == http.MethodPost {
-		posts = 1
+		if posts, land = 1, r.posts.depart(); land == nil {
+			r.expire()
+			return nil, errExpired
+		}
 	}
+	defer land()
 	x.sent.Add(posts)
 	resp, err := r.send(req)
 	if err != nil {
@@ -127,10 +136,22 @@ func (r *remote) attempt(req *http.Request, x *exchange, listening bool) (*http.
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	if r.expired(req, resp.StatusCode, body) {
 		x.sent.Add(-posts)
-		r.link.lose(errExpired)
+		land()
+		r.expire()
 	}
 	x.fail(refusal(resp, body))
 	return resp, nil
+}
+
+// expire loses the link once the other messages have had their own answers. A call that is cut off
+// before its answer may have run, and could not be sent again.
+func (r *remote) expire() {
+	select {
+	case <-r.posts.ground():
+	case <-r.link.life.Done():
+	case <-time.After(verdictWait):
+	}
+	r.link.lose(errExpired)
 }
 
 // expired recognises a restarted server. The protocol asks for 404; the TypeScript SDK's example,
