@@ -169,7 +169,8 @@ func condition(e ast.Expr) ast.Expr {
 }
 
 // constructor is a table. The compiler stores listed items in batches, and loses count when a full
-// batch is followed by a key or a call, or after 511 batches. Such a table gets explicit indices.
+// batch is followed by a key or a call, or after 511 batches. Such a table gets explicit indices, from
+// as late an item as possible: each is a constant, and finding a constant takes a search of all before it.
 func constructor(line int, fields []*ast.Field) ast.Expr {
 	listed := 0
 	for _, field := range fields {
@@ -188,11 +189,20 @@ func constructor(line int, fields []*ast.Field) ast.Expr {
 	if listed == len(fields) && !open && listed <= 511*lua.FieldsPerFlush {
 		return table
 	}
+	batched := slices.IndexFunc(fields, func(field *ast.Field) bool { return field.Key != nil || field == last })
+	if batched = min(batched, 511*lua.FieldsPerFlush); batched%lua.FieldsPerFlush == 0 {
+		batched--
+	}
 	n := 0
 	for _, field := range fields {
-		if field.Key == nil {
-			n++
+		if field.Key != nil {
+			continue
+		}
+		if n++; n > batched {
 			field.Key = numeral(line, n)
+		}
+		if field != last {
+			single(field.Value)
 		}
 	}
 	if !open {

@@ -3,6 +3,7 @@ package vm_test
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -135,4 +136,20 @@ func TestKnownFaultsAgreeWithLua51(t *testing.T) {
 		`local function loop(n) if n == 0 then return "done" end return loop(n - 1) end; return loop(100000)`,
 		`return [==[` + "\r\n" + `a]]` + "\r\n" + `b]==], "\65\.", 'a\` + "\n" + `b' --[=x`,
 	})
+}
+
+func TestLongConstructorsAgreeWithLua51(t *testing.T) {
+	var cases []string
+	for _, items := range []int{0, 1, 48, 49, 50, 51, 99, 100, 101, 25551} {
+		for _, tail := range []string{"", "x = two()", "two()", "two(), two()", "two(), x = 1", "x = 1, nil, 7", "...", "x = two(), " + strings.Repeat("8, ", 60) + "two()"} {
+			if items > 1000 && tail != "two()" { // such a source is slow to compile
+				continue
+			}
+			cases = append(cases, fmt.Sprintf(`local function two() return 5, 6 end
+				local t, sum = {%s%s}, 0
+				for k, v in pairs(t) do sum = sum + (tonumber(k) or 0.5) * (tonumber(v) or 3) end
+				return sum, table.maxn(t), t.x`, strings.Repeat("true, ", items), tail))
+		}
+	}
+	agree(t, cases)
 }
