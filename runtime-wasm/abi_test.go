@@ -101,6 +101,9 @@ func TestResultsAndFaults(t *testing.T) {
 
 		{"", "(call $reply (call $call <kv_get> <['k']>))", `error: main.wasm: needs the capability "kv"`},
 		{"(func $deep unreachable)", "(call $deep)", "error: main.wasm: trap: unreachable (in $deep, from invoke)"},
+		{"(func $_RNvCs1a_7___rustc12___rust_abort unreachable) (func $_RNvNtCs2b_3own4text5parse (call $_RNvCs1a_7___rustc12___rust_abort))" +
+			"(func $_ZN3own3run17h0123456789abcdefE (call $_RNvNtCs2b_3own4text5parse))",
+			"(call $_ZN3own3run17h0123456789abcdefE)", "error: main.wasm: trap: unreachable (in own::text::parse, from own::run, from invoke)"},
 		{"", "(drop (i32.div_u (i32.const 1) (i32.const 0)))", "error: main.wasm: trap: integer divide by zero (in invoke)"},
 		{"", "(drop (i32.load (i32.const 65535)))", "error: main.wasm: trap: out of bounds memory access (in invoke)"},
 		{"(func $f (call $f))", "(call $f)", "error: main.wasm: stack overflow"},

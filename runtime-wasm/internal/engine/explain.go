@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tetratelabs/wazero/sys"
@@ -26,7 +29,7 @@ func (in *instance) explain(err error) error {
 		message, _, _ = strings.Cut(in.aborted.Error(), "\nwasm stack trace:\n")
 		return fmt.Errorf("%s: %s", file, strings.Replace(message, "wasm error: ", "trap: ", 1))
 	}
-	message = strings.Replace(message, "wasm error: ", "trap: ", 1) + place(trace)
+	message = strings.Replace(message, "wasm error: ", "trap: ", 1) + place(trace, in.plugin.module.Name())
 	if exit, ok := errors.AsType[*sys.ExitError](err); ok {
 		message = fmt.Sprintf("exited with status %d", exit.ExitCode())
 	}
@@ -38,7 +41,7 @@ func (in *instance) explain(err error) error {
 
 // place names the innermost functions of wazero's stack trace, which has a line such as
 // "\tmodule.function(i32)" for each, and deeper lines for their places in the source.
-func place(trace string) string {
+func place(trace, module string) string {
 	const most = 4
 	var names []string
 	for line := range strings.Lines(trace) {
@@ -46,12 +49,36 @@ func place(trace string) string {
 			break
 		}
 		if end := strings.LastIndexByte(line, '('); end > 0 && !strings.HasPrefix(line, "\t\t") {
-			_, name, _ := strings.Cut(line[:end], ".")
-			names = append(names, name)
+			name := strings.TrimPrefix(line[:end], "\t"+module+".")
+			if name, own := demangle(name); own && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
 	}
 	if names == nil {
 		return ""
 	}
 	return " (in " + strings.Join(names, ", from ") + ")"
+}
+
+// demangle returns the path in a Rust symbol, and any other name as it is. own is false for a function
+// of Rust's own libraries, of which a panic passes through a dozen.
+func demangle(name string) (path string, own bool) {
+	start := regexp.MustCompile(`^\$?(_ZN|_R\w*?Cs[0-9A-Za-z]*_)`).FindString(name) // up to the crate's name
+	var parts []string
+	for rest := name[len(start):]; start != ""; {
+		text := strings.TrimLeft(rest, "0123456789")
+		size, err := strconv.Atoi(rest[:len(rest)-len(text)])
+		if strings.HasSuffix(start, "_") {
+			text = strings.TrimPrefix(text, "_")
+		}
+		if err != nil || size > len(text) || size == 17 && text[size:] == "E" { // that last part is a hash
+			break
+		}
+		parts, rest = append(parts, text[:size]), text[size:]
+	}
+	if parts == nil {
+		return name, true
+	}
+	return strings.Join(parts, "::"), !slices.Contains([]string{"std", "core", "alloc", "__rustc", "panic_abort"}, parts[0])
 }
