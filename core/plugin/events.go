@@ -154,15 +154,16 @@ func (g *guest) deliver(l *listener, e event.Event, chain int32) {
 		})
 		return
 	}
+	// The session is found now, since a subagent's may close before the handler runs.
+	ctx := context.WithValue(core.WithOrigin(s.loader.life, s.source, e.Intent), chainKey{}, chain+1)
+	for _, session := range g.host.Live() {
+		if session.ID() == e.Data.String("session") {
+			ctx = session.Context(ctx)
+		}
+	}
 	s.enqueue(func() {
 		if l.overruns.Load() >= maxOverruns {
 			return
-		}
-		ctx := context.WithValue(core.WithOrigin(s.loader.life, s.source, e.Intent), chainKey{}, chain+1)
-		for _, session := range g.host.Live() {
-			if session.ID() == e.Data.String("session") {
-				ctx = session.Context(ctx)
-			}
 		}
 		err := l.handle(ctx, e)
 		if !errors.Is(err, errOverrun) && !errors.Is(err, worker.ErrMemory) {

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -258,6 +259,19 @@ func TestAStormIsBoundedAndReported(t *testing.T) {
 	s.must(s.host.Wait(t.Context()))
 	s.is(len(entered), maxQueued)
 	s.has(s.warnings(), `plugin "p" missed 50 events`)
+}
+
+func TestALateHandlerIsStillBoundByItsSession(t *testing.T) {
+	s := newSite(t).with("hooks = true\n\"fs.write\" = [\"**\"]", line("on_event", event.TurnFinished, line("fs_write", "late", "x")))
+	planning, err := s.host.NewSession(&core.SessionOptions{Mode: "plan"})
+	s.must(err)
+	release := make(chan struct{})
+	s.loader.slot("p").enqueue(func() { <-release })
+	s.host.Emit(planning.Context(t.Context()), event.TurnFinished, nil)
+	s.must(planning.Close())
+	close(release)
+	s.must(s.host.Wait(t.Context()))
+	s.has(s.warnings(), "plan mode does not allow it")
 }
 
 func TestAHandlerThatAlwaysOverrunsIsSwitchedOff(t *testing.T) {
