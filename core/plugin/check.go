@@ -16,6 +16,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/content"
+	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/tool"
@@ -105,6 +106,37 @@ func (g *guest) leftOut() (problems []error) {
 		}
 	}
 	return problems
+}
+
+// CheckConfig holds the [plugins] tables against the manifests of the installed plugins, and runs no
+// code. Each problem would keep a plugin from loading.
+func CheckConfig(p *project.Project, cfg *config.Config) (warnings []string, problems []error) {
+	installed := map[string]*candidate{}
+	for _, c := range discover(p, func(err error) { warnings = append(warnings, err.Error()) }) {
+		if c.Scope == "user" || p.Trusted() {
+			installed[c.Name] = c
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Plugins["capabilities"])) {
+		if _, err := SingleFileGrants(cfg, name); err != nil {
+			problems = append(problems, err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Plugins)) {
+		c := installed[name]
+		if c == nil {
+			// One config.toml serves projects with different plugins, so only a near miss is reported.
+			if hint := suggest.Hint(name, slices.Sorted(maps.Keys(installed))); hint != "" && name != "capabilities" {
+				warnings = append(warnings, fmt.Sprintf("config.toml: [plugins.%s] names no installed plugin%s", name, hint))
+			}
+		} else if c.read(false); c.err == nil && c.bundle.dialect != Kage {
+			_, unknown, err := c.bundle.Manifest.Resolve(cfg.Plugins[name])
+			if warnings = append(warnings, unknown...); err != nil {
+				problems = append(problems, err)
+			}
+		}
+	}
+	return warnings, problems
 }
 
 // TestResult is the outcome of one of a plugin's own tests. Its text is untrusted.

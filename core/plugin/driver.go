@@ -101,6 +101,9 @@ func (d driver) restart() error {
 }
 
 func (d driver) configure(values map[string]any) error {
+	if _, unknown, _ := d.bundle.Manifest.Resolve(values); len(unknown) > 0 && d.bundle.dialect != Kage {
+		return errors.New(strings.TrimPrefix(unknown[0], "config.toml: "))
+	}
 	defer func() { d.host.Config().Plugins[d.slot().name] = values }()
 	return d.restart()
 }
@@ -148,7 +151,11 @@ func (d driver) answer(value json.RawMessage) {
 }
 
 func (d driver) call(name string, args json.RawMessage) (reply toolReply, err error) {
-	err = d.act(func(ctx context.Context, _ *guest) error {
+	err = d.act(func(ctx context.Context, g *guest) error {
+		// As a result, a misspelt name would pass each test that expects an error.
+		if !slices.ContainsFunc(d.host.Tools(), func(t tool.Tool) bool { return t.Name == name }) {
+			return fmt.Errorf("the plugin has no tool %.80q, only %q", name, g.provides()["tools"])
+		}
 		result := d.host.Call(ctx, tool.Call{Name: name, Args: asObject(args), Caller: tool.ByModel})
 		reply = toolReply{result.Text, result.Structured, result.IsError}
 		return nil

@@ -49,11 +49,11 @@ func pluginFolders(p *project.Project) []pluginFolder {
 }
 
 // discover lists what is in the plugin folders, the user's first.
-func (l *Loader) discover(ctx context.Context) (found []*candidate) {
-	for _, folder := range pluginFolders(l.host.Project()) {
+func discover(p *project.Project, unreadable func(error)) (found []*candidate) {
+	for _, folder := range pluginFolders(p) {
 		entries, err := os.ReadDir(folder.path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			l.host.Warn(ctx, "no plugins were loaded from there: %v", err)
+			unreadable(err)
 		}
 		for _, entry := range entries {
 			name, single := singleFileName(entry.Name())
@@ -81,7 +81,7 @@ func (l *Loader) pass(ctx context.Context, scope extent) error {
 	if broken == nil {
 		l.rules.Store(rules)
 	}
-	found := l.discover(ctx)
+	found := discover(l.host.Project(), func(err error) { l.host.Warn(ctx, "no plugins were loaded from there: %v", err) })
 	var work sync.WaitGroup
 	for _, c := range found {
 		work.Go(func() { c.read(scope != first || c.Scope == "user" || l.host.Project().Trusted()) })

@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"kcode.invalid/kcode.git/core/config"
 )
 
 func rigOptions() *RigOptions { return &RigOptions{Runtimes: []Runtime{ScriptRuntime{}}} }
@@ -146,4 +148,31 @@ func TestValidateShowsWhatASingleFileWouldHold(t *testing.T) {
 	info, err := Validate(t.Context(), s.path("p.lua"), map[string]map[string]any{"capabilities": {"p": []any{"exec"}}}, rigOptions())
 	s.must(err)
 	s.is(info.Grants, "fs.read (**), hooks, notify, ui, exec, replace-builtin (grep)")
+}
+
+func TestATestsOwnTyposAreErrors(t *testing.T) {
+	s := newSite(t)
+	s.plugin("p", "[settings.tone]\ntype = 'string'", evalTool)
+	r, err := OpenRig(t.Context(), s.path("p"), rigOptions())
+	s.must(err)
+	defer r.Close()
+	_, err = r.Call(t.Context(), "call", []byte(`["evil"]`))
+	s.has(err, `no tool "evil"`, `"eval"`)
+	_, err = r.Call(t.Context(), "settings", []byte(`[{"tonne": "warm"}]`))
+	s.has(err, `did you mean "tone"`)
+}
+
+func TestCheckConfigReadsManifestsOnly(t *testing.T) {
+	s := newSite(t)
+	for _, name := range []string{"journal", "other"} {
+		s.plugin("~/plugins/"+name, "[settings.tone]\ntype = 'string'", "crash loaded")
+	}
+	s.write("~/plugins/single.lua", "")
+	warnings, problems := CheckConfig(s.project, &config.Config{Plugins: map[string]map[string]any{
+		"journal": {"tonne": "warm"}, "other": {"tone": true}, "jornal": {}, "elsewhere": {"a": 1}, "single": {"any": 1},
+		"capabilities": {"single": []any{"exce"}},
+	}})
+	s.is([]int{len(warnings), len(problems)}, []int{2, 2})
+	s.has(warnings, `did you mean "tone"`, `did you mean "journal"`)
+	s.has(problems, `did you mean "exec"`, "tone is true, but must be text")
 }

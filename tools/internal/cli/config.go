@@ -11,6 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/provider"
 	"kcode.invalid/kcode.git/mcp"
 )
@@ -67,10 +68,11 @@ func (a *app) checkConfig() error {
 		}
 	}
 	_, skipped := mcp.ProjectServers(a.found, a.environ)
-	for _, warning := range skipped {
+	doubts, problems := plugin.CheckConfig(a.found, cfg)
+	for _, warning := range append(skipped, doubts...) {
 		say("warning", warning)
 	}
-	problems := a.configProblems(cfg)
+	problems = append(problems, a.configProblems(cfg)...)
 	providers := provider.Open(cfg, a.found.Home, a.getenv)
 	usual := providers.Check(cfg.DefaultModel)
 	if errors.Is(usual, provider.ErrNoKey) {
