@@ -63,7 +63,7 @@ func (g *guest) run(ctx context.Context, role string, work func(context.Context,
 	defer abort(nil)
 	c := &call{guest: g, role: role, abort: abort, waitsLeft: waits}
 	c.rig, _ = ctx.Value(rigKey{}).(*Rig)
-	c.clock = &clock{limit: limit, cpu: g.process.CPU, expire: func() {
+	c.clock = &clock{limit: limit, cpu: g.process.CPU, alarm: &g.alarm, expire: func() {
 		abort(fmt.Errorf("%w after %v of computing; look for an endless loop, or raise plugin_limits.%s", errOverrun, limit, setting))
 	}}
 	if err := c.resume(ctx); err != nil {

@@ -10,9 +10,9 @@ type clock struct {
 	limit  time.Duration
 	cpu    func() (time.Duration, bool)
 	expire func()
+	alarm  *alarm
 
-	mu    sync.Mutex
-	timer *time.Timer
+	mu sync.Mutex
 	// wall is the time for which it has run. work is the worker's processor time and the host's time
 	// on its behalf.
 	wall, work time.Duration
@@ -32,10 +32,8 @@ func (k *clock) start() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.running, k.measuring, k.since = true, false, time.Now()
-	if k.timer == nil {
-		k.timer = time.AfterFunc(k.slice(), k.check)
-	} else if k.left() > 0 {
-		k.timer.Reset(k.slice())
+	if k.left() > 0 {
+		k.alarm.set(k, k.slice())
 	} else {
 		k.expire()
 	}
@@ -44,7 +42,6 @@ func (k *clock) start() {
 func (k *clock) stop() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.timer.Stop()
 	k.lap()
 	k.running = false
 }
@@ -85,8 +82,43 @@ func (k *clock) check() {
 		k.measuring = true
 	}
 	if left := k.left(); left > 0 {
-		k.timer.Reset(max(left, time.Millisecond))
+		k.alarm.set(k, max(left, time.Millisecond))
 	} else {
 		k.expire()
+	}
+}
+
+// alarm is the timer of whichever of a guest's clocks is running. Setting a timer wakes other threads,
+// so one that a call has left behind serves the next: a clock may be checked early, or once it has stopped.
+type alarm struct {
+	mu    sync.Mutex
+	clock *clock
+	timer *time.Timer
+	// due is zero while the timer is not set.
+	due time.Time
+}
+
+// set has k checked within that time.
+func (a *alarm) set(k *clock, within time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	due := time.Now().Add(within)
+	if a.clock = k; !a.due.IsZero() && a.due.Before(due) {
+		return
+	}
+	if a.due = due; a.timer == nil {
+		a.timer = time.AfterFunc(within, a.ring)
+	} else {
+		a.timer.Reset(within)
+	}
+}
+
+func (a *alarm) ring() {
+	a.mu.Lock()
+	k := a.clock
+	a.clock, a.due = nil, time.Time{}
+	a.mu.Unlock()
+	if k != nil {
+		k.check()
 	}
 }

@@ -39,7 +39,8 @@ type guest struct {
 	// process is nil for a Content plugin.
 	process process
 	// turn is held by the one invocation that may compute.
-	turn chan struct{}
+	turn  chan struct{}
+	alarm alarm
 	// used says that an invocation has begun.
 	used atomic.Bool
 
