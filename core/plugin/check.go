@@ -71,7 +71,11 @@ func Validate(ctx context.Context, path string, settings map[string]map[string]a
 		return nil, fmt.Errorf("plugin %q: %w", info.Name, err)
 	}
 	info.Provides, info.Grants = g.provides(), g.withOverrides(info.Grants)
-	if err := errors.Join(g.leftOut()...); err != nil {
+	problems := g.leftOut()
+	if opts != nil && opts.CheckThemes != nil {
+		problems = append(problems, opts.CheckThemes(g.extension().Themes))
+	}
+	if err := errors.Join(problems...); err != nil {
 		return nil, fmt.Errorf("plugin %q: %w", info.Name, err)
 	}
 	for _, warning := range r.recorded("warnings") {

@@ -175,6 +175,17 @@ func (l *Loader) command() core.Command {
 	hint := "[" + strings.Join(hints, " | ") + "]"
 	return core.Command{
 		Name: "plugins", Description: "List the plugins and what each may do", Hint: hint,
+		Choices: func(*core.Session) (items []core.Item) {
+			for _, info := range l.Plugins() {
+				if info.State != Overridden {
+					items = append(items, core.Item{Label: plain.Line(info.Name), Detail: string(info.State)})
+				}
+			}
+			for _, sub := range subcommands {
+				items = append(items, core.Item{Label: sub.Name, Detail: sub.Description})
+			}
+			return items
+		},
 		Run: func(ctx context.Context, s *core.Session, args string) (core.Output, error) {
 			word, rest, _ := strings.Cut(strings.TrimSpace(args), " ")
 			for _, sub := range subcommands {

@@ -209,6 +209,7 @@ func (c *call) registerKageCommand(spec kageCommand) error {
 	}
 	return c.addCommand(core.Command{
 		Name: spec.Name, Description: spec.Description, Aliases: spec.Aliases, Hint: usage,
+		Choices: func(*core.Session) []core.Item { return kage.Choices(spec.Args) },
 		Run: func(ctx context.Context, s *core.Session, typed string) (core.Output, error) {
 			parsed, err := kage.Parse(spec.Args, typed)
 			if err != nil {

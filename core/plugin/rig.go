@@ -37,6 +37,8 @@ type RigOptions struct {
 	// Commands names the slash commands that the program has beside those of package stock, which no
 	// plugin can take.
 	Commands []string
+	// CheckThemes, if set, is what [Validate] asks about the plugin's themes, which only a front end can read.
+	CheckThemes func([]core.Theme) error
 }
 
 // Rig runs one plugin against a fake host: an empty project, a scripted model, and tools, programs,

@@ -20,6 +20,7 @@ import (
 	"kcode.invalid/kcode.git/registry"
 	lua "kcode.invalid/kcode.git/runtime-lua"
 	wasm "kcode.invalid/kcode.git/runtime-wasm"
+	"kcode.invalid/kcode.git/tui"
 )
 
 func pluginRuntimes() []plugin.Runtime { return []plugin.Runtime{lua.Runtime{}, wasm.Runtime{}} }
@@ -127,10 +128,11 @@ func (a *app) pluginTarget(args []string) (string, *plugin.RigOptions, error) {
 }
 
 func rigOptions(home string, cfg *config.Config) *plugin.RigOptions {
-	return &plugin.RigOptions{
-		Runtimes: pluginRuntimes(), Home: home, Limits: cfg.PluginLimits,
-		Commands: strings.Fields("hooks mcp quit exit copy sessions notifications close theme"),
+	commands := []string{"hooks", "mcp"}
+	for _, command := range tui.Commands() {
+		commands = append(append(commands, command.Name), command.Aliases...)
 	}
+	return &plugin.RigOptions{Runtimes: pluginRuntimes(), Home: home, Limits: cfg.PluginLimits, Commands: commands, CheckThemes: tui.CheckThemes}
 }
 
 func (a *app) pluginsValidate() *cobra.Command {

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/plain"
 )
 
 // Arguments describe what a command takes, from left to right.
@@ -72,4 +75,14 @@ func Parse(args Arguments, typed string) (map[string]any, error) {
 		}
 	}
 	return values, nil
+}
+
+// Choices returns what the first argument may be, if it is a choice.
+func Choices(args Arguments) (items []core.Item) {
+	if len(args) > 0 && args[0].Kind == "choice" {
+		for _, choice := range args[0].Choices {
+			items = append(items, core.Item{Label: plain.Line(choice)})
+		}
+	}
+	return items
 }
