@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -33,6 +34,12 @@ func Compile(text json.RawMessage) (*Schema, error) {
 	}
 	if err := pointersOnly(&s); err != nil {
 		return nil, err
+	}
+	for _, part := range parts(&s) {
+		// The validator divides in binary, where 19.99 is no multiple of 0.01.
+		if part.MultipleOf != nil && math.Mod(*part.MultipleOf, 1.0/1024) != 0 {
+			part.MultipleOf = nil
+		}
 	}
 	tree, err := referring(&s)
 	if err != nil {
@@ -63,23 +70,28 @@ func (s *Schema) Validate(text json.RawMessage) error {
 // CheckTypes reports a misspelt type, such as "str", which compiles but which no value fits.
 func (s *Schema) CheckTypes() error {
 	known := []string{"", "string", "number", "integer", "boolean", "array", "object", "null"}
-	for left := []*jsonschema.Schema{s.resolved.Schema()}; len(left) > 0; left = left[1:] {
-		at := left[0]
-		if at == nil {
-			continue
-		}
-		for _, name := range append([]string{at.Type}, at.Types...) {
+	for _, part := range parts(s.resolved.Schema()) {
+		for _, name := range append([]string{part.Type}, part.Types...) {
 			if !slices.Contains(known, name) {
 				return fmt.Errorf("%q is no type; the types are %s", name, strings.Join(known[1:], ", "))
 			}
 		}
-		left = append(left, slices.Concat(at.AllOf, at.AnyOf, at.OneOf, at.PrefixItems, at.ItemsArray)...)
-		left = append(left, at.Items, at.AdditionalProperties)
-		for _, named := range []map[string]*jsonschema.Schema{at.Properties, at.Defs, at.Definitions} {
-			left = slices.AppendSeq(left, maps.Values(named))
-		}
 	}
 	return nil
+}
+
+// parts returns root and the schemas in it that describe values, without conditions and negations.
+func parts(root *jsonschema.Schema) []*jsonschema.Schema {
+	all := []*jsonschema.Schema{root}
+	for i := 0; i < len(all); i++ {
+		at := all[i]
+		below := slices.Concat(at.AllOf, at.AnyOf, at.OneOf, at.PrefixItems, at.ItemsArray, []*jsonschema.Schema{at.Items, at.AdditionalProperties})
+		for _, named := range []map[string]*jsonschema.Schema{at.Properties, at.PatternProperties, at.Defs, at.Definitions} {
+			below = slices.AppendSeq(below, maps.Values(named))
+		}
+		all = append(all, slices.DeleteFunc(below, func(s *jsonschema.Schema) bool { return s == nil })...)
+	}
+	return all
 }
 
 // Declares returns the root property whose name equals key but for case.
