@@ -3,9 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"kcode.invalid/kcode.git/mcp"
@@ -115,6 +118,15 @@ func (a *app) editServers(scope string, edit func(file string) error) error {
 	if err != nil {
 		return err
 	}
+	// Two edits at once would each write the file without the other's entry.
+	if err := os.MkdirAll(p.Home, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(p.Home, "mcp.json.lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
 	user, shared := mcp.ConfigFiles(p)
 	switch scope {
 	case "user":

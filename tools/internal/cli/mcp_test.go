@@ -3,7 +3,10 @@ package cli
 import (
 	"context"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"kcode.invalid/kcode.git/core/tool"
@@ -74,5 +77,28 @@ func TestMCPCommands(t *testing.T) {
 		if status != step.status || !strings.Contains(string(text), step.want) || strings.Contains(string(text), "hush") {
 			t.Fatalf("kcode %s: status %d, want %d and %q in:\n%s", step.args, status, step.status, step.want, text)
 		}
+	}
+}
+
+func TestServersAddedAtOnceAreAllKept(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	t.Chdir(t.TempDir())
+	const count = 16
+	var adding sync.WaitGroup
+	for i := range count {
+		adding.Go(func() {
+			err := new(app).editServers("user", func(file string) error {
+				return mcp.AddServer(file, mcp.Server{Name: strconv.Itoa(i), Command: "x"})
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	adding.Wait()
+	if servers, _, err := mcp.ReadConfig(filepath.Join(home, ".kcode", "mcp.json"), nil); len(servers) != count {
+		t.Errorf("%d of %d servers are left: %v", len(servers), count, err)
 	}
 }
