@@ -29,6 +29,8 @@ type record struct {
 	// Snapshot names the content that lists the files as an open turn found them. It is deleted when the turn ends.
 	Snapshot string   `json:"snapshot,omitempty"`
 	Changes  []change `json:"changes,omitempty"`
+	// Shared names those of the changes that another session's turn may have made.
+	Shared []string `json:"shared,omitempty"`
 	// Left is where the conversation ended before an undo.
 	Left string `json:"left,omitempty"`
 }
@@ -39,6 +41,8 @@ type keeper struct {
 	mu       sync.Mutex
 	trackers map[string]*tracker
 	turns    map[string]*watch
+	// unlisted holds the turns whose changes are not known yet, also while they end.
+	unlisted map[*watch]bool
 	// off says that a snapshot failed, which is reported once.
 	off bool
 }
@@ -53,12 +57,15 @@ type watch struct {
 	touched bool
 	// saved is the name under which before is stored.
 	saved string
+	root  string
+	// theirs holds what the other turns that ended during this one found changed.
+	theirs map[string]bool
 }
 
 // Attach mounts the hooks, and /undo, /redo, /rewind and /diff. It returns a function that tells, as a
 // diff, what a session's running turn has changed so far.
 func Attach(h *core.Host) func(context.Context, *core.Session) (string, error) {
-	k := &keeper{host: h, trackers: map[string]*tracker{}, turns: map[string]*watch{}}
+	k := &keeper{host: h, trackers: map[string]*tracker{}, turns: map[string]*watch{}, unlisted: map[*watch]bool{}}
 	h.Mount(&core.Extension{
 		Name: "checkpoint", Builtin: true,
 		Hooks: core.Hooks{TurnStart: k.begin, Gate: k.beforeCall, TurnEnd: k.end},
@@ -91,9 +98,9 @@ func (k *keeper) begin(ctx context.Context, s *core.Session) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if !k.off {
-		w := &watch{ready: make(chan struct{})}
+		w := &watch{ready: make(chan struct{}), root: status.Root, theirs: map[string]bool{}}
 		ctx, w.cancel = context.WithCancel(ctx)
-		k.turns[s.ID()] = w
+		k.turns[s.ID()], k.unlisted[w] = w, true
 		go func() {
 			defer close(w.ready)
 			w.before, w.err = t.take(ctx, nil)
@@ -137,6 +144,11 @@ func (k *keeper) end(ctx context.Context, s *core.Session) error {
 	if w == nil {
 		return nil
 	}
+	defer func() {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		delete(k.unlisted, w)
+	}()
 	w.cancel()
 	if <-w.ready; !touched {
 		return nil
@@ -156,13 +168,48 @@ func (k *keeper) end(ctx context.Context, s *core.Session) error {
 	for _, c := range changes {
 		t.touch(c.Before.Content)
 	}
-	if err := store(s, turnKind, record{Changes: changes}); err != nil {
+	if err := store(s, turnKind, record{Changes: changes, Shared: k.share(w, changes)}); err != nil {
 		return err
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	t.discard(w.saved)
 	return nil
+}
+
+// share tells the turns that run in the same folder what w found changed, and returns the paths that
+// may be the work of another turn.
+func (k *keeper) share(w *watch, changes []change) (shared []string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	delete(k.unlisted, w)
+	all := false
+	for other := range k.unlisted {
+		if other.root != w.root {
+			continue
+		}
+		all = all || other.touched
+		for _, c := range changes {
+			other.theirs[c.Path] = true
+		}
+	}
+	for _, c := range changes {
+		if all || w.theirs[c.Path] {
+			shared = append(shared, c.Path)
+		}
+	}
+	return shared
+}
+
+// shared returns the paths that another session may have changed during the turns among entries.
+func shared(entries []core.Entry) (paths []string) {
+	for _, e := range entries {
+		if e.Type == core.CustomEntry && e.Kind == turnKind {
+			r, _ := read(e) // net reports what cannot be read
+			paths = append(paths, r.Shared...)
+		}
+	}
+	return paths
 }
 
 func store(s *core.Session, kind string, r record) error {

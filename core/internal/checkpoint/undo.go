@@ -66,6 +66,9 @@ func (k *keeper) goBack(ctx context.Context, s *core.Session, entries []core.Ent
 		return core.Output{}, err
 	}
 	why := changedSince
+	for _, path := range shared(entries[at:]) {
+		interleaved[path], why = true, "changed while another session was working, or since"
+	}
 	if i, _ := killed(entries[at:]); i >= 0 && gap == "" {
 		why = "changed in a turn that was killed, or since"
 	}

@@ -1,6 +1,7 @@
 package checkpoint_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,7 @@ import (
 	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 func rig(t testing.TB) *hosttest.Rig {
@@ -236,4 +238,24 @@ func BenchmarkTurn(b *testing.B) {
 			git(r, "status")
 		}
 	})
+}
+
+func TestUndoAsksAboutWhatAnotherSessionDidMeanwhile(t *testing.T) {
+	r := rig(t)
+	other, err := r.NewSession(nil)
+	r.Must(err)
+	r.Model.Add(scripted.Call("bash", `{"command":"echo 1 >mine"}`), scripted.Call("meanwhile", `{}`),
+		scripted.Call("bash", `{"command":"echo 2 >theirs"}`), scripted.Say("the other is done"), scripted.Say("done"))
+	r.Mount(&core.Extension{Name: "test", Tools: []tool.Tool{{Name: "meanwhile", Run: func(context.Context, tool.Call) (tool.Result, error) {
+		_, err := other.Prompt(t.Context(), core.Input{Text: "two"})
+		return tool.Result{}, err
+	}}}})
+	r.Say("one")
+	_, err = r.Try("/undo")
+	r.Has(fmt.Sprint(err), "theirs changed while another session was working")
+	r.Has(r.Say("/undo keep").Output.Text, "Removed `mine`")
+	r.Has(r.Read("theirs"), "2")
+
+	turn(r, "echo 3 >alone")
+	r.Has(r.Say("/undo").Output.Text, "Removed `alone`")
 }
