@@ -3,7 +3,9 @@ package styled
 import (
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -16,6 +18,13 @@ func Cluster(s string) (size, cells int) {
 	if s[0] < 0x80 && (len(s) == 1 || s[1] < 0x80) {
 		return 1, 1
 	}
+	if r, size := utf8.DecodeRuneInString(s); plainRune(r) {
+		if next, _ := utf8.DecodeRuneInString(s[size:]); size == len(s) || plainRune(next) {
+			if r < utf8.RuneSelf || !wideBorders() {
+				return size, 1
+			}
+		}
+	}
 	method := ansi.WcWidth
 	if Graphemes.Load() {
 		method = ansi.GraphemeWidth
@@ -23,6 +32,13 @@ func Cluster(s string) (size, cells int) {
 	cluster, cells := ansi.FirstGraphemeCluster(s, method)
 	return max(len(cluster), 1), cells
 }
+
+// plainRune reports ASCII and the characters of an empty screen, none of which joins another. The general way
+// to measure them fills a table of 2 MB on first use, which would delay the first frame.
+func plainRune(r rune) bool { return r < utf8.RuneSelf || r >= '─' && r <= '╿' || r == '❯' }
+
+// wideBorders reports whether the renderer has been told to give characters of ambiguous width two cells.
+var wideBorders = sync.OnceValue(func() bool { return ansi.StringWidthWc("·") > 1 })
 
 // Width returns how many cells s takes.
 func Width(s string) (cells int) {

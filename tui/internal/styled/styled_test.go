@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
 	_ "kcode.invalid/kcode.git/tui/internal/seeded"
@@ -73,6 +74,17 @@ func TestParseColor(t *testing.T) {
 	for text, want := range map[string]Color{"#0B0806": RGB | 0x0b0806, "#f80": RGB | 0xff8800, "Cyan": ANSI | 6, "bright-red": ANSI | 9, "#12345": 0, "#ggg": 0, "teal": 0, "": 0} {
 		if got, ok := ParseColor(text); got != want || ok != (want != 0) {
 			t.Errorf("ParseColor(%q) = %#x, %v", text, got, ok)
+		}
+	}
+}
+
+func TestTheShortcutMeasuresAsTheRendererDoes(t *testing.T) {
+	for r := '─'; r <= '❯'; r++ {
+		for _, text := range []string{string(r), string(r) + "─", string(r) + "a", string(r) + "\u0301", "a" + string(r)} {
+			cluster, want := ansi.FirstGraphemeCluster(text, ansi.WcWidth)
+			if size, cells := Cluster(text); size != len(cluster) || cells != want {
+				t.Errorf("Cluster(%q) = %d, %d; want %d, %d", text, size, cells, len(cluster), want)
+			}
 		}
 	}
 }
