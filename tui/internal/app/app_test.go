@@ -170,3 +170,14 @@ func TestTrust(t *testing.T) {
 		t.Errorf("the answer is %q", q.Answer)
 	}
 }
+
+func TestANewTabKeepsTheModelAndEffort(t *testing.T) {
+	s := start(t)
+	must(t, s.active.session.SetModel("other"))
+	must(t, s.active.session.SetEffort("low"))
+	s.see("other · low effort")
+	s.press("<alt+n>")
+	if got := s.active.session.Status(); len(s.panes) != 2 || got.Model != "other" || got.Effort != "low" {
+		t.Errorf("%d tabs, the last with %q at effort %q", len(s.panes), got.Model, got.Effort)
+	}
+}

@@ -129,7 +129,15 @@ func (m *Model) newSession() {
 		m.fail(m.active, err)
 		return
 	}
+	was, now := m.active.status, s.Status()
+	if was.Model != now.Model && was.Model != "" { // it may be one that no setting names, as after /login
+		err = s.SetModel(was.Model)
+	}
+	if was.Effort != now.Effort {
+		err = cmp.Or(err, s.SetEffort(was.Effort))
+	}
 	m.show(m.adopt(s, nil))
+	m.fail(m.active, err)
 }
 
 // switchTo shows a session that a command chose. The one that it leaves is closed if nothing is in it.

@@ -3,6 +3,7 @@ package feed
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"kcode.invalid/kcode.git/core/event"
@@ -79,6 +80,9 @@ func (f *Feed) ApplyCall(e event.Event, above string) {
 
 // stillDoing names a call of the last reply that is running, if there is one.
 func (f *Feed) stillDoing() {
+	if strings.HasPrefix(f.Doing, "Running ") {
+		f.Doing = "Working"
+	}
 	for _, s := range f.slots {
 		if s.block != nil && s.block.Call.State == transcript.Running {
 			f.Doing = "Running " + s.block.Call.Name

@@ -62,3 +62,13 @@ func TestAnErrorAdvisesTheSlashCommand(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestAFinishedCallIsNoLongerSaidToRun(t *testing.T) {
+	var f Feed
+	for _, kind := range []string{event.TurnStarted, event.ToolStarted, event.ToolFinished} {
+		f.Apply(event.Event{Kind: kind, Data: event.Data{"id": "a", "tool": "bash"}})
+	}
+	if f.Doing != "Working" {
+		t.Errorf("doing %q", f.Doing)
+	}
+}
