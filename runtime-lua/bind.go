@@ -2,12 +2,14 @@ package lua
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	glua "github.com/yuin/gopher-lua"
 
@@ -78,7 +80,7 @@ func (in *instance) call(L *glua.LState, f plugin.Function) int {
 	}
 	args := []byte{'['}
 	for i, param := range f.Params[:min(len(f.Params), L.GetTop())] {
-		arg, err := in.argument(f, param, L.Get(i+1))
+		arg, err := in.argument(L, f, param, L.Get(i+1))
 		if err != nil {
 			in.check(L, f, fmt.Errorf("in %s, %w", param.Name, err))
 		}
@@ -127,7 +129,7 @@ func (in *instance) send(L *glua.LState, name string, args json.RawMessage) (rep
 	return reply
 }
 
-func (in *instance) argument(f plugin.Function, param plugin.Param, value glua.LValue) ([]byte, error) {
+func (in *instance) argument(L *glua.LState, f plugin.Function, param plugin.Param, value glua.LValue) ([]byte, error) {
 	if text, ok := vm.AsString(value); ok {
 		switch {
 		case param.Type == "bytes":
@@ -135,6 +137,9 @@ func (in *instance) argument(f plugin.Function, param plugin.Param, value glua.L
 		case param.Type == "string" && !f.Strict:
 			value = glua.LString(text)
 		}
+	}
+	if table, ok := value.(*glua.LTable); ok && strings.Contains(param.Type, "?: bytes") {
+		value = wrapBytes(L, param.Type, table)
 	}
 	how := in.encoding()
 	if strings.Contains(param.Type, "fun(") {
@@ -144,6 +149,20 @@ func (in *instance) argument(f plugin.Function, param plugin.Param, value glua.L
 		}
 	}
 	return vm.Encode(value, how)
+}
+
+// wrapBytes returns a copy of a table in which each field of type bytes is written as [plugin.Bytes] does.
+func wrapBytes(L *glua.LState, kind string, table *glua.LTable) *glua.LTable {
+	wrapped := L.CreateTable(0, 4)
+	for key, field := table.Next(glua.LNil); key != glua.LNil; key, field = table.Next(key) {
+		if text, ok := field.(glua.LString); ok && strings.Contains(kind, " "+key.String()+"?: bytes") && !utf8.ValidString(string(text)) {
+			wrapper := L.CreateTable(0, 1)
+			wrapper.RawSetString("$bytes", glua.LString(base64.StdEncoding.EncodeToString([]byte(text))))
+			field = wrapper
+		}
+		wrapped.RawSet(key, field)
+	}
+	return wrapped
 }
 
 // checkHandlers refuses a string where a type has a function, at its top or in a field. The host would

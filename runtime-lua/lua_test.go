@@ -51,6 +51,7 @@ func TestWhatReachesTheHost(t *testing.T) {
 		{plugin.Kcode, `kcode.kv_set(1/3, kcode.kv_get("k") .. "!")`, `kv_get["k"] kv_set["0.33333333333333",{"$bytes":"/yE="}]`},
 		{plugin.Kcode, `kcode.log(("a"):gsub("a", "b")); print(1, nil); io.write("x", 2, "\n")`, `log["b"] log["1\tnil"] log["x2"]`},
 		{plugin.Kcode, `kcode.run_tool("x", {}); kcode.run_tool("x", {list = {}})`, `run_tool["x",{}] run_tool["x",{"list":[]}]`},
+		{plugin.Kcode, `kcode.fetch("u", {method = "PUT", body = "\255"}); kcode.fetch("u", {body = "é"})`, `fetch["u",{"method":"PUT","body":{"$bytes":"/w=="}}] fetch["u",{"body":"é"}]`},
 		{plugin.Kcode, `kcode.on_tool(print); kcode.on_input(type); kcode.on_input(print)`, `on_tool[{"$fn":"0"}] on_input[{"$fn":"1"}] on_input[{"$fn":"0"}]`},
 		{plugin.Kcode, `print(require("lib.text").name, require("lib/text") == require("lib.text"), loads, require("string") == string, kage)`, `log["lib.text\ttrue\t1\ttrue\tnil"]`},
 		{plugin.Kcode, `print(kcode.json.encode(kcode.json.decode('\239\187\191{"a":{}}')), kcode.now_ms() > 1e12)`, `log["{\"a\":{}}\ttrue"] now_ms[]`},

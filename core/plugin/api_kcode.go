@@ -39,7 +39,7 @@ func kcodeEntries() []entry {
 		def("fs.read", "fs_list(prefix?: string) -> {path: string, is_dir: boolean}[]", 0,
 			"Lists, at any depth, what the granted globs match under a path prefix.").do((*call).fsList),
 		def("fs.write", "fs_write(path: string; content: bytes)", 0, "Writes a file inside the granted globs atomically, and makes its folders.").do((*call).writeFile),
-		def("net.http", "fetch(url: string; options?: {method?: string, headers?: table<string, string>, body?: string}) -> {status: integer, body: bytes, headers: table<string, string>}", waits|binary,
+		def("net.http", "fetch(url: string; options?: {method?: string, headers?: table<string, string>, body?: bytes}) -> {status: integer, body: bytes, headers: table<string, string>}", waits|binary,
 			"Makes an HTTP request to a granted host, GET by default. Each redirect is checked again. Header names come back in lower case.").do((*call).fetch),
 
 		def("ui", "ui.select(title: string; items: (string|{label: string, value?: any, detail?: string})[]) -> any", waits, "Opens a picker, and returns the item's value or label, or nil.").do((*call).choose),

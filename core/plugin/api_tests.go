@@ -16,9 +16,9 @@ func testEntries() []entry {
 		def("", "write(path: string; content: bytes)", 0, "Writes a file of the project.").do(driver.write),
 		def("", "stub_tool(name: string; reply: string|{text?: string, structured?: any, is_error?: boolean})", 0,
 			"Scripts a tool's reply to run_tool. Several replies are used in order, and the last one repeats.").do(driver.stubTool),
-		def("", "stub_fetch(url: string; reply: string|{status?: integer, body?: string, headers?: table<string, string>})", 0,
+		def("", "stub_fetch(url: string; reply: string|{status?: integer, body?: bytes, headers?: table<string, string>})", 0,
 			"Scripts the reply to requests whose URL starts with url, in the same way.").do(driver.stubFetch),
-		def("", "stub_exec(command: string; reply: string|{code?: integer, stdout?: string, stderr?: string})", 0,
+		def("", "stub_exec(command: string; reply: string|{code?: integer, stdout?: bytes, stderr?: bytes})", 0,
 			"Scripts the result of programs whose command line starts with command, in the same way.").do(driver.stubExec),
 		def("", "answer(value?: any)", 0, "Queues the answer to the next dialog: an item's label or number, true, or text. nil and false cancel it.").do(driver.answer),
 

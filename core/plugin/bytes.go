@@ -2,7 +2,7 @@ package plugin
 
 import (
 	"encoding/json"
-	"errors"
+	"reflect"
 	"unicode/utf8"
 )
 
@@ -29,7 +29,7 @@ func (b *Bytes) UnmarshalJSON(data []byte) error {
 	}
 	var wrapped wrappedBytes
 	if json.Unmarshal(data, &wrapped) != nil || wrapped.Bytes == nil {
-		return errors.New("expected a string")
+		return &json.UnmarshalTypeError{Value: "object", Type: reflect.TypeFor[string]()}
 	}
 	*b = Bytes(wrapped.Bytes)
 	return nil

@@ -84,9 +84,35 @@ func (t grantedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	allowed := reachOf(t.hosts, req.URL.Hostname())
 	if allowed == nowhere {
-		return nil, fmt.Errorf(`the host %.200q is outside the capability "net.http" = %q, in which names are ASCII and a wildcard covers public addresses only`, req.URL.Hostname(), t.hosts)
+		return nil, fmt.Errorf(`the host %.200q is outside the capability "net.http" = %s, in which names are ASCII and a wildcard covers public addresses only`, req.URL.Hostname(), tomlList(t.hosts))
 	}
+	req = req.Clone(req.Context())
+	req.URL.RawQuery = escapeQuery(req.URL.RawQuery)
 	return t.send(req, allowed)
+}
+
+// escapeQuery escapes what cannot stand in a request's first line, as net/url does for a path only.
+func escapeQuery(query string) string {
+	var escaped []byte
+	for _, c := range []byte(query) {
+		if c == ' ' || c > unicode.MaxASCII {
+			escaped = fmt.Appendf(escaped, "%%%02X", c)
+		} else {
+			escaped = append(escaped, c)
+		}
+	}
+	return string(escaped)
+}
+
+// headerValue is a string or a number.
+type headerValue string
+
+func (v *headerValue) UnmarshalJSON(data []byte) error {
+	if kind := shape(data); kind != "string" && kind != "number" {
+		return fmt.Errorf("a header's value is %.80s, but must be a string or a number", data)
+	}
+	*v = headerValue(asText(data))
+	return nil
 }
 
 // network makes real requests, through the proxy that the environment names.
@@ -111,9 +137,9 @@ func (n network) send(req *http.Request, allowed reach) (*http.Response, error) 
 }
 
 type fetchOptions struct {
-	Method  string                     `json:"method"`
-	Headers lenient[map[string]string] `json:"headers"`
-	Body    Bytes                      `json:"body"`
+	Method  string                          `json:"method"`
+	Headers lenient[map[string]headerValue] `json:"headers"`
+	Body    Bytes                           `json:"body"`
 }
 
 type fetched struct {
@@ -148,7 +174,7 @@ func (c *call) request(address string, opts fetchOptions, limit int) (*fetched, 
 	}
 	req.Header.Set("User-Agent", "kcode-plugin/"+c.slot.name)
 	for name, value := range opts.Headers.value {
-		req.Header.Set(name, value)
+		req.Header.Set(name, string(value))
 	}
 	grant, _ := c.grants.Find("net.http")
 	client := http.Client{Transport: grantedTransport{grant.Scope, c.slot.loader.outside.send}}

@@ -235,7 +235,7 @@ func TestFetchStaysInsideTheGrant(t *testing.T) {
 		case r.URL.Path == "/big":
 			_, _ = w.Write(make([]byte, maxData+1))
 		default:
-			w.Header().Set("X-Seen", r.Method+" "+r.Header.Get("X-Sent"))
+			w.Header().Set("X-Seen", r.Method+" "+r.Header.Get("X-Sent")+r.URL.RawQuery)
 			_, _ = w.Write([]byte("\xff"))
 		}
 	}))
@@ -244,6 +244,8 @@ func TestFetchStaysInsideTheGrant(t *testing.T) {
 	s := newSite(t).with(`"net.http" = ["127.0.0.1"]`, "")
 	s.has(s.do("fetch", server.URL+"/hop?to=/", obj{"headers": obj{"X-Sent": "1", "Host": "other"}}), `"status":200`, `"x-seen":"GET 1"`, `{"$bytes":"/w=="}`)
 	s.has(s.do("fetch", server.URL, obj{"method": "put", "headers": []int{}}), `"x-seen":"PUT"`)
+	s.has(s.do("fetch", server.URL+"?q=é b%26", obj{"headers": obj{"X-Sent": 5}}), `"x-seen":"GET 5q=%C3%A9%20b%26"`)
+	s.has(s.do("fetch", server.URL, obj{"body": obj{"a": 1}}), "body must be a string")
 	for _, address := range []string{byName, server.URL + "/hop?to=" + byName, strings.Replace(byName, "//", "//127.0.0.1@", 1)} {
 		s.has(s.do("fetch", address), `"localhost" is outside the capability "net.http"`)
 	}

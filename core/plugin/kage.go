@@ -128,8 +128,8 @@ func (c *call) readText(name string) (string, error) {
 }
 
 type getOptions struct {
-	Headers  lenient[map[string]string] `json:"headers"`
-	MaxBytes int                        `json:"max_bytes"`
+	Headers  lenient[map[string]headerValue] `json:"headers"`
+	MaxBytes int                             `json:"max_bytes"`
 }
 
 func (c *call) get(address string, opts getOptions) (map[string]any, error) {

@@ -111,8 +111,8 @@ type Invocation struct {
 //
 //   - A function, at any depth, is {"$fn": "ID"}, with an ID of the runtime's choosing. For a parameter
 //     of type "function" the bare string will do.
-//   - A string that is not UTF-8 is written as [Bytes] does, for a parameter of type "bytes" and in the
-//     result of a function marked [Function.Binary]. Elsewhere its stray bytes become U+FFFD.
+//   - A string that is not UTF-8 is written as [Bytes] does, for a parameter or a field of type "bytes" and
+//     in the result of a function marked [Function.Binary]. Elsewhere its stray bytes become U+FFFD.
 //
 // Where the host expects an object it takes [] for an empty one, and the reverse.
 type Host func(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error)
