@@ -215,7 +215,7 @@ func (h handler) invoke(ctx context.Context, args ...any) (json.RawMessage, erro
 		switch {
 		case errors.Is(err, errGone) && g.used.Load():
 			// It only queued. Each such restart has cost another call, so they cannot go on for ever.
-		case !errors.Is(err, errGone) && !(errors.Is(err, errStranded) && h.repeatable(ctx)):
+		case !errors.Is(err, errGone) && (!errors.Is(err, errStranded) || !h.repeatable(ctx)):
 			return result, err
 		default:
 			if attempts--; attempts == 0 {

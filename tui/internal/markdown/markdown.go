@@ -26,7 +26,7 @@ const (
 )
 
 var gfm = sync.OnceValue(func() parser.Parser {
-	return parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser, extension.TaskListItemParser))
+	return parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewTaskListItemParser()))
 })
 
 // Render lays out text from outside in rows of at most width cells.
