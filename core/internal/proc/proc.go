@@ -16,6 +16,9 @@ import (
 const (
 	// grace is how long a group has to end by itself before it is killed.
 	grace = 500 * time.Millisecond
+	// linger is how long an output may stay open after its group has ended, before it counts as held by
+	// a process that left the group. Any fork of ours holds it too, until it becomes its program.
+	linger = 250 * time.Millisecond
 	// Nothing reports the end of a process that is not our child, so those are polled.
 	firstPoll, lastPoll = 2 * time.Millisecond, 250 * time.Millisecond
 )
@@ -79,11 +82,11 @@ func (g *Group) watch(release func()) {
 		copying.Go(p.copy)
 	}
 	_ = g.cmd.Wait() // the exit code says all there is to say
-	clean := true
+	ended := true
 	for _, p := range g.pipes {
-		clean = p.flush() && clean
+		ended = p.flush() && ended
 	}
-	if clean && !g.alive() {
+	if !g.alive() && (ended || g.pipesEndSoon()) {
 		release()
 		g.closePipes()
 		copying.Wait()
@@ -97,6 +100,18 @@ func (g *Group) watch(release func()) {
 	copying.Wait()
 	g.closePipes()
 	close(g.done)
+}
+
+func (g *Group) pipesEndSoon() bool {
+	late := time.After(linger)
+	for _, p := range g.pipes {
+		select {
+		case <-p.ended:
+		case <-late:
+			return false
+		}
+	}
+	return true
 }
 
 func (g *Group) awaitDescendants() {
@@ -116,7 +131,7 @@ func (g *Group) closePipes() {
 }
 
 // Exited is closed when the program itself has ended and all that it wrote has been delivered.
-// Processes that it started do not delay this, even if they hold its output open.
+// It does not wait for the end of processes that it started, even if they hold its output open.
 func (g *Group) Exited() <-chan struct{} { return g.exited }
 
 // Done is closed when the rest of the group has ended too. If none outlived the program, it is

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -23,6 +24,29 @@ func TestRunDeliversAllOutputAndTheExitCode(t *testing.T) {
 			t.Errorf("%s: %d, %v, %d bytes", script, code, err, out.Len())
 		}
 	}
+}
+
+// Each fork holds the others' pipes until it becomes its program.
+func TestProgramsStartedTogetherLeaveNothingRunning(t *testing.T) {
+	var starting sync.WaitGroup
+	for range 8 {
+		starting.Go(func() {
+			for range 50 {
+				cmd := exec.Command("true")
+				cmd.Stdout, cmd.Stderr = io.Discard, io.Discard
+				g, err := Start(cmd)
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				if <-g.Exited(); g.Running() {
+					t.Error("the group of a program that started nothing outlived it")
+					return
+				}
+			}
+		})
+	}
+	starting.Wait()
 }
 
 type panicking struct{}
