@@ -25,7 +25,8 @@ func startClock(ms int, expire func() (more time.Duration)) *clock {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if more > 0 {
-			if c.left, c.since = more, time.Now(); c.pauses == 0 {
+			c.left, c.since = more, time.Now()
+			if c.pauses == 0 {
 				c.timer.Reset(more)
 			}
 		}
@@ -37,14 +38,16 @@ func startClock(ms int, expire func() (more time.Duration)) *clock {
 func (c *clock) pause() (resume func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.pauses++; c.pauses == 1 {
+	c.pauses++
+	if c.pauses == 1 {
 		c.timer.Stop()
 		c.left -= time.Since(c.since)
 	}
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.pauses--; c.pauses == 0 {
+		c.pauses--
+		if c.pauses == 0 {
 			c.since = time.Now()
 			c.timer.Reset(c.left)
 		}

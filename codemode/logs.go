@@ -35,7 +35,8 @@ func (b *logBook) over() bool {
 func (b *logBook) splitHead() {
 	count, bytes := 0, 0
 	for _, entry := range b.entries[:min(len(b.entries), (b.maxEntries-1)/2)] {
-		if bytes += len(entry.Message); bytes > b.maxBytes/2 {
+		bytes += len(entry.Message)
+		if bytes > b.maxBytes/2 {
 			break
 		}
 		count++

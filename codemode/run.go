@@ -220,7 +220,8 @@ func (r *run) judge(o *sandbox.Outcome, calls *bridge) (d *Diagnostic) {
 	case sandbox.Stuck:
 		d = wallLimit.with("the script awaits a promise that nothing can settle, so it would never finish; there are no timers")
 	case sandbox.OutOfMemory:
-		if d = r.outOfMemory("the script ran out of memory"); o.Message == "null" {
+		d = r.outOfMemory("the script ran out of memory")
+		if o.Message == "null" {
 			d = r.outOfMemory("the script threw null, as it does when it runs out of memory")
 		}
 	case sandbox.CallFailed:

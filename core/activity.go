@@ -19,13 +19,15 @@ type counter struct {
 func (c *counter) add() (done func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.running++; c.running == 1 {
+	c.running++
+	if c.running == 1 {
 		c.idle = make(chan struct{})
 	}
 	return sync.OnceFunc(func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.running--; c.running == 0 {
+		c.running--
+		if c.running == 0 {
 			close(c.idle)
 		}
 	})

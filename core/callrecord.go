@@ -59,7 +59,8 @@ func (in *innerCalls) add(record CallRecord, args json.RawMessage, result tool.R
 	if in == nil {
 		return
 	}
-	if record.Args, record.IsError = shortArgs(args), result.IsError; result.IsError {
+	record.Args, record.IsError = shortArgs(args), result.IsError
+	if result.IsError {
 		record.Text = plain.Clip(result.Text, maxInnerText)
 	}
 	in.mu.Lock()

@@ -31,7 +31,8 @@ func TestInnerCallsAreStoredShortAndFew(t *testing.T) {
 	if len(calls) != 200 {
 		t.Fatalf("%d inner calls were stored", len(calls))
 	}
-	if r.Has(calls[0].Text, "unknown tool"); !calls[0].IsError {
+	r.Has(calls[0].Text, "unknown tool")
+	if !calls[0].IsError {
 		t.Errorf("the failure is stored as %+v", calls[0])
 	}
 	if leaf := calls[1]; leaf.Tool != "leaf" || leaf.Text != "" || len(leaf.Args) > 250 || !strings.HasPrefix(string(leaf.Args), `{"n":1,"text":"`) {

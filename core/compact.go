@@ -35,7 +35,8 @@ func (s *Session) Compact(ctx context.Context, advice string) error {
 func (h *Host) compactLimit(info model.Info) int {
 	if limit := h.Config().Compaction.AutoCompactTokens; limit > 0 {
 		return limit
-	} else if info.Window == 0 {
+	}
+	if info.Window == 0 {
 		return 100_000
 	}
 	return max(info.Window/2, min(info.Window*4/5, info.Window-info.MaxOutput))
@@ -112,11 +113,13 @@ func toKeep(window []Entry, budget int) []string {
 	var keep, round []string
 	for _, e := range slices.Backward(window) {
 		if e.hasRole(model.User) && e.Kind != summaryKind {
-			if keep = append(keep, e.ID); e.IsPrompt() {
+			keep = append(keep, e.ID)
+			if e.IsPrompt() {
 				break
 			}
 		} else if budget -= estimate(e.Message) + 1; budget >= 0 {
-			if round = append(round, e.ID); e.hasRole(model.Assistant) {
+			round = append(round, e.ID)
+			if e.hasRole(model.Assistant) {
 				keep, round = append(keep, round...), nil
 			}
 		}

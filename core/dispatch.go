@@ -63,7 +63,8 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep f
 		result.Text += h.hints(ctx, call, result)
 	}
 	shown := result
-	if shown.Text = h.bound(call, result.Text); call.Caller == tool.ByModel {
+	shown.Text = h.bound(call, result.Text)
+	if call.Caller == tool.ByModel {
 		result = shown
 	}
 	record := recordOf(call.Name, result, took)
@@ -184,7 +185,8 @@ func failed(call tool.Call, result tool.Result) bool {
 
 func (h *Host) hints(ctx context.Context, call tool.Call, result tool.Result) (text string) {
 	sc := scopeOf(ctx)
-	if sc.depth++; sc.depth > maxDepth {
+	sc.depth++
+	if sc.depth > maxDepth {
 		return ""
 	}
 	sc.typed = false // the user spelled out the call that failed, and none that a hook makes

@@ -34,7 +34,8 @@ func TestBadCallsSayWhatIsWrong(t *testing.T) {
 		"buggy has a bug":           {"buggy", `{}`},
 	} {
 		result := r.Call(t.Context(), tool.Call{Name: c[0], Args: []byte(c[1])})
-		if r.Has(result.Text, want); !result.IsError {
+		r.Has(result.Text, want)
+		if !result.IsError {
 			t.Errorf("%v is no error", c)
 		}
 	}
@@ -94,7 +95,8 @@ func TestAShadowReachesTheBuiltinAndIsApprovedOnce(t *testing.T) {
 	r.Mount(&core.Extension{Name: "plugin:w", Tools: wrapper, Shadows: []string{"bash"}})
 	r.Say("go")
 	started := r.Seen(event.ToolStarted)
-	if r.Has(r.Sent(), "wrapped real"); len(person.Approvals) != 1 || started[1].Data["parent"] != started[0].Data["id"] {
+	r.Has(r.Sent(), "wrapped real")
+	if len(person.Approvals) != 1 || started[1].Data["parent"] != started[0].Data["id"] {
 		t.Errorf("asked %d times; calls %v", len(person.Approvals), started)
 	}
 }
@@ -118,7 +120,8 @@ func TestHintsAndTheBound(t *testing.T) {
 	text := "start" + strings.Repeat("0123456789\n", 20_000) + "end"
 	mount(r, "big", true, func(context.Context, tool.Call) string { return text })
 	r.Say("go")
-	if r.Has(r.Sent(), "Hint: try harder", "start", r.Project().StateDir(), "end"); len(r.Sent()) > tool.MaxText+200 {
+	r.Has(r.Sent(), "Hint: try harder", "start", r.Project().StateDir(), "end")
+	if len(r.Sent()) > tool.MaxText+200 {
 		t.Errorf("%d bytes reached the model", len(r.Sent()))
 	}
 	if got := r.Call(t.Context(), tool.Call{Name: "big"}).Text; got != text {

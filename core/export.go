@@ -49,7 +49,8 @@ func resultsAfter(entries []Entry) map[string]Entry {
 	for _, e := range entries {
 		if e.hasRole(model.Assistant) {
 			break
-		} else if e.hasRole(model.ToolResult) && len(e.Message.Blocks) > 0 {
+		}
+		if e.hasRole(model.ToolResult) && len(e.Message.Blocks) > 0 {
 			results[e.Message.Blocks[0].ID] = e
 		}
 	}

@@ -19,7 +19,8 @@ func (h *Host) Files(ctx context.Context) ([]string, error) {
 		if err != nil || hidden(e.Path) {
 			return err
 		}
-		if path = filepath.ToSlash(path); e.Dir {
+		path = filepath.ToSlash(path)
+		if e.Dir {
 			path += "/"
 		}
 		if files = append(files, path); len(files) == most {

@@ -18,7 +18,8 @@ func (h *Host) each(ctx context.Context, point string, run func(*Hooks) error) e
 		if veto, ok := errors.AsType[*Veto](err); ok {
 			h.Emit(WithOrigin(ctx, m.Name, ""), event.PluginVeto, event.Data{"plugin": name, "reason": veto.Reason, "point": point})
 			return &Veto{By: name, Reason: veto.Reason}
-		} else if err != nil && ctx.Err() == nil {
+		}
+		if err != nil && ctx.Err() == nil {
 			h.Warn(ctx, "%s: its %s hook failed, and kcode went on without it: %v", name, point, err)
 		}
 	}

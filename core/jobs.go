@@ -13,7 +13,8 @@ func (h *Host) jobsCommand() Command {
 	run := func(_ context.Context, _ *Session, args string) (Output, error) {
 		if id, stop := strings.CutPrefix(args, "stop "); stop {
 			return Output{Text: "Stopped."}, h.builtin.StopJob(strings.TrimSpace(id))
-		} else if args != "" {
+		}
+		if args != "" {
 			return Output{}, fmt.Errorf("/jobs takes nothing, or stop and a job's ID, not %q", args)
 		}
 		rows := [][]string{{"Job", "State", "Command"}}

@@ -53,7 +53,8 @@ func (h *Host) checkouts() []string {
 func (h *Host) Mode(ctx context.Context) permission.Mode {
 	if s := SessionFrom(ctx); s != nil {
 		return s.currentMode()
-	} else if s := h.current(); s != nil {
+	}
+	if s := h.current(); s != nil {
 		return s.currentMode()
 	}
 	return h.setup.Load().mode

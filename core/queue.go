@@ -113,7 +113,8 @@ func (s *Session) deliver(ctx context.Context, kind string) error {
 		s.mu.Unlock()
 		s.emit(ctx, event.EntryAdded, event.Data{"id": id, "type": string(MessageEntry)})
 		s.changed(ctx, "queued", "", "")
-		if kind = ""; err != nil {
+		kind = ""
+		if err != nil {
 			return err
 		}
 	}

@@ -64,7 +64,8 @@ func (t *turn) request(ctx context.Context) (*model.Reply, error) {
 	t.emit(ctx, event.MessageStart, event.Data{"round": t.snapshot().Rounds + 1})
 	var partial strings.Builder
 	reply, err := t.host.provider().Stream(ctx, req, func(d model.Delta) {
-		if partial.WriteString(d.Text); d.Retry != nil {
+		partial.WriteString(d.Text)
+		if d.Retry != nil {
 			partial.Reset()
 		}
 		d.Call = cmp.Or(t.offer.tools[d.Call].Name, d.Call)

@@ -25,7 +25,8 @@ func (r *rut) check(calls []model.Block) error {
 	if !slices.EqualFunc(r.last, calls, func(a, b model.Block) bool { return a.Name == b.Name && bytes.Equal(a.Args, b.Args) }) {
 		r.rounds = 0
 	}
-	if r.last, r.rounds = calls, r.rounds+1; r.progress.Swap(false) || len(calls) == 0 {
+	r.last, r.rounds = calls, r.rounds+1
+	if r.progress.Swap(false) || len(calls) == 0 {
 		r.rounds = 0
 	}
 	if r.rounds < maxRepeats {

@@ -54,7 +54,8 @@ func TestDamageInTheMiddleCostsThatLineOnly(t *testing.T) {
 		r.Has(r.Warnings(), fmt.Sprintf("line %d is damaged", line+1))
 		r.Say("prompt three")
 		want := []string{"", "prompt one", "", "42", "reply one", "prompt two", "reply two"}
-		if want[line] = ""; line == 2 {
+		want[line] = ""
+		if line == 2 {
 			want[3] = "" // a result cannot be sent without its call
 		}
 		r.Has(r.Sent(), want...)
@@ -131,7 +132,8 @@ func TestTitlesSettingsAndTheList(t *testing.T) {
 	r.Reopen()
 	r.Session, err = r.Titled("release")
 	r.Must(err)
-	if r.Say("more"); r.Session.ID() != s.ID() || r.Last().Model != "anthropic/claude-opus-5" || r.Last().Effort != "high" {
+	r.Say("more")
+	if r.Session.ID() != s.ID() || r.Last().Model != "anthropic/claude-opus-5" || r.Last().Effort != "high" {
 		t.Errorf("resumed as %s with %s and %s", r.Session.ID(), r.Last().Model, r.Last().Effort)
 	}
 	if _, err := r.OpenSession("../../x"); !errors.Is(err, core.ErrNoSession) {
@@ -154,7 +156,8 @@ func TestNothingIsLostWhileTheDiskRefuses(t *testing.T) {
 	r := hosttest.New(t)
 	obstacle := r.Write(filepath.Join(r.Home, ".kcode/sessions"), "")
 	_, err := r.Try("precious")
-	if r.Has(fmt.Sprint(err), "cannot save the session"); len(r.Model.Requests()) > 0 {
+	r.Has(fmt.Sprint(err), "cannot save the session")
+	if len(r.Model.Requests()) > 0 {
 		t.Error("the turn went on unrecorded")
 	}
 	r.Must(os.Remove(obstacle))

@@ -170,7 +170,8 @@ func (h *Host) Titled(title string) (*Session, error) {
 	id, err := h.store.Titled(title)
 	if errors.Is(err, ErrNoSession) {
 		return h.NewSession(&SessionOptions{Title: title})
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return h.openSession(id)
@@ -186,7 +187,8 @@ func (h *Host) Active() (*Session, error) {
 	id, err := h.store.Latest()
 	if err == nil {
 		return h.openSession(id)
-	} else if !errors.Is(err, ErrNoSession) {
+	}
+	if !errors.Is(err, ErrNoSession) {
 		return nil, err
 	}
 	s, err := h.NewSession(nil)

@@ -106,7 +106,8 @@ func (s *Session) modelName() string {
 func (s *Session) effort() string {
 	if effort, ok := s.lookup("effort"); ok {
 		return effort
-	} else if s.parent != nil {
+	}
+	if s.parent != nil {
 		return s.parent.effort()
 	}
 	return s.host.Config().DefaultEffort

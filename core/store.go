@@ -90,7 +90,8 @@ func (s Store) Latest() (string, error) {
 func (s Store) Titled(title string) (string, error) {
 	infos, err := s.files()
 	for _, info := range infos {
-		if info.describe(); info.Named && sameTitle(info.Title, title) {
+		info.describe()
+		if info.Named && sameTitle(info.Title, title) {
 			return info.ID, nil
 		}
 	}

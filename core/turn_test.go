@@ -121,7 +121,8 @@ func TestAnInterruptAnswersEveryCall(t *testing.T) {
 	r.Has(r.Say("").Text, "done")
 	r.Has(r.Sent(), "cut", "Not run")
 	r.Has(r.Read("a"), "(missing)")
-	if r.Has(r.Say("").Text, "done"); len(r.Model.Requests()) != 2 {
+	r.Has(r.Say("").Text, "done")
+	if len(r.Model.Requests()) != 2 {
 		t.Error("a finished turn was run again")
 	}
 }
@@ -194,7 +195,8 @@ func TestBounds(t *testing.T) {
 		r := hosttest.New(t, dear, dear, dear, dear)
 		in.Text = "go"
 		result, err := r.Session.Prompt(t.Context(), in)
-		if r.Has(fmt.Sprint(err), want); result.Rounds != 3 {
+		r.Has(fmt.Sprint(err), want)
+		if result.Rounds != 3 {
 			t.Errorf("%s: %d rounds", want, result.Rounds)
 		}
 	}
@@ -306,7 +308,8 @@ func TestAModelThatIsStuckOrSilentIsReported(t *testing.T) {
 		r.Model.Add(call("fs_read", fmt.Sprintf(`{"path":"missing%d"}`, min(i, 20))))
 	}
 	result, err := r.Try("go")
-	if r.Has(fmt.Sprint(err), "same failing call", "fs_read"); result.Rounds != 42 {
+	r.Has(fmt.Sprint(err), "same failing call", "fs_read")
+	if result.Rounds != 42 {
 		t.Errorf("it stopped after %d rounds", result.Rounds)
 	}
 	r.Model.Add(say(""))
@@ -321,7 +324,8 @@ func TestTheModelHearsOfAChangeOfModeWithinATurn(t *testing.T) {
 	r.Say("plan it")
 	r.Has(r.Sent(), "Plan mode is on", "<nil>", "Plan mode is off")
 	r.Reopen()
-	if r.Say("next"); strings.Count(r.Sent(), "Plan mode") != 2 {
+	r.Say("next")
+	if strings.Count(r.Sent(), "Plan mode") != 2 {
 		t.Errorf("it was told again:\n%s", r.Sent())
 	}
 }

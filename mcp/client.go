@@ -146,7 +146,8 @@ func (c *client) serve() (connected, proven bool) {
 	}
 	defer l.Close()
 	source, err := c.list(l)
-	if c.settle(l, source, err); err != nil {
+	c.settle(l, source, err)
+	if err != nil {
 		return false, false
 	}
 	since := time.Now()
@@ -211,7 +212,8 @@ func (c *client) follow(l *link.Link) {
 		case <-c.ctx.Done():
 			return
 		case <-c.changed:
-			if quiet = time.After(relistQuiet); latest == nil {
+			quiet = time.After(relistQuiet)
+			if latest == nil {
 				latest = time.After(relistLatest)
 			}
 			continue

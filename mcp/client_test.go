@@ -31,7 +31,8 @@ func TestBackoffDoublesWithinBounds(t *testing.T) {
 		failures := rapid.IntRange(0, 1000).Draw(t, "failures")
 		middle := min(250*time.Millisecond<<min(failures, 10), 30*time.Second)
 		got := backoff(settings, failures)
-		if seen[got] = true; got < middle*8/10 || got > middle*12/10 {
+		seen[got] = true
+		if got < middle*8/10 || got > middle*12/10 {
 			t.Fatalf("%s is not near %s", got, middle)
 		}
 	})

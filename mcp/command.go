@@ -50,7 +50,8 @@ func (a *attachment) overview() string {
 func (a *attachment) source(name string) (Source, error) {
 	var names []string
 	for _, s := range a.pool.Catalog().Sources {
-		if names = append(names, s.Name); s.Name == name {
+		names = append(names, s.Name)
+		if s.Name == name {
 			return s, nil
 		}
 	}

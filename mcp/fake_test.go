@@ -176,7 +176,8 @@ func (f *fake) call(id json.RawMessage, name string, args, token json.RawMessage
 		f.send(`"id":%s,%s`, id, args[1:len(args)-1])
 		return
 	case "ask", "roots":
-		if f.asking = id; name == "ask" && string(args) == "{}" {
+		f.asking = id
+		if name == "ask" && string(args) == "{}" {
 			args = json.RawMessage("null")
 		}
 		f.send(`"id":"q","method":%q,"params":%s`, map[string]string{"ask": "elicitation/create", "roots": "roots/list"}[name], args)

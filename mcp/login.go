@@ -47,7 +47,8 @@ func Login(ctx context.Context, s Server, show func(ctx context.Context, page st
 	})
 	if err != nil && challenge == nil {
 		return fmt.Errorf("MCP server %q answers without a login, and logging in failed: %w", s.Name, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("logging in to MCP server %q: %w", s.Name, err)
 	}
 	return nil

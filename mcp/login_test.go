@@ -66,7 +66,8 @@ func newAuthority(t *testing.T, guarded http.Handler) *authority {
 			w.WriteHeader(http.StatusBadRequest)
 			return object{"error": "invalid_grant"}
 		}
-		if a.issued++; refreshing {
+		a.issued++
+		if refreshing {
 			a.refreshes++
 		}
 		a.access, a.refresh = fmt.Sprint("access", a.issued), fmt.Sprint("refresh", a.issued)

@@ -126,7 +126,8 @@ func (p *Pool) Reconnect(ctx context.Context, name string) error {
 // restart starts a server in place of any other of its name, and returns the outcome.
 func (p *Pool) restart(ctx context.Context, s Server) error {
 	var c *client
-	if p.change(func() { c = p.start(s) }); c == nil {
+	p.change(func() { c = p.start(s) })
+	if c == nil {
 		return errClosed
 	}
 	if err := c.wait(ctx); err != nil {

@@ -86,7 +86,8 @@ func (pr prompt) bind(typed string) (values map[string]string, rest string) {
 	}
 	open := slices.DeleteFunc(slices.Clone(pr.Arguments), func(a argument) bool { _, set := values[a.Name]; return set })
 	for i, arg := range open[:min(len(open), len(words))] {
-		if values[arg.Name] = words[i]; i == len(open)-1 {
+		values[arg.Name] = words[i]
+		if i == len(open)-1 {
 			values[arg.Name] = strings.Join(words[i:], " ")
 		}
 	}

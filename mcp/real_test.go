@@ -101,7 +101,8 @@ func TestServerEverything(t *testing.T) {
 			contains(t, progress.String(), "(1 of 3)")
 			contains(t, h.command(t, "all.args-prompt", "Oslo").Prompt.Text, "Oslo")
 
-			if stop(); path != "" {
+			stop()
+			if path != "" {
 				everything(t, transport, port)
 				equal(t, use("all.echo", `{"message":"again"}`).Text, "Echo: again")
 			}

@@ -86,7 +86,8 @@ func (v *variables) lookup(name string) (string, bool) {
 func (v *variables) path(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		return filepath.Join(v.UserHome, rest)
-	} else if !filepath.IsAbs(path) {
+	}
+	if !filepath.IsAbs(path) {
 		return filepath.Join(v.Root, path)
 	}
 	return path

@@ -30,7 +30,8 @@ func (b *bundle) verify(keyFiles []string) error {
 		for _, key := range keys {
 			if slices.ContainsFunc(b.signatures, func(s sign.Signature) bool { return s.Valid(b.ref.Digest, key) }) {
 				signer := Signer{sign.ID(key), path}
-				if verified = true; !slices.Contains(b.signers, signer) {
+				verified = true
+				if !slices.Contains(b.signers, signer) {
 					b.signers = append(b.signers, signer)
 				}
 			}
@@ -92,7 +93,8 @@ func (c *Client) runChecks(ctx context.Context, rules *policy.Policy, name, path
 		file, required := rules.Requires(check.name)
 		if !required {
 			continue
-		} else if err := c.run(ctx, check.run, path); ctx.Err() != nil {
+		}
+		if err := c.run(ctx, check.run, path); ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		} else if err != nil {
 			// A scratch folder's name tells the user nothing.

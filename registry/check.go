@@ -98,7 +98,8 @@ func (c *Client) checkLocked(ctx context.Context, rules *policy.Policy, p place)
 	defer b.close()
 	if differs != nil {
 		return fmt.Errorf("plugin %q differs from %s: %w; run `kcode plugins sync`", p.name, c.lockPath(p.scope), differs)
-	} else if _, err := c.admit(ctx, rules, b); err != nil {
+	}
+	if _, err := c.admit(ctx, rules, b); err != nil {
 		return err
 	}
 	return c.keep(b)
@@ -125,7 +126,8 @@ func (c *Client) looseGrants(p place) (manifest.Grants, error) {
 	m, err := readManifest(p.dir)
 	if err != nil {
 		return nil, err
-	} else if m.Name != p.name {
+	}
+	if m.Name != p.name {
 		return nil, fmt.Errorf("%s holds the plugin %q; give the folder that name", p.dir, m.Name)
 	}
 	return m.Grants, nil
@@ -135,7 +137,8 @@ func (c *Client) looseGrants(p place) (manifest.Grants, error) {
 func (c *Client) checkLoads(ctx context.Context, rules *policy.Policy, p place, sofar Result) error {
 	if _, done := rules.Requires("validate"); done || sofar.State == Failed || c.opts.Validate == nil {
 		return nil
-	} else if err := c.run(ctx, c.opts.Validate, p.dir); err != nil {
+	}
+	if err := c.run(ctx, c.opts.Validate, p.dir); err != nil {
 		return fmt.Errorf("plugin %q is required by the policy, but is not valid: %w", p.name, err)
 	}
 	return nil

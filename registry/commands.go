@@ -47,7 +47,8 @@ func (cs *commands) command(name, hint string, do action) core.Command {
 		subject, scope, ok := splitArgs(args)
 		if hint == "" && args != "" {
 			return core.Output{}, fmt.Errorf("/plugins %s takes no arguments", name)
-		} else if !ok || subject == "" && hint != "" && hint[0] != '[' {
+		}
+		if !ok || subject == "" && hint != "" && hint[0] != '[' {
 			return core.Output{}, fmt.Errorf("use /plugins %s %s [--scope user|project]", name, hint)
 		}
 		opts := cs.opts
@@ -56,7 +57,8 @@ func (cs *commands) command(name, hint string, do action) core.Command {
 		results, err := do(New(cs.host.Project(), &opts), ctx, subject, scope)
 		if len(results) == 0 && err == nil {
 			return core.Output{Text: "No plugin was installed from a bundle."}, nil
-		} else if len(results) > 0 {
+		}
+		if len(results) > 0 {
 			// What still keeps sessions from starting is no failure of this command.
 			if err := cs.loader.Reload(ctx); err != nil {
 				cs.host.Warn(ctx, "%v", err)
@@ -77,7 +79,8 @@ func splitArgs(args string) (subject string, scope Scope, ok bool) {
 func (cs *commands) review(ctx context.Context, p *Proposal) (bool, error) {
 	if !p.NeedsConsent {
 		return true, nil
-	} else if !cs.host.Attended(ctx) {
+	}
+	if !cs.host.Attended(ctx) {
 		return false, fmt.Errorf("plugin %q needs your consent, and nobody can be asked here; run `kcode plugins install` or `update` with --yes", p.Name)
 	}
 	_, err := cs.host.Ask(ctx, core.Dialog{Kind: core.Confirm, Grave: true, Title: p.Question(), Message: strings.TrimSpace(p.String())})

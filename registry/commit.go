@@ -34,7 +34,8 @@ func (c *Client) exclusively(ctx context.Context, work func() error) error {
 	defer mutex.Close()
 	if _, err := mutex.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
-	} else if err := c.resume(); err != nil {
+	}
+	if err := c.resume(); err != nil {
 		return err
 	}
 	return work()
@@ -105,10 +106,12 @@ func (c *Client) apply(ch change, history *history, result *Result) error {
 	}
 	if !inPlace && ch.bundle != nil && ch.bundle.dir == ch.dir {
 		return fmt.Errorf("the files of plugin %q changed meanwhile; run this command again", ch.name)
-	} else if err := c.perform(step, ch.bundle, inPlace, history); err != nil {
+	}
+	if err := c.perform(step, ch.bundle, inPlace, history); err != nil {
 		return fmt.Errorf("plugin %q: %w", ch.name, err)
 	}
-	if result.State, result.Kept = Removed, step.Keep; ch.bundle == nil {
+	result.State, result.Kept = Removed, step.Keep
+	if ch.bundle == nil {
 		return nil
 	}
 	*result = place{ch.name, ch.scope, ch.dir, step.New}.result(Installed)

@@ -67,7 +67,8 @@ func (c *Client) fetch(ctx context.Context, store oci.Store, ref oci.Ref) (_ *bu
 	b.dir = filepath.Join(b.scratch, "files")
 	if c.recall(b, store) && c.fromCache(ctx, b) == nil {
 		return b, nil
-	} else if err := c.fromStore(ctx, b, store); err != nil {
+	}
+	if err := c.fromStore(ctx, b, store); err != nil {
 		b.close()
 		return nil, fmt.Errorf("%s: %w", ref, cmp.Or(context.Cause(ctx), err))
 	}
@@ -92,7 +93,8 @@ func (c *Client) fromStore(ctx context.Context, b *bundle, store oci.Store) (err
 	if b.document, err = store.Manifest(ctx, b.ref.Version()); errors.Is(err, oci.ErrNotFound) {
 		tags, _ := store.Tags(ctx) // they are only a hint
 		return fmt.Errorf("%w%s", err, offer(tags))
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	b.ref.Digest, b.store = oci.Digest(b.document), nil
@@ -129,13 +131,15 @@ func (c *Client) unpack(ctx context.Context, b *bundle, from oci.Reader) error {
 	reading.Wait()
 	if err = cmp.Or(err, configErr); errors.Is(err, oci.ErrNotFound) {
 		return fmt.Errorf("its layer or its config was %w", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	config, err := artifact.ParseConfig(b.config)
 	if err != nil {
 		return err
-	} else if b.plugin, err = artifact.ReadPlugin(b.dir, b.files); err != nil {
+	}
+	if b.plugin, err = artifact.ReadPlugin(b.dir, b.files); err != nil {
 		return err
 	}
 	return cmp.Or(artifact.Agree(m, config, b.plugin, b.files), checkTag(b.ref.Tag, b.plugin.Version))
@@ -184,7 +188,8 @@ func (c *Client) meter(ref oci.Ref, total int64) *meter {
 }
 
 func (m *meter) Write(p []byte) (int, error) {
-	if m.done += int64(len(p)); m.report != nil {
+	m.done += int64(len(p))
+	if m.report != nil {
 		m.report(m.repository, min(m.done, m.total), m.total)
 	}
 	return len(p), nil
@@ -211,7 +216,8 @@ func (c *Client) fetchLocked(ctx context.Context, p place, allow func(repository
 	ref, err := c.pinned(p.scope, p.entry)
 	if err != nil {
 		return nil, nil, err
-	} else if err := allow(c.portable(ref)); err != nil {
+	}
+	if err := allow(c.portable(ref)); err != nil {
 		return nil, nil, fmt.Errorf("plugin %q: %w", p.name, err)
 	}
 	store := oci.Open(ref, c.warn)

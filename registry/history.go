@@ -34,7 +34,8 @@ func (c *Client) historyPath() string {
 func (c *Client) readHistory() (*history, error) {
 	h := &history{}
 	err := disk.ReadJSON(c.historyPath(), historyVersion, h)
-	if h.Version = historyVersion; h.Folders == nil {
+	h.Version = historyVersion
+	if h.Folders == nil {
 		h.Folders = map[string]folderHistory{}
 	}
 	return h, err
@@ -48,7 +49,8 @@ func (h *history) note(dir string, old, entry lockfile.Entry) {
 			f.Previous = before
 		}
 	}
-	if f.Current = entry; entry.Digest == "" {
+	f.Current = entry
+	if entry.Digest == "" {
 		delete(h.Folders, dir)
 	} else {
 		h.Folders[dir] = f

@@ -36,13 +36,15 @@ func (c *Client) Install(ctx context.Context, reference string, scope Scope) (Re
 	ref, err := c.parse(reference, c.project.Dir)
 	if err != nil && disk.Exists(filepath.Join(reference, manifest.File)) {
 		return Result{}, fmt.Errorf("%s is a plugin's folder, and %w; `kcode plugins publish` makes a bundle of it, and says what to install", reference, ErrReference)
-	} else if err = cmp.Or(err, c.checkScope(scope), c.checkLinks(scope)); err != nil {
+	}
+	if err = cmp.Or(err, c.checkScope(scope), c.checkLinks(scope)); err != nil {
 		return Result{}, err
 	}
 	rules, err := c.begin(ctx)
 	if err != nil {
 		return Result{}, err
-	} else if err := rules.AllowRepository(c.portable(ref)); err != nil {
+	}
+	if err := rules.AllowRepository(c.portable(ref)); err != nil {
 		return Result{}, err
 	}
 	b, err := c.fetch(ctx, oci.Open(ref, c.warn), ref)
@@ -71,7 +73,8 @@ func (c *Client) checkVacant(p place, b *bundle) error {
 	remove := fmt.Sprintf("run `kcode plugins remove %s --scope %s` first", p.name, p.scope)
 	if disk.Exists(p.dir + ".lua") {
 		return fmt.Errorf("the plugin %q is already there as %s.lua; %s, which keeps a copy", p.name, p.dir, remove)
-	} else if p.locked() {
+	}
+	if p.locked() {
 		if old, err := c.pinned(p.scope, p.entry); err != nil || old.Repository() != b.ref.Repository() {
 			return fmt.Errorf("the plugin %q is already installed from %s; to take it from %s, %s", p.name, p.entry.Source, b.ref.Repository(), remove)
 		}
@@ -161,7 +164,8 @@ func (c *Client) fetchNewer(ctx context.Context, rules *policy.Policy, p place) 
 	tags, err := listTags(ctx, store, ref)
 	if err != nil {
 		return nil, err
-	} else if ref.Tag, err = newest(tags, c.config().Updater.DefaultChannel); err != nil || semver.Compare(versionOf(ref.Tag), "v"+p.entry.Version) <= 0 {
+	}
+	if ref.Tag, err = newest(tags, c.config().Updater.DefaultChannel); err != nil || semver.Compare(versionOf(ref.Tag), "v"+p.entry.Version) <= 0 {
 		return nil, err
 	}
 	b, err := c.fetch(ctx, store, ref)

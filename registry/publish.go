@@ -35,9 +35,11 @@ func Keygen(path string) (privateFile, publicFile string, err error) {
 	private, public, err := sign.Generate()
 	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return "", "", err
-	} else if err := create(privateFile, private, 0o600); err != nil {
+	}
+	if err := create(privateFile, private, 0o600); err != nil {
 		return "", "", err
-	} else if err := create(publicFile, public, 0o644); err != nil {
+	}
+	if err := create(publicFile, public, 0o644); err != nil {
 		return "", "", errors.Join(err, os.Remove(privateFile))
 	}
 	return privateFile, publicFile, nil
@@ -47,7 +49,8 @@ func create(path string, data []byte, mode os.FileMode) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if errors.Is(err, os.ErrExist) {
 		return fmt.Errorf("%s exists, and a key is never overwritten; choose another name", path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	_, err = file.Write(data)
@@ -68,14 +71,16 @@ func (c *Client) Publish(ctx context.Context, dir, ref string, key []byte) (_ *B
 	if ref != "" {
 		if b.ref, err = c.parse(ref, c.project.Dir); err != nil {
 			return nil, err
-		} else if b.ref.Pinned() {
+		}
+		if b.ref.Pinned() {
 			return nil, fmt.Errorf("%s is %w to publish to: the files decide the digest, so leave it out", ref, ErrReference)
 		}
 	}
 	defer b.close()
 	if err := c.pack(ctx, b, dir); err != nil {
 		return nil, err
-	} else if ref == "" {
+	}
+	if ref == "" {
 		b.ref.Dir = filepath.Join(c.project.Home, "bundles", b.plugin.Name)
 	}
 	b.ref.Tag = cmp.Or(b.ref.Tag, oci.VersionTag(b.plugin.Version))
@@ -91,7 +96,8 @@ func (c *Client) Publish(ctx context.Context, dir, ref string, key []byte) (_ *B
 func (c *Client) pack(ctx context.Context, b *bundle, dir string) (err error) {
 	if !disk.Exists(filepath.Join(dir, manifest.File)) {
 		return fmt.Errorf("%s is not a folder with a %s, which a bundle needs; `kcode plugins scaffold NAME` writes one", dir, manifest.File)
-	} else if b.scratch, err = c.cache.Scratch(); err != nil {
+	}
+	if b.scratch, err = c.cache.Scratch(); err != nil {
 		return err
 	}
 	b.dir = filepath.Join(b.scratch, "files")
@@ -159,7 +165,8 @@ func (c *Client) alreadyThere(ctx context.Context, store oci.Store, b *bundle) (
 	document, err := store.Manifest(ctx, b.ref.Tag)
 	if errors.Is(err, oci.ErrNotFound) || err == nil && versionOf(b.ref.Tag) == "" {
 		return false, nil
-	} else if err != nil || oci.Digest(document) == oci.Digest(b.document) {
+	}
+	if err != nil || oci.Digest(document) == oci.Digest(b.document) {
 		return err == nil, err
 	}
 	// Another release of Go may compress the same files to other bytes.
@@ -183,7 +190,8 @@ func (c *Client) pushContent(ctx context.Context, store oci.Store, b *bundle) er
 	defer file.Close()
 	if err := store.PutBlob(ctx, b.layer, upload{file, *c.meter(b.ref, b.layer.Size)}); err != nil {
 		return err
-	} else if _, err := oci.PutAll(ctx, store, artifact.ConfigType, b.config); err != nil {
+	}
+	if _, err := oci.PutAll(ctx, store, artifact.ConfigType, b.config); err != nil {
 		return err
 	}
 	return store.PutManifest(ctx, "", b.document)

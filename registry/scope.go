@@ -110,7 +110,8 @@ func named(places []place, name string) ([]place, error) {
 func theOne(places []place, err error) (place, error) {
 	if err != nil {
 		return place{}, err
-	} else if len(places) > 1 {
+	}
+	if len(places) > 1 {
 		return place{}, fmt.Errorf("both you and the project have the plugin %q; say which with --scope user or --scope project", places[0].name)
 	}
 	return places[0], nil

@@ -47,7 +47,8 @@ func (s step) old() string   { return filepath.Join(s.staging(), "old") }
 func (s step) swap() error {
 	if s.New.Digest != "" {
 		return disk.Replace(s.Dir, s.fresh(), s.old())
-	} else if !disk.Exists(s.Dir) {
+	}
+	if !disk.Exists(s.Dir) {
 		return nil
 	}
 	return cmp.Or(os.MkdirAll(s.staging(), 0o755), os.Rename(s.Dir, s.old()))
@@ -71,7 +72,9 @@ func (s step) writeLock() error {
 	lock, err := lockfile.Read(path)
 	if err != nil || lock[s.Name].Equal(s.New) || !lock[s.Name].Equal(s.Old) {
 		return err
-	} else if lock[s.Name] = s.New; s.New.Digest == "" {
+	}
+	lock[s.Name] = s.New
+	if s.New.Digest == "" {
 		delete(lock, s.Name)
 	}
 	return lock.Write(path)

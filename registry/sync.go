@@ -74,7 +74,8 @@ func (c *Client) prepare(ctx context.Context, rules *policy.Policy, p place) (*b
 	b, differs, err := c.fetchLocked(ctx, p, rules.AllowRepository)
 	if err != nil {
 		return nil, err
-	} else if differs == nil {
+	}
+	if differs == nil {
 		err = c.allow(ctx, rules, b)
 	} else {
 		_, err = c.admit(ctx, rules, b)

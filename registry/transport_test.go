@@ -24,7 +24,8 @@ func (w *world) onLayer(send func(http.ResponseWriter, []byte)) {
 		reply := httptest.NewRecorder()
 		next.ServeHTTP(reply, r)
 		maps.Copy(rw.Header(), reply.Header())
-		if rw.WriteHeader(reply.Code); bytes.HasPrefix(reply.Body.Bytes(), []byte("\x1f\x8b")) {
+		rw.WriteHeader(reply.Code)
+		if bytes.HasPrefix(reply.Body.Bytes(), []byte("\x1f\x8b")) {
 			send(rw, reply.Body.Bytes())
 		} else {
 			_, _ = rw.Write(reply.Body.Bytes())

@@ -65,7 +65,8 @@ func listTags(ctx context.Context, store oci.Store, ref oci.Ref) ([]string, erro
 	tags, err := store.Tags(ctx)
 	if errors.Is(err, oci.ErrNotFound) {
 		return nil, fmt.Errorf("nothing is published at %s; check the reference", ref.Repository())
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ref.Repository(), err)
 	}
 	return tags, nil

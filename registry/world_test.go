@@ -142,7 +142,8 @@ func (w *world) state() map[string]string {
 		_ = filepath.WalkDir(w.home(scope), func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && (entry.Name() == "installs" || entry.Name() == "bundles") {
 				return fs.SkipDir
-			} else if err == nil && entry.Type().IsRegular() {
+			}
+			if err == nil && entry.Type().IsRegular() {
 				files[path] = read(path)
 			}
 			return nil

@@ -144,7 +144,8 @@ func TestTheOutsideEditorAndNoColor(t *testing.T) {
 	x.press("draft\x07")
 	x.see("-edited")
 	x.press("\x11")
-	if check(t, <-x.done); strings.Contains(x.written(), "38;") || strings.Contains(x.written(), "48;") {
+	check(t, <-x.done)
+	if strings.Contains(x.written(), "38;") || strings.Contains(x.written(), "48;") {
 		t.Error("colours were sent")
 	}
 }
@@ -168,7 +169,8 @@ func TestAnEndBeforeTheRenderersFirstFrameLeavesTheScreen(t *testing.T) {
 	check(t, err)
 	_, err = x.tty.WriteString("the shell")
 	check(t, err)
-	if x.see("the shell"); strings.LastIndex(x.written(), "\x1b[?1049h") > strings.LastIndex(x.written(), "\x1b[?1049l") {
+	x.see("the shell")
+	if strings.LastIndex(x.written(), "\x1b[?1049h") > strings.LastIndex(x.written(), "\x1b[?1049l") {
 		t.Errorf("the alternate screen stays: %q", x.written())
 	}
 }

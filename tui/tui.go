@@ -49,7 +49,8 @@ type Options struct {
 // question, and not at all if the user quits there. Run returns the session that was shown last, if any.
 func Run(ctx context.Context, open func(context.Context) (*core.Session, error), opts *Options) (*core.Session, error) {
 	o := *cmp.Or(opts, &Options{})
-	if o.Input, o.Output = cmp.Or(o.Input, os.Stdin), cmp.Or(o.Output, os.Stdout); o.Environ == nil {
+	o.Input, o.Output = cmp.Or(o.Input, os.Stdin), cmp.Or(o.Output, os.Stdout)
+	if o.Environ == nil {
 		o.Environ = os.Environ()
 	}
 	if !term.IsTerminal(o.Input.Fd()) || !term.IsTerminal(o.Output.Fd()) || o.getenv("TERM") == "dumb" {

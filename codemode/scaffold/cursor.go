@@ -36,7 +36,8 @@ func InCursor(dir, userHome string) (*Cursor, error) {
 	name, err := packageName(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s has no plugin.json; `kcode codemode new --agent-plugin` writes a package", dir)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return &Cursor{Path: filepath.Join(userHome, ".cursor", "plugins", "local", name), dir: dir, name: name}, checkPluginName(name)

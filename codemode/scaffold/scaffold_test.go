@@ -157,7 +157,8 @@ func TestSyncReplacesOnlyWhatItWrote(t *testing.T) {
 	before := tree(t, dir)
 
 	_, err := Sync(dir, source("notes", "add"), codemode.Source{Name: "down", Err: errors.New("refused")})
-	if wantError(t, err, `"down" is unavailable`); !maps.Equal(before, tree(t, dir)) {
+	wantError(t, err, `"down" is unavailable`)
+	if !maps.Equal(before, tree(t, dir)) {
 		t.Error("a refused sync changed files")
 	}
 	count, err := Sync(dir, source("notes", "add", "find"), source("Notes", "x"), source("../.."))
@@ -218,7 +219,8 @@ func TestShardsHoldEachToolOnce(t *testing.T) {
 		names := rapid.SliceOfNDistinct(rapid.StringOfN(rapid.SampledFrom([]rune("aB_é")), 1, 8, -1), 51, 120, rapid.ID).Draw(t, "names")
 		total := 0
 		for _, d := range shardsOf(source("s", names...)) {
-			if total += d.ToolCount; d.ToolCount > maxShardTools {
+			total += d.ToolCount
+			if d.ToolCount > maxShardTools {
 				t.Fatalf("%+v is too large", d)
 			}
 		}

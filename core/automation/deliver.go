@@ -123,7 +123,8 @@ func (s *Service) owner(ctx context.Context, t *target) string {
 		user := slices.MaxFunc(others, func(a, b peer) int { return a.used.Compare(b.used) })
 		if user.used.After(st.lastUsed()) {
 			return user.socket
-		} else if s.host.Attended(s.life) {
+		}
+		if s.host.Attended(s.life) {
 			return ""
 		}
 		id, _ = s.host.Store().Latest() // with none, one is made here
@@ -183,7 +184,8 @@ func (s *Service) runHere(ctx context.Context, j job, tell func(progress)) (outc
 	out := outcome{Session: id, Text: result.Text, Output: result.Output.Text, Denied: len(result.Denials)}
 	if out.Denied > 0 {
 		first := result.Denials[0]
-		if out.Denial = first.Tool + ": " + plain.Clip(first.Reason, 200); len(first.Rules) > 0 {
+		out.Denial = first.Tool + ": " + plain.Clip(first.Reason, 200)
+		if len(first.Rules) > 0 {
 			out.Denial += "; to allow it, add " + strings.Join(first.Rules, " and ") + " to the hook's allow list"
 		}
 	}

@@ -108,7 +108,8 @@ func (sh *shift) claim(duty string) bool {
 		lock := flock.New(filepath.Join(dir, fmt.Sprintf("%.8x.lock", sha256.Sum256([]byte(duty)))))
 		_ = os.MkdirAll(dir, 0o700) // the lock fails if this did
 		if free, err := lock.TryLock(); !free {
-			if sh.missing = true; err != nil {
+			sh.missing = true
+			if err != nil {
 				sh.warnOnce(fmt.Errorf("%s does not fire: %w", duty, err))
 			}
 			return false

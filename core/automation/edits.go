@@ -132,7 +132,8 @@ func (e *edits) repeats(hook, file string, during bool) bool {
 	if sum == 0 {
 		delete(e.sums, key)
 		return false
-	} else if e.sums == nil || len(e.sums) >= maxOutputs {
+	}
+	if e.sums == nil || len(e.sums) >= maxOutputs {
 		e.sums = map[[2]string]uint64{}
 	}
 	before := e.sums[key]

@@ -143,7 +143,8 @@ func (h *hook) parseFilter() error {
 	case !strings.Contains(glob, "/"):
 		glob = "**/" + glob
 	}
-	if h.glob = strings.TrimPrefix(glob, "./"); !strings.HasSuffix(glob, "*") {
+	h.glob = strings.TrimPrefix(glob, "./")
+	if !strings.HasSuffix(glob, "*") {
 		h.glob += "/**" // which also fits the name itself
 	}
 	return nil

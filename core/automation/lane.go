@@ -72,7 +72,8 @@ type lane struct{ running, waiting []*firing }
 // fire is [Service.offer] for a firing whose refusal nobody else would report.
 func (s *Service) fire(h *hook, f *firing) {
 	var err error
-	if f.hook = h; h.Concurrency == "replace" { // a run is not interrupted for one that may not start
+	f.hook = h
+	if h.Concurrency == "replace" { // a run is not interrupted for one that may not start
 		if err = s.ledger.afford(h); err != nil {
 			err = dropped{err}
 		}

@@ -36,7 +36,8 @@ func (l ledger) read() (map[string]ledgerEntry, error) {
 
 func (l ledger) update(name string, change func(*ledgerEntry)) error {
 	return record.Update(string(l), ledgerVersion, func(file *ledgerFile) error {
-		if file.Version = ledgerVersion; file.Hooks == nil {
+		file.Version = ledgerVersion
+		if file.Hooks == nil {
 			file.Hooks = map[string]ledgerEntry{}
 		}
 		entry := file.Hooks[name]
@@ -50,10 +51,12 @@ func (l ledger) update(name string, change func(*ledgerEntry)) error {
 func (e *ledgerEntry) charge(h *hook) error {
 	now, share := time.Now(), time.Hour/time.Duration(h.MaxPerHour)
 	owed := min(max(e.Rested.Sub(now), 0), time.Hour) // any more is from a clock that was set back
-	if e.Rested = now.Add(owed); h.submits() && owed+share > time.Hour {
+	e.Rested = now.Add(owed)
+	if h.submits() && owed+share > time.Hour {
 		return fmt.Errorf("it is at its limit of %d runs an hour; if it is not in a loop, raise its max_per_hour", h.MaxPerHour)
 	}
-	if e.Last = now; h.submits() {
+	e.Last = now
+	if h.submits() {
 		e.Rested = e.Rested.Add(share)
 	}
 	return nil

@@ -28,7 +28,8 @@ func (st *station) reloadOnSave() (stop func()) {
 			content.Reload(st.life, st.host)
 		}
 	})
-	if stop = func() {}; err == nil {
+	stop = func() {}
+	if err == nil {
 		err, stop = set.Cover(st.savedFolders()), set.Close
 	}
 	if err != nil {

@@ -41,12 +41,14 @@ func (s *Service) perform(ctx context.Context, f *firing) (outcome, error) {
 			s.edits.note(f, why, p)
 			return
 		}
-		if f.ticket.Start(); h.webhook != nil {
+		f.ticket.Start()
+		if h.webhook != nil {
 			posted = make(chan error, 1)
 			go func() { posted <- post(ctx, h, p.Session) }()
 		}
 	})
-	if f.endWork(); posted != nil {
+	f.endWork()
+	if posted != nil {
 		err = errors.Join(err, <-posted)
 	}
 	return out, err
@@ -56,7 +58,8 @@ func (s *Service) perform(ctx context.Context, f *firing) (outcome, error) {
 func (s *Service) permit(h *hook) error {
 	if h == nil {
 		return errGone
-	} else if err := s.vouch(h); err != nil {
+	}
+	if err := s.vouch(h); err != nil {
 		return err
 	}
 	return s.ledger.begin(h)

@@ -85,14 +85,16 @@ func (k *sessions) enter(ctx context.Context, t target) (_ *core.Session, leave 
 	k.users[s]++
 	k.touch(s.ID(), func(a *activity) { a.ours = a.ours || !slices.Contains(before, s) })
 	return s, func() {
-		if k.touch(s.ID(), func(*activity) {}); t.asker != "" {
+		k.touch(s.ID(), func(*activity) {})
+		if t.asker != "" {
 			if err := s.Close(); err != nil {
 				k.host.Warn(ctx, "%v", err)
 			}
 		}
 		k.opening.Lock()
 		defer k.opening.Unlock()
-		if k.users[s]--; k.users[s] == 0 {
+		k.users[s]--
+		if k.users[s] == 0 {
 			delete(k.users, s)
 		}
 	}, nil
@@ -104,7 +106,8 @@ func (k *sessions) beside(t target) (*core.Session, error) {
 	parent := k.live(t.asker)
 	if parent == nil {
 		return nil, dropped{errors.New("the session that asked for the worktree has closed")}
-	} else if _, err := os.Stat(t.tree); err != nil {
+	}
+	if _, err := os.Stat(t.tree); err != nil {
 		return nil, dropped{errors.New("the worktree is gone")}
 	}
 	return k.host.NewSession(&core.SessionOptions{Parent: parent, Root: t.tree})
@@ -146,7 +149,8 @@ func (k *sessions) hear(e event.Event) {
 		if k.seen == nil {
 			k.seen = map[string]*activity{}
 		}
-		if k.seen[id] = (&activity{at: time.Now()}); e.Kind == event.SessionClosed {
+		k.seen[id] = (&activity{at: time.Now()})
+		if e.Kind == event.SessionClosed {
 			delete(k.seen, id)
 		}
 	case event.TurnStarted, event.TurnFinished, event.TurnError, event.ToolStarted, event.EntryAdded, event.SubagentFinished:

@@ -63,7 +63,8 @@ func (s *Service) Serve(ctx context.Context, ready func(Status)) error {
 		case <-live:
 			if err := s.host.Ready(ctx); err != nil && ctx.Err() == nil {
 				return err
-			} else if ready != nil {
+			}
+			if ready != nil {
 				ready(s.status(true))
 			}
 			continue
@@ -166,7 +167,8 @@ func (st *station) tidy() {
 				due = time.After(linger)
 			}
 		case <-due:
-			if due = nil; st.sessions.sweep(st.daemon) {
+			due = nil
+			if st.sessions.sweep(st.daemon) {
 				due = time.After(linger / 2)
 			}
 		case <-st.life.Done():

@@ -175,9 +175,11 @@ func (s *Service) command() core.Command {
 func (s *Service) fireByHand(name string, from *core.Session) (string, error) {
 	var names []string
 	for _, h := range *s.hooks.Load() {
-		if names = append(names, h.Name); !strings.EqualFold(h.Name, name) {
+		names = append(names, h.Name)
+		if !strings.EqualFold(h.Name, name) {
 			continue
-		} else if !h.works() {
+		}
+		if !h.works() {
 			return "", cmp.Or(h.mistake, fmt.Errorf("hook %q has enabled = false", h.Name))
 		}
 		return "Fired " + plain.Code(h.Name) + ".", s.offer(h, &firing{origin: from.ID()})

@@ -162,7 +162,8 @@ func (p *process) finishes(want ...string) {
 	p.w.until("the hooks to finish", func() bool { return len(p.seen(event.HookFinished, "outcome")) >= len(want) })
 	p.w.Must(p.Wait(p.w.t.Context()))
 	got := p.seen(event.HookFinished, "outcome")
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		p.w.t.Fatalf("outcomes %q, want %q\n%s", got, want, p.warnings())
 	}
 }

@@ -75,7 +75,8 @@ func (s *Service) Fire(ctx context.Context, t Trigger) (replies []string, _ erro
 	hooks := s.listening(t.on())
 	if len(hooks) == 0 {
 		return nil, unhandled(t, s.triggers())
-	} else if err := t.check(); err != nil {
+	}
+	if err := t.check(); err != nil {
 		return nil, err
 	}
 	s.adopt()

@@ -29,7 +29,8 @@ func (s *Service) worktreeCreated(e event.Event) {
 			tree: e.Data.String("path"), asker: e.Data.String("session"), cause: cause{chain: chain},
 		}
 		// A titled session may be the very one that waits for the subagent.
-		if f.origin = s.sessions.top(f.asker); f.asker != "" && h.submits() && h.target.Title == "" && !nested {
+		f.origin = s.sessions.top(f.asker)
+		if f.asker != "" && h.submits() && h.target.Title == "" && !nested {
 			s.expect(h, f)
 		}
 		s.fire(h, f)

@@ -98,7 +98,8 @@ func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 		file, err := tomlfile.Read(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		if folder != p.Home && !p.Trusted() {
@@ -110,7 +111,8 @@ func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 		file, err := tomlfile.Read(opts.File)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("the settings file %s: %w", opts.File, fs.ErrNotExist)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		files = append(files, file)

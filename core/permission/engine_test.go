@@ -223,7 +223,8 @@ func TestSuggestedRulesAreNarrowAndSuffice(t *testing.T) {
 		if got.Effect != Ask || !slices.Equal(got.Rules, c.want) {
 			t.Errorf("%s: %+v, want %q", c.subject, got, c.want)
 		}
-		if w.Allow = append(w.Allow, w.rules(got.Rules...)...); c.want != nil {
+		w.Allow = append(w.Allow, w.rules(got.Rules...)...)
+		if c.want != nil {
 			w.expect(Allow, Default, c.name, c.subject)
 		}
 	}

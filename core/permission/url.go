@@ -41,7 +41,8 @@ func matchURL(pattern, address string) bool {
 		return false
 	}
 	if scheme, rest, ok := strings.Cut(pattern, "://"); ok {
-		if pattern = rest; !wildcard(strings.ToLower(scheme), u.Scheme) {
+		pattern = rest
+		if !wildcard(strings.ToLower(scheme), u.Scheme) {
 			return false
 		}
 	}

@@ -22,7 +22,8 @@ func Code(text string) string {
 func backticks(text string, n int) string {
 	run := 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		run++
+		if text[i] != '`' {
 			run = 0
 		}
 		n = max(n, run+1)

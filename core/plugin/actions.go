@@ -32,7 +32,8 @@ func (c *call) notify(title, body string) {
 // notice raises core.plugin.notify.
 func (c *call) notice(data event.Data) {
 	const burst = 50
-	if data["plugin"] = c.slot.name; c.slot.notices.take(burst, time.Second) {
+	data["plugin"] = c.slot.name
+	if c.slot.notices.take(burst, time.Second) {
 		c.host.Emit(c.ctx, event.PluginNotify, data)
 	} else {
 		c.warn(c.ctx, "some of its notifications are dropped: the limit is %d at once, then one a second", burst)
@@ -80,7 +81,8 @@ var errReadOnly = errors.New("a read-only tool cannot do that; register the tool
 func (c *call) mayChange() error {
 	if core.ReadOnly(c.ctx) {
 		return errReadOnly
-	} else if c.host.Mode(c.ctx) == permission.Plan {
+	}
+	if c.host.Mode(c.ctx) == permission.Plan {
 		return errors.New("plan mode does not allow it")
 	}
 	return nil

@@ -116,7 +116,8 @@ func (e entry) run(c *call, args []json.RawMessage) (result any, err error) {
 	if e.fn.Type().In(0) == reflect.TypeFor[driver]() {
 		if c.rig == nil {
 			return nil, errors.New("it works only inside a test's body")
-		} else if err := c.rig.accept(args); err != nil {
+		}
+		if err := c.rig.accept(args); err != nil {
 			return nil, err
 		}
 		in[0] = reflect.ValueOf(driver{c.rig, c.ctx})

@@ -48,7 +48,8 @@ func readBundle(path string) (*Bundle, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return readSingleFile(path)
 	}
 	b, err := readManifest(path)
@@ -85,7 +86,8 @@ func readManifest(dir string) (*Bundle, error) {
 	text, err := readLimited(path, 1<<20)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s has no %s; `kcode plugins scaffold NAME` writes a plugin to start from", dir, manifest.File)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	m, err := manifest.Parse(path, text)
@@ -100,13 +102,15 @@ func readSingleFile(path string) (*Bundle, error) {
 	name, ok := singleFileName(entry)
 	if !ok {
 		return nil, fmt.Errorf("%s is neither a plugin's folder nor a NAME.lua", path)
-	} else if err := manifest.CheckName(strings.ToLower(name)); err != nil {
+	}
+	if err := manifest.CheckName(strings.ToLower(name)); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	code, err := readLimited(path, maxLuaSource)
 	if errors.Is(err, errTooLarge) {
 		return nil, fmt.Errorf("%w: a plugin may have %d MB of Lua", err, maxLuaSource>>20)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	m := &manifest.Manifest{Name: name, Kind: string(Lua)}

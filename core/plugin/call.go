@@ -78,7 +78,8 @@ func (g *guest) run(ctx context.Context, role string, work func(context.Context,
 	}()
 	if g.process.Err() != nil {
 		return nil, errGone
-	} else if role != roleLoad {
+	}
+	if role != roleLoad {
 		g.used.Store(true)
 	}
 	result, err := work(ctx, c.serve)
@@ -124,7 +125,8 @@ func (c *call) serve(ctx context.Context, name string, raw json.RawMessage) (jso
 	defer c.serial.Unlock()
 	if c.over {
 		return nil, errors.New("the handler that this call belongs to has returned")
-	} else if ctx.Err() != nil {
+	}
+	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	e, err := findEntry(c.dialect, name)
@@ -140,14 +142,16 @@ func (c *call) serve(ctx context.Context, name string, raw json.RawMessage) (jso
 		defer c.clock.charge(time.Now())
 		return c.perform(e, raw)
 	}
-	if c.waitsLeft--; c.waitsLeft < 0 {
+	c.waitsLeft--
+	if c.waitsLeft < 0 {
 		c.abort(fmt.Errorf("%w for calling %s and the like too often; look for an endless loop", errOverrun, name))
 		return nil, errOverrun
 	}
 	c.pause()
 	result, err := c.perform(e, raw)
 	stopped := c.resume(ctx)
-	if c.stranded.Store(c.process.Err() != nil); stopped != nil {
+	c.stranded.Store(c.process.Err() != nil)
+	if stopped != nil {
 		return nil, stopped
 	}
 	return result, err

@@ -37,7 +37,8 @@ func Locate(p *project.Project, pathOrName string) (string, error) {
 	}
 	if missing != nil {
 		return "", fmt.Errorf("%s is neither a folder, a file nor an installed plugin; see `kcode plugins list`", pathOrName)
-	} else if filepath.Base(pathOrName) == manifest.File {
+	}
+	if filepath.Base(pathOrName) == manifest.File {
 		return filepath.Dir(pathOrName), nil
 	}
 	return pathOrName, nil
@@ -55,7 +56,8 @@ func Validate(ctx context.Context, path string, settings map[string]map[string]a
 	info := &Info{Name: r.bundle.Manifest.Name, Path: path, State: Loaded}
 	info.describe(r.bundle.Manifest)
 	plugins := r.host.Config().Plugins
-	if plugins[info.Name] = settings[info.Name]; r.bundle.dialect == Kage {
+	plugins[info.Name] = settings[info.Name]
+	if r.bundle.dialect == Kage {
 		// It is loaded with every grant, so that all of it is checked, and described with the user's.
 		if info.Grants, err = SingleFileGrants(&config.Config{Plugins: settings}, info.Name); err != nil {
 			return nil, err
@@ -135,7 +137,8 @@ func CheckConfig(p *project.Project, cfg *config.Config) (warnings []string, pro
 			}
 		} else if c.read(false); c.err == nil && c.bundle.dialect != Kage {
 			_, unknown, err := c.bundle.Manifest.Resolve(cfg.Plugins[name])
-			if warnings = append(warnings, unknown...); err != nil {
+			warnings = append(warnings, unknown...)
+			if err != nil {
 				problems = append(problems, err)
 			}
 		}
@@ -194,7 +197,8 @@ func RunTests(ctx context.Context, path string, opts *RigOptions, report func(Te
 	for _, entry := range entries {
 		suite := &Bundle{Path: b.Path, Manifest: &manifest.Manifest{Name: b.Manifest.Name, Kind: string(Lua)}, Files: files, dialect: Test, entry: entry}
 		runner.runSuite(ctx, suite, options, func(result TestResult) {
-			if total++; result.Failure != "" {
+			total++
+			if result.Failure != "" {
 				failed = append(failed, result)
 			}
 			if report != nil {
@@ -215,7 +219,8 @@ func readTests(b *Bundle) (files map[string][]byte, entries []string, err error)
 	limit, expected := maxLuaSource, testsFolder+"/main_test.lua"
 	add := func(dir, name string) (err error) {
 		files[name], err = readLimited(filepath.Join(dir, name), limit)
-		if limit -= len(files[name]); err == nil && strings.HasSuffix(name, "_test.lua") {
+		limit -= len(files[name])
+		if err == nil && strings.HasSuffix(name, "_test.lua") {
 			entries = append(entries, name)
 		}
 		return err

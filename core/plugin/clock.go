@@ -77,7 +77,8 @@ func (k *clock) check() {
 	if !k.running {
 		return
 	}
-	if k.lap(); !k.measuring {
+	k.lap()
+	if !k.measuring {
 		k.cpuSince, _ = k.cpu()
 		k.measuring = true
 	}
@@ -103,10 +104,12 @@ func (a *alarm) set(k *clock, within time.Duration) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	due := time.Now().Add(within)
-	if a.clock = k; !a.due.IsZero() && a.due.Before(due) {
+	a.clock = k
+	if !a.due.IsZero() && a.due.Before(due) {
 		return
 	}
-	if a.due = due; a.timer == nil {
+	a.due = due
+	if a.timer == nil {
 		a.timer = time.AfterFunc(within, a.ring)
 	} else {
 		a.timer.Reset(within)

@@ -52,7 +52,8 @@ func (s *server) serve(ctx context.Context, method string, body []byte, callback
 	}
 	if err != nil {
 		return nil, err
-	} else if compiler, ok := runtime.(Compiler); ok && compile {
+	}
+	if compiler, ok := runtime.(Compiler); ok && compile {
 		return nil, compiler.Compile(ctx, s.code)
 	}
 	s.instance, err = runtime.Load(ctx, s.code, host)

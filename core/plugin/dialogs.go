@@ -20,7 +20,8 @@ const (
 func (c *call) ask(d core.Dialog) (*core.Answer, error) {
 	if err := c.afterLoad(); err != nil {
 		return nil, err
-	} else if !c.slot.cancels.has(cancelBurst, cancelPeriod) {
+	}
+	if !c.slot.cancels.has(cancelBurst, cancelPeriod) {
 		c.warn(c.ctx, "some of its dialogs are not shown, as %d were cancelled in quick succession", cancelBurst)
 		return nil, nil
 	}
@@ -55,7 +56,8 @@ func (c *call) choose(title string, items []json.RawMessage) (json.RawMessage, e
 			return nil, err
 		}
 		d.Items = append(d.Items, core.Item{Label: clip(asText(item.Label)), Detail: clip(item.Detail)})
-		if values[i] = item.Value; isNil(item.Value) {
+		values[i] = item.Value
+		if isNil(item.Value) {
 			values[i] = item.Label
 		}
 	}
@@ -95,14 +97,16 @@ func (c *call) setStatus(key, text string) error {
 	items := c.extension().Display.Status
 	if items[key] == text {
 		return nil
-	} else if items[key] == "" && len(items) >= most {
+	}
+	if items[key] == "" && len(items) >= most {
 		return fmt.Errorf("a plugin may have %d items in the status line at most", most)
 	}
 	c.edit(func(ext *core.Extension) {
 		if ext.Display.Status == nil {
 			ext.Display.Status = map[string]string{}
 		}
-		if ext.Display.Status[key] = text; text == "" {
+		ext.Display.Status[key] = text
+		if text == "" {
 			delete(ext.Display.Status, key)
 		}
 	})

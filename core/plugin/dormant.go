@@ -235,7 +235,8 @@ func (d *dormant) CPU() (time.Duration, bool) {
 func (d *dormant) Close() error {
 	d.stop()
 	d.start() // it now fails at once, unless it has begun
-	if <-d.started; d.worker == nil {
+	<-d.started
+	if d.worker == nil {
 		return nil
 	}
 	return d.worker.Close()

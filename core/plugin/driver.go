@@ -280,7 +280,8 @@ func (d driver) prompt(text string, replies []json.RawMessage) (shown shownOutpu
 	steps := make([]scripted.Step, len(replies))
 	for i, reply := range replies {
 		var call callPayload
-		if steps[i] = scripted.Say(asText(reply)); shape(reply) == "table" {
+		steps[i] = scripted.Say(asText(reply))
+		if shape(reply) == "table" {
 			if err := decode(reply, &call); err != nil {
 				return shown, fmt.Errorf("reply %d: %w", i+1, err)
 			}

@@ -80,7 +80,8 @@ func (r ScriptRuntime) run(ctx context.Context, word, rest string, arg json.RawM
 		return fmt.Appendf(nil, `"%s"`, bytes.Repeat([]byte("x"), maxData)), nil
 	case "loop", "hang", "forever", "flood":
 		for word == "hang" || ctx.Err() == nil {
-			if runtime.Gosched(); word == "flood" {
+			runtime.Gosched()
+			if word == "flood" {
 				hoard = append(hoard, bytes.Repeat([]byte{1}, 1<<20))
 			} else if name, args, _ := strings.Cut(rest, " "); word == "forever" {
 				_, _ = host(ctx, name, json.RawMessage(args))

@@ -163,7 +163,8 @@ func (c *call) request(address string, opts fetchOptions, limit int) (*fetched, 
 	method := strings.ToUpper(cmp.Or(opts.Method, http.MethodGet))
 	if err := c.mayChange(); err != nil && method != http.MethodGet && method != http.MethodHead {
 		return nil, fmt.Errorf("%.20s: %w", method, err)
-	} else if len(opts.Body) > maxData || method == http.MethodConnect {
+	}
+	if len(opts.Body) > maxData || method == http.MethodConnect {
 		return nil, fmt.Errorf("a request may have a body of %d MB at most, and any method but CONNECT", maxData>>20)
 	}
 	ctx, cancel := context.WithTimeoutCause(c.ctx, fetchTime, fmt.Errorf("there was no whole reply within %v", fetchTime))
@@ -181,7 +182,8 @@ func (c *call) request(address string, opts fetchOptions, limit int) (*fetched, 
 	res, err := client.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failure.Err // without the URL, which may hold a token
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer res.Body.Close()

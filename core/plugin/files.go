@@ -40,7 +40,8 @@ func (c *call) view(capability string) view {
 		}
 		v.globs = append(v.globs, path.Clean(glob))
 	}
-	if v.root, v.base = c.folders(); c.dialect != Kage {
+	v.root, v.base = c.folders()
+	if c.dialect != Kage {
 		v.base = v.root
 	}
 	v.home, _ = paths.Resolve("", "", c.host.Project().Home)
@@ -98,7 +99,8 @@ func (c *call) fsRead(name string) (*Bytes, error) {
 	data, err := c.readFile(name)
 	if errors.Is(err, errTooLarge) {
 		return nil, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil // what is missing looks like what is not granted
 	}
 	return new(Bytes(data)), nil
@@ -114,7 +116,8 @@ func (c *call) fsList(prefix string) ([]listed, error) {
 	prefix, inside := paths.Inside(v.root, filepath.Clean(paths.Abs(v.root, "", prefix)))
 	if !inside {
 		return rows, nil
-	} else if prefix == "." {
+	}
+	if prefix == "." {
 		prefix = ""
 	} else if info, err := os.Stat(filepath.Join(v.root, prefix)); err == nil && info.IsDir() {
 		prefix += "/"
@@ -163,7 +166,8 @@ func (v view) enters(dir, prefix string) bool {
 func (c *call) writeFile(name string, content Bytes) error {
 	if err := c.mayChange(); err != nil {
 		return err
-	} else if len(content) > maxData {
+	}
+	if len(content) > maxData {
 		return fmt.Errorf("%d bytes are past the limit of %d MB", len(content), maxData>>20)
 	}
 	v := c.view("fs.write")
@@ -179,9 +183,11 @@ func (c *call) writeFile(name string, content Bytes) error {
 	call := tool.Call{Name: "fs_write", Args: args, Root: v.root}
 	if verdict := c.host.Judge(c.ctx, call); verdict.Effect == permission.Deny {
 		return fmt.Errorf("%s was not written: %s", rel, verdict.Reason)
-	} else if (permission.Engine{}).Judge(permission.AcceptEdits, call, false).Effect != permission.Allow {
+	}
+	if (permission.Engine{}).Judge(permission.AcceptEdits, call, false).Effect != permission.Allow {
 		return fmt.Errorf("%s was not written: no plugin may change .kcode, .git or .mcp.json", rel)
-	} else if own := governing(c.host.Project(), filepath.Join(v.root, rel)); own != "" {
+	}
+	if own := governing(c.host.Project(), filepath.Join(v.root, rel)); own != "" {
 		return fmt.Errorf("%s was not written: it belongs to %s, and no plugin may change kcode's settings or plugins", rel, own)
 	}
 	return replaceFile(v.root, rel, []byte(content))

@@ -256,7 +256,8 @@ func TestFetchStaysInsideTheGrant(t *testing.T) {
 	// A granted name may not lead to this machine, whatever it resolves to.
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, byName, nil)
 	res, err := network{func(string) string { return "" }}.send(req, intranet)
-	if s.has(err, "local or private address"); err == nil {
+	s.has(err, "local or private address")
+	if err == nil {
 		s.must(res.Body.Close())
 	}
 	s.is(strays.Load(), 0)

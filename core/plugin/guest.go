@@ -96,7 +96,8 @@ func (s *slot) start(ctx context.Context, version *spec) (*guest, error) {
 		return g, nil
 	}
 	if err := g.load(ctx); err != nil {
-		if g.close(); errors.Is(err, errStale) {
+		g.close()
+		if errors.Is(err, errStale) {
 			return s.start(context.WithValue(ctx, staleKey{}, true), version)
 		}
 		return nil, g.explain(err)
@@ -127,9 +128,11 @@ func (g *guest) explain(err error) error {
 	if errors.Is(err, worker.ErrMemory) && Kind(g.Manifest.Kind) == Wasm {
 		// wazero lets a stack grow past most limits before it calls that an overflow.
 		return fmt.Errorf("stack overflow or %w; look for recursion without end, hold less, or raise plugin_limits.memory_mb", err)
-	} else if errors.Is(err, worker.ErrMemory) {
+	}
+	if errors.Is(err, worker.ErrMemory) {
 		return fmt.Errorf("%w; hold less, or raise plugin_limits.memory_mb", err)
-	} else if text := err.Error(); len(text) > maxMessage {
+	}
+	if text := err.Error(); len(text) > maxMessage {
 		return errors.New(clip(text))
 	}
 	return err
@@ -180,9 +183,11 @@ func (g *guest) handle(role, name string, id funcRef) (handler, error) {
 	defer g.mu.Unlock()
 	if id == "" {
 		return handler{}, errors.New("its handler must be a function")
-	} else if len(name) > 256 || len(id) > 4096 {
+	}
+	if len(name) > 256 || len(id) > 4096 {
 		return handler{}, fmt.Errorf("the name %.80q is past the limit of 256 bytes, or its handler's ID past 4096", name)
-	} else if len(g.handlers) >= maxHandlers {
+	}
+	if len(g.handlers) >= maxHandlers {
 		return handler{}, fmt.Errorf("a plugin may have %d handlers at most", maxHandlers)
 	}
 	h := handler{role: role, id: id, owner: g}
@@ -218,7 +223,8 @@ func (h handler) invoke(ctx context.Context, args ...any) (json.RawMessage, erro
 		case !errors.Is(err, errGone) && (!errors.Is(err, errStranded) || !h.repeatable(ctx)):
 			return result, err
 		default:
-			if attempts--; attempts == 0 {
+			attempts--
+			if attempts == 0 {
 				return nil, err
 			}
 		}

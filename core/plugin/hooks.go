@@ -68,7 +68,8 @@ func (g *guest) chain(ctx context.Context, point string, payload func() any, app
 		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if err != nil {
+		}
+		if err != nil {
 			g.skipped(ctx, point, err)
 		}
 	}
@@ -127,11 +128,13 @@ func (g *guest) gate(ctx context.Context, call *tool.Call) error {
 			args := v.field(func(v verdict) json.RawMessage { return v.Args })
 			if isNil(args) {
 				return nil
-			} else if args = asObject(args); shape(args) != "table" {
+			}
+			if args = asObject(args); shape(args) != "table" {
 				return errors.New("args must be a table with named fields")
 			}
 			changed := *call
-			if changed.Args = args; call.Caller == g.slot.source {
+			changed.Args = args
+			if call.Caller == g.slot.source {
 				if err := g.mayRun(changed); err != nil {
 					return err
 				}

@@ -196,7 +196,8 @@ func (l *Loader) command() core.Command {
 			infos := l.Plugins()
 			if named := slices.DeleteFunc(slices.Clone(infos), func(i Info) bool { return !strings.EqualFold(i.Name, word) }); len(named) > 0 {
 				return core.Output{Text: detailMarkdown(named)}, nil
-			} else if word != "" && word != "list" {
+			}
+			if word != "" && word != "list" {
 				return core.Output{}, fmt.Errorf("there is no plugin %q; use /plugins %s", word, hint)
 			}
 			return core.Output{Text: listMarkdown(infos)}, nil

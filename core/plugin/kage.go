@@ -60,7 +60,8 @@ func (c *call) refuse(e *entry) (json.RawMessage, error) {
 	if c.dialect != Kage {
 		return nil, err
 	}
-	if c.warn(c.ctx, "%v", err); e.Remover {
+	c.warn(c.ctx, "%v", err)
+	if e.Remover {
 		return encode(0)
 	}
 	return nil, err
@@ -75,7 +76,8 @@ func (c *call) requestCapabilities(names []string) (map[string]bool, error) {
 		}
 		grantable := slices.Contains(kageGrantable(), name)
 		held := name == "context" || c.holds(name) || !grantable && slices.Contains(line, name)
-		if answers[name] = held && c.role == roleLoad; !held && grantable {
+		answers[name] = held && c.role == roleLoad
+		if !held && grantable {
 			missing = append(missing, name)
 		}
 	}

@@ -150,7 +150,8 @@ func (c *call) watchKeys(fn funcRef) (int, error) {
 	unlink := g.link(keyEvent, h)
 	// A front end holds each key back for as long as some extension watches keys.
 	show := func(ext *core.Extension) {
-		if ext.Display.Key = nil; len(g.chains[keyEvent]) > 0 {
+		ext.Display.Key = nil
+		if len(g.chains[keyEvent]) > 0 {
 			ext.Display.Key = func(ctx context.Context, chord string) (bool, error) {
 				return g.raise(ctx, keyEvent, kage.KeyOf(chord)), nil
 			}

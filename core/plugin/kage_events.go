@@ -140,7 +140,8 @@ func (g *guest) raise(ctx context.Context, name string, payload any) bool {
 		result, err := h.invoke(ctx, payload)
 		if string(result) == "true" {
 			return true
-		} else if err != nil && ctx.Err() == nil {
+		}
+		if err != nil && ctx.Err() == nil {
 			g.slot.loader.outside.failed(err)
 			g.warn(ctx, "its handler for %s failed: %v", name, err)
 		}
@@ -233,9 +234,11 @@ func (g *guest) transformContext(ctx context.Context, s *core.Session, req *mode
 	var messages []kage.Message
 	if err := decode(changed, &messages); err != nil {
 		return err
-	} else if err := translator.SetMessages(req, messages); err != nil {
+	}
+	if err := translator.SetMessages(req, messages); err != nil {
 		return err
-	} else if err := checkConversation(req.Messages); err != nil {
+	}
+	if err := checkConversation(req.Messages); err != nil {
 		return err
 	}
 	replaced()
@@ -257,7 +260,8 @@ func (g *guest) transformRequest(ctx context.Context, s *core.Session, req *mode
 	}
 	if err := decode(changed, &request); err != nil {
 		return err
-	} else if err := translator.SetRequest(req, request.Request); err != nil {
+	}
+	if err := translator.SetRequest(req, request.Request); err != nil {
 		return err
 	}
 	if !isNil(request.Temperature) || !isNil(request.Thinking) {
@@ -282,7 +286,8 @@ func (g *guest) afterReply(ctx context.Context, s *core.Session, r core.Round) e
 	g.raise(ctx, "after_provider_response", event.Data{"id": state.message, "usage": usage})
 	turn := event.Data{"index": r.Number - 1, "had_tool_calls": r.ToolCalls > 0}
 	g.raise(ctx, "turn_end", turn)
-	if turn["usage"] = usage; g.raise(ctx, "should_stop_after_turn", turn) && r.ToolCalls > 0 {
+	turn["usage"] = usage
+	if g.raise(ctx, "should_stop_after_turn", turn) && r.ToolCalls > 0 {
 		return &core.Veto{Reason: "it ended the run"}
 	}
 	return nil

@@ -56,7 +56,8 @@ func (c *call) exec(spec execSpec) (*execResult, error) {
 	limit := time.Duration(cmp.Or(spec.Seconds, execTime.Seconds()) * float64(time.Second))
 	if spec.Cmd == "" {
 		return nil, errors.New(`cmd is missing; the call is exec({cmd = "git", args = {"status"}})`)
-	} else if spec.Seconds < 0 || spec.Seconds > maxExecTime.Seconds() {
+	}
+	if spec.Seconds < 0 || spec.Seconds > maxExecTime.Seconds() {
 		return nil, fmt.Errorf("timeout_secs must be between 0 and %.0f", maxExecTime.Seconds())
 	}
 	cmd := exec.Command(spec.Cmd)
@@ -77,7 +78,8 @@ func (c *call) exec(spec execSpec) (*execResult, error) {
 	timedOut := errors.Is(err, context.DeadlineExceeded) && c.ctx.Err() == nil
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, fmt.Errorf("%.80q was not found on PATH; cmd is the name alone, and the rest goes in args", spec.Cmd)
-	} else if err != nil && !timedOut {
+	}
+	if err != nil && !timedOut {
 		return nil, err
 	}
 	if timedOut || cmd.ProcessState != nil && !cmd.ProcessState.Exited() {
@@ -95,7 +97,8 @@ func (c *call) place(cmd *exec.Cmd, cwd string) (err error) {
 	root, dir := c.folders()
 	if cmd.Dir, err = paths.Resolve(dir, "", cmp.Or(cwd, ".")); err != nil {
 		return err
-	} else if _, inside := paths.Inside(root, cmd.Dir); !inside {
+	}
+	if _, inside := paths.Inside(root, cmd.Dir); !inside {
 		return fmt.Errorf("cwd %.200q is outside the project", cwd)
 	}
 	words := make([]string, len(cmd.Args))

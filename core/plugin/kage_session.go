@@ -69,7 +69,8 @@ func (c *call) conversation() (*core.Session, error) {
 	s := core.SessionFrom(c.ctx)
 	if err := c.afterLoad(); err != nil {
 		return nil, err
-	} else if s == nil {
+	}
+	if s == nil {
 		return nil, errors.New("there is no conversation here; call it from a command, or from an event's handler")
 	}
 	return s, nil
@@ -121,7 +122,8 @@ func (c *call) forkTo(at string) error {
 	s, err := c.conversation()
 	if err != nil {
 		return err
-	} else if core.ReadOnly(c.ctx) {
+	}
+	if core.ReadOnly(c.ctx) {
 		return errReadOnly
 	}
 	id, err := kage.Find(c.entries(), at)
@@ -140,7 +142,8 @@ func (c *call) forkTo(at string) error {
 // settleFork carries out the latest fork_to, if there is one.
 func (g *guest) settleFork(ctx context.Context, s *core.Session) {
 	var id string
-	if g.session(s, func(state *kageSession) { id, state.fork = state.fork, "" }); id == "" {
+	g.session(s, func(state *kageSession) { id, state.fork = state.fork, "" })
+	if id == "" {
 		return
 	}
 	err := s.Branch(id)
@@ -173,13 +176,16 @@ func (c *call) compact(advice string) error {
 	s, err := c.conversation()
 	if err != nil {
 		return err
-	} else if core.ReadOnly(c.ctx) {
+	}
+	if core.ReadOnly(c.ctx) {
 		return errReadOnly
-	} else if !c.slot.spawns.take(spawnBurst, spawnPeriod) {
+	}
+	if !c.slot.spawns.take(spawnBurst, spawnPeriod) {
 		return errTooEager
 	}
 	var waiting bool
-	if c.session(s, func(state *kageSession) { waiting, state.compacting = state.compacting, true }); waiting {
+	c.session(s, func(state *kageSession) { waiting, state.compacting = state.compacting, true })
+	if waiting {
 		return nil
 	}
 	g := c.guest
@@ -200,9 +206,11 @@ type messageOptions struct {
 func (c *call) sendMessage(text string, opts messageOptions) error {
 	if opts.DeliverAs != "" && opts.DeliverAs != "user" {
 		return fmt.Errorf(`deliver_as is %.80q, but can only be "user"`, opts.DeliverAs)
-	} else if opts.TriggerTurn == nil || *opts.TriggerTurn {
+	}
+	if opts.TriggerTurn == nil || *opts.TriggerTurn {
 		return c.inject(text)
-	} else if core.ReadOnly(c.ctx) {
+	}
+	if core.ReadOnly(c.ctx) {
 		return errReadOnly
 	}
 	s, err := c.conversation()

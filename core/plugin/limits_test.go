@@ -168,7 +168,8 @@ func TestABusyMachineDoesNotTimeAGateOut(t *testing.T) {
 	k := &clock{limit: time.Millisecond, alarm: &alarm{}, expire: func() { close(expired) }, cpu: func() (time.Duration, bool) { return 0, true }}
 	k.start()
 	<-expired
-	if k.stop(); k.wall < patience*k.limit {
+	k.stop()
+	if k.wall < patience*k.limit {
 		t.Errorf("a worker that got no processor time was stopped after %v", k.wall)
 	}
 }
@@ -183,7 +184,8 @@ func TestAClockIsNotMissedBehindAnotherOnesAlarm(t *testing.T) {
 		second := &clock{limit: 200 * time.Millisecond, alarm: shared, cpu: unknown, expire: func() { close(expired) }}
 		second.start()
 		<-expired
-		if second.stop(); second.wall < second.limit {
+		second.stop()
+		if second.wall < second.limit {
 			t.Errorf("it expired after %v", second.wall)
 		}
 	}

@@ -138,7 +138,8 @@ func (l *Loader) settle(found []*candidate, scope extent) map[string]*candidate 
 			if scope != changed || old == nil || old.Scope != "project" {
 				continue
 			}
-			if c.err = nil; c.bundle == nil || !old.Bundle.same(c.bundle) {
+			c.err = nil
+			if c.bundle == nil || !old.Bundle.same(c.bundle) {
 				c.err = fmt.Errorf("the project has changed since it was trusted; run `kcode trust`, or `kcode trust --dev %s` while you work on it", c.Name)
 			}
 		}
@@ -183,7 +184,8 @@ func (l *Loader) prepare(ctx context.Context, c *candidate, scope extent) {
 	if c.err != nil && old != nil && !revoked && old.Scope == c.Scope && l.allow(ctx, old.spec) == nil {
 		c.guest, c.Grants = old, old.grants
 	}
-	if c.State = Failed; c.guest != nil {
+	c.State = Failed
+	if c.guest != nil {
 		c.State = Loaded
 	}
 }
@@ -271,7 +273,8 @@ func whyAbsent(found []*candidate, name string) error {
 	for _, c := range found {
 		if strings.EqualFold(c.Name, name) && c.guest != nil {
 			return nil
-		} else if strings.EqualFold(c.Name, name) && c.State != Overridden {
+		}
+		if strings.EqualFold(c.Name, name) && c.State != Overridden {
 			why = fmt.Errorf("it is not loaded (%w)", c.err)
 		}
 	}

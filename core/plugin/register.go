@@ -39,9 +39,11 @@ func (c *call) registerTool(name, description string, fn funcRef, opts toolOptio
 func (c *call) addTool(t tool.Tool, fn funcRef, shadow bool, read func(json.RawMessage) tool.Result) (err error) {
 	if err := checkName(t.Name); err != nil {
 		return err
-	} else if len(t.Description) > maxMessage {
+	}
+	if len(t.Description) > maxMessage {
 		return fmt.Errorf("the description of %s is past the limit of %d KB", t.Name, maxMessage>>10)
-	} else if slices.ContainsFunc(c.extension().Tools, func(other tool.Tool) bool { return other.Name == t.Name }) {
+	}
+	if slices.ContainsFunc(c.extension().Tools, func(other tool.Tool) bool { return other.Name == t.Name }) {
 		return fmt.Errorf("the tool %s is registered twice; rename one", t.Name)
 	}
 	if t.Schema, err = checkSchema(t.Schema); err != nil {
@@ -70,7 +72,8 @@ func (c *call) addTool(t tool.Tool, fn funcRef, shadow bool, read func(json.RawM
 		return read(value), nil
 	}
 	c.edit(func(ext *core.Extension) {
-		if ext.Tools = append(ext.Tools, t); shadow {
+		ext.Tools = append(ext.Tools, t)
+		if shadow {
 			ext.Shadows = append(ext.Shadows, t.Name)
 		}
 	})

@@ -122,7 +122,8 @@ func withText(m model.Message, text string) model.Message {
 		if at < 0 {
 			at = len(blocks)
 		}
-		if blocks = slices.DeleteFunc(blocks, isText); text != "" {
+		blocks = slices.DeleteFunc(blocks, isText)
+		if text != "" {
 			blocks = slices.Insert(blocks, at, model.Block{Type: model.TextBlock, Text: text})
 		}
 	}
@@ -148,7 +149,8 @@ func checkConversation(messages []model.Message) error {
 	}
 	if len(open) > 0 {
 		return unpaired
-	} else if len(messages) == 0 {
+	}
+	if len(messages) == 0 {
 		return errors.New("a request needs a message")
 	}
 	return nil

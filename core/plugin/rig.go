@@ -151,7 +151,8 @@ func (r *Rig) Call(ctx context.Context, name string, args json.RawMessage) (json
 	e, err := findEntry(Test, name)
 	if err != nil {
 		return nil, err
-	} else if name == "test" {
+	}
+	if name == "test" {
 		return nil, errors.New("test: only a Lua file can add a test")
 	}
 	return (&call{ctx: ctx, rig: r}).perform(e, args)
@@ -340,7 +341,8 @@ func (r rigUI) Ask(_ context.Context, d core.Dialog) (core.Answer, error) {
 	r.mu.Unlock()
 	if isNil(answer) || string(answer) == "false" {
 		return core.Answer{}, core.ErrCancelled
-	} else if d.Kind != core.Select {
+	}
+	if d.Kind != core.Select {
 		return core.Answer{Text: asText(answer)}, nil
 	}
 	number := slices.Index(labels, asText(answer)) + 1

@@ -23,9 +23,11 @@ func checkSchema(text json.RawMessage) (json.RawMessage, error) {
 	var tree map[string]any
 	if err := json.Unmarshal(text, &tree); err != nil {
 		return nil, err
-	} else if nestsDeeper(text, maxSchemaDepth) {
+	}
+	if nestsDeeper(text, maxSchemaDepth) {
 		return nil, fmt.Errorf("it is nested more than %d deep, which is the limit", maxSchemaDepth)
-	} else if !describesArguments(tree) {
+	}
+	if !describesArguments(tree) {
 		return nil, errors.New(`it must describe the table of arguments, as in {type = "object", properties = {path = {type = "string"}}}`)
 	}
 	// Only if need be, since it loses the order of the properties.
@@ -40,7 +42,8 @@ func checkSchema(text json.RawMessage) (json.RawMessage, error) {
 func describesArguments(root map[string]any) bool {
 	if kinds, isList := root["type"].([]any); isList {
 		return slices.Contains(kinds, any("object"))
-	} else if kind, typed := root["type"]; typed {
+	}
+	if kind, typed := root["type"]; typed {
 		return kind == "object"
 	}
 	return slices.ContainsFunc(strings.Fields("properties additionalProperties patternProperties required allOf anyOf oneOf $ref"), func(keyword string) bool { return root[keyword] != nil })

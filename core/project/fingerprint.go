@@ -45,7 +45,8 @@ func (h *hasher) add(name string) error {
 	info, err := os.Stat(full)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		h.sums[name] = "unreadable"
 		return nil
 	}

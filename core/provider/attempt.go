@@ -137,7 +137,8 @@ func (x *exchange) pump(body io.Reader, decoder *wire.Decoder, watchdog *time.Ti
 	for event, err := range sse.Read(body, &sse.ReadConfig{MaxEventSize: maxEvent}) {
 		if errors.Is(err, bufio.ErrTooLong) {
 			return errTooLarge
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		switch state, err := decoder.Event(event.Data); {
@@ -168,7 +169,8 @@ type tap struct {
 func (t *tap) Read(p []byte) (int, error) {
 	n, err := t.Reader.Read(p)
 	t.head = append(t.head, p[:min(n, 4096-len(t.head))]...)
-	if t.size += n; t.size > maxStream {
+	t.size += n
+	if t.size > maxStream {
 		return 0, errTooLarge
 	}
 	return n, err

@@ -29,7 +29,8 @@ func TestLoginAndLogout(t *testing.T) {
 	if stat, err := os.Stat(s.dir.CredentialsFile()); err != nil || runtime.GOOS != "windows" && stat.Mode().Perm() != 0o600 {
 		t.Errorf("got %v, %v", stat, err)
 	}
-	if s.mustAnswer(t, model.Request{}); s.requests[0].Header.Get("Authorization") != "Bearer "+key {
+	s.mustAnswer(t, model.Request{})
+	if s.requests[0].Header.Get("Authorization") != "Bearer "+key {
 		t.Errorf("got %v", s.requests[0].Header)
 	}
 	if source, _ := provider.Open(s.cfg, filepath.Dir(s.dir.CredentialsFile()), having("P_KEY")).KeySource("p"); source != "P_KEY" {

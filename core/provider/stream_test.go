@@ -72,7 +72,8 @@ func (s *service) send(ctx context.Context, req model.Request) (*model.Reply, er
 		req.Messages = []model.Message{model.Text(model.User, "hi")}
 	}
 	return s.dir.Stream(ctx, &req, func(d model.Delta) {
-		if s.text += d.Text; d.Retry != nil {
+		s.text += d.Text
+		if d.Retry != nil {
 			s.text, s.retries = "", append(s.retries, *d.Retry)
 		} else if d.Warning != "" {
 			s.warnings = append(s.warnings, d.Warning)
@@ -167,7 +168,8 @@ func TestCancellingEndsAStreamAndAWait(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		s := serve(t, "openai-chat", answer)
 		_, err := provider.Open(s.cfg, "", func(string) string { return key }).Stream(ctx, &model.Request{}, func(model.Delta) { cancel() })
-		if cancel(); !errors.Is(err, context.Canceled) || len(s.seen()) != 1 {
+		cancel()
+		if !errors.Is(err, context.Canceled) || len(s.seen()) != 1 {
 			t.Errorf("got %v after %d attempts", err, len(s.seen()))
 		}
 	}

@@ -185,7 +185,8 @@ func Callable(path ...string) string {
 func Cut(s string, limit int) string {
 	count, last := 0, 0
 	for i := range s {
-		if count++; count > limit {
+		count++
+		if count > limit {
 			return s[:last] + "…"
 		}
 		last = i

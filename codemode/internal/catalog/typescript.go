@@ -64,7 +64,8 @@ func (t *typer) render(node any, l layout, depth int) tsType {
 		return tsType{text: "never"}
 	}
 	s, ok := node.(object)
-	if t.nodes++; !ok || depth >= maxTypeDepth || t.nodes > maxTypeNodes {
+	t.nodes++
+	if !ok || depth >= maxTypeDepth || t.nodes > maxTypeNodes {
 		return tsType{text: unknown}
 	}
 	if ref, ok := s["$ref"].(string); ok {

@@ -18,7 +18,8 @@ func (p *Program) Locator() func(line, column int) Position {
 			return Position{}
 		}
 		_, _, line, column, ok := consumer.Source(line, column-1)
-		if line--; !ok || line < 1 || line > len(p.lines) { // the wrapper takes the first line
+		line--
+		if !ok || line < 1 || line > len(p.lines) { // the wrapper takes the first line
 			return Position{}
 		}
 		return Position{line, column + 1}

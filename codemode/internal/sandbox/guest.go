@@ -89,7 +89,8 @@ func (g *guest) start(program *compile.Program, setup Setup) Turn {
 	if refused, ok := errors.AsType[*quickjs.Error](err); ok {
 		// The engine checks a little more than the compiler, such as regular expressions.
 		return Turn{Outcome: &Outcome{Ending: BadSyntax, Message: catalog.Cut(refused.Message, maxMessage), At: g.locate(refused.Stack)}}
-	} else if err != nil {
+	}
+	if err != nil {
 		return g.broke(err)
 	}
 	defer script.Free()

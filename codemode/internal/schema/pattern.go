@@ -99,7 +99,8 @@ func leadingLookaheads(pattern string) (groups []string, rest string) {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 && opens(pattern[start:]) {
+			depth--
+			if depth == 0 && opens(pattern[start:]) {
 				groups, start = append(groups, pattern[start:at[1]]), at[1]
 			}
 		case '|':

@@ -72,12 +72,14 @@ func adoptStrays(root object) error {
 			continue
 		}
 		name := fmt.Sprintf("kcode-%x", pointer)
-		if s["$ref"] = "#/$defs/" + name; adopted[name] != nil {
+		s["$ref"] = "#/$defs/" + name
+		if adopted[name] != nil {
 			continue
 		}
 		// It is copied because one stray may lie inside another.
 		text, _ := json.Marshal(At(root, pointer[1:])) // it was decoded from JSON
-		if size += len(text); size > maxStrayBytes {
+		size += len(text)
+		if size > maxStrayBytes {
 			return fmt.Errorf("its references outside $defs name more than %d bytes", maxStrayBytes)
 		}
 		var stray any
@@ -187,7 +189,8 @@ func (g graph) size(schema any) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if total += size; total > maxFanOut {
+		total += size
+		if total > maxFanOut {
 			return 0, fmt.Errorf("its references apply more than %d schemas to one value", maxFanOut)
 		}
 	}

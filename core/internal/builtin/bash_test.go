@@ -87,7 +87,8 @@ func TestOutputStreamsAndCancellingKills(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var shown string
 	b.call.OnProgress = func(text string) {
-		if shown += text; !utf8.ValidString(text) {
+		shown += text
+		if !utf8.ValidString(text) {
 			t.Errorf("a character was split: %q", text)
 		}
 		if strings.HasSuffix(shown, "é") {

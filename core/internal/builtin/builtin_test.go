@@ -131,7 +131,8 @@ func TestTheToolsFitTheirShareOfARequest(t *testing.T) {
 		offered = append(offered, args{"name": tool.Name, "description": tool.Description, "input_schema": tool.Schema})
 	}
 	data, err := json.Marshal(offered)
-	if t.Logf("%d bytes", len(data)); err != nil || len(offered) != 10 || len(data) > 4300 {
+	t.Logf("%d bytes", len(data))
+	if err != nil || len(offered) != 10 || len(data) > 4300 {
 		t.Errorf("%d tools take %d bytes (%v)", len(offered), len(data), err)
 	}
 }

@@ -39,7 +39,8 @@ func (s *Set) planEdit(call tool.Call, args editArgs) (c change, err error) {
 	}
 	if c.before, c.info, err = c.load(); errors.Is(err, fs.ErrNotExist) {
 		return c, c.missing(call)
-	} else if err != nil {
+	}
+	if err != nil {
 		return c, err
 	}
 	after, lines, err := replace(c.before, args)
@@ -113,7 +114,8 @@ func splice(content string, starts []int, from, to string) string {
 	var raw, counted int
 	advance := func(until int) {
 		for ; counted < until; counted++ {
-			if raw++; content[raw-1] == '\r' && strings.HasPrefix(content[raw:], "\n") {
+			raw++
+			if content[raw-1] == '\r' && strings.HasPrefix(content[raw:], "\n") {
 				raw++
 			}
 		}

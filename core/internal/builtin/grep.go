@@ -139,7 +139,8 @@ func (q *query) searchTree(ctx context.Context, call tool.Call, t target, r *rep
 	for b := range ordered {
 		<-b.done
 		r.unreadable, failure = r.unreadable+b.unreadable, cmp.Or(failure, b.err)
-		if r.add(b.hits); r.Truncated || failure != nil {
+		r.add(b.hits)
+		if r.Truncated || failure != nil {
 			stop()
 		}
 	}
@@ -207,7 +208,8 @@ func (r *report) add(hits []hit) {
 			return
 		}
 		r.text.WriteString(line)
-		if r.last = h; !h.context {
+		r.last = h
+		if !h.context {
 			r.Matches = append(r.Matches, h)
 		}
 	}

@@ -60,7 +60,8 @@ func (s *Set) existing(call tool.Call, path string) (target, fs.FileInfo, error)
 	info, err := os.Stat(t.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return t, nil, t.missing(call)
-	} else if err != nil {
+	}
+	if err != nil {
 		return t, nil, t.fail("open", err)
 	}
 	return t, info, nil
@@ -96,7 +97,8 @@ type listing struct {
 }
 
 func (l *listing) add(name string) {
-	if l.Total++; l.Total == len(l.Paths)+1 && l.Total <= maxPaths && l.text.Len()+len(name) < maxText {
+	l.Total++
+	if l.Total == len(l.Paths)+1 && l.Total <= maxPaths && l.text.Len()+len(name) < maxText {
 		l.Paths = append(l.Paths, name)
 		l.text.WriteString(oneLine(name) + "\n")
 	}
@@ -167,7 +169,8 @@ func newFilter(t target, pattern string) (filter, error) {
 		f.glob += "/**"
 	}
 	base, _ := doublestar.SplitPattern(f.glob)
-	if f.base = filepath.Join(t.path, base); f.exclude {
+	f.base = filepath.Join(t.path, base)
+	if f.exclude {
 		f.base = t.path
 	}
 	return f, nil

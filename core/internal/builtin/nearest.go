@@ -60,7 +60,8 @@ func nearest(lines, wanted []string) (start int, found bool) {
 	like, votes, best := newLikeness(anchor), make([]float64, len(lines)), 0.0
 	vote := func(at int, weight float64) {
 		at = max(at, 0)
-		if votes[at] += weight; votes[at] > best {
+		votes[at] += weight
+		if votes[at] > best {
 			start, best = at, votes[at]
 		}
 	}

@@ -75,7 +75,8 @@ func (s *stream) show(p []byte) {
 	o.shown += len(p)
 	p = append(s.partial, p...)
 	whole := spill.WholeRunes(p)
-	if s.partial = p[len(whole):]; len(whole) > 0 {
+	s.partial = p[len(whole):]
+	if len(whole) > 0 {
 		o.progress(string(whole))
 	}
 }

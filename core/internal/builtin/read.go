@@ -58,7 +58,8 @@ func (s *Set) read(ctx context.Context, call tool.Call, args readArgs) (tool.Res
 	info, err := t.stat()
 	if errors.Is(err, fs.ErrNotExist) {
 		return tool.Result{}, t.missing(call)
-	} else if err != nil {
+	}
+	if err != nil {
 		return tool.Result{}, err
 	}
 	file, err := os.Open(t.path)
@@ -126,7 +127,8 @@ func (p *page) scan(ctx context.Context, in *bufio.Reader) error {
 	for p.next == 0 || p.toEnd {
 		line, err := in.ReadSlice('\n')
 		if len(line) > 0 {
-			if p.lines++; p.lines >= p.first && p.next == 0 {
+			p.lines++
+			if p.lines >= p.first && p.next == 0 {
 				p.add(line, errors.Is(err, bufio.ErrBufferFull))
 			}
 		}

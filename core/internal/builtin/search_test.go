@@ -115,7 +115,8 @@ func TestLinesAndContextAreRightAcrossPieces(t *testing.T) {
 		for n := 1; n <= lines; n++ {
 			mark := map[bool]string{true: ":", false: "-"}[marks[n]]
 			line := fmt.Sprintf("%s%0*d\n", mark, width-2, n)
-			if file.WriteString(line); shown[n] {
+			file.WriteString(line)
+			if shown[n] {
 				fmt.Fprintf(&want, "f%s%d%s%s", mark, n, mark, line)
 			}
 		}

@@ -40,7 +40,8 @@ func (s *sightings) saw(call tool.Call, path, digest string) {
 	if s.all[call.Session][at] == digest {
 		return
 	}
-	if put(s.all, call.Session, at, digest); at.plugin == "" {
+	put(s.all, call.Session, at, digest)
+	if at.plugin == "" {
 		put(s.fresh, call.Session, path, digest)
 	}
 }

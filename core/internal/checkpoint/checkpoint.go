@@ -150,7 +150,8 @@ func (k *keeper) end(ctx context.Context, s *core.Session) error {
 		delete(k.unlisted, w)
 	}()
 	w.cancel()
-	if <-w.ready; !touched {
+	<-w.ready
+	if !touched {
 		return nil
 	}
 	t, after, err := k.tracker(s.Status().Root), snapshot{}, w.err

@@ -78,7 +78,8 @@ func decodeIndex(text string) snapshot {
 	for {
 		line, rest, whole := strings.Cut(text, "\x00")
 		fields := strings.SplitN(line, "\t", 5)
-		if text = rest; !whole || len(fields) < 5 {
+		text = rest
+		if !whole || len(fields) < 5 {
 			return s
 		}
 		number := func(i int) int64 {

@@ -36,7 +36,8 @@ func (r *reversal) apply(ctx context.Context) (done []change, report string) {
 	order := func(c change) int {
 		if path.Base(c.Path) == ".gitignore" && c.After.Content != "" {
 			return 0
-		} else if c.After.Content == "" {
+		}
+		if c.After.Content == "" {
 			return 1
 		}
 		return 2

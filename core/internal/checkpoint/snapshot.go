@@ -82,7 +82,8 @@ func (t *tracker) take(ctx context.Context, earlier snapshot) (_ snapshot, err e
 	err = ignore.Walk(ctx, t.root, t.root, func(e ignore.Entry) error {
 		if e.Dir && e.Path == t.home {
 			return fs.SkipDir
-		} else if e.Dir || ctx.Err() != nil {
+		}
+		if e.Dir || ctx.Err() != nil {
 			return ctx.Err()
 		}
 		return s.add(filepath.ToSlash(strings.TrimLeft(e.Path[len(t.root):], `/\`)))
@@ -130,7 +131,8 @@ func (s *scan) add(path string) error {
 	}
 	now := seen{Mode: info.Mode() & (fs.ModePerm | fs.ModeSymlink), Size: info.Size(), Time: info.ModTime().UnixNano()}
 	was := s.last[path]
-	if now.Content = was.Content; now == was {
+	now.Content = was.Content
+	if now == was {
 		s.files[path] = now
 		return nil
 	}
@@ -152,10 +154,12 @@ func (s *scan) add(path string) error {
 func (s *scan) keep(content []byte, known string) (string, error) {
 	name := nameOf(content)
 	// Asking git costs more than copying a few files.
-	if s.read++; name == known || s.read > 8 && s.committed()[name] {
+	s.read++
+	if name == known || s.read > 8 && s.committed()[name] {
 		return name, nil
 	}
-	if s.copied += len(content); s.copied > maxCopied {
+	s.copied += len(content)
+	if s.copied > maxCopied {
 		return "", errors.New("the project has more than the limit of 512 MiB that is neither committed nor ignored")
 	}
 	return name, s.put(name, content)

@@ -44,7 +44,8 @@ func (k *keeper) rewind(ctx context.Context, s *core.Session, args string) (core
 			items[i] = core.Item{Label: plain.Clip(entries[at].Text, 200), Detail: entries[at].Time.Local().Format("Jan 2 15:04")}
 		}
 		answer, err := k.host.Ask(ctx, core.Dialog{Kind: core.Select, Title: "Go back to before which prompt?", Items: items})
-		if n = answer.Index + 1; err != nil {
+		n = answer.Index + 1
+		if err != nil {
 			return outcome(core.Output{}, err)
 		}
 	} else if err != nil || n < 1 || n > len(starts) {
@@ -90,7 +91,8 @@ func (k *keeper) redo(ctx context.Context, s *core.Session, choice string) (core
 	for _, e := range slices.Backward(s.Entries()) {
 		if e.Type == core.MessageEntry {
 			break
-		} else if e.Type != core.CustomEntry || e.Kind != undoKind {
+		}
+		if e.Type != core.CustomEntry || e.Kind != undoKind {
 			continue
 		}
 		undone, err := read(e)

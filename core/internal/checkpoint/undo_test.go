@@ -105,7 +105,8 @@ func TestUndoAfterARestartLeavesGitAlone(t *testing.T) {
 	r.Reopen()
 	checkpoint.Attach(r.Host)
 	out := r.Say("/undo").Output
-	if r.Has(out.Text, "Restored `src/150`, `src/199`", "Removed `new`"); !maps.Equal(files(r.Root), before) || !strings.HasPrefix(out.Draft, "echo theirs") {
+	r.Has(out.Text, "Restored `src/150`, `src/199`", "Removed `new`")
+	if !maps.Equal(files(r.Root), before) || !strings.HasPrefix(out.Draft, "echo theirs") {
 		t.Errorf("the files differ, or the draft is %q", out.Draft)
 	}
 	r.Say("next")

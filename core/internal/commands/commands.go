@@ -36,7 +36,8 @@ func Attach(h *core.Host) {
 func say(text string, err error) (core.Output, error) {
 	if errors.Is(err, core.ErrCancelled) {
 		return core.Output{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return core.Output{}, err
 	}
 	return core.Output{Text: text}, nil
@@ -51,7 +52,8 @@ func choose(ctx context.Context, s *core.Session, title, args, current string, i
 			lines = append(lines, strings.TrimSpace("- "+plain.Code(item.Label)+" "+item.Detail))
 		}
 		return say(strings.Join(lines, "\n"), nil)
-	} else if args == "" {
+	}
+	if args == "" {
 		answer, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Select, Title: title, Items: items, Selected: max(at, 0)})
 		if err != nil {
 			return say("", err)

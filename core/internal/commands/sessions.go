@@ -44,7 +44,8 @@ func newSession(_ context.Context, s *core.Session, title string) (core.Output, 
 func rename(ctx context.Context, s *core.Session, title string) (core.Output, error) {
 	if title == "" && s.Host().Attended(ctx) {
 		answer, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Line, Title: "Title of this session", Text: s.Status().Title})
-		if title = answer.Text; err != nil {
+		title = answer.Text
+		if err != nil {
 			return say("", err)
 		}
 	}
@@ -101,7 +102,8 @@ func pickSession(ctx context.Context, s *core.Session) (string, error) {
 	infos = slices.DeleteFunc(infos, func(info core.SessionInfo) bool { return info.ID == s.ID() })
 	if err != nil || len(infos) == 0 {
 		return "", cmp.Or(err, errors.New("this project has no other session"))
-	} else if !s.Host().Attended(ctx) {
+	}
+	if !s.Host().Attended(ctx) {
 		return "", errors.New("give an ID or a title; `kcode sessions list` shows them")
 	}
 	items := make([]core.Item, len(infos))

@@ -111,7 +111,8 @@ func permissions(d document, a *core.Agent) error {
 			case "ask":
 				a.Mode = string(permission.Mode(a.Mode).Within(permission.Default))
 			case "deny":
-				if a.DeniedTools = append(a.DeniedTools, toolNames(name)...); strings.EqualFold(name, "edit") {
+				a.DeniedTools = append(a.DeniedTools, toolNames(name)...)
+				if strings.EqualFold(name, "edit") {
 					a.DeniedTools = append(a.DeniedTools, "fs_write")
 				}
 			default:

@@ -88,7 +88,8 @@ func (l *loader) children(dir string) []string {
 	}
 	var children []string
 	for _, entry := range entries {
-		if l.entries++; l.entries == maxEntries {
+		l.entries++
+		if l.entries == maxEntries {
 			l.fail(dir, fmt.Errorf("the content folders hold more than the limit of %d files", maxEntries))
 		}
 		if l.entries < maxEntries && !strings.HasPrefix(entry.Name(), ".") {

@@ -49,7 +49,8 @@ func mountLoose(ctx context.Context, h *core.Host) {
 		ext.Name = name
 		h.Mount(ext)
 	}
-	if l.within = p.Root; p.Trusted() && !p.AtHome() {
+	l.within = p.Root
+	if p.Trusted() && !p.AtHome() {
 		read(".kcode", p.Root)
 	} else {
 		h.Unmount(".kcode")

@@ -20,7 +20,8 @@ func TestTheJudgeSendsTheAgentBackOnce(t *testing.T) {
 	r.Has(r.Say("write a and b").Text, "mended")
 	r.Has(r.Model.Requests()[3].Messages[0].Text(), "write a and b", "+line", "did it", "!a question", "!secret")
 	r.Has(r.Sent(), "b is missing")
-	if r.Has(r.Say("more").Text, "again"); len(r.Model.Requests()) != 9 {
+	r.Has(r.Say("more").Text, "again")
+	if len(r.Model.Requests()) != 9 {
 		t.Errorf("%d requests", len(r.Model.Requests()))
 	}
 }

@@ -121,7 +121,8 @@ func (w *writer) element(n *html.Node) {
 func (w *writer) enclose(n *html.Node, before, after string) {
 	length, marker := w.out.Len(), w.marker
 	w.marker += before
-	if w.children(n); w.out.Len() > length {
+	w.children(n)
+	if w.out.Len() > length {
 		w.out.WriteString(after)
 	} else {
 		w.marker = marker

@@ -44,7 +44,8 @@ func unquote(value string) string {
 		if value[i] == '"' {
 			quoted = !quoted
 			continue
-		} else if value[i] == '\\' && i+1 < len(value) {
+		}
+		if value[i] == '\\' && i+1 < len(value) {
 			i++
 		}
 		out.WriteByte(value[i])

@@ -25,7 +25,8 @@ func (d *disk) Close() error { return nil }
 
 func (d *disk) Write(p []byte) (int, error) {
 	n, _ := d.Buffer.Write(p[:min(len(p), d.free)])
-	if d.free -= n; n < len(p) {
+	d.free -= n
+	if n < len(p) {
 		return n, syscall.ENOSPC
 	}
 	return n, nil
@@ -42,7 +43,8 @@ func TestADiskThatFillsAndClearsLosesNothing(t *testing.T) {
 				t.Fatalf("%v with %q of %q written", err, d.String(), want)
 			}
 		}
-		if d.free = len(want); w.Flush() != nil || d.String() != want {
+		d.free = len(want)
+		if w.Flush() != nil || d.String() != want {
 			t.Fatalf("got %q, want %q", d.String(), want)
 		}
 	})

@@ -141,7 +141,8 @@ func (a *automaton) advance(from state, r rune) (to state, match bool) {
 	seen := make([]bool, len(a.prog.Inst))
 	for pending := append(slices.Clone(from.threads), uint32(a.prog.Start)); len(pending) > 0; {
 		pc := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; seen[pc] {
+		pending = pending[:len(pending)-1]
+		if seen[pc] {
 			continue
 		}
 		seen[pc] = true

@@ -53,7 +53,8 @@ func TestAPatternWithTooManyStatesStaysRightAndBounded(t *testing.T) {
 	const expr = `^[ab]*a[ab]{16}$`
 	text, random := make([]byte, 60_000), rand.New(rand.NewPCG(1, 2))
 	for i := range text {
-		if text[i] = "ab"[random.IntN(2)]; i%100 == 99 {
+		text[i] = "ab"[random.IntN(2)]
+		if i%100 == 99 {
 			text[i] = '\n'
 		}
 	}

@@ -27,7 +27,8 @@ type needle struct {
 func (n needle) find(text []byte, from int) int {
 	for from+len(n.text) <= len(text) {
 		i := bytes.IndexByte(text[from+n.at:], n.rare)
-		if from += i; i < 0 || from+len(n.text) > len(text) {
+		from += i
+		if i < 0 || from+len(n.text) > len(text) {
 			break
 		}
 		if here := text[from : from+len(n.text)]; here[0]|0x20 == n.text[0]|0x20 && (bytes.Equal(here, n.text) || n.fold && bytes.EqualFold(here, n.text)) {

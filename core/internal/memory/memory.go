@@ -126,7 +126,8 @@ func (k keeper) recall(_ context.Context, s *core.Session, in *core.Input) error
 	for _, e := range slices.Backward(s.Entries()) {
 		if e.Type == core.CompactionEntry || len(notes) == 0 {
 			break
-		} else if e.Type == core.MessageEntry && e.Message.Role == model.User {
+		}
+		if e.Type == core.MessageEntry && e.Message.Role == model.User {
 			text := e.Message.Text()
 			notes = slices.DeleteFunc(notes, func(n note) bool { return strings.Contains(text, n.String()) })
 		}

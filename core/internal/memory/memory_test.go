@@ -32,7 +32,8 @@ func TestRecall(t *testing.T) {
 	r.Say("How do I tag a release?")
 	r.Say("And release it")
 	r.Say("连接数据库")
-	if r.Has(r.Sent(), "tag a release", "stable branch", "另一台", "!tabs"); strings.Count(r.Sent(), "stable branch") != 1 || r.Last().System != system {
+	r.Has(r.Sent(), "tag a release", "stable branch", "另一台", "!tabs")
+	if strings.Count(r.Sent(), "stable branch") != 1 || r.Last().System != system {
 		t.Errorf("a note came twice, or the prefix changed:\n%s", r.Sent())
 	}
 	r.Settings.Memory.AutoRecall = false
@@ -65,7 +66,8 @@ func TestWritersLoseNothing(t *testing.T) {
 	}
 	writers.Wait()
 	notes, err := f.live()
-	if r.Must(err); len(notes) != 10 {
+	r.Must(err)
+	if len(notes) != 10 {
 		t.Error(notes)
 	}
 }

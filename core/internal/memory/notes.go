@@ -59,7 +59,8 @@ func (f file) save(text string) (id int, err error) {
 		if i := slices.IndexFunc(book.Notes, func(n note) bool { return n.MergedInto == 0 && n.Text == text }); i >= 0 {
 			id = book.Notes[i].ID
 			return nil
-		} else if len(book.Notes) >= maxNotes {
+		}
+		if len(book.Notes) >= maxNotes {
 			return fmt.Errorf("there are %d notes, which is the limit; forget some first", maxNotes)
 		}
 		book.LastID++

@@ -46,7 +46,8 @@ func Resolve(dir, home, path string) (string, error) {
 			done = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", fmt.Errorf("%s leads into a loop of symbolic links", path)
 		}
 		done, rest = splitRoot(Abs(done, "", target) + separator + rest)

@@ -39,7 +39,8 @@ func TestProgramsStartedTogetherLeaveNothingRunning(t *testing.T) {
 					t.Error(err)
 					return
 				}
-				if <-g.Exited(); g.Running() {
+				<-g.Exited()
+				if g.Running() {
 					t.Error("the group of a program that started nothing outlived it")
 					return
 				}
@@ -101,7 +102,8 @@ func TestAFloodingDescendantDoesNotHoldTheExitBack(t *testing.T) {
 	if g.ExitCode() != 4 || !g.Running() {
 		t.Error("want exit code 4, with the group still running")
 	}
-	if g.Stop(); g.Running() {
+	g.Stop()
+	if g.Running() {
 		t.Error("still running")
 	}
 }

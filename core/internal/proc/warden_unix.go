@@ -49,7 +49,8 @@ func startWarden() (input *os.File) {
 	defer r.Close()
 	cmd := exec.Command("/bin/sh", "-c", wardenScript, "kcode-warden")
 	cmd.Stdin, cmd.Dir, cmd.Env = r, "/", []string{"PATH=" + os.Getenv("PATH")}
-	if detach(cmd); cmd.Start() == nil {
+	detach(cmd)
+	if cmd.Start() == nil {
 		_ = cmd.Process.Release() // it outlives this process
 	}
 	return w

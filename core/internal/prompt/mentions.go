@@ -23,7 +23,8 @@ func Mentions(text string) []string {
 				continue
 			}
 			path, length := mention(prose[offset:])
-			if offset += length; path != "" && !slices.Contains(paths, path) && len(paths) < maxMentions {
+			offset += length
+			if path != "" && !slices.Contains(paths, path) && len(paths) < maxMentions {
 				paths = append(paths, path)
 			}
 		}

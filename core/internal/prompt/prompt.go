@@ -31,7 +31,8 @@ func ReadSections(dir string) (Sections, []error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Sections{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Sections{}, []error{err}
 	}
 	sections, problems := Sections{}, []error(nil)

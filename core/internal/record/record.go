@@ -20,7 +20,8 @@ func Read(path string, version int, v any) error {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))

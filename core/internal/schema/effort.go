@@ -48,7 +48,9 @@ func (w *walk) apply(schema, value any, depth int) {
 	node, ok := schema.(map[string]any)
 	if schema == nil || w.err != nil {
 		return
-	} else if w.steps--; w.steps < 0 || depth > deepest {
+	}
+	w.steps--
+	if w.steps < 0 || depth > deepest {
 		w.err = errEffort
 	}
 	if !ok || w.err != nil {
@@ -70,7 +72,8 @@ func (w *walk) apply(schema, value any, depth int) {
 	case map[string]any:
 		for name, field := range value {
 			own := child(node["properties"], name)
-			if w.apply(own, field, depth+1); own == nil {
+			w.apply(own, field, depth+1)
+			if own == nil {
 				w.apply(node["additionalProperties"], field, depth+1)
 			}
 			w.applyEach(node["patternProperties"], field, depth+1)

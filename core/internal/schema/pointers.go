@@ -67,7 +67,8 @@ func (r *rewriter) visit(schema any, pointer, resource string, base *url.URL) {
 	}
 	if id, ok := take("$id"); ok {
 		if u, err := base.Parse(id); err == nil {
-			if r.places[address(u, u.Fragment)] = pointer; u.Fragment == "" { // with one, it is draft-07's anchor
+			r.places[address(u, u.Fragment)] = pointer
+			if u.Fragment == "" { // with one, it is draft-07's anchor
 				base, resource = u, pointer
 			}
 		}

@@ -94,7 +94,8 @@ func parse(source string, budget *int) *Script {
 
 // spend reports whether the analysis may take on size more bytes.
 func (s *Script) spend(size int) bool {
-	if *s.budget -= size; *s.budget < 0 {
+	*s.budget -= size
+	if *s.budget < 0 {
 		s.Unknown = "is nested too deeply"
 	}
 	return *s.budget >= 0

@@ -105,7 +105,8 @@ func Prune(dir string) {
 	slices.SortFunc(saved, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, info := range saved {
-		if total += info.Size(); total > maxFolder || time.Since(info.ModTime()) > keepFor {
+		total += info.Size()
+		if total > maxFolder || time.Since(info.ModTime()) > keepFor {
 			_ = os.Remove(filepath.Join(dir, info.Name()))
 		}
 	}

@@ -151,7 +151,8 @@ func (r *roster) hear(e event.Event) {
 			c.stop(core.ErrInterrupted)
 		}
 	}
-	if delete(r.turns, id); e.Kind == event.TurnStarted {
+	delete(r.turns, id)
+	if e.Kind == event.TurnStarted {
 		r.turns[id] = &tally{byHook: strings.HasPrefix(e.Source, "hook:")}
 	}
 }

@@ -66,7 +66,8 @@ func (m *manager) offer(s *core.Session, tools []tool.Tool) []tool.Tool {
 	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == toolName })
 	if i < 0 {
 		return tools
-	} else if m.depthOf(s) >= maxDepth {
+	}
+	if m.depthOf(s) >= maxDepth {
 		return slices.Delete(tools, i, i+1)
 	}
 	tools[i].Description += " Kinds:"
@@ -165,7 +166,8 @@ func (m *manager) converse(ctx context.Context, c *child, agent *core.Agent, req
 		}
 		defer func() {
 			kept := tree.Release()
-			if text = strings.TrimSpace(text + "\n\n" + kept); kept != "" && ctx.Err() != nil { // nobody may read its report
+			text = strings.TrimSpace(text + "\n\n" + kept)
+			if kept != "" && ctx.Err() != nil { // nobody may read its report
 				m.host.Warn(c.parent.Context(ctx), "the subagent %s was stopped. %s", c.name, kept)
 			}
 		}()

@@ -45,7 +45,8 @@ func TestChildrenRunSideBySideAndTheirCostAddsUp(t *testing.T) {
 			both.Done()
 			both.Wait()
 			return parts(say("report "+task[:1]), scripted.Step{Usage: model.Usage{Input: 1, Cost: 1}})
-		} else if last == "private words" {
+		}
+		if last == "private words" {
 			return parts(call("subagent", `{"prompt":"task A"}`), call("subagent", `{"prompt":"task B","kind":"Explore"}`))
 		}
 		return say("all done")
@@ -74,7 +75,8 @@ func TestNestingEndsAndModesBindEveryDepth(t *testing.T) {
 			return parts(call("fs_write", `{"path":"x","content":""}`), call("subagent", `{"prompt":"deeper"}`))
 		})
 		denials := r.Say("go").Denials
-		if r.Has(r.Read("x"), "(missing)"); len(denials) != 4 || len(r.Seen(event.SubagentFinished)) != 3 {
+		r.Has(r.Read("x"), "(missing)")
+		if len(denials) != 4 || len(r.Seen(event.SubagentFinished)) != 3 {
 			t.Fatalf("%s: %d denials, %d children", mode, len(denials), len(r.Seen(event.SubagentFinished)))
 		}
 		r.Has(denials[3].Reason, reason)
@@ -117,7 +119,8 @@ func TestAnInterruptReachesEveryChildOfTheTurn(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.Must(r.Wait(t.Context()))
-	if r.Has(r.Say("/agents").Output.Text, "stopped", "stopped"); len(r.Model.Requests()) != 3 {
+	r.Has(r.Say("/agents").Output.Text, "stopped", "stopped")
+	if len(r.Model.Requests()) != 3 {
 		t.Error("a stopped child woke the session")
 	}
 }
@@ -201,7 +204,8 @@ func TestAHooksTurnWaitsForItsChildren(t *testing.T) {
 	r := rig(t, call("subagent", `{"prompt":"look","background":true}`), say("FINDINGS"), say("noted"))
 	_, err := r.Session.Prompt(t.Context(), core.Input{Text: "go", Source: "hook:h", Intent: event.Automation})
 	r.Must(errors.Join(err, r.Wait(t.Context())))
-	if r.Has(r.Sent(), "FINDINGS", "!Started"); len(r.Seen(event.TurnStarted)) != 2 {
+	r.Has(r.Sent(), "FINDINGS", "!Started")
+	if len(r.Seen(event.TurnStarted)) != 2 {
 		t.Error("the report woke the session")
 	}
 }

@@ -73,7 +73,8 @@ func (d *decoder) assign(to reflect.Value, tag reflect.StructTag, value any, pat
 		wanted = setString(to, tag, value)
 	case kind == reflect.Bool:
 		on, ok := value.(bool)
-		if to.SetBool(on); !ok {
+		to.SetBool(on)
+		if !ok {
 			wanted = "true or false"
 		}
 	default:
@@ -179,7 +180,8 @@ func setString(to reflect.Value, tag reflect.StructTag, value any) string {
 	text, ok := value.(string)
 	enum := tag.Get("enum")
 	if enum == "" {
-		if to.SetString(text); !ok {
+		to.SetString(text)
+		if !ok {
 			return "text in quotes"
 		}
 		return ""

@@ -47,7 +47,8 @@ func Parse(name string, data []byte) (*File, error) {
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 		message := strings.Replace(syntax.Message, `got '\x00'`, "got the end of the file", 1)
 		return nil, fmt.Errorf("%s:%d: %s%s", name, syntax.Position.Line, message, advice(syntax.Message))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return f, nil

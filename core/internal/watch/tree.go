@@ -283,7 +283,8 @@ func (t *Tree) renew(ctx context.Context) {
 }
 
 func (t *Tree) report(ctx context.Context) {
-	if t.rules = ignore.NewCache(t.root); t.stale {
+	t.rules = ignore.NewCache(t.root)
+	if t.stale {
 		t.renew(ctx)
 	}
 	changes := make([]Change, 0, len(t.batch))

@@ -120,7 +120,8 @@ func TestACheckoutIsOneBatch(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, ".git/index.lock").start()
 	for i := range 3000 {
-		if r.write(fmt.Sprintf("d%d/f%d", i%50, i)); i == 1500 {
+		r.write(fmt.Sprintf("d%d/f%d", i%50, i))
+		if i == 1500 {
 			time.Sleep(2 * quiet)
 		}
 	}

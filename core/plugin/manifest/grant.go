@@ -149,7 +149,8 @@ func parseGrant(name string, value any) (*Grant, error) {
 		names := slices.DeleteFunc(Capabilities(), func(name string) bool { c, _ := lookup(name); return c.singleFile })
 		if name == "shadows" {
 			return nil, errors.New("shadows is not a capability; move it above the first table")
-		} else if hint := suggest.Hint(name, names); hint != "" {
+		}
+		if hint := suggest.Hint(name, names); hint != "" {
 			return nil, fmt.Errorf("unknown capability %q%s", name, hint)
 		}
 		return nil, fmt.Errorf("unknown capability %q; there are %s", name, strings.Join(names, ", "))

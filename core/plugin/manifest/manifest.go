@@ -152,7 +152,8 @@ func (m *Manifest) readGrants(doc *document) *fault {
 			}
 			if err != nil {
 				return &fault{err, []any{"capabilities", key, sub}}
-			} else if grant != nil {
+			}
+			if grant != nil {
 				m.Grants = append(m.Grants, *grant)
 			}
 		}

@@ -215,7 +215,8 @@ func (f *file) allowOrigin(plugin Plugin) error {
 			return err
 		}
 	}
-	if err = errUnverifiable; origin.Unchanged != nil {
+	err = errUnverifiable
+	if origin.Unchanged != nil {
 		err = origin.Unchanged()
 	}
 	if err != nil {

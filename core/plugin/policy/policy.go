@@ -79,7 +79,8 @@ func read(path, userHome string) (*file, error) {
 	unknown, err := source.Decode(f)
 	if err != nil {
 		return nil, err
-	} else if len(unknown) > 0 {
+	}
+	if len(unknown) > 0 {
 		return nil, errors.New(unknown[0].Message())
 	}
 	for _, list := range []struct {

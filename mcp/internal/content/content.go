@@ -36,7 +36,8 @@ func Result(raw json.RawMessage) (tool.Result, error) {
 	var blocks []Block
 	err := jsonfile.Decode(raw, &wire)
 	if err == nil && wire.Content != nil {
-		if err = jsonfile.Decode(wire.Content, &blocks); blocks != nil {
+		err = jsonfile.Decode(wire.Content, &blocks)
+		if blocks != nil {
 			err = nil // A block of a new kind may use the same keys for other types.
 		}
 	}

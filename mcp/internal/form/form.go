@@ -145,7 +145,8 @@ func (f field) several(ask Ask, d core.Dialog) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if d.Selected = answer.Index; answer.Index > 0 {
+		d.Selected = answer.Index
+		if answer.Index > 0 {
 			if at := slices.Index(chosen, values[answer.Index-1]); at >= 0 {
 				chosen = slices.Delete(chosen, at, at+1)
 			} else {

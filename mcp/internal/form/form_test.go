@@ -28,7 +28,8 @@ func TestFill(t *testing.T) {
 	} {
 		answers, shown := strings.Split(c.answers, ","), ""
 		result := Fill(&sdk.ElicitParams{RequestedSchema: json.RawMessage(`{"properties": {"f": ` + c.field + `}}`)}, func(d core.Dialog) (core.Answer, error) {
-			if shown += fmt.Sprint(d); len(answers) == 0 {
+			shown += fmt.Sprint(d)
+			if len(answers) == 0 {
 				return core.Answer{}, core.ErrCancelled
 			}
 			text := answers[0]

@@ -21,7 +21,8 @@ func (f *flight) depart() (land func()) {
 	return sync.OnceFunc(func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if f.count--; f.count == 0 && f.empty != nil {
+		f.count--
+		if f.count == 0 && f.empty != nil {
 			close(f.empty)
 		}
 	})
@@ -32,7 +33,8 @@ func (f *flight) ground() <-chan struct{} {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.empty == nil {
-		if f.empty = make(chan struct{}); f.count == 0 {
+		f.empty = make(chan struct{})
+		if f.count == 0 {
 			close(f.empty)
 		}
 	}

@@ -102,7 +102,8 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 func (r *remote) attempt(req *http.Request, x *exchange, listening bool) (*http.Response, error) {
 	posts, land := int32(0), func() {}
 	if req.Method == http.MethodPost {
-		if posts, land = 1, r.posts.depart(); land == nil {
+		posts, land = 1, r.posts.depart()
+		if land == nil {
 			r.expire()
 			return nil, errExpired
 		}

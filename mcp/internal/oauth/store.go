@@ -74,7 +74,8 @@ func (s *Store) read() (*grant, error) {
 	data, err := os.ReadFile(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return g, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	err = json.Unmarshal(data, g)
@@ -154,7 +155,8 @@ func (g *grant) refresh(ctx context.Context) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && (refusal.ErrorCode == "invalid_grant" || refusal.ErrorCode == "invalid_client") {
 		g.AccessToken, g.RefreshToken = "", ""
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	g.adopt(token)

@@ -34,7 +34,8 @@ func Pack(w io.Writer, dir string) error {
 		info, err := entry.Info()
 		if err != nil {
 			return err
-		} else if err := rules.add(name, info.Mode(), info.Size()); err != nil {
+		}
+		if err := rules.add(name, info.Mode(), info.Size()); err != nil {
 			return err
 		}
 		return packFile(out, dir, name, info.Size())

@@ -104,7 +104,8 @@ func (t *tally) claim(c claim) error {
 	if t.seen == nil {
 		t.seen = map[string]claim{}
 	}
-	if t.seen[key] = c; path.Dir(c.name) == "." {
+	t.seen[key] = c
+	if path.Dir(c.name) == "." {
 		return nil
 	}
 	return t.claim(claim{path.Dir(c.name), true})

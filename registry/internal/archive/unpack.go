@@ -55,7 +55,8 @@ func unpack(in *tar.Reader, dir string) (Files, error) {
 		header, err := in.Next()
 		if errors.Is(err, io.EOF) {
 			return files, nil
-		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
 			return nil, fmt.Errorf("the layer is not a whole tar file: %w", err)
 		}
 		name, mode := strings.TrimPrefix(header.Name, "./"), kindOf(header)
@@ -64,9 +65,11 @@ func unpack(in *tar.Reader, dir string) (Files, error) {
 		}
 		if header.Typeflag == tar.TypeXGlobalHeader || mode.IsDir() && (name == "" || name == ".") {
 			continue
-		} else if err := rules.add(name, mode, max(header.Size, 0)); err != nil {
+		}
+		if err := rules.add(name, mode, max(header.Size, 0)); err != nil {
 			return nil, fmt.Errorf("the entry %w", err)
-		} else if mode.IsDir() || isHidden(name) {
+		}
+		if mode.IsDir() || isHidden(name) {
 			continue
 		}
 		if files[name], err = unpackFile(in, dir, name, mode, buffer); err != nil {

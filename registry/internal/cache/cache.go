@@ -85,7 +85,8 @@ func (c Cache) Files(ctx context.Context, digest v1.Hash) (archive.Files, error)
 	config, err := artifact.ParseConfig(data)
 	if err = cmp.Or(readErr, err); err != nil {
 		return nil, err
-	} else if config.Files == nil {
+	}
+	if config.Files == nil {
 		err = c.Read(ctx, m.Layers[0], func(r io.Reader) (err error) {
 			config.Files, err = archive.Unpack(r, "")
 			return err

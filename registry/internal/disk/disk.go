@@ -64,13 +64,15 @@ func ReadJSON(path string, version int, v any) error {
 	data, err := Read(path, 64<<20)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	var head struct{ Version int }
 	if json.Unmarshal(data, &head) == nil && head.Version > version {
 		return Newer(path, head.Version, version)
-	} else if err := json.Unmarshal(data, v); err != nil {
+	}
+	if err := json.Unmarshal(data, v); err != nil {
 		return fmt.Errorf("%s is damaged (%w); delete it and run `kcode plugins sync`", path, err)
 	}
 	return nil
@@ -98,7 +100,8 @@ func Move(from, to string) error {
 	info, err := os.Stat(from)
 	if err != nil {
 		return err
-	} else if info.IsDir() {
+	}
+	if info.IsDir() {
 		// The copy gets its name once it is whole, so a kill never leaves a part that passes for it.
 		if err := cmp.Or(os.RemoveAll(to+".part"), os.CopyFS(to+".part", os.DirFS(from))); err != nil {
 			return errors.Join(err, os.RemoveAll(to+".part"))
@@ -118,11 +121,14 @@ func Move(from, to string) error {
 func Replace(target, fresh, old string) error {
 	if !Exists(target) {
 		return os.Rename(fresh, target)
-	} else if exchange(fresh, target) == nil {
+	}
+	if exchange(fresh, target) == nil {
 		return os.Rename(fresh, old)
-	} else if err := os.Rename(target, old); err != nil {
+	}
+	if err := os.Rename(target, old); err != nil {
 		return err
-	} else if err := os.Rename(fresh, target); err != nil {
+	}
+	if err := os.Rename(fresh, target); err != nil {
 		return errors.Join(err, os.Rename(old, target))
 	}
 	return nil

@@ -76,7 +76,8 @@ func Read(path string) (Lock, error) {
 	data, err := disk.Read(path, 4<<20)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Lock{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return Parse(path, data)

@@ -66,7 +66,8 @@ func (l layout) index() (*v1.IndexManifest, error) {
 	data, err := disk.Read(l.file("index.json"), MaxDocument)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: there is no %s", ErrNotFound, l.file("index.json"))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	index, err := Decode[v1.IndexManifest](data)
@@ -124,7 +125,8 @@ func (l layout) create() error {
 	entries, _ := os.ReadDir(string(l.Blobs))
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == LayoutMarker }) {
 		return nil
-	} else if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name()[0] != '.' }) {
+	}
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name()[0] != '.' }) {
 		return fmt.Errorf("%s holds other files; name a new or an empty folder", l.Blobs)
 	}
 	// Written in place, since it is also what writers lock.
@@ -142,7 +144,8 @@ func (l layout) PutManifest(ctx context.Context, tag string, data []byte) error 
 	d, _, err := entry(data)
 	if err != nil {
 		return err
-	} else if err := l.PutBlob(ctx, d, bytes.NewReader(data)); err != nil {
+	}
+	if err := l.PutBlob(ctx, d, bytes.NewReader(data)); err != nil {
 		return err
 	}
 	lock := flock.New(l.file(LayoutMarker))

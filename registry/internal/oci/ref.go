@@ -60,12 +60,14 @@ func parseRef(text string) (ref Ref, err error) {
 	}
 	text, isLayout := strings.CutPrefix(text, LayoutPrefix)
 	if colon := strings.LastIndexByte(text, ':'); colon > strings.LastIndexAny(text, `/\`) && (isLayout || strings.Contains(text, "/")) {
-		if text, ref.Tag = text[:colon], VersionTag(text[colon+1:]); !isTag(ref.Tag) {
+		text, ref.Tag = text[:colon], VersionTag(text[colon+1:])
+		if !isTag(ref.Tag) {
 			return ref, errors.New("a tag has up to 128 letters, digits, dots, dashes and underscores")
 		}
 	}
 	if isLayout {
-		if ref.Dir = text; text == "" {
+		ref.Dir = text
+		if text == "" {
 			return ref, errors.New("name a folder, as in oci-layout:dist/notes")
 		}
 		return ref, nil

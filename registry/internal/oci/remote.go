@@ -102,7 +102,8 @@ func (r *remote) taggedReferrers(ctx context.Context, subject v1.Hash) ([]v1.Des
 	data, err := r.Manifest(ctx, referrersTag(subject))
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	index, err := Decode[v1.IndexManifest](data)
@@ -134,7 +135,8 @@ func (r *remote) PutManifest(ctx context.Context, tag string, data []byte) error
 	d, subject, err := entry(data)
 	if err != nil {
 		return err
-	} else if tag == "" {
+	}
+	if tag == "" {
 		tag = d.Digest.String()
 	}
 	listed := false

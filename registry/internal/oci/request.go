@@ -183,7 +183,8 @@ func (r *remote) retry(ctx context.Context, try func() error) error {
 		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if attempt == attempts || pause > maxPause || !isPassing(err) {
+		}
+		if attempt == attempts || pause > maxPause || !isPassing(err) {
 			return r.explain(err)
 		}
 		select {

@@ -79,7 +79,8 @@ func TestASilentRegistryIsGivenUp(t *testing.T) {
 func TestHTTPS(t *testing.T) {
 	var requests atomic.Int64
 	s := httptest.NewUnstartedServer(serve(func(w http.ResponseWriter, r *http.Request) {
-		if fmt.Fprint(w, r.Proto); requests.Add(1) == 1 {
+		fmt.Fprint(w, r.Proto)
+		if requests.Add(1) == 1 {
 			_ = http.NewResponseController(w).Flush()
 			panic(http.ErrAbortHandler) // which resets the stream
 		}

@@ -106,7 +106,8 @@ func entry(data []byte) (v1.Descriptor, *v1.Descriptor, error) {
 		return v1.Descriptor{}, nil, err
 	}
 	d := Describe(m.MediaType, data)
-	if d.ArtifactType = m.ArtifactType; m.Subject != nil {
+	d.ArtifactType = m.ArtifactType
+	if m.Subject != nil {
 		d.Annotations = m.Annotations
 	}
 	return d, m.Subject, nil

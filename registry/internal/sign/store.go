@@ -106,7 +106,8 @@ func layersOf(ctx context.Context, store oci.Store, version string) ([]v1.Descri
 	data, err := store.Manifest(ctx, version)
 	if errors.Is(err, oci.ErrNotFound) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	m, err := oci.Decode[v1.Manifest](data)

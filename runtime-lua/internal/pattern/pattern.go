@@ -68,7 +68,8 @@ func (m *Matcher) firstByte() (byte, bool) {
 }
 
 func (m *Matcher) step(n int) {
-	if m.steps += n; m.steps >= checkEvery {
+	m.steps += n
+	if m.steps >= checkEvery {
 		m.steps = 0
 		m.Check()
 	}
@@ -76,7 +77,8 @@ func (m *Matcher) step(n int) {
 
 // match returns where the pattern from p on ends when matched at s, or -1.
 func (m *Matcher) match(s, p int) int {
-	if m.depth++; m.depth > maxDepth {
+	m.depth++
+	if m.depth > maxDepth {
 		m.Fail("pattern too complex")
 	}
 	s = m.sequence(s, p)
@@ -203,7 +205,8 @@ func (m *Matcher) balanced(s, p int) int {
 		m.step(1)
 		switch m.Subject[i] {
 		case shut:
-			if level--; level == 0 {
+			level--
+			if level == 0 {
 				return i + 1
 			}
 		case open:
@@ -235,13 +238,15 @@ func (m *Matcher) itemEnd(p int) int {
 		}
 		return p + 2
 	case '[':
-		if p++; byteAt(pat, p) == '^' {
+		p++
+		if byteAt(pat, p) == '^' {
 			p++
 		}
 		for first := p; p < len(pat); p++ {
 			if pat[p] == ']' && p > first {
 				return p + 1
-			} else if pat[p] == '%' {
+			}
+			if pat[p] == '%' {
 				p++
 			}
 		}

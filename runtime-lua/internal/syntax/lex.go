@@ -180,7 +180,8 @@ func (l *lexer) escape(s []byte) []byte {
 	switch c {
 	case 'x':
 		const want = `write \x and two hexadecimal digits`
-		if l.pos += 2; l.pos > len(l.src) {
+		l.pos += 2
+		if l.pos > len(l.src) {
 			l.fail(l.line, "invalid escape: %s", want)
 		}
 		return append(s, byte(l.code(l.src[l.pos-2:l.pos], 16, 0xff, want)))

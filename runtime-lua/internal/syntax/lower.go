@@ -198,7 +198,8 @@ func constructor(line int, fields []*ast.Field) ast.Expr {
 		if field.Key != nil {
 			continue
 		}
-		if n++; n > batched {
+		n++
+		if n > batched {
 			field.Key = numeral(line, n)
 		}
 		if field != last {

@@ -67,7 +67,8 @@ func (p *parser) close(kind, opener string, line int) {
 }
 
 func (p *parser) descend() {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		p.fail(p.tok.line, "the code nests more than %d levels deep; split it into functions", maxNesting)
 	}
 }
@@ -133,7 +134,8 @@ func (p *parser) loopBody(opener string, line int) []ast.Stmt {
 
 func (p *parser) returnStatement() ast.Stmt {
 	s := at(p.tok.line, &ast.ReturnStmt{})
-	if p.advance(); !p.atBlockEnd() && p.tok.kind != ";" {
+	p.advance()
+	if !p.atBlockEnd() && p.tok.kind != ";" {
 		s.Exprs = p.expressions()
 	}
 	p.accept(";")
@@ -187,7 +189,8 @@ func (p *parser) conditional(line int) ast.Stmt {
 	s.Then = p.block()
 	if p.accept("elseif") {
 		gotos := p.jumps.gotos
-		if s.Else = []ast.Stmt{p.conditional(line)}; p.jumps.gotos > gotos {
+		s.Else = []ast.Stmt{p.conditional(line)}
+		if p.jumps.gotos > gotos {
 			s.Else = closing(line, s.Else)
 		}
 	} else {
@@ -205,7 +208,8 @@ func (p *parser) forLoop(line int) ast.Stmt {
 	if p.accept("=") {
 		s := &ast.NumberForStmt{Name: names[0], Init: p.expression()}
 		p.expect(",")
-		if s.Limit = p.expression(); p.accept(",") {
+		s.Limit = p.expression()
+		if p.accept(",") {
 			s.Step = p.expression()
 		}
 		s.Stmts = p.loopBody("for", line)

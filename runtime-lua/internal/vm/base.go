@@ -146,7 +146,8 @@ func toNumber(L *lua.LState) int {
 	}
 	if n, err := strconv.ParseInt(digits, base, 64); err == nil {
 		return push(L, lua.LNumber(n))
-	} else if n, err := strconv.ParseUint(digits, base, 64); err == nil {
+	}
+	if n, err := strconv.ParseUint(digits, base, 64); err == nil {
 		return push(L, lua.LNumber(n))
 	}
 	return push(L, lua.LNil)

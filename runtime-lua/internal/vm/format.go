@@ -115,7 +115,8 @@ func (d directive) integer(n float64) string {
 	case 'o':
 		base = 8
 	case 'x', 'X':
-		if base = 16; d.has("#") && n != 0 {
+		base = 16
+		if d.has("#") && n != 0 {
 			prefix = "0x"
 		}
 	}

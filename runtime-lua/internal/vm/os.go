@@ -35,7 +35,8 @@ func unixTime(L *lua.LState) int {
 	field := func(name string, otherwise int) int {
 		if n, ok := asNumber(L.GetField(t, name)); ok {
 			return int(n)
-		} else if otherwise < 0 {
+		}
+		if otherwise < 0 {
 			Fail(L, "field '%s' missing in date table", name)
 		}
 		return otherwise

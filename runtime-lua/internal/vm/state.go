@@ -166,7 +166,8 @@ func (s *State) protect(f func(L *lua.LState)) (failed *failure) {
 	defer func() {
 		switch raised := recover().(type) {
 		case nil:
-			if L.SetTop(0); len(s.idle) < maxIdle {
+			L.SetTop(0)
+			if len(s.idle) < maxIdle {
 				s.idle = append(s.idle, L)
 			}
 		case abandoned:

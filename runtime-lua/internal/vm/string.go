@@ -155,7 +155,8 @@ func find(L *lua.LState, positions bool) int {
 func gmatch(L *lua.LState) int {
 	m, from := newSearch(L, StringArg(L, 1), StringArg(L, 2)), 0
 	return push(L, L.NewFunction(func(L *lua.LState) int {
-		if m.L = L; !m.find(from, false) {
+		m.L = L
+		if !m.find(from, false) {
 			return 0
 		}
 		from = max(m.end, m.start+1)
@@ -179,7 +180,8 @@ func gsub(L *lua.LState) int {
 		out.WriteString(s[copied:m.start])
 		m.replace(&out, with)
 		copied = m.end
-		if n++; n%1024 == 0 {
+		n++
+		if n%1024 == 0 {
 			interrupt(L)
 		}
 	}
@@ -217,7 +219,8 @@ func (m *search) replace(out *strings.Builder, with lua.LValue) {
 func (m *search) expand(out *strings.Builder, template string) {
 	for {
 		before, after, found := strings.Cut(template, "%")
-		if m.write(out, before); !found {
+		m.write(out, before)
+		if !found {
 			return
 		}
 		if after == "" {

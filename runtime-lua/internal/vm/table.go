@@ -161,7 +161,8 @@ func tableSort(L *lua.LState) int {
 	t, order := TableArg(L, 1), optional(L, 2, FunctionArg, nil)
 	items, comparisons := slices.Collect(Items(t)), 0
 	sort.Sort(byOrder{items, func(a, b lua.LValue) bool {
-		if comparisons++; comparisons%4096 == 0 {
+		comparisons++
+		if comparisons%4096 == 0 {
 			interrupt(L)
 		}
 		if order != nil {

@@ -166,7 +166,8 @@ func (in *instance) give(data []byte) (uint64, error) {
 	stack := []uint64{uint64(len(data))}
 	in.allocating = true
 	err := in.export(&in.alloc, "__alloc").CallWithStack(in.ctx, stack)
-	if in.allocating = false; err != nil {
+	in.allocating = false
+	if err != nil {
 		return 0, err
 	}
 	block, err := in.view("__alloc returned", stack[0], uint64(len(data)))

@@ -54,7 +54,8 @@ func (b *body) endFlat(keyword token) {
 // folded reads one instruction in parentheses, with its operands.
 func (b *body) folded() {
 	b.next()
-	if b.depth++; b.depth > maxDepth {
+	b.depth++
+	if b.depth > maxDepth {
 		b.tok.fail("%s is inside more than %d instructions: use the flat form", b.tok, maxDepth)
 	}
 	in := b.instruction()

@@ -36,7 +36,8 @@ func (b *body) check(in instruction) {
 		}
 		in.signature = signature{t + t + i32, t}
 	case opRefIsNull:
-		if in.signature = (signature{funcref, i32}); b.peek(0) == externref {
+		in.signature = (signature{funcref, i32})
+		if b.peek(0) == externref {
 			in.params = externref
 		}
 	}

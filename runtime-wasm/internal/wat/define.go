@@ -240,7 +240,8 @@ func (p *parser) defineElem(keyword token) {
 		e.offset = p.wrapped("offset", i32)
 	}
 	plain := p.take("func") || tableType != "" && (p.atIndex() || p.tok.kind == tokClose)
-	if e.typ = funcref; !plain {
+	e.typ = funcref
+	if !plain {
 		e.typ = p.referenceType()
 	}
 	if tableType != "" && tableType != e.typ {

@@ -281,7 +281,8 @@ func (b *body) number(in *instruction) {
 }
 
 func (b *body) reference(in *instruction) {
-	if in.results = funcref; in.code == opRefFunc {
+	in.results = funcref
+	if in.code == opRefFunc {
 		t := b.next()
 		index, _ := b.funcs.find(t)
 		b.put(index)

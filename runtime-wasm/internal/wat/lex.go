@@ -181,7 +181,8 @@ func (l *lexer) skipBlockComment() {
 			l.pos++
 		case ";)":
 			l.pos++
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				l.pos++
 				return
 			}
@@ -198,7 +199,8 @@ func (l *lexer) skipAnnotation() {
 		case tokOpen:
 			depth++
 		case tokClose:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return
 			}
 		case tokEnd:
@@ -235,7 +237,8 @@ func (l *lexer) appendString(out []byte) []byte {
 	}
 	for {
 		plain, escaped, found := strings.Cut(rest, `\`)
-		if out = append(out, plain...); !found {
+		out = append(out, plain...)
+		if !found {
 			return out
 		}
 		var size int

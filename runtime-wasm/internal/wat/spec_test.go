@@ -65,7 +65,8 @@ func specModules(script string) (modules []specModule) {
 		if quoted {
 			m.text = string(text)
 		}
-		if number++; !isBinary {
+		number++
+		if !isBinary {
 			modules = append(modules, m)
 		}
 	}
@@ -95,7 +96,8 @@ func TestSpecification(t *testing.T) {
 			got, err := Assemble("m", []byte(m.text))
 			switch {
 			case m.command == "assert_invalid" || m.command == "assert_malformed":
-				if refused++; err == nil {
+				refused++
+				if err == nil {
 					t.Errorf("%s:%d: accepted %.200s", name, m.line, m.text)
 				}
 			case err != nil:

@@ -122,7 +122,8 @@ func (a *app) session(host *core.Host, f *agentFlags) (*core.Session, error) {
 	s, err := a.pick(host, f)
 	if errors.Is(err, core.ErrNoSession) {
 		return nil, usage(err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if a.model != "" {
@@ -154,7 +155,8 @@ func (a *app) pick(host *core.Host, f *agentFlags) (_ *core.Session, err error) 
 	}
 	if err != nil {
 		return nil, err
-	} else if f.fork {
+	}
+	if f.fork {
 		return host.ForkSession(id)
 	}
 	return host.OpenSession(id)

@@ -97,7 +97,8 @@ func (a *app) project() (*project.Project, error) {
 		if err != nil {
 			return nil, usage(err)
 		}
-		if a.found = p; a.trust {
+		a.found = p
+		if a.trust {
 			p.TrustOnce()
 		}
 	}

@@ -50,13 +50,15 @@ func (a *app) codeModeServers(f *codeModeFlags, cfg *config.Config) (servers []m
 func (a *app) codeModeOrigin(f *codeModeFlags) (string, error) {
 	if f.mcpConfig != "" && f.plugin != "" {
 		return "", errors.New("give either --mcp-config or --plugin")
-	} else if named := f.mcpConfig + f.plugin; named != "" {
+	}
+	if named := f.mcpConfig + f.plugin; named != "" {
 		return filepath.Abs(named)
 	}
 	_, shared := mcp.ConfigFiles(a.found)
 	if _, err := os.Stat(shared); err != nil {
 		return "", fmt.Errorf("there is no %s; name the sources with --mcp-config FILE or --plugin DIR", shared)
-	} else if !a.found.Trusted() {
+	}
+	if !a.found.Trusted() {
 		return "", fmt.Errorf("%s starts programs, and the project is not trusted; run `kcode trust`, or name the file with --mcp-config", shared)
 	}
 	return shared, nil

@@ -44,7 +44,8 @@ func (a *app) runDaemon(ctx context.Context) error {
 	cfg, _, err := a.loadConfig()
 	if err != nil {
 		return err
-	} else if err := errors.Join(automation.Check(cfg)...); err != nil {
+	}
+	if err := errors.Join(automation.Check(cfg)...); err != nil {
 		return usage(err)
 	}
 	host, err := a.open(ctx, "daemon")
@@ -112,7 +113,8 @@ func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 	}
 	if len(hosts) == 0 {
 		return fmt.Errorf("%w; start one with `kcode daemon`", automation.ErrNoHost)
-	} else if i := slices.IndexFunc(hosts, func(h automation.Status) bool { return !h.Ready }); i >= 0 {
+	}
+	if i := slices.IndexFunc(hosts, func(h automation.Status) bool { return !h.Ready }); i >= 0 {
 		return fmt.Errorf("the kcode with pid %d is still starting", hosts[i].PID)
 	}
 	return err
@@ -142,7 +144,8 @@ at once. With none, it runs the hooks itself and prints their replies. A TEXT of
 		Example:           "  kcode trigger shipped \"v1.4 is on staging\" --session ops\n  tail -n 200 build.log | kcode trigger build-failed -",
 		ValidArgsFunction: a.completeTrigger,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if t.Name, t.Text = args[0], strings.Join(args[1:], " "); t.Text == "-" {
+			t.Name, t.Text = args[0], strings.Join(args[1:], " ")
+			if t.Text == "-" {
 				if t.Text, err = a.readPiped(cmd.Context()); err != nil {
 					return err
 				}

@@ -11,7 +11,8 @@ func TestAnOutletPassesAllOnOrGivesUp(t *testing.T) {
 	var got strings.Builder
 	o := newOutlet(&got)
 	fmt.Fprint(o, "last words")
-	if o.drain(); got.String() != "last words" {
+	o.drain()
+	if got.String() != "last words" {
 		t.Errorf("got %q", got.String())
 	}
 

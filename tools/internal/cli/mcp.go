@@ -72,7 +72,8 @@ func (a *app) mcpCheck(ctx context.Context, servers []mcp.Server, opts *mcp.Opti
 	s := sources[0]
 	if s.Status == mcp.Unavailable {
 		return fmt.Errorf("%w; its log is %s", s.Err, s.Log)
-	} else if s.Err != nil {
+	}
+	if s.Err != nil {
 		return s.Err
 	}
 	_, err = fmt.Fprintf(a.stdout, "%s connects: %s.\n", s.Name, s.Summary())
@@ -101,9 +102,11 @@ func (a *app) mcpList() *cobra.Command {
 			sources, err := a.mcpProbe(cmd.Context(), servers, opts)
 			if err != nil {
 				return err
-			} else if asJSON {
+			}
+			if asJSON {
 				return a.printJSON(mcpRecords(sources))
-			} else if len(sources) == 0 {
+			}
+			if len(sources) == 0 {
 				fmt.Fprintln(a.stderr, "There are no MCP servers. Add one with `kcode mcp add`.")
 			}
 			for _, s := range sources {

@@ -154,9 +154,11 @@ default REF a layout under ~/.kcode/bundles, which needs no server.`,
 			return usage(err)
 		}
 		b, err := c.Publish(ctx, dir, strings.Join(args[1:], ""), key)
-		if f.bar.clear(); err != nil {
+		f.bar.clear()
+		if err != nil {
 			return err
-		} else if f.asJSON {
+		}
+		if f.asJSON {
 			return a.printJSON(b)
 		}
 		fmt.Fprintf(a.stderr, "Published %s %s to %s, %s (%d files).\n", b.Name, b.Version, plain.Line(b.Source), map[bool]string{true: "signed", false: "not signed"}[key != nil], len(b.Files))
@@ -171,9 +173,11 @@ func (a *app) pluginsInspect(f *registryFlags) *cobra.Command {
 	cmd.Flags().StringArrayVar(&keyFiles, "key", nil, "fail unless the public key in `FILE` signed it")
 	return a.registryCommand(f, cmd, func(ctx context.Context, c *registry.Client, args []string) error {
 		found, err := c.Inspect(ctx, args[0], keyFiles...)
-		if f.bar.clear(); err != nil {
+		f.bar.clear()
+		if err != nil {
 			return err
-		} else if f.asJSON {
+		}
+		if f.asJSON {
 			return a.printJSON(found)
 		}
 		_, err = fmt.Fprint(a.stdout, found)
@@ -182,26 +186,31 @@ func (a *app) pluginsInspect(f *registryFlags) *cobra.Command {
 }
 
 func (a *app) printResult(f *registryFlags, result registry.Result, err error) error {
-	if f.bar.clear(); result.Name == "" || err != nil && !f.asJSON {
+	f.bar.clear()
+	if result.Name == "" || err != nil && !f.asJSON {
 		return err
-	} else if f.asJSON {
+	}
+	if f.asJSON {
 		return cmp.Or(err, f.declined(result), a.printJSON(result))
 	}
 	return a.printResults(f, []registry.Result{result}, nil)
 }
 
 func (a *app) printResults(f *registryFlags, results []registry.Result, err error) error {
-	if f.bar.clear(); len(results) == 0 && err != nil {
+	f.bar.clear()
+	if len(results) == 0 && err != nil {
 		return err
 	}
 	for _, r := range results {
-		if err = errors.Join(err, f.declined(r)); !f.asJSON && r.State != registry.Declined {
+		err = errors.Join(err, f.declined(r))
+		if !f.asJSON && r.State != registry.Declined {
 			fmt.Fprintln(a.stdout, plain.Line(r.String()))
 		}
 	}
 	if f.asJSON {
 		return errors.Join(err, a.printJSON(append([]registry.Result{}, results...)))
-	} else if len(results) == 0 {
+	}
+	if len(results) == 0 {
 		fmt.Fprintln(a.stderr, "There are no plugins that this applies to.")
 	}
 	return err

@@ -18,7 +18,8 @@ func (a *app) review(ctx context.Context, p *registry.Proposal, f *registryFlags
 	if f.asJSON || asking {
 		out = a.stderr
 	}
-	if fmt.Fprintln(out, p); f.diff {
+	fmt.Fprintln(out, p)
+	if f.diff {
 		fmt.Fprintln(out, p.Diff())
 	}
 	switch {
@@ -58,7 +59,8 @@ func (l *progressLine) show(repository string, done, total int64) {
 	if l.transfers == nil {
 		l.transfers = map[string][2]int64{}
 	}
-	if l.transfers[repository] = [2]int64{done, total}; done < total && time.Since(l.drawn) < 100*time.Millisecond {
+	l.transfers[repository] = [2]int64{done, total}
+	if done < total && time.Since(l.drawn) < 100*time.Millisecond {
 		return
 	}
 	done, total, l.drawn = 0, 0, time.Now()

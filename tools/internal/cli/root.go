@@ -83,7 +83,8 @@ func strict(cmd *cobra.Command) {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return nil
-			} else if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+			}
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 				return fmt.Errorf("unknown command %q (did you mean %q?)", args[0], near[0])
 			}
 			return fmt.Errorf("unknown command %q", args[0])
@@ -118,7 +119,8 @@ var version string
 func Version() string {
 	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
 		return info.Main.Version
-	} else if version == "" {
+	}
+	if version == "" {
 		return "dev"
 	}
 	return version

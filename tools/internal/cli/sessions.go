@@ -108,7 +108,8 @@ func (a *app) exportSession(store core.Store, ids []string, asJSON bool, file st
 	entries, err := store.Read(ids[0])
 	if entries == nil {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		a.warn(err.Error())
 	}
 	switch {

@@ -49,7 +49,8 @@ func script() *scripted.Provider {
 		p.Add(scripted.Func(func(req *model.Request) scripted.Step {
 			if got := req.Messages[len(req.Messages)-1].Text(); !strings.Contains(got, want) {
 				return scripted.Fail(fmt.Errorf("the demo expected %q in the last result, which was: %s", want, got))
-			} else if s.tool == "" {
+			}
+			if s.tool == "" {
 				return scripted.Say(s.say)
 			}
 			return scripted.Parts(scripted.Say(s.say), scripted.Call(s.tool, s.args))

@@ -19,7 +19,8 @@ type screen struct {
 }
 
 func (s screen) print(style, text string) {
-	if text = plain.Text(text); s.colour {
+	text = plain.Text(text)
+	if s.colour {
 		text = "\x1b[" + style + "m" + text + "\x1b[0m"
 	}
 	fmt.Fprintln(s.out, text)

@@ -94,7 +94,8 @@ func start(t testing.TB) *daemon {
 func (d *daemon) work(triggers, reloads int) {
 	for n := range triggers {
 		_, err := automation.Send(d.Context(), d.host.Project(), automation.Trigger{Name: "work", Text: "text"})
-		if d.must(err); n%50 == 0 {
+		d.must(err)
+		if n%50 == 0 {
 			d.must(d.host.Wait(d.Context()))
 		}
 	}
@@ -157,7 +158,8 @@ func TestADaemonLeaksNoGoroutinesOrFiles(t *testing.T) {
 		after := d.held()
 		if after[1] <= before[1]+slack && after[2] <= before[2]+slack {
 			return
-		} else if time.Now().After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			t.Fatalf("heap, goroutines and files went from %v to %v", before, after)
 		}
 	}

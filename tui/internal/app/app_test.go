@@ -28,7 +28,8 @@ func TestAQuestionWaitsInItsOwnSession(t *testing.T) {
 	s.write("a.txt", "old\n")
 	s.press("first<enter>left here<alt+n>yyy")
 	s.see("1 first ?")
-	if s.wantDraft("yyy"); s.dialogs.top != nil || s.notices.unread() != 1 {
+	s.wantDraft("yyy")
+	if s.dialogs.top != nil || s.notices.unread() != 1 {
 		t.Errorf("the question is not waiting quietly:\n%s", s.text())
 	}
 	s.until("the bell", func() bool { return slices.Contains(s.sent, tea.Msg(tea.RawMsg{Msg: "\a"})) })
@@ -86,14 +87,17 @@ func TestThemes(t *testing.T) {
 	if !painted("251;250;247")() {
 		t.Error("the picker shows no preview")
 	}
-	if s.press("<esc>"); !painted("1;2;3")() {
+	s.press("<esc>")
+	if !painted("1;2;3")() {
 		t.Error("the theme did not stay")
 	}
-	if s = attach(t, s.host, s.script); !painted("1;2;3")() {
+	s = attach(t, s.host, s.script)
+	if !painted("1;2;3")() {
 		t.Error("the next run has another theme")
 	}
 	s.host.Config().Theme = "wingman-light"
-	if s = attach(t, s.host, s.script); !painted("251;250;247")() {
+	s = attach(t, s.host, s.script)
+	if !painted("251;250;247")() {
 		t.Error("a changed setting does not win over the old choice")
 	}
 }
@@ -126,7 +130,8 @@ func TestHistoryOutlivesTheRun(t *testing.T) {
 func TestCtrlCClearsThenAsksThenQuits(t *testing.T) {
 	s := start(t)
 	s.press("draft<ctrl+c><ctrl+c>")
-	if s.wantDraft(""); !strings.Contains(s.text(), "Press ctrl+c again to quit") {
+	s.wantDraft("")
+	if !strings.Contains(s.text(), "Press ctrl+c again to quit") {
 		t.Fatalf("got:\n%s", s.text())
 	}
 	s.press("<ctrl+c>")
@@ -160,13 +165,15 @@ func TestTrust(t *testing.T) {
 	q.Init()
 	q.Update(golden.Keys("a")[0])
 	q.Update(paused(1))
-	if q.Update(golden.Keys("y")[0]); q.Answer != "" {
+	q.Update(golden.Keys("y")[0])
+	if q.Answer != "" {
 		t.Fatal("typing answered the question")
 	}
 	q.Update(paused(3))
 	lines, _ := q.choice.View(80, 24)
 	golden.Check(t, "trust", lines)
-	if q.Update(golden.Keys("a")[0]); q.Answer != keymap.Always {
+	q.Update(golden.Keys("a")[0])
+	if q.Answer != keymap.Always {
 		t.Errorf("the answer is %q", q.Answer)
 	}
 }

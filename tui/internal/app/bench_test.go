@@ -42,7 +42,8 @@ func token(s *screen) func() {
 	n := 0
 	return func() {
 		text := "word "
-		if n++; n%40 == 0 {
+		n++
+		if n%40 == 0 {
 			text = "end.\n\n"
 		}
 		s.Update(heard{Event: event.Event{Kind: event.MessageDelta, Data: event.Data{"session": s.active.session.ID(), "text": text}}})

@@ -72,11 +72,13 @@ func (m *Model) searchCompletions() {
 			popup = complete.Files(files, text, cursor)
 		}
 		return func() {
-			if c.searching = false; edit == c.edit || c.wanted {
+			c.searching = false
+			if edit == c.edit || c.wanted {
 				c.files = files
 			}
 			if edit == c.edit {
-				if c.popup, c.shown = popup, edit; c.accept && popup != nil {
+				c.popup, c.shown = popup, edit
+				if c.accept && popup != nil {
 					m.acceptCompletion()
 				}
 			}
@@ -101,7 +103,8 @@ func askCompleters(ctx context.Context, completers []completer, text string, cur
 func (m *Model) acceptCompletion() {
 	chosen := m.completion.popup.Completion()
 	m.active.draft.Replace(chosen.From, chosen.To, chosen.Value)
-	if m.completion.close(); strings.HasSuffix(chosen.Value, "/") || chosen.From == 0 && strings.HasPrefix(chosen.Value, "/") {
+	m.completion.close()
+	if strings.HasSuffix(chosen.Value, "/") || chosen.From == 0 && strings.HasPrefix(chosen.Value, "/") {
 		m.complete(m.active)
 	}
 }

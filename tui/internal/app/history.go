@@ -43,7 +43,8 @@ func (m *Model) remember(text string) {
 	if n := len(h.prompts); n > 0 && h.prompts[n-1] == text || strings.TrimSpace(text) == "" {
 		return
 	}
-	if h.prompts = append(h.prompts, text); !h.broken {
+	h.prompts = append(h.prompts, text)
+	if !h.broken {
 		m.historyFailed(editor.AppendHistory(m.historyPath(), text))
 	}
 }

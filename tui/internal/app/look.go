@@ -46,10 +46,12 @@ func (m *Model) configure() {
 	configured := cmp.Or(m.host.Config().Theme, theme.Default)
 	saved, err := readChoice(m.choicePath())
 	m.fail(m.active, err)
-	if m.look.awaited = configured; saved.Over == configured {
+	m.look.awaited = configured
+	if saved.Over == configured {
 		m.look.awaited = saved.Theme
 	}
-	if m.retryTheme(); m.look.awaited != "" {
+	m.retryTheme()
+	if m.look.awaited != "" {
 		m.background(func() step {
 			_ = m.host.Ready(m.ctx) // the first turn reports a failed start
 			return func() {
@@ -76,7 +78,8 @@ func (m *Model) retryTheme() {
 
 // useTheme shows a theme, or else the reason why the current one stays.
 func (m *Model) useTheme(t *theme.Theme, err error) {
-	if m.fail(m.active, err); err != nil {
+	m.fail(m.active, err)
+	if err != nil {
 		return
 	}
 	m.look.awaited = ""
@@ -114,7 +117,8 @@ func (m *Model) themes() []core.Theme {
 
 // chooseTheme shows a theme, and keeps the choice for later runs.
 func (m *Model) chooseTheme(t *theme.Theme, err error) {
-	if m.useTheme(t, err); err == nil {
+	m.useTheme(t, err)
+	if err == nil {
 		m.toast("Theme: " + t.Name)
 		m.fail(m.active, writeChoice(m.choicePath(), choice{choiceVersion, t.Name, cmp.Or(m.host.Config().Theme, theme.Default)}))
 	}
@@ -130,7 +134,8 @@ func (m *Model) pickTheme() {
 	}
 	picker := dialog.NewPicker(dialog.Frame{Keys: m.keys, Title: "Theme"}, items, slices.Index(names, before.Name))
 	m.ask(picker, func(r dialog.Result) {
-		if m.paintWith(before); !r.Cancelled {
+		m.paintWith(before)
+		if !r.Cancelled {
 			m.chooseTheme(theme.Load(names[r.Index], installed))
 		}
 	}).changed = func() {
@@ -159,7 +164,8 @@ func readChoice(path string) (c choice, err error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return c, err
 	}
 	if err := json.Unmarshal(data, &c); err != nil {

@@ -98,7 +98,8 @@ func TestABackgroundSubagentIsFollowed(t *testing.T) {
 	s.see("○ scout · fs_write b")
 	s.press("n")
 	s.see("▸ Report of subagent scout  The cause is a shift.")
-	if s.see("● subagent scout · look"); strings.Contains(s.text(), "in the background") {
+	s.see("● subagent scout · look")
+	if strings.Contains(s.text(), "in the background") {
 		t.Errorf("it is still listed:\n%s", s.text())
 	}
 

@@ -26,7 +26,8 @@ func (m *Model) editOutside(p *pane) {
 		_, err = file.WriteString(p.draft.Value())
 		err = errors.Join(err, file.Close())
 	}
-	if m.fail(p, err); err != nil {
+	m.fail(p, err)
+	if err != nil {
 		return
 	}
 	program := cmp.Or(strings.TrimSpace(m.host.Getenv("VISUAL")), strings.TrimSpace(m.host.Getenv("EDITOR")))

@@ -162,7 +162,8 @@ func (m *Model) closeSession(p *pane) {
 // drop removes a pane. There is always one, so the last makes way for a new session.
 func (m *Model) drop(p *pane) {
 	if len(m.panes) == 1 {
-		if m.newSession(); len(m.panes) == 1 {
+		m.newSession()
+		if len(m.panes) == 1 {
 			m.do(tea.Quit) // the host has closed
 			return
 		}
@@ -176,7 +177,8 @@ func (m *Model) drop(p *pane) {
 		j.cancel()
 	}
 	m.dismissAll(p)
-	if m.panes = slices.Delete(m.panes, i, i+1); m.active == p {
+	m.panes = slices.Delete(m.panes, i, i+1)
+	if m.active == p {
 		m.show(m.panes[max(i-1, 0)])
 	}
 }

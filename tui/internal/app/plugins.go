@@ -163,7 +163,8 @@ func (m *Model) intercept(msg tea.Msg) {
 		m.do(func() tea.Msg {
 			taken := watch(m.ctx, watchers, keymap.ChordOf(key).String(), patience)
 			return step(func() {
-				if x.watching = false; !taken {
+				x.watching = false
+				if !taken {
 					m.input(key)
 				}
 				m.intercept(nil)

@@ -73,7 +73,8 @@ func TestKeyWatchers(t *testing.T) {
 	s := start(t)
 	var seen atomic.Int32
 	s.host.Mount(&core.Extension{Name: "plugin:watch", Display: core.Display{Key: func(_ context.Context, chord string) (bool, error) {
-		if seen.Add(1); chord == "z" {
+		seen.Add(1)
+		if chord == "z" {
 			<-t.Context().Done() // a watcher that hangs must not cost the key
 		}
 		return chord == "x", nil

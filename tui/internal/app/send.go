@@ -71,7 +71,8 @@ func (m *Model) handOver(p *pane) {
 		return
 	}
 	text, seen := p.outbox[0].text, p.outbox[0].seen
-	if p.outbox = p.outbox[1:]; !p.inTurn() {
+	p.outbox = p.outbox[1:]
+	if !p.inTurn() {
 		p.feed.Expect(text)
 	}
 	var j *job
@@ -79,7 +80,8 @@ func (m *Model) handOver(p *pane) {
 		in := core.Input{Text: seen} // a mention needs no approval, so one that hides in a paste attaches nothing
 		p.session.Attach(ctx, &in)
 		var err error
-		if in.Text = text; ctx.Err() != nil || !p.session.Steer(in) {
+		in.Text = text
+		if ctx.Err() != nil || !p.session.Steer(in) {
 			_, err = p.session.Prompt(ctx, in)
 		}
 		return func() { m.prompted(p, j, err) }
@@ -103,11 +105,13 @@ func (m *Model) prompted(p *pane, j *job, err error) {
 		return
 	}
 	_, vetoed := errors.AsType[*core.Veto](err)
-	if p.feed.Retract(vetoed); err != nil && !vetoed {
+	p.feed.Retract(vetoed)
+	if err != nil && !vetoed {
 		m.restore(p, append([]string{j.text}, p.unsent()...)...)
 		p.outbox = nil
 	}
-	if m.handed(p); errors.Is(err, provider.ErrNoKey) {
+	m.handed(p)
+	if errors.Is(err, provider.ErrNoKey) {
 		m.login(p)
 	}
 }

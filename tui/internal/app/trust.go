@@ -75,7 +75,8 @@ func (t *Trust) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			return t, t.Init()
 		}
 		if result := t.choice.Update(key); result != nil {
-			if t.Answer = result.Answer; result.Cancelled {
+			t.Answer = result.Answer
+			if result.Cancelled {
 				t.Answer = keymap.No
 			}
 			return t, tea.Quit

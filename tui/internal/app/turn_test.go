@@ -148,7 +148,8 @@ func TestWithNoKeyLoginOpensAndThePromptIsKept(t *testing.T) {
 	}
 	s.press("<enter>")
 	s.idle()
-	if s.wantDraft("hello"); <-keys != "" || <-keys != "sk-123" {
+	s.wantDraft("hello")
+	if <-keys != "" || <-keys != "sk-123" {
 		t.Error("login did not get the key")
 	}
 }
@@ -181,7 +182,8 @@ func TestABranchIsRedrawnAndItsDraftComesBack(t *testing.T) {
 	s.see("regretted")
 	s.press("/backw<enter>")
 	s.see("Taken back")
-	if s.wantDraft("try this"); strings.Contains(s.text(), "regretted") {
+	s.wantDraft("try this")
+	if strings.Contains(s.text(), "regretted") {
 		t.Errorf("the reply is still there:\n%s", s.text())
 	}
 }

@@ -58,7 +58,8 @@ func (m *Model) frame() ([]styled.Line, *image.Point) {
 	lines := slices.Concat(header, m.body(width, room), dock, footer)
 	cut := min(max(len(lines)-m.height, 0), len(lines))
 	if cursor != nil {
-		if *cursor = cursor.Add(image.Pt(m.margin(), m.bodyEnd-cut)); !cursor.In(image.Rect(0, 0, m.width, m.height)) {
+		*cursor = cursor.Add(image.Pt(m.margin(), m.bodyEnd-cut))
+		if !cursor.In(image.Rect(0, 0, m.width, m.height)) {
 			cursor = nil
 		}
 	}
@@ -105,7 +106,8 @@ func (m *Model) body(width, height int) []styled.Line {
 	activity := m.activity(p, width)
 	activity = activity[max(len(activity)-height/2, 0):]
 	room := height - len(activity)
-	if copy(lines, p.feed.View(width, room)); p.feed.Len() == 0 && m.completion.popup == nil {
+	copy(lines, p.feed.View(width, room))
+	if p.feed.Len() == 0 && m.completion.popup == nil {
 		copy(lines, m.welcome(width, room))
 	}
 	copy(lines[room:], activity)
@@ -137,7 +139,8 @@ func (m *Model) activity(p *pane, width int) []styled.Line {
 	} else if hint := styled.Hints(m.keys.Label(keymap.ToggleDetails), "expands"); !m.knowsDetails && m.dialogs.top == nil && doing.Width()+hint.Width() < width && p.feed.Folds() {
 		note = hint
 	}
-	if lines = append(p.queueRows(width), lines...); m.dialogs.top == nil || note != nil {
+	lines = append(p.queueRows(width), lines...)
+	if m.dialogs.top == nil || note != nil {
 		lines = append(lines, styled.Spread(doing, note, width))
 	}
 	return append([]styled.Line{nil}, lines...)

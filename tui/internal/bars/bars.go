@@ -116,7 +116,8 @@ func (s Status) View(width int) styled.Line {
 		plugins = styled.Join(dot, plugins, item(styled.Info, text))
 	}
 	effort, context := item(styled.Muted, s.Effort), s.context()
-	if mode = append(mode, styled.Faint.Span(" mode")); s.Effort != "" {
+	mode = append(mode, styled.Faint.Span(" mode"))
+	if s.Effort != "" {
 		effort = append(effort, styled.Faint.Span(" effort"))
 	}
 	var left, right styled.Line

@@ -111,7 +111,8 @@ func (c *Choice) paragraphs(width int) (lines []styled.Line) {
 			style.FG = styled.Warning
 		}
 		rows := styled.Paragraphs(line, style, width)
-		if lines = append(lines, rows...); rows == nil {
+		lines = append(lines, rows...)
+		if rows == nil {
 			lines = append(lines, nil)
 		}
 	}

@@ -49,7 +49,8 @@ func TestKeys(t *testing.T) {
 
 func TestPastes(t *testing.T) {
 	var e Editor
-	if e.Paste("a\rb\r\n\tc\x1b[2J"); e.Text() != "a\nb\n\tc" {
+	e.Paste("a\rb\r\n\tc\x1b[2J")
+	if e.Text() != "a\nb\n\tc" {
 		t.Errorf("a short paste gave %q", e.Text())
 	}
 	e.Take()
@@ -64,7 +65,8 @@ func TestPastes(t *testing.T) {
 	if want := "see " + long + " and !" + long + "more"; e.Value() != want || cursor != image.Pt(1, 1) {
 		t.Errorf("value %q, cursor %v", e.Value(), cursor)
 	}
-	if press(&e, "<end><backspace>"); e.Text() != "see [Paste 1: 50 lines] and !" {
+	press(&e, "<end><backspace>")
+	if e.Text() != "see [Paste 1: 50 lines] and !" {
 		t.Errorf("backspace left %q", e.Text())
 	}
 }

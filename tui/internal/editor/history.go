@@ -31,7 +31,8 @@ func ReadHistory(path string) ([]string, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	lines := slices.Collect(bytes.Lines(data))

@@ -24,7 +24,8 @@ func (e *Editor) layout() (rows []extent, current int) {
 				current = len(rows)
 			}
 			rows = append(rows, extent{at, at + end})
-			if at, line = at+next, line[next:]; line == "" && next == end {
+			at, line = at+next, line[next:]
+			if line == "" && next == end {
 				break
 			}
 		}

@@ -70,7 +70,8 @@ func (f *Feed) ApplyCall(e event.Event, above string) {
 		r.call.Duration = millis(d["duration_ms"])
 		structured, _ := d["structured"].(json.RawMessage)
 		r.call.Read(structured)
-		if r.call.Finish(d.String("text"), d["is_error"] == true, d["denied"] == true); above == "" {
+		r.call.Finish(d.String("text"), d["is_error"] == true, d["denied"] == true)
+		if above == "" {
 			f.readTodos(r.call)
 			f.stillDoing()
 		}
@@ -135,7 +136,8 @@ func (f *Feed) endAgent(d event.Data) {
 		return
 	}
 	a, failure := f.Agents[i], ""
-	if f.Agents = slices.Delete(f.Agents, i, i+1); f.running[a.key] == a.runningCall {
+	f.Agents = slices.Delete(f.Agents, i, i+1)
+	if f.running[a.key] == a.runningCall {
 		delete(f.running, a.key)
 	}
 	if d["is_error"] == true {

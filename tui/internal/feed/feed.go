@@ -79,7 +79,8 @@ func (f *Feed) Apply(e event.Event) {
 		f.Doing = "Summarising the conversation"
 	case event.TurnFinished, event.TurnError:
 		f.Doing = ""
-		if f.endReply(); d["interrupted"] == true {
+		f.endReply()
+		if d["interrupted"] == true {
 			f.Note(styled.Muted, "", "Interrupted")
 		} else if e.Kind == event.TurnError {
 			f.Fail(d.String("message"))

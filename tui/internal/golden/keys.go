@@ -25,7 +25,8 @@ func Keys(script string) (keys []tea.KeyPressMsg) {
 		}
 		var key tea.KeyPressMsg
 		for part := range strings.SplitSeq(chord, "+") {
-			if key.Mod, key.Code = key.Mod|modifiers[part], codes[part]; key.Code == 0 {
+			key.Mod, key.Code = key.Mod|modifiers[part], codes[part]
+			if key.Code == 0 {
 				key.Code = rune(part[0])
 			}
 		}

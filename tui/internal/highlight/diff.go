@@ -41,7 +41,8 @@ func ParseDiff(text string) *Diff {
 			var removed, added int
 			before, removed = hunkRange(fields[1])
 			after, added = hunkRange(fields[2])
-			if left, row.text = removed+added, "⋮"; len(d.rows) == 0 || !d.rows[len(d.rows)-1].isLine() {
+			left, row.text = removed+added, "⋮"
+			if len(d.rows) == 0 || !d.rows[len(d.rows)-1].isLine() {
 				continue
 			}
 		case left > 0 && strings.HasPrefix(line, "+"):
@@ -57,7 +58,8 @@ func ParseDiff(text string) *Diff {
 			if file, _, _ = strings.Cut(strings.TrimPrefix(line[4:], "b/"), "\t"); file == "/dev/null" {
 				file = old
 			}
-			if row.sign, row.text = 'F', file; !named {
+			row.sign, row.text = 'F', file
+			if !named {
 				d.only = file
 				continue
 			}
@@ -80,7 +82,8 @@ func (r diffRow) isLine() bool { return r.sign != 0 && r.sign != 'F' }
 func hunkRange(field string) (start, count int) {
 	first, second, ok := strings.Cut(strings.TrimLeft(field, "+-"), ",")
 	start, _ = strconv.Atoi(first) // a damaged header gives lines that are shown as notes
-	if count, _ = strconv.Atoi(second); !ok {
+	count, _ = strconv.Atoi(second)
+	if !ok {
 		count = 1
 	}
 	return start, count

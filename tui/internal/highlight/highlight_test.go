@@ -75,7 +75,8 @@ func FuzzEveryLexerKeepsTheText(f *testing.F) {
 			for _, line := range lines {
 				got = append(got, "")
 				for _, span := range line {
-					if got[len(got)-1] += span.Text; utf8.ValidString(code) && !utf8.ValidString(span.Text) {
+					got[len(got)-1] += span.Text
+					if utf8.ValidString(code) && !utf8.ValidString(span.Text) {
 						t.Fatalf("%s cut a character in two: %q", name, span.Text)
 					}
 				}

@@ -43,7 +43,8 @@ func New(settings map[string]any) (*Map, []string) {
 				chords = defaults
 			}
 		}
-		if m.chords[info.Action] = chords; slices.Equal(chords, defaults) {
+		m.chords[info.Action] = chords
+		if slices.Equal(chords, defaults) {
 			unchanged = append(unchanged, info)
 		} else {
 			changed = append(changed, info)

@@ -37,7 +37,8 @@ func (w *inliner) node(node ast.Node, style styled.Style) {
 	switch n := node.(type) {
 	case *ast.Text:
 		text := styled.Clean(n.Value.Value(w.source)) // an entity can spell a control code
-		if w.add(text, style); n.SoftLineBreak() || n.HardLineBreak() {
+		w.add(text, style)
+		if n.SoftLineBreak() || n.HardLineBreak() {
 			w.lines = append(w.lines, nil)
 		}
 	case *ast.CodeSpan:

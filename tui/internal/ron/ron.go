@@ -57,7 +57,8 @@ func Parse(text string) (Value, error) {
 		p.advance(max(strings.IndexByte(p.rest, ']')+1, 1))
 	}
 	v := p.value(0)
-	if p.skip(); p.rest != "" {
+	p.skip()
+	if p.rest != "" {
 		p.expected("the end of the file")
 	}
 	if p.err != nil {
@@ -116,7 +117,8 @@ func (p *parser) blockComment() {
 		case "/*":
 			depth, i = depth+1, i+1
 		case "*/":
-			if depth, i = depth-1, i+1; depth == 0 {
+			depth, i = depth-1, i+1
+			if depth == 0 {
 				p.advance(i + 1)
 				return
 			}
@@ -156,7 +158,8 @@ func (p *parser) value(depth int) Value {
 		} else if p.take("(") {
 			some := v.Text == "Some"
 			v.Text = ""
-			if p.items(&v, ")", depth); some && v.Kind == List && len(v.Items) == 1 {
+			p.items(&v, ")", depth)
+			if some && v.Kind == List && len(v.Items) == 1 {
 				return v.Items[0]
 			}
 		}
@@ -173,7 +176,8 @@ func (p *parser) items(v *Value, closer string, depth int) {
 	for p.err == nil && !p.take(closer) {
 		item := p.value(depth + 1)
 		if closer == ")" && len(v.Items) == 0 {
-			if p.skip(); !strings.HasPrefix(p.rest, ":") {
+			p.skip()
+			if !strings.HasPrefix(p.rest, ":") {
 				v.Kind = List
 			}
 		}

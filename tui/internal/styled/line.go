@@ -53,7 +53,8 @@ func Width(s string) (cells int) {
 func Fit(s string, cells int) (size int) {
 	for size < len(s) {
 		n, w := Cluster(s[size:])
-		if cells -= w; cells < 0 {
+		cells -= w
+		if cells < 0 {
 			break
 		}
 		size += n
@@ -91,7 +92,8 @@ func (l Line) Slice(from, to int) Line {
 		if a, b := max(from, 0), min(to, len(s.Text)); a < b {
 			out = append(out, Span{s.Text[a:b], s.Style})
 		}
-		if from, to = from-len(s.Text), to-len(s.Text); to <= 0 {
+		from, to = from-len(s.Text), to-len(s.Text)
+		if to <= 0 {
 			break
 		}
 	}

@@ -50,7 +50,8 @@ func Break(s string, width int, atWords bool) (end, next int) {
 			}
 			inText = true
 		}
-		if used += w; used > width && i > 0 {
+		used += w
+		if used > width && i > 0 {
 			if next == 0 {
 				return i, i
 			}

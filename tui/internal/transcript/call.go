@@ -210,7 +210,8 @@ func (c *Call) draw(width int, expanded bool) []styled.Line {
 		if expanded || diff.Len() == limit+1 {
 			limit = math.MaxInt
 		}
-		if body = append(body, diff.Lines(inner, limit)...); diff.Len() > limit {
+		body = append(body, diff.Lines(inner, limit)...)
+		if diff.Len() > limit {
 			body = append(body, more(diff.Len()-limit, "more line"))
 		}
 	case isTodo:
@@ -259,7 +260,8 @@ func (c *Call) drawOutput(width int, expanded bool) []styled.Line {
 			lines[i] = line.On(style)
 		}
 		return fold(lines, foldedOutput, expanded)
-	} else if expanded {
+	}
+	if expanded {
 		return styled.Paragraphs(c.Output, style, width)
 	}
 	text := strings.Trim(styled.Clean(c.Output), "\n")

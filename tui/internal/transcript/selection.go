@@ -50,7 +50,8 @@ func (m *Model) Release() string {
 	if !s.pressed {
 		return ""
 	}
-	if s.pressed = false; !s.active {
+	s.pressed = false
+	if !s.active {
 		if b := m.blocks[s.anchor.block]; b.foldable() && s.anchor.row >= 0 {
 			b.flipped = !b.flipped
 			if start := (position{s.anchor.block, 0}); start.compare(m.top) < 0 {

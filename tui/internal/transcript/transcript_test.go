@@ -83,7 +83,8 @@ func TestSearchUnfolds(t *testing.T) {
 	}
 	golden.Check(t, "search", m.View(50, 4))
 	m.Search("fixed")
-	if m.Search(""); golden.Text(m.View(50, 100)) != golden.Text(sample().View(50, 100)) {
+	m.Search("")
+	if golden.Text(m.View(50, 100)) != golden.Text(sample().View(50, 100)) {
 		t.Error("a block that the search has left stays unfolded")
 	}
 }
@@ -134,7 +135,8 @@ func TestAScriptsResultIsShownWithoutItsEnvelope(t *testing.T) {
 		"not run: interrupted": "not run: interrupted",
 	} {
 		c := Call{Name: "run_typescript"}
-		if c.Finish(output, false, false); c.Output != want {
+		c.Finish(output, false, false)
+		if c.Output != want {
 			t.Errorf("%s is shown as %q", output, c.Output)
 		}
 	}

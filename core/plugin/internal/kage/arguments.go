@@ -40,7 +40,8 @@ func Usage(args Arguments) (string, error) {
 		case arg.Kind == "flag":
 			word = "on|off"
 		}
-		if word = cmp.Or(arg.Hint, word); arg.Optional || arg.Kind == "flag" {
+		word = cmp.Or(arg.Hint, word)
+		if arg.Optional || arg.Kind == "flag" {
 			word = "[" + word + "]"
 		}
 		words = append(words, word)
@@ -53,7 +54,8 @@ func Parse(args Arguments, typed string) (map[string]any, error) {
 	values := map[string]any{}
 	for _, arg := range args {
 		word := strings.TrimSpace(typed)
-		if typed = ""; arg.Kind != "text" {
+		typed = ""
+		if arg.Kind != "text" {
 			if end := strings.IndexFunc(word, unicode.IsSpace); end >= 0 {
 				word, typed = word[:end], word[end:]
 			}

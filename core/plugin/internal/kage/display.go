@@ -96,7 +96,8 @@ func KeyOf(chord string) Key {
 	case chord == "space":
 		key.Code, key.Char = "char", " "
 	case utf8.RuneCountInString(chord) == 1:
-		if key.Code, key.Char = "char", chord; key.Shift {
+		key.Code, key.Char = "char", chord
+		if key.Shift {
 			key.Char = strings.ToUpper(chord)
 		}
 	case chord == "tab" && key.Shift:

@@ -24,7 +24,8 @@ func (l List[T]) MarshalJSON() ([]byte, error) { return json.Marshal(append([]T{
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (l *List[T]) UnmarshalJSON(data []byte) error {
-	if *l = nil; string(data) == "{}" {
+	*l = nil
+	if string(data) == "{}" {
 		return nil
 	}
 	return json.Unmarshal(data, (*[]T)(l))
@@ -141,7 +142,8 @@ func (t *Translator) SetMessages(req *model.Request, messages []Message) error {
 			block, err := t.restore(b)
 			if err != nil {
 				return fmt.Errorf("message %d %w", i+1, err)
-			} else if b.Type != "custom" {
+			}
+			if b.Type != "custom" {
 				message.Blocks = append(message.Blocks, block)
 			}
 		}
@@ -181,7 +183,8 @@ func (t *Translator) restore(b Block) (model.Block, error) {
 	case "image":
 		b.Images = append([]string{b.Source}, b.Images...)
 	case "tool_call":
-		if out.ID, out.Name, out.Args = b.ID, b.Name, b.Input; len(b.Input) == 0 || b.Input[0] != '{' {
+		out.ID, out.Name, out.Args = b.ID, b.Name, b.Input
+		if len(b.Input) == 0 || b.Input[0] != '{' {
 			return out, errors.New("has a tool_call whose input is not a table of arguments")
 		}
 	case "tool_result_block":

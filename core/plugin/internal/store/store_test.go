@@ -39,7 +39,8 @@ func TestItBehavesLikeAMap(t *testing.T) {
 		key := rapid.StringMatching(`[ab]{1,2}`).Draw(t, "key")
 		value := rapid.SampledFrom([][]byte{nil, {}, {0xff, 0}, []byte("text")}).Draw(t, "value")
 		check(t, s.Set(key, value), "")
-		if want[key] = value; value == nil {
+		want[key] = value
+		if value == nil {
 			delete(want, key)
 		}
 		got, err := s.Get(key)

@@ -61,7 +61,8 @@ func Update(path string, change func(map[string]string) error) error {
 		if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if f.Version = version; f.Keys == nil {
+		f.Version = version
+		if f.Keys == nil {
 			f.Keys = map[string]string{}
 		}
 		return change(f.Keys)

@@ -175,7 +175,8 @@ func appendAnthropic(blocks []anthropicBlock, b model.Block) []anthropicBlock {
 		_ = json.Unmarshal(b.Replay, &replay) // What cannot be read cannot be replayed.
 		if text := b.Text; replay.Signature != "" {
 			return append(blocks, anthropicBlock{Type: "thinking", Thinking: &text, anthropicReplay: replay})
-		} else if replay.Data != "" {
+		}
+		if replay.Data != "" {
 			return append(blocks, anthropicBlock{Type: "redacted_thinking", anthropicReplay: replay})
 		}
 	}

@@ -54,7 +54,8 @@ func killAndResume(t *testing.T, after int, delay time.Duration) (unfinished boo
 	play := func(steps ...scripted.Step) *scripted.Provider {
 		script := scripted.New(steps...)
 		stop, err := serve(home, script)
-		if t.Cleanup(stop); err != nil {
+		t.Cleanup(stop)
+		if err != nil {
 			t.Fatal(err)
 		}
 		return script
@@ -127,7 +128,8 @@ func watch(t *testing.T, cmd *exec.Cmd, after int, delay time.Duration) (shown [
 		case event.ToolFinished:
 			shown = append(shown, string(model.ToolResult)+e.Data.String("text"))
 		}
-		if events++; events == after {
+		events++
+		if events == after {
 			time.Sleep(delay)
 			_ = cmd.Process.Kill() // it may have ended
 		}

@@ -66,7 +66,8 @@ func BenchmarkFirstFrame(b *testing.B) {
 		}
 		for screen, chunk := []byte{}, make([]byte, 1<<16); !bytes.Contains(screen, []byte("m1")); {
 			n, err := terminal.Read(chunk)
-			if screen = append(screen, chunk[:n]...); err != nil {
+			screen = append(screen, chunk[:n]...)
+			if err != nil {
 				b.Fatalf("%v after %q", err, screen)
 			}
 		}

@@ -50,7 +50,8 @@ func open(b *testing.B, p *project.Project) *core.Host {
 }
 
 func must(b *testing.B, err error) {
-	if b.Helper(); err != nil {
+	b.Helper()
+	if err != nil {
 		b.Fatal(err)
 	}
 }
