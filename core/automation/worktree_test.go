@@ -8,7 +8,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/subagent"
+	"kcode.invalid/kcode.git/core/internal/feature/subagent"
 	"kcode.invalid/kcode.git/core/model/scripted"
 )
 

@@ -17,8 +17,8 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/feature/subagent"
 	_ "kcode.invalid/kcode.git/core/internal/seeded"
-	"kcode.invalid/kcode.git/core/internal/subagent"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"

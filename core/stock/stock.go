@@ -5,12 +5,12 @@ import (
 	"context"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/internal/checkpoint"
-	"kcode.invalid/kcode.git/core/internal/commands"
-	"kcode.invalid/kcode.git/core/internal/content"
-	"kcode.invalid/kcode.git/core/internal/counsel"
-	"kcode.invalid/kcode.git/core/internal/memory"
-	"kcode.invalid/kcode.git/core/internal/subagent"
+	"kcode.invalid/kcode.git/core/internal/feature/advisor"
+	"kcode.invalid/kcode.git/core/internal/feature/commands"
+	"kcode.invalid/kcode.git/core/internal/feature/content"
+	"kcode.invalid/kcode.git/core/internal/feature/memory"
+	"kcode.invalid/kcode.git/core/internal/feature/subagent"
+	"kcode.invalid/kcode.git/core/internal/feature/undo"
 	"kcode.invalid/kcode.git/core/internal/worktree"
 )
 
@@ -19,7 +19,7 @@ import (
 func Attach(h *core.Host) {
 	commands.Attach(h)
 	content.Attach(h)
-	counsel.Attach(h, checkpoint.Attach(h))
+	advisor.Attach(h, undo.Attach(h))
 	memory.Attach(h)
 	subagent.Attach(h)
 }

@@ -1,6 +1,6 @@
-// Package checkpoint notes what each turn does to the project's files, so that it can be undone
+// Package undo notes what each turn does to the project's files, so that it can be undone
 // together with the conversation.
-package checkpoint
+package undo
 
 import (
 	"context"

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kcode.invalid/kcode.git/core/internal/content"
+	"kcode.invalid/kcode.git/core/internal/feature/content"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"

@@ -6,7 +6,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/internal/commands"
+	"kcode.invalid/kcode.git/core/internal/feature/commands"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"

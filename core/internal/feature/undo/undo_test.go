@@ -1,4 +1,4 @@
-package checkpoint_test
+package undo_test
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/internal/checkpoint"
+	"kcode.invalid/kcode.git/core/internal/feature/undo"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/model"
@@ -26,7 +26,7 @@ import (
 
 func rig(t testing.TB) *hosttest.Rig {
 	r := hosttest.New(t)
-	checkpoint.Attach(r.Host)
+	undo.Attach(r.Host)
 	return r
 }
 
@@ -103,7 +103,7 @@ func TestUndoAfterARestartLeavesGitAlone(t *testing.T) {
 		t.Errorf("%d files were copied, though git has nearly all", copies)
 	}
 	r.Reopen()
-	checkpoint.Attach(r.Host)
+	undo.Attach(r.Host)
 	out := r.Say("/undo").Output
 	r.Has(out.Text, "Restored `src/150`, `src/199`", "Removed `new`")
 	if !maps.Equal(files(r.Root), before) || !strings.HasPrefix(out.Draft, "echo theirs") {
@@ -173,7 +173,7 @@ func TestUndoSaysWhenAKilledTurnsSnapshotIsGone(t *testing.T) {
 	r.Must(r.Close())
 	r.Write(path, string(atKill))
 	r.Reopen()
-	checkpoint.Attach(r.Host)
+	undo.Attach(r.Host)
 	r.Has(r.Say("/diff").Output.Text, "+one", "before kcode could record")
 	r.Has(r.Say("/undo").Output.Text, "before kcode could record", "!No files")
 	r.Has(r.Say("/undo").Output.Text, "Removed `a`.\n")
@@ -197,7 +197,7 @@ func TestAKilledTurnIsUndoneOnceTheUserAgrees(t *testing.T) {
 		r.Write(path, data)
 	}
 	r.Reopen()
-	checkpoint.Attach(r.Host)
+	undo.Attach(r.Host)
 	turn(r, "echo three >c")
 	_, err := r.Try("/rewind 2")
 	r.Has(fmt.Sprint(err)+r.Read("a"), "a, b, c changed in a turn that was killed", "two")
@@ -214,7 +214,7 @@ func TestStoredCheckpointsOpen(t *testing.T) {
 	r.Write(filepath.Join(filepath.Dir(r.Session.Status().Path), "01JA0000000000000000000000.jsonl"), string(sample))
 	r.Must(os.Chmod(r.Write("a", "after\n"), 0o644))
 	r.Reopen()
-	checkpoint.Attach(r.Host)
+	undo.Attach(r.Host)
 	r.Has(r.Say("/undo").Output.Text+r.Read("a"), "Restored `a`", "\n/redo brings it back.before\n")
 }
 

@@ -1,4 +1,4 @@
-package counsel_test
+package advisor_test
 
 import (
 	"testing"

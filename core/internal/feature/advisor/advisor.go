@@ -1,6 +1,6 @@
-// Package counsel gets the agent a second opinion: an advisor that it can ask, and a judge of its
+// Package advisor gets the agent a second opinion: an advisor that it can ask, and a judge of its
 // finished work. Both cost model requests, so both are off until the settings turn them on.
-package counsel
+package advisor
 
 import (
 	"context"
