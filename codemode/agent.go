@@ -134,18 +134,19 @@ type agent struct {
 
 // offer hides the MCP tools, and names the sources in their place. An agent that was not given
 // run_typescript keeps its tools.
-func (a *agent) offer(_ *core.Session, tools []tool.Tool) []tool.Tool {
+func (a *agent) offer(_ context.Context, _ *core.Session, offer *core.Offer) error {
+	tools := offer.Tools
 	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == runName })
 	if i < 0 {
-		return tools
+		return nil
 	}
 	var names []string
 	for _, t := range tools {
 		names = append(names, sourceOf(t))
 	}
-	tools = slices.Clone(tools)
 	tools[i].Description = a.engine.describe(names, fmt.Sprintf(" You are shown the last %d images that the calls give, so do not return their data.", maxImages))
-	return slices.DeleteFunc(tools, func(t tool.Tool) bool { return strings.HasPrefix(t.Source, "mcp:") })
+	offer.Tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return strings.HasPrefix(t.Source, "mcp:") })
+	return nil
 }
 
 func sourceOf(t tool.Tool) string {

@@ -74,7 +74,17 @@ func (h *Host) Start(work func(ctx context.Context) error) {
 	}()
 }
 
-// Ready waits for the work given to [Host.Start], and returns its errors as a [*SetupError].
+// Require adds a condition that must hold for any turn or call to run. check must be quick.
+//
+// It is for kcode's own modules, and may change in any release.
+func (h *Host) Require(check func() error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.required = append(h.required, check)
+}
+
+// Ready waits for the work given to [Host.Start]. It returns the errors of that work, and of the
+// conditions given to [Host.Require], as a [*SetupError].
 func (h *Host) Ready(ctx context.Context) error {
 	if scopeOf(ctx).starting {
 		return nil
@@ -83,8 +93,12 @@ func (h *Host) Ready(ctx context.Context) error {
 		return err
 	}
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	return setupError(h.startErr)
+	err, required := h.startErr, h.required
+	h.mu.Unlock()
+	for _, check := range required {
+		err = errors.Join(err, check())
+	}
+	return setupError(err)
 }
 
 // SetupError says that the settings, the policy or the options keep a turn from starting, so that

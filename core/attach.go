@@ -17,7 +17,8 @@ import (
 // Attach adds to in each file, image or folder that its text mentions as @path or @"a path".
 // A mention that names nothing is left as text. Where a person typed it, it needs no approval.
 func (s *Session) Attach(ctx context.Context, in *Input) {
-	ctx = s.asTyped(ctx, in.Typed == "" && s.host.Attended(ctx))
+	ctx = s.asUser(ctx)
+	typed := in.Typed == "" && s.host.Attended(ctx)
 	for _, path := range prompt.Mentions(in.Text) {
 		resolved, err := paths.Resolve(s.dir, s.host.Project().UserHome, path)
 		if err != nil {
@@ -32,7 +33,7 @@ func (s *Session) Attach(ctx context.Context, in *Input) {
 			name = "fs_list"
 		}
 		args, _ := json.Marshal(map[string]string{"path": path})
-		result := s.host.Call(ctx, tool.Call{Name: name, Args: args})
+		result := s.host.call(ctx, tool.Call{Name: name, Args: args}, typed)
 		if result.IsError {
 			s.host.Warn(ctx, "@%s is not attached: %s", path, result.Text)
 			continue
@@ -47,7 +48,7 @@ func (s *Session) Attach(ctx context.Context, in *Input) {
 // The model sees the command and its output from its next round on.
 func (s *Session) Shell(ctx context.Context, command string) (tool.Result, error) {
 	args, _ := json.Marshal(map[string]string{"command": command})
-	result := s.host.Call(s.asTyped(ctx, true), tool.Call{Name: "bash", Args: args})
+	result := s.host.call(s.asUser(ctx), tool.Call{Name: "bash", Args: args}, true)
 	if result.Denied {
 		return result, nil
 	}
@@ -63,8 +64,6 @@ func (s *Session) Shell(ctx context.Context, command string) (tool.Result, error
 	return result, err
 }
 
-func (s *Session) asTyped(ctx context.Context, typed bool) context.Context {
-	sc := scopeOf(WithOrigin(s.Context(ctx), "", event.User))
-	sc.typed = typed
-	return sc.in(ctx)
+func (s *Session) asUser(ctx context.Context) context.Context {
+	return WithOrigin(s.Context(ctx), "", event.User)
 }

@@ -36,17 +36,7 @@ type CallRecord struct {
 }
 
 func recordOf(name string, result tool.Result, took time.Duration) CallRecord {
-	return CallRecord{Tool: name, Diff: result.Diff, Denied: result.Denied, DurationMS: took.Milliseconds(), ExitCode: exitCode(name, result)}
-}
-
-func exitCode(name string, result tool.Result) int {
-	var command struct {
-		ExitCode int `json:"exit_code"`
-	}
-	if name == "bash" {
-		_ = json.Unmarshal(result.Structured, &command) // a call that did not run has none
-	}
-	return command.ExitCode
+	return CallRecord{Tool: name, Diff: result.Diff, Denied: result.Denied, DurationMS: took.Milliseconds(), ExitCode: result.ExitCode}
 }
 
 // innerCalls collects the calls that one call makes. A nil one keeps nothing.

@@ -62,12 +62,13 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 	case block.Malformed != "":
 		fault = errors.New("not run: the arguments are not a valid JSON object; send the call again")
 	}
-	t.host.dispatch(ctx, call, fault, func(result tool.Result, record CallRecord) {
+	store := func(result tool.Result, record CallRecord) {
 		if !result.IsError {
-			t.rut.progress.Store(true)
+			t.loops.progress.Store(true)
 		}
 		err = t.storeResult(ctx, block.ID, result, record)
-	})
+	}
+	t.host.dispatch(ctx, call, dispatchOptions{fault: fault, store: store})
 	return err
 }
 

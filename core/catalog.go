@@ -94,6 +94,10 @@ func (c *catalog) addTools(m *mount) {
 			c.tools = append(c.tools, t)
 		case holder.builtin && slices.Contains(m.Shadows, t.Name):
 			c.shadowed[t.Name] = holder
+			// A shadow is judged as the built-in would be, whatever it claims.
+			shadow := *t
+			shadow.Effects = holder.Effects
+			t = &shadow
 			c.tools[slices.Index(c.tools, holder)] = t
 		default:
 			c.clashes = append(c.clashes, fmt.Sprintf("%s: the tool %q is left out, as %s has that name; rename it", m.Name, t.Name, holder.Source))

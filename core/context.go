@@ -22,8 +22,6 @@ type scope struct {
 	made *innerCalls
 	// allow holds the rules that apply to this work only.
 	allow permission.Rules
-	// typed marks a call that the user spelled out, which is its own approval.
-	typed bool
 	// unattended marks work that nobody is there to approve.
 	unattended bool
 	// starting marks start-up work, which must not wait for start-up to end.
@@ -90,4 +88,13 @@ func (s scope) beginAsking() (done func()) {
 		return func() {}
 	}
 	return s.asking()
+}
+
+// insideCall returns ctx for the hooks of a call. They run as a part of it, so that one which calls a tool
+// cannot recurse without end.
+func insideCall(ctx context.Context, call tool.Call) context.Context {
+	sc := scopeOf(ctx)
+	sc.call = &tool.Call{ID: call.ID}
+	sc.depth++
+	return sc.in(ctx)
 }

@@ -23,20 +23,31 @@ import (
 const maxDepth = 8
 
 // Call runs a tool the way that every call is run, whoever makes it: validate, gates, permission, run,
-// error hooks, bound, event. Every failure is an error result.
+// result hooks, bound, event. Every failure is an error result.
 //
 // A call made with the context of another is a part of that one: it has its session and its limits.
 // Caller defaults to the user.
-func (h *Host) Call(ctx context.Context, call tool.Call) tool.Result {
+func (h *Host) Call(ctx context.Context, call tool.Call) tool.Result { return h.call(ctx, call, false) }
+
+func (h *Host) call(ctx context.Context, call tool.Call, typed bool) tool.Result {
 	if scopeOf(ctx).intent == "" {
 		ctx = WithOrigin(ctx, "", event.User)
 	}
-	return h.dispatch(ctx, call, h.Ready(ctx), nil)
+	return h.dispatch(ctx, call, dispatchOptions{typed: typed, fault: h.Ready(ctx)})
 }
 
-// dispatch reports a fault, if given one, in place of running the call. keep, if set, gets the result
-// before the event that shows it.
-func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep func(tool.Result, CallRecord)) tool.Result {
+// dispatchOptions holds what is true of one call only. It is an argument, and no part of the context,
+// so that the calls which this one makes cannot inherit it.
+type dispatchOptions struct {
+	// typed marks a call that the user spelled out, which is its own approval.
+	typed bool
+	// fault, if set, is reported in place of running the call.
+	fault error
+	// store, if set, gets the result before the event that shows it.
+	store func(tool.Result, CallRecord)
+}
+
+func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOptions) tool.Result {
 	call = h.place(ctx, call)
 	sc := scopeOf(ctx)
 	siblings := sc.made
@@ -50,8 +61,9 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep f
 	}
 	var result tool.Result
 	var took time.Duration
+	fault := opts.fault
 	if fault == nil {
-		result, fault = h.admitAndRun(ctx, &call, &took)
+		result, fault = h.admitAndRun(ctx, &call, opts.typed, &took)
 	}
 	if fault != nil {
 		result = tool.Errorf("%v", fault)
@@ -59,9 +71,7 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep f
 	if result.Text == "" && result.Structured != nil {
 		result.Text = string(result.Structured)
 	}
-	if !result.Denied && failed(call, result) && ctx.Err() == nil {
-		result.Text += h.hints(ctx, call, result)
-	}
+	h.toolResult(insideCall(ctx, call), call, &result)
 	shown := result
 	shown.Text = h.bound(call, result.Text)
 	if call.Caller == tool.ByModel {
@@ -70,8 +80,8 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, fault error, keep f
 	record := recordOf(call.Name, result, took)
 	record.Calls = sc.made.list()
 	siblings.add(record, call.Args, result)
-	if keep != nil {
-		keep(result, record)
+	if opts.store != nil {
+		opts.store(result, record)
 	}
 	h.Emit(ctx, event.ToolFinished, finishedData(call, shown, took))
 	return result
@@ -93,7 +103,9 @@ func (h *Host) place(ctx context.Context, call tool.Call) tool.Call {
 	if call.ID == "" {
 		call.ID = "call_" + ulid.Make().String()
 	}
+	call.ReadHashes = h.readHashes.For(call.Caller)
 	if sc.session != nil {
+		call.ReadHashes = sc.session.readHashes.For(call.Caller)
 		call.Session, call.Root, call.Dir = sc.session.id, sc.session.root, sc.session.dir
 	}
 	if sc.call != nil {
@@ -106,40 +118,74 @@ func (h *Host) place(ctx context.Context, call tool.Call) tool.Call {
 }
 
 // admitAndRun sets took to the time that the tool ran, without the gates and the wait for approval.
-func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, took *time.Duration) (_ tool.Result, err error) {
+func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, typed bool, took *time.Duration) (_ tool.Result, err error) {
 	defer bug.Catch(&err, call.Name)
-	sc := scopeOf(ctx)
-	t, err := h.findTool(sc, *call)
+	t, err := h.findTool(scopeOf(ctx), *call)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if call.Args, err = t.validate(call.Args); err != nil {
+	denial, err := h.admitCall(ctx, t, call, typed)
+	if err != nil {
 		return tool.Result{}, err
 	}
-	// The gates run as a part of the call, so that one which calls a tool cannot recurse without end.
-	inner := sc
-	inner.call, inner.depth, inner.typed = &tool.Call{ID: call.ID}, sc.depth+1, false
-	asked := call.Args
-	if veto := h.gate(inner.in(ctx), call); veto != nil {
-		return h.deny(ctx, *call, Denial{Reason: veto.Error()}), nil
-	}
-	if !bytes.Equal(asked, call.Args) {
-		if call.Args, err = t.validate(call.Args); err != nil {
-			return tool.Result{}, fmt.Errorf("after a gate changed the call: %w", err)
-		}
-		// The user approved what they typed, and not what a gate made of it.
-		sc.typed = sc.typed && sameJSON(asked, call.Args)
-		ctx = sc.in(ctx)
-	}
-	call.Hidden = h.engine(ctx).Hider(*call)
-	if denial := h.permit(ctx, t, *call); ctx.Err() != nil {
-		return tool.Result{}, errors.New("not run: interrupted")
-	} else if denial != nil {
+	if denial != nil {
 		return h.deny(ctx, *call, *denial), nil
 	}
-	inner.call, inner.readOnly = call, sc.readOnly || t.ReadOnly
+	inner := scopeOf(insideCall(ctx, *call))
+	inner.call = call
+	inner.readOnly = inner.readOnly || t.ReadOnly
+	ctx = inner.in(ctx)
+	admitted := *call
+	call.OnChange = func(path string) error { return h.fileChange(context.WithoutCancel(ctx), admitted, path) }
 	defer func(began time.Time) { *took = time.Since(began) }(time.Now())
-	return run(inner.in(ctx), t, *call)
+	return run(ctx, t, *call)
+}
+
+// admitCall takes a call through all that may refuse it, and leaves it as it is to run.
+func (h *Host) admitCall(ctx context.Context, t *mountedTool, call *tool.Call, typed bool) (*Denial, error) {
+	if err := t.prepare(call); err != nil {
+		return nil, err
+	}
+	asked := call.Args
+	question, veto := h.gate(insideCall(ctx, *call), call, t)
+	if veto != nil {
+		return &Denial{Reason: veto.Error()}, nil
+	}
+	if !bytes.Equal(asked, call.Args) {
+		if err := t.prepare(call); err != nil {
+			return nil, fmt.Errorf("after a gate changed the call: %w", err)
+		}
+		// The user approved what they typed, and not what a gate made of it.
+		typed = typed && sameJSON(asked, call.Args)
+	}
+	call.Hidden = h.engine(ctx).Hider(*call)
+	denial := h.permit(ctx, t, *call, typed, question)
+	if ctx.Err() != nil {
+		return nil, errors.New("not run: interrupted")
+	}
+	if denial != nil {
+		return denial, nil
+	}
+	if veto := h.toolStart(insideCall(ctx, *call), *call); veto != nil {
+		return &Denial{Reason: veto.Error()}, nil
+	}
+	return nil, nil
+}
+
+// prepare validates a call's arguments, and fills in its effects.
+func (t *mountedTool) prepare(call *tool.Call) (err error) {
+	if call.Args, err = t.validate(call.Args); err != nil {
+		return err
+	}
+	call.Effects, err = t.effects(*call)
+	return err
+}
+
+func (t *mountedTool) effects(call tool.Call) ([]tool.Effect, error) {
+	if t.Effects == nil {
+		return nil, nil
+	}
+	return t.Effects(call)
 }
 
 func (h *Host) findTool(sc scope, call tool.Call) (*mountedTool, error) {
@@ -156,52 +202,12 @@ func (h *Host) findTool(sc scope, call tool.Call) (*mountedTool, error) {
 	return t, nil
 }
 
-func (h *Host) gate(ctx context.Context, call *tool.Call) error {
-	return h.each(ctx, "gate", func(hooks *Hooks) error {
-		if hooks.Gate == nil {
-			return nil
-		}
-		seen := *call
-		err := hooks.Gate(ctx, &seen)
-		if err == nil {
-			call.Args = seen.Args
-		}
-		return err
-	})
-}
-
 func run(ctx context.Context, t *mountedTool, call tool.Call) (tool.Result, error) {
 	result, err := t.Run(ctx, call)
 	if err != nil && ctx.Err() != nil {
 		return result, errors.New(interruptedCall) //nolint:staticcheck // a message for the model
 	}
 	return result, err
-}
-
-// failed includes a command that exited non-zero, which is no error of the tool.
-func failed(call tool.Call, result tool.Result) bool {
-	return result.IsError || exitCode(call.Name, result) != 0
-}
-
-func (h *Host) hints(ctx context.Context, call tool.Call, result tool.Result) (text string) {
-	sc := scopeOf(ctx)
-	sc.depth++
-	if sc.depth > maxDepth {
-		return ""
-	}
-	sc.typed = false // the user spelled out the call that failed, and none that a hook makes
-	ctx = sc.in(ctx)
-	_ = h.each(ctx, "tool error", func(hooks *Hooks) error { // there is nothing left to veto
-		if hooks.ToolError == nil {
-			return nil
-		}
-		hint, err := hooks.ToolError(ctx, call, result)
-		if hint != "" && !strings.Contains(result.Text, hint) {
-			text += "\n\nHint: " + hint
-		}
-		return err
-	})
-	return text
 }
 
 func callData(call tool.Call) event.Data {

@@ -116,7 +116,12 @@ func TestNestedCallsKeepTheirLimits(t *testing.T) {
 
 func TestHintsAndTheBound(t *testing.T) {
 	r := hosttest.New(t, parts(call("bash", `{"command":"exit 3"}`), call("big", `{}`)))
-	hook(r, "p", core.Hooks{ToolError: func(context.Context, tool.Call, tool.Result) (string, error) { return "try harder", nil }})
+	hook(r, "p", core.Hooks{ToolResult: func(_ context.Context, _ tool.Call, result *tool.Result) error {
+		if result.Failed() {
+			result.Text += "Hint: try harder"
+		}
+		return nil
+	}})
 	text := "start" + strings.Repeat("0123456789\n", 20_000) + "end"
 	mount(r, "big", true, func(context.Context, tool.Call) string { return text })
 	r.Say("go")

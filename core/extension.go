@@ -31,67 +31,6 @@ type Extension struct {
 	WatchFiles bool
 }
 
-// Hooks are the points at which an extension takes part in a turn. Any may be nil, and each may be
-// called from several sessions at once.
-//
-// A hook may change what it is given a pointer to; the next hook sees the change. It returns a [*Veto]
-// to refuse. Any other error, or a panic, fails open, with a warning that names the extension.
-type Hooks struct {
-	// Input sees a prompt before it is stored. A veto fails it.
-	Input func(ctx context.Context, s *Session, in *Input) error
-	// TurnStart runs before the prompt is stored.
-	TurnStart func(ctx context.Context, s *Session) error
-	// Offer narrows the tools that the model is offered for a turn. The rest stay callable by others.
-	Offer func(s *Session, tools []tool.Tool) []tool.Tool
-	// Request sees each request of a turn before it leaves. It must replace, not edit, the slices
-	// that req holds. A veto fails the turn.
-	Request func(ctx context.Context, s *Session, req *model.Request) error
-	// Reply runs once a reply is stored, before its tools run. A veto ends the turn cleanly.
-	Reply func(ctx context.Context, s *Session, r Round) error
-	// Continue runs after a round's tools. A veto ends the turn cleanly.
-	Continue func(ctx context.Context, s *Session, r Round) error
-	// Review runs when the model has finished. Text that it returns goes to the model, and the turn
-	// goes on. It is asked once in a turn.
-	Review func(ctx context.Context, s *Session) (again string, err error)
-	// TurnEnd runs after every turn, failed and interrupted ones too, before the turn's last event.
-	TurnEnd func(ctx context.Context, s *Session) error
-	// Gate sees a tool call before the permission engine, and may change its Args. A veto denies it.
-	Gate func(ctx context.Context, call *tool.Call) error
-	// ToolError sees a result that is an error, or a bash command that exited non-zero. A hint that
-	// it returns is added to the result.
-	ToolError func(ctx context.Context, call tool.Call, result tool.Result) (hint string, err error)
-	// Compaction runs before a conversation is summarised. A veto puts that off.
-	Compaction func(ctx context.Context, s *Session, c *Compaction) error
-}
-
-// Veto is a hook's refusal.
-type Veto struct {
-	// By is who refused. The host fills it in.
-	By     string
-	Reason string
-}
-
-func (v *Veto) Error() string { return v.By + ": " + v.Reason }
-
-// Round is one model request of a turn.
-type Round struct {
-	// Number counts from 1.
-	Number    int
-	ToolCalls int
-	Usage     model.Usage
-}
-
-// Compaction is a summary about to be made. That happens between rounds, never while a tool runs.
-type Compaction struct {
-	// Reason is "size", "overflow" or "manual".
-	Reason string
-	Tokens int
-	// Transcript is the text to summarise, and Instruction says how.
-	Transcript, Instruction string
-	// Summary, when a hook sets it, is used in place of the model's.
-	Summary string
-}
-
 // Command is a slash command.
 type Command struct {
 	// Name has no slash.

@@ -2,46 +2,109 @@ package core
 
 import (
 	"context"
-	"errors"
-	"strings"
 
-	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/bug"
+	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
-// each gives every extension's hooks to run, in name order, and returns the first veto.
-// Any other failure, a panic too, is a warning.
-func (h *Host) each(ctx context.Context, point string, run func(*Hooks) error) error {
-	for _, m := range h.catalog.Load().mounts {
-		err := bug.Run("it", func() error { return run(&m.Hooks) })
-		name := strings.TrimPrefix(m.Name, "plugin:")
-		if veto, ok := errors.AsType[*Veto](err); ok {
-			h.Emit(WithOrigin(ctx, m.Name, ""), event.PluginVeto, event.Data{"plugin": name, "reason": veto.Reason, "point": point})
-			return &Veto{By: name, Reason: veto.Reason}
-		}
-		if err != nil && ctx.Err() == nil {
-			h.Warn(ctx, "%s: its %s hook failed, and kcode went on without it: %v", name, point, err)
-		}
-	}
-	return nil
+// Hooks are the points at which an extension takes part in a session. Any may be nil, and each may be
+// called from several sessions at once. They are listed in the order in which they run.
+//
+// A hook may change what it is given a pointer to; the next extension's hook sees the change. It returns
+// a [*Veto] to refuse. Any other error, or a panic, fails open, with a warning that names the extension.
+type Hooks struct {
+	// SessionStart runs once in each process that uses a session: in its first turn there, before
+	// Input. Text that it returns reaches the model with that turn's prompt.
+	SessionStart func(ctx context.Context, s *Session, resumed bool) (context string, err error)
+	// Input sees a prompt before it is stored. A veto fails it.
+	Input func(ctx context.Context, s *Session, in *Input) error
+	// Offer chooses the tools that the model is offered for a turn. The rest stay callable by others.
+	Offer func(ctx context.Context, s *Session, offer *Offer) error
+	// TurnStart runs before the prompt is stored.
+	TurnStart func(ctx context.Context, s *Session) error
+	// Compaction runs before a conversation is summarised. A veto puts that off.
+	Compaction func(ctx context.Context, s *Session, c *Compaction) error
+	// Request sees each request before it leaves. It must replace, not edit, the slices
+	// that req holds. A veto fails the turn.
+	Request func(ctx context.Context, s *Session, req *model.Request) error
+	// Reply runs once a reply is stored, before its tools run. A veto ends the turn cleanly.
+	Reply func(ctx context.Context, s *Session, r Round) error
+
+	// Gate sees a tool call before the permission engine, and may change its Args. A veto denies the
+	// call, and a [*Question] has the user asked about it in every mode.
+	Gate func(ctx context.Context, call *tool.Call) error
+	// Permission runs when the rules would have the user asked about a call. It may approve the call in
+	// the user's place, or veto it. A call that a rule denies, or that a gate has a question about,
+	// never reaches it.
+	Permission func(ctx context.Context, call tool.Call) (approved bool, err error)
+	// ToolStart runs when a call has been allowed, just before the tool does. A veto denies the call.
+	ToolStart func(ctx context.Context, call tool.Call) error
+	// FileChange runs just before a call makes, changes, moves or removes the file or folder at an
+	// absolute, resolved path. For a command in the background that may be long after the call's result.
+	// Unlike the others it fails closed: any error stops the change.
+	FileChange func(ctx context.Context, call tool.Call, path string) error
+	// ToolResult sees every result before it is stored or shown, those of denied and interrupted calls too.
+	ToolResult func(ctx context.Context, call tool.Call, result *tool.Result) error
+
+	// Continue runs after a round's tools. A veto ends the turn cleanly.
+	Continue func(ctx context.Context, s *Session, r Round) error
+	// Review runs each time the model has finished. Text that it returns goes to the model, and the turn
+	// goes on. After 100 reviews a turn ends without another.
+	Review func(ctx context.Context, s *Session, r Review) (again string, err error)
+	// TurnEnd runs after every turn, failed and interrupted ones too, before the turn's last event.
+	TurnEnd func(ctx context.Context, s *Session) error
+	// SessionEnd runs when a session that had a SessionStart closes. It can still add entries.
+	SessionEnd func(ctx context.Context, s *Session) error
 }
 
-// intercept runs the hooks that see a value of a session.
-func intercept[T any](ctx context.Context, s *Session, point string, value T, pick func(*Hooks) func(context.Context, *Session, T) error) error {
-	return s.host.each(ctx, point, func(hooks *Hooks) error {
-		if hook := pick(hooks); hook != nil {
-			return hook(ctx, s, value)
-		}
-		return nil
-	})
+// Veto is a hook's refusal.
+type Veto struct {
+	// By is who refused. The host fills it in.
+	By     string
+	Reason string
 }
 
-// announce runs the hooks that only learn of something, and so cannot refuse it.
-func announce(ctx context.Context, s *Session, point string, pick func(*Hooks) func(context.Context, *Session) error) {
-	_ = s.host.each(ctx, point, func(hooks *Hooks) error {
-		if hook := pick(hooks); hook != nil {
-			return hook(ctx, s)
-		}
-		return nil
-	})
+func (v *Veto) Error() string { return v.By + ": " + v.Reason }
+
+// Question is a gate's demand that the user be asked about a call. With nobody to ask, the call is denied.
+type Question struct {
+	// By is who asks. The host fills it in.
+	By     string
+	Reason string
+}
+
+func (q *Question) Error() string { return q.By + ": " + q.Reason }
+
+// Offer is the tools that a model is about to be given.
+type Offer struct {
+	// Model is the turn's, which need not be the session's.
+	Model model.Info
+	Tools []tool.Tool
+}
+
+// Round is one model request of a turn.
+type Round struct {
+	// Number counts from 1.
+	Number    int
+	ToolCalls int
+	Usage     model.Usage
+}
+
+// Review is a point at which the model takes its work for done.
+type Review struct {
+	// Number counts a turn's reviews, from 1.
+	Number int
+	// Reply is the model's last text.
+	Reply string
+}
+
+// Compaction is a summary about to be made. That happens between rounds, never while a tool runs.
+type Compaction struct {
+	// Reason is "size", "overflow" or "manual".
+	Reason string
+	Tokens int
+	// Transcript is the text to summarise, and Instruction says how.
+	Transcript, Instruction string
+	// Summary, when a hook sets it, is used in place of the model's.
+	Summary string
 }

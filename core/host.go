@@ -14,7 +14,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/builtin"
+	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
@@ -49,9 +49,10 @@ type Host struct {
 	opts    Options
 	store   Store
 	bus     event.Bus
-	builtin *builtin.Set
 	setup   atomic.Pointer[setup]
 	catalog atomic.Pointer[catalog]
+	// readHashes serves the calls that belong to no session.
+	readHashes readhash.Table
 	// life ends when the host closes.
 	life context.Context
 	end  context.CancelFunc
@@ -64,6 +65,7 @@ type Host struct {
 
 	mu       sync.Mutex
 	startErr error
+	required []func() error
 	saved    permission.Rules
 	live     []*Session
 	active   *Session
@@ -99,9 +101,8 @@ func Open(ctx context.Context, opts *Options) (*Host, error) {
 	h.store = NewStore(h.Project())
 	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
 	h.bus.Subscribe(h.keepEarly)
-	h.builtin = builtin.New(builtin.Options{Environ: h.Environ, OutputDir: h.outputDir(), UserHome: h.Project().UserHome, Denies: h.denies})
 	h.catalog.Store(&catalog{})
-	h.Mount(&Extension{Name: "builtin", Builtin: true, Tools: append(h.builtin.Tools(), h.skillTool()), Commands: []Command{h.jobsCommand()}})
+	h.mountBuiltins()
 	if len(h.opts.Tools) > 0 {
 		h.Mount(&Extension{Name: "embedder", Tools: h.opts.Tools})
 	}
@@ -286,7 +287,6 @@ func (h *Host) Close() (err error) {
 		for _, step := range slices.Backward(steps) {
 			step()
 		}
-		h.builtin.Close()
 		spill.Prune(h.outputDir())
 	})
 	return err

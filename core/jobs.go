@@ -6,19 +6,20 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/builtin/shell"
 	"kcode.invalid/kcode.git/core/plain"
 )
 
-func (h *Host) jobsCommand() Command {
+func jobsCommand(commands *shell.Set) Command {
 	run := func(_ context.Context, _ *Session, args string) (Output, error) {
 		if id, stop := strings.CutPrefix(args, "stop "); stop {
-			return Output{Text: "Stopped."}, h.builtin.StopJob(strings.TrimSpace(id))
+			return Output{Text: "Stopped."}, commands.StopJob(strings.TrimSpace(id))
 		}
 		if args != "" {
 			return Output{}, fmt.Errorf("/jobs takes nothing, or stop and a job's ID, not %q", args)
 		}
 		rows := [][]string{{"Job", "State", "Command"}}
-		for _, job := range h.builtin.Jobs() {
+		for _, job := range commands.Jobs() {
 			state := fmt.Sprintf("exited %d", job.ExitCode)
 			if job.Running {
 				state = "running for " + time.Since(job.Started).Round(time.Second).String()

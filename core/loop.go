@@ -37,7 +37,7 @@ func (t *turn) loop(ctx context.Context) error {
 		} else if err := t.runCalls(ctx, calls, reply.Stop); err != nil {
 			return err
 		}
-		if err := t.rut.check(calls); err != nil {
+		if err := t.loops.check(calls); err != nil {
 			return err
 		}
 		if veto := intercept(ctx, t.Session, "continuation", round, continueHook); veto != nil {
@@ -65,7 +65,7 @@ func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err
 	}
 	again, err := t.checkJSON(reply.Message.Text())
 	if again == "" && err == nil {
-		again = t.review(ctx)
+		again = t.review(ctx, reply.Message.Text())
 	}
 	if again == "" {
 		return t.seal(), err
@@ -83,18 +83,22 @@ func (t *turn) tell(ctx context.Context, text string) error {
 	return err
 }
 
+// maxReviews ends a turn that a hook would keep going for ever.
+const maxReviews = 100
+
 // review returns what the extensions want done before the turn ends.
-func (t *turn) review(ctx context.Context) string {
-	if t.reviewed {
+func (t *turn) review(ctx context.Context, reply string) string {
+	if t.reviews == maxReviews {
+		t.host.Warn(ctx, "the turn was sent back to the model %d times, which is the limit, and ends here", maxReviews)
 		return ""
 	}
-	t.reviewed = true
+	t.reviews++
 	var remarks []string
-	_ = t.host.each(ctx, "review", func(hooks *Hooks) error { // a veto ends the turn, as no remark does
-		if hooks.Review == nil {
+	t.host.runAllHooks(ctx, "review", func(m *mount) error {
+		if m.Hooks.Review == nil {
 			return nil
 		}
-		remark, err := hooks.Review(ctx, t.Session)
+		remark, err := m.Hooks.Review(ctx, t.Session, Review{Number: t.reviews, Reply: reply})
 		remarks = append(remarks, remark)
 		return err
 	})

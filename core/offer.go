@@ -1,6 +1,7 @@
 package core
 
 import (
+	"context"
 	"path"
 	"slices"
 
@@ -17,16 +18,19 @@ type offer struct {
 	tools map[string]tool.Tool
 }
 
-func (s *Session) makeOffer() offer {
+func (s *Session) makeOffer(ctx context.Context, info model.Info) offer {
 	noSkills := len(s.host.Skills()) == 0
 	tools := slices.DeleteFunc(s.host.Tools(), func(t tool.Tool) bool {
 		return !s.mayUse(t.Name) || t.Name == skillTool && t.Source == "builtin" && noSkills
 	})
-	for _, ext := range s.host.Extensions() {
-		if ext.Hooks.Offer != nil {
-			tools = ext.Hooks.Offer(s, tools)
+	proposed := Offer{Model: info, Tools: tools}
+	s.host.runAllHooks(ctx, "offer", func(m *mount) error {
+		if m.Hooks.Offer == nil {
+			return nil
 		}
-	}
+		return m.Hooks.Offer(ctx, s, &proposed)
+	})
+	tools = proposed.Tools
 	names := make([]string, len(tools))
 	for i, t := range tools {
 		names[i] = t.Name

@@ -77,21 +77,32 @@ func (h *Host) denies(ctx context.Context, call tool.Call) bool {
 }
 
 // permit returns nil if the call may run. It asks the user where the engine says to.
-func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call) *Denial {
+func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call, typed bool, question *Question) *Denial {
 	sc, mode := scopeOf(ctx), h.Mode(ctx)
 	if sc.readOnly && !t.ReadOnly {
 		return &Denial{Reason: "it is not read-only, and was called by a tool that is"}
 	}
-	if sc.typed {
+	if typed {
 		mode = permission.Bypass
 	}
 	engine := h.engine(ctx)
 	decision := engine.Judge(mode, call, t.ReadOnly || t.Delegates)
 	switch {
-	case decision.Effect == permission.Allow || forwards(sc.call, call) && decision.Effect == permission.Ask:
-		return nil
 	case decision.Effect == permission.Deny:
 		return &Denial{Reason: decision.Reason}
+	case question != nil:
+		// No rule would spare this question, so none is on offer.
+		decision.Reason, decision.Rules = question.Error(), nil
+	case decision.Effect == permission.Allow || forwards(sc.call, call):
+		return nil
+	default:
+		approved, veto := h.askHooks(ctx, call)
+		if veto != nil {
+			return &Denial{Reason: veto.Error()}
+		}
+		if approved {
+			return nil
+		}
 	}
 	ui := h.ui(sc)
 	if ui == nil {
@@ -99,6 +110,9 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call) *Deni
 		return &Denial{Reason: decision.Reason + ", and nobody is here to approve it" + stillAllowed(engine.Allow, call.Name), Rules: decision.Rules}
 	}
 	approval := Approval{Call: call, Subject: decision.Subject, Rules: decision.Rules}
+	if question != nil {
+		approval.Reason = question.Error()
+	}
 	if t.Preview != nil {
 		approval.Diff = t.Preview(ctx, call)
 	}

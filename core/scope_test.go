@@ -13,11 +13,14 @@ import (
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-func TestATypedCommandApprovesNoCallOfAnErrorHook(t *testing.T) {
+func TestATypedCommandApprovesNoCallOfAResultHook(t *testing.T) {
 	r := hosttest.New(t)
 	r.Must(r.Session.SetMode(permission.Default))
-	hook(r, "p", core.Hooks{ToolError: func(ctx context.Context, _ tool.Call, _ tool.Result) (string, error) {
-		return r.Call(ctx, tool.Call{Name: "bash", Args: []byte(`{"command":"touch x"}`), Caller: "plugin:p"}).Text, nil
+	hook(r, "p", core.Hooks{ToolResult: func(ctx context.Context, c tool.Call, result *tool.Result) error {
+		if c.Caller == tool.ByUser {
+			result.Text += r.Call(ctx, tool.Call{Name: "bash", Args: []byte(`{"command":"touch x"}`), Caller: "plugin:p"}).Text
+		}
+		return nil
 	}})
 	result, err := r.Session.Shell(t.Context(), "false")
 	r.Must(err)

@@ -15,6 +15,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/jsonl"
+	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/permission"
 )
 
@@ -31,7 +32,8 @@ type Session struct {
 	parent *Session
 	agent  *Agent
 	// root and dir are those of its tool calls.
-	root, dir string
+	root, dir  string
+	readHashes readhash.Table
 	// slot is held by whatever extends the conversation: a turn, a summary or a change of branch.
 	slot chan struct{}
 	// ending is held from just before a turn frees the slot until its last event is out. So the session
@@ -43,16 +45,20 @@ type Session struct {
 	tree *tree
 	log  *jsonl.Writer
 	// begun is false until there is more to store than settings, and no file exists until then.
-	begun  bool
-	closed bool
-	mode   permission.Mode
+	begun bool
+	// started says that the SessionStart hooks have run, and the SessionEnd hooks have not.
+	started bool
+	closed  bool
+	mode    permission.Mode
 	// toldMode is the mode that the model last heard of.
 	toldMode     permission.Mode
 	instructions *instructions
 	// interrupt ends what holds the slot. steerable says that this is a turn which will look at the queue again.
 	interrupt context.CancelCauseFunc
 	steerable bool
-	woken     []time.Time
+	// startNotes is what the SessionStart hooks returned, until a prompt carries it. The slot guards it.
+	startNotes []string
+	woken      []time.Time
 }
 
 // ID returns the session's ULID.
@@ -125,7 +131,7 @@ func (s *Session) appendLocked(e Entry) (string, error) {
 		e.Parent = s.tree.last()
 	}
 	if e.Type == MessageEntry {
-		e.Seen = s.host.builtin.TakeSeen(s.id)
+		e.Seen = s.readHashes.TakeUnsaved()
 	}
 	if err := s.put(e); err != nil {
 		return "", err
@@ -202,7 +208,7 @@ func (s *Session) recallFiles() {
 	for _, at := range s.tree.path {
 		maps.Copy(seen, s.tree.entries[at].Seen)
 	}
-	s.host.builtin.SetSeen(s.id, seen)
+	s.readHashes.Restore(seen)
 }
 
 // Fork opens a new session with a copy of the conversation and the settings, but for the title.
@@ -246,6 +252,7 @@ func (s *Session) Close() error {
 		case <-time.After(50 * time.Millisecond): // the next in line took the slot, or the turn is slow to end
 		}
 	}
+	s.end()
 	s.mu.Lock()
 	again := s.closed
 	var err error

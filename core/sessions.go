@@ -245,6 +245,5 @@ func (h *Host) dismiss(s *Session) {
 		h.active = nil
 	}
 	h.mu.Unlock()
-	h.builtin.Forget(s.id)
 	s.emit(context.Background(), event.SessionClosed, nil)
 }

@@ -56,7 +56,10 @@ func (s *Session) forgetInstructions() {
 }
 
 // SystemPrompt returns what the model would be told at the start of the next turn.
-func (s *Session) SystemPrompt(ctx context.Context) string { return s.systemPrompt(ctx, s.makeOffer()) }
+func (s *Session) SystemPrompt(ctx context.Context) string {
+	info, _ := s.host.model(s.modelName()) // with no model set up, it is the prompt for an unknown one
+	return s.systemPrompt(ctx, s.makeOffer(ctx, info))
+}
 
 func (s *Session) systemPrompt(ctx context.Context, o offer) string {
 	read := s.readInstructions(ctx)

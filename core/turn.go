@@ -49,11 +49,11 @@ type turn struct {
 	offer  offer
 	// What is tried only once or twice in a turn.
 	misfits       int
-	reviewed      bool
+	reviews       int
 	cannotCompact bool
 	// summarised is the size in tokens that the last summary left.
 	summarised int
-	rut        rut
+	loops      loopDetector
 
 	resultMu sync.Mutex
 	result   Result
@@ -86,7 +86,7 @@ func (s *Session) runTurn(ctx context.Context, in Input, woken bool) (*Result, e
 	} else {
 		sc.call, sc.depth, sc.readOnly = nil, 0, false
 	}
-	sc.turn, sc.typed, sc.starting = t, false, false
+	sc.turn, sc.starting = t, false
 	ctx = sc.in(ctx)
 
 	if !in.hasContent() {
@@ -156,12 +156,12 @@ func (t *turn) perform(ctx context.Context) error {
 	if err := bug.Run("kcode", func() error { return t.prepare(ctx) }); err != nil {
 		return err
 	}
-	announce(ctx, t.Session, "turn start", func(h *Hooks) func(context.Context, *Session) error { return h.TurnStart })
+	announce(ctx, t.Session, "turn start", func(h *Hooks) sessionHook { return h.TurnStart })
 	err := t.storePrompt(ctx)
 	if err == nil {
 		err = bug.Run("kcode", func() error { return t.loop(ctx) })
 	}
-	announce(context.WithoutCancel(ctx), t.Session, "turn end", func(h *Hooks) func(context.Context, *Session) error { return h.TurnEnd })
+	announce(context.WithoutCancel(ctx), t.Session, "turn end", func(h *Hooks) sessionHook { return h.TurnEnd })
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return cmp.Or(err, t.log.Sync())
@@ -182,12 +182,15 @@ func (t *turn) prepare(ctx context.Context) error {
 	if t.agent != nil && t.in.MaxRounds == 0 {
 		t.in.MaxRounds = t.agent.MaxRounds
 	}
+	for _, text := range t.start(ctx) {
+		t.startNotes = append(t.startNotes, note(text))
+	}
 	if t.in.hasContent() {
 		if err := t.transform(ctx, &t.in); err != nil {
 			return err
 		}
 	}
-	t.offer = t.makeOffer()
+	t.offer = t.makeOffer(ctx, info)
 	t.system = t.systemPrompt(ctx, t.offer)
 	return setupError(t.askForJSON())
 }
@@ -198,6 +201,8 @@ func (t *turn) storePrompt(ctx context.Context) error {
 	if !t.in.hasContent() {
 		return t.deliver(ctx, promptKind)
 	}
+	t.in.Context = append(t.in.Context, t.startNotes...)
+	t.startNotes = nil
 	if err := t.deliver(ctx, ""); err != nil {
 		return err
 	}

@@ -246,7 +246,12 @@ func TestHooksEndAndExtendATurn(t *testing.T) {
 		}
 	}
 	r := hosttest.New(t)
-	hook(r, "judge", core.Hooks{Review: func(context.Context, *core.Session) (string, error) { return "look again", nil }})
+	hook(r, "judge", core.Hooks{Review: func(_ context.Context, _ *core.Session, review core.Review) (string, error) {
+		if review.Number > 1 {
+			return "", nil
+		}
+		return "look again", nil
+	}})
 	if rounds := r.Say("go").Rounds; rounds != 2 {
 		t.Errorf("a review that always objects gave %d rounds", rounds)
 	}

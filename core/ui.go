@@ -23,6 +23,8 @@ type Approval struct {
 	Call tool.Call
 	// Subject is the command, path or URL, if the tool has one.
 	Subject string
+	// Reason is set when a gate asks, and says who and why.
+	Reason string
 	// Diff is a unified diff of what would change, if that is known.
 	Diff string
 	// Rules are what [Always] would save. With none, it is not on offer.
@@ -62,8 +64,8 @@ type Dialog struct {
 	Selected int
 	// Text is the text to start from; Placeholder is only a hint.
 	Text, Placeholder string
-	// Grave marks a [Confirm] that lets something run. Like an [Approval], it takes no stray key for a yes.
-	Grave bool
+	// Dangerous marks a [Confirm] that lets something run. Like an [Approval], it takes no stray key for a yes.
+	Dangerous bool
 }
 
 // Item is one choice.

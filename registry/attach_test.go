@@ -50,7 +50,7 @@ func TestInstallingFromASessionNeedsNoRestart(t *testing.T) {
 	w.fails(errOf(submit("/plugins install "+w.ref+" --yes")), "use /plugins install REF")
 	w.fails(errOf(s.Submit(w.ctx, core.Input{Text: "/plugins install " + w.ref, Unattended: true})), "nobody can be asked")
 	w.equal(must(submit("/plugins install "+w.ref)).Output.Text, "- `notes 0.1.0: declined (user)`")
-	if d := user.seen[0]; live() || !d.Grave || !strings.Contains(d.Message, "  about     Notes") || strings.Contains(d.Message, "\x1b") || strings.Contains(d.Message, "\n  signed verified") {
+	if d := user.seen[0]; live() || !d.Dangerous || !strings.Contains(d.Message, "  about     Notes") || strings.Contains(d.Message, "\x1b") || strings.Contains(d.Message, "\n  signed verified") {
 		t.Errorf("live: %v, dialog: %+v", live(), d)
 	}
 	user.answer = nil

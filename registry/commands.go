@@ -83,7 +83,7 @@ func (cs *commands) review(ctx context.Context, p *Proposal) (bool, error) {
 	if !cs.host.Attended(ctx) {
 		return false, fmt.Errorf("plugin %q needs your consent, and nobody can be asked here; run `kcode plugins install` or `update` with --yes", p.Name)
 	}
-	_, err := cs.host.Ask(ctx, core.Dialog{Kind: core.Confirm, Grave: true, Title: p.Question(), Message: strings.TrimSpace(p.String())})
+	_, err := cs.host.Ask(ctx, core.Dialog{Kind: core.Confirm, Dangerous: true, Title: p.Question(), Message: strings.TrimSpace(p.String())})
 	if errors.Is(err, core.ErrCancelled) {
 		return false, nil
 	}

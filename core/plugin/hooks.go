@@ -158,7 +158,7 @@ func (c *call) intercept(point string, fn funcRef) error {
 		case pointContinue:
 			hooks.Continue = g.interceptContinue
 		case pointToolError:
-			hooks.ToolError = g.interceptToolError
+			hooks.ToolResult = g.interceptToolError
 		}
 	})
 }
@@ -182,7 +182,10 @@ func (g *guest) interceptContinue(ctx context.Context, _ *core.Session, r core.R
 	}, nothingToRewrite)
 }
 
-func (g *guest) interceptToolError(ctx context.Context, call tool.Call, result tool.Result) (string, error) {
+func (g *guest) interceptToolError(ctx context.Context, call tool.Call, result *tool.Result) error {
+	if result.Denied || !result.Failed() || ctx.Err() != nil {
+		return nil
+	}
 	type hinted struct {
 		Hint string `json:"hint,omitempty"`
 	}
@@ -192,8 +195,8 @@ func (g *guest) interceptToolError(ctx context.Context, call tool.Call, result t
 		hinted
 	}{callPayload: callPayload{call.Name, call.Args, call.Caller}, Message: clip(result.Text)}
 	err := g.chain(ctx, pointToolError, func() any { return payload }, func(v verdict) error { return decode(v.Rewrite, &payload.hinted) })
-	if _, vetoed := errors.AsType[*core.Veto](err); vetoed {
-		err = nil // the call is over, and other plugins' hints still count
+	if hint := clip(payload.Hint); hint != "" && !strings.Contains(result.Text, hint) {
+		result.Text += "\n\nHint: " + hint
 	}
-	return clip(payload.Hint), err
+	return err
 }

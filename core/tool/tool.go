@@ -30,6 +30,9 @@ type Tool struct {
 	Parallel bool `json:"-"`
 	// Hints are unverified claims about the tool, such as MCP's annotations. They grant nothing.
 	Hints json.RawMessage `json:"hints,omitempty"`
+	// Effects, if set, says what a call with valid arguments would read, write, run or fetch.
+	// It must change nothing, and its error fails the call.
+	Effects func(call Call) ([]Effect, error) `json:"-"`
 	// Preview, if set, returns a unified diff of what a call would change, for the user to approve.
 	Preview func(ctx context.Context, call Call) string `json:"-"`
 	// Run does the work, and must be safe for concurrent use. An error is reported to the caller as
@@ -63,6 +66,12 @@ type Call struct {
 	// Hidden reports whether the file at an absolute, resolved path must stay out of every result.
 	// It may be nil; see [Call.Hides].
 	Hidden func(path string) bool
+	// Effects is what [Tool.Effects] declared for these arguments. It is nil for a tool that declares nothing.
+	Effects []Effect
+	// OnChange hears of each change to a file before it is made. It may be nil; see [Call.BeforeChange].
+	OnChange func(path string) error
+	// ReadHashes is what the caller has seen of files in this session.
+	ReadHashes ReadHashes
 }
 
 // Progress reports output to whoever watches the call.
@@ -74,6 +83,15 @@ func (c Call) Progress(text string) {
 
 // Hides reports whether the file at an absolute, resolved path must stay out of the result.
 func (c Call) Hides(path string) bool { return c.Hidden != nil && c.Hidden(path) }
+
+// BeforeChange must be called before the file or folder at an absolute, resolved path is made, changed,
+// moved or removed, so that undo can keep a copy. After an error the change must not be made.
+func (c Call) BeforeChange(path string) error {
+	if c.OnChange == nil {
+		return nil
+	}
+	return c.OnChange(path)
+}
 
 // Result is what a call gave.
 type Result struct {
@@ -90,7 +108,14 @@ type Result struct {
 	Diff string `json:"diff,omitempty"`
 	// Denied marks an error that a gate or the permission engine gave: the tool did not run.
 	Denied bool `json:"denied,omitempty"`
+	// ExitCode is that of the command which the call ran. A command that fails is no error of the tool.
+	ExitCode int `json:"-"`
+	// Changes lists the files that the call is known to have changed.
+	Changes []Change `json:"-"`
 }
+
+// Failed reports whether the result is an error, or that of a command which exited non-zero.
+func (r Result) Failed() bool { return r.IsError || r.ExitCode != 0 }
 
 // MaxText is the most of a [Result.Text], in bytes, that reaches the model. The host saves a longer
 // one to a file, and gives the model its start, its end and the file's name.

@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// maxImage is 5 MB once it is encoded for a request.
-	maxImage     = 5 << 20 * 3 / 4
+	// MaxImage is 5 MB once it is encoded for a request.
+	MaxImage     = 5 << 20 * 3 / 4
 	maxImageSide = 8000
 )
 
-// imageType returns the media type of data that starts like an image which models take, or "".
+// ImageType returns the media type of data that starts like an image which models take, or "".
 // A file's name is not to be believed.
-func imageType(start []byte) string {
+func ImageType(start []byte) string {
 	switch mediaType := http.DetectContentType(start); mediaType {
 	case "image/png", "image/jpeg", "image/gif", "image/webp":
 		return mediaType
@@ -31,12 +31,12 @@ func imageType(start []byte) string {
 	return ""
 }
 
-// imageResult refuses what a service would, since one bad image makes every later request fail.
-func imageResult(name string, data []byte, structured any) (tool.Result, error) {
-	if len(data) > maxImage {
+// ImageResult refuses what a service would, since one bad image makes every later request fail.
+func ImageResult(name string, data []byte, structured any) (tool.Result, error) {
+	if len(data) > MaxImage {
 		return tool.Result{}, fmt.Errorf("%s is an image of more than 3.75 MB; make a smaller copy and read that", name)
 	}
-	mediaType := imageType(data)
+	mediaType := ImageType(data)
 	size, _, err := image.DecodeConfig(bytes.NewReader(data))
 	switch {
 	case err != nil:
@@ -44,7 +44,7 @@ func imageResult(name string, data []byte, structured any) (tool.Result, error) 
 	case max(size.Width, size.Height) > maxImageSide:
 		return tool.Result{}, fmt.Errorf("%s is %dx%d, past the limit of %d pixels a side; make a smaller copy and read that", name, size.Width, size.Height, maxImageSide)
 	}
-	res, err := result(fmt.Sprintf("%s (%s, %dx%d)", name, mediaType, size.Width, size.Height), structured)
+	res, err := Result(fmt.Sprintf("%s (%s, %dx%d)", name, mediaType, size.Width, size.Height), structured)
 	res.Images = []model.Image{{MediaType: mediaType, Data: data}}
 	return res, err
 }

@@ -31,7 +31,7 @@ type modal struct {
 
 // grave returns the dialog if it decides what may run.
 func (d *modal) grave() *dialog.Choice {
-	if c, ok := d.Dialog.(*dialog.Choice); ok && c.Grave {
+	if c, ok := d.Dialog.(*dialog.Choice); ok && c.Dangerous {
 		return c
 	}
 	return nil
@@ -157,7 +157,7 @@ func (f frontEnd) Ask(ctx context.Context, d core.Dialog) (core.Answer, error) {
 			return &modal{Dialog: dialog.NewPicker(frame, d.Items, d.Selected)}
 		case core.Confirm:
 			confirm := dialog.NewConfirm(frame)
-			confirm.Grave = d.Grave
+			confirm.Dangerous = d.Dangerous
 			return &modal{Dialog: confirm}
 		}
 		return &modal{Dialog: dialog.NewPrompt(frame, d.Kind, d.Text, d.Placeholder), secret: d.Kind == core.Secret}

@@ -46,8 +46,8 @@ func NewTrust(root string, changes []project.Change, terminal Terminal) *Trust {
 			{Answer: keymap.Always, Label: "Trust until they change"},
 			{Answer: keymap.No, Label: "Go on without them"},
 		},
-		Hints: styled.Hints(keys.Label(keymap.Cancel), "quit"),
-		Grave: true, Waiting: true,
+		Hints:     styled.Hints(keys.Label(keymap.Cancel), "quit"),
+		Dangerous: true, Waiting: true,
 	}}
 }
 

@@ -42,11 +42,11 @@ func NewApproval(keys *keymap.Map, a core.Approval, subagent string) *Choice {
 		options = []Option{options[0], {keymap.Always, "Always allow", rules}, options[1]}
 	}
 	return &Choice{
-		Frame:   Frame{Keys: keys, Title: who + " wants to run " + a.Call.Name},
-		Body:    body,
-		Options: options,
-		Hints:   styled.Hints(keys.Label(keymap.Interrupt), "refuse", keys.Label(keymap.Cancel), "stop the turn"),
-		Grave:   true,
+		Frame:     Frame{Keys: keys, Title: who + " wants to run " + a.Call.Name},
+		Body:      body,
+		Options:   options,
+		Hints:     styled.Hints(keys.Label(keymap.Interrupt), "refuse", keys.Label(keymap.Cancel), "stop the turn"),
+		Dangerous: true,
 	}
 }
 

@@ -24,8 +24,8 @@ type Choice struct {
 	Options []Option
 	// Hints replaces the hint at the key that cancels.
 	Hints styled.Line
-	// Grave draws the box as a warning, and keeps Enter from choosing the first option.
-	Grave bool
+	// Dangerous draws the box as a warning, and keeps Enter from choosing the first option.
+	Dangerous bool
 	// Waiting greys the options, while keys are not yet taken as answers.
 	Waiting bool
 
@@ -72,7 +72,7 @@ func (c *Choice) Update(key keymap.Key) *Result {
 		return &Result{Cancelled: true}
 	case c.offers(key.Answer):
 		return &Result{Answer: key.Answer}
-	case key.Action == keymap.Submit && !c.Grave:
+	case key.Action == keymap.Submit && !c.Dangerous:
 		return &Result{Answer: c.Options[0].Answer}
 	}
 	c.top = max(min(c.top+c.scrolling(key.Action), len(c.lines)-c.page), 0)
@@ -107,7 +107,7 @@ func (c *Choice) options(width int) []styled.Line {
 func (c *Choice) paragraphs(width int) (lines []styled.Line) {
 	for line := range strings.Lines(strings.TrimRight(c.Message, "\n ")) {
 		var style styled.Style
-		if c.Grave && strings.HasPrefix(strings.TrimSpace(line), "! ") {
+		if c.Dangerous && strings.HasPrefix(strings.TrimSpace(line), "! ") {
 			style.FG = styled.Warning
 		}
 		rows := styled.Paragraphs(line, style, width)
@@ -155,7 +155,7 @@ func (c *Choice) View(width, height int) ([]styled.Line, *image.Point) {
 		where := fmt.Sprintf("↑↓ lines %d–%d of %d", c.top+1, c.top+c.page, len(c.lines))
 		note = styled.Join(styled.Faint.Span(" · "), styled.Line{styled.Warning.Span(where)}, note)
 	}
-	if c.Grave {
+	if c.Dangerous {
 		border = styled.Warning
 	}
 	return c.box(slices.Concat(c.lines[c.top:c.top+c.page], options), width, border, note), nil

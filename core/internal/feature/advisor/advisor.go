@@ -64,7 +64,10 @@ func advise(ctx context.Context, call tool.Call, args struct{ Question string })
 
 type judge func(context.Context, *core.Session) (string, error)
 
-func (diff judge) review(ctx context.Context, s *core.Session) (string, error) {
+func (diff judge) review(ctx context.Context, s *core.Session, r core.Review) (string, error) {
+	if r.Number > 1 {
+		return "", nil // the judge speaks once in a turn
+	}
 	changes, err := diff(ctx, s)
 	if err != nil || changes == "" {
 		return "", err

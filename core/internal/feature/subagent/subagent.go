@@ -62,19 +62,21 @@ func Attach(h *core.Host) {
 }
 
 // offer names the kinds, which change with the mounted content, and keeps the tool from a child that is too deep to use it.
-func (m *manager) offer(s *core.Session, tools []tool.Tool) []tool.Tool {
+func (m *manager) offer(_ context.Context, s *core.Session, offer *core.Offer) error {
+	tools := offer.Tools
 	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == toolName })
 	if i < 0 {
-		return tools
+		return nil
 	}
 	if m.depthOf(s) >= maxDepth {
-		return slices.Delete(tools, i, i+1)
+		offer.Tools = slices.Delete(tools, i, i+1)
+		return nil
 	}
 	tools[i].Description += " Kinds:"
 	for _, a := range m.host.Agents() {
 		tools[i].Description += fmt.Sprintf("\n%s: %s", a.Name, plain.Clip(a.Description, 400))
 	}
-	return tools
+	return nil
 }
 
 func (m *manager) kind(name string) (*core.Agent, error) {

@@ -1,7 +1,6 @@
-package builtin
+package files
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -17,9 +16,6 @@ import (
 const (
 	// maxFile is the largest file that is held in memory, to be edited or replaced.
 	maxFile = 64 << 20
-	// sniff is how much of a file's start decides whether it is text.
-	sniff = 8000
-	bom   = "\xef\xbb\xbf"
 )
 
 // target is the file that a call names.
@@ -126,15 +122,4 @@ func (t target) save(content string, old fs.FileInfo) error {
 		os.Remove(file.Name())
 	}
 	return err
-}
-
-// notText says what a file is, given its start, unless it is text that the tools can handle.
-func notText(start []byte) string {
-	switch {
-	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
-		return "UTF-16 text; use bash and iconv"
-	case bytes.IndexByte(start[:min(len(start), sniff)], 0) >= 0:
-		return "a binary file; use bash"
-	}
-	return ""
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package builtin
+package shell
 
 import (
 	"context"
@@ -28,34 +28,34 @@ func outcomeOf(t testing.TB, structured []byte) (outcome bashResult) {
 
 // lifeline makes the named pipe "line". The result waits until every process that opened it is gone.
 func (b *bench) lifeline() (awaitEnd func()) {
-	b.must(syscall.Mkfifo(b.path("line"), 0o600))
-	line, err := os.OpenFile(b.path("line"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	b.must(err)
+	b.Must(syscall.Mkfifo(b.Path("line"), 0o600))
+	line, err := os.OpenFile(b.Path("line"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	b.Must(err)
 	return func() {
 		b.Helper()
 		defer line.Close()
 		_ = line.SetDeadline(time.Now().Add(30 * time.Second))
 		_, err := io.ReadAll(line)
-		b.must(err)
+		b.Must(err)
 	}
 }
 
 func TestBashResult(t *testing.T) {
 	b := newBench(t)
-	res := b.ok("bash", args{"command": `printf out; printf err >&2; cat; exit 3`}, "out", "err", "\n[exit code 3]")
+	res := b.OK("bash", args{"command": `printf out; printf err >&2; cat; exit 3`}, "out", "err", "\n[exit code 3]")
 	if got := outcomeOf(t, res.Structured); got != (bashResult{3, "out", "err", ""}) {
 		t.Errorf("got %+v", got)
 	}
-	b.gives("bash", args{"command": "pwd"}, b.call.Dir+"\n")
-	b.gives("bash", args{"command": "true"}, "[no output]")
-	b.gives("bash", args{"command": `printf 'a\377b'`}, "a?b")
-	b.gives("bash", args{"command": `printf '\033[31mred\033[0m\r\n'`}, "red\n")
-	b.ok("bash", args{"command": "-x"}, "not found")
-	b.fails("bash", args{"command": " "}, "empty")
-	b.fails("bash", args{"command": "true", "timeout_seconds": -1}, "timeout_seconds")
-	b.fails("bash", args{"command": strings.Repeat(" :", 4<<20)}, "fs_write")
-	b.call.Dir = b.path("gone")
-	b.fails("bash", args{"command": "true"}, "working directory")
+	b.Gives("bash", args{"command": "pwd"}, b.Call.Dir+"\n")
+	b.Gives("bash", args{"command": "true"}, "[no output]")
+	b.Gives("bash", args{"command": `printf 'a\377b'`}, "a?b")
+	b.Gives("bash", args{"command": `printf '\033[31mred\033[0m\r\n'`}, "red\n")
+	b.OK("bash", args{"command": "-x"}, "not found")
+	b.Fails("bash", args{"command": " "}, "empty")
+	b.Fails("bash", args{"command": "true", "timeout_seconds": -1}, "timeout_seconds")
+	b.Fails("bash", args{"command": strings.Repeat(" :", 4<<20)}, "fs_write")
+	b.Call.Dir = b.Path("gone")
+	b.Fails("bash", args{"command": "true"}, "working directory")
 	if len(b.jobs.all) != 0 {
 		t.Errorf("%d commands are still tracked", len(b.jobs.all))
 	}
@@ -64,20 +64,20 @@ func TestBashResult(t *testing.T) {
 func TestAChildDoesNotHoldTheCallOpenOrOutliveTheHost(t *testing.T) {
 	b := newBench(t)
 	awaitEnd := b.lifeline()
-	b.ok("bash", args{"command": "exec 3>line; sleep 600 & echo ok"}, "ok\n", "job1")
-	b.ok("bash", args{"command": "exec 3>line; sleep 600 >/dev/null 2>&1 &"}, "job2")
+	b.OK("bash", args{"command": "exec 3>line; sleep 600 & echo ok"}, "ok\n", "job1")
+	b.OK("bash", args{"command": "exec 3>line; sleep 600 >/dev/null 2>&1 &"}, "job2")
 	if jobs := b.Jobs(); len(jobs) != 2 || !jobs[0].Running || !jobs[1].Running {
 		t.Errorf("got %+v", jobs)
 	}
 	b.Close()
 	awaitEnd()
-	b.fails("bash", args{"command": "true"}, "shutting down")
+	b.Fails("bash", args{"command": "true"}, "shutting down")
 }
 
 func TestATimeoutEndsTheWholeGroup(t *testing.T) {
 	b := newBench(t)
 	awaitEnd := b.lifeline()
-	b.fails("bash", args{"command": "exec 3>line; sleep 600 | cat", "timeout_seconds": 1}, "timed out after 1s")
+	b.Fails("bash", args{"command": "exec 3>line; sleep 600 | cat", "timeout_seconds": 1}, "timed out after 1s")
 	awaitEnd()
 }
 
@@ -86,7 +86,7 @@ func TestOutputStreamsAndCancellingKills(t *testing.T) {
 	awaitEnd := b.lifeline()
 	ctx, cancel := context.WithCancel(t.Context())
 	var shown string
-	b.call.OnProgress = func(text string) {
+	b.Call.OnProgress = func(text string) {
 		shown += text
 		if !utf8.ValidString(text) {
 			t.Errorf("a character was split: %q", text)
@@ -95,7 +95,7 @@ func TestOutputStreamsAndCancellingKills(t *testing.T) {
 			cancel()
 		}
 	}
-	bash, call := b.prepare("bash", args{"command": `exec 3>line; printf 'caf\303'; sleep 0.05; printf '\251'; sleep 600 | cat`})
+	bash, call := b.Prepare("bash", args{"command": `exec 3>line; printf 'caf\303'; sleep 0.05; printf '\251'; sleep 600 | cat`})
 	if res, err := bash.Run(ctx, call); err != nil || !res.IsError || !strings.HasPrefix(res.Text, "café\n[interrupted") {
 		t.Errorf("got %+v, %v", res, err)
 	}
@@ -104,17 +104,17 @@ func TestOutputStreamsAndCancellingKills(t *testing.T) {
 
 func TestNothingWaitsForAPerson(t *testing.T) {
 	b := newBench(t)
-	b.ok("bash", args{"command": "git init -q && git -c user.name=a -c user.email=a@a.test commit --allow-empty"}, "empty commit message", "exit code 1")
-	b.ok("bash", args{"command": "read answer < /dev/tty"}, "/dev/tty", "exit code 1")
-	b.ok("bash", args{"command": "$EDITOR file"}, "exit code 1")
+	b.OK("bash", args{"command": "git init -q && git -c user.name=a -c user.email=a@a.test commit --allow-empty"}, "empty commit message", "exit code 1")
+	b.OK("bash", args{"command": "read answer < /dev/tty"}, "/dev/tty", "exit code 1")
+	b.OK("bash", args{"command": "$EDITOR file"}, "exit code 1")
 }
 
 func TestAFloodTakesLittleMemory(t *testing.T) {
 	b := newBench(t)
-	b.call.OnProgress = func(string) {}
+	b.Call.OnProgress = func(string) {}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	res := b.ok("bash", args{"command": "echo first; yes | head -c 200000000; echo last"}, "first\ny\n", "of 200000011 bytes left out", "y\nlast\n")
+	res := b.OK("bash", args{"command": "echo first; yes | head -c 200000000; echo last"}, "first\ny\n", "of 200000011 bytes left out", "y\nlast\n")
 	runtime.ReadMemStats(&after)
 	if grown := int64(after.HeapSys) - int64(before.HeapSys); grown > 64<<20 {
 		t.Errorf("the heap grew by %d MB", grown>>20)
@@ -128,18 +128,18 @@ func TestAFloodTakesLittleMemory(t *testing.T) {
 
 func TestJobs(t *testing.T) {
 	b := newBench(t)
-	b.fails("job", args{"id": "job1", "action": "read"}, "none has been started")
-	b.ok("bash", args{"command": "echo one; exit 2", "background": true}, "job1")
-	b.gives("job", args{"id": "job1", "action": "read", "wait_seconds": 60}, "one\n[job1 ended with exit code 2]")
-	b.gives("job", args{"id": "1", "action": "read"}, "[job1 ended with exit code 2; no new output]")
+	b.Fails("job", args{"id": "job1", "action": "read"}, "none has been started")
+	b.OK("bash", args{"command": "echo one; exit 2", "background": true}, "job1")
+	b.Gives("job", args{"id": "job1", "action": "read", "wait_seconds": 60}, "one\n[job1 ended with exit code 2]")
+	b.Gives("job", args{"id": "1", "action": "read"}, "[job1 ended with exit code 2; no new output]")
 
-	b.ok("bash", args{"command": "sleep 600", "background": true}, "job2")
-	b.ok("job", args{"id": "job2", "action": "read"}, "is running")
-	b.ok("job", args{"id": "job2", "action": "stop"}, "ended")
-	b.fails("job", args{"id": "job9", "action": "stop"}, `job2 "sleep 600"`)
+	b.OK("bash", args{"command": "sleep 600", "background": true}, "job2")
+	b.OK("job", args{"id": "job2", "action": "read"}, "is running")
+	b.OK("job", args{"id": "job2", "action": "stop"}, "ended")
+	b.Fails("job", args{"id": "job9", "action": "stop"}, `job2 "sleep 600"`)
 
-	b.ok("bash", args{"command": "sleep 600", "background": true, "timeout_seconds": 0.05}, "job3")
-	b.ok("job", args{"id": "job3", "action": "read", "wait_seconds": 60}, "ended")
+	b.OK("bash", args{"command": "sleep 600", "background": true, "timeout_seconds": 0.05}, "job3")
+	b.OK("job", args{"id": "job3", "action": "read", "wait_seconds": 60}, "ended")
 	if b.StopJob("job3") != nil || b.StopJob("job9") == nil {
 		t.Error("StopJob must accept an ended job, and refuse an unknown one")
 	}
@@ -148,11 +148,11 @@ func TestJobs(t *testing.T) {
 // BenchmarkBash sets a trivial call beside the cost of starting the shell at all.
 func BenchmarkBash(b *testing.B) {
 	w := newBench(b)
-	bash, call := w.prepare("bash", args{"command": "echo ok"})
+	bash, call := w.Prepare("bash", args{"command": "echo ok"})
 	b.Run("kcode", func(b *testing.B) {
 		for b.Loop() {
 			_, err := bash.Run(b.Context(), call)
-			w.must(err)
+			w.Must(err)
 		}
 	})
 	b.Run("exec", func(b *testing.B) {
@@ -160,7 +160,7 @@ func BenchmarkBash(b *testing.B) {
 			cmd := exec.Command("bash", "-c", "echo ok")
 			cmd.Env = unattended(w.options.Environ())
 			_, err := cmd.Output()
-			w.must(err)
+			w.Must(err)
 		}
 	})
 }
@@ -170,12 +170,12 @@ func BenchmarkFlood(b *testing.B) {
 	for _, size := range []string{"10000000", "1000000000"} {
 		b.Run(size, func(b *testing.B) {
 			w := newBench(b)
-			w.call.OnProgress = func(string) {}
-			bash, call := w.prepare("bash", args{"command": "yes | head -c " + size})
+			w.Call.OnProgress = func(string) {}
+			bash, call := w.Prepare("bash", args{"command": "yes | head -c " + size})
 			b.ReportAllocs()
 			for b.Loop() {
 				_, err := bash.Run(b.Context(), call)
-				w.must(err)
+				w.Must(err)
 			}
 			var stats runtime.MemStats
 			runtime.ReadMemStats(&stats)

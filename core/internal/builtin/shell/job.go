@@ -1,4 +1,4 @@
-package builtin
+package shell
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -176,7 +177,7 @@ func (s *Set) jobTool() tool.Tool {
 	return tool.Tool{
 		Name:        "job",
 		Description: "Read the new output of a background command, or stop it. wait_seconds first waits up to that long for it to end.",
-		Schema:      object(`"id":{"type":"string"},"action":{"type":"string","enum":["read","stop"]},"wait_seconds":{"type":"number"}`, "id", "action"),
+		Schema:      builtin.Object(`"id":{"type":"string"},"action":{"type":"string","enum":["read","stop"]},"wait_seconds":{"type":"number"}`, "id", "action"),
 		Run:         tool.Func(s.job),
 	}
 }
@@ -204,7 +205,7 @@ func (s *Set) job(ctx context.Context, _ tool.Call, args jobArgs) (tool.Result, 
 	if text == "" {
 		note += "; no new output"
 	}
-	return result(withNote(text, note), struct {
+	return builtin.Result(builtin.WithNote(text, note), struct {
 		Job
 		Output string `json:"output"`
 	}{state, text})

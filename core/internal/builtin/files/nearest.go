@@ -1,4 +1,4 @@
-package builtin
+package files
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/spill"
 )
 
@@ -14,10 +15,10 @@ const maxNearestLines, maxNearestLine = 40, 500
 
 // miss explains that old is not in text, and shows what comes nearest.
 func miss(text, old string) error {
-	if what := notText([]byte(text[:min(len(text), sniff)])); what != "" {
+	if what := builtin.NotText([]byte(text[:min(len(text), builtin.Sniff)])); what != "" {
 		return errors.New("it is " + what)
 	}
-	lines := strings.Split(strings.TrimSuffix(strings.TrimPrefix(text, bom), "\n"), "\n")
+	lines := strings.Split(strings.TrimSuffix(strings.TrimPrefix(text, builtin.BOM), "\n"), "\n")
 	wanted := strings.Split(strings.TrimSuffix(old, "\n"), "\n")
 	start, found := nearest(lines, wanted)
 	if !found {

@@ -1,4 +1,4 @@
-package builtin
+package files
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/ignore"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/tool"
@@ -33,9 +34,10 @@ func (s *Set) listTool() tool.Tool {
 	return tool.Tool{
 		Name:         "fs_list",
 		Description:  "List one folder (default: the working directory), without git-ignored entries.",
-		Schema:       object(`"path":{"type":"string"}`),
-		OutputSchema: object(listingSchema, "paths", "total"),
+		Schema:       builtin.Object(`"path":{"type":"string"}`),
+		OutputSchema: builtin.Object(listingSchema, "paths", "total"),
 		ReadOnly:     true,
+		Effects:      s.pathEffect(tool.Read),
 		Run:          tool.Func(s.list),
 	}
 }
@@ -44,9 +46,10 @@ func (s *Set) globTool() tool.Tool {
 	return tool.Tool{
 		Name:         "glob",
 		Description:  "Find files under path by a pattern such as src/**/*.{ts,tsx}; one without / matches names at any depth. Skips git-ignored files.",
-		Schema:       object(`"pattern":{"type":"string"},"path":{"type":"string"}`, "pattern"),
-		OutputSchema: object(listingSchema, "paths", "total"),
+		Schema:       builtin.Object(`"pattern":{"type":"string"},"path":{"type":"string"}`, "pattern"),
+		OutputSchema: builtin.Object(listingSchema, "paths", "total"),
 		ReadOnly:     true,
+		Effects:      s.pathEffect(tool.Read),
 		Run:          tool.Func(s.glob),
 	}
 }
@@ -98,7 +101,7 @@ type listing struct {
 
 func (l *listing) add(name string) {
 	l.Total++
-	if l.Total == len(l.Paths)+1 && l.Total <= maxPaths && l.text.Len()+len(name) < maxText {
+	if l.Total == len(l.Paths)+1 && l.Total <= maxPaths && l.text.Len()+len(name) < builtin.MaxText {
 		l.Paths = append(l.Paths, name)
 		l.text.WriteString(oneLine(name) + "\n")
 	}
@@ -109,9 +112,9 @@ func (l *listing) result(none string) (tool.Result, error) {
 	if l.Total == 0 {
 		text, l.Paths = "["+none+"]", []string{}
 	} else if l.Total > len(l.Paths) {
-		text = withNote(text, fmt.Sprintf("the first %d of %d; use glob with a narrower pattern or path", len(l.Paths), l.Total))
+		text = builtin.WithNote(text, fmt.Sprintf("the first %d of %d; use glob with a narrower pattern or path", len(l.Paths), l.Total))
 	}
-	return result(text, l)
+	return builtin.Result(text, l)
 }
 
 // oneLine quotes a name that would otherwise break a line of results.

@@ -1,10 +1,12 @@
-package builtin
+// Package todo holds the tool with which the model shows its plan.
+package todo
 
 import (
 	"context"
 	"fmt"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -17,10 +19,10 @@ type todoList struct {
 	} `json:"items"`
 }
 
-// todoTool keeps no state: the list lives in the conversation, and so survives a resume.
-func todoTool() tool.Tool {
-	item := object(`"text":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","done"]}`, "text")
-	schema := object(`"items":{"type":"array","items":`+string(item)+`}`, "items")
+// Tool returns the tool. It keeps no state: the list lives in the conversation, and so survives a resume.
+func Tool() tool.Tool {
+	item := builtin.Object(`"text":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","done"]}`, "text")
+	schema := builtin.Object(`"items":{"type":"array","items":`+string(item)+`}`, "items")
 	return tool.Tool{
 		Name:         "todo",
 		Description:  "Show the user your plan for a task of several steps. Send the whole list each time, and update it as you go.",
@@ -53,5 +55,5 @@ func todo(_ context.Context, _ tool.Call, list todoList) (tool.Result, error) {
 		}
 		fmt.Fprintf(&text, "[%s] %s\n", mark, item.Text)
 	}
-	return result(fmt.Sprintf("%s%d of %d done.", &text, done, len(list.Items)), list)
+	return builtin.Result(fmt.Sprintf("%s%d of %d done.", &text, done, len(list.Items)), list)
 }

@@ -1,4 +1,4 @@
-package builtin
+package files
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -35,7 +36,7 @@ func (c change) diff() string {
 	}
 	diff := udiff.Unified(from, to, c.before, c.after)
 	if len(diff) > maxDiff {
-		diff = withNote(diff[:strings.LastIndexByte(diff[:maxDiff], '\n')+1], "the rest of the diff is too long to show")
+		diff = builtin.WithNote(diff[:strings.LastIndexByte(diff[:maxDiff], '\n')+1], "the rest of the diff is too long to show")
 	}
 	return strings.ToValidUTF8(diff, "\uFFFD")
 }
@@ -61,22 +62,29 @@ func changing[Args any](s *Set, t tool.Tool, plan func(tool.Call, Args) (change,
 		}
 		return s.apply(call, c)
 	})
-	t.OutputSchema = object(`"path":{"type":"string"},"created":{"type":"boolean"}`, "path", "created")
+	t.Effects = s.pathEffect(tool.Write)
+	t.OutputSchema = builtin.Object(`"path":{"type":"string"},"created":{"type":"boolean"}`, "path", "created")
 	return t
 }
 
 func (s *Set) apply(call tool.Call, c change) (tool.Result, error) {
+	var changes []tool.Change
 	if c.info == nil || c.before != c.after {
+		if err := call.BeforeChange(c.path); err != nil {
+			return tool.Result{}, fmt.Errorf("%s was not written: %w", c.name, err)
+		}
 		if err := c.save(c.after, c.info); err != nil {
 			return tool.Result{}, c.fail("write", err)
 		}
+		changes = []tool.Change{{Path: c.path, Created: c.info == nil, Before: c.before, After: c.after}}
 	}
 	// An edit to one part of a file does not show the caller what others changed in the rest.
-	if c.info == nil || !s.seen.stale(call, c.path, c.before) {
-		s.seen.saw(call, c.path, digest(c.after))
+	if c.info == nil || !stale(call, c.path, c.before) {
+		call.ReadHashes.Set(c.path, digest(c.after))
 	}
-	res, err := result(c.summary, map[string]any{"path": c.name, "created": c.info == nil})
+	res, err := builtin.Result(c.summary, map[string]any{"path": c.name, "created": c.info == nil})
 	res.Diff = c.diff()
+	res.Changes = changes
 	return res, err
 }
 
@@ -89,7 +97,7 @@ func (s *Set) writeTool() tool.Tool {
 	return changing(s, tool.Tool{
 		Name:        "fs_write",
 		Description: "Create a file, with its folders, or replace all of one. To change part of a file, use fs_edit.",
-		Schema:      object(`"path":{"type":"string"},"content":{"type":"string"}`, "path", "content"),
+		Schema:      builtin.Object(`"path":{"type":"string"},"content":{"type":"string"}`, "path", "content"),
 	}, s.planWrite)
 }
 
@@ -106,7 +114,7 @@ func (s *Set) planWrite(call tool.Call, args writeArgs) (c change, err error) {
 		verb = "Created"
 	case err != nil:
 		return c, err
-	case s.seen.stale(call, c.path, c.before):
+	case stale(call, c.path, c.before):
 		return c, fmt.Errorf("%s has changed since you last read it, and was not written; read it again, and keep those changes", c.name)
 	}
 	c.after = args.Content
@@ -124,8 +132,8 @@ func (c *change) keepForm() {
 		c.after = strings.ReplaceAll(c.after, "\n", "\r\n")
 		c.summary += " It keeps its CRLF line ends."
 	}
-	if strings.HasPrefix(c.before, bom) && !strings.HasPrefix(c.after, bom) && c.after != "" {
-		c.after = bom + c.after
+	if strings.HasPrefix(c.before, builtin.BOM) && !strings.HasPrefix(c.after, builtin.BOM) && c.after != "" {
+		c.after = builtin.BOM + c.after
 		c.summary += " It keeps its byte-order mark."
 	}
 }

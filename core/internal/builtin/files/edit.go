@@ -1,4 +1,4 @@
-package builtin
+package files
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -22,7 +23,7 @@ func (s *Set) editTool() tool.Tool {
 		Name: "fs_edit",
 		Description: "Replace text in a file. old_string must match exactly, indentation included and without fs_read's line numbers, " +
 			"and only once unless replace_all is set.",
-		Schema: object(`"path":{"type":"string"},"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}`,
+		Schema: builtin.Object(`"path":{"type":"string"},"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}`,
 			"path", "old_string", "new_string"),
 	}, s.planEdit)
 }

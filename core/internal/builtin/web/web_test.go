@@ -1,4 +1,4 @@
-package builtin
+package web
 
 import (
 	"io"
@@ -6,10 +6,17 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"kcode.invalid/kcode.git/core/internal/builtin"
+	"kcode.invalid/kcode.git/core/internal/builtin/builtintest"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
+type args = builtintest.Args
+
 func TestFetch(t *testing.T) {
-	b := newBench(t)
+	saved := t.TempDir()
+	b := builtintest.New(t, func(string) []tool.Tool { return []tool.Tool{Tool(Options{OutputDir: saved})} })
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect left the site") }))
 	defer elsewhere.Close()
 	site := http.NewServeMux()
@@ -17,7 +24,7 @@ func TestFetch(t *testing.T) {
 		"/page":   {"text/html", "<script>x()</script><h1>Title</h1><a href=next>on</a>"},
 		"/late":   {"text/html", "<!--" + strings.Repeat(" ", 2000) + "-->café"},
 		"/latin":  {"text/plain; charset=iso-8859-1", "caf\xe9"},
-		"/json":   {"application/json", bom + `{"a": "<b>"}`},
+		"/json":   {"application/json", builtin.BOM + `{"a": "<b>"}`},
 		"/binary": {"application/zip", "PK\x00"},
 	} {
 		site.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
@@ -37,16 +44,16 @@ func TestFetch(t *testing.T) {
 	defer server.Close()
 	at := func(path string) args { return args{"url": server.URL + path} }
 
-	b.gives("web_fetch", at("/moved"), "# Title\n\n[on]("+server.URL+"/next)")
-	b.gives("web_fetch", at("/late"), "café")
-	b.gives("web_fetch", at("/latin"), "café")
-	b.gives("web_fetch", at("/json"), `{"a": "<b>"}`)
-	b.ok("web_fetch", at("/endless"), "first 5 MB", b.options.OutputDir)
-	b.fails("web_fetch", at("/away"), "another site", elsewhere.URL+"/x")
-	b.fails("web_fetch", at("/loop"), "more than 10")
-	b.fails("web_fetch", at("/binary"), "not text")
-	b.fails("web_fetch", at("/absent"), "404")
-	b.fails("web_fetch", args{"url": "file://" + b.path("f")}, "not a web address")
+	b.Gives("web_fetch", at("/moved"), "# Title\n\n[on]("+server.URL+"/next)")
+	b.Gives("web_fetch", at("/late"), "café")
+	b.Gives("web_fetch", at("/latin"), "café")
+	b.Gives("web_fetch", at("/json"), `{"a": "<b>"}`)
+	b.OK("web_fetch", at("/endless"), "first 5 MB", saved)
+	b.Fails("web_fetch", at("/away"), "another site", elsewhere.URL+"/x")
+	b.Fails("web_fetch", at("/loop"), "more than 10")
+	b.Fails("web_fetch", at("/binary"), "not text")
+	b.Fails("web_fetch", at("/absent"), "404")
+	b.Fails("web_fetch", args{"url": "file://" + b.Path("f")}, "not a web address")
 }
 
 func TestWhichRedirectsStayOnTheSite(t *testing.T) {

@@ -1,4 +1,4 @@
-package builtin
+package files
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/internal/bug"
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/ignore"
 	"kcode.invalid/kcode.git/core/internal/linematch"
 	"kcode.invalid/kcode.git/core/tool"
@@ -35,16 +36,17 @@ type grepArgs struct {
 }
 
 func (s *Set) grepTool() tool.Tool {
-	match := object(`"path":{"type":"string"},"line":{"type":"integer"},"text":{"type":"string"}`, "path", "line", "text")
+	match := builtin.Object(`"path":{"type":"string"},"line":{"type":"integer"},"text":{"type":"string"}`, "path", "line", "text")
 	return tool.Tool{
 		Name: "grep",
 		Description: "Search the files under path for lines that match a regular expression (RE2). Skips git-ignored and binary files. " +
 			"glob filters files, as in *.go; context adds lines around each match.",
-		Schema: object(`"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"},`+
+		Schema: builtin.Object(`"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"},`+
 			`"ignore_case":{"type":"boolean"},"context":{"type":"integer"},"files_only":{"type":"boolean"}`, "pattern"),
-		OutputSchema: object(`"matches":{"type":"array","items":`+string(match)+`},"truncated":{"type":"boolean"}`, "matches", "truncated"),
+		OutputSchema: builtin.Object(`"matches":{"type":"array","items":`+string(match)+`},"truncated":{"type":"boolean"}`, "matches", "truncated"),
 		ReadOnly:     true,
-		Run:          counting(s.grep),
+		Effects:      s.pathEffect(tool.Read),
+		Run:          builtin.WithIntegers(s.grep),
 	}
 }
 
@@ -204,7 +206,7 @@ func (r *report) add(hits []hit) {
 	for _, h := range hits {
 		h.Path = display(r.call, h.Path)
 		line := r.format(h)
-		if r.Truncated = r.Truncated || r.text.Len()+len(line) > maxText || !h.context && len(r.Matches) == maxMatches; r.Truncated {
+		if r.Truncated = r.Truncated || r.text.Len()+len(line) > builtin.MaxText || !h.context && len(r.Matches) == maxMatches; r.Truncated {
 			return
 		}
 		r.text.WriteString(line)
@@ -233,12 +235,12 @@ func (r *report) format(h hit) string {
 func (r *report) result() (tool.Result, error) {
 	text := r.text.String()
 	if r.Truncated {
-		text = withNote(text, fmt.Sprintf("stopped after %d matches, and there are more; narrow the pattern, path or glob", len(r.Matches)))
+		text = builtin.WithNote(text, fmt.Sprintf("stopped after %d matches, and there are more; narrow the pattern, path or glob", len(r.Matches)))
 	} else if text == "" {
 		text = "[no matches; " + ignoredHint + "]"
 	}
 	if r.unreadable > 0 {
-		text = withNote(text, count(r.unreadable, "file")+" could not be read")
+		text = builtin.WithNote(text, count(r.unreadable, "file")+" could not be read")
 	}
-	return result(text, r)
+	return builtin.Result(text, r)
 }

@@ -1,4 +1,4 @@
-package builtin
+package files
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/linematch"
 	"kcode.invalid/kcode.git/core/internal/spill"
 )
@@ -48,7 +49,7 @@ func (q *query) searcher() *searcher {
 }
 
 // full reports whether there are more hits than a result can hold.
-func (s *searcher) full() bool { return s.size > maxText }
+func (s *searcher) full() bool { return s.size > builtin.MaxText }
 
 // file adds the hits in one file.
 func (s *searcher) file(ctx context.Context, path string) error {
@@ -67,10 +68,10 @@ func (s *searcher) file(ctx context.Context, path string) error {
 		}
 		text := s.buffer[:kept+n]
 		if first {
-			if what := notText(text); what != "" {
+			if what := builtin.NotText(text); what != "" {
 				return errors.New("it is " + what)
 			}
-			text = bytes.TrimPrefix(text, []byte(bom))
+			text = bytes.TrimPrefix(text, []byte(builtin.BOM))
 		}
 		if last {
 			s.search(text)

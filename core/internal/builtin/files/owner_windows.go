@@ -1,4 +1,4 @@
-package builtin
+package files
 
 import (
 	"io/fs"

@@ -1,4 +1,4 @@
-package builtin
+package files
 
 import (
 	"bufio"
@@ -14,6 +14,7 @@ import (
 	"os"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -40,10 +41,11 @@ func (s *Set) readTool() tool.Tool {
 	return tool.Tool{
 		Name:         "fs_read",
 		Description:  "Read a text file, with line numbers, or view an image. offset is the first line (from 1); limit is how many (default 2000).",
-		Schema:       object(`"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}`, "path"),
-		OutputSchema: object(`"path":{"type":"string"},"content":{"type":"string"},"next_offset":{"type":"integer"}`, "path", "content"),
+		Schema:       builtin.Object(`"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}`, "path"),
+		OutputSchema: builtin.Object(`"path":{"type":"string"},"content":{"type":"string"},"next_offset":{"type":"integer"}`, "path", "content"),
 		ReadOnly:     true,
-		Run:          counting(s.read),
+		Effects:      s.pathEffect(tool.Read),
+		Run:          builtin.WithIntegers(s.read),
 	}
 }
 
@@ -74,7 +76,7 @@ func (s *Set) read(ctx context.Context, call tool.Call, args readArgs) (tool.Res
 	// Reading is what lifts a refusal to overwrite, so it counts even if nothing could be shown.
 	if p.toEnd && ctx.Err() == nil {
 		if _, err := in.WriteTo(io.Discard); err == nil {
-			s.seen.saw(call, t.path, hex.EncodeToString(hash.Sum(nil)))
+			call.ReadHashes.Set(t.path, hex.EncodeToString(hash.Sum(nil)))
 		}
 	}
 	return res, err
@@ -92,19 +94,19 @@ type page struct {
 }
 
 func (p *page) present(ctx context.Context, t target, in *bufio.Reader) (tool.Result, error) {
-	start, _ := in.Peek(sniff) // an error comes up again on reading
-	if imageType(start) != "" {
-		data, err := io.ReadAll(io.LimitReader(in, maxImage+1))
+	start, _ := in.Peek(builtin.Sniff) // an error comes up again on reading
+	if builtin.ImageType(start) != "" {
+		data, err := io.ReadAll(io.LimitReader(in, builtin.MaxImage+1))
 		if err != nil {
 			return tool.Result{}, t.fail("read", err)
 		}
-		return imageResult(t.name, data, readResult{Path: t.name})
+		return builtin.ImageResult(t.name, data, readResult{Path: t.name})
 	}
-	if what := notText(start); what != "" {
+	if what := builtin.NotText(start); what != "" {
 		return tool.Result{}, fmt.Errorf("%s is %s", t.name, what)
 	}
-	if bytes.HasPrefix(start, []byte(bom)) {
-		_, _ = in.Discard(len(bom))
+	if bytes.HasPrefix(start, []byte(builtin.BOM)) {
+		_, _ = in.Discard(len(builtin.BOM))
 	}
 	if err := p.scan(ctx, in); err != nil {
 		return tool.Result{}, t.fail("read", err)
@@ -116,11 +118,11 @@ func (p *page) present(ctx context.Context, t target, in *bufio.Reader) (tool.Re
 	case p.first > p.lines:
 		return tool.Result{}, fmt.Errorf("offset %d is past the end: %s has %s", p.first, t.name, count(p.lines, "line"))
 	case p.next > 0 && p.toEnd:
-		text = withNote(text, fmt.Sprintf("lines %d-%d of %d; read on with offset=%d", p.first, p.next-1, p.lines, p.next))
+		text = builtin.WithNote(text, fmt.Sprintf("lines %d-%d of %d; read on with offset=%d", p.first, p.next-1, p.lines, p.next))
 	case p.next > 0:
-		text = withNote(text, fmt.Sprintf("lines %d-%d; read on with offset=%d", p.first, p.next-1, p.next))
+		text = builtin.WithNote(text, fmt.Sprintf("lines %d-%d; read on with offset=%d", p.first, p.next-1, p.next))
 	}
-	return result(text, readResult{t.name, p.content.String(), p.next})
+	return builtin.Result(text, readResult{t.name, p.content.String(), p.next})
 }
 
 func (p *page) scan(ctx context.Context, in *bufio.Reader) error {
@@ -151,7 +153,7 @@ func (p *page) add(line []byte, cut bool) {
 		text = fmt.Sprintf("%s[line cut at %d KB; use grep or bash for the rest]\n", spill.WholeRunes(line), maxLine>>10)
 	}
 	shown := numbered(p.lines, text)
-	if p.lines-p.first >= p.limit || p.numbered.Len()+len(shown) > maxText {
+	if p.lines-p.first >= p.limit || p.numbered.Len()+len(shown) > builtin.MaxText {
 		p.next = p.lines
 		return
 	}

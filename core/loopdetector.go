@@ -12,8 +12,8 @@ import (
 // maxRepeats is how many rounds in a row may make the same calls, with nothing but errors to show for it.
 const maxRepeats = 10
 
-// rut notices a model that is stuck, and would spend without end if nobody is watching.
-type rut struct {
+// loopDetector notices a model that is stuck, and would spend without end if nobody is watching.
+type loopDetector struct {
 	// progress is set by any call of the round that is no error.
 	progress atomic.Bool
 	last     []model.Block
@@ -21,15 +21,15 @@ type rut struct {
 }
 
 // check takes the calls of a round that has run.
-func (r *rut) check(calls []model.Block) error {
-	if !slices.EqualFunc(r.last, calls, func(a, b model.Block) bool { return a.Name == b.Name && bytes.Equal(a.Args, b.Args) }) {
-		r.rounds = 0
+func (d *loopDetector) check(calls []model.Block) error {
+	if !slices.EqualFunc(d.last, calls, func(a, b model.Block) bool { return a.Name == b.Name && bytes.Equal(a.Args, b.Args) }) {
+		d.rounds = 0
 	}
-	r.last, r.rounds = calls, r.rounds+1
-	if r.progress.Swap(false) || len(calls) == 0 {
-		r.rounds = 0
+	d.last, d.rounds = calls, d.rounds+1
+	if d.progress.Swap(false) || len(calls) == 0 {
+		d.rounds = 0
 	}
-	if r.rounds < maxRepeats {
+	if d.rounds < maxRepeats {
 		return nil
 	}
 	return fmt.Errorf("stopped, as the model made the same failing call of %.64q %d times in a row; tell it what to do instead, or try another model", calls[0].Name, maxRepeats)

@@ -1,4 +1,4 @@
-package builtin
+package shell
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -38,9 +39,12 @@ func (s *Set) bashTool() tool.Tool {
 		Description: "Run a shell command. Each call starts afresh in the working directory, with no terminal or stdin. " +
 			"Long output is shortened and saved for you, so add no cd, head or tail: each part may need approval. " +
 			"Times out after 120 s by default. For servers and watchers set background, then use job.",
-		Schema:       object(`"command":{"type":"string"},"timeout_seconds":{"type":"number"},"background":{"type":"boolean"}`, "command"),
-		OutputSchema: object(`"exit_code":{"type":"integer"},"stdout":{"type":"string"},"stderr":{"type":"string"},"job":{"type":"string"}`, "exit_code", "stdout", "stderr"),
-		Run:          tool.Func(s.bash),
+		Schema:       builtin.Object(`"command":{"type":"string"},"timeout_seconds":{"type":"number"},"background":{"type":"boolean"}`, "command"),
+		OutputSchema: builtin.Object(`"exit_code":{"type":"integer"},"stdout":{"type":"string"},"stderr":{"type":"string"},"job":{"type":"string"}`, "exit_code", "stdout", "stderr"),
+		Effects: tool.EffectsOf(func(_ tool.Call, args bashArgs) ([]tool.Effect, error) {
+			return []tool.Effect{{Kind: tool.Exec, Target: args.Command}}, nil
+		}),
+		Run: tool.Func(s.bash),
 	}
 }
 
@@ -72,7 +76,7 @@ func (s *Set) bash(ctx context.Context, call tool.Call, args bashArgs) (tool.Res
 	timeout := seconds(args.Timeout)
 	if args.Background {
 		id := s.jobs.adopt(j, timeout)
-		return result("Started as "+id+". Use the job tool to read its output or stop it.", bashResult{Job: id})
+		return builtin.Result("Started as "+id+". Use the job tool to read its output or stop it.", bashResult{Job: id})
 	}
 	if timeout == 0 {
 		timeout = defaultTimeout
@@ -127,19 +131,20 @@ func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Re
 	outcome.ExitCode = j.group.ExitCode()
 	switch {
 	case failure != "":
-		text = withNote(text, failure)
+		text = builtin.WithNote(text, failure)
 	case outcome.ExitCode != 0:
-		text = withNote(text, fmt.Sprintf("exit code %d", outcome.ExitCode))
+		text = builtin.WithNote(text, fmt.Sprintf("exit code %d", outcome.ExitCode))
 	case text == "":
 		text = "[no output]"
 	}
 	if j.group.Running() {
 		outcome.Job = s.jobs.adopt(j, 0)
-		text = withNote(text, "what it left running is "+outcome.Job)
+		text = builtin.WithNote(text, "what it left running is "+outcome.Job)
 	} else {
 		s.jobs.release(j)
 	}
-	res, err := result(text, outcome)
+	res, err := builtin.Result(text, outcome)
 	res.IsError = failure != ""
+	res.ExitCode = outcome.ExitCode
 	return res, err
 }

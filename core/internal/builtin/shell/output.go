@@ -1,18 +1,16 @@
-package builtin
+package shell
 
 import (
 	"strings"
 	"sync"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/tool"
 )
 
 const (
-	// maxText leaves room for a tool's notes, so that the host need not shorten the text again.
-	maxText = tool.MaxText - 1000
 	// maxStream bounds stdout and stderr in the structured result, which programs parse.
 	maxStream = 1 << 20
 	// A flood is not shown in full: nobody could read it, and it would crowd out other events.
@@ -41,7 +39,7 @@ type stream struct {
 }
 
 func newOutput(dir string) *output {
-	o := &output{unread: spill.Buffer{Dir: dir, Limit: maxText}}
+	o := &output{unread: spill.Buffer{Dir: dir, Limit: builtin.MaxText}}
 	o.stdout = stream{output: o, kept: spill.Buffer{Limit: maxStream}}
 	o.stderr = o.stdout
 	return o

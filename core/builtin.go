@@ -1,0 +1,26 @@
+package core
+
+import (
+	"slices"
+
+	"kcode.invalid/kcode.git/core/internal/builtin/files"
+	"kcode.invalid/kcode.git/core/internal/builtin/shell"
+	"kcode.invalid/kcode.git/core/internal/builtin/todo"
+	"kcode.invalid/kcode.git/core/internal/builtin/web"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// mountBuiltins adds the tools that every host has. From here on they are an extension like any other:
+// the host keeps no other handle on them.
+func (h *Host) mountBuiltins() {
+	commands := shell.New(shell.Options{Environ: h.Environ, OutputDir: h.outputDir()})
+	h.OnClose(commands.Close)
+	fileTools := files.New(files.Options{UserHome: h.Project().UserHome}).Tools()
+	fetch := web.Tool(web.Options{OutputDir: h.outputDir(), Denies: h.denies})
+	h.Mount(&Extension{
+		Name:     "builtin",
+		Builtin:  true,
+		Tools:    slices.Concat(commands.Tools(), fileTools, []tool.Tool{fetch, todo.Tool(), h.skillTool()}),
+		Commands: []Command{jobsCommand(commands)},
+	})
+}

@@ -1,0 +1,42 @@
+// Package shell holds the tools that run commands: bash, and job for those left in the background.
+package shell
+
+import (
+	"os/exec"
+	"sync"
+
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+// Options configures a [Set].
+type Options struct {
+	// Environ returns the environment of the next command, with credentials already removed.
+	Environ func() []string
+	// OutputDir is where long output is saved. It is made on demand; empty saves nothing.
+	OutputDir string
+}
+
+// Set is the tools and their running commands. It is safe for concurrent use.
+type Set struct {
+	options Options
+	shell   func() (string, error)
+	jobs    jobs
+}
+
+// New returns the tools. [Set.Close] ends the commands that they leave running.
+func New(options Options) *Set {
+	return &Set{options: options, shell: sync.OnceValues(findShell)}
+}
+
+func findShell() (string, error) {
+	if path, err := exec.LookPath("bash"); err == nil {
+		return path, nil
+	}
+	return exec.LookPath("/bin/sh")
+}
+
+// Tools returns the tools, always in the same order.
+func (s *Set) Tools() []tool.Tool { return []tool.Tool{s.bashTool(), s.jobTool()} }
+
+// Close stops every command and waits for them. It is safe to call twice.
+func (s *Set) Close() { s.jobs.close() }
