@@ -1,0 +1,77 @@
+// Package textfile turns the bytes that users save or pipe in into text. It is for kcode's own modules,
+// and may change in any release.
+//
+// Text is UTF-8, unless a byte-order mark says that it is UTF-16. No other encoding is guessed at: the
+// same bytes are different letters in each, so a wrong guess would garble text without a word.
+package textfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ErrEncoding is in the error for bytes that are not text.
+var ErrEncoding = errors.New("save it as UTF-8")
+
+// ErrTooLarge is in the error for a file that is past its limit.
+var ErrTooLarge = errors.New("larger than the limit")
+
+// Decode returns data as UTF-8 without a byte-order mark. Line ends stay as they are.
+// name, such as a file's path or "standard input", begins the error, which holds [ErrEncoding].
+func Decode(name string, data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not UTF-8 at line %d; %w", name, 1+bytes.Count(text, []byte("\n")), ErrEncoding)
+	}
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, fmt.Errorf("%s holds NUL bytes, as a binary file or UTF-16 without a byte-order mark does; %w", name, ErrEncoding)
+	}
+	return text, nil
+}
+
+// Lossy is [Decode] for text that is only looked at, and never written back. Bytes that are not text
+// become U+FFFD.
+func Lossy(data []byte) string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // neither decoder ever fails
+	return strings.ToValidUTF8(string(text), "\uFFFD")
+}
+
+// Read reads and decodes a file of at most limit bytes. A missing file gives [io/fs.ErrNotExist].
+func Read(path string, limit int) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ReadFrom(path, file, limit)
+}
+
+// ReadFrom reads and decodes at most limit bytes. name begins its errors.
+func ReadFrom(name string, r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > limit {
+		return nil, fmt.Errorf("%s is %w of %s", name, ErrTooLarge, size(limit))
+	}
+	return Decode(name, data)
+}
+
+func size(n int) string {
+	switch {
+	case n%(1<<20) == 0:
+		return fmt.Sprintf("%d MiB", n>>20)
+	case n%(1<<10) == 0:
+		return fmt.Sprintf("%d KiB", n>>10)
+	}
+	return fmt.Sprintf("%d bytes", n)
+}
