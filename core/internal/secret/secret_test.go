@@ -1,0 +1,47 @@
+package secret
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestWhichFilesAreSecret(t *testing.T) {
+	const key, certificate = "-----BEGIN OPENSSH PRIVATE KEY-----\nabc\n", "-----BEGIN CERTIFICATE-----\nabc\n"
+	type files map[string]string
+	named := func(names string) files {
+		all := files{}
+		for name := range strings.FieldsSeq(names) {
+			all[name] = "text"
+		}
+		return all
+	}
+	for _, c := range []struct {
+		want  bool
+		files files
+	}{
+		{true, named(".env .ENV.Local a/.env.production .envrc prod.env id_rsa id_ed25519_work server.key example.com.key www.example.com.key")},
+		{true, named("a.p12 .netrc .npmrc .aws/credentials gcp-credentials.json .ssh/id_example .kube/config terraform.tfstate b.pem")},
+		{true, files{"deploy": key, "k.txt": "\n" + key, "both.pem": certificate + key, "p-123.json": `{"private_key": "` + key + `"}`}},
+		{false, named(".env.example .env.local.sample .env-template example.env .env.d.ts id_rsa.pub .ssh/id_a.pub secrets.example.json")},
+		{false, named("env.go credentials.py Makefile package.json .env/bin/python node_modules/a/test.key keyboard.json config")},
+		{false, files{"ca.pem": certificate, "README": "Begin with\n" + key, "main.py": key}},
+	} {
+		for name, content := range c.files {
+			file := filepath.Join(t.TempDir(), name)
+			if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+				t.Fatal(err)
+			}
+			if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if got := Is(file); got != c.want {
+				t.Errorf("Is(%s) = %v, want %v", name, got, c.want)
+			}
+			if Is(filepath.Dir(file)) {
+				t.Errorf("the folder of %s counts as a secret", name)
+			}
+		}
+	}
+}
