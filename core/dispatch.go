@@ -136,7 +136,11 @@ func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, typed bool, too
 	inner.readOnly = inner.readOnly || t.ReadOnly
 	ctx = inner.in(ctx)
 	admitted := *call
-	call.OnChange = func(path string) error { return h.fileChange(context.WithoutCancel(ctx), admitted, path) }
+	lasting := context.WithoutCancel(ctx)
+	call.OnChange = func(path string) error { return h.fileChange(lasting, admitted, FileChange{Path: path}) }
+	call.OnMove = func(from, to string) error {
+		return h.fileChange(lasting, admitted, FileChange{Path: to, MovedFrom: from})
+	}
 	defer func(began time.Time) { *took = time.Since(began) }(time.Now())
 	return run(ctx, t, *call)
 }

@@ -39,10 +39,10 @@ type Hooks struct {
 	Permission func(ctx context.Context, call tool.Call) (approved bool, err error)
 	// ToolStart runs when a call has been allowed, just before the tool does. A veto denies the call.
 	ToolStart func(ctx context.Context, call tool.Call) error
-	// FileChange runs just before a call makes, changes, moves or removes the file or folder at an
-	// absolute, resolved path. For a command in the background that may be long after the call's result.
+	// FileChange runs just before a call makes, changes, moves or removes a file or folder.
+	// For a command in the background that may be long after the call's result.
 	// Unlike the others it fails closed: any error stops the change.
-	FileChange func(ctx context.Context, call tool.Call, path string) error
+	FileChange func(ctx context.Context, call tool.Call, change FileChange) error
 	// ToolResult sees every result before it is stored or shown, those of denied and interrupted calls too.
 	ToolResult func(ctx context.Context, call tool.Call, result *tool.Result) error
 
@@ -74,6 +74,13 @@ type Question struct {
 }
 
 func (q *Question) Error() string { return q.By + ": " + q.Reason }
+
+// FileChange is a change that is about to be made. Its paths are absolute and resolved.
+type FileChange struct {
+	Path string
+	// MovedFrom, if set, is the file or folder that is about to be renamed to Path.
+	MovedFrom string
+}
 
 // Offer is the tools that a model is about to be given.
 type Offer struct {

@@ -133,15 +133,15 @@ func (h *Host) toolResult(ctx context.Context, call tool.Call, result *tool.Resu
 //
 // It is for kcode's own modules, and may change in any release.
 func (h *Host) BeforeChange(ctx context.Context, caller, path string) error {
-	return h.fileChange(ctx, h.place(ctx, tool.Call{Caller: caller}), path)
+	return h.fileChange(ctx, h.place(ctx, tool.Call{Caller: caller}), FileChange{Path: path})
 }
 
-func (h *Host) fileChange(ctx context.Context, call tool.Call, path string) error {
+func (h *Host) fileChange(ctx context.Context, call tool.Call, change FileChange) error {
 	for _, m := range h.catalog.Load().mounts {
 		if m.Hooks.FileChange == nil {
 			continue
 		}
-		if err := bug.Run("it", func() error { return m.Hooks.FileChange(ctx, call, path) }); err != nil {
+		if err := bug.Run("it", func() error { return m.Hooks.FileChange(ctx, call, change) }); err != nil {
 			return fmt.Errorf("%s: %w", m.label(), err)
 		}
 	}

@@ -5,6 +5,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"kcode.invalid/kcode.git/core/model"
@@ -68,8 +69,12 @@ type Call struct {
 	Hidden func(path string) bool
 	// Effects is what [Tool.Effects] declared for these arguments. It is nil for a tool that declares nothing.
 	Effects []Effect
+	// Confined says that the call's command runs in the sandbox, which announces each of its changes to files.
+	Confined bool
 	// OnChange hears of each change to a file before it is made. It may be nil; see [Call.BeforeChange].
 	OnChange func(path string) error
+	// OnMove hears of each rename before it is made. It may be nil; see [Call.BeforeMove].
+	OnMove func(from, to string) error
 	// ReadHashes is what the caller has seen of files in this session.
 	ReadHashes ReadHashes
 }
@@ -84,14 +89,27 @@ func (c Call) Progress(text string) {
 // Hides reports whether the file at an absolute, resolved path must stay out of the result.
 func (c Call) Hides(path string) bool { return c.Hidden != nil && c.Hidden(path) }
 
-// BeforeChange must be called before the file or folder at an absolute, resolved path is made, changed,
-// moved or removed, so that undo can keep a copy. After an error the change must not be made.
+// BeforeChange must be called before the file or folder at an absolute, resolved path is made, changed
+// or removed, so that undo can keep a copy. After an error the change must not be made.
 func (c Call) BeforeChange(path string) error {
 	if c.OnChange == nil {
 		return nil
 	}
 	return c.OnChange(path)
 }
+
+// BeforeMove takes the place of [Call.BeforeChange] for a rename, so that undo can move a folder or a
+// large file back, with no copy of it.
+func (c Call) BeforeMove(from, to string) error {
+	if c.OnMove == nil {
+		return nil
+	}
+	return c.OnMove(from, to)
+}
+
+// ErrTooLargeToKeep is wrapped by [Call.BeforeChange] and [Call.BeforeMove] when undo can keep no copy of
+// what is about to be lost. With the user's consent the change may still be made, and undo then names the file.
+var ErrTooLargeToKeep = errors.New("too large to keep a copy for undo")
 
 // Result is what a call gave.
 type Result struct {
@@ -112,6 +130,8 @@ type Result struct {
 	ExitCode int `json:"-"`
 	// Changes lists the files that the call is known to have changed.
 	Changes []Change `json:"-"`
+	// Background is set if the call left a command running, and is closed when that has ended.
+	Background <-chan struct{} `json:"-"`
 }
 
 // Failed reports whether the result is an error, or that of a command which exited non-zero.
