@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
 	"kcode.invalid/kcode.git/codemode/internal/sandbox"
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -47,7 +48,7 @@ func nearest(wanted string, names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return "; the nearest names are: " + strings.Join(catalog.Nearest(wanted, names), ", ")
+	return "; the nearest names are: " + strings.Join(suggest.Closest(wanted, names, 3), ", ")
 }
 
 func checkInput(t *catalog.Tool, c sandbox.Call) *Diagnostic {

@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/codemode/internal/seeded"
+	_ "kcode.invalid/kcode.git/core/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

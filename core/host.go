@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/internal/spill"
@@ -167,12 +168,7 @@ func (h *Host) Environ() []string { return slices.Clip(h.setup.Load().environ) }
 
 // Getenv returns a variable of the host's whole environment.
 func (h *Host) Getenv(name string) string {
-	for _, variable := range slices.Backward(h.opts.Environ) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
-	}
-	return ""
+	return environ.Get(h.opts.Environ, name)
 }
 
 func (h *Host) outputDir() string { return filepath.Join(h.Project().StateDir(), "output") }

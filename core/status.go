@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // Status is a session's state at one moment.

@@ -14,8 +14,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "kcode.invalid/kcode.git/core/seeded"
 	"kcode.invalid/kcode.git/mcp"
-	_ "kcode.invalid/kcode.git/mcp/internal/seeded"
 )
 
 func read(t testing.TB, text string) ([]mcp.Server, []string, error) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/mcp/internal/jsonfile"
 )
 
@@ -75,12 +76,7 @@ func (v *variables) lookup(name string) (string, bool) {
 	if v.getenv != nil && v.getenv(name) != "" {
 		return v.getenv(name), true
 	}
-	for _, entry := range slices.Backward(v.Environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value, true
-		}
-	}
-	return "", false
+	return environ.Lookup(v.Environ, name)
 }
 
 func (v *variables) path(path string) string {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -20,6 +19,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/tui/internal/app"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
@@ -149,14 +149,7 @@ func (o *Options) profile() colorprofile.Profile {
 	return max(colorprofile.Env(o.Environ), colorprofile.ASCII)
 }
 
-func (o *Options) getenv(name string) string {
-	for _, variable := range slices.Backward(o.Environ) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (o *Options) getenv(name string) string { return environ.Get(o.Environ, name) }
 
 // CheckKeymap describes each unknown action, bad chord and conflict under [keymap].
 func CheckKeymap(cfg *config.Config) []string {

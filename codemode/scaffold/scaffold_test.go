@@ -15,7 +15,7 @@ import (
 
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
-	_ "kcode.invalid/kcode.git/codemode/internal/seeded"
+	_ "kcode.invalid/kcode.git/core/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

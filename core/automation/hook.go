@@ -13,9 +13,9 @@ import (
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/schedule"
-	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // The sources. onTrigger is followed by a name.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // Status describes a running host.

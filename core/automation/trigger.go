@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/record"
-	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 const (

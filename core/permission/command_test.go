@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	. "kcode.invalid/kcode.git/core/permission"
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 func TestAnAllowRuleNeedsEveryCommand(t *testing.T) {

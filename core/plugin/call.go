@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/internal/suggest"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // The roles of a handler, as [Invocation.Role] lists them, and of a plugin's top level.

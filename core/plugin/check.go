@@ -16,9 +16,9 @@ import (
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
-	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -18,10 +18,10 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/feature/subagent"
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
+	_ "kcode.invalid/kcode.git/core/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -12,6 +12,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"kcode.invalid/kcode.git/core/capped"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plugin/internal/kage"
@@ -40,18 +41,6 @@ type execResult struct {
 	Truncated bool  `json:"truncated"`
 }
 
-// head keeps the start of a stream.
-type head struct {
-	kept []byte
-	cut  bool
-}
-
-func (h *head) Write(p []byte) (int, error) {
-	room := maxExecOutput - len(h.kept)
-	h.kept, h.cut = append(h.kept, p[:min(len(p), room)]...), h.cut || len(p) > room
-	return len(p), nil
-}
-
 func (c *call) exec(spec execSpec) (*execResult, error) {
 	limit := time.Duration(cmp.Or(spec.Seconds, execTime.Seconds()) * float64(time.Second))
 	if spec.Cmd == "" {
@@ -70,7 +59,7 @@ func (c *call) exec(spec execSpec) (*execResult, error) {
 	if err := c.place(cmd, spec.Cwd); err != nil {
 		return nil, err
 	}
-	var stdout, stderr head
+	stdout, stderr := capped.Buffer{Limit: maxExecOutput}, capped.Buffer{Limit: maxExecOutput}
 	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append([]string{}, c.host.Environ()...) // nil would be this process's
 	ctx, cancel := context.WithTimeout(c.ctx, limit)
 	defer cancel()
@@ -85,7 +74,7 @@ func (c *call) exec(spec execSpec) (*execResult, error) {
 	if timedOut || cmd.ProcessState != nil && !cmd.ProcessState.Exited() {
 		code = -1
 	}
-	return &execResult{code, Bytes(stdout.kept), Bytes(stderr.kept), timedOut, stdout.cut || stderr.cut}, nil
+	return &execResult{code, Bytes(stdout.Bytes()), Bytes(stderr.Bytes()), timedOut, stdout.Cut() || stderr.Cut()}, nil
 }
 
 // place gives a command its folder, if it may run. The grant stands in for the user's approval, and

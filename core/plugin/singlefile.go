@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // kageGrantable returns what config.toml can grant to a single-file plugin.

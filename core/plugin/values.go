@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/suggest"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // shape returns the JSON type of a value as a plugin's author would name it.

@@ -6,12 +6,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/provider/internal/wire"
+	"kcode.invalid/kcode.git/core/retryafter"
 )
 
 // failure is a failed attempt. Its cause is not wrapped, as that may quote a key.
@@ -112,17 +112,8 @@ func (x *exchange) redact(text string) string {
 
 // askedWait returns how long the service wants to be left alone, or -1.
 func askedWait(h http.Header, message string) time.Duration {
-	const year = 365 * 24 * time.Hour
-	for _, field := range []struct {
-		name string
-		unit time.Duration
-	}{{"Retry-After-Ms", time.Millisecond}, {"Retry-After", time.Second}} {
-		if n, err := strconv.ParseFloat(h.Get(field.name), 64); err == nil && n >= 0 {
-			return time.Duration(min(n*float64(field.unit), float64(year)))
-		}
-	}
-	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		return max(0, time.Until(at))
+	if wait, ok := retryafter.Parse(h); ok {
+		return wait
 	}
 	for _, phrase := range []string{"retry in ", "try again in "} {
 		_, rest, _ := strings.Cut(strings.ToLower(message), phrase)

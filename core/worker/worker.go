@@ -23,6 +23,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"kcode.invalid/kcode.git/core/capped"
 )
 
 // Func makes or answers a call. Only the text of an error crosses the pipe.
@@ -105,7 +107,7 @@ func (w *Worker) run(life context.Context, kind string, cores int, started chan<
 	defer w.stop(nil)
 	path, err := executable()
 	cmd := exec.CommandContext(life, path, flagPrefix+kind)
-	var stderr head
+	stderr := capped.Buffer{Limit: 1024} // a crash names its cause first
 	cmd.Args[0], cmd.Stderr, cmd.SysProcAttr = os.Args[0], &stderr, processAttributes()
 	cmd.Env = []string{"GOMAXPROCS=" + strconv.Itoa(cores)} // for Go's runtime, which reads it before main
 	stdin, inErr := cmd.StdinPipe()
@@ -131,7 +133,7 @@ func (w *Worker) run(life context.Context, kind string, cores int, started chan<
 	}
 	defer time.AfterFunc(grace, func() { _ = cmd.Process.Kill() }).Stop()
 	_ = cmd.Wait() // ProcessState says the same
-	w.conn.err = cmp.Or(context.Cause(life), exitCause(cmd.ProcessState, stderr.text, w.memoryMB.Load()))
+	w.conn.err = cmp.Or(context.Cause(life), exitCause(cmd.ProcessState, stderr.Bytes(), w.memoryMB.Load()))
 	close(w.conn.done)
 }
 
@@ -141,14 +143,6 @@ func exitCause(state *os.ProcessState, stderr []byte, memoryMB int64) error {
 	}
 	line, _, _ := bytes.Cut(stderr, []byte("\n"))
 	return fmt.Errorf("the worker died: %s", cmp.Or(string(line), state.String()))
-}
-
-// head keeps the start of what is written to it, where a crash names its cause.
-type head struct{ text []byte }
-
-func (h *head) Write(p []byte) (int, error) {
-	h.text = append(h.text, p[:min(len(p), 1024-len(h.text))]...)
-	return len(p), nil
 }
 
 // Call calls the worker's [Handler]. The calls that the handler makes go to callback, which may be

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/agnivade/levenshtein"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 const (
@@ -68,7 +68,7 @@ func (c *Catalog) Search(q Query) Page {
 	if q.Source != "" {
 		s := c.Source(q.Source)
 		if s == nil {
-			page.Suggestions = Nearest(q.Source, c.Names())
+			page.Suggestions = suggest.Closest(q.Source, c.Names(), maxSuggestions)
 			return page
 		}
 		sources = []*Source{s}
@@ -213,18 +213,4 @@ func (t searchText) score(query string, words []string) (score int) {
 	}
 	add(2_000, all)
 	return score
-}
-
-// Nearest returns a few of names: those that contain the wanted one, then the most alike.
-func Nearest(wanted string, names []string) []string {
-	wanted = strings.ToLower(Cut(wanted, 128))
-	distance := make(map[string]int, len(names))
-	for _, name := range names {
-		if lower := strings.ToLower(name); !strings.Contains(lower, wanted) {
-			distance[name] = levenshtein.ComputeDistance(wanted, lower)
-		}
-	}
-	names = append([]string{}, names...)
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distance[a], distance[b]) })
-	return names[:min(len(names), maxSuggestions)]
 }

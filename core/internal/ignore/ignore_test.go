@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 type failer interface{ Fatal(...any) }

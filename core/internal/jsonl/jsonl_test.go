@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 type disk struct {

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 func TestResolveAgreesWithTheSystem(t *testing.T) {

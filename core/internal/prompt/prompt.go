@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/suggest"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 //go:embed sections/*.md

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 // clock is a wall clock that can be moved while the bubble's timers stand still, as in a sleep.

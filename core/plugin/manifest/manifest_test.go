@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 const head = "name = \"p\"\nversion = \"1.0.0\"\nkind = \"Lua\"\n"

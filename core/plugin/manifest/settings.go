@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/suggest"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // Setting is a value that the user may set under [plugins.NAME].

@@ -15,10 +15,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/internal/tomlfile"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // Policy is the rules in force. The zero value allows everything. Each refusal names the file and the rule.

@@ -10,9 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"kcode.invalid/kcode.git/runtime-wasm/internal/fixture"
-	_ "kcode.invalid/kcode.git/runtime-wasm/internal/seeded"
 	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/core/seeded"
+	"kcode.invalid/kcode.git/runtime-wasm/internal/fixture"
 )
 
 func agreeWithWabt(t interface{ Fatalf(string, ...any) }, text []byte) {

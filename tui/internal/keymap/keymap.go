@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/agnivade/levenshtein"
+
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // Key is a key press and what it means.
@@ -80,13 +81,14 @@ func (m *Map) bind(info Info) (conflicts []string) {
 }
 
 func unknown(settings map[string]any, actions []Info) (problems []string) {
+	var known []string
+	for _, info := range actions {
+		known = append(known, string(info.Action))
+	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if slices.ContainsFunc(actions, func(i Info) bool { return string(i.Action) == name }) {
-			continue
+		if !slices.Contains(known, name) {
+			problems = append(problems, "unknown key keymap."+name+suggest.Hint(name, known))
 		}
-		distance := func(i Info) int { return levenshtein.ComputeDistance(strings.ToLower(name), string(i.Action)) }
-		nearest := slices.MinFunc(actions, func(a, b Info) int { return distance(a) - distance(b) })
-		problems = append(problems, fmt.Sprintf("unknown key keymap.%s; did you mean %s?", name, nearest.Action))
 	}
 	return problems
 }

@@ -63,7 +63,7 @@ func TestProblems(t *testing.T) {
 		{"quit", "", "the chord is empty"},
 		{"quit", "Shift+Q", "could no longer be typed"},
 		{"quit", true, "true is no chord"},
-		{"new_sesion", "Ctrl+T", "unknown key keymap.new_sesion; did you mean new_session?"},
+		{"new_sesion", "Ctrl+T", `unknown key keymap.new_sesion (did you mean "new_session"?)`},
 	} {
 		m, problems := New(map[string]any{c.action: c.value})
 		if len(problems) != 1 || !strings.Contains(problems[0], c.want) {

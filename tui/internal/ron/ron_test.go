@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/tui/internal/seeded"
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 func show(v Value) string {

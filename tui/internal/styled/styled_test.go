@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/tui/internal/seeded"
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 func TestWrap(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "kcode.invalid/kcode.git/core/seeded"
 	"kcode.invalid/kcode.git/tui/internal/golden"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
-	_ "kcode.invalid/kcode.git/tui/internal/seeded"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
 

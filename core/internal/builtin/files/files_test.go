@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 func edit(path, from, to string) args {

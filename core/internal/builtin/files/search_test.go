@@ -13,8 +13,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/permission"
+	_ "kcode.invalid/kcode.git/core/seeded"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/builtin/builtintest"

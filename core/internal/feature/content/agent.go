@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/internal/suggest"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // agent refuses a file whose limits it cannot read, so that no agent runs without them.

@@ -18,9 +18,9 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/undo"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
+	_ "kcode.invalid/kcode.git/core/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

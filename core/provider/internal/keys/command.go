@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"kcode.invalid/kcode.git/core/capped"
 )
 
 // commandTimeout leaves time to unlock a password manager.
@@ -50,7 +52,8 @@ func (c *Command) run(ctx context.Context) (string, error) {
 	if runtime.GOOS == "windows" {
 		cmd = exec.CommandContext(ctx, "cmd", "/C", c.line)
 	}
-	var stdout, stderr head
+	// This is enough to tell that a key is too long.
+	stdout, stderr := capped.Buffer{Limit: 2 * MaxLength}, capped.Buffer{Limit: 2 * MaxLength}
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	// An agent that the command started may hold its output open.
 	cmd.WaitDelay = 200 * time.Millisecond
@@ -59,16 +62,8 @@ func (c *Command) run(ctx context.Context) (string, error) {
 		return "", context.Cause(ctx)
 	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return "", fmt.Errorf("%w: %.300q", err, bytes.TrimSpace(stderr))
+		return "", fmt.Errorf("%w: %.300q", err, bytes.TrimSpace(stderr.Bytes()))
 	}
-	line, _, _ := strings.Cut(strings.TrimSpace(string(stdout)), "\n")
+	line, _, _ := strings.Cut(strings.TrimSpace(stdout.String()), "\n")
 	return Clean(line)
-}
-
-// head keeps enough of what is written to it to tell that a key is too long.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), 2*MaxLength-len(*h))]...)
-	return len(p), nil
 }

@@ -15,10 +15,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/internal/seeded"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

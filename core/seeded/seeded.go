@@ -1,4 +1,6 @@
 // Package seeded fixes the seed of the property tests that import it. RAPID_SEED=N tries another.
+//
+// It is for kcode's own modules, and may change in any release.
 package seeded
 
 import (

@@ -1,6 +1,9 @@
 package suggest
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestNearest(t *testing.T) {
 	known := []string{"default_model", "default_effort", "theme"}
@@ -8,5 +11,12 @@ func TestNearest(t *testing.T) {
 		if got := Nearest(word, known); got != want {
 			t.Errorf("Nearest(%q) = %q, want %q", word, got, want)
 		}
+	}
+}
+
+func TestClosest(t *testing.T) {
+	got := Closest("Hub", []string{"zzzzzz", "hut", "github-cloud", "hot"}, 3)
+	if want := []string{"github-cloud", "hut", "hot"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
