@@ -84,14 +84,14 @@ func (a testAgent) turn(steps ...scripted.Step) model.Request {
 }
 
 // script has the model run code, checks the value, and returns the events of the finished calls.
-func (a testAgent) script(code, want string) (finished []event.Data) {
+func (a testAgent) script(code, want string) (finished []event.Fields) {
 	a.t.Helper()
 	var mu sync.Mutex
 	defer a.Events().Subscribe(func(e event.Event) {
 		mu.Lock()
 		defer mu.Unlock()
 		if e.Kind == event.ToolFinished {
-			finished = append(finished, e.Data)
+			finished = append(finished, e.Fields())
 		}
 	})()
 	a.turn(scripted.Call(runName, string(must(json.Marshal(map[string]string{"code": code})))))

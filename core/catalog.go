@@ -69,7 +69,7 @@ func (h *Host) remount(name string, with ...*mount) {
 			h.Warn(context.Background(), "%s", clash)
 		}
 	}
-	h.Emit(context.Background(), event.Mounted, event.Data{"extension": name})
+	h.Emit(context.Background(), event.MountedData{Extension: name})
 }
 
 func newCatalog(mounts []*mount) *catalog {

@@ -90,7 +90,7 @@ func (s *Session) compact(ctx context.Context, t *turn, reason, advice string) e
 	if veto := intercept(ctx, s, "compaction", c, compactionHook); veto != nil {
 		return veto
 	}
-	s.emit(ctx, event.SessionCompacting, event.Data{"reason": reason})
+	s.emit(ctx, event.SessionCompactingData{Reason: reason})
 	defer s.changed(ctx, "context", "", "")
 	if c.Summary == "" {
 		const safeBytesPerToken = 3

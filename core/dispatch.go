@@ -53,11 +53,11 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOption
 	siblings := sc.made
 	sc.made = &innerCalls{}
 	ctx = sc.in(ctx)
-	h.Emit(ctx, event.ToolStarted, callData(call))
+	h.Emit(ctx, h.started(call))
 	watcher := call
 	call.OnProgress = func(text string) {
 		watcher.Progress(text)
-		h.Emit(ctx, event.ToolProgress, event.Data{"id": watcher.ID, "caller": watcher.Caller, "text": text})
+		h.Emit(ctx, event.ToolProgressData{ID: watcher.ID, Caller: watcher.Caller, Text: text})
 	}
 	var result tool.Result
 	var took time.Duration
@@ -83,7 +83,7 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOption
 	if opts.store != nil {
 		opts.store(result, record)
 	}
-	h.Emit(ctx, event.ToolFinished, finishedData(call, shown, took))
+	h.Emit(ctx, finished(call, shown, took))
 	return result
 }
 
@@ -214,20 +214,38 @@ func run(ctx context.Context, t *mountedTool, call tool.Call) (tool.Result, erro
 	return result, err
 }
 
-func callData(call tool.Call) event.Data {
+func eventCall(call tool.Call) event.Call {
 	args := call.Args
 	if !json.Valid(args) {
 		args = json.RawMessage("{}")
 	}
-	return event.Data{"id": call.ID, "tool": call.Name, "args": args, "caller": call.Caller, "parent": call.Parent}
+	return event.Call{ID: call.ID, Tool: call.Name, Args: args, Caller: call.Caller, Parent: call.Parent, Effects: call.Effects}
 }
 
-func finishedData(call tool.Call, result tool.Result, took time.Duration) event.Data {
-	data := callData(call)
-	data["is_error"], data["denied"], data["duration_ms"] = result.IsError, result.Denied, took.Milliseconds()
-	data["text"], data["diff"] = result.Text, result.Diff
-	if n := len(result.Structured); n > 0 && n <= 4*tool.MaxText {
-		data["structured"] = result.Structured
+// started describes a call before it is validated, with the effects that its arguments have as they stand.
+func (h *Host) started(call tool.Call) event.ToolStartedData {
+	if t := h.catalog.Load().find(call.Name, call.Caller); t != nil {
+		_ = bug.Run(call.Name, func() (err error) { // a fault is reported when the call is prepared
+			call.Effects, err = t.effects(call)
+			return err
+		})
+	}
+	return event.ToolStartedData{Call: eventCall(call)}
+}
+
+func finished(call tool.Call, result tool.Result, took time.Duration) event.ToolFinishedData {
+	data := event.ToolFinishedData{
+		Call:       eventCall(call),
+		IsError:    result.IsError,
+		Denied:     result.Denied,
+		DurationMS: took.Milliseconds(),
+		Text:       result.Text,
+		Diff:       result.Diff,
+		ExitCode:   result.ExitCode,
+		Changes:    result.Changes,
+	}
+	if len(result.Structured) <= 4*tool.MaxText {
+		data.Structured = result.Structured
 	}
 	return data
 }

@@ -96,7 +96,7 @@ func TestAShadowReachesTheBuiltinAndIsApprovedOnce(t *testing.T) {
 	r.Say("go")
 	started := r.Seen(event.ToolStarted)
 	r.Has(r.Sent(), "wrapped real")
-	if len(person.Approvals) != 1 || started[1].Data["parent"] != started[0].Data["id"] {
+	if len(person.Approvals) != 1 || started[1].Fields()["parent"] != started[0].Fields()["id"] {
 		t.Errorf("asked %d times; calls %v", len(person.Approvals), started)
 	}
 }

@@ -208,21 +208,28 @@ func (h *Host) keepEarly(e event.Event) {
 	}
 }
 
-// Emit publishes an event, with the source, intent and session that ctx carries. It takes over data.
-func (h *Host) Emit(ctx context.Context, kind string, data event.Data) {
+// Emit publishes an event, with the source, intent and session that ctx carries.
+func (h *Host) Emit(ctx context.Context, data event.Data) {
+	session := ""
+	if s := SessionFrom(ctx); s != nil {
+		session = s.id
+	}
+	h.publish(ctx, session, data)
+}
+
+func (h *Host) publish(ctx context.Context, session string, data event.Data) {
 	sc := scopeOf(ctx)
-	if data == nil {
-		data = event.Data{}
-	}
-	if _, set := data["session"]; !set && sc.session != nil {
-		data["session"] = sc.session.id
-	}
-	h.bus.Publish(event.Event{Kind: kind, Source: cmp.Or(sc.source, h.opts.Source), Intent: cmp.Or(sc.intent, event.System), Data: data})
+	h.bus.Publish(event.Event{
+		Source:  cmp.Or(sc.source, h.opts.Source),
+		Intent:  cmp.Or(sc.intent, event.System),
+		Session: session,
+		Data:    data,
+	})
 }
 
 // Warn tells the user of a problem that stops nothing.
 func (h *Host) Warn(ctx context.Context, format string, args ...any) {
-	h.Emit(ctx, event.Warning, event.Data{"message": fmt.Sprintf(format, args...)})
+	h.Emit(ctx, event.WarningData{Message: fmt.Sprintf(format, args...)})
 }
 
 // OnReload adds a step to [Host.Reload].

@@ -111,7 +111,7 @@ func (s *Session) deliver(ctx context.Context, kind string) error {
 		e := s.tree.queued[0]
 		id, err := s.appendLocked(Entry{Type: MessageEntry, Kind: kind, Text: e.Text, Source: e.Source, Message: e.Message, Call: e.Call, Refs: []string{e.ID}})
 		s.mu.Unlock()
-		s.emit(ctx, event.EntryAdded, event.Data{"id": id, "type": string(MessageEntry)})
+		s.emit(ctx, event.EntryAddedData{ID: id, Type: string(MessageEntry)})
 		s.changed(ctx, "queued", "", "")
 		kind = ""
 		if err != nil {

@@ -61,7 +61,7 @@ func (t *turn) request(ctx context.Context) (*model.Reply, error) {
 		return nil, veto
 	}
 	ctx = WithOrigin(ctx, "", event.Model)
-	t.emit(ctx, event.MessageStart, event.Data{"round": t.snapshot().Rounds + 1})
+	t.emit(ctx, event.MessageStartData{Round: t.snapshot().Rounds + 1})
 	var partial strings.Builder
 	reply, err := t.host.provider().Stream(ctx, req, func(d model.Delta) {
 		partial.WriteString(d.Text)
@@ -93,15 +93,15 @@ func (h *Host) provider() model.Provider {
 func (s *Session) relay(ctx context.Context, d model.Delta) {
 	switch {
 	case d.Text != "":
-		s.emit(ctx, event.MessageDelta, event.Data{"text": d.Text})
+		s.emit(ctx, event.MessageDeltaData{Text: d.Text})
 	case d.Thinking != "":
-		s.emit(ctx, event.MessageThinking, event.Data{"text": d.Thinking})
+		s.emit(ctx, event.MessageThinkingData{Text: d.Thinking})
 	case d.Call != "":
-		s.emit(ctx, event.MessageCall, event.Data{"tool": d.Call})
+		s.emit(ctx, event.MessageCallData{Tool: d.Call})
 	case d.Warning != "":
 		s.host.Warn(ctx, "%s", d.Warning)
 	case d.Retry != nil:
-		s.emit(ctx, event.MessageRetry, event.Data{"message": fmt.Sprint(d.Retry.Cause), "attempt": d.Retry.Attempt, "of": d.Retry.Of, "wait_ms": d.Retry.Wait.Milliseconds()})
+		s.emit(ctx, event.MessageRetryData{Message: fmt.Sprint(d.Retry.Cause), Attempt: d.Retry.Attempt, Of: d.Retry.Of, WaitMS: d.Retry.Wait.Milliseconds()})
 	}
 }
 
@@ -111,7 +111,7 @@ func (t *turn) storeReply(ctx context.Context, reply *model.Reply) error {
 	t.record(func(r *Result) { r.Text, r.Rounds = text, r.Rounds+1 })
 	id, err := t.append(ctx, Entry{Type: MessageEntry, Message: &reply.Message, Usage: &reply.Usage})
 	t.charge(ctx, reply.Usage)
-	t.emit(ctx, event.MessageEnd, event.Data{"id": id, "round": t.snapshot().Rounds, "text": text, "usage": reply.Usage, "tool_calls": len(reply.Message.Calls())})
+	t.emit(ctx, event.MessageEndData{ID: id, Round: t.snapshot().Rounds, Text: text, Usage: reply.Usage, ToolCalls: len(reply.Message.Calls())})
 	return err
 }
 

@@ -20,7 +20,7 @@ func (h *Host) runHooks(ctx context.Context, point string, run func(*mount) erro
 	for _, m := range h.catalog.Load().mounts {
 		err := bug.Run("it", func() error { return run(m) })
 		if veto, ok := errors.AsType[*Veto](err); ok {
-			h.Emit(WithOrigin(ctx, m.Name, ""), event.PluginVeto, event.Data{"plugin": m.label(), "reason": veto.Reason, "point": point})
+			h.Emit(WithOrigin(ctx, m.Name, ""), event.PluginVetoData{Plugin: m.label(), Reason: veto.Reason, Point: point})
 			return &Veto{By: m.label(), Reason: veto.Reason}
 		}
 		h.warnOfHook(ctx, m, point, err)

@@ -106,7 +106,7 @@ func TestTheWaitForApprovalIsNoPartOfADuration(t *testing.T) {
 	r.Must(r.Session.SetMode(permission.Default))
 	r.SetUI(&slowToRefuse{})
 	r.Say("go")
-	if took := r.Seen(event.ToolFinished)[0].Data["duration_ms"]; took != int64(0) {
+	if took := r.Seen(event.ToolFinished)[0].Data.(event.ToolFinishedData).DurationMS; took != 0 {
 		t.Errorf("a call that never ran took %v ms", took)
 	}
 }

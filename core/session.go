@@ -115,7 +115,7 @@ func (s *Session) append(ctx context.Context, e Entry) (id string, err error) {
 	id, err = s.appendLocked(e)
 	s.mu.Unlock()
 	if id != "" {
-		s.emit(ctx, event.EntryAdded, event.Data{"id": id, "type": string(e.Type)})
+		s.emit(ctx, event.EntryAddedData{ID: id, Type: string(e.Type)})
 	}
 	return id, err
 }
@@ -171,13 +171,7 @@ func nextID(last string) string {
 	return id.String()
 }
 
-func (s *Session) emit(ctx context.Context, kind string, data event.Data) {
-	if data == nil {
-		data = event.Data{}
-	}
-	data["session"] = s.id
-	s.host.Emit(ctx, kind, data)
-}
+func (s *Session) emit(ctx context.Context, data event.Data) { s.host.publish(ctx, s.id, data) }
 
 // Branch makes the conversation end at an entry. What came after stays in the log, and Branch can
 // return to it. It fails with [ErrBusy] during a turn.
@@ -196,7 +190,7 @@ func (s *Session) Branch(entryID string) error {
 	s.mu.Unlock()
 	_, err := s.append(context.Background(), Entry{Type: branchEntry, Parent: entryID})
 	s.recallFiles()
-	s.emit(context.Background(), event.SessionBranched, event.Data{"id": entryID})
+	s.emit(context.Background(), event.SessionBranchedData{ID: entryID})
 	return err
 }
 

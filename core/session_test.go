@@ -271,7 +271,7 @@ func TestAnExportPutsEachResultUnderItsCall(t *testing.T) {
 	r := hosttest.New(t, parts(call("s__slow", `{}`), call("s__quick", `{}`)))
 	stored := make(chan struct{})
 	r.Listen(func(e event.Event) {
-		if e.Kind == event.ToolFinished && e.Data["tool"] == "s.quick" {
+		if e.Kind == event.ToolFinished && e.Fields()["tool"] == "s.quick" {
 			close(stored)
 		}
 	})
@@ -279,5 +279,5 @@ func TestAnExportPutsEachResultUnderItsCall(t *testing.T) {
 	mount(r, "s.quick", true, func(context.Context, tool.Call) string { return "early" })
 	r.Say("go")
 	r.Has(core.Markdown(r.Session.Entries()), "**s.slow**", "late", "**s.quick**", "early")
-	r.Has(r.Seen(event.MessageCall)[0].Data.String("tool"), "s.slow")
+	r.Has(r.Seen(event.MessageCall)[0].Fields().String("tool"), "s.slow")
 }

@@ -234,7 +234,7 @@ func (h *Host) admit(s *Session) error {
 	}
 	h.live = append(h.live, s)
 	h.mu.Unlock()
-	s.emit(context.Background(), event.SessionOpened, event.Data{"parent": s.Status().Parent})
+	s.emit(context.Background(), event.SessionOpenedData{Parent: s.Status().Parent})
 	return nil
 }
 
@@ -245,5 +245,5 @@ func (h *Host) dismiss(s *Session) {
 		h.active = nil
 	}
 	h.mu.Unlock()
-	s.emit(context.Background(), event.SessionClosed, nil)
+	s.emit(context.Background(), event.SessionClosedData{})
 }

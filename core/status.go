@@ -205,5 +205,5 @@ func (s *Session) set(kind, from, to string) error {
 }
 
 func (s *Session) changed(ctx context.Context, field, from, to string) {
-	s.emit(ctx, event.SessionChanged, event.Data{"field": field, "from": from, "to": to})
+	s.emit(ctx, event.SessionChangedData{Field: field, From: from, To: to})
 }

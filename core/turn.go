@@ -101,7 +101,7 @@ func (s *Session) runTurn(ctx context.Context, in Input, woken bool) (*Result, e
 	s.mu.Lock()
 	s.steerable = true
 	s.mu.Unlock()
-	s.emit(ctx, event.TurnStarted, nil)
+	s.emit(ctx, event.TurnStartedData{})
 	if err = ready; err == nil {
 		err = t.perform(ctx)
 	}
@@ -218,9 +218,9 @@ func (t *turn) storePrompt(ctx context.Context) error {
 func (t *turn) finish(ctx context.Context, err error, interrupted bool) (*Result, error) {
 	result := t.snapshot()
 	if err != nil {
-		t.emit(ctx, event.TurnError, event.Data{"message": err.Error(), "interrupted": interrupted})
+		t.emit(ctx, event.TurnErrorData{Message: err.Error(), Interrupted: interrupted})
 	} else {
-		t.emit(ctx, event.TurnFinished, event.Data{"rounds": result.Rounds, "usage": result.Usage})
+		t.emit(ctx, event.TurnFinishedData{Rounds: result.Rounds, Usage: result.Usage})
 	}
 	return &result, err
 }

@@ -114,7 +114,7 @@ func TestAnInterruptAnswersEveryCall(t *testing.T) {
 		<-ctx.Done()
 		return "cut"
 	})
-	if _, err := r.Try("go"); !errors.Is(err, core.ErrInterrupted) || r.Seen(event.TurnError)[0].Data["interrupted"] != true {
+	if _, err := r.Try("go"); !errors.Is(err, core.ErrInterrupted) || r.Seen(event.TurnError)[0].Fields()["interrupted"] != true {
 		t.Fatal(err)
 	}
 	r.Reopen()

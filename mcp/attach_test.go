@@ -61,7 +61,7 @@ func openHost(t testing.TB, settings string, servers ...mcp.Server) *host {
 		if e.Kind == event.Warning {
 			h.mu.Lock()
 			defer h.mu.Unlock()
-			h.warned = append(h.warned, e.Data.String("message"))
+			h.warned = append(h.warned, e.Fields().String("message"))
 		}
 	})
 	h.pool = mcp.Attach(h.Host)

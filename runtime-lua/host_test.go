@@ -71,7 +71,7 @@ func startIn(t testing.TB, home, source, grants string, files ...string) *agent 
 	a.host.Events().Subscribe(func(e event.Event) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.heard[e.Kind] = append(a.heard[e.Kind], e.Data.String("message")+e.Data.String("title"))
+		a.heard[e.Kind] = append(a.heard[e.Kind], e.Fields().String("message")+e.Fields().String("title"))
 	})
 	plugin.Attach(a.host, &plugin.Options{Runtimes: []plugin.Runtime{lua.Runtime{}}})
 	must(t, a.host.Ready(t.Context()))

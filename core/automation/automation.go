@@ -116,7 +116,7 @@ func (s *Service) hear(e event.Event) {
 	switch e.Kind {
 	case event.TurnFinished:
 		for _, h := range s.listening(onTurnFinished) {
-			session := s.sessions.live(e.Data.String("session"))
+			session := s.sessions.live(e.Session)
 			if session != nil && session.Status().Parent == "" && (!strings.HasPrefix(e.Source, sourcePrefix) || !h.submits()) {
 				s.fire(h, &firing{origin: session.ID()})
 			}

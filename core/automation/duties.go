@@ -185,7 +185,7 @@ func (st *station) filesChanged(changes []watch.Change) {
 	if duties[fileEvents] || !slices.ContainsFunc(st.host.Extensions(), func(e *core.Extension) bool { return e.WatchFiles }) {
 		ctx := core.WithOrigin(st.life, "watcher", event.Automation)
 		for _, c := range changes {
-			st.host.Emit(ctx, event.FileChanged, event.Data{"path": c.Path})
+			st.host.Emit(ctx, event.FileChangedData{Path: c.Path})
 		}
 	}
 }

@@ -64,14 +64,14 @@ func (s *Service) followWrites(source string, tell func(progress)) (stop func())
 		if e.Source != source || e.Kind != event.ToolStarted && e.Kind != event.ToolFinished {
 			return
 		}
-		name := e.Data.String("tool")
+		name := e.Fields().String("tool")
 		if !slices.ContainsFunc(s.host.Tools(), func(t tool.Tool) bool { return t.Name == name && !t.ReadOnly && !t.Delegates }) {
 			return
 		}
-		p := progress{Call: e.Data.String("session") + e.Data.String("id"), At: time.Now(), Ended: e.Kind == event.ToolFinished}
-		if session := s.sessions.live(e.Data.String("session")); session != nil && (name == "fs_write" || name == "fs_edit") {
+		p := progress{Call: e.Session + e.Fields().String("id"), At: time.Now(), Ended: e.Kind == event.ToolFinished}
+		if session := s.sessions.live(e.Session); session != nil && (name == "fs_write" || name == "fs_edit") {
 			var args struct{ Path string }
-			raw, _ := e.Data["args"].(json.RawMessage)
+			raw, _ := json.Marshal(e.Fields()["args"])
 			_ = json.Unmarshal(raw, &args) // such a call fails, and writes nothing
 			_, dir := session.Folders()
 			if file, err := paths.Resolve(dir, s.host.Project().UserHome, args.Path); err == nil {

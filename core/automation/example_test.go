@@ -52,7 +52,7 @@ func ExampleService_Serve() {
 	defer stop()
 	host.Listen(func(e event.Event) {
 		if e.Kind == event.HookFinished {
-			fmt.Println(e.Data["hook"], e.Data["outcome"], e.Data["text"])
+			fmt.Println(e.Fields()["hook"], e.Fields()["outcome"], e.Fields()["text"])
 			stop()
 		}
 	})

@@ -28,7 +28,7 @@ func (s *Service) perform(ctx context.Context, f *firing) (outcome, error) {
 		return outcome{}, dropped{err}
 	}
 	ctx = core.WithOrigin(ctx, sourcePrefix+h.Name, event.Automation)
-	s.host.Emit(ctx, event.HookStarted, event.Data{"hook": h.Name, "on": h.On})
+	s.host.Emit(ctx, event.HookStartedData{Hook: h.Name, On: h.On})
 	if !h.submits() {
 		f.ticket.Start()
 		return outcome{}, post(ctx, h, cmp.Or(f.origin, s.sessionOf(f.job(h).Target)))
@@ -145,11 +145,12 @@ func (s *Service) conclude(f *firing, out outcome, err error) {
 }
 
 func (s *Service) announce(hook, state, problem string, out outcome) {
-	data := event.Data{"hook": hook, "outcome": state, "message": problem, "text": out.Text, "output": out.Output}
-	if out.Session != "" {
-		data["session"] = out.Session
-	}
-	s.host.Emit(core.WithOrigin(s.life, sourcePrefix+hook, event.Automation), event.HookFinished, data)
+	s.host.Events().Publish(event.Event{
+		Source:  sourcePrefix + hook,
+		Intent:  event.Automation,
+		Session: out.Session,
+		Data:    event.HookFinishedData{Hook: hook, Outcome: state, Message: problem, Text: out.Text, Output: out.Output},
+	})
 }
 
 // describe names an outcome, and says what is wrong with it. That a busy hook passes over a save or a

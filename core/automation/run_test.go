@@ -176,11 +176,11 @@ func TestAWorktreeHookRunsInItsSession(t *testing.T) {
 	w := newWorld(t, `name = "setup"; on = "worktree:create"; prompt = "Install."`)
 	p, tree := w.run(), t.TempDir()
 	p.say("An older session.")
-	data := event.Data{"path": tree, "branch": "kcode/x"}
-	p.Emit(t.Context(), event.WorktreeCreated, data)
+	data := event.WorktreeCreatedData{Path: tree, Branch: "kcode/x"}
+	p.Emit(t.Context(), data)
 	_, err := p.NewSession(&core.SessionOptions{Root: tree})
 	w.Must(err)
-	p.Emit(core.WithOrigin(t.Context(), "hook:setup", ""), event.WorktreeCreated, data)
+	p.Emit(core.WithOrigin(t.Context(), "hook:setup", ""), data)
 	p.finishes("done")
 	w.Has(w.Sent(), "Install.", "branch: kcode/x", "!older")
 }

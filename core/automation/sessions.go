@@ -142,7 +142,7 @@ func (k *sessions) touch(id string, change func(*activity)) {
 }
 
 func (k *sessions) hear(e event.Event) {
-	switch id := e.Data.String("session"); e.Kind {
+	switch id := e.Session; e.Kind {
 	case event.SessionOpened, event.SessionClosed:
 		k.mu.Lock()
 		defer k.mu.Unlock()
@@ -155,7 +155,7 @@ func (k *sessions) hear(e event.Event) {
 		}
 	case event.TurnStarted, event.TurnFinished, event.TurnError, event.ToolStarted, event.EntryAdded, event.SubagentFinished:
 		k.touch(id, func(a *activity) {
-			a.ours, a.delegated = a.ours && e.Intent != event.User, a.delegated || e.Data.String("tool") == "subagent"
+			a.ours, a.delegated = a.ours && e.Intent != event.User, a.delegated || e.Fields().String("tool") == "subagent"
 		})
 	}
 }

@@ -148,7 +148,7 @@ func (p *process) seen(kind, field string) (values []string) {
 	defer p.mu.Unlock()
 	for _, e := range p.events {
 		if e.Kind == kind {
-			values = append(values, e.Data.String(field))
+			values = append(values, e.Fields().String(field))
 		}
 	}
 	return values

@@ -25,8 +25,8 @@ func (s *Service) worktreeCreated(e event.Event) {
 			continue
 		}
 		f := &firing{
-			text: fmt.Sprintf("path: %s\nbranch: %s", e.Data.String("path"), e.Data.String("branch")),
-			tree: e.Data.String("path"), asker: e.Data.String("session"), cause: cause{chain: chain},
+			text: fmt.Sprintf("path: %s\nbranch: %s", e.Fields().String("path"), e.Fields().String("branch")),
+			tree: e.Fields().String("path"), asker: e.Session, cause: cause{chain: chain},
 		}
 		// A titled session may be the very one that waits for the subagent.
 		f.origin = s.sessions.top(f.asker)

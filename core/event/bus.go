@@ -28,9 +28,7 @@ func (b *Bus) Subscribe(listen func(Event)) (cancel func()) {
 
 // Publish delivers e, and returns when every listener has.
 func (b *Bus) Publish(e Event) {
-	if e.Data == nil {
-		e.Data = Data{}
-	}
+	e.Kind = e.Data.EventKind()
 	b.mu.Lock()
 	listeners := b.listeners
 	b.mu.Unlock()

@@ -1,25 +1,34 @@
 // Package event carries what happens in a host to whoever listens: front ends, plugins and hooks.
+//
+// Each kind of event has a struct for its data, so a listener in Go switches on the type:
+//
+//	switch d := e.Data.(type) {
+//	case event.MessageDeltaData:
+//		fmt.Print(d.Text)
+//	case event.WarningData:
+//		log.Print(d.Message)
+//	}
+//
+// Plugins and `--output-format ndjson` get the same events as JSON.
 package event
+
+import (
+	"bytes"
+	"encoding/json"
+)
 
 // Event is one thing that happened.
 type Event struct {
-	Kind string `json:"kind"`
+	// Kind is that of Data. The bus fills it in.
+	Kind string
 	// Source is who raised it: "tui", "headless", "daemon", "watcher", "hook:NAME" or "plugin:NAME".
-	Source string `json:"source"`
+	Source string
 	// Intent is on whose behalf: [User], [Model], [Automation] or [System].
-	Intent string `json:"intent"`
-	// Data is never nil, encodes as JSON and must not be changed by a listener.
-	// An event that belongs to a session has its ID under "session".
-	Data Data `json:"data"`
-}
-
-// Data is an event's fields.
-type Data map[string]any
-
-// String returns a field, or "" if it is absent or no string.
-func (d Data) String(key string) string {
-	s, _ := d[key].(string)
-	return s
+	Intent string
+	// Session is the ID of the session that it belongs to, if there is one. In JSON it is a field of the data.
+	Session string
+	// Data is never nil, and what it points to must not be changed by a listener.
+	Data Data
 }
 
 // The intents.
@@ -30,47 +39,104 @@ const (
 	System     = "system"
 )
 
-// The kinds, each with its fields. "usage" is a model.Usage; "args" and "structured" are json.RawMessage.
-const (
-	TurnStarted  = "core.app.turn-started"  //
-	TurnFinished = "core.app.turn-finished" // rounds, usage
-	TurnError    = "core.app.turn-error"    // message, interrupted; in place of TurnFinished
-	Warning      = "core.app.warning"       // message
-	Result       = "core.app.result"        // the outcome of a headless run
-	// Mounted says that the host's tools, commands or display changed.
-	Mounted = "core.app.mounted" // extension
+// Data is the struct of one kind of event. It encodes as a JSON object.
+type Data interface {
+	EventKind() string
+}
 
-	MessageStart    = "core.message.start"    // round, from 1
-	MessageDelta    = "core.message.delta"    // text
-	MessageThinking = "core.message.thinking" // text
-	MessageCall     = "core.message.call"     // tool, whose arguments are arriving
-	MessageRetry    = "core.message.retry"    // message, attempt, of, wait_ms; the deltas so far are void
-	MessageEnd      = "core.message.end"      // id, round, text, usage, tool_calls (a count)
+// Untyped is the data of a kind that has no struct, such as an embedder's own, and of any event that
+// was decoded from JSON.
+type Untyped struct {
+	Kind   string
+	Fields Fields
+}
 
-	ToolStarted  = "core.tool.started"  // id, tool, args, caller, parent
-	ToolProgress = "core.tool.progress" // id, caller, text
-	ToolFinished = "core.tool.finished" // as started, and is_error, denied, text, structured, diff, duration_ms
+// EventKind returns u.Kind.
+func (u Untyped) EventKind() string { return u.Kind }
 
-	// EntryAdded follows the entry's write to disk.
-	EntryAdded = "core.session.entry" // id, type
-	// SessionChanged says that a session's status changed.
-	SessionChanged = "core.session.changed" // field: model, effort, mode, style, title, queued or usage; from, to
-	// SessionBranched says that the conversation now ends elsewhere, and should be read again.
-	SessionBranched   = "core.session.branched"   // id
-	SessionOpened     = "core.session.opened"     // parent, for a subagent's session
-	SessionClosed     = "core.session.closed"     //
-	SessionCompacting = "core.session.compacting" // reason: size, overflow or manual
+// MarshalJSON encodes the fields alone.
+func (u Untyped) MarshalJSON() ([]byte, error) {
+	if u.Fields == nil {
+		return []byte("{}"), nil
+	}
+	return encode(u.Fields)
+}
 
-	FileChanged      = "core.fs.change"         // path, relative with slashes
-	TimerTick        = "core.timer.tick"        // name
-	SubagentStarted  = "core.subagent.started"  // name, kind, prompt, background, id (of the call that started it)
-	SubagentFinished = "core.subagent.finished" // name, result, is_error
-	WorktreeCreated  = "core.worktree.create"   // path, branch
+// Fields is an event's data as its JSON has it.
+type Fields map[string]any
 
-	HookStarted  = "core.hook.started"  // hook, on
-	HookFinished = "core.hook.finished" // hook, outcome (done, failed, replaced or dropped), message, text, output
+// String returns a field, or "" if it is absent or no string.
+func (f Fields) String(key string) string {
+	s, _ := f[key].(string)
+	return s
+}
 
-	PluginLog    = "core.plugin.log"    // plugin, message
-	PluginNotify = "core.plugin.notify" // plugin, title, body
-	PluginVeto   = "core.plugin.veto"   // plugin, reason
-)
+// Fields returns the data by its names in JSON, for code that handles every kind alike.
+func (e Event) Fields() Fields {
+	fields := Fields{}
+	if data, err := e.dataJSON(); err == nil {
+		_ = json.Unmarshal(data, &fields) // it was encoded a moment ago
+	}
+	return fields
+}
+
+type eventJSON struct {
+	Kind   string          `json:"kind"`
+	Source string          `json:"source"`
+	Intent string          `json:"intent"`
+	Data   json.RawMessage `json:"data"`
+}
+
+// MarshalJSON encodes the event as {"kind", "source", "intent", "data"}.
+func (e Event) MarshalJSON() ([]byte, error) {
+	data, err := e.dataJSON()
+	if err != nil {
+		return nil, err
+	}
+	return encode(eventJSON{Kind: e.Kind, Source: e.Source, Intent: e.Intent, Data: data})
+}
+
+// UnmarshalJSON decodes an event, whose data is then [Untyped].
+func (e *Event) UnmarshalJSON(text []byte) error {
+	var decoded struct {
+		eventJSON
+		Data Fields `json:"data"`
+	}
+	if err := json.Unmarshal(text, &decoded); err != nil {
+		return err
+	}
+	*e = Event{Kind: decoded.Kind, Source: decoded.Source, Intent: decoded.Intent, Session: decoded.Data.String("session")}
+	delete(decoded.Data, "session")
+	e.Data = Untyped{Kind: decoded.Kind, Fields: decoded.Data}
+	return nil
+}
+
+// dataJSON returns the data's object, with the session as one more member.
+func (e Event) dataJSON() ([]byte, error) {
+	object := []byte("{}")
+	if e.Data != nil {
+		var err error
+		if object, err = encode(e.Data); err != nil {
+			return nil, err
+		}
+	}
+	if e.Session == "" {
+		return object, nil
+	}
+	id, err := encode(e.Session)
+	object = bytes.TrimSuffix(object, []byte("}"))
+	if len(object) > len("{") {
+		object = append(object, ',')
+	}
+	object = append(append(object, `"session":`...), id...)
+	return append(object, '}'), err
+}
+
+// encode leaves <, > and & as they are; whoever encodes the whole decides whether to escape them.
+func encode(value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(text.Bytes()), err
+}

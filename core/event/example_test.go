@@ -1,6 +1,7 @@
 package event_test
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"kcode.invalid/kcode.git/core/event"
@@ -8,9 +9,23 @@ import (
 
 func ExampleBus() {
 	var bus event.Bus
-	cancel := bus.Subscribe(func(e event.Event) { fmt.Println(e.Kind, e.Data.String("message")) })
-	bus.Publish(event.Event{Kind: event.Warning, Data: event.Data{"message": "heard"}})
+	cancel := bus.Subscribe(func(e event.Event) {
+		if warning, ok := e.Data.(event.WarningData); ok {
+			fmt.Println(e.Kind, warning.Message)
+		}
+	})
+	bus.Publish(event.Event{Data: event.WarningData{Message: "heard"}})
 	cancel()
-	bus.Publish(event.Event{Kind: event.Warning, Data: event.Data{"message": "not heard"}})
+	bus.Publish(event.Event{Data: event.WarningData{Message: "not heard"}})
 	// Output: core.app.warning heard
+}
+
+func ExampleEvent_MarshalJSON() {
+	for _, data := range []event.Data{event.TurnStartedData{}, event.MessageStartData{Round: 2}} {
+		line, _ := json.Marshal(event.Event{Kind: data.EventKind(), Source: "tui", Intent: event.User, Session: "01J", Data: data})
+		fmt.Println(string(line))
+	}
+	// Output:
+	// {"kind":"core.app.turn-started","source":"tui","intent":"user","data":{"session":"01J"}}
+	// {"kind":"core.message.start","source":"tui","intent":"user","data":{"round":2,"session":"01J"}}
 }

@@ -29,34 +29,31 @@ func (p Printer) follow(h *core.Host, abandon func(error)) (stop func()) {
 }
 
 func (p Printer) notice(e event.Event) string {
-	d := e.Data
-	switch e.Kind {
-	case event.Warning:
-		return "kcode: warning: " + d.String("message")
-	case event.MessageRetry:
-		return fmt.Sprintf("kcode: %s; trying again in %v ms (%v of %v)", d.String("message"), d["wait_ms"], d["attempt"], d["of"])
-	case event.PluginNotify:
-		return d.String("plugin") + ": " + strings.Trim(d.String("title")+": "+d.String("body"), ": ")
-	case event.PluginVeto:
-		if point := d.String("point"); point != "input" && point != "request" { // those become the run's error
-			return d.String("plugin") + ": " + d.String("reason")
+	switch d := e.Data.(type) {
+	case event.WarningData:
+		return "kcode: warning: " + d.Message
+	case event.MessageRetryData:
+		return fmt.Sprintf("kcode: %s; trying again in %d ms (%d of %d)", d.Message, d.WaitMS, d.Attempt, d.Of)
+	case event.PluginNotifyData:
+		return d.Plugin + ": " + strings.Trim(d.Title+": "+d.Body, ": ")
+	case event.PluginVetoData:
+		if d.Point != "input" && d.Point != "request" { // those become the run's error
+			return d.Plugin + ": " + d.Reason
 		}
-	}
-	if !p.Progress {
-		return ""
-	}
-	switch e.Kind {
-	case event.ToolStarted:
-		return "• " + d.String("tool") + " " + subject(d["args"])
-	case event.SessionCompacting:
-		return "• summarising the conversation"
+	case event.ToolStartedData:
+		if p.Progress {
+			return "• " + d.Tool + " " + subject(d.Args)
+		}
+	case event.SessionCompactingData:
+		if p.Progress {
+			return "• summarising the conversation"
+		}
 	}
 	return ""
 }
 
 // subject picks the argument that says most about a call.
-func subject(args any) string {
-	raw, _ := args.(json.RawMessage)
+func subject(raw json.RawMessage) string {
 	var fields map[string]any
 	_ = json.Unmarshal(raw, &fields) // a call with bad arguments is shown with them as they are
 	for _, key := range []string{"command", "pattern", "path", "url", "prompt", "name"} {

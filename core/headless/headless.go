@@ -72,8 +72,8 @@ func budget(limit float64, abandon func(error)) func(event.Event) {
 	return func(e event.Event) {
 		mu.Lock()
 		defer mu.Unlock()
-		if usage, ok := e.Data["usage"].(model.Usage); ok && e.Kind == event.MessageEnd {
-			spent += usage.Cost
+		if reply, ok := e.Data.(event.MessageEndData); ok {
+			spent += reply.Usage.Cost
 		} else if e.Kind == event.MessageStart && spent >= limit {
 			abandon(fmt.Errorf("stopped at the cost limit of $%g, having spent $%.4f", limit, spent))
 		}

@@ -19,22 +19,22 @@ import (
 func (c *call) log(message json.RawMessage) {
 	const burst, perSecond = 1000, 100
 	if c.slot.logs.take(burst, time.Second/perSecond) {
-		c.host.Emit(c.ctx, event.PluginLog, event.Data{"plugin": c.slot.name, "message": clip(asText(message))})
+		c.host.Emit(c.ctx, event.PluginLogData{Plugin: c.slot.name, Message: clip(asText(message))})
 	} else {
 		c.warn(c.ctx, "some of its log is dropped: the limit is %d lines at once, then %d a second", burst, perSecond)
 	}
 }
 
 func (c *call) notify(title, body string) {
-	c.notice(event.Data{"title": clip(title), "body": clip(body)})
+	c.notice(event.PluginNotifyData{Title: clip(title), Body: clip(body)})
 }
 
 // notice raises core.plugin.notify.
-func (c *call) notice(data event.Data) {
+func (c *call) notice(data event.PluginNotifyData) {
 	const burst = 50
-	data["plugin"] = c.slot.name
+	data.Plugin = c.slot.name
 	if c.slot.notices.take(burst, time.Second) {
-		c.host.Emit(c.ctx, event.PluginNotify, data)
+		c.host.Emit(c.ctx, data)
 	} else {
 		c.warn(c.ctx, "some of its notifications are dropped: the limit is %d at once, then one a second", burst)
 	}

@@ -209,12 +209,12 @@ func (d driver) key(text string) (shown shownOutput, err error) {
 	return shown, err
 }
 
-func (d driver) emit(kind string, data event.Data) error {
+func (d driver) emit(kind string, data event.Fields) error {
 	return d.act(func(ctx context.Context, g *guest) error {
 		if kind == event.TimerTick {
 			ctx = core.WithOrigin(ctx, g.slot.source, event.Automation)
 		}
-		d.host.Emit(ctx, kind, data)
+		d.host.Emit(ctx, event.Untyped{Kind: kind, Fields: data})
 		return nil
 	})
 }

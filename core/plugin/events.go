@@ -47,24 +47,13 @@ func (g *guest) listen(kind string, handle func(context.Context, event.Event) er
 	}
 }
 
-func eventKinds() []string {
-	return []string{
-		event.TurnStarted, event.TurnFinished, event.TurnError, event.Warning, event.Result, event.Mounted,
-		event.MessageStart, event.MessageDelta, event.MessageThinking, event.MessageCall, event.MessageRetry, event.MessageEnd,
-		event.ToolStarted, event.ToolProgress, event.ToolFinished,
-		event.EntryAdded, event.SessionChanged, event.SessionBranched, event.SessionOpened, event.SessionClosed, event.SessionCompacting,
-		event.FileChanged, event.TimerTick, event.SubagentStarted, event.SubagentFinished, event.WorktreeCreated,
-		event.HookStarted, event.HookFinished, event.PluginLog, event.PluginNotify, event.PluginVeto,
-	}
-}
-
 func (c *call) onEvent(kind string, fn funcRef) error {
 	h, err := c.handle(roleEvent, kind, fn)
 	if err != nil {
 		return err
 	}
 	// A later kcode, or another part of this one, may raise kinds that are not listed: only a near miss is reported.
-	if near := suggest.Nearest(kind, eventKinds()); !strings.HasSuffix(kind, "*") && near != "" && near != kind &&
+	if near := suggest.Nearest(kind, event.Kinds()); !strings.HasSuffix(kind, "*") && near != "" && near != kind &&
 		(!strings.HasPrefix(kind, "core.") || len(near)-len(kind) <= 2 && len(kind)-len(near) <= 2) {
 		c.warn(c.ctx, "on_event: kcode raises no %q (did you mean %q?)", kind, near)
 	}
@@ -115,7 +104,7 @@ func (s *slot) act(chain int32) (done func()) {
 func chainBefore(e event.Event, slots map[string]*slot) int32 {
 	source := e.Source
 	if e.Kind == event.Mounted {
-		source = e.Data.String("extension")
+		source = e.Fields().String("extension")
 	}
 	if name, ok := strings.CutPrefix(source, sourcePrefix); ok && slots[name] != nil && e.Kind != event.TimerTick {
 		for length := int32(maxChain); length > 0; length-- {
@@ -157,7 +146,7 @@ func (g *guest) deliver(l *listener, e event.Event, chain int32) {
 	// The session is found now, since a subagent's may close before the handler runs.
 	ctx := context.WithValue(core.WithOrigin(s.loader.life, s.source, e.Intent), chainKey{}, chain+1)
 	for _, session := range g.host.Live() {
-		if session.ID() == e.Data.String("session") {
+		if session.ID() == e.Session {
 			ctx = session.Context(ctx)
 		}
 	}

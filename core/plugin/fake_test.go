@@ -226,7 +226,7 @@ func (s *site) said(kind, field string) string {
 	var lines []string
 	for _, e := range s.events {
 		if e.Kind == kind {
-			lines = append(lines, e.Data.String(field))
+			lines = append(lines, e.Fields().String(field))
 		}
 	}
 	return strings.Join(lines, "\n")

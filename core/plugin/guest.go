@@ -89,7 +89,7 @@ func (s *slot) start(ctx context.Context, version *spec) (*guest, error) {
 	g.ext.Name = s.source
 	for _, trigger := range g.Manifest.Triggers {
 		g.ext.Timers = append(g.ext.Timers, core.Timer{Name: trigger.Name, Schedule: trigger.Schedule, Fire: func() {
-			g.host.Emit(core.WithOrigin(s.loader.life, s.source, event.Automation), event.TimerTick, event.Data{"name": trigger.Name})
+			g.host.Emit(core.WithOrigin(s.loader.life, s.source, event.Automation), event.TimerTickData{Name: trigger.Name})
 		}})
 	}
 	if g.entry == "" {

@@ -93,7 +93,7 @@ func (l *Loader) report(ctx context.Context, found []*candidate, quiet bool, sco
 
 // announce tells an author that a save has taken effect.
 func (l *Loader) announce(ctx context.Context, g *guest) {
-	l.host.Emit(ctx, event.PluginNotify, event.Data{"plugin": g.slot.name, "title": "loaded", "body": ""})
+	l.host.Emit(ctx, event.PluginNotifyData{Plugin: g.slot.name, Title: "loaded", Body: ""})
 }
 
 // withOverrides returns a copy of grants, with the built-in tools that a single file has replaced.

@@ -93,7 +93,7 @@ func (c *call) kageNotify(message, level string) error {
 	if !slices.Contains([]string{"info", "warning", "error"}, level) {
 		return fmt.Errorf("the level is %.80q; use info, warning or error", level)
 	}
-	c.notice(event.Data{"title": clip(message), "body": "", "level": level})
+	c.notice(event.PluginNotifyData{Title: clip(message), Level: level})
 	if level != "info" {
 		c.kageLog(level, quote(message))
 	}

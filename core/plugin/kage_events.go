@@ -29,24 +29,24 @@ const (
 
 // streamed returns the kind of bus event that a kage event is made from, and its payload, which is nil
 // for a bus event that does not count.
-func streamed(name string) (kind string, payload func(data event.Data, message string) any) {
-	selected := func(field string) func(event.Data, string) any {
-		return func(data event.Data, _ string) any {
-			return onlyIf(data["field"] == field, event.Data{"prev": data["from"], "next": data["to"], "source": "set"})
+func streamed(name string) (kind string, payload func(data event.Fields, message string) any) {
+	selected := func(field string) func(event.Fields, string) any {
+		return func(data event.Fields, _ string) any {
+			return onlyIf(data["field"] == field, event.Fields{"prev": data["from"], "next": data["to"], "source": "set"})
 		}
 	}
 	switch name {
 	case "message_start":
-		return event.MessageStart, func(_ event.Data, message string) any { return event.Data{"id": message} }
+		return event.MessageStart, func(_ event.Fields, message string) any { return event.Fields{"id": message} }
 	case "message_update":
-		return event.MessageDelta, func(data event.Data, message string) any { return event.Data{"id": message, "delta": data["text"]} }
+		return event.MessageDelta, func(data event.Fields, message string) any { return event.Fields{"id": message, "delta": data["text"]} }
 	case "tool_update":
-		return event.ToolProgress, func(data event.Data, _ string) any {
-			return onlyIf(data["caller"] == tool.ByModel, event.Data{"id": data["id"], "content": data["text"]})
+		return event.ToolProgress, func(data event.Fields, _ string) any {
+			return onlyIf(data["caller"] == tool.ByModel, event.Fields{"id": data["id"], "content": data["text"]})
 		}
 	case "tool_result":
-		return event.ToolFinished, func(data event.Data, _ string) any {
-			return onlyIf(data["caller"] == tool.ByModel, event.Data{"id": data["id"], "is_error": data["is_error"], "text": data["text"]})
+		return event.ToolFinished, func(data event.Fields, _ string) any {
+			return onlyIf(data["caller"] == tool.ByModel, event.Fields{"id": data["id"], "is_error": data["is_error"], "text": data["text"]})
 		}
 	case "model_select":
 		return event.SessionChanged, selected("model")
@@ -88,7 +88,7 @@ func (c *call) on(name string, fn funcRef) (int, error) {
 	}
 	stop := g.listen(kind, func(ctx context.Context, e event.Event) (err error) {
 		state := g.session(core.SessionFrom(ctx), nil)
-		if arg := payload(e.Data, state.message); arg != nil && !state.child {
+		if arg := payload(e.Fields(), state.message); arg != nil && !state.child {
 			_, err = h.invoke(ctx, arg)
 		}
 		return err
@@ -184,12 +184,12 @@ func (g *guest) beforeRequest(ctx context.Context, s *core.Session, req *model.R
 	})
 	if opening && !state.child {
 		if len(g.linked("before_agent_start")) > 0 {
-			g.raise(ctx, "before_agent_start", event.Data{"system_prompt": req.System, "first_user_message": lastPrompt(s)})
+			g.raise(ctx, "before_agent_start", event.Fields{"system_prompt": req.System, "first_user_message": lastPrompt(s)})
 		}
-		g.raise(ctx, "agent_start", event.Data{})
+		g.raise(ctx, "agent_start", event.Fields{})
 	}
 	if fresh && !state.child { // a request that is made again is the same turn
-		g.raise(ctx, "turn_start", event.Data{"index": state.replies})
+		g.raise(ctx, "turn_start", event.Fields{"index": state.replies})
 	}
 	// What transform_context returned stands for the history that it was made from, for as long as the
 	// conversation goes on from there.
@@ -278,13 +278,13 @@ func (g *guest) afterReply(ctx context.Context, s *core.Session, r core.Round) e
 	g.catchUp(ctx)
 	if r.ToolCalls > 0 && len(g.linked("tool_call")) > 0 {
 		for _, call := range lastReply(s).Calls() {
-			g.raise(ctx, "tool_call", event.Data{"id": call.ID, "name": call.Name, "input": call.Args})
+			g.raise(ctx, "tool_call", event.Fields{"id": call.ID, "name": call.Name, "input": call.Args})
 		}
 	}
 	usage := map[string]int{"input": r.Usage.Input, "output": r.Usage.Output, "cache_read": r.Usage.CacheRead, "cache_write": r.Usage.CacheWrite}
-	g.raise(ctx, "message_end", event.Data{"id": state.message, "usage": usage})
-	g.raise(ctx, "after_provider_response", event.Data{"id": state.message, "usage": usage})
-	turn := event.Data{"index": r.Number - 1, "had_tool_calls": r.ToolCalls > 0}
+	g.raise(ctx, "message_end", event.Fields{"id": state.message, "usage": usage})
+	g.raise(ctx, "after_provider_response", event.Fields{"id": state.message, "usage": usage})
+	turn := event.Fields{"index": r.Number - 1, "had_tool_calls": r.ToolCalls > 0}
 	g.raise(ctx, "turn_end", turn)
 	turn["usage"] = usage
 	if g.raise(ctx, "should_stop_after_turn", turn) && r.ToolCalls > 0 {
@@ -317,7 +317,7 @@ func (g *guest) afterRun(ctx context.Context, e event.Event) error {
 	var due bool
 	g.session(core.SessionFrom(ctx), func(state *kageSession) { due, state.unannounced = state.unannounced > 0, max(state.unannounced-1, 0) })
 	if due {
-		g.raise(ctx, "agent_end", event.Data{"ok": e.Kind == event.TurnFinished})
+		g.raise(ctx, "agent_end", event.Fields{"ok": e.Kind == event.TurnFinished})
 	}
 	return nil
 }

@@ -268,10 +268,10 @@ func TestAStormIsBoundedAndReported(t *testing.T) {
 		return tool.Result{}, nil
 	}}}
 	s.with("hooks = true\n\"run-tool\" = true", line("on_event", event.FileChanged, line("run_tool", "stall")))
-	s.host.Emit(t.Context(), event.FileChanged, nil)
+	s.host.Emit(t.Context(), event.FileChangedData{})
 	<-entered
 	for range maxQueued + 50 {
-		s.host.Emit(t.Context(), event.FileChanged, nil)
+		s.host.Emit(t.Context(), event.FileChangedData{})
 	}
 	close(release)
 	s.must(s.host.Wait(t.Context()))
@@ -285,7 +285,7 @@ func TestALateHandlerIsStillBoundByItsSession(t *testing.T) {
 	s.must(err)
 	release := make(chan struct{})
 	s.loader.slot("p").enqueue(func() { <-release })
-	s.host.Emit(planning.Context(t.Context()), event.TurnFinished, nil)
+	s.host.Emit(planning.Context(t.Context()), event.TurnFinishedData{})
 	s.must(planning.Close())
 	close(release)
 	s.must(s.host.Wait(t.Context()))
@@ -297,7 +297,7 @@ func TestAHandlerThatAlwaysOverrunsIsSwitchedOff(t *testing.T) {
 	s.configure(shortLimits)
 	s.with("hooks = true", line("on_event", event.FileChanged, line("log", "try")+"loop"))
 	for range 100 {
-		s.host.Emit(t.Context(), event.FileChanged, nil)
+		s.host.Emit(t.Context(), event.FileChangedData{})
 	}
 	s.is(strings.Count(s.logs(), "try"), maxOverruns)
 	s.has(s.warnings(), "it is off until")

@@ -229,13 +229,13 @@ func (r *Rig) recorded(kind string) []any {
 func (r *Rig) observe(e event.Event) {
 	switch e.Kind {
 	case event.PluginLog:
-		r.record("logs", e.Data.String("message"))
-		r.record("output", "log: "+e.Data.String("message"))
+		r.record("logs", e.Fields().String("message"))
+		r.record("output", "log: "+e.Fields().String("message"))
 	case event.PluginNotify:
-		r.record("notifications", map[string]string{"title": e.Data.String("title"), "body": e.Data.String("body")})
+		r.record("notifications", map[string]string{"title": e.Fields().String("title"), "body": e.Fields().String("body")})
 	case event.Warning:
-		r.record("warnings", e.Data.String("message"))
-		r.record("output", "warning: "+e.Data.String("message"))
+		r.record("warnings", e.Fields().String("message"))
+		r.record("output", "warning: "+e.Fields().String("message"))
 	}
 }
 

@@ -128,7 +128,7 @@ func (r *Rig) Seen(kind string) []event.Event {
 func (r *Rig) Warnings() string {
 	var lines []string
 	for _, e := range r.Seen(event.Warning) {
-		lines = append(lines, e.Data.String("message"))
+		lines = append(lines, e.Fields().String("message"))
 	}
 	return strings.Join(lines, "\n")
 }

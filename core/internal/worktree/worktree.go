@@ -47,7 +47,7 @@ func Create(ctx context.Context, h *core.Host, from string) (t *Tree, err error)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a worktree: %w", err)
 	}
-	h.Emit(ctx, event.WorktreeCreated, event.Data{"path": t.Path, "branch": t.Branch})
+	h.Emit(ctx, event.WorktreeCreatedData{Path: t.Path, Branch: t.Branch})
 	return t, nil
 }
 

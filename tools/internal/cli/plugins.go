@@ -33,7 +33,7 @@ func (a *app) attachPlugins(host *core.Host, source string) {
 func (a *app) showPluginLogs(host *core.Host) (stop func()) {
 	return host.Events().Subscribe(func(e event.Event) {
 		if e.Kind == event.PluginLog {
-			fmt.Fprintln(a.stderr, plain.Text(e.Data.String("plugin")+": "+e.Data.String("message")))
+			fmt.Fprintln(a.stderr, plain.Text(e.Fields().String("plugin")+": "+e.Fields().String("message")))
 		}
 	})
 }

@@ -27,19 +27,19 @@ func (s screen) print(style, text string) {
 }
 
 func (s screen) show(e event.Event) {
-	switch d := e.Data; e.Kind {
-	case event.MessageEnd:
-		s.print(normal, "\n"+d.String("text"))
-	case event.ToolStarted:
-		s.print(cyan, fmt.Sprintf("  %s %s", d.String("tool"), d["args"]))
-	case event.Warning:
-		s.print(yellow, d.String("message"))
-	case event.ToolFinished:
-		for line := range strings.SplitSeq(strings.TrimSpace(cmp.Or(d.String("diff"), d.String("text"))), "\n") {
+	switch d := e.Data.(type) {
+	case event.MessageEndData:
+		s.print(normal, "\n"+d.Text)
+	case event.ToolStartedData:
+		s.print(cyan, fmt.Sprintf("  %s %s", d.Tool, d.Args))
+	case event.WarningData:
+		s.print(yellow, d.Message)
+	case event.ToolFinishedData:
+		for line := range strings.SplitSeq(strings.TrimSpace(cmp.Or(d.Diff, d.Text)), "\n") {
 			style := dim
-			if d["is_error"] == true {
+			if d.IsError {
 				style = yellow
-			} else if d.String("diff") != "" && line != "" {
+			} else if d.Diff != "" && line != "" {
 				style = cmp.Or(map[byte]string{'+': green, '-': red}[line[0]], dim)
 			}
 			s.print(style, "  │ "+line)

@@ -77,7 +77,7 @@ func start(t testing.TB) *daemon {
 	t.Cleanup(func() { d.host.Close() })
 	d.host.Listen(func(e event.Event) {
 		if e.Kind == event.Warning {
-			t.Error(e.Data["message"])
+			t.Error(e.Fields()["message"])
 		}
 	})
 	service := automation.Attach(d.host)

@@ -153,9 +153,9 @@ func TestAnIdleInterfaceStartsNoWork(t *testing.T) {
 func TestOutputThatWaitsIsBounded(t *testing.T) {
 	in := newInbox()
 	for i := range 5000 {
-		in.post(heard{Event: event.Event{Kind: event.ToolProgress, Data: event.Data{"id": fmt.Sprint(i % 2), "text": fmt.Sprintf("%100d\n", i)}}})
+		in.post(heard{Event: event.Event{Kind: event.ToolProgress, Data: event.ToolProgressData{ID: fmt.Sprint(i % 2), Text: fmt.Sprintf("%100d\n", i)}}})
 	}
-	if text := in.queue[0].(heard).Data.String("text"); len(in.queue) != 2 || len(text) != maxProgress || !strings.HasSuffix(text, " 4998\n") {
+	if text := in.queue[0].(heard).Fields().String("text"); len(in.queue) != 2 || len(text) != maxProgress || !strings.HasSuffix(text, " 4998\n") {
 		t.Errorf("%d messages wait, the first with %d bytes", len(in.queue), len(text))
 	}
 }

@@ -46,7 +46,7 @@ func token(s *screen) func() {
 		if n%40 == 0 {
 			text = "end.\n\n"
 		}
-		s.Update(heard{Event: event.Event{Kind: event.MessageDelta, Data: event.Data{"session": s.active.session.ID(), "text": text}}})
+		s.Update(heard{Event: event.Event{Kind: event.MessageDelta, Session: s.active.session.ID(), Data: event.MessageDeltaData{Text: text}}})
 		s.View()
 	}
 }

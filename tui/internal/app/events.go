@@ -12,41 +12,41 @@ import (
 
 // hear routes an event to the pane that it concerns. One that belongs to no session is shown where the user is.
 func (m *Model) hear(e heard) {
-	d, id := e.Data, e.Data.String("session")
+	id := e.Session
 	owner := m.owner(id)
 	nearest := cmp.Or(owner, m.active)
-	switch e.Kind {
-	case event.Mounted:
+	switch d := e.Data.(type) {
+	case event.MountedData:
 		m.readDisplays()
 		m.retryTheme()
-	case event.SessionOpened:
-		if parent := d.String("parent"); parent != "" {
+	case event.SessionOpenedData:
+		if parent := d.Parent; parent != "" {
 			m.parents[id] = parent
 		} else if e.session != nil {
 			m.adopt(e.session, e.entries)
 		}
-	case event.SessionClosed:
+	case event.SessionClosedData:
 		delete(m.parents, id)
 		if p := m.pane(id); p != nil {
 			m.drop(p)
 		}
-	case event.Warning:
-		nearest.feed.Note(styled.Warning, "", d.String("message"))
-		m.notify(nearest, d.String("message"))
-	case event.PluginNotify:
-		text := strings.Trim(d.String("title")+": "+d.String("body"), ": ")
-		nearest.feed.Note(styled.Info, d.String("plugin"), text)
-		m.notify(nearest, d.String("plugin")+": "+text)
+	case event.WarningData:
+		nearest.feed.Note(styled.Warning, "", d.Message)
+		m.notify(nearest, d.Message)
+	case event.PluginNotifyData:
+		text := strings.Trim(d.Title+": "+d.Body, ": ")
+		nearest.feed.Note(styled.Info, d.Plugin, text)
+		m.notify(nearest, d.Plugin+": "+text)
 		if m.notices.blurred {
-			m.alert(d.String("plugin") + ": " + text)
+			m.alert(d.Plugin + ": " + text)
 		}
-	case event.HookFinished:
-		if output := d.String("output"); output != "" {
-			nearest.feed.Note(styled.Info, d.String("hook"), output)
+	case event.HookFinishedData:
+		if output := d.Output; output != "" {
+			nearest.feed.Note(styled.Info, d.Hook, output)
 		}
-	case event.PluginLog:
-		m.notices.add(notice{at: time.Now(), text: d.String("plugin") + ": " + d.String("message"), read: true})
-	case event.SubagentFinished: // the session that started it may be gone
+	case event.PluginLogData:
+		m.notices.add(notice{at: time.Now(), text: d.Plugin + ": " + d.Message, read: true})
+	case event.SubagentFinishedData: // the session that started it may be gone
 		for _, p := range m.panes {
 			p.feed.ApplyCall(e.Event, "")
 		}
@@ -62,28 +62,28 @@ func (m *Model) hear(e heard) {
 // hearOwn handles an event of a pane's own session.
 func (m *Model) hearOwn(p *pane, e heard) {
 	p.feed.Apply(e.Event)
-	switch e.Kind {
-	case event.EntryAdded:
-		if entry, ok := p.session.Entry(e.Data.String("id")); ok {
+	switch d := e.Data.(type) {
+	case event.EntryAddedData:
+		if entry, ok := p.session.Entry(d.ID); ok {
 			p.feed.Stored(entry)
 			if p.handing != nil && entry.Message != nil && entry.Text == p.handing.text {
 				m.handed(p)
 			}
 			p.stale = p.stale || entry.Message == nil || entry.IsPrompt()
 		}
-	case event.SessionChanged:
+	case event.SessionChangedData:
 		p.stale = true
-	case event.SessionBranched:
+	case event.SessionBranchedData:
 		p.feed.Load(e.entries)
 		p.stale = true
-	case event.TurnStarted:
+	case event.TurnStartedData:
 		if !p.working() {
 			p.began = time.Now()
 		}
 		p.turns++
-	case event.MessageStart:
+	case event.MessageStartData:
 		p.turns = max(p.turns, 1) // it may have started before the interface did
-	case event.TurnFinished, event.TurnError:
+	case event.TurnFinishedData, event.TurnErrorData:
 		m.endTurn(p, e.Event)
 	}
 }
@@ -95,11 +95,12 @@ func (m *Model) endTurn(p *pane, e event.Event) {
 	}
 	m.readBranch(p)
 	outcome, text := bars.Finished, "Finished"
-	if e.Kind == event.TurnError {
+	failure, failed := e.Data.(event.TurnErrorData)
+	if failed {
 		m.takeBack(p)
-		outcome, text = bars.Failed, "Failed: "+e.Data.String("message")
+		outcome, text = bars.Failed, "Failed: "+failure.Message
 	}
-	if e.Data["interrupted"] == true {
+	if failure.Interrupted {
 		return
 	}
 	long := time.Since(p.began) >= m.patience()

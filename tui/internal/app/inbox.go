@@ -52,16 +52,19 @@ func (in *inbox) post(msg tea.Msg) {
 
 // merge adds a call's output to the same call's that is already waiting.
 func (in *inbox) merge(msg tea.Msg) bool {
-	next, ok := msg.(heard)
-	for i := len(in.queue) - 1; ok && next.Kind == event.ToolProgress && i >= 0; i-- {
-		last, ok := in.queue[i].(heard)
-		if !ok || last.Kind != event.ToolProgress {
+	e, _ := msg.(heard)
+	next, ok := e.Data.(event.ToolProgressData)
+	for i := len(in.queue) - 1; ok && i >= 0; i-- {
+		waiting, _ := in.queue[i].(heard)
+		last, ok := waiting.Data.(event.ToolProgressData)
+		if !ok {
 			break
 		}
-		if id, session := next.Data.String("id"), next.Data.String("session"); last.Data["id"] == id && last.Data.String("session") == session {
-			text := last.Data.String("text") + next.Data.String("text")
-			last.Data = event.Data{"id": id, "session": session, "text": text[max(len(text)-maxProgress, 0):]}
-			in.queue[i] = last
+		if last.ID == next.ID && waiting.Session == e.Session {
+			text := last.Text + next.Text
+			last.Text = text[max(len(text)-maxProgress, 0):]
+			waiting.Data = last
+			in.queue[i] = waiting
 			return true
 		}
 	}
@@ -94,7 +97,7 @@ func (in *inbox) listen(host *core.Host) (cancel func()) {
 			return
 		case event.SessionOpened, event.SessionBranched:
 			live := host.Live()
-			if i := slices.IndexFunc(live, func(s *core.Session) bool { return s.ID() == e.Data.String("session") }); i >= 0 {
+			if i := slices.IndexFunc(live, func(s *core.Session) bool { return s.ID() == e.Session }); i >= 0 {
 				h.session, h.entries = live[i], live[i].Entries()
 			}
 		}

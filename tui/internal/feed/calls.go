@@ -45,38 +45,55 @@ func (a Agent) Doing() string {
 // ApplyCall shows an event about a call or a subagent. For an event of a subagent's session, above is the
 // ID of that session's parent.
 func (f *Feed) ApplyCall(e event.Event, above string) {
-	d := e.Data
-	key := callKey{d.String("session"), d.String("id")}
-	r, known := f.running[key]
-	switch {
-	case e.Kind == event.ToolStarted:
-		f.startCall(key, d, above)
-	case e.Kind == event.SubagentStarted && d["background"] == true:
-		if !known { // a plugin's call, which belongs to no session
-			args, _ := json.Marshal(map[string]string{"name": d.String("name"), "prompt": d.String("prompt")})
-			r = f.track(key, f.Add(&transcript.Block{Kind: transcript.Tool, Call: &transcript.Call{Name: "subagent", Args: args}}))
+	switch d := e.Data.(type) {
+	case event.ToolStartedData:
+		f.startCall(callKey{e.Session, d.ID}, d, above)
+	case event.SubagentStartedData:
+		if d.Background {
+			f.startAgent(callKey{e.Session, d.ID}, d)
 		}
-		f.Agents = append(f.Agents, Agent{d.String("name"), r, key, time.Now()})
-	case e.Kind == event.SubagentFinished:
+	case event.SubagentFinishedData:
 		f.endAgent(d)
-	case !known || slices.ContainsFunc(f.Agents, func(a Agent) bool { return a.call == r.call }):
-	case e.Kind == event.ToolProgress:
-		r.call.Progress(d.String("text"))
-		r.block.Changed()
-	case e.Kind == event.ToolFinished:
-		delete(f.running, key)
-		args, _ := d["args"].(json.RawMessage) // a gate may have changed them
-		*r.call = transcript.Call{Name: r.call.Name, Caller: r.call.Caller, Children: r.call.Children, Args: args, Diff: d.String("diff")}
-		r.call.Duration = millis(d["duration_ms"])
-		structured, _ := d["structured"].(json.RawMessage)
-		r.call.Read(structured)
-		r.call.Finish(d.String("text"), d["is_error"] == true, d["denied"] == true)
-		if above == "" {
-			f.readTodos(r.call)
-			f.stillDoing()
+	case event.ToolProgressData:
+		if r, ok := f.foreground(callKey{e.Session, d.ID}); ok {
+			r.call.Progress(d.Text)
+			r.block.Changed()
 		}
-		r.block.Changed()
+	case event.ToolFinishedData:
+		f.endCall(callKey{e.Session, d.ID}, d, above)
 	}
+}
+
+// foreground finds a running call, unless it stands for a subagent in the background.
+func (f *Feed) foreground(key callKey) (runningCall, bool) {
+	r, known := f.running[key]
+	return r, known && !slices.ContainsFunc(f.Agents, func(a Agent) bool { return a.call == r.call })
+}
+
+func (f *Feed) endCall(key callKey, d event.ToolFinishedData, above string) {
+	r, ok := f.foreground(key)
+	if !ok {
+		return
+	}
+	delete(f.running, key)
+	*r.call = transcript.Call{Name: r.call.Name, Caller: r.call.Caller, Children: r.call.Children, Args: d.Args, Diff: d.Diff}
+	r.call.Duration = millis(d.DurationMS)
+	r.call.Read(d.Structured)
+	r.call.Finish(d.Text, d.IsError, d.Denied)
+	if above == "" {
+		f.readTodos(r.call)
+		f.stillDoing()
+	}
+	r.block.Changed()
+}
+
+func (f *Feed) startAgent(key callKey, d event.SubagentStartedData) {
+	r, known := f.running[key]
+	if !known { // a plugin's call, which belongs to no session
+		args, _ := json.Marshal(map[string]string{"name": d.Name, "prompt": d.Prompt})
+		r = f.track(key, f.Add(&transcript.Block{Kind: transcript.Tool, Call: &transcript.Call{Name: "subagent", Args: args}}))
+	}
+	f.Agents = append(f.Agents, Agent{d.Name, r, key, time.Now()})
 }
 
 // stillDoing names a call of the last reply that is running, if there is one.
@@ -99,13 +116,12 @@ func (f *Feed) track(key callKey, block *transcript.Block) runningCall {
 	return f.running[key]
 }
 
-func (f *Feed) startCall(key callKey, d event.Data, above string) {
-	args, _ := d["args"].(json.RawMessage)
-	call := &transcript.Call{Name: d.String("tool"), Caller: d.String("caller"), Args: args}
+func (f *Feed) startCall(key callKey, d event.ToolStartedData, above string) {
+	call := &transcript.Call{Name: d.Tool, Caller: d.Caller, Args: d.Args}
 	// A model's call can only be a part of the one that started its session.
-	parent, nested := f.running[callKey{key.session, d.String("parent")}]
+	parent, nested := f.running[callKey{key.session, d.Parent}]
 	if !nested || call.Caller == tool.ByModel {
-		parent, nested = f.running[callKey{above, d.String("parent")}]
+		parent, nested = f.running[callKey{above, d.Parent}]
 	}
 	if nested {
 		parent.call.Children, f.running[key] = append(parent.call.Children, call), runningCall{call, parent.block}
@@ -130,8 +146,8 @@ func (f *Feed) place(id string, block *transcript.Block) *transcript.Block {
 }
 
 // endAgent leaves out the report of one that succeeded, which arrives as a message of its own.
-func (f *Feed) endAgent(d event.Data) {
-	i := slices.IndexFunc(f.Agents, func(a Agent) bool { return a.Name == d.String("name") })
+func (f *Feed) endAgent(d event.SubagentFinishedData) {
+	i := slices.IndexFunc(f.Agents, func(a Agent) bool { return a.Name == d.Name })
 	if i < 0 {
 		return
 	}
@@ -140,8 +156,8 @@ func (f *Feed) endAgent(d event.Data) {
 	if f.running[a.key] == a.runningCall {
 		delete(f.running, a.key)
 	}
-	if d["is_error"] == true {
-		failure = d.String("result")
+	if d.IsError {
+		failure = d.Result
 	}
 	a.call.Duration = time.Since(a.began)
 	a.call.Finish(failure, failure != "", false)

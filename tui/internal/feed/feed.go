@@ -57,37 +57,40 @@ func (f *Feed) Retract(keep bool) {
 
 // Apply shows an event of the session itself.
 func (f *Feed) Apply(e event.Event) {
-	switch d := e.Data; e.Kind {
-	case event.TurnStarted, event.MessageStart:
+	switch d := e.Data.(type) {
+	case event.TurnStartedData, event.MessageStartData:
 		f.Doing = "Working"
 		f.endReply()
-	case event.MessageThinking:
+	case event.MessageThinkingData:
 		f.Doing = "Thinking"
-		f.stream(transcript.Thinking, d.String("text"))
-	case event.MessageDelta:
+		f.stream(transcript.Thinking, d.Text)
+	case event.MessageDeltaData:
 		f.Doing = "Writing"
-		f.stream(transcript.Assistant, d.String("text"))
-	case event.MessageCall:
-		f.Doing = "Preparing " + d.String("tool")
-	case event.MessageRetry:
+		f.stream(transcript.Assistant, d.Text)
+	case event.MessageCallData:
+		f.Doing = "Preparing " + d.Tool
+	case event.MessageRetryData:
 		for _, b := range f.reply {
 			f.Remove(b)
 		}
 		f.reply = nil
-		f.Doing = fmt.Sprintf("Retrying in %v (%v of %v): %s", millis(d["wait_ms"]).Round(time.Second), d["attempt"], d["of"], d.String("message"))
-	case event.SessionCompacting:
+		f.Doing = fmt.Sprintf("Retrying in %v (%d of %d): %s", millis(d.WaitMS).Round(time.Second), d.Attempt, d.Of, d.Message)
+	case event.SessionCompactingData:
 		f.Doing = "Summarising the conversation"
-	case event.TurnFinished, event.TurnError:
+	case event.TurnFinishedData:
 		f.Doing = ""
 		f.endReply()
-		if d["interrupted"] == true {
+	case event.TurnErrorData:
+		f.Doing = ""
+		f.endReply()
+		if d.Interrupted {
 			f.Note(styled.Muted, "", "Interrupted")
-		} else if e.Kind == event.TurnError {
-			f.Fail(d.String("message"))
+		} else {
+			f.Fail(d.Message)
 		}
-	case event.PluginVeto:
-		if d.String("point") != "gate" { // the refused call says the same
-			f.Note(styled.Warning, d.String("plugin"), d.String("reason"))
+	case event.PluginVetoData:
+		if d.Point != "gate" { // the refused call says the same
+			f.Note(styled.Warning, d.Plugin, d.Reason)
 		}
 	default:
 		f.ApplyCall(e, "")
@@ -111,8 +114,7 @@ func (f *Feed) endReply() {
 	f.reply = nil
 }
 
-func millis(v any) time.Duration {
-	ms, _ := v.(int64)
+func millis(ms int64) time.Duration {
 	return time.Duration(ms) * time.Millisecond
 }
 

@@ -142,12 +142,13 @@ func (r *roster) hear(e event.Event) {
 	if !slices.Contains([]string{event.TurnStarted, event.TurnFinished, event.TurnError, event.SessionClosed}, e.Kind) {
 		return
 	}
-	id := e.Data.String("session")
+	id := e.Session
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	turn := r.turns[id]
+	failure, _ := e.Data.(event.TurnErrorData)
 	for _, c := range r.children {
-		if e.Kind == event.SessionClosed && c.top.ID() == id || e.Data["interrupted"] == true && turn != nil && c.turn == turn {
+		if e.Kind == event.SessionClosed && c.top.ID() == id || failure.Interrupted && turn != nil && c.turn == turn {
 			c.stop(core.ErrInterrupted)
 		}
 	}

@@ -111,7 +111,7 @@ func (m *manager) run(ctx context.Context, call tool.Call, req request) (tool.Re
 		stop(nil)
 		return tool.Result{}, err
 	}
-	m.host.Emit(parent.Context(ctx), event.SubagentStarted, event.Data{"name": c.name, "kind": c.kind, "prompt": req.Prompt, "background": req.Background, "id": call.ID})
+	m.host.Emit(parent.Context(ctx), event.SubagentStartedData{Name: c.name, Kind: c.kind, Prompt: req.Prompt, Background: req.Background, ID: call.ID})
 	named, _ := json.Marshal(map[string]string{"name": c.name})
 	if !req.Background {
 		result := m.perform(ctx, c, agent, req)
@@ -154,7 +154,7 @@ func (m *manager) perform(ctx context.Context, c *child, agent *core.Agent, req 
 		c.stop(core.ErrInterrupted)
 	}
 	m.finish(c, err)
-	m.host.Emit(c.parent.Context(ctx), event.SubagentFinished, event.Data{"name": c.name, "result": result.Text, "is_error": result.IsError})
+	m.host.Emit(c.parent.Context(ctx), event.SubagentFinishedData{Name: c.name, Result: result.Text, IsError: result.IsError})
 	return result
 }
 

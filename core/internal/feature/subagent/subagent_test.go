@@ -161,7 +161,7 @@ func TestAWorktreeStaysOnlyIfItHasChanges(t *testing.T) {
 		r := rig(t, call("subagent", `{"prompt":"work","worktree":true}`), call("bash", `{"command":"`+command+`"}`))
 		git := repository(r)
 		r.Say("go")
-		path := r.Seen(event.WorktreeCreated)[0].Data.String("path")
+		path := r.Seen(event.WorktreeCreated)[0].Fields().String("path")
 		_, err := os.Stat(path)
 		if (err == nil) != stays || strings.Contains(r.Sent(), path) != stays || strings.Contains(git("branch"), "kcode/") != stays || git("status", "--porcelain", "--ignored") != "" {
 			t.Errorf("after %q: %v\n%s", command, err, r.Sent())
@@ -234,7 +234,7 @@ func TestAStoppedChildSaysWhereItsWorkIs(t *testing.T) {
 	<-written
 	r.Say("/agents stop general")
 	r.Must(r.Wait(t.Context()))
-	r.Has(r.Warnings(), "general was stopped", r.Seen(event.WorktreeCreated)[0].Data.String("path"))
+	r.Has(r.Warnings(), "general was stopped", r.Seen(event.WorktreeCreated)[0].Fields().String("path"))
 }
 
 func TestATurnsBoundOnRequestsHoldsForEachChild(t *testing.T) {

@@ -124,9 +124,9 @@ func watch(t *testing.T, cmd *exec.Cmd, after int, delay time.Duration) (shown [
 		case event.MessageStart:
 			shown = append(shown, string(model.User)+"the first prompt")
 		case event.MessageEnd:
-			shown = append(shown, string(model.Assistant)+e.Data.String("text"))
+			shown = append(shown, string(model.Assistant)+e.Fields().String("text"))
 		case event.ToolFinished:
-			shown = append(shown, string(model.ToolResult)+e.Data.String("text"))
+			shown = append(shown, string(model.ToolResult)+e.Fields().String("text"))
 		}
 		events++
 		if events == after {
