@@ -43,6 +43,7 @@ func (e *Engine) Tools() []tool.Tool {
 	e.mu.Unlock()
 	tools := []tool.Tool{{
 		Name: runName, Description: e.describe(names, ""), Schema: json.RawMessage(runSchema),
+		View:  tool.View{Title: "Script", Text: scriptReport},
 		Hints: json.RawMessage(`{"readOnlyHint":false,"destructiveHint":true,"idempotentHint":false,"openWorldHint":true}`),
 		Run:   checked(runSchema, e.runTool),
 	}}
@@ -51,6 +52,7 @@ func (e *Engine) Tools() []tool.Tool {
 	}
 	return append(tools, tool.Tool{
 		Name:        searchName,
+		View:        tool.View{Title: "Find tools", Format: tool.Search},
 		Description: `Find the tools that run_typescript can call. Use detail "typescript" to get a tool's types before you first call it.`,
 		Schema:      json.RawMessage(searchSchema), ReadOnly: true,
 		Hints: json.RawMessage(`{"readOnlyHint":true,"destructiveHint":false,"idempotentHint":true,"openWorldHint":false}`),

@@ -23,7 +23,11 @@ const maxParallelCalls = 16
 // run side by side; any other call runs alone, in its place in the order.
 func (t *turn) runCalls(ctx context.Context, calls []model.Block, stop model.Stop) error {
 	ctx = WithOrigin(ctx, "", event.Model)
+	t.redirected.Store(false)
 	for len(calls) > 0 {
+		if t.redirected.Load() {
+			return t.skipCalls(ctx, calls, "Not run: the user asked for something else.")
+		}
 		if ctx.Err() != nil {
 			return errors.Join(ctx.Err(), t.skipCalls(ctx, calls, "Not run: the turn was interrupted first."))
 		}

@@ -61,6 +61,8 @@ type Output struct {
 	Draft string
 	// Switch is a session that the front end should show from now on.
 	Switch *Session
+	// Replace says that Switch takes the place of the session that the command ran in, which is then closed.
+	Replace bool
 }
 
 // Skill is know-how that the model loads by name when it needs it.

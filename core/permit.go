@@ -19,8 +19,9 @@ import (
 // engine returns the rules that hold under ctx.
 func (h *Host) engine(ctx context.Context) permission.Engine {
 	setup := h.setup.Load()
+	forSession := SessionFrom(ctx).Rules()
 	h.mu.Lock()
-	allow := slices.Concat(setup.allow, h.saved, scopeOf(ctx).allow)
+	allow := slices.Concat(setup.allow, h.saved, forSession, scopeOf(ctx).allow)
 	h.mu.Unlock()
 	readable := []string{h.outputDir()}
 	for _, m := range h.catalog.Load().mounts {
@@ -104,8 +105,7 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call, typed
 			return nil
 		}
 	}
-	ui := h.ui(sc)
-	if ui == nil {
+	if !h.Attended(ctx) {
 		h.Warn(ctx, "denied %s, as nobody can approve it here; %s", describeCall(call, decision), allowHint(decision))
 		return &Denial{Reason: decision.Reason + ", and nobody is here to approve it" + stillAllowed(engine.Allow, call.Name), Rules: decision.Rules}
 	}
@@ -116,15 +116,17 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call, typed
 	if t.Preview != nil {
 		approval.Diff = t.Preview(ctx, call)
 	}
-	defer sc.beginAsking()()
-	verdict, err := ui.Approve(ctx, approval)
-	if err != nil || verdict == Refuse {
-		return &Denial{Reason: "the user refused it", Rules: decision.Rules}
-	}
-	if verdict == Always {
-		if err := h.saveRules(func(rules []string) []string { return append(rules, decision.Rules...) }); err != nil {
-			h.Warn(ctx, "the rule was not saved: %v", err)
+	refusal := "the user refused it"
+	recheck := func() (Verdict, bool) {
+		now := h.engine(ctx).Judge(h.Mode(ctx), call, t.ReadOnly || t.Delegates)
+		if now.Effect == permission.Deny {
+			refusal = now.Reason
+			return Refuse, true
 		}
+		return Once, now.Effect == permission.Allow && question == nil
+	}
+	if !h.Approve(ctx, approval, recheck).Allows() {
+		return &Denial{Reason: refusal, Rules: decision.Rules}
 	}
 	return nil
 }

@@ -50,6 +50,8 @@ type Session struct {
 	started bool
 	closed  bool
 	mode    permission.Mode
+	// rules are those that the user has allowed for this session.
+	rules permission.Rules
 	// toldMode is the mode that the model last heard of.
 	toldMode     permission.Mode
 	instructions *instructions

@@ -150,6 +150,7 @@ func (h *Host) skillTool() tool.Tool {
 	type args struct{ Name string }
 	return tool.Tool{
 		Name:        skillTool,
+		View:        tool.View{Title: "Skill", Format: tool.Lookup},
 		Description: "Load a listed skill's instructions.",
 		Schema:      []byte(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
 		ReadOnly:    true,

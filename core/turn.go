@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/bug"
@@ -54,6 +55,8 @@ type turn struct {
 	// summarised is the size in tokens that the last summary left.
 	summarised int
 	loops      loopDetector
+	// redirected says that the user has turned down the rest of the calls in the latest reply.
+	redirected atomic.Bool
 
 	resultMu sync.Mutex
 	result   Result

@@ -3,8 +3,6 @@ package core
 import (
 	"context"
 	"errors"
-
-	"kcode.invalid/kcode.git/core/tool"
 )
 
 // UI is a front end with a person at it. Its methods block until the person answers or ctx ends, and
@@ -17,29 +15,6 @@ type UI interface {
 
 // ErrCancelled is the answer to a dialog that was dismissed, or that nobody was there to see.
 var ErrCancelled = errors.New("cancelled")
-
-// Approval asks whether a tool call may run.
-type Approval struct {
-	Call tool.Call
-	// Subject is the command, path or URL, if the tool has one.
-	Subject string
-	// Reason is set when a gate asks, and says who and why.
-	Reason string
-	// Diff is a unified diff of what would change, if that is known.
-	Diff string
-	// Rules are what [Always] would save. With none, it is not on offer.
-	Rules []string
-}
-
-// Verdict answers an [Approval].
-type Verdict int
-
-// The verdicts.
-const (
-	Refuse Verdict = iota
-	Once
-	Always
-)
 
 // DialogKind says what a [Dialog] asks for.
 type DialogKind string
@@ -66,6 +41,17 @@ type Dialog struct {
 	Text, Placeholder string
 	// Dangerous marks a [Confirm] that lets something run. Like an [Approval], it takes no stray key for a yes.
 	Dangerous bool
+
+	// The rest are wishes, which a front end may ignore.
+
+	// Preview returns Markdown about the item of a [Select] that the cursor is on. It may be slow.
+	Preview func(index int) string `json:"-"`
+	// Multiple lets several items of a [Select] be chosen, and Other lets the person write an answer of their own.
+	Multiple, Other bool
+	// Optional marks a [Select] that is only an offer: it is dismissed when the person goes on typing.
+	Optional bool
+	// External opens the text of an [Editor] in the person's own editor.
+	External bool
 }
 
 // Item is one choice.
@@ -75,8 +61,11 @@ type Item struct {
 
 // Answer is the chosen item's index, or the text that was entered.
 type Answer struct {
+	// Index is -1 if no item was chosen, which only [Dialog.Other] allows.
 	Index int
-	Text  string
+	// Indexes holds every chosen item, where the front end knows [Dialog.Multiple].
+	Indexes []int
+	Text    string
 }
 
 // Display is what an extension adds to a terminal interface. Its functions can be slow, so a front

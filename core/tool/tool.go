@@ -31,6 +31,8 @@ type Tool struct {
 	Parallel bool `json:"-"`
 	// Hints are unverified claims about the tool, such as MCP's annotations. They grant nothing.
 	Hints json.RawMessage `json:"hints,omitempty"`
+	// View says how its calls are shown to a person.
+	View View `json:"-"`
 	// Effects, if set, says what a call with valid arguments would read, write, run or fetch.
 	// It must change nothing, and its error fails the call.
 	Effects func(call Call) ([]Effect, error) `json:"-"`

@@ -21,6 +21,7 @@ type editArgs struct {
 func (s *Set) editTool() tool.Tool {
 	return changing(s, tool.Tool{
 		Name: "fs_edit",
+		View: tool.View{Title: "Edit"},
 		Description: "Replace text in a file. old_string must match exactly, indentation included and without fs_read's line numbers, " +
 			"and only once unless replace_all is set.",
 		Schema: builtin.Object(`"path":{"type":"string"},"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}`,

@@ -40,6 +40,7 @@ type readResult struct {
 func (s *Set) readTool() tool.Tool {
 	return tool.Tool{
 		Name:         "fs_read",
+		View:         tool.View{Title: "Read", Format: tool.Lookup},
 		Description:  "Read a text file, with line numbers, or view an image. offset is the first line (from 1); limit is how many (default 2000).",
 		Schema:       builtin.Object(`"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}`, "path"),
 		OutputSchema: builtin.Object(`"path":{"type":"string"},"content":{"type":"string"},"next_offset":{"type":"integer"}`, "path", "content"),

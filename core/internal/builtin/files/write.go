@@ -96,6 +96,7 @@ type writeArgs struct {
 func (s *Set) writeTool() tool.Tool {
 	return changing(s, tool.Tool{
 		Name:        "fs_write",
+		View:        tool.View{Title: "Write"},
 		Description: "Create a file, with its folders, or replace all of one. To change part of a file, use fs_edit.",
 		Schema:      builtin.Object(`"path":{"type":"string"},"content":{"type":"string"}`, "path", "content"),
 	}, s.planWrite)

@@ -36,6 +36,7 @@ type bashResult struct {
 func (s *Set) bashTool() tool.Tool {
 	return tool.Tool{
 		Name: "bash",
+		View: tool.View{Title: "Run"},
 		Description: "Run a shell command. Each call starts afresh in the working directory, with no terminal or stdin. " +
 			"Long output is shortened and saved for you, so add no cd, head or tail: each part may need approval. " +
 			"Times out after 120 s by default. For servers and watchers set background, then use job.",

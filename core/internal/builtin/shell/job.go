@@ -176,6 +176,7 @@ type jobArgs struct {
 func (s *Set) jobTool() tool.Tool {
 	return tool.Tool{
 		Name:        "job",
+		View:        tool.View{Title: "Job"},
 		Description: "Read the new output of a background command, or stop it. wait_seconds first waits up to that long for it to end.",
 		Schema:      builtin.Object(`"id":{"type":"string"},"action":{"type":"string","enum":["read","stop"]},"wait_seconds":{"type":"number"}`, "id", "action"),
 		Run:         tool.Func(s.job),

@@ -30,6 +30,7 @@ func Attach(h *core.Host, diff func(context.Context, *core.Session) (string, err
 		if h.Config().Subagent.AdvisorEnabled {
 			ext.Tools = []tool.Tool{{
 				Name: "advisor", ReadOnly: true, Run: tool.Func(advise),
+				View:        tool.View{Title: "Advisor", Format: tool.Markdown},
 				Description: "Ask another model, which sees this conversation, for advice on a hard decision or when you are stuck.",
 				Schema:      []byte(`{"type":"object","properties":{"question":{"type":"string","minLength":1}},"required":["question"]}`),
 			}}

@@ -39,7 +39,7 @@ func Attach(h *core.Host) {
 	h.Mount(&core.Extension{
 		Name: "memory", Builtin: true,
 		Tools: []tool.Tool{{
-			Name: "memory", Run: tool.Func(k.run),
+			Name: "memory", View: tool.View{Title: "Memory"}, Run: tool.Func(k.run),
 			Description: "Notes about this project that outlast the session. text is the note to save, the words to search for, or the number to forget.",
 			Schema:      []byte(`{"type":"object","properties":{"action":{"enum":["save","search","forget"]},"text":{"type":"string"}},"required":["action"]}`),
 		}},

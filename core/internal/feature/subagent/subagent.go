@@ -50,7 +50,10 @@ func Attach(h *core.Host) {
 	m := &manager{host: h, roster: roster{turns: map[string]*tally{}}}
 	h.Mount(&core.Extension{
 		Name: "subagents", Builtin: true, Agents: kinds(),
-		Tools:    []tool.Tool{{Name: toolName, Description: description, Schema: []byte(schema), Delegates: true, Parallel: true, Run: tool.Func(m.run)}},
+		Tools: []tool.Tool{{
+			Name: toolName, View: tool.View{Title: "Subagent", Format: tool.Markdown},
+			Description: description, Schema: []byte(schema), Delegates: true, Parallel: true, Run: tool.Func(m.run),
+		}},
 		Commands: []core.Command{{Name: "agents", Hint: "[stop NAME]", Description: "List the subagents and their kinds, or stop one", Instant: true, Run: m.command}},
 		Hooks:    core.Hooks{Offer: m.offer, Input: m.noteBound},
 	})
