@@ -11,6 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/prompt"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -38,7 +39,7 @@ func (s *Session) Attach(ctx context.Context, in *Input) {
 			s.host.Warn(ctx, "@%s is not attached: %s", path, result.Text)
 			continue
 		}
-		in.Context = append(in.Context, note(fmt.Sprintf("The user attached %s:\n%s", path, spill.Bound(s.host.outputDir(), result.Text))))
+		in.Context = append(in.Context, sessionlog.Note(fmt.Sprintf("The user attached %s:\n%s", path, spill.Bound(s.host.outputDir(), result.Text))))
 		in.Images = append(in.Images, result.Images...)
 	}
 }
@@ -53,12 +54,12 @@ func (s *Session) Shell(ctx context.Context, command string) (tool.Result, error
 		return result, nil
 	}
 	output := spill.Bound(s.host.outputDir(), result.Text)
-	message := model.Text(model.User, note(fmt.Sprintf("The user ran this themselves:\n$ %s\n%s", command, output)))
+	message := model.Text(model.User, sessionlog.Note(fmt.Sprintf("The user ran this themselves:\n$ %s\n%s", command, output)))
 	record := recordOf("bash", result, 0)
 	record.Args, record.Text, record.IsError = args, output, result.IsError
-	e := Entry{Type: MessageEntry, Kind: "shell", Text: "!" + command, Source: s.host.opts.Source, Message: &message, Call: &record}
+	e := sessionlog.Entry{Type: sessionlog.MessageEntry, Kind: "shell", Text: "!" + command, Source: s.host.opts.Source, Message: &message, Call: &record}
 	if s.Busy() {
-		e.Type = queuedEntry
+		e.Type = sessionlog.QueuedEntry
 	}
 	_, err := s.append(ctx, e)
 	return result, err

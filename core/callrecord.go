@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -17,35 +18,17 @@ const (
 	maxInnerText = 200
 )
 
-// CallRecord is what a front end needs to show a finished call.
-type CallRecord struct {
-	// Tool is the name that users see.
-	Tool       string `json:"tool"`
-	Diff       string `json:"diff,omitempty"`
-	Denied     bool   `json:"denied,omitempty"`
-	DurationMS int64  `json:"duration_ms,omitempty"`
-	// ExitCode is that of a shell command.
-	ExitCode int `json:"exit_code,omitempty"`
-	// Calls holds the first 200 that this one made, as a subagent or a script does.
-	Calls []CallRecord `json:"calls,omitempty"`
-
-	// The rest is set where no message holds it: for a command that the user typed, and, shortened, in Calls.
-	Args    json.RawMessage `json:"args,omitempty"`
-	Text    string          `json:"text,omitempty"`
-	IsError bool            `json:"is_error,omitempty"`
-}
-
-func recordOf(name string, result tool.Result, took time.Duration) CallRecord {
-	return CallRecord{Tool: name, Diff: result.Diff, Denied: result.Denied, DurationMS: took.Milliseconds(), ExitCode: result.ExitCode}
+func recordOf(name string, result tool.Result, took time.Duration) sessionlog.CallRecord {
+	return sessionlog.CallRecord{Tool: name, Diff: result.Diff, Denied: result.Denied, DurationMS: took.Milliseconds(), ExitCode: result.ExitCode}
 }
 
 // innerCalls collects the calls that one call makes. A nil one keeps nothing.
 type innerCalls struct {
 	mu      sync.Mutex
-	records []CallRecord
+	records []sessionlog.CallRecord
 }
 
-func (in *innerCalls) add(record CallRecord, args json.RawMessage, result tool.Result) {
+func (in *innerCalls) add(record sessionlog.CallRecord, args json.RawMessage, result tool.Result) {
 	if in == nil {
 		return
 	}
@@ -60,7 +43,7 @@ func (in *innerCalls) add(record CallRecord, args json.RawMessage, result tool.R
 	}
 }
 
-func (in *innerCalls) list() []CallRecord {
+func (in *innerCalls) list() []sessionlog.CallRecord {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return slices.Clone(in.records)

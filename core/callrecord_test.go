@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -22,7 +22,7 @@ func TestInnerCallsAreStoredShortAndFew(t *testing.T) {
 	})
 	r.Say("go")
 	r.Reopen()
-	var calls []core.CallRecord
+	var calls []sessionlog.CallRecord
 	for _, e := range r.Session.Entries() {
 		if e.Call != nil {
 			calls = e.Call.Calls

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -66,7 +67,7 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 	case block.Malformed != "":
 		fault = errors.New("not run: the arguments are not a valid JSON object; send the call again")
 	}
-	store := func(result tool.Result, record CallRecord) {
+	store := func(result tool.Result, record sessionlog.CallRecord) {
 		if !result.IsError {
 			t.loops.progress.Store(true)
 		}
@@ -79,15 +80,15 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 func (t *turn) skipCalls(ctx context.Context, calls []model.Block, why string) error {
 	for _, call := range calls {
 		name := cmp.Or(t.offer.tools[call.Name].Name, call.Name)
-		if err := t.storeResult(ctx, call.ID, tool.Errorf("%s", why), CallRecord{Tool: name}); err != nil {
+		if err := t.storeResult(ctx, call.ID, tool.Errorf("%s", why), sessionlog.CallRecord{Tool: name}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *turn) storeResult(ctx context.Context, id string, result tool.Result, record CallRecord) error {
-	message := resultMessage(model.Block{ID: id, Text: result.Text, Images: result.Images, IsError: result.IsError})
-	_, err := t.append(ctx, Entry{Type: MessageEntry, Message: &message, Call: &record})
+func (t *turn) storeResult(ctx context.Context, id string, result tool.Result, record sessionlog.CallRecord) error {
+	message := sessionlog.ResultMessage(model.Block{ID: id, Text: result.Text, Images: result.Images, IsError: result.IsError})
+	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Message: &message, Call: &record})
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 func sized(tokens int, step scripted.Step) scripted.Step {
@@ -25,7 +26,7 @@ func TestALargeConversationIsSummarisedMidTurn(t *testing.T) {
 	r.Say("later")
 	r.Has(r.Sent(), "THE SUMMARY", "this prompt", "recent", "later", "!ancient")
 	r.Has(fmt.Sprint(r.Last().Messages), "!hm")
-	r.Has(core.Markdown(r.Session.Entries()), "ancient reply", "THE SUMMARY")
+	r.Has(sessionlog.Markdown(r.Session.Entries()), "ancient reply", "THE SUMMARY")
 }
 
 func TestASummaryThatOverflowsIsMadeInParts(t *testing.T) {

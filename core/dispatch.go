@@ -15,6 +15,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/internal/spill"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -44,7 +45,7 @@ type dispatchOptions struct {
 	// fault, if set, is reported in place of running the call.
 	fault error
 	// store, if set, gets the result before the event that shows it.
-	store func(tool.Result, CallRecord)
+	store func(tool.Result, sessionlog.CallRecord)
 }
 
 func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOptions) tool.Result {
@@ -209,7 +210,7 @@ func (h *Host) findTool(sc scope, call tool.Call) (*mountedTool, error) {
 func run(ctx context.Context, t *mountedTool, call tool.Call) (tool.Result, error) {
 	result, err := t.Run(ctx, call)
 	if err != nil && ctx.Err() != nil {
-		return result, errors.New(interruptedCall) //nolint:staticcheck // a message for the model
+		return result, errors.New(sessionlog.InterruptedCall) //nolint:staticcheck // a message for the model
 	}
 	return result, err
 }

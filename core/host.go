@@ -21,6 +21,7 @@ import (
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/provider"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -48,7 +49,7 @@ type Options struct {
 // concurrent use.
 type Host struct {
 	opts    Options
-	store   Store
+	store   sessionlog.Store
 	bus     event.Bus
 	setup   atomic.Pointer[setup]
 	catalog atomic.Pointer[catalog]
@@ -99,7 +100,7 @@ func Open(ctx context.Context, opts *Options) (*Host, error) {
 	if err := h.configure(h.opts.Config); err != nil {
 		return nil, err
 	}
-	h.store = NewStore(h.Project())
+	h.store = sessionlog.NewStore(h.Project())
 	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
 	h.bus.Subscribe(h.keepEarly)
 	h.catalog.Store(&catalog{})
@@ -158,7 +159,7 @@ func (h *Host) Context() context.Context { return h.life }
 func (h *Host) Project() *project.Project { return h.opts.Project }
 
 // Store returns the project's saved sessions.
-func (h *Host) Store() Store { return h.store }
+func (h *Host) Store() sessionlog.Store { return h.store }
 
 // Providers returns the configured model services.
 func (h *Host) Providers() *provider.Directory { return h.setup.Load().providers }

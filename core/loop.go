@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // loop asks the model and runs its tools until it has nothing more to do.
@@ -78,8 +79,8 @@ func (t *turn) tell(ctx context.Context, text string) error {
 	if text == "" {
 		return nil
 	}
-	message := model.Text(model.User, note(text))
-	_, err := t.append(ctx, Entry{Type: MessageEntry, Text: text, Source: "kcode", Message: &message})
+	message := model.Text(model.User, sessionlog.Note(text))
+	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Text: text, Source: "kcode", Message: &message})
 	return err
 }
 

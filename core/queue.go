@@ -8,6 +8,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // Steer gives the running turn a message, which the model sees at its next round. It reports false,
@@ -39,7 +40,7 @@ const (
 // one starts a turn in the background, 20 times in 10 minutes at most; further notes wait for the next turn.
 func (s *Session) Inject(in Input) {
 	in.Intent, in.Typed = cmp.Or(in.Intent, event.Automation), cmp.Or(in.Typed, in.Text)
-	in.Text = note("A note from " + cmp.Or(in.Source, "a program") + ":\n" + in.Text)
+	in.Text = sessionlog.Note("A note from " + cmp.Or(in.Source, "a program") + ":\n" + in.Text)
 	ctx := s.origin(s.host.life, in)
 	if s.enqueue(ctx, in) {
 		return
@@ -61,7 +62,7 @@ func (s *Session) Inject(in Input) {
 // enqueue reports whether a running turn will take the message.
 func (s *Session) enqueue(ctx context.Context, in Input) (taken bool) {
 	e := s.userEntry(ctx, in)
-	e.Type = queuedEntry
+	e.Type = sessionlog.QueuedEntry
 	s.mu.Lock()
 	_, err := s.appendLocked(e)
 	taken = s.steerable
@@ -87,13 +88,13 @@ func (s *Session) wake(cause Input) {
 func (s *Session) Unqueue() []string {
 	var texts, ids []string
 	s.mu.Lock()
-	for _, e := range s.tree.queued {
+	for _, e := range s.log.Queued() {
 		if e.Source == s.host.opts.Source {
 			texts, ids = append(texts, e.Text), append(ids, e.ID)
 		}
 	}
 	if len(ids) > 0 {
-		_, _ = s.appendLocked(Entry{Type: withdrawnEntry, Refs: ids}) // the next entry reports a full disk
+		_, _ = s.appendLocked(sessionlog.Entry{Type: sessionlog.WithdrawnEntry, Refs: ids}) // the next entry reports a full disk
 	}
 	s.mu.Unlock()
 	s.changed(context.Background(), "queued", "", "")
@@ -104,14 +105,14 @@ func (s *Session) Unqueue() []string {
 func (s *Session) deliver(ctx context.Context, kind string) error {
 	for {
 		s.mu.Lock()
-		if len(s.tree.queued) == 0 {
+		if len(s.log.Queued()) == 0 {
 			s.mu.Unlock()
 			return nil
 		}
-		e := s.tree.queued[0]
-		id, err := s.appendLocked(Entry{Type: MessageEntry, Kind: kind, Text: e.Text, Source: e.Source, Message: e.Message, Call: e.Call, Refs: []string{e.ID}})
+		e := s.log.Queued()[0]
+		id, err := s.appendLocked(sessionlog.Entry{Type: sessionlog.MessageEntry, Kind: kind, Text: e.Text, Source: e.Source, Message: e.Message, Call: e.Call, Refs: []string{e.ID}})
 		s.mu.Unlock()
-		s.emit(ctx, event.EntryAddedData{ID: id, Type: string(MessageEntry)})
+		s.emit(ctx, event.EntryAddedData{ID: id, Type: string(sessionlog.MessageEntry)})
 		s.changed(ctx, "queued", "", "")
 		kind = ""
 		if err != nil {
@@ -124,7 +125,7 @@ func (s *Session) deliver(ctx context.Context, kind string) error {
 func (s *Session) seal() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.steerable = len(s.tree.queued) > 0
+	s.steerable = len(s.log.Queued()) > 0
 	return !s.steerable
 }
 
@@ -133,7 +134,7 @@ func (s *Session) transform(ctx context.Context, in *Input) error {
 	return intercept(ctx, s, "input", in, func(h *Hooks) func(context.Context, *Session, *Input) error { return h.Input })
 }
 
-func (s *Session) userEntry(ctx context.Context, in Input) Entry {
+func (s *Session) userEntry(ctx context.Context, in Input) sessionlog.Entry {
 	message := &model.Message{Role: model.User}
 	for _, text := range append([]string{in.Text}, in.Context...) {
 		if text != "" {
@@ -143,5 +144,5 @@ func (s *Session) userEntry(ctx context.Context, in Input) Entry {
 	for _, image := range in.Images {
 		message.Blocks = append(message.Blocks, model.Block{Type: model.ImageBlock, Images: []model.Image{image}})
 	}
-	return Entry{Type: MessageEntry, Text: cmp.Or(in.Typed, in.Text), Source: cmp.Or(scopeOf(ctx).source, s.host.opts.Source), Message: message}
+	return sessionlog.Entry{Type: sessionlog.MessageEntry, Text: cmp.Or(in.Typed, in.Text), Source: cmp.Or(scopeOf(ctx).source, s.host.opts.Source), Message: message}
 }

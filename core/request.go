@@ -9,6 +9,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // ask gets and stores the model's next reply. When the service refuses the conversation for a reason
@@ -41,9 +42,9 @@ func (t *turn) mend(ctx context.Context, cause error) (err error) {
 		return t.compact(ctx, t, "overflow", "")
 	case errors.Is(cause, model.ErrImage):
 		t.host.Warn(ctx, "the model service refused an image, so the images so far are left out")
-		_, err = t.append(ctx, Entry{Type: repairEntry, Kind: "images"})
+		_, err = t.append(ctx, sessionlog.Entry{Type: sessionlog.RepairEntry, Kind: "images"})
 	default:
-		_, err = t.append(ctx, Entry{Type: repairEntry, Kind: "thinking"})
+		_, err = t.append(ctx, sessionlog.Entry{Type: sessionlog.RepairEntry, Kind: "thinking"})
 	}
 	return err
 }
@@ -54,7 +55,7 @@ func (t *turn) request(ctx context.Context) (*model.Reply, error) {
 		return nil, err
 	}
 	req := &model.Request{
-		Model: info.Name, System: t.system, Messages: messages(t.window()), Tools: t.offer.specs,
+		Model: info.Name, System: t.system, Messages: t.window().Messages(), Tools: t.offer.specs,
 		MaxTokens: info.MaxOutput, Effort: t.effort(), Schema: t.in.Schema, Session: t.id,
 	}
 	if veto := intercept(ctx, t.Session, "request", req, requestHook); veto != nil {
@@ -73,7 +74,7 @@ func (t *turn) request(ctx context.Context) (*model.Reply, error) {
 	})
 	if err != nil {
 		if partial.Len() > 0 {
-			_, _ = t.append(ctx, Entry{Type: PartialEntry, Text: partial.String()}) // err is the one to report
+			_, _ = t.append(ctx, sessionlog.Entry{Type: sessionlog.PartialEntry, Text: partial.String()}) // err is the one to report
 		}
 		return nil, err
 	}
@@ -109,7 +110,7 @@ func (t *turn) storeReply(ctx context.Context, reply *model.Reply) error {
 	ctx = WithOrigin(ctx, "", event.Model)
 	text := reply.Message.Text()
 	t.record(func(r *Result) { r.Text, r.Rounds = text, r.Rounds+1 })
-	id, err := t.append(ctx, Entry{Type: MessageEntry, Message: &reply.Message, Usage: &reply.Usage})
+	id, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Message: &reply.Message, Usage: &reply.Usage})
 	t.charge(ctx, reply.Usage)
 	t.emit(ctx, event.MessageEndData{ID: id, Round: t.snapshot().Rounds, Text: text, Usage: reply.Usage, ToolCalls: len(reply.Message.Calls())})
 	return err
@@ -122,7 +123,7 @@ func (s *Session) charge(ctx context.Context, usage model.Usage) {
 	}
 	s.changed(ctx, "usage", "", "")
 	for above := s.parent; above != nil; above = above.parent {
-		_, _ = above.append(ctx, Entry{Type: usageEntry, Usage: &usage, Source: s.id}) // its own next entry reports a full disk
+		_, _ = above.append(ctx, sessionlog.Entry{Type: sessionlog.UsageEntry, Usage: &usage, Source: s.id}) // its own next entry reports a full disk
 		above.changed(ctx, "usage", "", "")
 	}
 }
@@ -143,7 +144,7 @@ func (s *Session) Consult(ctx context.Context, modelName, system, question strin
 	if err != nil {
 		return "", err
 	}
-	_, err = s.append(ctx, Entry{Type: usageEntry, Usage: &reply.Usage})
+	_, err = s.append(ctx, sessionlog.Entry{Type: sessionlog.UsageEntry, Usage: &reply.Usage})
 	s.charge(ctx, reply.Usage)
 	if reply.Stop == model.StopRefusal {
 		return "", errors.New("the model declined to answer")

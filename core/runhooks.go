@@ -151,7 +151,7 @@ func (h *Host) fileChange(ctx context.Context, call tool.Call, change FileChange
 // start runs the SessionStart hooks if they have not run in this process, and returns their texts.
 func (s *Session) start(ctx context.Context) (texts []string) {
 	s.mu.Lock()
-	started, resumed := s.started, s.begun
+	started, resumed := s.started, s.log.Begun()
 	s.started = true
 	s.mu.Unlock()
 	if started {

@@ -1,22 +1,17 @@
 package core
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/oklog/ulid/v2"
-
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/jsonl"
 	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // ErrBusy says that something cannot be done while a turn runs. See [Session.WhenIdle].
@@ -28,7 +23,6 @@ var errClosed = errors.New("the session is closed")
 type Session struct {
 	host   *Host
 	id     string
-	path   string
 	parent *Session
 	agent  *Agent
 	// root and dir are those of its tool calls.
@@ -41,11 +35,8 @@ type Session struct {
 	ending sync.Mutex
 
 	// No event is raised while mu is held, so a listener may ask for the status.
-	mu   sync.Mutex
-	tree *tree
-	log  *jsonl.Writer
-	// begun is false until there is more to store than settings, and no file exists until then.
-	begun bool
+	mu  sync.Mutex
+	log *sessionlog.Log
 	// started says that the SessionStart hooks have run, and the SessionEnd hooks have not.
 	started bool
 	closed  bool
@@ -70,49 +61,40 @@ func (s *Session) ID() string { return s.id }
 func (s *Session) Host() *Host { return s.host }
 
 // Entries returns the conversation: the entries from the header to the last one, without other branches.
-func (s *Session) Entries() []Entry {
+func (s *Session) Entries() []sessionlog.Entry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.tree.branch()
+	return s.log.Conversation()
 }
 
 // Entry returns an entry of any branch.
-func (s *Session) Entry(id string) (Entry, bool) {
+func (s *Session) Entry(id string) (sessionlog.Entry, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if at, ok := s.tree.index[id]; ok {
-		return s.tree.entries[at], true
-	}
-	return Entry{}, false
+	return s.log.Entry(id)
 }
 
 // Custom returns the custom entries of one kind, from every branch, oldest first.
-func (s *Session) Custom(kind string) []Entry {
+func (s *Session) Custom(kind string) []sessionlog.Entry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var found []Entry
-	for _, e := range s.tree.entries {
-		if e.Type == CustomEntry && e.Kind == kind {
-			found = append(found, e)
-		}
-	}
-	return found
+	return s.log.Custom(kind)
 }
 
 // AppendCustom stores an extension's own entry, and returns its ID. Front ends do not show the kinds
 // that start with "core.".
 func (s *Session) AppendCustom(kind string, data json.RawMessage) (string, error) {
-	return s.append(context.Background(), Entry{Type: CustomEntry, Kind: kind, Data: data})
+	return s.append(context.Background(), sessionlog.Entry{Type: sessionlog.CustomEntry, Kind: kind, Data: data})
 }
 
-func (s *Session) window() []Entry {
+func (s *Session) window() sessionlog.Window {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.tree.window()
+	return s.log.Window()
 }
 
 // append stores e, after its Parent or else the last entry, and then announces it.
-func (s *Session) append(ctx context.Context, e Entry) (id string, err error) {
+func (s *Session) append(ctx context.Context, e sessionlog.Entry) (id string, err error) {
 	s.mu.Lock()
 	id, err = s.appendLocked(e)
 	s.mu.Unlock()
@@ -124,53 +106,14 @@ func (s *Session) append(ctx context.Context, e Entry) (id string, err error) {
 
 // appendLocked returns an ID whenever the entry joined the conversation. If the disk refused it, it is
 // written with the next one.
-func (s *Session) appendLocked(e Entry) (string, error) {
+func (s *Session) appendLocked(e sessionlog.Entry) (string, error) {
 	if s.closed {
 		return "", errClosed
 	}
-	e.ID, e.Time = nextID(s.tree.last()), time.Now().Truncate(time.Millisecond)
-	if e.Parent == "" {
-		e.Parent = s.tree.last()
-	}
-	if e.Type == MessageEntry {
+	if e.Type == sessionlog.MessageEntry {
 		e.Seen = s.readHashes.TakeUnsaved()
 	}
-	if err := s.put(e); err != nil {
-		return "", err
-	}
-	s.begun = s.begun || e.Type != SettingEntry
-	return e.ID, s.flush()
-}
-
-func (s *Session) put(e Entry) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false) // or a call's arguments would be other bytes after a resume
-	err := encoder.Encode(e)
-	if err == nil {
-		s.tree.add(e)
-		s.log.Append(bytes.TrimSpace(line.Bytes()))
-	}
-	return err
-}
-
-func (s *Session) flush() error {
-	if !s.begun {
-		return nil
-	}
-	if err := s.log.Flush(); err != nil {
-		return fmt.Errorf("cannot save the session: %w; make room or mend that, and it is saved whole with its next entry", err)
-	}
-	return nil
-}
-
-// nextID returns a ULID above last, even if the clock was set back.
-func nextID(last string) string {
-	id := ulid.Make()
-	if previous, err := ulid.Parse(last); err == nil && id.Compare(previous) <= 0 {
-		_ = id.SetTime(previous.Time() + 1) // fails only past the year 10000
-	}
-	return id.String()
+	return s.log.Append(e)
 }
 
 func (s *Session) emit(ctx context.Context, data event.Data) { s.host.publish(ctx, s.id, data) }
@@ -190,7 +133,7 @@ func (s *Session) Branch(entryID string) error {
 	s.mu.Lock()
 	s.toldMode = ""
 	s.mu.Unlock()
-	_, err := s.append(context.Background(), Entry{Type: branchEntry, Parent: entryID})
+	_, err := s.append(context.Background(), sessionlog.Entry{Type: sessionlog.BranchEntry, Parent: entryID})
 	s.recallFiles()
 	s.emit(context.Background(), event.SessionBranchedData{ID: entryID})
 	return err
@@ -200,38 +143,17 @@ func (s *Session) Branch(entryID string) error {
 func (s *Session) recallFiles() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	seen := map[string]string{}
-	for _, at := range s.tree.path {
-		maps.Copy(seen, s.tree.entries[at].Seen)
-	}
-	s.readHashes.Restore(seen)
+	s.readHashes.Restore(s.log.ReadHashes())
 }
 
 // Fork opens a new session with a copy of the conversation and the settings, but for the title.
 func (s *Session) Fork() (*Session, error) {
-	status := s.Status()
-	fork := s.host.newSession(s.host.store, &SessionOptions{Dir: s.dir, Root: s.root, Mode: status.Mode})
+	fork := s.host.createSession(s.host.store, &SessionOptions{Dir: s.dir, Root: s.root, Mode: s.currentMode()})
 	s.mu.Lock()
-	entries, settings := s.tree.branch(), make([]Entry, 0, 3)
-	for _, kind := range []string{"model", "effort", "style"} {
-		if value, ok := s.tree.settings[kind]; ok {
-			settings = append(settings, Entry{Type: SettingEntry, Kind: kind, Text: value})
-		}
-	}
+	err := fork.log.CopyFrom(s.log)
 	s.mu.Unlock()
-	var err error
-	for _, e := range entries {
-		if !slices.Contains([]EntryType{HeaderEntry, SettingEntry, queuedEntry}, e.Type) {
-			e.Parent = fork.tree.last()
-			fork.begun, err = true, errors.Join(err, fork.put(e))
-		}
-	}
-	for _, e := range settings {
-		_, failed := fork.appendLocked(e)
-		err = errors.Join(err, failed)
-	}
-	if err = errors.Join(err, fork.flush()); err != nil {
-		return nil, errors.Join(err, fork.log.Close())
+	if err != nil {
+		return nil, errors.Join(err, fork.log.Abandon())
 	}
 	fork.recallFiles()
 	return fork, s.host.admit(fork)
@@ -253,7 +175,8 @@ func (s *Session) Close() error {
 	again := s.closed
 	var err error
 	if !again {
-		s.closed, err = true, errors.Join(s.flush(), s.log.Close())
+		s.closed = true
+		err = s.log.Close()
 	}
 	s.mu.Unlock()
 	<-s.slot

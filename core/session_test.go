@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -77,10 +78,10 @@ func TestOneWriter(t *testing.T) {
 	r := hosttest.New(t)
 	r.Say("mine")
 	other := r.Another()
-	if _, err := other.OpenSession(r.Session.ID()); !errors.Is(err, core.ErrSessionInUse) {
+	if _, err := other.OpenSession(r.Session.ID()); !errors.Is(err, sessionlog.ErrInUse) {
 		t.Fatal(err)
 	}
-	if err := other.Store().Delete(r.Session.ID()); !errors.Is(err, core.ErrSessionInUse) {
+	if err := other.Store().Delete(r.Session.ID()); !errors.Is(err, sessionlog.ErrInUse) {
 		t.Fatal(err)
 	}
 	fork, err := other.ForkSession(r.Session.ID())
@@ -110,7 +111,7 @@ func TestBranches(t *testing.T) {
 	r.Say("end")
 	r.Has(r.Sent(), "trunk", "left", "end", "!right")
 	r.Has(r.Session.Status().Title, "kept on every branch")
-	if !slices.IsSortedFunc(r.Session.Entries(), func(a, b core.Entry) int { return strings.Compare(a.ID, b.ID) }) {
+	if !slices.IsSortedFunc(r.Session.Entries(), func(a, b sessionlog.Entry) int { return strings.Compare(a.ID, b.ID) }) {
 		t.Error("IDs do not sort by time")
 	}
 }
@@ -136,7 +137,7 @@ func TestTitlesSettingsAndTheList(t *testing.T) {
 	if r.Session.ID() != s.ID() || r.Last().Model != "anthropic/claude-opus-5" || r.Last().Effort != "high" {
 		t.Errorf("resumed as %s with %s and %s", r.Session.ID(), r.Last().Model, r.Last().Effort)
 	}
-	if _, err := r.OpenSession("../../x"); !errors.Is(err, core.ErrNoSession) {
+	if _, err := r.OpenSession("../../x"); !errors.Is(err, sessionlog.ErrNotFound) {
 		t.Error(err)
 	}
 }
@@ -147,7 +148,7 @@ func TestAGivenTitleStandsForAnID(t *testing.T) {
 	r.Must(errors.Join(r.Session.Rename("Release notes"), r.Close()))
 	entries, err := r.Store().Read("release notes")
 	r.Must(errors.Join(err, r.Store().Delete("Release notes")))
-	if _, err := r.Store().Latest(); len(entries) == 0 || !errors.Is(err, core.ErrNoSession) {
+	if _, err := r.Store().Latest(); len(entries) == 0 || !errors.Is(err, sessionlog.ErrNotFound) {
 		t.Errorf("read %d entries, and after deleting: %v", len(entries), err)
 	}
 }
@@ -198,7 +199,7 @@ func FuzzSessionLog(f *testing.F) {
 		_, _ = s.Prompt(t.Context(), core.Input{Text: "still here"})
 		r.Must(s.Close())
 		entries, _ := r.Store().Read("X")
-		r.Has(core.Markdown(entries), "still here")
+		r.Has(sessionlog.Markdown(entries), "still here")
 	})
 }
 
@@ -278,6 +279,6 @@ func TestAnExportPutsEachResultUnderItsCall(t *testing.T) {
 	mount(r, "s.slow", true, func(context.Context, tool.Call) string { <-stored; return "late" })
 	mount(r, "s.quick", true, func(context.Context, tool.Call) string { return "early" })
 	r.Say("go")
-	r.Has(core.Markdown(r.Session.Entries()), "**s.slow**", "late", "**s.quick**", "early")
+	r.Has(sessionlog.Markdown(r.Session.Entries()), "**s.slow**", "late", "**s.quick**", "early")
 	r.Has(r.Seen(event.MessageCall)[0].Fields().String("tool"), "s.slow")
 }

@@ -9,12 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/jsonl"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // SessionOptions set up a new [Session].
@@ -39,7 +38,7 @@ func (h *Host) NewSession(opts *SessionOptions) (*Session, error) {
 	}
 	store := h.store
 	for above := o.Parent; above != nil; above = above.parent {
-		store = h.store.children(above.id)
+		store = h.store.Children(above.id)
 	}
 	var err error
 	if o.Agent != nil && o.Agent.Mode != "" && o.Mode == "" {
@@ -52,23 +51,37 @@ func (h *Host) NewSession(opts *SessionOptions) (*Session, error) {
 		h.Warn(context.Background(), "the agent %s asks for the model %s, which is not set up here, so it gets the session's", agent.Name, agent.Model)
 		agent.Model, o.Agent = "", &agent
 	}
-	s := h.newSession(store, &o)
+	s := h.createSession(store, &o)
 	if o.Title = plain.Line(o.Title); o.Title != "" {
-		_, err = s.appendLocked(Entry{Type: SettingEntry, Kind: "title", Text: o.Title})
+		if _, err := s.appendLocked(sessionlog.Entry{Type: sessionlog.SettingEntry, Kind: "title", Text: o.Title}); err != nil {
+			return nil, err
+		}
 	}
-	return s, cmp.Or(err, h.admit(s))
+	return s, h.admit(s)
 }
 
-func (h *Host) newSession(store Store, o *SessionOptions) *Session {
-	s := h.session(store, nextID(""), o)
-	header := Entry{Type: HeaderEntry, ID: s.id, Time: time.Now().Truncate(time.Millisecond), Version: sessionVersion, Text: s.root}
-	_ = s.put(header) // it holds nothing that JSON cannot
+func (h *Host) createSession(store sessionlog.Store, o *SessionOptions) *Session {
+	s := h.sessionFor(o)
+	s.log = store.Create(s.root)
+	s.id = s.log.ID()
 	return s
 }
 
-func (h *Host) session(store Store, id string, o *SessionOptions) *Session {
-	s := &Session{host: h, id: id, path: store.path(id), parent: o.Parent, agent: o.Agent, mode: o.Mode, tree: newTree(), slot: make(chan struct{}, 1)}
-	s.log, s.root, s.dir = jsonl.NewWriter(s.path), h.Project().Root, h.Project().Dir
+// storedSession returns the session of a log that was read, and reports any damage to that as a warning.
+func (h *Host) storedSession(log *sessionlog.Log) *Session {
+	s := h.sessionFor(&SessionOptions{})
+	s.log, s.id = log, log.ID()
+	if err := log.Damage(); err != nil {
+		h.Warn(context.Background(), "%v", err)
+	}
+	s.returnToWorktree()
+	return s
+}
+
+// sessionFor returns a session that has no log yet.
+func (h *Host) sessionFor(o *SessionOptions) *Session {
+	s := &Session{host: h, parent: o.Parent, agent: o.Agent, mode: o.Mode, slot: make(chan struct{}, 1)}
+	s.root, s.dir = h.Project().Root, h.Project().Dir
 	if o.Parent != nil {
 		s.root, s.dir = o.Parent.root, o.Parent.dir
 	}
@@ -80,7 +93,7 @@ func (h *Host) session(store Store, id string, o *SessionOptions) *Session {
 }
 
 // OpenSession returns a stored session, or the one that is already open under that ID. It fails with
-// [ErrSessionInUse] while another process has it. Damage to the log is reported as a warning.
+// [sessionlog.ErrInUse] while another process has it. Damage to the log is reported as a warning.
 func (h *Host) OpenSession(id string) (*Session, error) {
 	h.opening.Lock()
 	defer h.opening.Unlock()
@@ -91,50 +104,26 @@ func (h *Host) openSession(id string) (*Session, error) {
 	if s := h.findLive(func(s *Session) bool { return s.id == id }); s != nil {
 		return s, nil
 	}
-	id, err := h.store.find(id)
+	id, err := h.store.Find(id)
 	if err != nil {
 		return nil, err
 	}
 	if s := h.findLive(func(s *Session) bool { return s.id == id }); s != nil {
 		return s, nil
 	}
-	s := h.session(h.store, id, &SessionOptions{})
-	if err := s.log.Lock(); errors.Is(err, ErrSessionInUse) {
-		return nil, fmt.Errorf("session %s is %w; leave it there first, or go on from a copy with --fork", id, err)
-	} else if err != nil {
+	log, err := h.store.Open(id)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.read(); err != nil {
-		return nil, errors.Join(err, s.log.Close())
-	}
+	s := h.storedSession(log)
 	s.recallFiles()
 	return s, h.admit(s)
 }
 
-func (s *Session) read() error {
-	t, damage, err := readTree(s.path)
-	if err != nil {
-		return err
-	}
-	s.tree, s.begun = t, true
-	if err := damage.report(s.path); err != nil {
-		s.host.Warn(context.Background(), "%v", err)
-	}
-	s.returnToWorktree()
-	if damage.torn {
-		// It reaches the file with the next entry, so that reading a session changes nothing.
-		return s.put(Entry{Type: repairEntry, Kind: "torn", ID: nextID(t.last()), Parent: t.last(), Time: time.Now()})
-	}
-	return nil
-}
-
 // returnToWorktree puts a session that was read back in the folder that it began in.
 func (s *Session) returnToWorktree() {
-	if len(s.tree.entries) == 0 {
-		return
-	}
-	header := s.tree.entries[0]
-	if header.Type != HeaderEntry || header.Text == s.root || !strings.Contains(filepath.ToSlash(header.Text), "/worktrees/"+s.host.Project().Key()+"/") {
+	header, ok := s.log.Header()
+	if !ok || header.Text == s.root || !strings.Contains(filepath.ToSlash(header.Text), "/worktrees/"+s.host.Project().Key()+"/") {
 		return
 	}
 	if _, err := os.Stat(header.Text); err != nil {
@@ -146,15 +135,15 @@ func (s *Session) returnToWorktree() {
 
 // ForkSession opens a copy of a stored session, which another process may be writing.
 func (h *Host) ForkSession(id string) (*Session, error) {
-	id, err := h.store.find(id)
+	id, err := h.store.Find(id)
 	if err != nil {
 		return nil, err
 	}
-	original := h.session(h.store, id, &SessionOptions{})
-	if err := original.read(); err != nil {
+	log, err := h.store.Peek(id)
+	if err != nil {
 		return nil, err
 	}
-	return original.Fork()
+	return h.storedSession(log).Fork()
 }
 
 // Titled returns the session with that title, and makes one if there is none.
@@ -164,11 +153,11 @@ func (h *Host) Titled(title string) (*Session, error) {
 	}
 	h.opening.Lock()
 	defer h.opening.Unlock()
-	if s := h.findLive(func(s *Session) bool { return s.parent == nil && sameTitle(s.setting("title"), title) }); s != nil {
+	if s := h.findLive(func(s *Session) bool { return s.parent == nil && sessionlog.SameTitle(s.setting("title"), title) }); s != nil {
 		return s, nil
 	}
 	id, err := h.store.Titled(title)
-	if errors.Is(err, ErrNoSession) {
+	if errors.Is(err, sessionlog.ErrNotFound) {
 		return h.NewSession(&SessionOptions{Title: title})
 	}
 	if err != nil {
@@ -188,7 +177,7 @@ func (h *Host) Active() (*Session, error) {
 	if err == nil {
 		return h.openSession(id)
 	}
-	if !errors.Is(err, ErrNoSession) {
+	if !errors.Is(err, sessionlog.ErrNotFound) {
 		return nil, err
 	}
 	s, err := h.NewSession(nil)
@@ -230,7 +219,7 @@ func (h *Host) admit(s *Session) error {
 	h.mu.Lock()
 	if h.life.Err() != nil {
 		h.mu.Unlock()
-		return errors.Join(errors.New("the host is closed"), s.log.Close())
+		return errors.Join(errors.New("the host is closed"), s.log.Abandon())
 	}
 	h.live = append(h.live, s)
 	h.mu.Unlock()

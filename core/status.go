@@ -12,6 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/suggest"
 )
 
@@ -43,18 +44,15 @@ func (s *Session) Folders() (root, dir string) { return s.root, s.dir }
 // on [event.SessionChanged] and when a turn starts or ends, not for each frame.
 func (s *Session) Status() Status {
 	info, _ := s.host.model(s.modelName())
-	status := Status{Model: info.Name, Window: info.Window, Effort: s.effort(), Style: s.style(), Mode: s.currentMode(), Root: s.root, Dir: s.dir, Path: s.path}
+	status := Status{Model: info.Name, Window: info.Window, Effort: s.effort(), Style: s.style(), Mode: s.currentMode(), Root: s.root, Dir: s.dir, Path: s.log.Path()}
 	if s.parent != nil {
 		status.Parent = s.parent.id
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	status.Title, status.Usage, status.Busy = s.tree.settings["title"], s.tree.usage, s.interrupt != nil
-	if first := slices.IndexFunc(s.tree.entries, Entry.IsPrompt); first >= 0 && status.Title == "" {
-		status.Title = titleFrom(s.tree.entries[first].Text)
-	}
-	status.Context = tokens(s.tree.window())
-	for _, e := range s.tree.queued {
+	status.Title, status.Usage, status.Busy = s.log.Title(), s.log.Usage(), s.interrupt != nil
+	status.Context = s.log.Window().Tokens()
+	for _, e := range s.log.Queued() {
 		status.Queued = append(status.Queued, e.Text)
 	}
 	return status
@@ -87,8 +85,7 @@ func (s *Session) setting(kind string) string {
 func (s *Session) lookup(kind string) (string, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	value, ok := s.tree.settings[kind]
-	return value, ok
+	return s.log.Setting(kind)
 }
 
 func (s *Session) modelName() string {
@@ -199,7 +196,7 @@ func (s *Session) set(kind, from, to string) error {
 	if stored, ok := s.lookup(kind); ok && stored == to {
 		return nil
 	}
-	_, err := s.append(context.Background(), Entry{Type: SettingEntry, Kind: kind, Text: to})
+	_, err := s.append(context.Background(), sessionlog.Entry{Type: sessionlog.SettingEntry, Kind: kind, Text: to})
 	s.changed(context.Background(), kind, from, to)
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/schema"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 const maxMisfits = 2
@@ -22,7 +23,7 @@ func (t *turn) askForJSON() (err error) {
 	if err != nil {
 		return fmt.Errorf("the JSON Schema cannot be used: %w", err)
 	}
-	t.in.Context = append(t.in.Context, note("Your final reply must be nothing but JSON that fits this schema:\n"+string(t.in.Schema)))
+	t.in.Context = append(t.in.Context, sessionlog.Note("Your final reply must be nothing but JSON that fits this schema:\n"+string(t.in.Schema)))
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/prompt"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -80,8 +81,8 @@ func (s *Session) systemPrompt(ctx context.Context, o offer) string {
 func (s *Session) environment() string {
 	s.mu.Lock()
 	began := time.Now()
-	if len(s.tree.entries) > 0 {
-		began = s.tree.entries[0].Time
+	if header, ok := s.log.Header(); ok {
+		began = header.Time
 	}
 	s.mu.Unlock()
 	text := fmt.Sprintf("# Environment\nWorking directory: %s\nSystem: %s. The session began on %s.", s.dir, runtime.GOOS, began.Format(time.DateOnly))
@@ -118,13 +119,13 @@ func (s *Session) modeNotice() string {
 	defer s.mu.Unlock()
 	planning := s.toldMode == permission.Plan
 	if s.toldMode == "" {
-		for _, e := range s.tree.window() {
-			if !e.hasRole(model.User) {
+		for _, e := range s.log.Window() {
+			if !e.HasRole(model.User) {
 				continue
 			}
-			if text := e.Message.Text(); strings.Contains(text, note(planBegins)) {
+			if text := e.Message.Text(); strings.Contains(text, sessionlog.Note(planBegins)) {
 				planning = true
-			} else if strings.Contains(text, note(planEnds)) {
+			} else if strings.Contains(text, sessionlog.Note(planEnds)) {
 				planning = false
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/internal/schema"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // Result is what a turn or a command came to.
@@ -135,22 +136,16 @@ var errUnfinished = errors.New("unfinished")
 func (s *Session) settled(onlyQueued bool) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	window := s.tree.window()
+	last, found := s.log.LastMessage()
 	switch {
-	case len(s.tree.queued) > 0:
+	case len(s.log.Queued()) > 0:
 		return "", errUnfinished
 	case onlyQueued:
 		return "", nil
-	case len(window) == 0:
+	case !found:
 		return "", errors.New("the prompt is empty, and the session has no turn to finish")
-	}
-	for i := len(s.tree.path) - 1; i >= 0; i-- {
-		if e := s.tree.entries[s.tree.path[i]]; e.Type == MessageEntry {
-			if e.hasRole(model.Assistant) && len(e.Message.Calls()) == 0 {
-				return e.Message.Text(), nil
-			}
-			break
-		}
+	case last.HasRole(model.Assistant) && len(last.Message.Calls()) == 0:
+		return last.Message.Text(), nil
 	}
 	return "", errUnfinished
 }
@@ -186,7 +181,7 @@ func (t *turn) prepare(ctx context.Context) error {
 		t.in.MaxRounds = t.agent.MaxRounds
 	}
 	for _, text := range t.start(ctx) {
-		t.startNotes = append(t.startNotes, note(text))
+		t.startNotes = append(t.startNotes, sessionlog.Note(text))
 	}
 	if t.in.hasContent() {
 		if err := t.transform(ctx, &t.in); err != nil {
@@ -202,7 +197,7 @@ func (t *turn) model() (model.Info, error) { return t.host.model(cmp.Or(t.in.Mod
 
 func (t *turn) storePrompt(ctx context.Context) error {
 	if !t.in.hasContent() {
-		return t.deliver(ctx, promptKind)
+		return t.deliver(ctx, sessionlog.PromptKind)
 	}
 	t.in.Context = append(t.in.Context, t.startNotes...)
 	t.startNotes = nil
@@ -210,10 +205,10 @@ func (t *turn) storePrompt(ctx context.Context) error {
 		return err
 	}
 	if notice := t.modeNotice(); notice != "" {
-		t.in.Context = append(t.in.Context, note(notice))
+		t.in.Context = append(t.in.Context, sessionlog.Note(notice))
 	}
 	e := t.userEntry(ctx, t.in)
-	e.Kind = promptKind
+	e.Kind = sessionlog.PromptKind
 	_, err := t.append(ctx, e)
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -133,7 +134,7 @@ func TestAPartialReplyIsKeptButNotReplayed(t *testing.T) {
 	r.Has(fmt.Sprint(err), "the line dropped")
 	r.Say("again")
 	r.Has(r.Sent(), "go", "again", "!half")
-	r.Has(core.Markdown(r.Session.Entries()), "# go", "half an answer", "cut short", "again", "done")
+	r.Has(sessionlog.Markdown(r.Session.Entries()), "# go", "half an answer", "cut short", "again", "done")
 }
 
 func TestThePrefixStaysTheSame(t *testing.T) {
@@ -233,7 +234,7 @@ func TestHooksRunInNameOrderAndFailOpen(t *testing.T) {
 	r.Has(r.Warnings(), "a: ", "broken")
 	_, err := r.Try("bad")
 	r.Has(fmt.Sprint(err), "b: not that")
-	r.Has(core.Markdown(r.Session.Entries()), "!bad")
+	r.Has(sessionlog.Markdown(r.Session.Entries()), "!bad")
 }
 
 func TestHooksEndAndExtendATurn(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/automation/internal/socket"
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // ErrNoHost is wrapped when no running host of the project can take a request.
@@ -103,7 +103,7 @@ func Send(ctx context.Context, p *project.Project, t Trigger) (hooks []string, _
 func Reconnect(ctx context.Context, p *project.Project, server, title string) (pids []int, _ error) {
 	hosts := survey(ctx, p, "")
 	if title = plain.Line(title); title != "" {
-		id, unknown := core.NewStore(p).Titled(title)
+		id, unknown := sessionlog.NewStore(p).Titled(title)
 		if i := slices.IndexFunc(hosts, func(h peer) bool { return h.find(id, title) != "" }); i >= 0 {
 			hosts = hosts[i : i+1]
 		} else if unknown != nil {

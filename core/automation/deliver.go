@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/automation/internal/socket"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // A `-p` run has no socket, so its session can only be waited for.
@@ -73,7 +74,7 @@ func (s *Service) Inject(in core.Input) error {
 	defer cancel()
 	note := job{Note: true, Source: in.Source, Text: in.Text, Typed: in.Typed}
 	_, err := s.runHere(ctx, note, nil)
-	if errors.Is(err, core.ErrSessionInUse) {
+	if errors.Is(err, sessionlog.ErrInUse) {
 		_, err = s.attempt(ctx, note, func(progress) {})
 	}
 	return err
@@ -84,7 +85,7 @@ func (s *Service) deliver(ctx context.Context, j job, tell func(progress)) (outc
 	for tries := 1; ; tries++ {
 		out, err := s.attempt(ctx, j, tell)
 		switch {
-		case !errors.Is(err, core.ErrSessionInUse):
+		case !errors.Is(err, sessionlog.ErrInUse):
 			return out, err
 		case tries > int(sessionPatience/sessionPoll):
 			return out, dropped{fmt.Errorf("another process has kept its session for %v", sessionPatience)}
@@ -146,7 +147,7 @@ func forward(ctx context.Context, owner string, j job, tell func(progress)) (out
 		tell(p)
 	})
 	if !began && ctx.Err() == nil && (last.Again || errors.Is(err, socket.ErrGone)) {
-		err = fmt.Errorf("the session is %w", core.ErrSessionInUse)
+		err = fmt.Errorf("the session is %w", sessionlog.ErrInUse)
 	}
 	return last.Outcome, err
 }

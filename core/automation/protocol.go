@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/automation/internal/socket"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 const protocolVersion = 1
@@ -110,7 +110,7 @@ func (st *station) answer(ctx context.Context, q request, send func(reply)) {
 		err = fmt.Errorf("the running kcode cannot do %q", q.Op)
 	}
 	if err != nil {
-		r.Error, r.Again = err.Error(), len(r.Took) == 0 && (st.life.Err() != nil || errors.Is(err, core.ErrSessionInUse))
+		r.Error, r.Again = err.Error(), len(r.Took) == 0 && (st.life.Err() != nil || errors.Is(err, sessionlog.ErrInUse))
 	}
 	send(r)
 }

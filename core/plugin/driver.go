@@ -19,6 +19,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -315,7 +316,7 @@ func (d driver) injected() ([]any, error)      { return d.history("injected") }
 func (d driver) messages() []requestMessage {
 	messages := []requestMessage{}
 	for _, entry := range d.session.Entries() {
-		if entry.Type == core.MessageEntry {
+		if entry.Type == sessionlog.MessageEntry {
 			messages = append(messages, requestMessage{Role: entry.Message.Role, Text: entry.Message.Text()})
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/plugin/internal/kage"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -295,7 +296,7 @@ func (g *guest) afterReply(ctx context.Context, s *core.Session, r core.Round) e
 
 func lastReply(s *core.Session) model.Message {
 	for _, e := range slices.Backward(s.Entries()) {
-		if e.Type == core.MessageEntry && e.Message.Role == model.Assistant {
+		if e.Type == sessionlog.MessageEntry && e.Message.Role == model.Assistant {
 			return *e.Message
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/plugin/internal/kage"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -103,7 +104,7 @@ func (c *call) contextUsage() map[string]any {
 		return nil
 	}
 	for _, e := range slices.Backward(s.Entries()) {
-		if e.Type == core.MessageEntry && e.Usage != nil {
+		if e.Type == sessionlog.MessageEntry && e.Usage != nil {
 			status := s.Status()
 			return map[string]any{"model": status.Model, "context_window": status.Window, "input_tokens": e.Usage.Total() - e.Usage.Output, "output_tokens": e.Usage.Output}
 		}

@@ -18,6 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/headless"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/stock"
 )
 
@@ -120,7 +121,7 @@ func (f *agentFlags) continues() bool { return f.latest || f.resume+f.title != "
 // session opens the session that the flags name, with the model and effort that they give.
 func (a *app) session(host *core.Host, f *agentFlags) (*core.Session, error) {
 	s, err := a.pick(host, f)
-	if errors.Is(err, core.ErrNoSession) {
+	if errors.Is(err, sessionlog.ErrNotFound) {
 		return nil, usage(err)
 	}
 	if err != nil {

@@ -8,37 +8,37 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
 	var asJSON bool
 	var output string
-	withStore := func(run func(core.Store, []string) error) func(*cobra.Command, []string) error {
+	withStore := func(run func(sessionlog.Store, []string) error) func(*cobra.Command, []string) error {
 		return func(_ *cobra.Command, args []string) error {
 			p, err := a.project()
 			if err != nil {
 				return err
 			}
-			return run(core.NewStore(p), args)
+			return run(sessionlog.NewStore(p), args)
 		}
 	}
 	list := &cobra.Command{
 		Use: "list", Short: "List this project's sessions, newest first", Args: cobra.NoArgs,
-		RunE: withStore(func(store core.Store, _ []string) error { return a.listSessions(store, asJSON) }),
+		RunE: withStore(func(store sessionlog.Store, _ []string) error { return a.listSessions(store, asJSON) }),
 	}
 	show := &cobra.Command{
 		Use: "show [ID]", Short: "Print a conversation; the latest by default", Args: cobra.MaximumNArgs(1),
-		RunE: withStore(func(store core.Store, args []string) error { return a.exportSession(store, args, asJSON, "") }),
+		RunE: withStore(func(store sessionlog.Store, args []string) error { return a.exportSession(store, args, asJSON, "") }),
 	}
 	export := &cobra.Command{
 		Use: "export [ID]", Short: "Write a conversation as Markdown; the latest by default", Args: cobra.MaximumNArgs(1),
-		RunE: withStore(func(store core.Store, args []string) error { return a.exportSession(store, args, false, output) }),
+		RunE: withStore(func(store sessionlog.Store, args []string) error { return a.exportSession(store, args, false, output) }),
 	}
 	remove := &cobra.Command{
 		Use: "delete ID...", Short: "Delete sessions", Args: cobra.MinimumNArgs(1),
-		RunE: withStore(func(store core.Store, ids []string) error {
+		RunE: withStore(func(store sessionlog.Store, ids []string) error {
 			for _, id := range ids {
 				if err := store.Delete(id); err != nil {
 					return err
@@ -64,9 +64,9 @@ func (a *app) sessionsCommand() *cobra.Command {
 // completeSession offers the sessions' IDs, or the titles that they were given.
 func (a *app) completeSession(byTitle bool) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) (offers []string, _ cobra.ShellCompDirective) {
-		var infos []core.SessionInfo
+		var infos []sessionlog.Info
 		if p, err := a.project(); err == nil {
-			infos, _ = core.NewStore(p).List() // a shell has no place for an error
+			infos, _ = sessionlog.NewStore(p).List() // a shell has no place for an error
 		}
 		for _, info := range infos {
 			if !byTitle {
@@ -79,7 +79,7 @@ func (a *app) completeSession(byTitle bool) cobra.CompletionFunc {
 	}
 }
 
-func (a *app) listSessions(store core.Store, asJSON bool) error {
+func (a *app) listSessions(store sessionlog.Store, asJSON bool) error {
 	infos, err := store.List()
 	switch {
 	case err != nil:
@@ -97,7 +97,7 @@ func (a *app) listSessions(store core.Store, asJSON bool) error {
 	return a.printTable(rows)
 }
 
-func (a *app) exportSession(store core.Store, ids []string, asJSON bool, file string) error {
+func (a *app) exportSession(store sessionlog.Store, ids []string, asJSON bool, file string) error {
 	if len(ids) == 0 {
 		id, err := store.Latest()
 		if err != nil {
@@ -116,8 +116,8 @@ func (a *app) exportSession(store core.Store, ids []string, asJSON bool, file st
 	case asJSON:
 		return a.printJSON(entries)
 	case file != "":
-		return os.WriteFile(file, []byte(core.Markdown(entries)), 0o600)
+		return os.WriteFile(file, []byte(sessionlog.Markdown(entries)), 0o600)
 	}
-	_, err = io.WriteString(a.stdout, core.Markdown(entries))
+	_, err = io.WriteString(a.stdout, sessionlog.Markdown(entries))
 	return err
 }

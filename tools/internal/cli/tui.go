@@ -9,6 +9,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/tui"
 )
 
@@ -36,7 +37,7 @@ func (a *app) runTUI(ctx context.Context, f *agentFlags) error {
 	if errors.Is(err, tui.ErrNoTerminal) {
 		return usage(err)
 	}
-	if last != nil && slices.ContainsFunc(last.Entries(), core.Entry.IsPrompt) {
+	if last != nil && slices.ContainsFunc(last.Entries(), sessionlog.Entry.IsPrompt) {
 		fmt.Fprintln(a.stderr, "To go on with this session: kcode --resume", last.ID())
 	}
 	if host != nil {

@@ -4,22 +4,22 @@ import (
 	"fmt"
 	"testing"
 
-	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/tui/internal/golden"
 )
 
 // long returns an interface that shows a conversation of so many messages.
 func long(t testing.TB, messages int) *screen {
 	s := start(t)
-	entries := make([]core.Entry, messages)
+	entries := make([]sessionlog.Entry, messages)
 	for i := range entries {
 		message := model.Text(model.User, fmt.Sprintf("Question %05d", i))
 		if i%2 == 1 {
 			message = model.Text(model.Assistant, "An **answer** with `code`:\n\n```go\nfunc f() int { return 1 }\n```\n\n- one\n- two")
 		}
-		entries[i] = core.Entry{Type: core.MessageEntry, Message: &message}
+		entries[i] = sessionlog.Entry{Type: sessionlog.MessageEntry, Message: &message}
 	}
 	s.width, s.height = 120, 40
 	s.active.feed.Load(entries)

@@ -10,6 +10,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 const (
@@ -33,7 +34,7 @@ type batch []tea.Msg
 type heard struct {
 	event.Event
 	session *core.Session
-	entries []core.Entry
+	entries []sessionlog.Entry
 }
 
 func newInbox() *inbox { return &inbox{ready: make(chan struct{}, 1)} }

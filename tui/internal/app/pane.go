@@ -12,6 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/tui/internal/bars"
 	"kcode.invalid/kcode.git/tui/internal/editor"
 	"kcode.invalid/kcode.git/tui/internal/feed"
@@ -71,7 +72,7 @@ func (p *pane) working() bool { return p.inTurn() || len(p.jobs) > 0 }
 func (p *pane) title() string { return cmp.Or(p.status.Title, "New session") }
 
 // adopt returns a session's pane, which it makes if there is none.
-func (m *Model) adopt(s *core.Session, entries []core.Entry) *pane {
+func (m *Model) adopt(s *core.Session, entries []sessionlog.Entry) *pane {
 	if p := m.pane(s.ID()); p != nil {
 		return p
 	}

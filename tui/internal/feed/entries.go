@@ -6,21 +6,21 @@ import (
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 	"kcode.invalid/kcode.git/tui/internal/transcript"
 )
 
 // Load shows a stored conversation in place of all else. Nothing is laid out until it is seen.
-func (f *Feed) Load(entries []core.Entry) {
+func (f *Feed) Load(entries []sessionlog.Entry) {
 	f.Clear()
 	*f = Feed{Model: f.Model, Agents: f.Agents, running: f.running}
 	calls := map[string]*transcript.Call{}
 	for _, e := range entries {
 		f.loaded = max(f.loaded, e.ID)
-		if e.Type != core.MessageEntry || e.Message.Role == model.User {
+		if e.Type != sessionlog.MessageEntry || e.Message.Role == model.User {
 			f.addEntry(e)
 			continue
 		}
@@ -30,7 +30,7 @@ func (f *Feed) Load(entries []core.Entry) {
 				calls[b.ID] = &transcript.Call{Name: b.Name, Args: b.Args, State: transcript.Failed, Output: "Interrupted"}
 				f.Add(&transcript.Block{Kind: transcript.Tool, Call: calls[b.ID]})
 			case b.Type == model.ResultBlock && c != nil:
-				record := *cmp.Or(e.Call, &core.CallRecord{Tool: c.Name})
+				record := *cmp.Or(e.Call, &sessionlog.CallRecord{Tool: c.Name})
 				record.Args, record.Text, record.IsError = c.Args, b.Text, b.IsError
 				*c = *recorded(record)
 				f.readTodos(c)
@@ -44,7 +44,7 @@ func (f *Feed) Load(entries []core.Entry) {
 	}
 }
 
-func recorded(r core.CallRecord) *transcript.Call {
+func recorded(r sessionlog.CallRecord) *transcript.Call {
 	c := &transcript.Call{Name: r.Tool, Args: r.Args, Diff: r.Diff, ExitCode: r.ExitCode, Duration: time.Duration(r.DurationMS) * time.Millisecond}
 	c.Finish(r.Text, r.IsError, r.Denied)
 	for _, inner := range r.Calls {
@@ -54,9 +54,9 @@ func recorded(r core.CallRecord) *transcript.Call {
 }
 
 // Stored shows an entry that was just added, where its events have not shown it already.
-func (f *Feed) Stored(e core.Entry) {
-	switch message := e.Type == core.MessageEntry; {
-	case e.ID <= f.loaded, e.Type == core.PartialEntry:
+func (f *Feed) Stored(e sessionlog.Entry) {
+	switch message := e.Type == sessionlog.MessageEntry; {
+	case e.ID <= f.loaded, e.Type == sessionlog.PartialEntry:
 	case message && e.Message.Role == model.Assistant:
 		if len(f.reply) == 0 { // a provider that does not stream
 			for _, b := range e.Message.Blocks {
@@ -90,9 +90,9 @@ func (f *Feed) addText(b model.Block) {
 	}
 }
 
-func (f *Feed) addEntry(e core.Entry) {
+func (f *Feed) addEntry(e sessionlog.Entry) {
 	switch e.Type {
-	case core.MessageEntry:
+	case sessionlog.MessageEntry:
 		block := &transcript.Block{Kind: transcript.User, Text: cmp.Or(e.Text, e.Message.Text())}
 		switch name, report := strings.CutPrefix(e.Source, "subagent:"); {
 		case e.Call != nil:
@@ -104,12 +104,12 @@ func (f *Feed) addEntry(e core.Entry) {
 			block.From = e.Source
 		}
 		f.Add(block)
-	case core.PartialEntry:
+	case sessionlog.PartialEntry:
 		f.Add(&transcript.Block{Kind: transcript.Assistant, Text: e.Text})
 		f.Add(&transcript.Block{Kind: transcript.Note, Color: styled.Muted, Text: "Cut short"})
-	case core.CompactionEntry:
+	case sessionlog.CompactionEntry:
 		f.Add(&transcript.Block{Kind: transcript.Summary, From: "Summary of the conversation so far", Text: e.Text})
-	case core.CustomEntry:
+	case sessionlog.CustomEntry:
 		if !strings.HasPrefix(e.Kind, "core.") {
 			var data struct{ Text, Title string }
 			_ = json.Unmarshal(e.Data, &data) // other data is shown as JSON

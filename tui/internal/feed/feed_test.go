@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/tui/internal/golden"
 )
 
@@ -46,7 +46,7 @@ func TestCallsStandInTheOrderOfTheReply(t *testing.T) {
 	for _, id := range []string{"a", "b", "c"} {
 		reply.Blocks = append(reply.Blocks, model.Block{Type: model.CallBlock, ID: id})
 	}
-	f.Stored(core.Entry{ID: "1", Type: core.MessageEntry, Message: &reply})
+	f.Stored(sessionlog.Entry{ID: "1", Type: sessionlog.MessageEntry, Message: &reply})
 	for _, id := range []string{"c", "a", "b"} {
 		f.Apply(event.Event{Kind: event.ToolStarted, Data: event.ToolStartedData{Call: event.Call{ID: id, Tool: id}}})
 	}

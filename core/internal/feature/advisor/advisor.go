@@ -12,6 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -53,13 +54,13 @@ func advise(ctx context.Context, call tool.Call, args struct{ Question string })
 	// The newest reply holds this very call, which has no result yet and would read as interrupted.
 	entries, said := s.Entries(), ""
 	for i, e := range slices.Backward(entries) {
-		if e.Type == core.MessageEntry && e.Message.Role == model.Assistant {
+		if e.Type == sessionlog.MessageEntry && e.Message.Role == model.Assistant {
 			entries, said = entries[:i], e.Message.Text()
 			break
 		}
 	}
 	advice, err := s.Consult(ctx, s.Host().Config().Subagent.AdvisorModel, advisorPrompt,
-		fmt.Sprintf("<conversation>\n%s\n</conversation>\n\n%s", plain.Ends(core.Markdown(entries)+said, maxShown), args.Question))
+		fmt.Sprintf("<conversation>\n%s\n</conversation>\n\n%s", plain.Ends(sessionlog.Markdown(entries)+said, maxShown), args.Question))
 	return tool.Result{Text: advice}, err
 }
 
@@ -76,9 +77,9 @@ func (diff judge) review(ctx context.Context, s *core.Session, r core.Review) (s
 	var asked []string
 	report := ""
 	for _, e := range slices.Backward(s.Entries()) {
-		if e.Type == core.MessageEntry && e.Message.Role == model.User {
+		if e.Type == sessionlog.MessageEntry && e.Message.Role == model.User {
 			asked = slices.Insert(asked, 0, e.Message.Text())
-		} else if e.Type == core.MessageEntry && e.Message.Role == model.Assistant && report == "" {
+		} else if e.Type == sessionlog.MessageEntry && e.Message.Role == model.Assistant && report == "" {
 			report = e.Message.Text()
 		}
 		if e.IsPrompt() {

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 func compact(ctx context.Context, s *core.Session, focus string) (core.Output, error) {
@@ -62,12 +63,12 @@ func resume(ctx context.Context, s *core.Session, id string) (_ core.Output, err
 		id = titled
 	} else {
 		infos, _ := h.Store().List() // a session that was never named is shown under its first prompt
-		if i := slices.IndexFunc(infos, func(info core.SessionInfo) bool { return strings.EqualFold(info.Title, id) }); i >= 0 {
+		if i := slices.IndexFunc(infos, func(info sessionlog.Info) bool { return strings.EqualFold(info.Title, id) }); i >= 0 {
 			id = infos[i].ID
 		}
 	}
 	next, err := h.OpenSession(id)
-	if errors.Is(err, core.ErrSessionInUse) && h.Attended(ctx) {
+	if errors.Is(err, sessionlog.ErrInUse) && h.Attended(ctx) {
 		if _, err = h.Ask(ctx, core.Dialog{Kind: core.Confirm, Title: "That session is open in another kcode", Message: "Go on from a copy of it?"}); err == nil {
 			next, err = h.ForkSession(id)
 		}
@@ -89,7 +90,7 @@ func titles(s *core.Session) (items []core.Item) {
 	return items
 }
 
-func sessionItem(info core.SessionInfo) core.Item {
+func sessionItem(info sessionlog.Info) core.Item {
 	item := core.Item{Label: cmp.Or(info.Title, info.ID), Detail: fmt.Sprintf("%s · %d prompts", info.Updated.Local().Format("Jan 2 15:04"), info.Prompts)}
 	if info.Prompts == 1 {
 		item.Detail = strings.TrimSuffix(item.Detail, "s")
@@ -99,7 +100,7 @@ func sessionItem(info core.SessionInfo) core.Item {
 
 func pickSession(ctx context.Context, s *core.Session) (string, error) {
 	infos, err := s.Host().Store().List()
-	infos = slices.DeleteFunc(infos, func(info core.SessionInfo) bool { return info.ID == s.ID() })
+	infos = slices.DeleteFunc(infos, func(info sessionlog.Info) bool { return info.ID == s.ID() })
 	if err != nil || len(infos) == 0 {
 		return "", cmp.Or(err, errors.New("this project has no other session"))
 	}
@@ -133,5 +134,5 @@ func export(ctx context.Context, s *core.Session, name string) (core.Output, err
 			return core.Output{}, fmt.Errorf("%s exists, and was left as it is; name another file", name)
 		}
 	}
-	return say("Saved to "+plain.Code(path)+".", os.WriteFile(path, []byte(core.Markdown(s.Entries())), 0o600))
+	return say("Saved to "+plain.Code(path)+".", os.WriteFile(path, []byte(sessionlog.Markdown(s.Entries())), 0o600))
 }

@@ -14,6 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -124,10 +125,10 @@ func (k keeper) recall(_ context.Context, s *core.Session, in *core.Input) error
 	}
 	notes = search(notes, plain.Ends(in.Text, maxQuery), maxRecalled)
 	for _, e := range slices.Backward(s.Entries()) {
-		if e.Type == core.CompactionEntry || len(notes) == 0 {
+		if e.Type == sessionlog.CompactionEntry || len(notes) == 0 {
 			break
 		}
-		if e.Type == core.MessageEntry && e.Message.Role == model.User {
+		if e.Type == sessionlog.MessageEntry && e.Message.Role == model.User {
 			text := e.Message.Text()
 			notes = slices.DeleteFunc(notes, func(n note) bool { return strings.Contains(text, n.String()) })
 		}

@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/worktree"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -138,7 +139,7 @@ func (m *manager) parent(ctx context.Context) (*core.Session, error) {
 		return s, nil
 	}
 	s, err := m.host.Active()
-	if errors.Is(err, core.ErrSessionInUse) { // a daemon's plugin, while the user has the latest session open
+	if errors.Is(err, sessionlog.ErrInUse) { // a daemon's plugin, while the user has the latest session open
 		if s, err = m.host.NewSession(nil); err == nil {
 			m.host.SetActive(s)
 		}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -203,9 +204,9 @@ func (k *keeper) share(w *watch, changes []change) (shared []string) {
 }
 
 // shared returns the paths that another session may have changed during the turns among entries.
-func shared(entries []core.Entry) (paths []string) {
+func shared(entries []sessionlog.Entry) (paths []string) {
 	for _, e := range entries {
-		if e.Type == core.CustomEntry && e.Kind == turnKind {
+		if e.Type == sessionlog.CustomEntry && e.Kind == turnKind {
 			r, _ := read(e) // net reports what cannot be read
 			paths = append(paths, r.Shared...)
 		}
@@ -222,7 +223,7 @@ func store(s *core.Session, kind string, r record) error {
 	return err
 }
 
-func read(e core.Entry) (r record, err error) {
+func read(e sessionlog.Entry) (r record, err error) {
 	if err = json.Unmarshal(e.Data, &r); err == nil && r.Version > recordVersion {
 		err = fmt.Errorf("a checkpoint has format version %d, and this kcode reads up to %d; upgrade kcode", r.Version, recordVersion)
 	}
@@ -230,10 +231,10 @@ func read(e core.Entry) (r record, err error) {
 }
 
 // unrecorded says, as a sentence, why some of what the turns among entries did to files is not known.
-func (k *keeper) unrecorded(s *core.Session, entries []core.Entry) string {
+func (k *keeper) unrecorded(s *core.Session, entries []sessionlog.Entry) string {
 	open := 0
 	for _, e := range entries {
-		if e.Type != core.CustomEntry || e.Kind != turnKind {
+		if e.Type != sessionlog.CustomEntry || e.Kind != turnKind {
 			continue
 		}
 		if r, _ := read(e); r.Open { // net has reported what cannot be read
@@ -256,10 +257,10 @@ func (k *keeper) unrecorded(s *core.Session, entries []core.Entry) string {
 }
 
 // killed returns the index and the saved snapshot of the first turn among entries that never listed its changes.
-func killed(entries []core.Entry) (at int, saved string) {
+func killed(entries []sessionlog.Entry) (at int, saved string) {
 	at = -1
 	for i, e := range entries {
-		if e.Type != core.CustomEntry || e.Kind != turnKind {
+		if e.Type != sessionlog.CustomEntry || e.Kind != turnKind {
 			continue
 		}
 		if r, _ := read(e); !r.Open { // net reports what cannot be read
@@ -275,7 +276,7 @@ func killed(entries []core.Entry) (at int, saved string) {
 
 // toUndo is net, and takes for a killed turn's changes all that differs from when it began. Somebody
 // else may have made any of those. gap says what is still not known.
-func (k *keeper) toUndo(ctx context.Context, s *core.Session, entries []core.Entry) (changes []change, interleaved map[string]bool, gap string, err error) {
+func (k *keeper) toUndo(ctx context.Context, s *core.Session, entries []sessionlog.Entry) (changes []change, interleaved map[string]bool, gap string, err error) {
 	at, saved := killed(entries)
 	since, known := k.tracker(s.Status().Root).since(ctx, saved)
 	if !known {
@@ -293,10 +294,10 @@ func (k *keeper) toUndo(ctx context.Context, s *core.Session, entries []core.Ent
 
 // net returns the overall change of the turns among entries and then of later, and the files that
 // somebody else changed between them.
-func net(entries []core.Entry, later ...change) (changes []change, interleaved map[string]bool, err error) {
+func net(entries []sessionlog.Entry, later ...change) (changes []change, interleaved map[string]bool, err error) {
 	var all []change
 	for _, e := range entries {
-		if e.Type != core.CustomEntry || e.Kind != turnKind {
+		if e.Type != sessionlog.CustomEntry || e.Kind != turnKind {
 			continue
 		}
 		r, err := read(e)

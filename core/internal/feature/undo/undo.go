@@ -11,12 +11,13 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 const noFiles, changedSince = "No files were changed.", "changed since that turn"
 
 // prompts returns the indexes of the entries that began turns, the latest first.
-func prompts(entries []core.Entry) []int {
+func prompts(entries []sessionlog.Entry) []int {
 	var found []int
 	for i, e := range slices.Backward(entries) {
 		if e.IsPrompt() {
@@ -61,7 +62,7 @@ func outcome(out core.Output, err error) (core.Output, error) {
 	return out, err
 }
 
-func (k *keeper) goBack(ctx context.Context, s *core.Session, entries []core.Entry, at int, choice string) (core.Output, error) {
+func (k *keeper) goBack(ctx context.Context, s *core.Session, entries []sessionlog.Entry, at int, choice string) (core.Output, error) {
 	changes, interleaved, gap, err := k.toUndo(ctx, s, entries[at:])
 	if err != nil {
 		return core.Output{}, err
@@ -89,10 +90,10 @@ func (k *keeper) goBack(ctx context.Context, s *core.Session, entries []core.Ent
 
 func (k *keeper) redo(ctx context.Context, s *core.Session, choice string) (core.Output, error) {
 	for _, e := range slices.Backward(s.Entries()) {
-		if e.Type == core.MessageEntry {
+		if e.Type == sessionlog.MessageEntry {
 			break
 		}
-		if e.Type != core.CustomEntry || e.Kind != undoKind {
+		if e.Type != sessionlog.CustomEntry || e.Kind != undoKind {
 			continue
 		}
 		undone, err := read(e)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // Entry is an item of session.entries().
@@ -17,11 +17,11 @@ type Entry struct {
 }
 
 // Entries returns those that kage has a kind for. It is empty until the conversation has begun.
-func Entries(entries []core.Entry) List[Entry] {
+func Entries(entries []sessionlog.Entry) List[Entry] {
 	var out List[Entry]
 	for _, e := range entries {
 		entry := Entry{ID: e.ID, Kind: kind(e), Time: timestamp(e.Time)}
-		if e.Type == core.MessageEntry {
+		if e.Type == sessionlog.MessageEntry {
 			entry.Role = string(e.Message.Role)
 			for _, b := range e.Message.Blocks {
 				if b.Type == "text" && entry.Text == "" {
@@ -39,15 +39,15 @@ func Entries(entries []core.Entry) List[Entry] {
 	return out
 }
 
-func kind(e core.Entry) string {
+func kind(e sessionlog.Entry) string {
 	switch e.Type {
-	case core.HeaderEntry, core.MessageEntry, core.CompactionEntry:
+	case sessionlog.HeaderEntry, sessionlog.MessageEntry, sessionlog.CompactionEntry:
 		return string(e.Type)
-	case core.CustomEntry:
+	case sessionlog.CustomEntry:
 		if !strings.HasPrefix(e.Kind, "core.") {
 			return string(e.Type)
 		}
-	case core.SettingEntry:
+	case sessionlog.SettingEntry:
 		return map[string]string{"model": "model_change", "effort": "thinking_level_change", "title": "title"}[e.Kind]
 	}
 	return ""

@@ -10,6 +10,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/plugin/internal/kage"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 func conversation() *model.Request {
@@ -62,7 +63,7 @@ func TestAMalformedRequestIsRefusedAndChangesNothing(t *testing.T) {
 
 func TestMessagesHaveTheirEntriesIDs(t *testing.T) {
 	req := conversation()
-	translator := kage.Translator{Entries: []core.Entry{{ID: "A", Message: &req.Messages[0]}, {ID: "C", Parent: "B", Message: &conversation().Messages[2]}}}
+	translator := kage.Translator{Entries: []sessionlog.Entry{{ID: "A", Message: &req.Messages[0]}, {ID: "C", Parent: "B", Message: &conversation().Messages[2]}}}
 	if got := translator.Messages(req.Messages); got[0].ID != "A" || got[1].ID != "1" || got[2].ID != "C" || got[2].Parent != "B" {
 		t.Errorf("got %+v", got)
 	}

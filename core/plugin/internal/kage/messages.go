@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // List is a slice that is never null in JSON, and that also reads {}, which is how the dialect writes
@@ -77,7 +77,7 @@ type Tool struct {
 // Translator carries one request to a plugin and back. Images stay behind, and a handle goes in their place.
 type Translator struct {
 	// Entries are the session's, which give messages their IDs and times.
-	Entries []core.Entry
+	Entries []sessionlog.Entry
 	images  []model.Image
 }
 
@@ -94,7 +94,7 @@ func identity(m *model.Message) any {
 
 // Messages returns a conversation as a plugin sees it.
 func (t *Translator) Messages(messages []model.Message) List[Message] {
-	stored := map[any]core.Entry{}
+	stored := map[any]sessionlog.Entry{}
 	for _, e := range t.Entries {
 		if e.Message != nil {
 			stored[identity(e.Message)] = e

@@ -19,6 +19,7 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // The turn streams, thinks, and makes parallel, ordered and large calls.
@@ -97,7 +98,7 @@ func resume(ctx context.Context, home, dir string) error {
 	defer host.Close()
 	s, err := host.Titled("work")
 	// A child that was forked just before the kill shares the lock until it has started its program.
-	for try := 0; try < 1000 && errors.Is(err, core.ErrSessionInUse); try++ {
+	for try := 0; try < 1000 && errors.Is(err, sessionlog.ErrInUse); try++ {
 		time.Sleep(5 * time.Millisecond)
 		s, err = host.Titled("work")
 	}

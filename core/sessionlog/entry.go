@@ -1,4 +1,4 @@
-package core
+package sessionlog
 
 import (
 	"encoding/json"
@@ -25,17 +25,17 @@ const (
 	CompactionEntry EntryType = "compaction"
 	// CustomEntry is an extension's own: Kind and Data. The model does not see it.
 	CustomEntry EntryType = "custom"
-
-	// branchEntry only moves the end of the conversation to its Parent.
-	branchEntry EntryType = "branch"
-	// queuedEntry is a message that waits for the next round, until a later entry has it in Refs.
-	queuedEntry    EntryType = "queued"
-	withdrawnEntry EntryType = "withdrawn"
-	// repairEntry keeps the "thinking" or "images" (Kind) before it from the model, or marks the line
+	// BranchEntry only moves the end of the conversation to its Parent.
+	BranchEntry EntryType = "branch"
+	// QueuedEntry is a message that waits for the next round, until a later entry has it in Refs.
+	QueuedEntry EntryType = "queued"
+	// WithdrawnEntry takes back the queued messages in Refs.
+	WithdrawnEntry EntryType = "withdrawn"
+	// RepairEntry keeps the "thinking" or "images" (Kind) before it from the model, or marks the line
 	// before it as "torn".
-	repairEntry EntryType = "repair"
-	// usageEntry is spending outside the conversation, such as a subagent's.
-	usageEntry EntryType = "usage"
+	RepairEntry EntryType = "repair"
+	// UsageEntry is spending outside the conversation, such as a subagent's.
+	UsageEntry EntryType = "usage"
 )
 
 // Entry is one line of a session's log. Entries form a tree, and the path to the last one is the
@@ -61,8 +61,31 @@ type Entry struct {
 }
 
 // IsPrompt reports whether e is the user message that began a turn.
-func (e Entry) IsPrompt() bool { return e.Type == MessageEntry && e.Kind == promptKind }
+func (e Entry) IsPrompt() bool { return e.Type == MessageEntry && e.Kind == PromptKind }
 
-const promptKind = "prompt"
+// PromptKind is the Kind of the user message that began a turn.
+const PromptKind = "prompt"
 
-func (e Entry) hasRole(role model.Role) bool { return e.Type == MessageEntry && e.Message.Role == role }
+// repairTorn is the Kind of a [RepairEntry] that follows a line which a crash cut short.
+const repairTorn = "torn"
+
+// HasRole reports whether e is a message with that role.
+func (e Entry) HasRole(role model.Role) bool { return e.Type == MessageEntry && e.Message.Role == role }
+
+// CallRecord is what a front end needs to show a finished call.
+type CallRecord struct {
+	// Tool is the name that users see.
+	Tool       string `json:"tool"`
+	Diff       string `json:"diff,omitempty"`
+	Denied     bool   `json:"denied,omitempty"`
+	DurationMS int64  `json:"duration_ms,omitempty"`
+	// ExitCode is that of a shell command.
+	ExitCode int `json:"exit_code,omitempty"`
+	// Calls holds the first 200 that this one made, as a subagent or a script does.
+	Calls []CallRecord `json:"calls,omitempty"`
+
+	// The rest is set where no message holds it: for a command that the user typed, and, shortened, in Calls.
+	Args    json.RawMessage `json:"args,omitempty"`
+	Text    string          `json:"text,omitempty"`
+	IsError bool            `json:"is_error,omitempty"`
+}

@@ -1,4 +1,4 @@
-package core
+package sessionlog
 
 import (
 	"bytes"
@@ -31,11 +31,11 @@ func Markdown(entries []Entry) string {
 		case e.Type == PartialEntry:
 			heading("kcode")
 			body.WriteString(e.Text + " *(cut short)*\n\n")
-		case e.hasRole(model.User):
+		case e.HasRole(model.User):
 			heading("User")
 			title = cmp.Or(title, titleFrom(e.Text))
 			body.WriteString(cmp.Or(e.Text, e.Message.Text()) + "\n\n")
-		case e.hasRole(model.Assistant):
+		case e.HasRole(model.Assistant):
 			heading("kcode")
 			writeReply(&body, e.Message, resultsAfter(entries[i+1:]))
 		}
@@ -47,10 +47,10 @@ func Markdown(entries []Entry) string {
 func resultsAfter(entries []Entry) map[string]Entry {
 	results := map[string]Entry{}
 	for _, e := range entries {
-		if e.hasRole(model.Assistant) {
+		if e.HasRole(model.Assistant) {
 			break
 		}
-		if e.hasRole(model.ToolResult) && len(e.Message.Blocks) > 0 {
+		if e.HasRole(model.ToolResult) && len(e.Message.Blocks) > 0 {
 			results[e.Message.Blocks[0].ID] = e
 		}
 	}

@@ -1,4 +1,4 @@
-package core
+package sessionlog
 
 import (
 	"encoding/json"
@@ -9,7 +9,7 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 )
 
-const sessionVersion = 1
+const formatVersion = 1
 
 // tree is a session's entries in file order, and what follows from them.
 type tree struct {
@@ -37,9 +37,9 @@ func (t *tree) add(e Entry) {
 	switch e.Type {
 	case SettingEntry:
 		t.settings[e.Kind] = e.Text
-	case queuedEntry:
+	case QueuedEntry:
 		t.queued = append(t.queued, e)
-	case MessageEntry, withdrawnEntry:
+	case MessageEntry, WithdrawnEntry:
 		t.queued = slices.DeleteFunc(t.queued, func(q Entry) bool { return slices.Contains(e.Refs, q.ID) })
 	}
 	if e.Usage != nil {
@@ -90,19 +90,29 @@ func readTree(path string) (*tree, damage, error) {
 		err := json.Unmarshal(line, &e)
 		version = max(version, e.Version)
 		_, repeated := t.index[e.ID]
-		if err != nil || repeated || e.ID == "" || e.Message == nil && (e.Type == MessageEntry || e.Type == queuedEntry) {
+		if err != nil || repeated || e.ID == "" || e.Message == nil && (e.Type == MessageEntry || e.Type == QueuedEntry) {
 			d.lines, d.torn = append(d.lines, number), true
 			return true
 		}
-		if d.torn && e.Type == repairEntry && e.Kind == "torn" {
+		if d.torn && e.Type == RepairEntry && e.Kind == repairTorn {
 			d.lines = d.lines[:len(d.lines)-1] // reported when it was found
 		}
 		d.torn = false
 		t.add(e)
 		return true
 	})
-	if version > sessionVersion {
-		return nil, d, fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, version, sessionVersion)
+	if version > formatVersion {
+		return nil, d, fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, version, formatVersion)
 	}
 	return t, d, err
+}
+
+func (d damage) report(path string) error {
+	if len(d.lines) == 0 {
+		return nil
+	}
+	if len(d.lines) == 1 {
+		return fmt.Errorf("%s: line %d is damaged and was skipped; every other entry was kept", path, d.lines[0])
+	}
+	return fmt.Errorf("%s: %d damaged lines were skipped, the first being %d; every other entry was kept", path, len(d.lines), d.lines[0])
 }

@@ -1,4 +1,4 @@
-package core
+package sessionlog
 
 import (
 	"bytes"
@@ -18,14 +18,14 @@ import (
 	"kcode.invalid/kcode.git/core/project"
 )
 
-// ErrNoSession is wrapped when the session asked for does not exist.
-var ErrNoSession = errors.New("no such session")
+// ErrNotFound is wrapped when the session asked for does not exist.
+var ErrNotFound = errors.New("no such session")
 
-// ErrSessionInUse is wrapped when another process has the session open.
-var ErrSessionInUse = jsonl.ErrLocked
+// ErrInUse is wrapped when another process has the session open.
+var ErrInUse = jsonl.ErrLocked
 
-// SessionInfo describes a stored session.
-type SessionInfo struct {
+// Info describes a stored session.
+type Info struct {
 	ID string `json:"id"`
 	// Title is the one that was given, else the start of the first prompt.
 	Title string `json:"title"`
@@ -43,33 +43,33 @@ type Store struct{ dir string }
 // NewStore returns the project's store. It reads nothing yet.
 func NewStore(p *project.Project) Store { return Store{filepath.Join(p.Home, "sessions", p.Key())} }
 
-// children is where all the subagents below a session go, so that they are neither listed nor continued.
-func (s Store) children(id string) Store { return Store{filepath.Join(s.dir, "subagents", id)} }
+// Children is where all the subagents below a session go, so that they are neither listed nor continued.
+func (s Store) Children(id string) Store { return Store{filepath.Join(s.dir, "subagents", id)} }
 
 func (s Store) path(id string) string { return filepath.Join(s.dir, id+".jsonl") }
 
 // files returns the sessions, newest first, without reading them.
-func (s Store) files() ([]SessionInfo, error) {
+func (s Store) files() ([]Info, error) {
 	entries, err := os.ReadDir(s.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	infos := []SessionInfo{}
+	infos := []Info{}
 	for _, entry := range entries {
 		id, isLog := strings.CutSuffix(entry.Name(), ".jsonl")
 		if !isLog {
 			continue
 		}
 		if stat, err := entry.Info(); err == nil {
-			infos = append(infos, SessionInfo{ID: id, Updated: stat.ModTime(), Path: s.path(id)})
+			infos = append(infos, Info{ID: id, Updated: stat.ModTime(), Path: s.path(id)})
 		}
 	}
-	slices.SortFunc(infos, func(a, b SessionInfo) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(b.ID, a.ID)) })
+	slices.SortFunc(infos, func(a, b Info) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(b.ID, a.ID)) })
 	return infos, nil
 }
 
 // List returns the sessions, newest first.
-func (s Store) List() ([]SessionInfo, error) {
+func (s Store) List() ([]Info, error) {
 	infos, err := s.files()
 	for i := range infos {
 		infos[i].describe()
@@ -80,8 +80,11 @@ func (s Store) List() ([]SessionInfo, error) {
 // Latest returns the ID of the session that was written last.
 func (s Store) Latest() (string, error) {
 	infos, err := s.files()
-	if err != nil || len(infos) == 0 {
-		return "", cmp.Or(err, fmt.Errorf("%w: this project has none to continue yet", ErrNoSession))
+	if err != nil {
+		return "", err
+	}
+	if len(infos) == 0 {
+		return "", fmt.Errorf("%w: this project has none to continue yet", ErrNotFound)
 	}
 	return infos[0].ID, nil
 }
@@ -89,19 +92,23 @@ func (s Store) Latest() (string, error) {
 // Titled returns the ID of the newest session that was given this title, in any letter case.
 func (s Store) Titled(title string) (string, error) {
 	infos, err := s.files()
+	if err != nil {
+		return "", err
+	}
 	for _, info := range infos {
 		info.describe()
-		if info.Named && sameTitle(info.Title, title) {
+		if info.Named && SameTitle(info.Title, title) {
 			return info.ID, nil
 		}
 	}
-	return "", cmp.Or(err, fmt.Errorf("%w: none is titled %q", ErrNoSession, title))
+	return "", fmt.Errorf("%w: none is titled %q", ErrNotFound, title)
 }
 
-func sameTitle(a, b string) bool { return strings.EqualFold(plain.Line(a), plain.Line(b)) }
+// SameTitle reports whether two titles name one session.
+func SameTitle(a, b string) bool { return strings.EqualFold(plain.Line(a), plain.Line(b)) }
 
 // describe decodes only the few lines that it needs. It leaves what it cannot read for Read to report.
-func (info *SessionInfo) describe() {
+func (info *Info) describe() {
 	_ = jsonl.Scan(info.Path, func(_ int, line []byte) bool {
 		head := line[:min(len(line), 200)]
 		prompt := bytes.Contains(head, []byte(`"kind":"prompt"`)) && bytes.HasPrefix(head, []byte(`{"type":"message"`))
@@ -122,19 +129,19 @@ func (info *SessionInfo) describe() {
 
 func titleFrom(prompt string) string { return plain.Clip(prompt[:min(len(prompt), 1000)], 60) }
 
-// find returns the whole ID.
-func (s Store) find(id string) (string, error) {
+// Find returns the whole ID of a session.
+func (s Store) Find(id string) (string, error) {
 	infos, err := s.files()
 	if err != nil {
 		return "", err
 	}
-	infos = slices.DeleteFunc(infos, func(info SessionInfo) bool { return id == "" || !strings.HasPrefix(info.ID, strings.ToUpper(id)) })
+	infos = slices.DeleteFunc(infos, func(info Info) bool { return id == "" || !strings.HasPrefix(info.ID, strings.ToUpper(id)) })
 	switch len(infos) {
 	case 0:
 		if titled, err := s.Titled(id); err == nil {
 			return titled, nil
 		}
-		return "", fmt.Errorf("%w in this project: %q; `kcode sessions list` shows them", ErrNoSession, id)
+		return "", fmt.Errorf("%w in this project: %q; `kcode sessions list` shows them", ErrNotFound, id)
 	case 1:
 		return infos[0].ID, nil
 	}
@@ -144,7 +151,7 @@ func (s Store) find(id string) (string, error) {
 // Read returns a session's conversation, also while another process writes it. If some lines are
 // damaged it returns the whole entries together with an error that names those lines.
 func (s Store) Read(id string) ([]Entry, error) {
-	id, err := s.find(id)
+	id, err := s.Find(id)
 	if err != nil {
 		return nil, err
 	}
@@ -155,24 +162,14 @@ func (s Store) Read(id string) ([]Entry, error) {
 	return t.branch(), d.report(s.path(id))
 }
 
-func (d damage) report(path string) error {
-	if len(d.lines) == 0 {
-		return nil
-	}
-	if len(d.lines) == 1 {
-		return fmt.Errorf("%s: line %d is damaged and was skipped; every other entry was kept", path, d.lines[0])
-	}
-	return fmt.Errorf("%s: %d damaged lines were skipped, the first being %d; every other entry was kept", path, len(d.lines), d.lines[0])
-}
-
 // Delete removes a session that no process has open, and the logs of its subagents.
 func (s Store) Delete(id string) error {
-	id, err := s.find(id)
+	id, err := s.Find(id)
 	if err != nil {
 		return err
 	}
 	if err := jsonl.Remove(s.path(id)); err != nil {
 		return fmt.Errorf("session %s: %w", id, err)
 	}
-	return os.RemoveAll(s.children(id).dir)
+	return os.RemoveAll(s.Children(id).dir)
 }

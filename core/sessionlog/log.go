@@ -1,0 +1,240 @@
+package sessionlog
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+
+	"kcode.invalid/kcode.git/core/internal/jsonl"
+	"kcode.invalid/kcode.git/core/model"
+)
+
+// Log is one open session. It is not safe for concurrent use.
+type Log struct {
+	id, path string
+	tree     *tree
+	writer   *jsonl.Writer
+	// begun is false until there is more to store than settings, and no file exists until then.
+	begun  bool
+	damage damage
+}
+
+// Create begins a log for a session that works in the folder root. Nothing is stored until it has a message.
+func (s Store) Create(root string) *Log {
+	l := s.log(nextID(""))
+	header := Entry{Type: HeaderEntry, ID: l.id, Time: now(), Version: formatVersion, Text: root}
+	_ = l.put(header) // it holds nothing that JSON cannot
+	return l
+}
+
+// Open reads the log with a whole ID, and becomes its only writer. It fails with [ErrInUse] while
+// another process is that.
+func (s Store) Open(id string) (*Log, error) {
+	l := s.log(id)
+	err := l.writer.Lock()
+	if errors.Is(err, ErrInUse) {
+		return nil, fmt.Errorf("session %s is %w; leave it there first, or go on from a copy with --fork", id, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := l.read(); err != nil {
+		return nil, errors.Join(err, l.writer.Close())
+	}
+	return l, nil
+}
+
+// Peek reads the log with a whole ID, which another process may be writing. Nothing may be appended to it.
+func (s Store) Peek(id string) (*Log, error) {
+	l := s.log(id)
+	return l, l.read()
+}
+
+func (s Store) log(id string) *Log {
+	path := s.path(id)
+	return &Log{id: id, path: path, tree: newTree(), writer: jsonl.NewWriter(path)}
+}
+
+func (l *Log) read() (err error) {
+	if l.tree, l.damage, err = readTree(l.path); err != nil {
+		return err
+	}
+	l.begun = true
+	if !l.damage.torn {
+		return nil
+	}
+	// The mark reaches the file with the next entry, so that reading a session changes nothing.
+	last := l.tree.last()
+	return l.put(Entry{Type: RepairEntry, Kind: repairTorn, ID: nextID(last), Parent: last, Time: now()})
+}
+
+// ID returns the session's ULID.
+func (l *Log) ID() string { return l.id }
+
+// Path returns the file's name.
+func (l *Log) Path() string { return l.path }
+
+// Begun reports whether the log holds more than its header and settings.
+func (l *Log) Begun() bool { return l.begun }
+
+// Damage names the lines that could not be read, or returns nil.
+func (l *Log) Damage() error { return l.damage.report(l.path) }
+
+// Append adds e, after its Parent or else after the last entry. It returns an ID whenever the entry
+// joined the conversation: if the disk refused it, it is written with the next one.
+func (l *Log) Append(e Entry) (id string, err error) {
+	e.ID, e.Time = nextID(l.tree.last()), now()
+	if e.Parent == "" {
+		e.Parent = l.tree.last()
+	}
+	if err := l.put(e); err != nil {
+		return "", err
+	}
+	l.begun = l.begun || e.Type != SettingEntry
+	return e.ID, l.flush()
+}
+
+func (l *Log) put(e Entry) error {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false) // or a call's arguments would be other bytes after a resume
+	if err := encoder.Encode(e); err != nil {
+		return err
+	}
+	l.tree.add(e)
+	l.writer.Append(bytes.TrimSpace(line.Bytes()))
+	return nil
+}
+
+func (l *Log) flush() error {
+	if !l.begun {
+		return nil
+	}
+	if err := l.writer.Flush(); err != nil {
+		return fmt.Errorf("cannot save the session: %w; make room or mend that, and it is saved whole with its next entry", err)
+	}
+	return nil
+}
+
+// CopyFrom fills a new log with another's conversation and settings, but for the title.
+func (l *Log) CopyFrom(original *Log) error {
+	for _, e := range original.Conversation() {
+		if e.Type == HeaderEntry || e.Type == SettingEntry || e.Type == QueuedEntry {
+			continue
+		}
+		e.Parent = l.tree.last()
+		l.begun = true
+		if err := l.put(e); err != nil {
+			return err
+		}
+	}
+	for _, kind := range []string{"model", "effort", "style"} {
+		value, ok := original.Setting(kind)
+		if !ok {
+			continue
+		}
+		if _, err := l.Append(Entry{Type: SettingEntry, Kind: kind, Text: value}); err != nil {
+			return err
+		}
+	}
+	return l.flush()
+}
+
+// Sync waits until what was appended would outlast a power cut.
+func (l *Log) Sync() error { return l.writer.Sync() }
+
+// Close writes what the disk refused earlier, and frees the log for another writer.
+func (l *Log) Close() error { return errors.Join(l.flush(), l.writer.Close()) }
+
+// Abandon frees the log for another writer, and writes nothing more.
+func (l *Log) Abandon() error { return l.writer.Close() }
+
+// Header returns the first entry. It is false for a log whose first line was lost.
+func (l *Log) Header() (Entry, bool) {
+	if len(l.tree.entries) == 0 {
+		return Entry{}, false
+	}
+	first := l.tree.entries[0]
+	return first, first.Type == HeaderEntry
+}
+
+// Conversation returns the entries from the header to the last one, without other branches.
+func (l *Log) Conversation() []Entry { return l.tree.branch() }
+
+// Entry returns an entry of any branch.
+func (l *Log) Entry(id string) (Entry, bool) {
+	if at, ok := l.tree.index[id]; ok {
+		return l.tree.entries[at], true
+	}
+	return Entry{}, false
+}
+
+// Custom returns the custom entries of one kind, from every branch, oldest first.
+func (l *Log) Custom(kind string) []Entry {
+	var found []Entry
+	for _, e := range l.tree.entries {
+		if e.Type == CustomEntry && e.Kind == kind {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+// LastMessage returns the message that ends the conversation.
+func (l *Log) LastMessage() (Entry, bool) {
+	for _, at := range slices.Backward(l.tree.path) {
+		if e := l.tree.entries[at]; e.Type == MessageEntry {
+			return e, true
+		}
+	}
+	return Entry{}, false
+}
+
+// Setting returns the last value that a [SettingEntry] of that kind gave.
+func (l *Log) Setting(kind string) (string, bool) {
+	value, ok := l.tree.settings[kind]
+	return value, ok
+}
+
+// Title returns the one that was given, else the start of the first prompt.
+func (l *Log) Title() string {
+	if title := l.tree.settings["title"]; title != "" {
+		return title
+	}
+	if first := slices.IndexFunc(l.tree.entries, Entry.IsPrompt); first >= 0 {
+		return titleFrom(l.tree.entries[first].Text)
+	}
+	return ""
+}
+
+// Queued returns the messages that wait for the next round. The slice is valid until the next append.
+func (l *Log) Queued() []Entry { return l.tree.queued }
+
+// Usage returns all that the session has spent, on every branch.
+func (l *Log) Usage() model.Usage { return l.tree.usage }
+
+// ReadHashes returns the sum of the conversation's [Entry.Seen].
+func (l *Log) ReadHashes() map[string]string {
+	hashes := map[string]string{}
+	for _, at := range l.tree.path {
+		maps.Copy(hashes, l.tree.entries[at].Seen)
+	}
+	return hashes
+}
+
+func now() time.Time { return time.Now().Truncate(time.Millisecond) }
+
+// nextID returns a ULID above last, even if the clock was set back.
+func nextID(last string) string {
+	id := ulid.Make()
+	if previous, err := ulid.Parse(last); err == nil && id.Compare(previous) <= 0 {
+		_ = id.SetTime(previous.Time() + 1) // fails only past the year 10000
+	}
+	return id.String()
+}
