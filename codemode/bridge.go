@@ -98,7 +98,7 @@ func (b *bridge) takeReplies() []byte {
 
 // submit checks a call and queues it. Calls start in the order in which the script made them.
 func (b *bridge) submit(made sandbox.Call) {
-	tool, failure := b.admit(made)
+	tool, failure := b.admit(&made)
 	if failure != nil {
 		b.reply(made, nil, failure)
 		return
@@ -121,10 +121,10 @@ func (b *bridge) submit(made sandbox.Call) {
 }
 
 // admit looks the tool up, validates the input and counts the call.
-func (b *bridge) admit(c sandbox.Call) (*catalog.Tool, *Diagnostic) {
+func (b *bridge) admit(c *sandbox.Call) (*catalog.Tool, *Diagnostic) {
 	tool, failure := lookUp(b.catalog, c.Source, c.Tool)
 	if failure == nil {
-		failure = checkInput(tool, c)
+		c.Input, failure = checkInput(tool, *c)
 	}
 	if failure != nil {
 		return nil, failure

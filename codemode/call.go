@@ -51,19 +51,21 @@ func nearest(wanted string, names []string) string {
 	return "; the nearest names are: " + strings.Join(suggest.Closest(wanted, names, 3), ", ")
 }
 
-func checkInput(t *catalog.Tool, c sandbox.Call) *Diagnostic {
+// checkInput returns the input to call t with.
+func checkInput(t *catalog.Tool, c sandbox.Call) (json.RawMessage, *Diagnostic) {
 	switch {
 	case c.Fault != "":
-		return inputInvalid.with("the input of %s is not JSON: %s", t.Callable(), c.Fault)
+		return nil, inputInvalid.with("the input of %s is not JSON: %s", t.Callable(), c.Fault)
 	case c.Input == nil: // too large to have been sent, which is refused next
-		return nil
+		return nil, nil
 	case c.Input[0] != '{':
-		return inputInvalid.with("the input of %s must be an object", t.Callable())
+		return nil, inputInvalid.with("the input of %s must be an object", t.Callable())
 	}
-	if err := t.Input.Validate(c.Input); err != nil {
-		return inputInvalid.with("invalid input for %s: %v", t.Callable(), err)
+	input, err := t.Input.Arguments(c.Input)
+	if err != nil {
+		return nil, inputInvalid.with("invalid input for %s: %v", t.Callable(), err)
 	}
-	return nil
+	return input, nil
 }
 
 // perform takes a call that has a slot through policy, the tool and the checks on its result.

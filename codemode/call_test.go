@@ -41,7 +41,7 @@ func TestCallFaults(t *testing.T) {
 		{"down.echo()", sourceUnavailable, "connection refused"},
 		{"up.ecko()", toolNotFound, "nearest names are: echo"},
 		{"up.constructor()", toolNotFound, "constructor"},
-		{"up.odd()", schemaUnsupported, "text is not"},
+		{"up.odd()", schemaUnsupported, "not \"text\""},
 		{"up.echo({count: 'x'})", inputInvalid, "count: type"},
 		{"up.echo()", inputInvalid, `["count"]`},
 		{"up.fail([])", inputInvalid, "object"},

@@ -5,7 +5,6 @@ go 1.26.0
 require (
 	github.com/evanw/esbuild v0.28.2
 	github.com/go-sourcemap/sourcemap v2.1.4+incompatible
-	github.com/google/jsonschema-go v0.4.3
 	github.com/google/uuid v1.6.0
 	kcode.invalid/kcode.git/core v0.0.0
 	modernc.org/quickjs v0.27.0
@@ -19,6 +18,7 @@ require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/dustin/go-humanize v1.1.0 // indirect
 	github.com/gofrs/flock v0.13.2 // indirect
+	github.com/google/jsonschema-go v0.4.3 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
 	github.com/natefinch/atomic v1.0.1 // indirect
 	github.com/ncruces/go-strftime v1.1.0 // indirect

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
-	"kcode.invalid/kcode.git/codemode/internal/schema"
+	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -88,7 +88,7 @@ func checked[Args any](rawSchema string, run func(context.Context, tool.Call, Ar
 		}
 		s, err := compiled()
 		if err == nil {
-			err = s.Validate(call.Args)
+			call.Args, err = s.Arguments(call.Args)
 		}
 		if err != nil {
 			return tool.Result{}, fmt.Errorf("invalid arguments for %s: %w", call.Name, err)

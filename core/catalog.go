@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/schema"
+	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

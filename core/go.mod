@@ -25,4 +25,4 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require golang.org/x/text v0.45.0 // indirect
+require golang.org/x/text v0.45.0

@@ -5,9 +5,9 @@ import (
 	"path"
 	"slices"
 
-	"kcode.invalid/kcode.git/core/internal/schema"
 	"kcode.invalid/kcode.git/core/internal/wirename"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

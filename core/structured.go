@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/schema"
+	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
@@ -17,9 +17,7 @@ func (t *turn) askForJSON() (err error) {
 	if t.in.Schema == nil {
 		return nil
 	}
-	if t.schema, err = schema.Compile(t.in.Schema); err == nil {
-		err = t.schema.CheckTypes()
-	}
+	t.schema, err = schema.Compile(t.in.Schema)
 	if err != nil {
 		return fmt.Errorf("the JSON Schema cannot be used: %w", err)
 	}

@@ -12,8 +12,8 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/bug"
-	"kcode.invalid/kcode.git/core/internal/schema"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/mcp/internal/jsonfile"
-	"kcode.invalid/kcode.git/mcp/internal/schema"
 )
 
 // maxDefinition is the most bytes in a tool's definition. A larger one would crowd out the

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/schema"
+	"kcode.invalid/kcode.git/core/schema"
 )
 
 // checkSchema returns nil for no schema, and otherwise one that compiles.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"kcode.invalid/kcode.git/codemode/internal/schema"
+	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

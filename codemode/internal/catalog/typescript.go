@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/codemode/internal/schema"
+	"kcode.invalid/kcode.git/core/schema"
 )
 
 // Past any of these a type is "unknown", which is never wrong.

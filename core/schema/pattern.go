@@ -2,9 +2,7 @@ package schema
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -27,56 +25,45 @@ var (
 	})
 )
 
-// rewritePatterns respells ECMAScript patterns for Go. One that Go cannot express is skipped rather
-// than costing the whole tool.
-func (r *rewriter) rewritePatterns(s object) {
-	if pattern, ok := s["pattern"].(string); ok {
-		r.rewritePattern(s, pattern)
-	}
-	members, _ := s["patternProperties"].(object)
-	for pattern, member := range maps.Clone(members) {
-		delete(members, pattern)
-		if respelt := goPattern(pattern); !inexpressible(respelt) {
-			members[respelt] = member
-		} else {
-			r.skip(s, "additionalProperties", "unevaluatedProperties")
-		}
-	}
-}
-
-// rewritePattern makes each lookahead at the start, as in common patterns for e-mail addresses and
-// passwords, a rule of its own.
-func (r *rewriter) rewritePattern(s object, written string) {
+// requirePattern makes n demand an ECMAScript pattern. Each lookahead at its start, as in common patterns
+// for e-mail addresses and passwords, becomes a rule of its own. What Go cannot express is skipped,
+// which is better than losing the whole tool.
+func (t *translator) requirePattern(n *node, written string) {
+	wording := fmt.Sprintf("pattern: it does not match the regular expression %q", written)
 	ahead, rest := leadingLookaheads(goPattern(written))
-	rules, _ := s["allOf"].([]any)
 	for _, group := range ahead {
 		switch test := "^(?:" + group[len("(?="):]; {
 		case inexpressible(test):
-			r.skip(s)
+			t.loose[n] = true
 		case group[2] == '=':
-			rules = append(rules, object{"pattern": r.standIn(test, written)})
+			t.require(n, &node{Pattern: test}, wording)
 		default:
-			rules = append(rules, object{"if": object{"pattern": test}, "then": object{"pattern": r.standIn(never, written)}})
+			t.require(n, &node{Not: &node{Type: "string", Pattern: test}}, wording)
 		}
 	}
-	if len(rules) > 0 {
-		s["allOf"] = rules
-	}
-	if inexpressible(rest) {
-		r.skip(s, "pattern")
-	} else if rest != written {
-		s["pattern"] = r.standIn(rest, written)
+	switch {
+	case inexpressible(rest):
+		t.loose[n] = true
+	case rest == written:
+		n.Pattern = written
+	default:
+		t.require(n, &node{Pattern: rest}, wording)
 	}
 }
 
-// never matches no text.
-const never = `\z.`
-
-// standIn returns a pattern that matches as respelt does, and that errors quote as it was written.
-func (r *rewriter) standIn(respelt, written string) string {
-	unique := fmt.Sprintf("%s|%s%d", respelt, never, len(r.written))
-	r.written = append(r.written, strconv.Quote(unique), strconv.Quote(written))
-	return unique
+// setPatternProperties respells the patterns. Without one of them, nobody can tell which properties are additional.
+func (t *translator) setPatternProperties(n *node, members map[string]*node) {
+	if len(members) > 0 {
+		n.PatternProperties = map[string]*node{}
+	}
+	for written, member := range members {
+		if pattern := goPattern(written); inexpressible(pattern) {
+			t.loose[n] = true
+			n.AdditionalProperties, n.UnevaluatedProperties = nil, nil
+		} else {
+			n.PatternProperties[pattern] = member
+		}
+	}
 }
 
 func inexpressible(pattern string) bool {

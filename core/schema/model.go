@@ -63,7 +63,7 @@ func (f *flattener) add(branch any, always bool) {
 	}
 	if ref, ok := node["$ref"].(string); ok && !f.seen[ref] {
 		f.seen[ref] = true
-		f.add(f.follow(ref), always)
+		f.add(At(f.root, strings.TrimPrefix(ref, "#")), always)
 	}
 	for _, key := range []string{"allOf", "anyOf", "oneOf"} {
 		branches, _ := node[key].([]any)
@@ -71,13 +71,4 @@ func (f *flattener) add(branch any, always bool) {
 			f.add(branch, always && key == "allOf")
 		}
 	}
-}
-
-func (f *flattener) follow(ref string) any {
-	var node any = f.root
-	for step := range strings.SplitSeq(strings.TrimPrefix(ref, "#/"), "/") {
-		table, _ := node.(map[string]any)
-		node = table[step]
-	}
-	return node
 }
