@@ -67,7 +67,7 @@ func TestUnusableToolsAreLeftOut(t *testing.T) {
 	if got, want := s.Names(), []string{"issue", "issue-close", "list_issues"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if !strings.HasPrefix(s.Unsupported["broken"], "input schema: text") || !strings.HasPrefix(s.Unsupported["garbled"], "output schema") {
+	if !strings.HasPrefix(s.Unsupported["broken"], "input schema: #/type") || !strings.HasPrefix(s.Unsupported["garbled"], "output schema") {
 		t.Errorf("reasons: %v", s.Unsupported)
 	}
 }
