@@ -37,7 +37,7 @@ func DenyAll(context.Context, Request) error { return errors.New("the policy is 
 func Rules(rules permission.Engine, mode permission.Mode) Policy {
 	return func(_ context.Context, req Request) error {
 		name := req.Source + "." + req.Tool
-		switch d := rules.Judge(mode, tool.Call{Name: name, Args: req.Input, Caller: tool.ByCodeMode}, req.ReadOnly); d.Effect {
+		switch d := rules.Judge(mode, tool.Call{Name: name, Args: req.Input, Caller: tool.ByCodeMode}, req.ReadOnly); d.Outcome {
 		case permission.Allow:
 			return nil
 		case permission.Ask:

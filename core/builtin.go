@@ -16,7 +16,7 @@ func (h *Host) mountBuiltins() {
 	commands := shell.New(shell.Options{Environ: h.Environ, OutputDir: h.outputDir()})
 	h.OnClose(commands.Close)
 	fileTools := files.New(files.Options{UserHome: h.Project().UserHome}).Tools()
-	fetch := web.Tool(web.Options{OutputDir: h.outputDir(), Denies: h.denies})
+	fetch := web.Tool(web.Options{OutputDir: h.outputDir(), Judge: h.Judge})
 	h.Mount(&Extension{
 		Name:     "builtin",
 		Builtin:  true,

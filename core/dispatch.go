@@ -163,7 +163,7 @@ func (h *Host) admitCall(ctx context.Context, t *mountedTool, call *tool.Call, t
 		// The user approved what they typed, and not what a gate made of it.
 		typed = typed && sameJSON(asked, call.Args)
 	}
-	call.Hidden = h.engine(ctx).Hider(*call)
+	h.restrict(ctx, call)
 	denial := h.permit(ctx, t, *call, typed, question)
 	if ctx.Err() != nil {
 		return nil, errors.New("not run: interrupted")

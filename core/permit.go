@@ -14,26 +14,32 @@ import (
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/suggest"
 	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/core/tool/toolname"
 )
 
-// engine returns the rules that hold under ctx.
-func (h *Host) engine(ctx context.Context) permission.Engine {
+// Permissions returns the rules that hold under ctx. It is for kcode's own modules, and may change in any release.
+func (h *Host) Permissions(ctx context.Context) permission.Engine {
 	setup := h.setup.Load()
 	forSession := SessionFrom(ctx).Rules()
 	h.mu.Lock()
 	allow := slices.Concat(setup.allow, h.saved, forSession, scopeOf(ctx).allow)
 	h.mu.Unlock()
-	readable := []string{h.outputDir()}
+	engine := permission.Engine{
+		Allow:    allow,
+		Deny:     setup.deny,
+		UserHome: h.Project().UserHome,
+		KeyFiles: []string{setup.providers.CredentialsFile(), filepath.Join(h.Project().Home, "secrets")},
+		Readable: []string{h.outputDir()},
+		Environ:  h.Environ(),
+	}
 	for _, m := range h.catalog.Load().mounts {
 		for _, skill := range m.Skills {
 			if skill.Dir != "" {
-				readable = append(readable, skill.Dir)
+				engine.Readable = append(engine.Readable, skill.Dir)
 			}
 		}
 	}
-	secrets := []string{setup.providers.CredentialsFile(), filepath.Join(h.Project().Home, "secrets")}
-	engine := permission.Engine{Allow: allow, Deny: setup.deny, UserHome: h.Project().UserHome, Secrets: secrets, Readable: readable}
-	if len(setup.deny) > 0 {
+	if len(engine.Deny) > 0 || len(engine.Ask) > 0 {
 		engine.Checkouts = h.checkouts()
 	}
 	return engine
@@ -61,20 +67,38 @@ func (h *Host) Mode(ctx context.Context) permission.Mode {
 	return h.setup.Load().mode
 }
 
-// Hider returns a function that reports whether a rule keeps the file at an absolute, resolved path from being read.
+// Hider returns a function that reports whether the file at an absolute, resolved path must not be read
+// unasked: a deny or an ask rule covers it, or it holds secrets. It is for kcode's own modules, and may
+// change in any release.
 func (h *Host) Hider(ctx context.Context) func(path string) bool {
-	return h.engine(ctx).Hider(h.place(ctx, tool.Call{Name: "fs_read", ID: "-"}))
+	judge, mode := h.Permissions(ctx).For(h.place(ctx, tool.Call{ID: "-"})), h.Mode(ctx)
+	return func(path string) bool {
+		return judge.Restricted(tool.Read, path) || judge.Withheld(mode, path)
+	}
 }
 
-// Judge says what the permission engine makes of a call, without running it or asking anybody.
-func (h *Host) Judge(ctx context.Context, call tool.Call) permission.Decision {
-	t := h.catalog.Load().byName[call.Name]
-	return h.engine(ctx).Judge(h.Mode(ctx), h.place(ctx, call), t != nil && (t.ReadOnly || t.Delegates))
+// Judge says what the permission engine makes of some effects, without asking anybody. It is for work
+// that is no tool's call, such as a plugin's own reading and writing. It is for kcode's own modules,
+// and may change in any release.
+func (h *Host) Judge(ctx context.Context, effects ...tool.Effect) permission.Decision {
+	return h.Permissions(ctx).Judge(h.Mode(ctx), h.place(ctx, tool.Call{ID: "-", Effects: effects}), true)
 }
 
-// denies reports whether a call is refused in every mode.
-func (h *Host) denies(ctx context.Context, call tool.Call) bool {
-	return h.engine(ctx).Judge(permission.Bypass, h.place(ctx, call), false).Effect == permission.Deny
+// Effects returns what a call would do, without running it. It is for kcode's own modules, and may change
+// in any release.
+func (h *Host) Effects(ctx context.Context, call tool.Call) ([]tool.Effect, error) {
+	t := h.catalog.Load().find(call.Name, call.Caller)
+	if t == nil {
+		return nil, nil
+	}
+	return t.effects(h.place(ctx, call))
+}
+
+// restrict tells a call which files to leave out of its result.
+func (h *Host) restrict(ctx context.Context, call *tool.Call) {
+	judge, mode := h.Permissions(ctx).For(*call), h.Mode(ctx)
+	call.Hidden = judge.Hidden
+	call.Withheld = func(path string) bool { return judge.Withheld(mode, path) }
 }
 
 // permit returns nil if the call may run. It asks the user where the engine says to.
@@ -83,47 +107,48 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call, typed
 	if sc.readOnly && !t.ReadOnly {
 		return &Denial{Reason: "it is not read-only, and was called by a tool that is"}
 	}
+	engine := h.Permissions(ctx)
 	if typed {
-		mode = permission.Bypass
+		mode, engine.Ask = permission.Bypass, nil
 	}
-	engine := h.engine(ctx)
 	decision := engine.Judge(mode, call, t.ReadOnly || t.Delegates)
 	switch {
-	case decision.Effect == permission.Deny:
+	case decision.Outcome == permission.Deny:
 		return &Denial{Reason: decision.Reason}
 	case question != nil:
 		// No rule would spare this question, so none is on offer.
 		decision.Reason, decision.Rules = question.Error(), nil
-	case decision.Effect == permission.Allow || forwards(sc.call, call):
+	case decision.Outcome == permission.Allow || forwards(sc.call, call):
 		return nil
 	default:
 		approved, veto := h.askHooks(ctx, call)
 		if veto != nil {
 			return &Denial{Reason: veto.Error()}
 		}
-		if approved {
+		if approved && !decision.ByRule {
 			return nil
 		}
 	}
 	if !h.Attended(ctx) {
 		h.Warn(ctx, "denied %s, as nobody can approve it here; %s", describeCall(call, decision), allowHint(decision))
-		return &Denial{Reason: decision.Reason + ", and nobody is here to approve it" + stillAllowed(engine.Allow, call.Name), Rules: decision.Rules}
+		reason := decision.Reason + ", and nobody is here to approve it" + stillAllowed(engine.Allow, call)
+		return &Denial{Reason: reason, Rules: decision.Rules}
 	}
 	approval := Approval{Call: call, Subject: decision.Subject, Rules: decision.Rules}
-	if question != nil {
-		approval.Reason = question.Error()
+	if question != nil || decision.ByRule {
+		approval.Reason = decision.Reason
 	}
 	if t.Preview != nil {
 		approval.Diff = t.Preview(ctx, call)
 	}
 	refusal := "the user refused it"
 	recheck := func() (Verdict, bool) {
-		now := h.engine(ctx).Judge(h.Mode(ctx), call, t.ReadOnly || t.Delegates)
-		if now.Effect == permission.Deny {
+		now := h.Permissions(ctx).Judge(h.Mode(ctx), call, t.ReadOnly || t.Delegates)
+		if now.Outcome == permission.Deny {
 			refusal = now.Reason
 			return Refuse, true
 		}
-		return Once, now.Effect == permission.Allow && question == nil
+		return Once, now.Outcome == permission.Allow && question == nil
 	}
 	if !h.Approve(ctx, approval, recheck).Allows() {
 		return &Denial{Reason: refusal, Rules: decision.Rules}
@@ -149,6 +174,9 @@ func describeCall(call tool.Call, decision permission.Decision) string {
 }
 
 func allowHint(decision permission.Decision) string {
+	if decision.ByRule {
+		return decision.Reason
+	}
 	if len(decision.Rules) == 0 {
 		return decision.Reason + ", and no narrow rule covers it"
 	}
@@ -161,11 +189,11 @@ func allowHint(decision permission.Decision) string {
 
 // stillAllowed tells the model what it can do instead: it sees no rules, and one `cd` or `| head` too
 // many would otherwise make it give up on a command that the user has allowed.
-func stillAllowed(rules permission.Rules, name string) string {
+func stillAllowed(rules permission.Rules, call tool.Call) string {
 	const most = 20
 	var texts []string
 	for _, rule := range rules {
-		if text := rule.String(); strings.HasPrefix(text, name+"(") && len(texts) < most {
+		if text := rule.String(); strings.HasPrefix(text, call.Name+"(") && len(texts) < most {
 			texts = append(texts, plain.Clip(text, 100))
 		}
 	}
@@ -173,7 +201,7 @@ func stillAllowed(rules permission.Rules, name string) string {
 		return ""
 	}
 	text := "; what is allowed is " + strings.Join(texts, ", ")
-	if name == "bash" {
+	if slices.ContainsFunc(call.Effects, func(e tool.Effect) bool { return e.Kind == tool.Exec }) {
 		text += ", which each command in a pipeline or a list must match"
 	}
 	return text
@@ -185,10 +213,14 @@ func (h *Host) misspeltRules() (problems []error) {
 	c := h.catalog.Load()
 	for _, rule := range h.setup.Load().deny {
 		name, _, _ := strings.Cut(rule.String(), "(")
-		if c.byName[name] != nil || strings.Contains(name, "*") {
+		if c.byName[name] != nil || strings.Contains(name, "*") || name == "net" {
 			continue
 		}
-		if hint := suggest.Hint(name, c.names()); hint != "" {
+		hint := suggest.Hint(name, c.names())
+		if own := toolname.Own(name); own != name {
+			hint = fmt.Sprintf("; kcode calls that tool %q", own)
+		}
+		if hint != "" {
 			problems = append(problems, fmt.Errorf("the deny rule %q names no tool here, so it stops nothing%s", rule, hint))
 		}
 	}

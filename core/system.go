@@ -155,6 +155,9 @@ func (h *Host) skillTool() tool.Tool {
 		Description: "Load a listed skill's instructions.",
 		Schema:      []byte(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
 		ReadOnly:    true,
+		Effects: tool.EffectsOf(func(_ tool.Call, a args) ([]tool.Effect, error) {
+			return []tool.Effect{{Kind: tool.Use, Target: a.Name}}, nil
+		}),
 		Run: tool.Func(func(_ context.Context, _ tool.Call, a args) (tool.Result, error) {
 			var names []string
 			for _, skill := range h.Skills() {

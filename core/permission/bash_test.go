@@ -57,10 +57,10 @@ func TestWhatBashRunsIsNeverAllowedUnseen(t *testing.T) {
 			continue
 		}
 		call := w.call("bash", script)
-		if got := allowing.Judge(Default, call, false); got.Effect == Allow {
+		if got := allowing.Judge(Default, call, false); got.Outcome == Allow {
 			t.Errorf("an allow rule covers %q", script)
 		}
-		if got := denying.Judge(Bypass, call, false); got.Effect == Allow {
+		if got := denying.Judge(Bypass, call, false); got.Outcome == Allow {
 			t.Errorf("a deny rule misses %q", script)
 		}
 	}

@@ -2,25 +2,33 @@ package permission
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/shell"
+	"kcode.invalid/kcode.git/core/plain"
 )
 
 func checkCommandPattern(pattern string) error {
-	script := shell.Parse(pattern)
-	if len(script.Commands) > 1 && !strings.ContainsAny(pattern, "(`") {
-		return errors.New("commands joined by |, && or ; are judged one by one; write a rule for each, such as \"bash(" + script.Commands[0].Source() + ")\"")
+	if strings.ContainsAny(pattern, "(`") {
+		return nil
 	}
-	if len(script.Commands) == 1 && len(script.Writes) > 0 && !strings.ContainsAny(pattern, "(`") {
-		return errors.New("a redirection is no part of a command's text; to protect a file, deny \"fs_write(" + script.Writes[0] + ")\"")
+	script := shell.Parse(pattern)
+	if len(script.Commands) > 1 {
+		first := Rule{name: execRule, pattern: script.Commands[0].Source()}
+		return fmt.Errorf(`commands joined by |, && or ; are judged one by one; write a rule for each, such as "%s"`, first)
+	}
+	if len(script.Commands) == 1 && len(script.Writes) > 0 {
+		return fmt.Errorf(`a redirection is no part of a command's text; to protect a file, deny "%s(%s)"`, writeRule, script.Writes[0])
 	}
 	return nil
 }
+
+// spans reports whether a pattern is more than one command's text.
+func (r Rule) spans() bool { return r.origin != "" && checkCommandPattern(r.pattern) != nil }
 
 // matchCommand matches a command, with or without its quotes. "ls *" also matches a bare "ls".
 func matchCommand(pattern string, c shell.Command) bool {
@@ -31,8 +39,8 @@ func matchCommand(pattern string, c shell.Command) bool {
 	return match(c.Source()) || !spaced && match(c.Text())
 }
 
-// deniesCommand also reads "rm:*" as other agents do, for "rm" and any arguments.
-func deniesCommand(pattern string, c shell.Command) bool {
+// restrictsCommand also reads "rm:*" as other agents do, for "rm" and any arguments.
+func restrictsCommand(pattern string, c shell.Command) bool {
 	start, foreign := strings.CutSuffix(pattern, ":*")
 	return matchCommand(pattern, c) || foreign && matchCommand(start+" *", c)
 }
@@ -53,34 +61,57 @@ func obstacle(script *shell.Script) string {
 	return ""
 }
 
-func (r Rules) allowCommand(tool string, c shell.Command) bool {
-	return r.find(tool, func(pattern string) bool { return matchCommand(pattern, c) }) != nil
+// uncovered returns the script's commands that none of the rules allows.
+func (r Rules) uncovered(script *shell.Script) []shell.Command {
+	return slices.DeleteFunc(slices.Clone(script.Commands), r.allowCommand)
 }
 
-func (r Rules) allowScript(req *request) bool {
-	script := req.script()
-	return obstacle(script) == "" && !slices.ContainsFunc(script.Commands, func(c shell.Command) bool { return !r.allowCommand(req.Name, c) })
+func (r Rules) allowCommand(c shell.Command) bool {
+	return slices.ContainsFunc(r, func(rule Rule) bool { return rule.pattern != "" && matchCommand(rule.pattern, c) })
+}
+
+func (r Rules) allowScript(script *shell.Script) bool {
+	if slices.ContainsFunc(r, func(rule Rule) bool { return rule.pattern == "" }) {
+		return true
+	}
+	return len(r) > 0 && obstacle(script) == "" && len(r.uncovered(script)) == 0
+}
+
+// listCommands names the first few commands.
+func listCommands(commands []shell.Command) string {
+	const most = 3
+	var names []string
+	for _, c := range commands[:min(len(commands), most)] {
+		names = append(names, "`"+plain.Clip(c.Source(), 100)+"`")
+	}
+	if len(commands) > most {
+		names = append(names, fmt.Sprintf("%d more", len(commands)-most))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
 }
 
 // maxSuggestions is the most rules that a person is asked to agree to at once.
 const maxSuggestions = 20
 
-// missing returns a rule for each command of the request that r does not allow.
-func (r Rules) missing(req *request) (texts []string) {
-	r = slices.Clone(r)
-	for _, c := range req.script().Commands {
-		if r.allowCommand(req.Name, c) {
+// suggestCommands returns rules that allow all the commands, or none if one has no narrow rule.
+func suggestCommands(commands []shell.Command) (texts []string) {
+	var rules Rules
+	for _, c := range commands {
+		if rules.allowCommand(c) {
 			continue
 		}
 		if takesCode(c) {
 			return nil
 		}
-		text := Rule{req.Name, commandPattern(c)}.String()
+		text := Rule{name: execRule, pattern: commandPattern(c)}.String()
 		added, err := ParseRules([]string{text})
-		if err != nil || !added.allowCommand(req.Name, c) || len(texts) == maxSuggestions {
+		if err != nil || !added.allowCommand(c) || len(texts) == maxSuggestions {
 			return nil
 		}
-		r, texts = append(r, added...), append(texts, text)
+		rules, texts = append(rules, added...), append(texts, text)
 	}
 	return texts
 }
@@ -110,38 +141,15 @@ func commandPattern(c shell.Command) string {
 	return literal(c.Source())
 }
 
-// refuseScript says why a script is refused, or else why the deny rules cannot be checked.
-func (e Engine) refuseScript(req *request) (reason, doubt string) {
-	if len(e.Deny) == 0 && len(e.Secrets) == 0 {
-		return "", ""
-	}
-	script := req.script().Unwrap()
-	for _, c := range script.Commands {
-		if rule := e.Deny.find(req.Name, func(pattern string) bool { return deniesCommand(pattern, c) }); rule != nil {
-			return deniedBy(*rule), ""
-		}
-	}
-	dirs := visited(req, script)
-	reason = cmp.Or(
-		e.refuseFiles(req, "fs_read", dirs, script.Reads),
-		e.refuseFiles(req, "fs_write", dirs, script.Writes),
-		Engine{Secrets: e.Secrets}.refuseFiles(req, "fs_read", dirs, e.mentioningSecrets(script)),
-	)
-	if e.Deny.find(req.Name, func(string) bool { return true }) != nil {
-		doubt = script.Unknown
-	}
-	return reason, doubt
-}
-
 // visited returns the working directory, and those that the script's first few cd commands lead to.
-func visited(req *request, script *shell.Script) []string {
+func visited(dir, home string, script *shell.Script) []string {
 	const most = 16
-	dirs := []string{req.Dir}
+	dirs := []string{dir}
 	for _, c := range script.Commands {
 		if n := len(c.Words); n > 1 && len(dirs) < most && (c.Words[0].Value == "cd" || c.Words[0].Value == "pushd") {
 			// The last cd may have ended with its subshell.
-			for _, from := range slices.Compact([]string{req.Dir, dirs[len(dirs)-1]}) {
-				dirs = append(dirs, filepath.Clean(paths.Abs(from, req.home, tilde(c.Words[n-1].Value))))
+			for _, from := range slices.Compact([]string{dir, dirs[len(dirs)-1]}) {
+				dirs = append(dirs, filepath.Clean(paths.Abs(from, home, tilde(c.Words[n-1].Value))))
 			}
 		}
 	}
@@ -158,30 +166,14 @@ func tilde(file string) string {
 	return file
 }
 
-// mentioningSecrets returns the arguments that hold a secret's name, and are worth resolving.
-func (e Engine) mentioningSecrets(script *shell.Script) (files []string) {
+// mentioning returns the script's arguments that hold the name of one of the files, and are worth resolving.
+func mentioning(files []string, script *shell.Script) (words []string) {
 	for _, c := range script.Commands {
 		for _, word := range c.Words {
-			if slices.ContainsFunc(e.Secrets, func(secret string) bool { return strings.Contains(word.Value, filepath.Base(secret)) }) {
-				files = append(files, word.Value)
+			if slices.ContainsFunc(files, func(file string) bool { return strings.Contains(word.Value, filepath.Base(file)) }) {
+				words = append(words, word.Value)
 			}
 		}
 	}
-	return files
-}
-
-// refuseFiles says why the given file tool would be refused one of the files that a script names.
-func (e Engine) refuseFiles(req *request, tool string, dirs, files []string) string {
-	// A rule against a whole tool turns that tool off, and says nothing about any file.
-	e.Deny = slices.DeleteFunc(slices.Clone(e.Deny), func(r Rule) bool { return r.pattern == "" })
-	guard := e.lazyGuard(req.Root, tool)
-	for _, file := range files {
-		for _, dir := range dirs {
-			named := paths.Abs(dir, req.home, tilde(file))
-			if reason := cmp.Or(guard().refusal(resolved(named)), guard().refusal(filepath.Clean(named))); reason != "" {
-				return "the command uses " + file + ", and " + reason
-			}
-		}
-	}
-	return ""
+	return words
 }

@@ -85,9 +85,9 @@ func TestACommandIsFoundInAnyNesting(t *testing.T) {
 			script = strings.Replace(script, "@", form, 1)
 		}
 		good, bad := w.call("bash", strings.Replace(script, "@", "echo x", 1)), w.call("bash", strings.Replace(script, "@", "touch x", 1))
-		got := [...]Effect{allowing.Judge(Default, good, false).Effect, allowing.Judge(Default, bad, false).Effect,
-			denying.Judge(Bypass, good, false).Effect, denying.Judge(Bypass, bad, false).Effect}
-		if got != [...]Effect{Allow, Ask, Allow, Deny} {
+		got := [...]Outcome{allowing.Judge(Default, good, false).Outcome, allowing.Judge(Default, bad, false).Outcome,
+			denying.Judge(Bypass, good, false).Outcome, denying.Judge(Bypass, bad, false).Outcome}
+		if got != [...]Outcome{Allow, Ask, Allow, Deny} {
 			t.Fatalf("%s: %v", script, got)
 		}
 	})
@@ -100,9 +100,9 @@ func FuzzSuggestionsSuffice(f *testing.F) {
 	w := newWorld(f)
 	f.Fuzz(func(t *testing.T, command string) {
 		call := w.call("bash", command)
-		decision := Engine{Secrets: []string{"/keys"}}.Judge(Default, call, false)
+		decision := Engine{KeyFiles: []string{"/keys"}}.Judge(Default, call, false)
 		rules, err := ParseRules(decision.Rules)
-		if err != nil || decision.Effect == Allow || rules != nil && !rules.Covers(call) {
+		if err != nil || decision.Outcome == Allow || rules != nil && !rules.Covers(call) {
 			t.Fatalf("%q: %+v, %v", command, decision, err)
 		}
 	})

@@ -1,167 +1,113 @@
-// Package permission decides whether a tool call runs, needs approval or is refused.
-//
-// A deny rule is read broadly and an allow rule narrowly: wherever it is unclear whether a rule
-// applies, the call does not run unasked. Shell rules guard against mistakes; they are no sandbox.
 package permission
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
 
-	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-// Effect is what is to happen to a call.
-type Effect string
+// Outcome is what is to happen to a call.
+type Outcome string
 
-// The effects.
+// The outcomes.
 const (
-	Allow Effect = "allow"
-	Ask   Effect = "ask"
-	Deny  Effect = "deny"
+	Allow Outcome = "allow"
+	Ask   Outcome = "ask"
+	Deny  Outcome = "deny"
 )
 
-// Decision is the verdict on one call.
+// Decision is the verdict on a call, or on one effect.
 type Decision struct {
-	Effect Effect
+	Outcome Outcome
+	// ByRule says that a rule decided, and not the mode. Neither a freer mode nor a sandbox would change
+	// such a decision.
+	ByRule bool
 	// Reason says why the call is not simply allowed, as a clause for the user and the model.
 	Reason string
-	// Subject is the command, the resolved path or the URL. It is empty for a tool that is not built in.
+	// Subject is the command, path, URL or word of the effect that decided. A path inside the project is
+	// relative to its root. It is empty for a call that declares no effects.
 	Subject string
-	// Rules, when Effect is Ask, are narrow rules that together would allow the call. It is empty
+	// Rules, when Outcome is Ask, are narrow rules that together would allow the call. It is empty
 	// when there are none, as for a command that redirects into a file.
 	Rules []string
 }
 
 // Engine holds the rules. It is a plain value: copy it freely, and use it from any goroutine.
 type Engine struct {
-	Allow, Deny Rules
-	// UserHome is what "~" means in rules and arguments.
+	Allow, Ask, Deny Rules
+	// UserHome is what "~" means in rules and commands.
 	UserHome string
-	// Secrets are the absolute paths of files and folders that no tool may read or write.
-	Secrets []string
+	// KeyFiles are the absolute paths of the files and folders with kcode's own keys, which nothing
+	// may read or write.
+	KeyFiles []string
 	// Readable are the absolute paths of folders outside the project that are free to read.
 	Readable []string
-	// Checkouts are the roots of the project and of its worktrees. A deny rule's path that starts from
-	// the root holds in each of them, whichever one a call is made in.
+	// Checkouts are the roots of the project and of its worktrees. A deny or ask rule's path that starts
+	// from the root holds in each of them, whichever one a call is made in.
 	Checkouts []string
+	// Environ is the environment for git, which is asked whether a file that looks secret is committed.
+	Environ []string
 }
 
-// Judge decides on a call, whose Root and Dir must be set. readOnly is the tool's own claim, which
-// counts only if it does not have the name of a built-in tool.
+// Judge decides on a call by its Effects. Its Root and Dir must be set if those name files. readOnly is
+// the tool's own claim, which counts only for a call that declares no effects. A call needs no Name.
 func (e Engine) Judge(mode Mode, call tool.Call, readOnly bool) Decision {
-	req, err := newRequest(call, e.UserHome)
-	if err != nil {
-		return Decision{Effect: Deny, Reason: err.Error()}
+	j := e.For(call)
+	if len(call.Effects) == 0 {
+		return j.undeclared(mode, readOnly)
 	}
-	decide := func(effect Effect, reason string) Decision {
-		return Decision{Effect: effect, Reason: reason, Subject: req.subject}
-	}
-	refusal, doubt := e.refusal(req)
-	if refusal != "" {
-		return decide(Deny, refusal)
-	}
-	needs, deed := e.classify(req, readOnly)
-	switch {
-	case needs == Plan:
-		return decide(Allow, "")
-	case mode == Plan:
-		return decide(Deny, "plan mode does not allow "+deed)
-	case doubt != "":
-		return decide(Ask, "the deny rules cannot be checked, since the command "+doubt)
-	case mode.rank() >= needs.rank() || e.Allow.allow(req):
-		return decide(Allow, "")
-	}
-	decision := decide(Ask, deed+" needs approval")
-	if req.kind == command && obstacle(req.script()) != "" {
-		decision.Reason += fmt.Sprintf(`; it %s, which only the rule "bash" allows`, obstacle(req.script()))
-	} else {
-		decision.Rules = e.suggest(req)
+	decision := j.Effect(mode, call.Effects[0])
+	for _, effect := range call.Effects[1:] {
+		decision = stricter(decision, j.Effect(mode, effect))
 	}
 	return decision
 }
 
-// refusal says why the request is refused in every mode, or else why that cannot be told.
-func (e Engine) refusal(req *request) (reason, doubt string) {
-	rule := e.Deny.whole(req.Name)
-	if rule != nil {
-		return deniedBy(*rule), ""
-	}
-	switch req.kind {
-	case command:
-		return e.refuseScript(req)
-	case read, edit:
-		guard := e.guard(req.Root, req.Name)
-		return cmp.Or(guard.refusal(req.path), guard.refusal(req.named)), ""
-	case fetch:
-		rule = e.Deny.find(req.Name, func(pattern string) bool { return matchURL(pattern, req.subject) })
-	case action, harmless:
-		rule = e.Deny.find(req.Name, func(pattern string) bool { return wildcard(pattern, req.subject) })
-	}
-	if rule != nil {
-		return deniedBy(*rule), ""
-	}
-	return "", ""
-}
-
-func deniedBy(rule Rule) string { return "the deny rule " + rule.String() + " forbids it" }
-
-// classify returns the strictest mode that allows the request unasked, and what the request does.
-func (e Engine) classify(req *request, readOnly bool) (needs Mode, deed string) {
-	rel, inside := paths.Inside(req.Root, req.path)
+// stricter returns the decision on two effects together.
+func stricter(a, b Decision) Decision {
 	switch {
-	case req.kind == harmless, req.kind == other && readOnly, req.kind == action && req.looks():
-		return Plan, ""
-	case req.kind == read && (inside || e.readable(req.path)):
-		return Plan, ""
-	case req.kind == read:
-		return Bypass, "reading outside the project"
-	case req.kind == edit && !inside:
-		return Bypass, "editing outside the project"
-	case req.kind == edit && protected(req, rel):
-		return Bypass, "editing the settings of kcode or git"
-	case req.kind == edit:
-		return AcceptEdits, "editing a file"
-	case req.kind == command:
-		return Bypass, "running a command"
-	case req.kind == fetch:
-		return Bypass, "fetching a URL"
-	case req.kind == action:
-		return Bypass, req.Name + " " + req.subject
+	case a.Outcome == Deny:
+		return a
+	case b.Outcome == Deny:
+		return b
+	case a.Outcome == Allow && b.Outcome == Allow:
+		a.ByRule = a.ByRule && b.ByRule
+		return a
+	case b.Outcome == Allow:
+		return a
+	case a.Outcome == Allow:
+		return b
 	}
-	return Bypass, "calling " + req.Name
+	rules := slices.Compact(slices.Concat(a.Rules, b.Rules))
+	if len(a.Rules) == 0 || len(b.Rules) == 0 || len(rules) > maxSuggestions {
+		rules = nil
+	}
+	if b.ByRule && !a.ByRule {
+		a = b
+	}
+	a.Rules = rules
+	return a
 }
 
-func (e Engine) suggest(req *request) []string {
-	rule := Rule{name: literal(req.Name)}
-	switch req.kind {
-	case command:
-		return e.Allow.missing(req)
-	case read, edit:
-		rule.pattern = literalPath(req.subject)
-	case fetch:
-		if rule.pattern = literal(hostOf(req.subject)); rule.pattern == "" {
-			return nil
+// ForCommands returns the rules as they bind the files that a running command uses. A bare "fs_read" in
+// the deny or ask list only turns tools off, as no program could start without reading, and a bare
+// "fs_edit" covers the project.
+func (e Engine) ForCommands() Engine {
+	narrow := func(rules Rules) Rules {
+		var kept Rules
+		for _, rule := range rules {
+			switch {
+			case rule.pattern != "":
+				kept = append(kept, rule)
+			case rule.names(editRule) || rule.names(writeRule):
+				kept = append(kept, Rule{name: editRule, pattern: "./**", origin: cmp.Or(rule.origin, rule.String())})
+			case rule.name == netRule:
+				kept = append(kept, rule)
+			}
 		}
-	case action:
-		rule.pattern = req.subject
+		return kept
 	}
-	return usable(req, rule)
-}
-
-// usable returns the rule as text, provided that it reads back as one which allows the request.
-func usable(req *request, rule Rule) []string {
-	texts := []string{rule.String()}
-	if rules, err := ParseRules(texts); err != nil || !rules.allow(req) {
-		return nil
-	}
-	return texts
-}
-
-// Hider returns the function for a call's Hidden field. That reports whether the file at an absolute,
-// resolved path is denied to fs_read or to the call's own tool. It looks at the disk once, on first use.
-func (e Engine) Hider(call tool.Call) func(path string) bool {
-	guard := e.lazyGuard(call.Root, call.Name)
-	return func(path string) bool { return guard().refusal(path) != "" }
+	e.Ask, e.Deny = narrow(e.Ask), narrow(e.Deny)
+	return e
 }

@@ -1,7 +1,6 @@
 package permission_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,34 +45,54 @@ func (w *world) link(name, target string) {
 	}
 }
 
-// call puts subject in every argument that a tool could be judged by.
+// call returns a call with the effect that the built-in tool of that name would declare.
 func (w *world) call(name, subject string) tool.Call {
-	args, _ := json.Marshal(map[string]string{"command": subject, "path": subject, "url": subject, "action": subject, "name": subject, "kind": subject})
-	return tool.Call{Name: name, Args: args, Root: w.root, Dir: w.root}
+	kind := map[string]tool.EffectKind{
+		"bash": tool.Exec, "fs_read": tool.Read, "fs_list": tool.Read, "glob": tool.Read, "grep": tool.Read,
+		"fs_edit": tool.Write, "fs_write": tool.Write, "web_fetch": tool.Fetch, "skill": tool.Use, "subagent": tool.Use, "job": tool.Control,
+	}[name]
+	if name == "job" && subject == "read" {
+		kind = tool.Use
+	}
+	call := tool.Call{Name: name, Root: w.root, Dir: w.root}
+	if kind != "" {
+		call.Effects = []tool.Effect{w.effect(kind, subject)}
+	}
+	return call
 }
 
-func (w *world) expect(want Effect, mode Mode, name string, subjects ...string) {
+func (w *world) effect(kind tool.EffectKind, target string) tool.Effect {
+	if kind == tool.Read || kind == tool.Write {
+		if effect, err := tool.FileEffect(kind, w.root, w.UserHome, target); err == nil {
+			return effect
+		}
+	}
+	return tool.Effect{Kind: kind, Target: target}
+}
+
+func (w *world) expect(want Outcome, mode Mode, name string, subjects ...string) {
 	w.Helper()
 	for _, subject := range subjects {
 		got := w.Judge(mode, w.call(name, subject), false)
-		if got.Effect != want || (got.Reason == "") != (want == Allow) {
-			w.Errorf("%s: %s(%.200q) = %s (%s), want %s", mode, name, subject, got.Effect, got.Reason, want)
+		if got.Outcome != want || (got.Reason == "") != (want == Allow) {
+			w.Errorf("%s: %s(%.200q) = %s (%s), want %s", mode, name, subject, got.Outcome, got.Reason, want)
 		}
 	}
 }
 
 func TestModes(t *testing.T) {
 	w := newWorld(t)
-	reading, editing, rest := []Effect{Allow, Allow, Allow, Allow}, []Effect{Deny, Ask, Allow, Allow}, []Effect{Deny, Ask, Ask, Allow}
+	reading, editing, rest := []Outcome{Allow, Allow, Allow, Allow}, []Outcome{Deny, Ask, Allow, Allow}, []Outcome{Deny, Ask, Ask, Allow}
+	looking := []Outcome{Ask, Ask, Ask, Allow}
 	for _, c := range []struct {
 		name, subject string
-		want          []Effect
+		want          []Outcome
 	}{
 		{"fs_read", "a", reading}, {"grep", "", reading}, {"glob", "src", reading}, {"fs_list", w.root, reading},
-		{"todo", "", reading}, {"skill", "x", reading}, {"subagent", "", reading}, {"job", "read", reading},
+		{"skill", "x", reading}, {"subagent", "", reading}, {"job", "read", reading},
 		{"fs_write", "new/a", editing}, {"fs_edit", ".github/ci.yml", editing}, {"fs_edit", ".gitignore", editing},
-		{"fs_read", "../a", rest}, {"grep", "~", rest}, {"fs_read", w.root + "2/a", rest}, {"fs_write", "~/a", rest},
-		{"bash", "ls", rest}, {"job", "stop", rest}, {"web_fetch", "https://a.test", rest}, {"server.tool", "", rest},
+		{"fs_read", "../a", looking}, {"grep", "~", looking}, {"fs_read", w.root + "2/a", looking}, {"fs_write", "~/a", rest},
+		{"bash", "ls", rest}, {"job", "stop", rest}, {"web_fetch", "https://a.test", looking}, {"server.tool", "", rest},
 	} {
 		for i, mode := range Modes() {
 			w.expect(c.want[i], mode, c.name, c.subject)
@@ -82,10 +101,10 @@ func TestModes(t *testing.T) {
 	}
 }
 
-func TestOnlyAToolThatIsNotBuiltInCanClaimToBeReadOnly(t *testing.T) {
+func TestOnlyAToolThatDeclaresNoEffectsCanClaimToBeReadOnly(t *testing.T) {
 	w := newWorld(t)
-	for name, want := range map[string]Effect{"count": Allow, "bash": Deny, "fs_write": Deny, "web_fetch": Deny} {
-		if got := w.Judge(Plan, w.call(name, "x"), true).Effect; got != want {
+	for name, want := range map[string]Outcome{"count": Allow, "bash": Deny, "fs_write": Deny, "web_fetch": Ask} {
+		if got := w.Judge(Plan, w.call(name, "x"), true).Outcome; got != want {
 			t.Errorf("%s = %s, want %s", name, got, want)
 		}
 	}
@@ -97,20 +116,10 @@ func TestPrecedence(t *testing.T) {
 	w.expect(Allow, Default, "github.get", "")
 	w.expect(Deny, Plan, "bash", "ls")
 	w.expect(Deny, Bypass, "github.delete_repo", "")
-	w.expect(Deny, Bypass, "subagent", "", "general")
+	w.expect(Deny, Bypass, "subagent", "General", "general")
 	w.expect(Allow, Plan, "subagent", "explore")
 	w.expect(Deny, Bypass, "skill", "deploy-web")
 	w.expect(Deny, Bypass, "todo", "")
-}
-
-func TestArgumentsThatCouldBeReadTwoWaysAreRefused(t *testing.T) {
-	w := newWorld(t)
-	for _, args := range []string{`{"path":"a","PATH":"../b"}`, `{"path":7}`, `[]`, `{"path":"a\u0000"}`} {
-		call := tool.Call{Name: "fs_read", Args: []byte(args), Root: w.root}
-		if got := w.Judge(Bypass, call, true); got.Effect != Deny || w.rules("fs_read").Covers(call) {
-			t.Errorf("%s: %+v", args, got)
-		}
-	}
 }
 
 func TestEditsThatCountAsEverythingElse(t *testing.T) {
@@ -119,12 +128,10 @@ func TestEditsThatCountAsEverythingElse(t *testing.T) {
 	w.link("dangling", "../not-yet")
 	w.link("hooks", ".git/hooks")
 	w.link(".kcode", "settings")
-	w.link("loop", "loop")
 	w.link("inner", "src")
 	w.expect(Ask, AcceptEdits, "fs_write", "../x", "out/x", "dangling", "out/../project/x", "missing/../out/x", "src/../../x",
 		".git", ".GIT/config", ".git./config", "vendor/lib/.git/hooks/x", "hooks/pre-commit", ".kcode/config.toml", "settings/config.toml", ".mcp.json")
 	w.expect(Allow, AcceptEdits, "fs_write", "out/project/x", "inner/x", "src/../x", "./~/x", "a.git/x")
-	w.expect(Deny, Bypass, "fs_write", "loop")
 }
 
 func TestAPathDeniedToReadingIsDeniedToEveryFileTool(t *testing.T) {
@@ -139,7 +146,7 @@ func TestAPathDeniedToReadingIsDeniedToEveryFileTool(t *testing.T) {
 	}
 	for path, want := range map[string]bool{".env": true, "store/a": true, "src/a": false, "": false} {
 		path = filepath.Join(w.root, path)
-		if w.Hider(w.call("fs_read", ""))(path) != want || w.Hider(w.call("grep", ""))(path) != want {
+		if w.For(w.call("fs_read", "")).Hidden(path) != want || w.For(w.call("grep", "")).Hidden(path) != want {
 			t.Errorf("%s hidden: want %v", path, want)
 		}
 	}
@@ -153,7 +160,7 @@ func TestDenyRulesOfOneFileTool(t *testing.T) {
 	}
 	w.expect(Allow, Plan, "fs_read", "go.sum", "logs/a")
 	log := filepath.Join(w.root, "logs", "a")
-	if !w.Hider(w.call("grep", ""))(log) || w.Hider(w.call("glob", ""))(log) || w.Hider(w.call("bash", ""))(log) {
+	if !w.For(w.call("grep", "")).Hidden(log) || w.For(w.call("glob", "")).Hidden(log) || w.For(w.call("bash", "")).Hidden(log) {
 		t.Error("a rule for grep must hide from grep alone")
 	}
 }
@@ -165,12 +172,12 @@ func TestPathAllowRulesAreNarrow(t *testing.T) {
 	w.Allow = w.rules("fs_edit(src/**)", "fs_edit(*.md)", "fs_edit(docs/**)", "fs_edit(test)", "fs_read(~/notes/**)")
 	w.expect(Allow, Default, "fs_edit", "src/a/b.go", "README.md", "test/a", filepath.Join(w.root, "src/a"))
 	w.expect(Ask, Default, "fs_edit", "src/../x", "src/out/x", "SRC/a", "lib/README.md", "docs/x", "lib/src/a", "tests/a")
-	w.expect(Ask, Default, "fs_write", "src/a")
+	w.expect(Allow, Default, "fs_write", "src/a")
 	w.expect(Allow, Default, "fs_read", "../notes/a")
 
-	call := w.call("fs_edit", "a.go")
+	call := w.call("fs_edit", "src/a.go")
 	call.Dir = filepath.Join(w.root, "src")
-	if got := w.Judge(Default, call, false); got.Effect != Allow || got.Subject != "src/a.go" {
+	if got := w.Judge(Default, call, false); got.Outcome != Allow || got.Subject != "src/a.go" {
 		t.Errorf("from a subfolder: %+v", got)
 	}
 }
@@ -178,7 +185,7 @@ func TestPathAllowRulesAreNarrow(t *testing.T) {
 func TestSecretsAndReadableFolders(t *testing.T) {
 	w := newWorld(t)
 	w.link("alias", "../.kcode/keys.json")
-	w.Secrets, w.Readable = []string{filepath.Join(w.UserHome, ".kcode/keys.json")}, []string{filepath.Join(w.UserHome, ".kcode")}
+	w.KeyFiles, w.Readable = []string{filepath.Join(w.UserHome, ".kcode/keys.json")}, []string{filepath.Join(w.UserHome, ".kcode")}
 	w.Allow = w.rules("*")
 	w.expect(Deny, Bypass, "fs_read", "alias", "~/.kcode/keys.json")
 	w.expect(Deny, Bypass, "fs_write", "~/.kcode/keys.json")
@@ -220,7 +227,7 @@ func TestSuggestedRulesAreNarrowAndSuffice(t *testing.T) {
 		w := newWorld(t)
 		w.Allow = w.rules("bash(git status*)")
 		got := w.Judge(Default, w.call(c.name, c.subject), false)
-		if got.Effect != Ask || !slices.Equal(got.Rules, c.want) {
+		if got.Outcome != Ask || !slices.Equal(got.Rules, c.want) {
 			t.Errorf("%s: %+v, want %q", c.subject, got, c.want)
 		}
 		w.Allow = append(w.Allow, w.rules(got.Rules...)...)
@@ -268,7 +275,7 @@ func FuzzRules(f *testing.F) {
 		}
 		for _, name := range []string{"bash", "fs_edit", "web_fetch"} {
 			call := w.call(name, subject)
-			if got := (Engine{Allow: rules, Deny: rules}).Judge(Default, call, false); got.Effect == Allow {
+			if got := (Engine{Allow: rules, Deny: rules}).Judge(Default, call, false); got.Outcome == Allow {
 				t.Fatalf("%q allows more than it denies: %s(%q)", text, name, subject)
 			}
 		}

@@ -13,9 +13,9 @@ func ExampleEngine_Judge() {
 	engine := permission.Engine{Allow: allow, Deny: deny}
 
 	for _, command := range []string{"git status && git diff", "git status && go test ./...", "sudo git push"} {
-		call := tool.Call{Name: "bash", Args: fmt.Appendf(nil, `{"command": %q}`, command)}
+		call := tool.Call{Name: "bash", Effects: []tool.Effect{{Kind: tool.Exec, Target: command}}}
 		decision := engine.Judge(permission.Default, call, false)
-		fmt.Println(decision.Effect, decision.Rules)
+		fmt.Println(decision.Outcome, decision.Rules)
 	}
 	// Output:
 	// allow []

@@ -3,16 +3,15 @@ package permission
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/internal/secret"
 )
 
 const globCharacters = `*?[]{}\`
@@ -70,134 +69,70 @@ func resolved(file string) string {
 	return file
 }
 
-func allowsPath(pattern string, req *request) bool {
-	a := newArea(pattern, req.Root, req.home)
-	// A link in the project may have come with a clone, and must not widen a rule. One outside it,
-	// such as /tmp on macOS, is the user's own.
-	if _, inside := paths.Inside(req.Root, a.base); !inside {
-		a = a.resolved()
+// moved returns what a means in another checkout of the project at root. That is nothing if a lies
+// elsewhere.
+func (a area) moved(root, checkout string) []area {
+	if rel, inside := paths.Inside(root, a.base); inside {
+		return []area{{filepath.Join(checkout, rel), a.glob}}
 	}
-	return a.holds(req.path)
-}
-
-func (e Engine) readable(file string) bool {
-	return slices.ContainsFunc(e.Readable, func(dir string) bool {
-		return dir != "" && area{resolved(dir), "**"}.holds(file)
-	})
-}
-
-// protected reports whether an edit to the file at rel could change what kcode or git will run.
-func protected(req *request, rel string) bool {
-	settings := []string{".git", ".kcode", ".mcp.json"}
-	named, _ := paths.Inside(req.Root, req.named)
-	for name := range strings.SplitSeq(strings.ToLower(rel+"/"+named), "/") {
-		// Windows ignores dots and spaces at the end of a name, and takes ":" to start a stream's.
-		name, _, _ = strings.Cut(name, ":")
-		if slices.Contains(settings, strings.TrimRight(name, ". ")) {
-			return true
-		}
+	rel, encloses := paths.Inside(a.base, root)
+	if !encloses {
+		return nil
 	}
-	return slices.ContainsFunc(settings, func(name string) bool {
-		return area{resolved(filepath.Join(req.Root, name)), "**"}.holds(req.path)
-	})
-}
-
-// guard holds the paths that one tool is refused. It is all in lower case, because many file
-// systems ignore case.
-type guard struct {
-	root string
-	bans []ban
-}
-
-type ban struct {
-	areas []area
-	// name, if set, is a glob that bans a file or folder of that name at any depth.
-	name   string
-	reason string
-}
-
-func (e Engine) lazyGuard(root, tool string) func() guard {
-	return sync.OnceValue(func() guard { return e.guard(root, tool) })
-}
-
-func (e Engine) guard(root, tool string) guard {
-	g := guard{root: strings.ToLower(root)}
-	for _, secret := range e.Secrets {
-		if secret != "" {
-			g.bans = append(g.bans, newBan("it holds credentials, which no tool may use", area{secret, "**"}))
+	// The pattern starts above the project, as that of an enclosing one does: take its first steps.
+	glob := a.glob
+	for name := range strings.SplitSeq(rel, "/") {
+		first, rest, _ := strings.Cut(glob, "/")
+		if first == "**" {
+			break
 		}
+		if !doublestar.MatchUnvalidated(first, name) {
+			return nil
+		}
+		glob = cmp.Or(rest, "**")
 	}
-	for _, rule := range e.Deny {
-		if !rule.binds(tool) {
-			continue
-		}
-		pattern := cmp.Or(rule.pattern, "*")
-		b := newBan(deniedBy(rule), e.deniedAreas(pattern, root)...)
-		if name := strings.TrimSuffix(strings.TrimPrefix(pattern, "**/"), "/"); !strings.Contains(name, "/") {
-			b.name = strings.ToLower(name)
-		}
-		g.bans = append(g.bans, b)
-	}
-	return g
+	return []area{{checkout, glob}}
 }
 
-// deniedAreas returns each place that a deny rule's pattern may mean.
-func (e Engine) deniedAreas(pattern, root string) []area {
-	areas := []area{newArea(pattern, root, e.UserHome)}
-	// In .gitignore, and for other agents, "/secrets/**" starts from the project.
-	if rest, anchored := strings.CutPrefix(pattern, "/"); anchored {
-		first, _, _ := strings.Cut(rest, "/")
-		if _, err := os.Lstat("/" + first); err != nil && !strings.ContainsAny(first, globCharacters) {
-			pattern = "./" + rest
-		}
-	}
-	for _, checkout := range append([]string{root}, e.Checkouts...) {
-		if a := newArea(pattern, checkout, e.UserHome); !slices.Contains(areas, a) {
-			areas = append(areas, a)
+func folders(dirs []string) []area {
+	var areas []area
+	for _, dir := range dirs {
+		if dir != "" {
+			areas = append(areas, area{resolved(dir), "**"})
 		}
 	}
 	return areas
 }
 
-// binds reports whether a deny rule keeps paths from the tool. What may not be read may not be
-// edited or searched, and either editing tool can do the other's work.
-func (r Rule) binds(tool string) bool {
-	kind := kindOf(tool)
-	return r.names("fs_read") || kind == read && r.names(tool) || kind == edit && (r.names("fs_edit") || r.names("fs_write"))
+// allowsPath matches an allow rule. One that covers a secret only by the way, as "fs_read(**)" does,
+// is no approval of that.
+func (j *Judge) allowsPath(rule Rule, req *request) bool {
+	return j.coversPath(rule, req) && (!j.touchesSecret(req) || j.namesSecret(rule, req))
 }
 
-// newBan bans areas and all below them, both where they are named and where their links lead.
-func newBan(reason string, areas ...area) ban {
-	b := ban{reason: reason}
-	for _, a := range areas {
-		if path.Base(a.glob) != "**" {
-			a.glob += "/**"
-		}
-		for _, base := range slices.Compact([]string{a.base, resolved(a.base)}) {
-			b.areas = append(b.areas, area{strings.ToLower(base), strings.ToLower(a.glob)})
-		}
+func (j *Judge) coversPath(rule Rule, req *request) bool {
+	if rule.pattern == "" {
+		return true
 	}
-	return b
+	if !rule.takesPaths() {
+		return false
+	}
+	root := cmp.Or(rule.root, j.root)
+	a := newArea(rule.pattern, root, j.engine.UserHome)
+	// A link in the project may have come with a clone, and must not widen a rule. One outside it,
+	// such as /tmp on macOS, is the user's own.
+	if _, inside := paths.Inside(root, a.base); !inside {
+		a = a.resolved()
+	}
+	return a.holds(req.Target)
 }
 
-// refusal says why the file is refused, or returns "".
-func (g guard) refusal(file string) string {
-	if len(g.bans) == 0 {
-		return ""
+// namesSecret reports whether a rule that covers a secret is about it: it names the file, some of its
+// name, or a folder such as ~/.ssh that holds nothing else.
+func (j *Judge) namesSecret(rule Rule, req *request) bool {
+	if rule.pattern == "" {
+		return false
 	}
-	file = strings.ToLower(file)
-	for _, b := range g.bans {
-		if slices.ContainsFunc(b.areas, func(a area) bool { return a.holds(file) }) {
-			return b.reason
-		}
-		if b.name == "" {
-			continue
-		}
-		for name := range strings.SplitSeq(paths.Short(g.root, file), "/") {
-			if name != "." && doublestar.MatchUnvalidated(b.name, name) {
-				return b.reason
-			}
-		}
-	}
-	return ""
+	a := newArea(rule.pattern, cmp.Or(rule.root, j.root), j.engine.UserHome).resolved()
+	return a.base == req.Target || strings.Trim(path.Base(a.glob), "*") != "" || secret.Is(filepath.Join(a.base, "any"))
 }

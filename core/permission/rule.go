@@ -1,7 +1,6 @@
 package permission
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,11 +9,46 @@ import (
 	"unicode"
 
 	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/core/tool/toolname"
 )
+
+// The names that stand in a rule for a kind of effect, whoever has it. writeRule does so only in a deny
+// or an ask rule.
+const (
+	readRule  = "fs_read"
+	editRule  = "fs_edit"
+	writeRule = "fs_write"
+	execRule  = "bash"
+	fetchRule = "web_fetch"
+	netRule   = "net"
+)
+
+// kindRule returns the name that stands for a kind of effect, or "".
+func kindRule(kind tool.EffectKind) string {
+	switch kind {
+	case tool.Read:
+		return readRule
+	case tool.Write:
+		return editRule
+	case tool.Exec:
+		return execRule
+	case tool.Fetch:
+		return fetchRule
+	case tool.Connect:
+		return netRule
+	}
+	return ""
+}
 
 // Rule picks out calls: "TOOL" or "TOOL(PATTERN)", where "*" in the name matches any text. The
 // pattern is a command, a path or a host, as the tool requires.
-type Rule struct{ name, pattern string }
+type Rule struct {
+	name, pattern string
+	// root, if set, is where a relative path starts, in place of the call's root.
+	root string
+	// origin, if set, is how messages name a rule that the user wrote differently or elsewhere.
+	origin string
+}
 
 // String returns the rule in the form that [ParseRules] reads.
 func (r Rule) String() string {
@@ -41,20 +75,29 @@ func ParseRules(texts []string) (Rules, error) {
 	return rules, nil
 }
 
+// From returns the rules of another project, at root, so that their paths still start from there.
+func (r Rules) From(root string) Rules {
+	moved := slices.Clone(r)
+	for i := range moved {
+		moved[i].root = root
+	}
+	return moved
+}
+
 func parseRule(text string) (Rule, error) {
 	name, rest, hasPattern := strings.Cut(text, "(")
 	pattern, closed := strings.CutSuffix(rest, ")")
-	rule := Rule{strings.TrimSpace(name), strings.TrimSpace(pattern)}
-	if lower := strings.ToLower(rule.name); kindOf(lower) != other {
+	rule := Rule{name: strings.TrimSpace(name), pattern: strings.TrimSpace(pattern)}
+	if lower := strings.ToLower(rule.name); isOwnName(lower) {
 		rule.name = lower
 	}
 	switch {
 	case rule.name == "":
 		return rule, errors.New(`it names no tool; write TOOL or TOOL(PATTERN), such as "bash(git status*)"`)
 	case strings.ContainsFunc(rule.name, unicode.IsSpace) || strings.ContainsAny(rule.name, "),"):
-		return rule, fmt.Errorf("%q is not one tool's name; a rule for a command is written %q", rule.name, "bash("+rule.name+")")
-	case ownName(rule.name) != "":
-		return rule, fmt.Errorf("kcode calls that tool %q", ownName(rule.name))
+		return rule, fmt.Errorf("%q is not one tool's name; a rule for a command is written %q", rule.name, execRule+"("+rule.name+")")
+	case toolname.IsClaude(rule.name) || hasPattern && toolname.Own(rule.name) != rule.name:
+		return rule, fmt.Errorf("kcode calls that tool %q", toolname.Own(rule.name))
 	case !hasPattern:
 		return rule, nil
 	case !closed:
@@ -68,85 +111,93 @@ func parseRule(text string) (Rule, error) {
 	return rule, rule.check()
 }
 
+func isOwnName(name string) bool { return name == netRule || toolname.IsBuiltin(name) }
+
 // firstOfSeveral recognises "bash(rm *), bash(sudo *)", which would be one pattern that matches nothing.
 func firstOfSeveral(r Rule) (first Rule, ok bool) {
 	pattern, rest, _ := strings.Cut(r.pattern, ")")
 	next, _, opens := strings.Cut(strings.TrimLeft(rest, ",; "), "(")
-	return Rule{r.name, pattern}, opens && !strings.Contains(pattern, "(") && (kindOf(strings.ToLower(next)) != other || ownName(next) != "")
-}
-
-// ownName returns kcode's name for a tool of another agent, whose rules people copy, or else "".
-func ownName(name string) string {
-	if rest, ok := strings.CutPrefix(name, "mcp__"); ok {
-		server, tool, _ := strings.Cut(rest, "__")
-		return server + "." + cmp.Or(tool, "*")
-	}
-	return map[string]string{"Read": "fs_read", "Write": "fs_write", "Edit": "fs_edit", "WebFetch": "web_fetch", "Task": "subagent"}[name]
+	named := isOwnName(strings.ToLower(next)) || toolname.IsClaude(next)
+	return Rule{name: r.name, pattern: pattern}, opens && named && !strings.Contains(pattern, "(")
 }
 
 // check reports a pattern that makes no sense for the tools that the rule names.
 func (r Rule) check() error {
-	i := slices.IndexFunc(builtins, func(b builtin) bool { return b.argument != "" && r.names(b.name) })
+	if r.name == netRule {
+		return checkHostPattern(r.pattern)
+	}
+	tools := toolname.WithSubject()
+	i := slices.IndexFunc(tools, r.names)
 	if i < 0 {
-		return fmt.Errorf("only bash, job, memory, web_fetch, skill, subagent and the file tools (fs_read, fs_write, fs_edit, fs_list, glob, grep) take a pattern; write %q for every call", r.name)
+		return fmt.Errorf("only %s and %s take a pattern; write %q for every call", strings.Join(tools, ", "), netRule, r.name)
 	}
-	switch builtins[i].kind {
-	case command:
+	switch toolname.SubjectOf(tools[i]) {
+	case toolname.Command:
 		return checkCommandPattern(r.pattern)
-	case read, edit:
+	case toolname.Path:
 		return checkPathPattern(r.pattern)
-	case fetch:
+	case toolname.URL:
 		return checkURLPattern(r.pattern)
+	default:
+		return nil
 	}
-	return nil
 }
 
-func (r Rule) names(tool string) bool { return wildcard(r.name, tool) }
+func (r Rule) names(tool string) bool { return tool != "" && wildcard(r.name, tool) }
 
-// Covers reports whether the rules, taken as allow rules, cover the call. In a path, "~" is the
-// home folder of the process.
+// takesPaths reports whether the rule's pattern, if it has one, is a path.
+func (r Rule) takesPaths() bool {
+	return r.pattern == "" || strings.Contains(r.name, "*") || toolname.SubjectOf(r.name) == toolname.Path
+}
+
+// allowsKind reports whether an allow rule is about such an effect of that tool.
+func (r Rule) allowsKind(name string, kind tool.EffectKind) bool {
+	return r.names(name) || r.names(kindRule(kind))
+}
+
+// restrictsKind is allowsKind for a deny or an ask rule. What may not be read may not be edited, either
+// name for writing covers the other, and a host that is closed is closed however it is reached.
+func (r Rule) restrictsKind(name string, kind tool.EffectKind) bool {
+	switch {
+	case r.allowsKind(name, kind):
+		return true
+	case kind == tool.Write:
+		return r.names(readRule) || r.names(writeRule)
+	case kind == tool.Fetch:
+		return r.pattern != "" && r.names(netRule)
+	case kind == tool.Connect:
+		return r.pattern != "" && r.names(fetchRule)
+	}
+	return false
+}
+
+// Covers reports whether the rules that name the call's tool, taken as allow rules, cover all its
+// Effects. In a path, "~" is the home folder of the process.
 func (r Rules) Covers(call tool.Call) bool {
-	home, _ := os.UserHomeDir() // without one, "~" is a plain name
-	req, err := newRequest(call, home)
-	return err == nil && r.allow(req)
-}
-
-func (r Rules) allow(req *request) bool {
-	if r.whole(req.Name) != nil {
+	r = r.where(func(rule Rule) bool { return rule.names(call.Name) })
+	if _, found := r.find(func(rule Rule) bool { return rule.pattern == "" }); found {
 		return true
 	}
-	if req.kind == command {
-		return r.allowScript(req)
-	}
-	return r.find(req.Name, func(pattern string) bool {
-		switch req.kind {
-		case read, edit:
-			return allowsPath(pattern, req)
-		case fetch:
-			return matchURL(pattern, req.subject)
-		}
-		return req.kind != other && wildcard(pattern, req.subject)
-	}) != nil
+	home, _ := os.UserHomeDir() // without one, "~" is a plain name
+	j := Engine{UserHome: home}.For(call)
+	uncovered := func(effect tool.Effect) bool { return !j.allows(r, newRequest(effect)) }
+	return len(call.Effects) > 0 && !slices.ContainsFunc(call.Effects, uncovered)
 }
 
-// whole returns a rule for every call of the tool, or nil.
-func (r Rules) whole(tool string) *Rule {
-	for i, rule := range r {
-		if rule.pattern == "" && rule.names(tool) {
-			return &r[i]
+func (r Rules) where(keep func(Rule) bool) (kept Rules) {
+	for _, rule := range r {
+		if keep(rule) {
+			kept = append(kept, rule)
 		}
 	}
-	return nil
+	return kept
 }
 
-// find returns a rule for the tool that has a matching pattern, or nil.
-func (r Rules) find(tool string, match func(pattern string) bool) *Rule {
-	for i, rule := range r {
-		if rule.pattern != "" && rule.names(tool) && match(rule.pattern) {
-			return &r[i]
-		}
+func (r Rules) find(match func(Rule) bool) (Rule, bool) {
+	if i := slices.IndexFunc(r, match); i >= 0 {
+		return r[i], true
 	}
-	return nil
+	return Rule{}, false
 }
 
 // wildcard matches text against a pattern in which "*" is any text and `\*` is a star.

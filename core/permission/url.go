@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"path"
@@ -28,7 +29,17 @@ func asciiHost(host string) string {
 
 func checkURLPattern(pattern string) error {
 	if host, ok := strings.CutPrefix(pattern, "domain:"); ok {
-		return fmt.Errorf("its pattern is the host alone, as in %q", "web_fetch("+host+")")
+		return fmt.Errorf("its pattern is the host alone, as in %q", fetchRule+"("+host+")")
+	}
+	return nil
+}
+
+// unixPrefix starts the address of a Unix socket. No pattern for hosts matches one.
+const unixPrefix = "unix:"
+
+func checkHostPattern(pattern string) error {
+	if strings.Contains(pattern, "/") && !strings.HasPrefix(pattern, unixPrefix) || strings.HasPrefix(pattern, "domain:") {
+		return errors.New(`its pattern is HOST, HOST:PORT or unix:PATH, as in "net(registry.npmjs.org:443)"`)
 	}
 	return nil
 }

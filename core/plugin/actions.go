@@ -123,6 +123,7 @@ func (c *call) runTool(name string, args json.RawMessage) (toolReply, error) {
 		return toolReply{}, err
 	}
 	call.Root, call.Dir = c.folders()
+	call.Effects, _ = c.host.Effects(c.ctx, call) // no pattern covers a call that has none, and the call reports the fault
 	if err := c.mayRun(call); err != nil {
 		return toolReply{}, err
 	}

@@ -175,17 +175,17 @@ func (c *call) writeFile(name string, content Bytes) error {
 	if err != nil {
 		return fmt.Errorf(`%w: the capability "fs.write" covers %s in the project, less what the user's rules deny`, err, tomlList(v.globs))
 	}
-	args, err := encode(map[string]string{"path": paths.Abs(v.base, "", name)})
+	effect, err := tool.FileEffect(tool.Write, v.base, "", name)
 	if err != nil {
 		return err
 	}
 	// The grant stands in for the user's approval, but only of what accept-edits would let the agent do.
-	call := tool.Call{Name: "fs_write", Args: args, Root: v.root}
-	if verdict := c.host.Judge(c.ctx, call); verdict.Effect == permission.Deny {
+	if verdict := c.host.Judge(c.ctx, effect); verdict.Outcome == permission.Deny || verdict.Outcome == permission.Ask && verdict.ByRule {
 		return fmt.Errorf("%s was not written: %s", rel, verdict.Reason)
 	}
-	if (permission.Engine{}).Judge(permission.AcceptEdits, call, false).Effect != permission.Allow {
-		return fmt.Errorf("%s was not written: no plugin may change .kcode, .git or .mcp.json", rel)
+	judge := c.host.Permissions(c.ctx).For(tool.Call{Root: v.root})
+	if judge.Protected(effect.Target) != "" || judge.Protected(effect.Link) != "" {
+		return fmt.Errorf("%s was not written: no plugin may change .kcode, .claude, .git or .mcp.json", rel)
 	}
 	if own := governing(c.host.Project(), filepath.Join(v.root, rel)); own != "" {
 		return fmt.Errorf("%s was not written: it belongs to %s, and no plugin may change kcode's settings or plugins", rel, own)

@@ -134,6 +134,7 @@ func (g *guest) gate(ctx context.Context, call *tool.Call) error {
 			}
 			changed := *call
 			changed.Args = args
+			changed.Effects, _ = g.host.Effects(ctx, changed) // no pattern covers a call that has none
 			if call.Caller == g.slot.source {
 				if err := g.mayRun(changed); err != nil {
 					return err

@@ -96,11 +96,8 @@ func (c *call) place(cmd *exec.Cmd, cwd string) (err error) {
 			return fmt.Errorf("%.80q cannot be an argument: %w", arg, err)
 		}
 	}
-	args, err := encode(map[string]string{"command": strings.Join(words, " ")})
-	if err != nil {
-		return err
-	}
-	if verdict := c.host.Judge(c.ctx, tool.Call{Name: "bash", Args: args, Root: root, Dir: cmd.Dir}); verdict.Effect == permission.Deny {
+	verdict := c.host.Judge(c.ctx, tool.Effect{Kind: tool.Exec, Target: strings.Join(words, " ")})
+	if verdict.Outcome == permission.Deny || verdict.Outcome == permission.Ask && verdict.ByRule {
 		return fmt.Errorf("%.80s was not run: %s", cmd.Args[0], verdict.Reason)
 	}
 	return nil

@@ -69,6 +69,9 @@ type Call struct {
 	// Hidden reports whether the file at an absolute, resolved path must stay out of every result.
 	// It may be nil; see [Call.Hides].
 	Hidden func(path string) bool
+	// Withheld reports whether the content of such a file needs an approval of its own, as that of
+	// .env does. It may be nil; see [Call.Withholds].
+	Withheld func(path string) bool
 	// Effects is what [Tool.Effects] declared for these arguments. It is nil for a tool that declares nothing.
 	Effects []Effect
 	// Confined says that the call's command runs in the sandbox, which announces each of its changes to files.
@@ -112,6 +115,9 @@ func (c Call) BeforeMove(from, to string) error {
 // ErrTooLargeToKeep is wrapped by [Call.BeforeChange] and [Call.BeforeMove] when undo can keep no copy of
 // what is about to be lost. With the user's consent the change may still be made, and undo then names the file.
 var ErrTooLargeToKeep = errors.New("too large to keep a copy for undo")
+
+// Withholds reports whether a call that reads many files must leave out the content of this one, and say so.
+func (c Call) Withholds(path string) bool { return c.Withheld != nil && c.Withheld(path) }
 
 // Result is what a call gave.
 type Result struct {

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"sync"
 
-	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -34,8 +33,8 @@ func (s *Set) Tools() []tool.Tool {
 // pathEffect declares that a call has one effect, on the file or folder in its "path" argument.
 func (s *Set) pathEffect(kind tool.EffectKind) func(tool.Call) ([]tool.Effect, error) {
 	return tool.EffectsOf(func(call tool.Call, args struct{ Path string }) ([]tool.Effect, error) {
-		path, err := paths.Resolve(call.Dir, s.options.UserHome, args.Path)
-		return []tool.Effect{{Kind: kind, Target: path}}, err
+		effect, err := tool.FileEffect(kind, call.Dir, s.options.UserHome, args.Path)
+		return []tool.Effect{effect}, err
 	})
 }
 

@@ -149,7 +149,7 @@ func TestNoToolShowsAFileThatMayNotBeRead(t *testing.T) {
 	b.Must(os.Symlink(".env", b.Path("alias")))
 	deny, err := permission.ParseRules([]string{"fs_read(.env)", "fs_read(vault/**)"})
 	b.Must(err)
-	b.Call.Hidden = permission.Engine{Deny: deny}.Hider(b.Call)
+	b.Call.Hidden = permission.Engine{Deny: deny}.For(b.Call).Hidden
 
 	b.Gives("grep", args{"pattern": "TOKEN"}, "public:1:TOKEN=public\n")
 	b.Gives("glob", args{"pattern": "**"}, "alias\npublic\n")
@@ -180,7 +180,7 @@ func BenchmarkGrep(b *testing.B) {
 	w.Call.Root, err = filepath.EvalSymlinks(filepath.Join(strings.TrimSpace(string(goroot)), "src"))
 	w.Must(err)
 	w.Call.Dir = w.Call.Root
-	w.Call.Hidden = permission.Engine{Secrets: []string{filepath.Join(b.TempDir(), "keys")}}.Hider(w.Call)
+	w.Call.Hidden = permission.Engine{KeyFiles: []string{filepath.Join(b.TempDir(), "keys")}}.For(w.Call).Hidden
 	for _, c := range [][2]string{
 		{"word", `ErrShortWrite`}, {"nocase", `(?i)deadlineexceeded`}, {"either", `FIXME|HACK|WORKAROUND`},
 		{"regexp", `func \(\w+ \*\w+\) Flush\(`}, {"noliteral", `[g-z]{22}[0-9]`},

@@ -180,6 +180,12 @@ func (s *Set) jobTool() tool.Tool {
 		Description: "Read the new output of a background command, or stop it. wait_seconds first waits up to that long for it to end.",
 		Schema:      builtin.Object(`"id":{"type":"string"},"action":{"type":"string","enum":["read","stop"]},"wait_seconds":{"type":"number"}`, "id", "action"),
 		Run:         tool.Func(s.job),
+		Effects: tool.EffectsOf(func(_ tool.Call, args jobArgs) ([]tool.Effect, error) {
+			if args.Action == "read" {
+				return []tool.Effect{{Kind: tool.Use, Target: args.Action}}, nil
+			}
+			return []tool.Effect{{Kind: tool.Control, Target: args.Action}}, nil
+		}),
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +20,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/htmltext"
 	"kcode.invalid/kcode.git/core/internal/spill"
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -45,8 +45,8 @@ type fetchResult struct {
 type Options struct {
 	// OutputDir is where a long page is saved. It is made on demand; empty saves nothing.
 	OutputDir string
-	// Denies, if set, reports whether the rules refuse a call. It is asked about the target of a redirect.
-	Denies func(context.Context, tool.Call) bool
+	// Judge, if set, is asked about the target of each redirect.
+	Judge func(context.Context, ...tool.Effect) permission.Decision
 }
 
 type fetcher struct{ options Options }
@@ -78,9 +78,8 @@ func (f *fetcher) fetch(ctx context.Context, _ tool.Call, args fetchArgs) (tool.
 	req.Header.Set("User-Agent", "kcode")
 	req.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.8")
 	follow := func(next *http.Request, via []*http.Request) error {
-		target, _ := json.Marshal(fetchArgs{next.URL.String()}) // it holds one string
-		if f.options.Denies != nil && f.options.Denies(ctx, tool.Call{Name: "web_fetch", Args: target}) {
-			return fmt.Errorf("it redirects to %s, which a deny rule forbids", next.URL.Redacted())
+		if err := f.checkRules(ctx, req.URL, next.URL); err != nil {
+			return err
 		}
 		return stayOnHost(next, via)
 	}
@@ -94,6 +93,23 @@ func (f *fetcher) fetch(ctx context.Context, _ tool.Call, args fetchArgs) (tool.
 		return tool.Result{}, fmt.Errorf("the answer from %s broke off: %w", req.URL.Host, err)
 	}
 	return f.presentPage(resp, body)
+}
+
+// checkRules refuses a redirect to what a deny rule covers, or an ask rule that the user has not just answered.
+func (f *fetcher) checkRules(ctx context.Context, approved, next *url.URL) error {
+	if f.options.Judge == nil {
+		return nil
+	}
+	decision := f.options.Judge(ctx, tool.Effect{Kind: tool.Fetch, Target: next.String()})
+	switch {
+	case decision.Outcome == permission.Deny:
+		return fmt.Errorf("it redirects to %s, which a deny rule forbids", next.Redacted())
+	case decision.Outcome == permission.Ask && decision.ByRule:
+		if f.options.Judge(ctx, tool.Effect{Kind: tool.Fetch, Target: approved.String()}).Reason != decision.Reason {
+			return fmt.Errorf("it redirects to %s, and %s; fetch that URL if you want it", next.Redacted(), decision.Reason)
+		}
+	}
+	return nil
 }
 
 // stayOnHost follows a redirect only within the site that was approved. Another needs a call, and

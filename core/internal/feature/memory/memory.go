@@ -43,6 +43,12 @@ func Attach(h *core.Host) {
 			Name: "memory", View: tool.View{Title: "Memory"}, Run: tool.Func(k.run),
 			Description: "Notes about this project that outlast the session. text is the note to save, the words to search for, or the number to forget.",
 			Schema:      []byte(`{"type":"object","properties":{"action":{"enum":["save","search","forget"]},"text":{"type":"string"}},"required":["action"]}`),
+			Effects: tool.EffectsOf(func(_ tool.Call, args struct{ Action string }) ([]tool.Effect, error) {
+				if args.Action == "search" {
+					return []tool.Effect{{Kind: tool.Use, Target: args.Action}}, nil
+				}
+				return []tool.Effect{{Kind: tool.Control, Target: args.Action}}, nil
+			}),
 		}},
 		Commands: []core.Command{{Name: "memory", Hint: "[save TEXT|search WORDS|forget N]", Description: "Show or change the notes about this project", Instant: true, Run: k.command}},
 		Hooks: core.Hooks{

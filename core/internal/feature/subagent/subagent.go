@@ -54,6 +54,9 @@ func Attach(h *core.Host) {
 		Tools: []tool.Tool{{
 			Name: toolName, View: tool.View{Title: "Subagent", Format: tool.Markdown},
 			Description: description, Schema: []byte(schema), Delegates: true, Parallel: true, Run: tool.Func(m.run),
+			Effects: tool.EffectsOf(func(_ tool.Call, req request) ([]tool.Effect, error) {
+				return []tool.Effect{{Kind: tool.Use, Target: cmp.Or(req.Kind, "general")}}, nil
+			}),
 		}},
 		Commands: []core.Command{{Name: "agents", Hint: "[stop NAME]", Description: "List the subagents and their kinds, or stop one", Instant: true, Run: m.command}},
 		Hooks:    core.Hooks{Offer: m.offer, Input: m.noteBound},
