@@ -14,13 +14,13 @@ export CGO_ENABLED=0
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
-cli=$(go list ./tools/internal/cli)
+wiring=$(go list ./tools/internal/wiring)
 archives=()
 for system in "$@"; do
 	export GOOS=${system%/*} GOARCH=${system#*/}
 	name=kcode-$version-$GOOS-$GOARCH
 	mkdir "$stage/$name"
-	go build -trimpath -ldflags "-s -w -X $cli.version=$version" -o "$stage/$name/" ./tools/cmd/kcode
+	go build -trimpath -ldflags "-s -w -X $wiring.version=$version" -o "$stage/$name/" ./tools/cmd/kcode
 	cp -R LICENSE README.md docs "$stage/$name"
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./tools/cmd/kcode | sort -u |
 		while read -r path dir; do

@@ -49,7 +49,7 @@ require (
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/sirupsen/logrus v1.9.4 // indirect
-	github.com/spf13/pflag v1.0.10 // indirect
+	github.com/spf13/pflag v1.0.10
 	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f // indirect
 	github.com/tetratelabs/wazero v1.12.0 // indirect
 	github.com/tmaxmax/go-sse v0.12.0 // indirect
@@ -96,7 +96,7 @@ replace kcode.invalid/kcode.git/runtime-lua => ../runtime-lua
 
 require (
 	github.com/creack/pty v1.1.24
-	github.com/gofrs/flock v0.13.2
+	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2
 	golang.org/x/term v0.49.0

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"kcode.invalid/kcode.git/tools/internal/cli/command"
 )
 
 // Many commands in the manual need a key, a server or a terminal, so no test can run them. This one sees that they exist.
@@ -14,10 +16,11 @@ func TestTheManualNamesRealCommandsAndFlags(t *testing.T) {
 	if len(pages) == 0 {
 		t.Skip("the manual is not here")
 	}
-	root := (&app{}).root(nil)
+	root := newRoot(&command.Env{}, nil)
 	root.InitDefaultCompletionCmd()
 	code := regexp.MustCompile("(?ms)^```(?:sh|console)\n.*?^```|^```.*?^```|`kcode [^`]*`")
-	line, quoted := regexp.MustCompile(`(?m)(?:^|[\x60 ])kcode ((?:[^\x60#|&\n]|\\\||\\\n)*)`), regexp.MustCompile(`'[^']*'|"[^"]*"| -- .*`)
+	line := regexp.MustCompile(`(?m)(?:^|[\x60 ])kcode ((?:[^\x60#|&\n]|\\\||\\\n)*)`)
+	quoted := regexp.MustCompile(`'[^']*'|"[^"]*"| -- .*`)
 	flag, word := regexp.MustCompile(`(?:^|[ \[])--([a-z][a-z-]*)`), regexp.MustCompile(`^[a-z]+$`)
 	seen := 0
 	for _, page := range append(pages, "../../../README.md") {

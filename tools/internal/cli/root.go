@@ -3,125 +3,124 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/tools/internal/cli/agentcmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/codemodecmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/command"
+	"kcode.invalid/kcode.git/tools/internal/cli/configcmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/daemoncmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/democmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/mcpcmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/modelcmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/plugincmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/sessioncmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/toolcmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/trustcmd"
+	"kcode.invalid/kcode.git/tools/internal/wiring"
 )
 
-// commands returns the subcommands.
-func (a *app) commands() []*cobra.Command {
+func subcommands(env *command.Env) []*cobra.Command {
 	return []*cobra.Command{
-		a.codeModeCommand(),
-		a.configCommand(),
-		a.demoCommand(),
-		a.daemonCommand(),
-		a.mcpCommand(),
-		a.loginCommand(),
-		a.logoutCommand(),
-		a.modelsCommand(),
-		a.pluginsCommand(),
-		a.sessionsCommand(),
-		a.toolsCommand(),
-		a.triggerCommand(),
-		a.trustCommand(),
+		codemodecmd.New(env),
+		configcmd.New(env),
+		daemoncmd.New(env),
+		daemoncmd.Trigger(env),
+		democmd.New(env),
+		mcpcmd.New(env),
+		modelcmd.Login(env),
+		modelcmd.Logout(env),
+		modelcmd.Models(env),
+		plugincmd.New(env),
+		sessioncmd.New(env),
+		toolcmd.New(env),
+		trustcmd.New(env),
 	}
 }
 
-func (a *app) root(args []string) *cobra.Command {
-	root := a.agentCommand()
-	root.Version, root.SilenceErrors, root.SilenceUsage = Version(), true, true
-	root.SetArgs(append([]string{}, args...))
-	root.SetIn(a.stdin)
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
-	root.SetFlagErrorFunc(misuse)
-
-	flags := root.PersistentFlags()
-	flags.StringVar(&a.projectDir, "project", "", "work in `DIR` instead of the current directory")
-	flags.StringVar(&a.configFile, "config", "", "read `FILE` on top of the user's and the project's settings")
-	flags.BoolVar(&a.trust, "trust", false, "trust the project for this run")
-	flags.StringVar(&a.model, "model", "", "use `PROVIDER/MODEL`, or a bare name such as claude-sonnet-5")
-	flags.StringVar(&a.effort, "effort", "", "how hard the model thinks: none, minimal, low, medium, high, xhigh or max")
-	flags.StringVar(&a.mode, "permission-mode", "", "what runs unasked: plan, default, accept-edits or bypass")
-	choices(root, "effort", model.Efforts()...)
-	choices(root, "permission-mode", "plan", "default", "accept-edits", "bypass")
-	_ = root.RegisterFlagCompletionFunc("model", a.completeModel)
-	_ = root.MarkPersistentFlagDirname("project") // fails only for a flag that does not exist
-
-	// With -p the first word is a prompt, even one such as "models".
-	own := args
-	if end := slices.Index(args, "--"); end >= 0 {
-		own = args[:end]
+// newRoot returns the command tree, ready to run args.
+func newRoot(env *command.Env, args []string) *cobra.Command {
+	root := newAgentCommand(env)
+	root.Version = wiring.Version()
+	root.SilenceErrors = true
+	root.SilenceUsage = true
+	root.SetArgs(append([]string{}, args...)) // nil would mean the process's
+	root.SetIn(env.Stdin)
+	root.SetOut(env.Stdout)
+	root.SetErr(env.Stderr)
+	root.SetFlagErrorFunc(flagError)
+	root.SuggestionsMinimumDistance = 2
+	if printsReply(args) {
+		root.CompletionOptions.DisableDefaultCmd = true
+		return root
 	}
-	prints := func(arg string) bool { return slices.Contains([]string{"-p", "--print", "-cp", "-pc"}, arg) }
-	if !slices.ContainsFunc(own, prints) || args[0] == cobra.ShellCompRequestCmd {
-		root.AddCommand(a.commands()...)
-		if cmd, _, _ := root.Find(args); cmd != nil && cmd.Name() == "trigger" {
-			root.SetArgs(unflag(args))
-		}
+	for _, cmd := range subcommands(env) {
+		checkArgs(cmd)
+		root.AddCommand(cmd)
 	}
-	strict(root)
 	return root
 }
 
-func misuse(cmd *cobra.Command, err error) error {
-	if strings.HasPrefix(err.Error(), "unknown shorthand flag: ' '") {
-		err = errors.New("a prompt that starts with - goes after --")
-	}
-	return usage(fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath()))
+// newAgentCommand returns the root, with the flags that work on every command.
+func newAgentCommand(env *command.Env) *cobra.Command {
+	root := agentcmd.New(env)
+	flags := root.PersistentFlags()
+	flags.StringVar(&env.Dir, "project", "", "work in `DIR` instead of the current directory")
+	flags.StringVar(&env.ConfigFile, "config", "", "read `FILE` on top of the user's and the project's settings")
+	flags.BoolVar(&env.Trust, "trust", false, "trust the project for this run")
+	flags.StringVar(&env.Model, "model", "", "use `PROVIDER/MODEL`, or a bare name such as claude-sonnet-5")
+	flags.StringVar(&env.Effort, "effort", "", "how hard the model thinks: none, minimal, low, medium, high, xhigh or max")
+	flags.StringVar(&env.Mode, "permission-mode", "", "what runs unasked: plan, default, accept-edits or bypass")
+	command.Choices(root, "effort", model.Efforts()...)
+	command.Choices(root, "permission-mode", "plan", "default", "accept-edits", "bypass")
+	command.Complete(root, "model", env.CompleteModel)
+	_ = root.MarkPersistentFlagDirname("project") // fails only for a flag that does not exist
+	return root
 }
 
-// strict makes wrong arguments, and a group's unknown subcommand, usage errors in the whole tree.
-func strict(cmd *cobra.Command) {
+// printsReply reports whether args are the root command's, with -p among them. The first word is then
+// a prompt, even one such as "models", so the tree must have no subcommands.
+func printsReply(args []string) bool {
+	trial := newAgentCommand(&command.Env{})
+	return trial.ParseFlags(args) == nil && trial.Flags().Changed("print")
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedName() == " " {
+		err = errors.New("a prompt that starts with - goes after --")
+	}
+	return command.Misuse(cmd, err)
+}
+
+// checkArgs makes wrong arguments and unknown subcommands usage errors, in cmd and below it.
+func checkArgs(cmd *cobra.Command) {
 	cmd.SuggestionsMinimumDistance = 2
 	if !cmd.Runnable() {
 		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-		cmd.Args = func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				return fmt.Errorf("unknown command %q (did you mean %q?)", args[0], near[0])
-			}
-			return fmt.Errorf("unknown command %q", args[0])
-		}
+		cmd.Args = cobra.NoArgs
 	}
-	if check := cmd.Args; check != nil {
+	if fits := cmd.Args; fits != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
-			// Cobra's own message only counts them.
-			if err := check(cmd, args); err != nil && strings.Contains(err.Error(), "arg(s)") {
-				return misuse(cmd, fmt.Errorf("the usage is `%s`", strings.TrimSuffix(cmd.UseLine(), " [flags]")))
-			} else if err != nil {
-				return misuse(cmd, err)
+			switch {
+			case fits(cmd, args) == nil:
+				return nil
+			case cmd.HasSubCommands() && len(args) > 0:
+				return command.Misuse(cmd, unknownCommand(cmd, args[0]))
 			}
-			return nil
+			return command.WrongArgs(cmd) // cobra's own message only counts them
 		}
 	}
 	for _, child := range cmd.Commands() {
-		strict(child)
+		checkArgs(child)
 	}
 }
 
-// choices has the shell complete a flag from a list.
-func choices(cmd *cobra.Command, flag string, values ...string) {
-	// It fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
-}
-
-// version is set by the linker in a release archive.
-var version string
-
-// Version returns the release that this binary was built from, or "dev".
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
-		return info.Main.Version
+func unknownCommand(parent *cobra.Command, name string) error {
+	if near := parent.SuggestionsFor(name); len(near) > 0 {
+		return fmt.Errorf("unknown command %q (did you mean %q?)", name, near[0])
 	}
-	if version == "" {
-		return "dev"
-	}
-	return version
+	return fmt.Errorf("unknown command %q", name)
 }

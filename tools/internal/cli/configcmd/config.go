@@ -1,0 +1,76 @@
+// Package configcmd is `kcode config`.
+package configcmd
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/tools/internal/cli/command"
+	"kcode.invalid/kcode.git/tools/internal/wiring"
+)
+
+// group holds what the commands share.
+type group struct{ *command.Env }
+
+// New returns the command.
+func New(env *command.Env) *cobra.Command {
+	g := group{env}
+	cmd := &cobra.Command{
+		Use:   "config",
+		Short: "Show and check the settings",
+		Long: `Show and check the settings. Their layers, lowest first: the defaults, ~/.kcode/config.toml,
+the project's .kcode/config.toml once trusted, --config FILE, KCODE_* variables, and flags.`,
+		Example: "  kcode config defaults\n  kcode config get permissions.mode\n  KCODE_PERMISSIONS__MODE=plan kcode config check",
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use: "defaults", Short: "Print every key with its default and its meaning, as TOML", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := io.WriteString(g.Stdout, config.DefaultsText())
+			return err
+		},
+	}, &cobra.Command{
+		Use: "get KEY", Short: "Print the value that a key has after all layers", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			cfg, err := g.Config()
+			if err != nil {
+				return err
+			}
+			value, err := cfg.Get(args[0])
+			if err != nil {
+				return command.Usage(err)
+			}
+			_, err = fmt.Fprintln(g.Stdout, plain.Text(value))
+			return err
+		},
+	}, &cobra.Command{
+		Use: "check", Short: "List the problems in the settings", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return g.checkConfig() },
+	})
+	return cmd
+}
+
+func (g group) checkConfig() error {
+	cfg, warnings, err := g.LoadConfig()
+	if err != nil {
+		return err
+	}
+	var problems []error
+	for _, finding := range slices.Concat(g.CheckSettings(cfg, warnings), g.CheckProviders(cfg)) {
+		if finding.Level == wiring.Error {
+			problems = append(problems, errors.New(finding.Message))
+			continue
+		}
+		fmt.Fprintf(g.Stdout, "%s: %s\n", finding.Level, plain.Text(finding.Message))
+	}
+	if err := errors.Join(problems...); err != nil {
+		return command.Usage(err)
+	}
+	_, err = fmt.Fprintln(g.Stdout, "The settings load.")
+	return err
+}

@@ -1,0 +1,163 @@
+// Package modelcmd is `kcode login`, `kcode logout` and `kcode models`.
+package modelcmd
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/provider"
+	"kcode.invalid/kcode.git/tools/internal/cli/command"
+)
+
+// withProviders makes a command of run, which gets the name of a provider or "".
+func (g group) withProviders(run func(context.Context, *provider.Directory, string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		cfg, err := g.Config()
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), g.Providers(cfg), strings.Join(args, ""))
+	}
+}
+
+// group holds what the commands share.
+type group struct{ *command.Env }
+
+// Login returns `kcode login`.
+func Login(env *command.Env) *cobra.Command {
+	g := group{env}
+	return &cobra.Command{
+		Use:   "login [PROVIDER]",
+		Short: "Store a provider's API key",
+		Long: `Store a provider's API key in ~/.kcode/credentials.json, which only you can read and tools cannot.
+The key is asked for without being shown, or read from standard input.`,
+		Example:           "  kcode login\n  kcode login openai\n  pass show anthropic | head -1 | kcode login anthropic",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: g.completeProvider,
+		RunE:              g.withProviders(g.login),
+	}
+}
+
+func (g group) login(ctx context.Context, d *provider.Directory, name string) (err error) {
+	if name == "" {
+		if name, err = g.pickProvider(ctx, d); err != nil {
+			return err
+		}
+	}
+	if _, err := d.KeySource(name); err != nil {
+		return command.Usage(err)
+	}
+	key, err := g.readKey(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := d.Login(name, key); err != nil {
+		return fmt.Errorf("nothing was stored: %w", err)
+	}
+	fmt.Fprintf(g.Stdout, "Stored the key for %s in %s.\n", name, d.CredentialsFile())
+	if source, _ := d.KeySource(name); source != d.CredentialsFile() {
+		g.Warn(fmt.Sprintf("the stored key is not used while %s is set", source))
+	}
+	if current, err := d.Resolve(""); err == nil && strings.HasPrefix(strings.ToLower(current.Name), strings.ToLower(name)+"/") {
+		fmt.Fprintf(g.Stdout, "kcode will use %s; `kcode models` lists the others.\n", plain.Line(current.Name))
+	} else {
+		fmt.Fprintf(g.Stdout, "To use it, pass --model %s/MODEL or set default_model; `kcode models` lists the known ones.\n", name)
+	}
+	return nil
+}
+
+func (g group) pickProvider(ctx context.Context, d *provider.Directory) (string, error) {
+	names := d.Names()
+	if !command.IsTerminal(g.Stdin) {
+		return "", command.Usage(fmt.Errorf("say whose key it is, as in `kcode login anthropic`; the providers are %s", strings.Join(names, ", ")))
+	}
+	for i, name := range names {
+		if source, _ := d.KeySource(name); source != "" {
+			name += " (has a key, from " + source + ")"
+		}
+		fmt.Fprintf(g.Stderr, "%3d  %s\n", i+1, plain.Line(name))
+	}
+	fmt.Fprint(g.Stderr, "Provider (number or name): ")
+	answer, err := command.UntilDone(ctx, func() (string, error) { return bufio.NewReader(g.Stdin).ReadString('\n') })
+	if answer = strings.TrimSpace(answer); err != nil || answer == "" {
+		return "", errors.New("no provider was chosen")
+	}
+	if n, err := strconv.Atoi(answer); err == nil && n >= 1 && n <= len(names) {
+		return names[n-1], nil
+	}
+	return answer, nil
+}
+
+func (g group) readKey(ctx context.Context, name string) (string, error) {
+	if !command.IsTerminal(g.Stdin) {
+		return g.ReadInput(ctx, 1<<20)
+	}
+	fd := int(g.Stdin.(*os.File).Fd())
+	state, err := term.GetState(fd)
+	if err != nil {
+		return "", err
+	}
+	defer func() {
+		_ = term.Restore(fd, state) // An interrupted read leaves the echo off.
+		fmt.Fprintln(g.Stderr)
+	}()
+	fmt.Fprintf(g.Stderr, "API key for %s (not shown): ", name)
+	return command.UntilDone(ctx, func() (string, error) {
+		key, err := term.ReadPassword(fd)
+		return string(key), err
+	})
+}
+
+// Logout returns `kcode logout`.
+func Logout(env *command.Env) *cobra.Command {
+	g := group{env}
+	return &cobra.Command{
+		Use:               "logout [PROVIDER]",
+		Short:             "Remove a stored API key",
+		Long:              "Remove a key that `kcode login` stored. The provider may be left out when only one key is stored.",
+		Example:           "  kcode logout\n  kcode logout openai",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: g.completeProvider,
+		RunE:              g.withProviders(g.logout),
+	}
+}
+
+func (g group) logout(_ context.Context, d *provider.Directory, name string) error {
+	if name == "" {
+		switch stored, err := d.Stored(); {
+		case err != nil:
+			return err
+		case len(stored) == 0:
+			_, err := fmt.Fprintln(g.Stdout, "No key is stored.")
+			return err
+		case len(stored) > 1:
+			return command.Usage(fmt.Errorf("keys are stored for %s; name one, as in `kcode logout %s`", strings.Join(stored, ", "), stored[0]))
+		default:
+			name = stored[0]
+		}
+	}
+	if err := d.Logout(name); err != nil {
+		return err
+	}
+	fmt.Fprintf(g.Stdout, "Removed the stored key for %s.\n", plain.Line(name))
+	if source, _ := d.KeySource(name); source != "" {
+		g.Warn(fmt.Sprintf("%s still has a key, from %s", name, source))
+	}
+	return nil
+}
+
+func (g group) completeProvider(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if cfg, _, err := g.LoadConfig(); err == nil && len(args) == 0 {
+		names = g.Providers(cfg).Names()
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

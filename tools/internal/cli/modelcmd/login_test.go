@@ -1,0 +1,44 @@
+package modelcmd_test
+
+import (
+	"strings"
+	"testing"
+
+	"kcode.invalid/kcode.git/tools/internal/cli"
+	"kcode.invalid/kcode.git/tools/internal/cli/command"
+)
+
+func TestLoginModelsLogout(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	t.Chdir(t.TempDir())
+	const key = "sk-test-0123456789"
+	for _, step := range []struct {
+		args, stdin, env string
+		status           int
+		want             string
+	}{
+		{"models", "", "", 0, "kcode login"},
+		{"models --json", "", "", 0, "[]\n"},
+		{"login", key, "", 2, "the providers are anthropic"},
+		{"login opnai", key, "", 2, `no provider "opnai"`},
+		{"login openai", "\n", "", 1, "the key is empty"},
+		{"login openai", key + "\r\n", "", 0, "kcode will use openai/"},
+		{"models --model gpt-4o", "", "", 0, "*  openai/gpt-4o "},
+		{"models --json", "", "", 0, `"name":"openai/gpt-4o","context_window":128000`},
+		{"login gemini", key, "GEMINI_API_KEY=other", 0, "not used while GEMINI_API_KEY is set"},
+		{"logout", "", "", 2, "stored for gemini, openai"},
+		{"logout gemini", "", "GEMINI_API_KEY=other", 0, "still has a key, from GEMINI_API_KEY"},
+		{"logout", "", "", 0, "Removed the stored key for openai"},
+		{"logout", "", "", 0, "No key is stored"},
+	} {
+		var out strings.Builder
+		env := &command.Env{Stdin: strings.NewReader(step.stdin), Stdout: &out, Stderr: &out}
+		env.Environ = strings.Fields(step.env)
+		status := cli.Run(t.Context(), env, strings.Fields(step.args))
+		if status != step.status || !strings.Contains(out.String(), step.want) || strings.Contains(out.String(), key) {
+			t.Fatalf("kcode %s: status %d, want %d and %q in:\n%s", step.args, status, step.status, step.want, &out)
+		}
+	}
+}

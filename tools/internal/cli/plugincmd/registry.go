@@ -1,0 +1,232 @@
+package plugincmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/registry"
+	"kcode.invalid/kcode.git/tools/internal/cli/command"
+	"kcode.invalid/kcode.git/tools/internal/wiring"
+)
+
+// registryFlags holds the flags that the registry's commands share.
+type registryFlags struct {
+	scope                     string
+	asJSON, yes, diff, dryRun bool
+	bar                       *progressLine
+}
+
+// registryRun is the work of one of the registry's commands.
+type registryRun func(ctx context.Context, c *registry.Client, args []string) error
+
+// registryCommand returns a command with --json whose run gets a client.
+func (g group) registryCommand(f *registryFlags, cmd *cobra.Command, run registryRun) *cobra.Command {
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if f.scope != "" && f.scope != "user" && f.scope != "project" {
+			return command.Usage(fmt.Errorf("--scope must be user or project, not %q", f.scope))
+		}
+		cfg, _, err := g.LoadConfig()
+		if err != nil {
+			return err
+		}
+		bar := f.bar
+		defer bar.clear()
+		opts := wiring.BundleChecks(g.Project.Home, cfg)
+		opts.Config = cfg
+		opts.Warn = func(message string) {
+			bar.clear()
+			g.Warn(message)
+		}
+		opts.Review = func(ctx context.Context, p *registry.Proposal) (bool, error) {
+			bar.clear()
+			return g.review(ctx, p, f)
+		}
+		if command.IsTerminal(g.Stderr) {
+			opts.Progress = bar.show
+		}
+		if err = run(cmd.Context(), registry.New(g.Project, opts), args); errors.Is(err, registry.ErrReference) {
+			return command.Usage(err)
+		}
+		return err
+	}
+	return cmd
+}
+
+func (f *registryFlags) addScope(cmd *cobra.Command, help string) *cobra.Command {
+	cmd.Flags().StringVar(&f.scope, "scope", "", help)
+	command.Choices(cmd, "scope", "user", "project")
+	return cmd
+}
+
+func (f *registryFlags) addConsent(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "agree to the grants without being asked")
+	cmd.Flags().BoolVar(&f.diff, "diff", false, "show the changes to the installed files")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would happen, and change nothing")
+	return cmd
+}
+
+func (g group) registryCommands() []*cobra.Command {
+	const either = "user or project, where both have the plugin"
+	f := &registryFlags{bar: &progressLine{out: g.Stderr}}
+	one := func(do func(*registry.Client, context.Context, string, registry.Scope) (registry.Result, error)) registryRun {
+		return func(ctx context.Context, c *registry.Client, args []string) error {
+			result, err := do(c, ctx, args[0], registry.Scope(f.scope))
+			return g.printResult(f, result, err)
+		}
+	}
+	all := func(do func(*registry.Client, context.Context) ([]registry.Result, error)) registryRun {
+		return func(ctx context.Context, c *registry.Client, _ []string) error {
+			results, err := do(c, ctx)
+			return g.printResults(f, results, err)
+		}
+	}
+	return []*cobra.Command{
+		g.keygen(), g.publish(f), g.inspect(f),
+		f.addConsent(f.addScope(g.registryCommand(f, &cobra.Command{
+			Use: "install REF", Short: "Install a plugin from a registry or a layout, and pin it in the lock",
+			Args: cobra.ExactArgs(1),
+			Example: `  kcode plugins install registry.example.com/team/notes
+  kcode plugins install oci-layout:vendor/notes:1.2.0 --scope project --yes`,
+		}, one((*registry.Client).Install)), "user, the default, or project")),
+		f.addConsent(f.addScope(g.registryCommand(f, &cobra.Command{
+			Use: "update [NAME]", Short: "Move plugins to their newest version, asking only about new grants",
+			Args: cobra.MaximumNArgs(1),
+		}, func(ctx context.Context, c *registry.Client, args []string) error {
+			results, err := c.Update(ctx, strings.Join(args, ""), registry.Scope(f.scope))
+			return g.printResults(f, results, err)
+		}), "user or project; the default is both")),
+		f.addScope(g.registryCommand(f, &cobra.Command{
+			Use: "rollback NAME", Short: "Return a plugin to the bundle that was installed before", Args: cobra.ExactArgs(1),
+		}, one((*registry.Client).Rollback)), either),
+		f.addScope(g.registryCommand(f, &cobra.Command{
+			Use: "remove NAME", Aliases: []string{"uninstall"}, Short: "Remove a plugin and its lock entry", Args: cobra.ExactArgs(1),
+		}, one((*registry.Client).Remove)), either),
+		g.registryCommand(f, &cobra.Command{
+			Use: "sync", Short: "Make the installed plugins match the locks", Args: cobra.NoArgs,
+		}, all((*registry.Client).Sync)),
+		g.registryCommand(f, &cobra.Command{
+			Use: "check", Short: "Fail unless the plugins meet the locks and the policy, for CI", Args: cobra.NoArgs,
+		}, all((*registry.Client).Check)),
+	}
+}
+
+func (g group) keygen() *cobra.Command {
+	return &cobra.Command{
+		Use: "keygen PATH", Short: "Write a key pair for signing, as PATH.key and PATH.pub", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			private, public, err := registry.Keygen(args[0])
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(g.Stdout, "Wrote %s: keep it secret, and give it to `publish --sign`.\n", private)
+			_, err = fmt.Fprintf(g.Stdout, "Wrote %s: list it under trusted_keys in policy.toml.\n", public)
+			return err
+		},
+	}
+}
+
+func (g group) publish(f *registryFlags) *cobra.Command {
+	var keyFile string
+	cmd := &cobra.Command{
+		Use: "publish DIR|NAME [REF]", Short: "Validate, pack and push a plugin, and print its digest", Args: cobra.RangeArgs(1, 2),
+		Long: `Validate, pack and push a plugin, and print its digest.
+REF is HOST/REPO[:TAG] or oci-layout:DIR[:TAG]. The default tag is the plugin's version, and the
+default REF a layout under ~/.kcode/bundles, which needs no server.`,
+		Example: "  kcode plugins publish ./notes registry.example.com/team/notes --sign team.key",
+	}
+	cmd.Flags().StringVar(&keyFile, "sign", "", "sign it with the private key in `FILE`")
+	return g.registryCommand(f, cmd, func(ctx context.Context, c *registry.Client, args []string) error {
+		dir, err := plugin.Locate(g.Project, args[0])
+		var key []byte
+		// An empty variable in a script must not publish unsigned.
+		if err == nil && cmd.Flags().Changed("sign") {
+			if key, err = os.ReadFile(keyFile); err != nil {
+				err = fmt.Errorf("--sign needs the .key file from `kcode plugins keygen`: %w", err)
+			}
+		}
+		if err != nil {
+			return command.Usage(err)
+		}
+		b, err := c.Publish(ctx, dir, strings.Join(args[1:], ""), key)
+		f.bar.clear()
+		if err != nil {
+			return err
+		}
+		if f.asJSON {
+			return g.PrintJSON(b)
+		}
+		signed := "signed"
+		if key == nil {
+			signed = "not signed"
+		}
+		fmt.Fprintf(g.Stderr, "Published %s %s to %s, %s (%d files).\n", b.Name, b.Version, plain.Line(b.Source), signed, len(b.Files))
+		_, err = fmt.Fprintln(g.Stdout, b.Digest)
+		return err
+	})
+}
+
+func (g group) inspect(f *registryFlags) *cobra.Command {
+	var keyFiles []string
+	cmd := &cobra.Command{
+		Use: "inspect REF", Short: "Show a bundle's grants, files, signer and versions, without installing it", Args: cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringArrayVar(&keyFiles, "key", nil, "fail unless the public key in `FILE` signed it")
+	return g.registryCommand(f, cmd, func(ctx context.Context, c *registry.Client, args []string) error {
+		found, err := c.Inspect(ctx, args[0], keyFiles...)
+		f.bar.clear()
+		if err != nil {
+			return err
+		}
+		if f.asJSON {
+			return g.PrintJSON(found)
+		}
+		_, err = fmt.Fprint(g.Stdout, found)
+		return err
+	})
+}
+
+func (g group) printResult(f *registryFlags, result registry.Result, err error) error {
+	f.bar.clear()
+	if result.Name == "" || err != nil && !f.asJSON {
+		return err
+	}
+	if f.asJSON {
+		return errors.Join(err, f.declined(result), g.PrintJSON(result))
+	}
+	return g.printResults(f, []registry.Result{result}, nil)
+}
+
+func (g group) printResults(f *registryFlags, results []registry.Result, err error) error {
+	f.bar.clear()
+	if len(results) == 0 && err != nil {
+		return err
+	}
+	for _, r := range results {
+		err = errors.Join(err, f.declined(r))
+		if !f.asJSON && r.State != registry.Declined {
+			fmt.Fprintln(g.Stdout, plain.Line(r.String()))
+		}
+	}
+	if f.asJSON {
+		return errors.Join(err, g.PrintJSON(append([]registry.Result{}, results...)))
+	}
+	if len(results) == 0 {
+		fmt.Fprintln(g.Stderr, "There are no plugins that this applies to.")
+	}
+	return err
+}
+
+func (f *registryFlags) declined(r registry.Result) error {
+	if r.State != registry.Declined || f.dryRun {
+		return nil
+	}
+	return fmt.Errorf("%s %s was not installed", r.Name, r.Version)
+}
