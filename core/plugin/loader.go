@@ -13,10 +13,10 @@ import (
 	"sync/atomic"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/watch"
 	"kcode.invalid/kcode.git/core/plugin/internal/store"
 	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/core/proc"
 )
 
 const sourcePrefix = "plugin:"

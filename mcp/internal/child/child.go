@@ -1,4 +1,4 @@
-// Package child runs a server's program so that nothing it starts outlives this process.
+// Package child finds a server's program, and runs it with pipes to its input and output.
 package child
 
 import (
@@ -12,13 +12,12 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"kcode.invalid/kcode.git/core/proc"
 )
 
-// How long a program has to leave after its input is closed, and then after it is signalled.
-const (
-	closeGrace  = 500 * time.Millisecond
-	signalGrace = time.Second
-)
+// closeGrace is how long a program has to leave after its input is closed.
+const closeGrace = 500 * time.Millisecond
 
 // Program is what to run.
 type Program struct {
@@ -34,10 +33,8 @@ type Process struct {
 	Stdin  *os.File
 	Stdout *os.File
 
-	group  *group
-	exited chan struct{}
-	state  *os.ProcessState
-	stop   sync.Once
+	group *proc.Group
+	stop  sync.Once
 }
 
 // Start runs a program. Call [Process.Stop] even if it exits by itself.
@@ -51,9 +48,7 @@ func Start(p Program, stderr io.Writer) (*Process, error) {
 	}
 	cmd := exec.Command(path, p.Args...)
 	cmd.Env, cmd.Dir, cmd.Stderr = append([]string{}, p.Env...), p.Dir, stderr
-	cmd.WaitDelay = 200 * time.Millisecond // A descendant may hold stderr open.
 
-	// These are not cmd's own pipes, which Wait would close with the last reply still unread.
 	inRead, inWrite, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -66,16 +61,11 @@ func Start(p Program, stderr io.Writer) (*Process, error) {
 	defer outWrite.Close()
 	cmd.Stdin, cmd.Stdout = inRead, outWrite
 
-	proc := &Process{Stdin: inWrite, Stdout: outRead, exited: make(chan struct{})}
-	if proc.group, err = startGroup(cmd); err != nil {
+	group, err := proc.Start(cmd)
+	if err != nil {
 		return nil, errors.Join(err, inWrite.Close(), outRead.Close())
 	}
-	go func() {
-		_ = cmd.Wait()
-		proc.state = cmd.ProcessState
-		close(proc.exited)
-	}()
-	return proc, nil
+	return &Process{Stdin: inWrite, Stdout: outRead, group: group}, nil
 }
 
 // find looks on the program's own PATH, which its configuration may have set.
@@ -112,33 +102,29 @@ func find(p Program) (string, error) {
 }
 
 // Exited is closed once the program has exited and its stderr has been read.
-func (p *Process) Exited() <-chan struct{} { return p.exited }
+func (p *Process) Exited() <-chan struct{} { return p.group.Exited() }
 
 // Status waits briefly for the program to exit and says how it did, or returns "".
 func (p *Process) Status() string {
 	if !p.waitFor(closeGrace) {
 		return ""
 	}
-	return p.state.String()
+	return p.group.Status().String()
 }
 
 // Stop closes the program's input, then signals it, then kills it and all that it started.
 func (p *Process) Stop() {
 	p.stop.Do(func() {
 		_ = p.Stdin.Close()
-		if !p.waitFor(closeGrace) {
-			p.group.terminate()
-			p.waitFor(signalGrace)
-		}
-		p.group.kill()
-		<-p.exited
+		p.waitFor(closeGrace)
+		p.group.Stop()
 		_ = p.Stdout.Close()
 	})
 }
 
 func (p *Process) waitFor(limit time.Duration) bool {
 	select {
-	case <-p.exited:
+	case <-p.Exited():
 		return true
 	case <-time.After(limit):
 		return false

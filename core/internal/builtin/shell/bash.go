@@ -129,7 +129,7 @@ func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Re
 		j.group.Stop()
 	}
 	text, outcome := j.output.detach()
-	outcome.ExitCode = j.group.ExitCode()
+	outcome.ExitCode = j.group.Status().Code
 	switch {
 	case failure != "":
 		text = builtin.WithNote(text, failure)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
-	"kcode.invalid/kcode.git/core/internal/proc"
+	"kcode.invalid/kcode.git/core/proc"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -41,7 +41,7 @@ type job struct {
 func (j *job) describe() Job {
 	d := Job{ID: j.id, Command: j.command, Session: j.session, Started: j.started, Running: j.group.Running()}
 	if !d.Running {
-		d.ExitCode = j.group.ExitCode()
+		d.ExitCode = j.group.Status().Code
 	}
 	return d
 }

@@ -4,49 +4,11 @@ package proc
 
 import (
 	"errors"
-	"os"
-	"os/exec"
-	"slices"
 	"sync"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
-// detach gives the program a session of its own, which has no controlling terminal.
-func detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
-
-// signal also reaches the other groups of the session, such as the one that timeout(1) makes.
-func (g *Group) signal(sig syscall.Signal) {
-	leader := g.cmd.Process.Pid
-	groups := []int{leader}
-	for _, pid := range processes() {
-		if session, err := unix.Getsid(pid); err == nil && session == leader {
-			if group, err := unix.Getpgid(pid); err == nil && group > 1 && !slices.Contains(groups, group) {
-				groups = append(groups, group)
-			}
-		}
-	}
-	for _, group := range groups {
-		_ = syscall.Kill(-group, sig) // it may have ended
-	}
-}
-
-func (g *Group) alive() bool { return syscall.Kill(-g.cmd.Process.Pid, 0) == nil }
-func (g *Group) terminate()  { g.signal(syscall.SIGTERM) }
-func (g *Group) kill()       { g.signal(syscall.SIGKILL) }
-
-func exitCode(state *os.ProcessState) int {
-	if state == nil {
-		return -1
-	}
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return state.ExitCode()
-}
 
 // move delivers one read's worth without blocking. It returns 0 bytes if the pipe is empty, and
 // also ended if no writer is left.
