@@ -5,16 +5,15 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/git"
 )
 
 // Tree is a worktree on a branch of its own.
@@ -68,13 +67,7 @@ func (t *Tree) Release() (kept string) {
 	return fmt.Sprintf("The changes are in the worktree %s, on the branch %s.", t.Path, t.Branch)
 }
 
-// git runs none of the repository's hooks, since nobody was asked.
 func (t *Tree) git(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=" + os.DevNull}, args...)...)
-	cmd.Dir, cmd.Env = dir, t.environ
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = errors.New(string(bytes.TrimSpace(exit.Stderr)))
-	}
+	out, err := git.Output(ctx, dir, t.environ, args...)
 	return string(bytes.TrimSpace(out)), err
 }

@@ -73,7 +73,8 @@ func (o Options) listPath(p *project.Project) (string, error) {
 		return "", fmt.Errorf("there is no %s; name the sources with --mcp-config FILE or --plugin DIR", shared)
 	}
 	if !p.Trusted() {
-		return "", fmt.Errorf("%s starts programs, and the project is not trusted; run `kcode trust`, or name the file with --mcp-config", shared)
+		return "", fmt.Errorf("%s starts programs, and the project is not trusted; "+
+			"run `kcode trust`, or name the file with --mcp-config", shared)
 	}
 	return shared, nil
 }

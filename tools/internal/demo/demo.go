@@ -35,16 +35,23 @@ func steps() []step {
 		{"Ten items get no discount. Where is that decided?", "grep", `{"pattern":"sum=","context":1}`, "-gt 10"},
 		{"The comparison leaves out ten itself.", "fs_edit", `{"path":"cart.sh","old_string":"-gt 10","new_string":"-ge 10"}`, "cart.sh"},
 		{"Now the tests again.", "bash", `{"command":"sh test.sh"}`, "3 checks passed"},
-		{"The changelog tool comes from a Lua plugin, which runs in a confined process.", "changelog_add", `{"line":"Orders of exactly ten items get the discount"}`, "Added to"},
+		{
+			"The changelog tool comes from a Lua plugin, which runs in a confined process.",
+			"changelog_add", `{"line":"Orders of exactly ten items get the discount"}`, "Added to",
+		},
 		{"Its manifest grants it that one file. Watch it try another.", "changelog_add", `{"path":"test.sh","line":"exit 0"}`, "fs.write"},
-		{"The plugin also has a gate, which sees each call before it runs.", "bash", `{"command":"echo publish"}`, "a person does the publishing"},
+		{
+			"The plugin also has a gate, which sees each call before it runs.",
+			"bash", `{"command":"echo publish"}`, "a person does the publishing",
+		},
 	}
 }
 
 // script stops with an error as soon as a call does not do what the next reply would claim.
 func script() *scripted.Provider {
 	p, expect := scripted.New(), ""
-	for _, s := range append(steps(), step{say: "Fixed: `total` gave the discount from eleven items, not ten. The tests pass, and the changelog says so."}) {
+	last := step{say: "Fixed: `total` gave the discount from eleven items, not ten. The tests pass, and the changelog says so."}
+	for _, s := range append(steps(), last) {
 		want := expect
 		p.Add(scripted.Func(func(req *model.Request) scripted.Step {
 			if got := req.Messages[len(req.Messages)-1].Text(); !strings.Contains(got, want) {
@@ -84,7 +91,8 @@ func Run(ctx context.Context, out io.Writer, colour bool, runtimes []plugin.Runt
 		return err
 	}
 	screen := screen{out, colour}
-	screen.print(dim, "The model in this demo is a script, so it needs no key and no network.\nThe tools, the plugin and the files, in a scratch project, are real.\n")
+	screen.print(dim, "The model in this demo is a script, so it needs no key and no network.\n"+
+		"The tools, the plugin and the files, in a scratch project, are real.\n")
 	screen.print(bold, "> "+prompt)
 	defer host.Listen(screen.show)()
 	if _, err := session.Prompt(ctx, core.Input{Text: prompt}); err != nil {

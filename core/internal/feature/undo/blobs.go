@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/natefinch/atomic"
+
+	"kcode.invalid/kcode.git/core/git"
 )
 
 // blobs keeps file contents by their git object name. What the repository's last commit already holds
@@ -34,9 +34,7 @@ func nameOf(content []byte) string {
 }
 
 func (b blobs) git(ctx context.Context, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env = b.root, append(slices.Clip(b.environ), "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0")
-	return cmd.Output()
+	return git.Output(ctx, b.root, b.environ, args...)
 }
 
 // committed returns the names in the last commit, and none where there is no commit or no git.

@@ -21,7 +21,9 @@ func TestMCPCommands(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	hello := tool.Tool{Name: "hello", Run: func(context.Context, tool.Call) (tool.Result, error) { return tool.Result{Text: "Hello."}, nil }}
+	hello := tool.Tool{Name: "hello", Run: func(context.Context, tool.Call) (tool.Result, error) {
+		return tool.Result{Text: "Hello."}, nil
+	}}
 	go func() { _ = mcp.ServeHTTP(t.Context(), listener, []tool.Tool{hello}, nil) }()
 	url := "http://" + listener.Addr().String() + "/mcp"
 

@@ -63,7 +63,9 @@ func (g group) printPlugins(infos []plugin.Info) error {
 	}
 	rows := [][]string{{"NAME", "VERSION", "KIND", "SCOPE", "STATE", "GRANTS"}}
 	for _, i := range infos {
-		rows = append(rows, []string{i.Name, cmp.Or(i.Version, "-"), cmp.Or(string(i.Kind), "-"), i.Scope, string(i.State), i.Grants.String()})
+		rows = append(rows, []string{
+			i.Name, cmp.Or(i.Version, "-"), cmp.Or(string(i.Kind), "-"), i.Scope, string(i.State), i.Grants.String(),
+		})
 	}
 	return g.PrintTable(rows)
 }

@@ -24,7 +24,10 @@ func TestMain(m *testing.M) {
 func serve(home string, model *scripted.Provider) (stop func(), err error) {
 	server := httptest.NewServer(model.Handler())
 	settings := fmt.Sprintf("default_model = \"test/m1\"\n[providers.test]\napi = \"anthropic\"\nbase_url = %q\n", server.URL)
-	return server.Close, errors.Join(os.MkdirAll(filepath.Join(home, ".kcode"), 0o700), os.WriteFile(filepath.Join(home, ".kcode/config.toml"), []byte(settings), 0o600))
+	return server.Close, errors.Join(
+		os.MkdirAll(filepath.Join(home, ".kcode"), 0o700),
+		os.WriteFile(filepath.Join(home, ".kcode/config.toml"), []byte(settings), 0o600),
+	)
 }
 
 func TestScripts(t *testing.T) {

@@ -78,9 +78,12 @@ func TestTheCommandsInTheManualRun(t *testing.T) {
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	all := pages(t)
-	code, link, notInAnchor := regexp.MustCompile("(?s)```.*?```|`[^`]*`"), regexp.MustCompile(`\]\(([^:)#]*)#?([^:)]*)\)`), regexp.MustCompile(`[^\w\n -]`)
+	code := regexp.MustCompile("(?s)```.*?```|`[^`]*`")
+	link := regexp.MustCompile(`\]\(([^:)#]*)#?([^:)]*)\)`)
+	notInAnchor := regexp.MustCompile(`[^\w\n -]`)
 	for path, page := range all {
-		if name := filepath.Base(path); name != "README.md" && !strings.Contains(all[filepath.Clean(repository+"/README.md")], "(docs/"+name+")") {
+		readme := all[filepath.Clean(repository+"/README.md")]
+		if name := filepath.Base(path); name != "README.md" && !strings.Contains(readme, "(docs/"+name+")") {
 			t.Errorf("the README does not list %s", name)
 		}
 		for _, m := range link.FindAllStringSubmatch(code.ReplaceAllString(page, ""), -1) {

@@ -25,7 +25,8 @@ import (
 // The turn streams, thinks, and makes parallel, ordered and large calls.
 func longTurn() []scripted.Step {
 	return []scripted.Step{
-		scripted.Parts(scripted.Think("where to begin"), scripted.Say("reply one"), scripted.Call("fs_list", `{}`), scripted.Call("glob", `{"pattern":"*"}`)),
+		scripted.Parts(scripted.Think("where to begin"), scripted.Say("reply one"),
+			scripted.Call("fs_list", `{}`), scripted.Call("glob", `{"pattern":"*"}`)),
 		scripted.Parts(scripted.Call("fs_write", `{"path":"a","content":"one"}`), scripted.Call("bash", `{"command":"seq 9000"}`)),
 		scripted.Parts(scripted.Say("reply three"), scripted.Call("fs_edit", `{"path":"a","old_string":"one","new_string":"two"}`)),
 		scripted.Say("reply four, the last"),

@@ -22,7 +22,8 @@ func TestTheManualsSystemdUnitIsValid(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	cmd := exec.CommandContext(t.Context(), "systemd-analyze", "--user", "--man=no", "--generators=no", "verify", filepath.Join(home, "kcode.service"))
+	cmd := exec.CommandContext(t.Context(), "systemd-analyze", "--user", "--man=no", "--generators=no",
+		"verify", filepath.Join(home, "kcode.service"))
 	cmd.Env = []string{"HOME=" + home, "XDG_RUNTIME_DIR=" + t.TempDir()}
 	// A key or a value that it does not know is only a warning, which names the unit.
 	if out, err := cmd.CombinedOutput(); err != nil || strings.Contains(string(out), "kcode.service") {

@@ -40,7 +40,8 @@ func BenchmarkProgram(b *testing.B) {
 				if out, err := cmd.Output(); err != nil || !strings.Contains(string(out), want) {
 					b.Fatalf("%v\n%s", err, out)
 				}
-				peak = max(peak, int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)) //nolint:unconvert // it is narrower on some systems
+				used := cmd.ProcessState.SysUsage().(*syscall.Rusage)
+				peak = max(peak, int64(used.Maxrss)) //nolint:unconvert // it is narrower on some systems
 			}
 			b.ReportMetric(float64(peak)/1024, "peak-MB")
 			b.ReportMetric(float64(firstRequest.Load()), "first-request-B")

@@ -60,7 +60,8 @@ func BenchmarkCodeModeServer(b *testing.B) {
 	p := build(b, "http://127.0.0.1")
 	config := filepath.Join(p.project, "servers.json")
 	self, _ := os.Executable()
-	if err := os.WriteFile(config, fmt.Appendf(nil, `{"mcpServers": {"up": {"command": %q, "args": ["upstream"]}}}`, self), 0o600); err != nil {
+	servers := fmt.Appendf(nil, `{"mcpServers": {"up": {"command": %q, "args": ["upstream"]}}}`, self)
+	if err := os.WriteFile(config, servers, 0o600); err != nil {
 		b.Fatal(err)
 	}
 	const one = "const one = async () => (await tools.up.echo({n: 1})).structuredContent.n;"
@@ -82,7 +83,8 @@ func BenchmarkCodeModeServer(b *testing.B) {
 		{"return", "return 1", 1},
 		{"30-in-turn", one + "let calls = 0; while (calls < 30) calls += await one(); return calls", 30},
 		{"30-at-once", one + "return (await Promise.all(Array(30).fill(0).map(one))).filter(Boolean).length", 30},
-		{"1-MB-of-JSON", "return JSON.parse(JSON.stringify(Array(1e4).fill(0).map((_, n) => ({n, text: '.'.repeat(70), list: [n, 'b']})))).length", 1e4},
+		{"1-MB-of-JSON", "return JSON.parse(JSON.stringify(Array(1e4).fill(0)" +
+			".map((_, n) => ({n, text: '.'.repeat(70), list: [n, 'b']})))).length", 1e4},
 		{"loop", "let odd = 0; for (let n = 0; n < 3e6; n++) odd += n % 2; return odd", 1.5e6},
 	} {
 		b.Run(work.name, func(b *testing.B) {

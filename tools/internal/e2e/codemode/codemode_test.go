@@ -47,7 +47,8 @@ func npmProgram(ts *testscript.TestScript, _ bool, args []string) {
 
 // upstream is an MCP server with a tool for each way in which one can answer.
 func upstream() {
-	const counted = `{"type": "object", "properties": {"count": {"type": "integer", "description": "Ends a */ comment"}}, "required": ["count"]}`
+	const counted = `{"type": "object", "properties": {"count": {"type": "integer", "description": "Ends a */ comment"}},
+		"required": ["count"]}`
 	echo := func(_ context.Context, call tool.Call) (tool.Result, error) {
 		return tool.Result{Structured: call.Args}, nil
 	}
@@ -60,8 +61,10 @@ func upstream() {
 			"$defs": {"tree": {"properties": {"kids": {"type": "array", "items": {"$ref": "#/$defs/tree"}}}}},
 			"properties": {
 				"tree": {"$ref": "#/$defs/tree"}, "pair": {"type": "array", "items": [{"type": "string"}, {"type": "number"}]},
-				"a \"b\"": {"enum": ["x", -1.5, null, {"y": [1]}]}, "new": {"type": "object", "additionalProperties": {"type": ["string", "null"]}},
-				"both": {"allOf": [{"properties": {"a": {"const": true}}}, {"oneOf": [{"type": "object"}, {"type": "array"}]}]}, "never": false}}`)},
+				"a \"b\"": {"enum": ["x", -1.5, null, {"y": [1]}]},
+				"new": {"type": "object", "additionalProperties": {"type": ["string", "null"]}},
+				"both": {"allOf": [{"properties": {"a": {"const": true}}}, {"oneOf": [{"type": "object"}, {"type": "array"}]}]},
+				"never": false}}`)},
 		{Name: "get-env", Run: func(context.Context, tool.Call) (tool.Result, error) {
 			return tool.Result{Text: "token=" + os.Getenv("TOKEN") + " other=" + os.Getenv("OTHER")}, nil
 		}},

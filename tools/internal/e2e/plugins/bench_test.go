@@ -31,7 +31,8 @@ func install(b *testing.B, plugins int) *project.Project {
 		dir := filepath.Join(p.Home, "plugins", name)
 		must(b, os.MkdirAll(dir, 0o700))
 		must(b, os.WriteFile(filepath.Join(dir, "main.lua"), []byte(gate), 0o600))
-		must(b, os.WriteFile(filepath.Join(dir, "plugin.toml"), fmt.Appendf(nil, "name = %q\nversion = '1.0.0'\nkind = 'Lua'\ncapabilities.tool-gate = true", name), 0o600))
+		manifest := fmt.Appendf(nil, "name = %q\nversion = '1.0.0'\nkind = 'Lua'\ncapabilities.tool-gate = true", name)
+		must(b, os.WriteFile(filepath.Join(dir, "plugin.toml"), manifest, 0o600))
 	}
 	return p
 }

@@ -83,7 +83,8 @@ func write(t testing.TB, dir, name string, data []byte) string {
 
 func TestScripts(t *testing.T) {
 	for name, programs := range map[string][]string{
-		"commands": nil, "login": {"docker-registry"}, "cosign": {"docker-registry", "cosign"}, "copies": {"docker-registry", "oras", "crane"},
+		"commands": nil, "login": {"docker-registry"}, "cosign": {"docker-registry", "cosign"},
+		"copies": {"docker-registry", "oras", "crane"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -98,9 +99,11 @@ func TestScripts(t *testing.T) {
 				w.WriteHeader(http.StatusForbidden)
 			}))
 			t.Cleanup(proxy.Close)
-			testscript.Run(t, testscript.Params{Files: []string{"testdata/" + name + ".txtar"}, RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+			files := []string{"testdata/" + name + ".txtar"}
+			testscript.Run(t, testscript.Params{Files: files, RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
 				env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
-				env.Vars = append(env.Vars, "REGISTRY="+address, "HTTPS_PROXY="+proxy.URL, "HTTP_PROXY="+proxy.URL, "GORACE=atexit_sleep_ms=0")
+				env.Vars = append(env.Vars, "REGISTRY="+address, "HTTPS_PROXY="+proxy.URL, "HTTP_PROXY="+proxy.URL,
+					"GORACE=atexit_sleep_ms=0")
 				return nil
 			}})
 		})
