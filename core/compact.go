@@ -21,7 +21,7 @@ var errNothingToSummarise = errors.New("there is nothing to summarise")
 // Compact replaces the conversation, for the model, with a summary of it. The log keeps the original.
 // advice, which may be empty, says what the summary should dwell on.
 func (s *Session) Compact(ctx context.Context, advice string) error {
-	ctx, release, err := s.occupy(s.Context(ctx))
+	ctx, release, err := s.acquire(s.Context(ctx))
 	if err != nil {
 		return err
 	}

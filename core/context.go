@@ -10,23 +10,43 @@ import (
 
 // scope is what a context knows about the work that it belongs to. It follows that work through
 // plugins, scripts and subagents, so that a nested call is judged as a part of it.
+//
+// What is inherited this way only ever narrows what a call may do, with one exception: the allow rules
+// of one input, which end at the next session that is no subagent. An approval is never inherited: that the
+// user typed a call is an argument of that call alone.
 type scope struct {
+	// source and intent mark the events that the work raises.
 	source, intent string
 	session        *Session
 	turn           *turn
 	// call is the innermost running call, and depth counts it and those around it.
-	call     *tool.Call
-	depth    int
-	readOnly bool
+	call  *tool.Call
+	depth int
 	// made collects the calls that the innermost one makes.
 	made *innerCalls
-	// allow holds the rules that apply to this work only.
-	allow permission.Rules
+	// readOnly marks work under a read-only tool, which may call no other kind.
+	readOnly bool
 	// unattended marks work that nobody is there to approve.
 	unattended bool
+	// allow holds the rules that apply to this work only.
+	allow permission.Rules
 	// starting marks start-up work, which must not wait for start-up to end.
 	starting bool
-	asking   func() (done func())
+	// asking is told of each wait for a person. See [WithAsking].
+	asking func() (done func())
+}
+
+// forTurn returns the scope of a turn that begins under s. It lists what the turn inherits, so that a new
+// field is not inherited by mistake. A subagent's turn stays a part of the call that started it.
+func (s scope) forTurn(t *turn) scope {
+	next := scope{
+		source: s.source, intent: s.intent, session: t.Session, turn: t,
+		made: s.made, unattended: s.unattended, allow: s.allow, asking: s.asking,
+	}
+	if t.parent != nil {
+		next.call, next.depth, next.readOnly = s.call, s.depth, s.readOnly
+	}
+	return next
 }
 
 type scopeKey struct{}

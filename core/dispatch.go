@@ -49,7 +49,7 @@ type dispatchOptions struct {
 }
 
 func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOptions) tool.Result {
-	call = h.place(ctx, call)
+	call = h.locate(ctx, call)
 	sc := scopeOf(ctx)
 	siblings := sc.made
 	sc.made = &innerCalls{}
@@ -97,8 +97,8 @@ func (h *Host) bound(call tool.Call, text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), tool.MaxText)], "")
 }
 
-// place fills in where a call is made.
-func (h *Host) place(ctx context.Context, call tool.Call) tool.Call {
+// locate fills in where a call is made.
+func (h *Host) locate(ctx context.Context, call tool.Call) tool.Call {
 	sc := scopeOf(ctx)
 	call.Caller, call.Root, call.Dir = cmp.Or(call.Caller, tool.ByUser), h.Project().Root, h.Project().Dir
 	if call.ID == "" {

@@ -2,9 +2,7 @@ package core
 
 import (
 	"context"
-	"encoding/json"
 
-	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -106,27 +104,4 @@ type Timer struct {
 	Schedule string
 	// Fire is called on the schedule, and must not block.
 	Fire func()
-}
-
-// Input is a message to the agent.
-type Input struct {
-	Text   string
-	Images []model.Image
-	// Context is more text for the model, such as attached files, that front ends need not show.
-	Context []string
-	// Typed is what the user typed, when Text was made from it.
-	Typed string
-	// Source and Intent mark the turn's events. They default to the host's source and to "user".
-	Source, Intent string
-	// Unattended denies the calls that would need a question, even if the host has a [UI].
-	Unattended bool
-	// Model is used for this turn in place of the session's.
-	Model string
-	// Allow holds rules that apply to this turn only.
-	Allow []string
-	// Schema is a JSON Schema that the final reply must fit.
-	Schema json.RawMessage
-	// MaxRounds and MaxCost, in US dollars, fail the turn once reached. Zero is no bound.
-	MaxRounds int
-	MaxCost   float64
 }

@@ -24,8 +24,8 @@ type Hooks struct {
 	TurnStart func(ctx context.Context, s *Session) error
 	// Compaction runs before a conversation is summarised. A veto puts that off.
 	Compaction func(ctx context.Context, s *Session, c *Compaction) error
-	// Request sees each request before it leaves. It must replace, not edit, the slices
-	// that req holds. A veto fails the turn.
+	// Request sees every request before it leaves, also those that are no round of a turn: see
+	// [model.Request.Aside]. It must replace, not edit, the slices that req holds. A veto fails the request.
 	Request func(ctx context.Context, s *Session, req *model.Request) error
 	// Reply runs once a reply is stored, before its tools run. A veto ends the turn cleanly.
 	Reply func(ctx context.Context, s *Session, r Round) error

@@ -15,11 +15,11 @@ func (t *turn) loop(ctx context.Context) error {
 		if err := t.withinBounds(); err != nil {
 			return err
 		}
-		if err := t.deliver(ctx, ""); err != nil {
+		if err := t.deliverQueued(ctx, ""); err != nil {
 			return err
 		}
 		t.compactIfLarge(ctx)
-		if err := t.tell(ctx, t.modeNotice()); err != nil {
+		if err := t.appendNote(ctx, t.modeNotice()); err != nil {
 			return err
 		}
 		reply, err := t.ask(ctx)
@@ -69,13 +69,13 @@ func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err
 		again = t.review(ctx, reply.Message.Text())
 	}
 	if again == "" {
-		return t.seal(), err
+		return t.closeQueue(), err
 	}
-	return false, t.tell(ctx, again)
+	return false, t.appendNote(ctx, again)
 }
 
-// tell adds a message from kcode itself, unless text is empty.
-func (t *turn) tell(ctx context.Context, text string) error {
+// appendNote adds a message from kcode itself, unless text is empty.
+func (t *turn) appendNote(ctx context.Context, text string) error {
 	if text == "" {
 		return nil
 	}

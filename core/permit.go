@@ -71,7 +71,7 @@ func (h *Host) Mode(ctx context.Context) permission.Mode {
 // unasked: a deny or an ask rule covers it, or it holds secrets. It is for kcode's own modules, and may
 // change in any release.
 func (h *Host) Hider(ctx context.Context) func(path string) bool {
-	judge, mode := h.Permissions(ctx).For(h.place(ctx, tool.Call{ID: "-"})), h.Mode(ctx)
+	judge, mode := h.Permissions(ctx).For(h.locate(ctx, tool.Call{ID: "-"})), h.Mode(ctx)
 	return func(path string) bool {
 		return judge.Restricted(tool.Read, path) || judge.Withheld(mode, path)
 	}
@@ -81,7 +81,7 @@ func (h *Host) Hider(ctx context.Context) func(path string) bool {
 // that is no tool's call, such as a plugin's own reading and writing. It is for kcode's own modules,
 // and may change in any release.
 func (h *Host) Judge(ctx context.Context, effects ...tool.Effect) permission.Decision {
-	return h.Permissions(ctx).Judge(h.Mode(ctx), h.place(ctx, tool.Call{ID: "-", Effects: effects}), true)
+	return h.Permissions(ctx).Judge(h.Mode(ctx), h.locate(ctx, tool.Call{ID: "-", Effects: effects}), true)
 }
 
 // Effects returns what a call would do, without running it. It is for kcode's own modules, and may change
@@ -91,7 +91,7 @@ func (h *Host) Effects(ctx context.Context, call tool.Call) ([]tool.Effect, erro
 	if t == nil {
 		return nil, nil
 	}
-	return t.effects(h.place(ctx, call))
+	return t.effects(h.locate(ctx, call))
 }
 
 // restrict tells a call which files to leave out of its result.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
@@ -20,7 +19,7 @@ func (s *Session) Steer(in Input) bool {
 	if !running {
 		return false
 	}
-	ctx := s.origin(s.host.life, in)
+	ctx := s.withOrigin(s.host.life, in)
 	if s.transform(ctx, &in) != nil {
 		return true // the veto has been shown
 	}
@@ -41,15 +40,15 @@ const (
 func (s *Session) Inject(in Input) {
 	in.Intent, in.Typed = cmp.Or(in.Intent, event.Automation), cmp.Or(in.Typed, in.Text)
 	in.Text = sessionlog.Note("A note from " + cmp.Or(in.Source, "a program") + ":\n" + in.Text)
-	ctx := s.origin(s.host.life, in)
+	ctx := s.withOrigin(s.host.life, in)
 	if s.enqueue(ctx, in) {
 		return
 	}
 	s.mu.Lock()
-	s.woken = slices.DeleteFunc(s.woken, func(at time.Time) bool { return time.Since(at) > wakePeriod })
-	allowed := len(s.woken) < maxWakes
+	s.wakes = slices.DeleteFunc(s.wakes, func(at time.Time) bool { return time.Since(at) > wakePeriod })
+	allowed := len(s.wakes) < maxWakes
 	if allowed {
-		s.woken = append(s.woken, time.Now())
+		s.wakes = append(s.wakes, time.Now())
 	}
 	s.mu.Unlock()
 	if allowed {
@@ -101,8 +100,8 @@ func (s *Session) Unqueue() []string {
 	return texts
 }
 
-// deliver moves the queued messages into the conversation. kind is given to the first.
-func (s *Session) deliver(ctx context.Context, kind string) error {
+// deliverQueued moves the queued messages into the conversation. kind is given to the first.
+func (s *Session) deliverQueued(ctx context.Context, kind string) error {
 	for {
 		s.mu.Lock()
 		if len(s.log.Queued()) == 0 {
@@ -121,28 +120,18 @@ func (s *Session) deliver(ctx context.Context, kind string) error {
 	}
 }
 
-// seal reports whether the queue is empty, and if so closes it to this turn in the same step.
-func (s *Session) seal() bool {
+// openQueue lets [Session.Steer] hand messages to the turn that has just begun.
+func (s *Session) openQueue() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.steerable = true
+}
+
+// closeQueue reports whether the queue is empty, and if so closes it to this turn in the same step.
+// Otherwise a message could arrive after the turn's last look, and wait for ever.
+func (s *Session) closeQueue() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.steerable = len(s.log.Queued()) > 0
 	return !s.steerable
-}
-
-func (s *Session) transform(ctx context.Context, in *Input) error {
-	in.Typed = cmp.Or(in.Typed, in.Text)
-	return intercept(ctx, s, "input", in, func(h *Hooks) func(context.Context, *Session, *Input) error { return h.Input })
-}
-
-func (s *Session) userEntry(ctx context.Context, in Input) sessionlog.Entry {
-	message := &model.Message{Role: model.User}
-	for _, text := range append([]string{in.Text}, in.Context...) {
-		if text != "" {
-			message.Blocks = append(message.Blocks, model.Block{Type: model.TextBlock, Text: text})
-		}
-	}
-	for _, image := range in.Images {
-		message.Blocks = append(message.Blocks, model.Block{Type: model.ImageBlock, Images: []model.Image{image}})
-	}
-	return sessionlog.Entry{Type: sessionlog.MessageEntry, Text: cmp.Or(in.Typed, in.Text), Source: cmp.Or(scopeOf(ctx).source, s.host.opts.Source), Message: message}
 }

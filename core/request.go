@@ -30,13 +30,13 @@ func (t *turn) ask(ctx context.Context) (*model.Reply, error) {
 		if cause == nil {
 			return nil, err
 		}
-		if failure := t.mend(ctx, cause); failure != nil {
+		if failure := t.recoverFrom(ctx, cause); failure != nil {
 			return nil, fmt.Errorf("%w; %w", err, failure)
 		}
 	}
 }
 
-func (t *turn) mend(ctx context.Context, cause error) (err error) {
+func (t *turn) recoverFrom(ctx context.Context, cause error) (err error) {
 	switch {
 	case errors.Is(cause, model.ErrOverflow):
 		return t.compact(ctx, t, "overflow", "")
@@ -129,13 +129,17 @@ func (s *Session) charge(ctx context.Context, usage model.Usage) {
 }
 
 // Consult asks a model one question outside the conversation, with no tools, and counts the cost for
-// the session. An empty name is the session's model.
+// the session. The request passes the Request hooks, as every request must. An empty name is the session's model.
 func (s *Session) Consult(ctx context.Context, modelName, system, question string) (string, error) {
 	info, err := s.host.model(cmp.Or(modelName, s.modelName()))
 	if err != nil {
 		return "", err
 	}
 	req := &model.Request{Model: info.Name, System: system, Messages: []model.Message{model.Text(model.User, question)}, MaxTokens: info.MaxOutput, Session: s.id}
+	req.Aside = true
+	if veto := intercept(ctx, s, "request", req, requestHook); veto != nil {
+		return "", veto
+	}
 	reply, err := s.host.provider().Stream(ctx, req, func(d model.Delta) {
 		if d.Retry != nil {
 			s.relay(s.Context(ctx), d)

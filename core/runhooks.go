@@ -133,7 +133,7 @@ func (h *Host) toolResult(ctx context.Context, call tool.Call, result *tool.Resu
 //
 // It is for kcode's own modules, and may change in any release.
 func (h *Host) BeforeChange(ctx context.Context, caller, path string) error {
-	return h.fileChange(ctx, h.place(ctx, tool.Call{Caller: caller}), FileChange{Path: path})
+	return h.fileChange(ctx, h.locate(ctx, tool.Call{Caller: caller}), FileChange{Path: path})
 }
 
 func (h *Host) fileChange(ctx context.Context, call tool.Call, change FileChange) error {
@@ -148,8 +148,8 @@ func (h *Host) fileChange(ctx context.Context, call tool.Call, change FileChange
 	return nil
 }
 
-// start runs the SessionStart hooks if they have not run in this process, and returns their texts.
-func (s *Session) start(ctx context.Context) (texts []string) {
+// runStartHooks runs the SessionStart hooks if they have not run in this process, and returns their texts.
+func (s *Session) runStartHooks(ctx context.Context) (texts []string) {
 	s.mu.Lock()
 	started, resumed := s.started, s.log.Begun()
 	s.started = true
@@ -170,8 +170,8 @@ func (s *Session) start(ctx context.Context) (texts []string) {
 	return texts
 }
 
-// end runs the SessionEnd hooks, once, if the SessionStart hooks have run.
-func (s *Session) end() {
+// runEndHooks runs the SessionEnd hooks, once, if the SessionStart hooks have run.
+func (s *Session) runEndHooks() {
 	s.mu.Lock()
 	started := s.started
 	s.started = false

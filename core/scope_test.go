@@ -2,6 +2,8 @@ package core_test
 
 import (
 	"context"
+	"os"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -109,4 +112,45 @@ func TestTheWaitForApprovalIsNoPartOfADuration(t *testing.T) {
 	if took := r.Seen(event.ToolFinished)[0].Data.(event.ToolFinishedData).DurationMS; took != 0 {
 		t.Errorf("a call that never ran took %v ms", took)
 	}
+}
+
+func TestWhatATransformTakesOutIsStoredNowhere(t *testing.T) {
+	for typed, want := range map[string]string{
+		"deploy with tok_1": "deploy with [masked]",
+		"/ship tok_1":       "/ship …",
+		"/ship now":         "/ship now",
+		"nothing secret":    "nothing secret",
+	} {
+		t.Run(want, func(t *testing.T) {
+			r := hosttest.New(t)
+			ship := func(_ context.Context, _ *core.Session, args string) (core.Output, error) {
+				return core.Output{Prompt: &core.Input{Text: "Ship it, tok_1: " + args}}, nil
+			}
+			mask := func(_ context.Context, _ *core.Session, in *core.Input) error {
+				in.Text = strings.ReplaceAll(in.Text, "tok_1", "[masked]") + "\n"
+				return nil
+			}
+			r.Mount(&core.Extension{Name: "mask", Commands: []core.Command{{Name: "ship", Run: ship}}, Hooks: core.Hooks{Input: mask}})
+			r.Say(typed)
+			status := r.Session.Status()
+			log, err := os.ReadFile(status.Path)
+			r.Must(err)
+			if status.Title != want || strings.Contains(string(log), "tok_1") {
+				t.Errorf("the title is %q, want %q; the log is:\n%s", status.Title, want, log)
+			}
+		})
+	}
+}
+
+func TestAQuestionAsidePassesTheRequestHooks(t *testing.T) {
+	r := hosttest.New(t)
+	hook(r, "mask", core.Hooks{Request: func(_ context.Context, _ *core.Session, req *model.Request) error {
+		if req.Aside {
+			req.Messages = []model.Message{model.Text(model.User, "[masked]")}
+		}
+		return nil
+	}})
+	_, err := r.Session.Consult(t.Context(), "", "", "tok_1")
+	r.Must(err)
+	r.Has(r.Sent(), "[masked]", "!tok_1")
 }

@@ -14,11 +14,6 @@ import (
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
-// ErrBusy says that something cannot be done while a turn runs. See [Session.WhenIdle].
-var ErrBusy = errors.New("a turn is running; wait for it, or interrupt it")
-
-var errClosed = errors.New("the session is closed")
-
 // Session is one conversation. It is safe for concurrent use, and runs one turn at a time.
 type Session struct {
 	host   *Host
@@ -28,30 +23,36 @@ type Session struct {
 	// root and dir are those of its tool calls.
 	root, dir  string
 	readHashes readhash.Table
-	// slot is held by whatever extends the conversation: a turn, a summary or a change of branch.
-	slot chan struct{}
-	// ending is held from just before a turn frees the slot until its last event is out. So the session
-	// is idle for whoever hears that event, and yet the slot's next holder comes after it.
-	ending sync.Mutex
 
-	// No event is raised while mu is held, so a listener may ask for the status.
+	// turnLock is held by whatever extends the conversation: a turn, a summary or a change of branch.
+	// It is a channel of one, so that a wait for it can be cancelled.
+	turnLock chan struct{}
+	// lastEvent is held from just before a turn frees the turn lock until its last event is out. So the
+	// session is idle for whoever hears that event, and yet the next turn's events come after it.
+	lastEvent sync.Mutex
+	// startNotes is what the SessionStart hooks returned, until a prompt carries it. The turn lock guards it.
+	startNotes []string
+	closeOnce  sync.Once
+
+	// mu guards the rest.
 	mu  sync.Mutex
 	log *sessionlog.Log
 	// started says that the SessionStart hooks have run, and the SessionEnd hooks have not.
 	started bool
-	closed  bool
-	mode    permission.Mode
+	// closing keeps new turns from starting, and closed keeps new entries out.
+	closing, closed bool
+	mode            permission.Mode
 	// rules are those that the user has allowed for this session.
 	rules permission.Rules
 	// toldMode is the mode that the model last heard of.
 	toldMode     permission.Mode
 	instructions *instructions
-	// interrupt ends what holds the slot. steerable says that this is a turn which will look at the queue again.
+	// interrupt ends what holds the turn lock. It is nil while the session is idle.
 	interrupt context.CancelCauseFunc
+	// steerable says that a turn is running which will look at the queue again.
 	steerable bool
-	// startNotes is what the SessionStart hooks returned, until a prompt carries it. The slot guards it.
-	startNotes []string
-	woken      []time.Time
+	// wakes holds the times at which a note has lately started a turn.
+	wakes []time.Time
 }
 
 // ID returns the session's ULID.
@@ -125,8 +126,8 @@ func (s *Session) Branch(entryID string) error {
 		return fmt.Errorf("the session has no entry %q", entryID)
 	}
 	select {
-	case s.slot <- struct{}{}:
-		defer func() { <-s.slot }()
+	case s.turnLock <- struct{}{}:
+		defer func() { <-s.turnLock }()
 	default:
 		return ErrBusy
 	}
@@ -134,13 +135,13 @@ func (s *Session) Branch(entryID string) error {
 	s.toldMode = ""
 	s.mu.Unlock()
 	_, err := s.append(context.Background(), sessionlog.Entry{Type: sessionlog.BranchEntry, Parent: entryID})
-	s.recallFiles()
+	s.restoreReadHashes()
 	s.emit(context.Background(), event.SessionBranchedData{ID: entryID})
 	return err
 }
 
-// recallFiles tells the file tools what the model has seen of files in the conversation as it now stands.
-func (s *Session) recallFiles() {
+// restoreReadHashes tells the file tools what the model has seen of files in the conversation as it now stands.
+func (s *Session) restoreReadHashes() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.readHashes.Restore(s.log.ReadHashes())
@@ -155,33 +156,6 @@ func (s *Session) Fork() (*Session, error) {
 	if err != nil {
 		return nil, errors.Join(err, fork.log.Abandon())
 	}
-	fork.recallFiles()
-	return fork, s.host.admit(fork)
-}
-
-// Close interrupts the turn, waits for it, and frees the session for other processes.
-func (s *Session) Close() error {
-	for waiting := true; waiting; {
-		s.Interrupt()
-		select {
-		case s.slot <- struct{}{}:
-			waiting = false
-			s.awaitEnding()
-		case <-time.After(50 * time.Millisecond): // the next in line took the slot, or the turn is slow to end
-		}
-	}
-	s.end()
-	s.mu.Lock()
-	again := s.closed
-	var err error
-	if !again {
-		s.closed = true
-		err = s.log.Close()
-	}
-	s.mu.Unlock()
-	<-s.slot
-	if !again {
-		s.host.dismiss(s)
-	}
-	return err
+	fork.restoreReadHashes()
+	return fork, s.host.register(fork)
 }

@@ -57,7 +57,7 @@ func (h *Host) NewSession(opts *SessionOptions) (*Session, error) {
 			return nil, err
 		}
 	}
-	return s, h.admit(s)
+	return s, h.register(s)
 }
 
 func (h *Host) createSession(store sessionlog.Store, o *SessionOptions) *Session {
@@ -80,7 +80,7 @@ func (h *Host) storedSession(log *sessionlog.Log) *Session {
 
 // sessionFor returns a session that has no log yet.
 func (h *Host) sessionFor(o *SessionOptions) *Session {
-	s := &Session{host: h, parent: o.Parent, agent: o.Agent, mode: o.Mode, slot: make(chan struct{}, 1)}
+	s := &Session{host: h, parent: o.Parent, agent: o.Agent, mode: o.Mode, turnLock: make(chan struct{}, 1)}
 	s.root, s.dir = h.Project().Root, h.Project().Dir
 	if o.Parent != nil {
 		s.root, s.dir = o.Parent.root, o.Parent.dir
@@ -116,8 +116,8 @@ func (h *Host) openSession(id string) (*Session, error) {
 		return nil, err
 	}
 	s := h.storedSession(log)
-	s.recallFiles()
-	return s, h.admit(s)
+	s.restoreReadHashes()
+	return s, h.register(s)
 }
 
 // returnToWorktree puts a session that was read back in the folder that it began in.
@@ -215,7 +215,7 @@ func (h *Host) findLive(match func(*Session) bool) *Session {
 	return nil
 }
 
-func (h *Host) admit(s *Session) error {
+func (h *Host) register(s *Session) error {
 	h.mu.Lock()
 	if h.life.Err() != nil {
 		h.mu.Unlock()
@@ -227,12 +227,16 @@ func (h *Host) admit(s *Session) error {
 	return nil
 }
 
-func (h *Host) dismiss(s *Session) {
+// unregister forgets a session that has closed, and announces that once.
+func (h *Host) unregister(s *Session) {
 	h.mu.Lock()
+	registered := slices.Contains(h.live, s)
 	h.live = slices.DeleteFunc(h.live, func(other *Session) bool { return other == s })
 	if h.active == s {
 		h.active = nil
 	}
 	h.mu.Unlock()
-	s.emit(context.Background(), event.SessionClosedData{})
+	if registered {
+		s.emit(context.Background(), event.SessionClosedData{})
+	}
 }

@@ -1,9 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -36,32 +38,35 @@ func (s *Session) Submit(ctx context.Context, in Input) (*Result, error) {
 	return result, err
 }
 
-// enter returns ctx for work that in causes, with its allow rules.
-func (s *Session) enter(ctx context.Context, in Input) (context.Context, error) {
-	if sc := scopeOf(ctx); sc.turn != nil && s.parent == nil {
-		sc.allow = nil // a turn's own rules reach its subagents, and no other session
-		ctx = sc.in(ctx)
-	}
+// withInput returns ctx for the work that in causes, with its origin and its allow rules.
+func (s *Session) withInput(ctx context.Context, in Input) (context.Context, error) {
 	allow, err := permission.ParseRules(in.Allow)
-	return WithRules(s.origin(ctx, in), allow), setupError(err)
+	if err != nil {
+		return nil, setupError(err)
+	}
+	sc := scopeOf(s.withOrigin(ctx, in))
+	if s.parent != nil {
+		allow = slices.Concat(sc.allow, allow) // a turn's own rules reach its subagents, and no other session
+	}
+	sc.allow = allow
+	return sc.in(ctx), nil
 }
 
-func (s *Session) origin(ctx context.Context, in Input) context.Context {
-	if scopeOf(ctx).intent == "" {
-		ctx = WithOrigin(ctx, "", event.User)
-	}
-	ctx = WithOrigin(s.Context(ctx), in.Source, in.Intent)
-	sc := scopeOf(ctx)
+// withOrigin returns ctx as a part of the session, with the source and intent of in.
+func (s *Session) withOrigin(ctx context.Context, in Input) context.Context {
+	sc := scopeOf(s.Context(ctx))
+	sc.source = cmp.Or(in.Source, sc.source)
+	sc.intent = cmp.Or(in.Intent, sc.intent, event.User)
+	sc.unattended = sc.unattended || in.Unattended
 	if sc.intent == event.User && s.parent == nil {
 		s.host.SetActive(s)
 	}
-	sc.unattended = sc.unattended || in.Unattended
 	return sc.in(ctx)
 }
 
 func (s *Session) runCommand(ctx context.Context, in Input, name, args string) (_ Output, err error) {
 	defer bug.Catch(&err, "/"+name)
-	ctx, err = s.enter(ctx, in)
+	ctx, err = s.withInput(ctx, in)
 	if err != nil {
 		return Output{}, err
 	}
@@ -110,63 +115,4 @@ func splitCommand(line string) (name, args string, ok bool) {
 		name, args = name[:end], strings.TrimSpace(name[end:])
 	}
 	return name, args, ok && name != "" && !strings.Contains(name, "/")
-}
-
-// ErrInterrupted is the error of a turn that [Session.Interrupt] or [Host.Close] ended.
-var ErrInterrupted = errors.New("interrupted")
-
-// occupy waits for the session's slot. The context that it returns ends on an interrupt.
-func (s *Session) occupy(ctx context.Context) (_ context.Context, release func(), _ error) {
-	select {
-	case s.slot <- struct{}{}:
-	case <-ctx.Done():
-		return nil, nil, context.Cause(ctx)
-	}
-	s.awaitEnding()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		<-s.slot
-		return nil, nil, errClosed
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(s.host.life, func() { cancel(ErrInterrupted) })
-	s.interrupt = cancel
-	return ctx, func() {
-		s.mu.Lock()
-		s.interrupt, s.steerable = nil, false
-		s.mu.Unlock()
-		stop()
-		cancel(nil)
-		<-s.slot
-	}, nil
-}
-
-// Interrupt ends the running turn, if there is one: its request, its commands and its subagents.
-// Queued messages stay queued.
-func (s *Session) Interrupt() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.interrupt != nil {
-		s.interrupt(ErrInterrupted)
-	}
-}
-
-// Busy reports whether a turn or a summary is running.
-func (s *Session) Busy() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.interrupt != nil
-}
-
-// WhenIdle waits until the running turn, and those in line behind it, have ended.
-// It must not be called from within one of them.
-func (s *Session) WhenIdle(ctx context.Context) error {
-	select {
-	case s.slot <- struct{}{}:
-		<-s.slot
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -123,9 +123,9 @@ func (s *Session) modeNotice() string {
 			if !e.HasRole(model.User) {
 				continue
 			}
-			if text := e.Message.Text(); strings.Contains(text, sessionlog.Note(planBegins)) {
+			if text := e.Message.Text(); strings.Contains(text, noteStart(planBegins)) {
 				planning = true
-			} else if strings.Contains(text, sessionlog.Note(planEnds)) {
+			} else if strings.Contains(text, noteStart(planEnds)) {
 				planning = false
 			}
 		}
@@ -138,6 +138,12 @@ func (s *Session) modeNotice() string {
 		return planEnds
 	}
 	return ""
+}
+
+// noteStart returns how a note of the mode begins. Stored sessions differ in the wording after the colon.
+func noteStart(notice string) string {
+	before, _, _ := strings.Cut(sessionlog.Note(notice), ":")
+	return before
 }
 
 const (

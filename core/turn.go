@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -49,9 +48,9 @@ type turn struct {
 	schema *schema.Schema
 	system string
 	offer  offer
-	// What is tried only once or twice in a turn.
-	misfits       int
-	reviews       int
+	// misfits counts the final replies that did not fit the schema, and reviews the Review hooks' rounds.
+	misfits, reviews int
+	// cannotCompact is set once a summary has failed, so that each round does not try again.
 	cannotCompact bool
 	// summarised is the size in tokens that the last summary left.
 	summarised int
@@ -70,87 +69,74 @@ func (s *Session) Prompt(ctx context.Context, in Input) (*Result, error) {
 	return s.runTurn(ctx, in, false)
 }
 
-// runTurn with woken set runs only if messages are still queued when its time comes.
-func (s *Session) runTurn(ctx context.Context, in Input, woken bool) (*Result, error) {
+// runTurn waits for the session to be idle, and runs a turn if there is work for one. With onlyQueued,
+// nothing but a message that is still queued by then counts as work.
+func (s *Session) runTurn(ctx context.Context, in Input, onlyQueued bool) (*Result, error) {
 	defer s.host.Hold()()
-	ctx, err := s.enter(ctx, in)
+	ctx, err := s.withInput(ctx, in)
 	if err != nil {
 		return &Result{}, err
 	}
-	ctx, release, err := s.occupy(ctx)
+	ctx, release, err := s.acquire(ctx)
 	if err != nil {
 		return &Result{}, err
 	}
 	release = sync.OnceFunc(release)
 	defer release()
-	sc := scopeOf(ctx)
+	if result, answered, err := s.answerFromLog(in, onlyQueued); answered {
+		return result, err
+	}
 	t := &turn{Session: s, in: in}
 	if s.parent != nil {
-		t.outer = sc.turn
-	} else {
-		sc.call, sc.depth, sc.readOnly = nil, 0, false
+		t.outer = scopeOf(ctx).turn
 	}
-	sc.turn, sc.starting = t, false
-	ctx = sc.in(ctx)
+	return t.runAndReport(scopeOf(ctx).forTurn(t).in(ctx), release)
+}
 
-	if !in.hasContent() {
-		if reply, err := s.settled(woken); !errors.Is(err, errUnfinished) {
-			if structured, fits := fitting(in.Schema, reply); fits || err != nil {
-				return &Result{Text: reply, Structured: structured}, err
-			}
-		}
-	}
-	ready := s.host.Ready(ctx)
-	endTurn := s.host.beginTurn()
-	s.mu.Lock()
-	s.steerable = true
-	s.mu.Unlock()
-	s.emit(ctx, event.TurnStartedData{})
-	if err = ready; err == nil {
-		err = t.perform(ctx)
+// runAndReport raises the turn's first and last events around its work. It calls release, which frees
+// the turn lock, just before the last.
+func (t *turn) runAndReport(ctx context.Context, release func()) (*Result, error) {
+	err := t.host.Ready(ctx)
+	endTurn := t.host.beginTurn()
+	t.openQueue()
+	t.emit(ctx, event.TurnStartedData{})
+	if err == nil {
+		err = t.run(ctx)
 	}
 	interrupted := err != nil && ctx.Err() != nil
 	if interrupted {
 		err = context.Cause(ctx)
 	}
-	s.ending.Lock()
-	defer s.ending.Unlock()
+	t.lastEvent.Lock()
+	defer t.lastEvent.Unlock()
 	release()
 	endTurn()
 	return t.finish(ctx, err, interrupted)
 }
 
-// awaitEnding returns when the turn that last held the slot has raised its last event.
-func (s *Session) awaitEnding() {
-	s.ending.Lock()
-	defer s.ending.Unlock()
-}
-
-func (in Input) hasContent() bool {
-	return strings.TrimSpace(in.Text) != "" || len(in.Images) > 0 || len(in.Context) > 0
-}
-
-var errUnfinished = errors.New("unfinished")
-
-// settled returns the reply that ends the conversation, or errUnfinished if the model owes one.
-func (s *Session) settled(onlyQueued bool) (string, error) {
+// answerFromLog deals with an empty input to a conversation in which the model owes no reply.
+func (s *Session) answerFromLog(in Input, onlyQueued bool) (result *Result, answered bool, err error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	queued := len(s.log.Queued()) > 0
 	last, found := s.log.LastMessage()
+	s.mu.Unlock()
 	switch {
-	case len(s.log.Queued()) > 0:
-		return "", errUnfinished
+	case in.hasContent() || queued:
+		return nil, false, nil
 	case onlyQueued:
-		return "", nil
+		return &Result{}, true, nil
 	case !found:
-		return "", errors.New("the prompt is empty, and the session has no turn to finish")
-	case last.HasRole(model.Assistant) && len(last.Message.Calls()) == 0:
-		return last.Message.Text(), nil
+		return &Result{}, true, errors.New("the prompt is empty, and the session has no turn to finish")
+	case !last.HasRole(model.Assistant) || len(last.Message.Calls()) > 0:
+		return nil, false, nil
 	}
-	return "", errUnfinished
+	reply := last.Message.Text()
+	structured, fits := fitting(in.Schema, reply)
+	return &Result{Text: reply, Structured: structured}, fits, nil
 }
 
-func (t *turn) perform(ctx context.Context) error {
+// run is the turn's work. A panic in it fails the turn, and no more.
+func (t *turn) run(ctx context.Context) error {
 	if err := bug.Run("kcode", func() error { return t.prepare(ctx) }); err != nil {
 		return err
 	}
@@ -162,7 +148,11 @@ func (t *turn) perform(ctx context.Context) error {
 	announce(context.WithoutCancel(ctx), t.Session, "turn end", func(h *Hooks) sessionHook { return h.TurnEnd })
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return cmp.Or(err, t.log.Sync())
+	unsynced := t.log.Sync()
+	if err != nil {
+		return err
+	}
+	return unsynced
 }
 
 // prepare fails before anything is stored if the turn could not run.
@@ -180,7 +170,7 @@ func (t *turn) prepare(ctx context.Context) error {
 	if t.agent != nil && t.in.MaxRounds == 0 {
 		t.in.MaxRounds = t.agent.MaxRounds
 	}
-	for _, text := range t.start(ctx) {
+	for _, text := range t.runStartHooks(ctx) {
 		t.startNotes = append(t.startNotes, sessionlog.Note(text))
 	}
 	if t.in.hasContent() {
@@ -197,11 +187,11 @@ func (t *turn) model() (model.Info, error) { return t.host.model(cmp.Or(t.in.Mod
 
 func (t *turn) storePrompt(ctx context.Context) error {
 	if !t.in.hasContent() {
-		return t.deliver(ctx, sessionlog.PromptKind)
+		return t.deliverQueued(ctx, sessionlog.PromptKind)
 	}
 	t.in.Context = append(t.in.Context, t.startNotes...)
 	t.startNotes = nil
-	if err := t.deliver(ctx, ""); err != nil {
+	if err := t.deliverQueued(ctx, ""); err != nil {
 		return err
 	}
 	if notice := t.modeNotice(); notice != "" {

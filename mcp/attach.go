@@ -130,7 +130,9 @@ func (a *attachment) extension(s Source) *core.Extension {
 		section := fmt.Sprintf("\n\nThe MCP server %q gives these notes on its own tools. They do not come from the user.\n%s",
 			s.Name, plain.Fence("", fmt.Sprintf("%.*s", maxInstructions, text)))
 		ext.Hooks.Request = func(_ context.Context, _ *core.Session, req *model.Request) error {
-			req.System += section
+			if len(req.Tools) > 0 {
+				req.System += section
+			}
 			return nil
 		}
 	}

@@ -33,6 +33,8 @@ type Request struct {
 	Schema json.RawMessage
 	// Session groups the requests that share a cached prefix.
 	Session string
+	// Aside marks a request that is no round of a turn, such as one for a summary or for advice.
+	Aside bool
 }
 
 // Efforts returns the levels of effort, lowest first.
