@@ -11,36 +11,43 @@ import (
 // change. It is not safe for concurrent use.
 type Cache struct {
 	root    string
-	folders map[string]folder
+	folders map[string]cached
 }
 
-type folder struct {
-	inside  *rules
+type cached struct {
+	folder
 	ignored bool
 }
 
 // NewCache returns an empty cache for the paths below root.
-func NewCache(root string) *Cache { return &Cache{root, map[string]folder{}} }
+func NewCache(root string) *Cache { return &Cache{root, map[string]cached{}} }
 
 // Ignored is the function [Ignored], for the cache's root.
 func (c *Cache) Ignored(path string, isDir bool) bool {
-	if rel, inside := paths.Inside(c.root, path); !inside || rel == "." {
-		return false
-	}
-	above := c.folder(filepath.Dir(path))
-	return above.ignored || above.inside.ignores(path, filepath.Base(path), isDir)
+	_, ignored := c.judge(path, isDir)
+	return ignored
 }
 
-func (c *Cache) folder(dir string) folder {
+// judge is [folder.judge] for any path.
+func (c *Cache) judge(path string, isDir bool) (below folder, ignored bool) {
+	if rel, inside := paths.Inside(c.root, path); !inside || rel == "." {
+		return folder{}, false
+	}
+	above := c.folder(filepath.Dir(path))
+	if above.ignored {
+		return above.folder, true
+	}
+	return above.judge(path, filepath.Base(path), isDir)
+}
+
+func (c *Cache) folder(dir string) cached {
 	f, known := c.folders[dir]
 	if known {
 		return f
 	}
-	if f.ignored = c.Ignored(dir, true); !f.ignored {
-		if len(dir) > len(c.root) {
-			f.inside = c.folder(filepath.Dir(dir)).inside
-		}
-		f.inside = f.inside.enter(dir, func(name string) bool {
+	f.folder, f.ignored = c.judge(dir, true)
+	if !f.ignored {
+		f.folder = f.enter(dir, func(name string) bool {
 			_, err := os.Lstat(filepath.Join(dir, name))
 			return err == nil
 		})

@@ -16,25 +16,26 @@ func excludesFile(workTree, gitDir string) string {
 	settings := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
 	file := filepath.Join(settings, "ignore")
 	for _, config := range []string{filepath.Join(settings, "config"), filepath.Join(home, ".gitconfig"), filepath.Join(gitDir, "config")} {
-		if name, ok := excludesSetting(readSmall(config)); ok {
+		if name, ok := setting(readSmall(config), "core", "excludesFile"); ok {
 			file = paths.Abs(workTree, home, name)
 		}
 	}
 	return file
 }
 
-// excludesSetting returns the last core.excludesFile of a git configuration.
-func excludesSetting(config string) (name string, ok bool) {
-	section := ""
-	for line := range strings.Lines(strings.TrimPrefix(config, "\uFEFF")) {
+// setting returns the last value of a key in a git configuration.
+func setting(config, section, key string) (value string, found bool) {
+	current := ""
+	for line := range strings.Lines(config) {
 		if header, opens := strings.CutPrefix(strings.TrimSpace(line), "["); opens {
-			section, line, _ = strings.Cut(header, "]")
+			current, line, _ = strings.Cut(header, "]")
 		}
-		if key, value, _ := strings.Cut(line, "="); strings.EqualFold(section, "core") && strings.EqualFold(strings.TrimSpace(key), "excludesFile") {
-			name, ok = unquote(value), true
+		name, text, _ := strings.Cut(line, "=")
+		if strings.EqualFold(current, section) && strings.EqualFold(strings.TrimSpace(name), key) {
+			value, found = unquote(text), true
 		}
 	}
-	return name, ok
+	return value, found
 }
 
 // unquote removes a value's quotes, escapes and comment.

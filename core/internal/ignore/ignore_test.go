@@ -81,7 +81,7 @@ func TestGlobalExcludesAgreeWithGit(t *testing.T) {
 func FuzzAQuotedSettingReadsBack(f *testing.F) {
 	f.Add(`C:\a "b" #c`)
 	f.Fuzz(func(t *testing.T, name string) {
-		got, _ := excludesSetting("[core]\nexcludesFile = \"" + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `" # a comment`)
+		got, _ := setting("[core]\nexcludesFile = \""+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name)+`" # a comment`, "core", "excludesFile")
 		if got != strings.TrimSpace(name) && !strings.Contains(name, "\n") {
 			t.Errorf("got %q", got)
 		}

@@ -1,5 +1,6 @@
-// Package ignore walks a project as git sees it: without .git, and without what .gitignore files,
-// .git/info/exclude and the user's global excludes leave out. It needs no git program, and no repository.
+// Package ignore walks a project as git sees it: without .git, and without the untracked files that
+// .gitignore files, .git/info/exclude and the user's global excludes match. It needs no git program, and
+// no repository.
 package ignore
 
 import (
@@ -81,12 +82,10 @@ func (p pattern) matches(rel, name string, isDir bool) bool {
 		doublestar.MatchUnvalidated(p.glob, name)
 }
 
-// ignores reports whether an entry is left out, given that its folder is not. The last matching
+// matches reports whether the patterns leave an entry out, given that they leave its folder in.
+// The last matching
 // pattern of the nearest file decides.
-func (r *rules) ignores(path, name string, isDir bool) bool {
-	if name == ".git" {
-		return true
-	}
+func (r *rules) matches(path, name string, isDir bool) bool {
 	for ; r != nil; r = r.outer {
 		rel := filepath.ToSlash(path[len(r.dir):])
 		for _, p := range slices.Backward(r.patterns) {
@@ -98,21 +97,39 @@ func (r *rules) ignores(path, name string, isDir bool) bool {
 	return false
 }
 
-// enter returns the rules inside dir. A nested repository starts afresh, as it does for git.
-func (r *rules) enter(dir string, has func(name string) bool) *rules {
+// folder is what decides on the entries of one folder.
+type folder struct {
+	rules      *rules
+	repository *repository
+	// excluded says that a pattern matches the folder or one above it, so that only tracked files count.
+	excluded bool
+}
+
+// enter returns f with what dir itself adds. A nested repository starts afresh, as it does for git.
+func (f folder) enter(dir string, has func(name string) bool) folder {
 	if has(".git") {
 		common := commonDir(dir)
-		r = (*rules)(nil).add(dir, excludesFile(dir, common)).add(dir, filepath.Join(common, "info", "exclude"))
+		f = folder{repository: newRepository(dir)}
+		f.rules = f.rules.add(dir, excludesFile(dir, common)).add(dir, filepath.Join(common, "info", "exclude"))
 	}
-	if has(".gitignore") {
-		r = r.add(dir, filepath.Join(dir, ".gitignore"))
+	if !f.excluded && has(".gitignore") {
+		f.rules = f.rules.add(dir, filepath.Join(dir, ".gitignore"))
 	}
-	return r
+	return f
+}
+
+// judge decides on an entry of the folder. below is what to enter if the entry is a folder itself.
+func (f folder) judge(path, name string, isDir bool) (below folder, ignored bool) {
+	if name == ".git" {
+		return folder{excluded: true}, true
+	}
+	f.excluded = f.excluded || f.rules.matches(path, name, isDir)
+	return f, f.excluded && !f.repository.tracks(path, isDir)
 }
 
 func (r *rules) add(dir, file string) *rules {
 	var patterns []pattern
-	for line := range strings.SplitSeq(strings.TrimPrefix(readSmall(file), "\uFEFF"), "\n") {
+	for line := range strings.SplitSeq(readSmall(file), "\n") {
 		if p, ok := parsePattern(line); ok {
 			patterns = append(patterns, p)
 		}
@@ -145,13 +162,19 @@ func follow(from, to string) string {
 	return filepath.Join(from, to)
 }
 
-// readSmall returns a regular file's text. Like git, it passes over one that it cannot read.
+// readSmall returns the bytes of one of git's small files, as git reads them: in no encoding, since they
+// are matched against the bytes of names, and without the byte-order mark of UTF-8.
 func readSmall(file string) string {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxRulesFile {
-		return ""
+	return strings.TrimPrefix(string(readRegular(file, maxRulesFile)), "\uFEFF")
+}
+
+// readRegular passes over a file that it cannot read, as git does.
+func readRegular(file string, limit int64) []byte {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
+		return nil
 	}
 	data, _ := os.ReadFile(file)
-	return string(data)
+	return data
 }
 
 func withSeparator(dir string) string {

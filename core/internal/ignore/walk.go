@@ -5,11 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	"kcode.invalid/kcode.git/core/internal/paths"
 )
 
 // Entry is a file or folder that is not ignored.
@@ -18,7 +14,12 @@ type Entry struct {
 	Path string
 	// Dir and Regular are both false for a symbolic link, which is never followed.
 	Dir, Regular bool
+
+	repository *repository
 }
+
+// Tracked reports whether git tracks the file, or a file in the folder.
+func (e Entry) Tracked() bool { return e.repository.tracks(e.Path, e.Dir) }
 
 // Walk visits what is below dir in the order of names, a folder before its content. The rules from
 // root down to dir apply too, unless they ignore dir itself: whoever names it wants to see inside.
@@ -31,30 +32,34 @@ func Walk(ctx context.Context, root, dir string, visit func(Entry) error) error 
 	if err != nil {
 		return err
 	}
-	outer, _ := descend(root, dir, true)
+	outer, _ := NewCache(root).judge(dir, true)
+	if outer.excluded {
+		outer = folder{repository: outer.repository}
+	}
 	if err := walk(ctx, outer, dir, entries, visit); !errors.Is(err, fs.SkipAll) {
 		return err
 	}
 	return nil
 }
 
-func walk(ctx context.Context, r *rules, dir string, entries []fs.DirEntry, visit func(Entry) error) error {
+func walk(ctx context.Context, f folder, dir string, entries []fs.DirEntry, visit func(Entry) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	r = r.enter(dir, func(name string) bool {
+	f = f.enter(dir, func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	})
 	prefix := withSeparator(dir)
 	for _, e := range entries {
-		entry := Entry{Path: prefix + e.Name(), Dir: e.IsDir(), Regular: e.Type().IsRegular()}
-		if r.ignores(entry.Path, e.Name(), entry.Dir) {
+		entry := Entry{Path: prefix + e.Name(), Dir: e.IsDir(), Regular: e.Type().IsRegular(), repository: f.repository}
+		below, ignored := f.judge(entry.Path, e.Name(), entry.Dir)
+		if ignored {
 			continue
 		}
 		err := visit(entry)
 		if err == nil && entry.Dir {
 			inner, _ := os.ReadDir(entry.Path)
-			err = walk(ctx, r, entry.Path, inner, visit)
+			err = walk(ctx, below, entry.Path, inner, visit)
 		}
 		if err != nil && !errors.Is(err, fs.SkipDir) {
 			return err
@@ -65,27 +70,4 @@ func walk(ctx context.Context, r *rules, dir string, entries []fs.DirEntry, visi
 
 // Ignored reports whether a walk of root would leave out the file or folder at path, which need not
 // exist. It reads the rules afresh, so it never goes stale. A path outside root is not ignored.
-func Ignored(root, path string, isDir bool) bool {
-	_, ignored := descend(root, path, isDir)
-	return ignored
-}
-
-// descend returns the rules of the folder that holds path, or none if path is ignored.
-func descend(root, path string, isDir bool) (r *rules, ignored bool) {
-	rel, inside := paths.Inside(root, path)
-	if !inside || rel == "." {
-		return nil, false
-	}
-	at, names := root, strings.Split(rel, "/")
-	for i, name := range names {
-		r = r.enter(at, func(name string) bool {
-			_, err := os.Lstat(filepath.Join(at, name))
-			return err == nil
-		})
-		at = filepath.Join(at, name)
-		if r.ignores(at, name, isDir || i < len(names)-1) {
-			return nil, true
-		}
-	}
-	return r, false
-}
+func Ignored(root, path string, isDir bool) bool { return NewCache(root).Ignored(path, isDir) }
