@@ -92,6 +92,8 @@ replace kcode.invalid/kcode.git/tui => ../tui
 
 require kcode.invalid/kcode.git/runtime-lua v0.0.0
 
+require github.com/quasilyte/go-ruleguard/dsl v0.3.23
+
 replace kcode.invalid/kcode.git/runtime-lua => ../runtime-lua
 
 require (
