@@ -43,6 +43,12 @@ type Options struct {
 	Provider model.Provider
 	// Tools are offered beside the built-in ones.
 	Tools []tool.Tool
+	// ToolNames, unless nil, lists the only tools that the model has, by name or by a glob such as "fs_*".
+	// It binds subagents and scripts too. An empty list leaves it none.
+	ToolNames []string
+	// SystemPrompt, if set, takes the place of kcode's own instructions to the model. The working directory,
+	// the skills and the project's instruction files still follow it.
+	SystemPrompt string
 }
 
 // Host serves one project: it owns the tools, the extensions and the open sessions. It is safe for

@@ -48,11 +48,14 @@ func (o offer) has(name string) bool {
 	return ok
 }
 
-// mayUse reports whether the agent of s, and every agent above it, has a tool.
+// mayUse reports whether the host, the agent of s, and every agent above it, has a tool.
 func (s *Session) mayUse(name string) bool {
 	matches := func(pattern string) bool {
 		ok, _ := path.Match(pattern, name)
 		return ok || pattern == name
+	}
+	if s != nil && s.host.opts.ToolNames != nil && !slices.ContainsFunc(s.host.opts.ToolNames, matches) {
+		return false
 	}
 	for ; s != nil; s = s.parent {
 		if a := s.agent; a != nil && (a.Tools != nil && !slices.ContainsFunc(a.Tools, matches) || slices.ContainsFunc(a.DeniedTools, matches)) {

@@ -65,6 +65,12 @@ func (s *Session) SystemPrompt(ctx context.Context) string {
 func (s *Session) systemPrompt(ctx context.Context, o offer) string {
 	read := s.readInstructions(ctx)
 	sections := maps.Clone(read.sections)
+	if own := s.host.opts.SystemPrompt; own != "" {
+		for _, name := range prompt.Names() {
+			sections[name] = ""
+		}
+		sections["identity"] = own
+	}
 	if s.agent != nil && s.agent.Prompt != "" {
 		sections["identity"], sections["style"] = s.agent.Prompt, ""
 	}
