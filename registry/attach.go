@@ -24,7 +24,7 @@ import (
 // Of opts, only Validate and Test are used: the host asks and warns, and has the settings.
 func Attach(host *core.Host, loading *plugin.Options, opts *Options) *plugin.Loader {
 	c := New(host.Project(), nil)
-	if err := c.settle(context.Background()); err != nil {
+	if err := c.recoverJournal(context.Background()); err != nil {
 		host.Warn(context.Background(), "%v", err)
 	}
 	commands := &commands{host: host, opts: *cmp.Or(opts, &Options{})}
@@ -47,10 +47,11 @@ func Attach(host *core.Host, loading *plugin.Options, opts *Options) *plugin.Loa
 // unsynced names the locked plugins that are missing, or are there in another version.
 func (c *Client) unsynced(scope Scope) error {
 	// A locked plugin that goes missing makes trust lapse, and it is sync that brings both back.
-	if scope == Project && !c.project.Trusted() && !slices.ContainsFunc(c.project.Pending(), func(ch project.Change) bool { return ch.State != "new" }) {
+	wasTrusted := func(ch project.Change) bool { return ch.State != "new" }
+	if scope == Project && !c.project.Trusted() && !slices.ContainsFunc(c.project.Pending(), wasTrusted) {
 		return nil
 	}
-	places, err := c.lockedIn(scope)
+	places, err := c.lockedPlaces(scope)
 	var behind []string
 	for _, p := range places {
 		if !disk.Exists(p.dir) {
@@ -74,19 +75,21 @@ func (c *Client) loadedOrigin(ctx context.Context, loaded *plugin.Bundle) (*poli
 	if err != nil || !p.locked() {
 		return nil, err
 	}
-	b := &bundle{}
+	b := &unpacked{}
 	if b.ref, err = c.pinned(scope, p.entry); err != nil {
 		return nil, err
 	}
-	var uncached error
-	if !c.recall(b, nil) {
-		uncached = errors.New("its bundle has not been fetched on this machine")
-	}
-	return &policy.Origin{
+	origin := &policy.Origin{
 		Repository: c.portable(b.ref), Digest: p.entry.Digest,
-		Verify:    func(keyFiles []string) error { return adviseSync(cmp.Or(uncached, b.verify(keyFiles))) },
-		Unchanged: func() error { return adviseSync(cmp.Or(uncached, c.compareLoaded(ctx, b.ref, loaded))) },
-	}, nil
+		Verify:    func(keyFiles []string) error { return adviseSync(b.verify(keyFiles)) },
+		Unchanged: func() error { return adviseSync(c.compareLoaded(ctx, b.ref, loaded)) },
+	}
+	if !c.loadRecord(b, nil) {
+		uncached := adviseSync(errors.New("its bundle has not been fetched on this machine"))
+		origin.Verify = func([]string) error { return uncached }
+		origin.Unchanged = func() error { return uncached }
+	}
+	return origin, nil
 }
 
 func adviseSync(err error) error {
@@ -104,9 +107,15 @@ func (c *Client) compareLoaded(ctx context.Context, ref oci.Ref, loaded *plugin.
 		return fmt.Errorf("its bundle cannot be read from the cache: %w", err)
 	}
 	installed, _, err := archive.Scan(loaded.Path)
+	if err != nil {
+		return err
+	}
+	if err := installed.Differ(files); err != nil {
+		return err
+	}
 	read := maps.Clone(files)
 	for path, data := range loaded.Files {
 		read[path] = archive.File{Size: int64(len(data)), Digest: oci.Digest(data).String()}
 	}
-	return cmp.Or(err, installed.Differ(files), read.Differ(files))
+	return read.Differ(files)
 }

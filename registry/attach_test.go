@@ -24,21 +24,22 @@ func (p *person) Ask(_ context.Context, d core.Dialog) (core.Answer, error) {
 	return core.Answer{}, p.answer
 }
 
-func (w *world) open(ui core.UI) (*core.Host, *plugin.Loader) {
+func (w *fixture) open(ui core.UI) (*core.Host, *plugin.Loader) {
 	host := must(core.Open(w.ctx, &core.Options{Project: w.project, Config: config.Defaults(), Environ: []string{}, UI: ui}))
 	w.Cleanup(func() { ok(host.Close()) })
 	return host, Attach(host, nil, nil)
 }
 
-func (w *world) content(key []byte) {
+func (w *fixture) content(key []byte) {
 	dir := w.TempDir()
-	write(filepath.Join(dir, "plugin.toml"), "name = 'notes'\nversion = '0.1.0'\nkind = 'Content'\ndescription = \"Notes\\u001b[2J\\n  signed verified\"")
+	write(filepath.Join(dir, "plugin.toml"), "name = 'notes'\nversion = '0.1.0'\nkind = 'Content'\n"+
+		"description = \"Notes\\u001b[2J\\n  signed verified\"")
 	write(filepath.Join(dir, "commands", "note.md"), "Take a note.")
 	must(w.Publish(w.ctx, dir, w.ref, key))
 }
 
 func TestInstallingFromASessionNeedsNoRestart(t *testing.T) {
-	w, user := newWorld(t), &person{answer: core.ErrCancelled}
+	w, user := newFixture(t), &person{answer: core.ErrCancelled}
 	w.content(nil)
 	w.policy("[plugins]\nrequired = ['notes']")
 	host, _ := w.open(user)
@@ -50,7 +51,8 @@ func TestInstallingFromASessionNeedsNoRestart(t *testing.T) {
 	w.fails(errOf(submit("/plugins install "+w.ref+" --yes")), "use /plugins install REF")
 	w.fails(errOf(s.Submit(w.ctx, core.Input{Text: "/plugins install " + w.ref, Unattended: true})), "nobody can be asked")
 	w.equal(must(submit("/plugins install "+w.ref)).Output.Text, "- `notes 0.1.0: declined (user)`")
-	if d := user.seen[0]; live() || !d.Dangerous || !strings.Contains(d.Message, "  about     Notes") || strings.Contains(d.Message, "\x1b") || strings.Contains(d.Message, "\n  signed verified") {
+	if d := user.seen[0]; live() || !d.Dangerous || !strings.Contains(d.Message, "  about     Notes") ||
+		strings.Contains(d.Message, "\x1b") || strings.Contains(d.Message, "\n  signed verified") {
 		t.Errorf("live: %v, dialog: %+v", live(), d)
 	}
 	user.answer = nil
@@ -61,7 +63,7 @@ func TestInstallingFromASessionNeedsNoRestart(t *testing.T) {
 }
 
 func TestALoadVerifiesOffline(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	key, public := w.key()
 	w.content(key)
 	w.policy("[registry]\nrequired_checks = ['signature']\ntrusted_keys = [%q]", public)
@@ -77,7 +79,8 @@ func TestALoadVerifiesOffline(t *testing.T) {
 	loads(plugin.Loaded, "")
 
 	// The folder is as it was installed, but was not when the code was read.
-	swapped := &plugin.Bundle{Path: w.file(User, ""), Scope: "user", Manifest: &manifest.Manifest{Name: "notes"}, Files: map[string][]byte{"plugin.toml": nil}}
+	swapped := &plugin.Bundle{Path: w.file(User, ""), Scope: "user", Manifest: &manifest.Manifest{Name: "notes"},
+		Files: map[string][]byte{"plugin.toml": nil}}
 	w.fails(must(w.loadedOrigin(w.ctx, swapped)).Unchanged(), `"plugin.toml" was changed`)
 
 	write(w.file(User, "commands/note.md"), "Take a nap.")

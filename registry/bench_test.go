@@ -12,7 +12,7 @@ import (
 func BenchmarkInstallMemory(b *testing.B) {
 	for _, megabytes := range []int{1, 10, 60} {
 		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
-			w, data := newWorld(b), make([]byte, megabytes<<20)
+			w, data := newFixture(b), make([]byte, megabytes<<20)
 			must(rand.NewChaCha8([32]byte{}).Read(data))
 			dir := w.source("notes", "1.0.0", "")
 			ok(os.WriteFile(filepath.Join(dir, "data"), data, 0o600))

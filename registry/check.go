@@ -10,18 +10,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/registry/internal/disk"
+	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
 // Check holds the user's and the project's plugins against the locks and the policy, whether or not the
 // project is trusted, and changes no plugin. It fails on a plugin that is refused, a required one that
-// is missing or does not validate, files that differ from the lock, and a failed required check.
+// is missing or does not validate, files that differ from the lock, a failed required check, and a
+// version that was published again with other bytes.
 func (c *Client) Check(ctx context.Context) ([]Result, error) {
-	rules, err := c.begin(ctx)
+	rules, err := c.recoverAndLoadPolicy(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +67,14 @@ func (c *Client) everyPlugin(only Scope) (places []place, err error) {
 		if only != "" && scope != only {
 			continue
 		}
-		locked, err := c.lockedIn(scope)
+		locked, err := c.lockedPlaces(scope)
+		if err != nil {
+			return nil, err
+		}
 		folder := filepath.Join(c.home(scope), "plugins")
-		entries, readErr := os.ReadDir(folder)
-		if err != nil || readErr != nil && !errors.Is(readErr, fs.ErrNotExist) {
-			return nil, cmp.Or(err, readErr)
+		entries, err := os.ReadDir(folder)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
 		}
 		places = append(places, locked...)
 		for _, entry := range entries {
@@ -99,10 +105,34 @@ func (c *Client) checkLocked(ctx context.Context, rules *policy.Policy, p place)
 	if differs != nil {
 		return fmt.Errorf("plugin %q differs from %s: %w; run `kcode plugins sync`", p.name, c.lockPath(p.scope), differs)
 	}
-	if _, err := c.admit(ctx, rules, b); err != nil {
+	if _, err := c.enforcePolicy(ctx, rules, b); err != nil {
 		return err
 	}
-	return c.keep(b)
+	if err := c.addToCache(b); err != nil {
+		return err
+	}
+	return c.checkNotRepublished(ctx, p, b.ref)
+}
+
+// askTimeout bounds the one question that a check puts to a registry even when the cache has the bundle.
+const askTimeout = 10 * time.Second
+
+// checkNotRepublished only warns of a repository that cannot be asked, so that a check works offline.
+func (c *Client) checkNotRepublished(ctx context.Context, p place, ref oci.Ref) error {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	store := oci.Open(ref, c.warn)
+	tags, err := store.Tags(ctx)
+	if err == nil {
+		err = checkVersionTags(ctx, store, tags, p.entry)
+	}
+	if errors.Is(err, errRepublished) {
+		return fmt.Errorf("plugin %q: %w", p.name, err)
+	}
+	if err != nil && !errors.Is(err, oci.ErrNotFound) {
+		c.warn(fmt.Sprintf("plugin %q matches its lock, but its tag could not be compared with it: %v", p.name, err))
+	}
+	return nil
 }
 
 // checkLoose checks a plugin that has no lock entry.

@@ -1,13 +1,9 @@
-// Package registry publishes plugins as signed OCI artifacts, and installs them under a lock file and
-// a policy. It works with any OCI registry, and with a folder in the OCI image layout.
-//
-// A reference is HOST/REPO[:TAG][@DIGEST], or oci-layout:DIR[:TAG][@DIGEST]. Credentials come from
-// Docker's configuration. The package runs no plugin code: [Options] hands it the checks that do.
 package registry
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -113,10 +109,21 @@ type Result struct {
 	Changes []Change `json:"changes,omitempty"`
 	// Kept is where the old files went, if no bundle has them.
 	Kept string `json:"kept,omitempty"`
-	// Problem is the text of the error, for [Failed].
-	Problem string `json:"problem,omitempty"`
+	// Err is the cause of [Failed]. In JSON its text is "problem".
+	Err error `json:"-"`
+}
 
-	err error
+// MarshalJSON adds the text of the error.
+func (r Result) MarshalJSON() ([]byte, error) {
+	type fields Result // without this method
+	out := struct {
+		fields
+		Problem string `json:"problem,omitempty"`
+	}{fields: fields(r)}
+	if r.Err != nil {
+		out.Problem = r.Err.Error()
+	}
+	return json.Marshal(out)
 }
 
 // String says what happened, in a line.
@@ -137,7 +144,7 @@ func (r Result) String() string {
 // failedIf returns r as it is for a nil error.
 func (r Result) failedIf(err error) Result {
 	if err != nil {
-		r.State, r.Problem, r.err = Failed, err.Error(), err
+		r.State, r.Err = Failed, err
 	}
 	return r
 }
@@ -146,9 +153,18 @@ func (r Result) failedIf(err error) Result {
 func failures(results []Result) (err error) {
 	told := map[string]bool{}
 	for _, r := range results {
-		if !told[r.Problem] {
-			err, told[r.Problem] = errors.Join(err, r.err), true
+		if r.Err != nil && !told[r.Err.Error()] {
+			told[r.Err.Error()] = true
+			err = errors.Join(err, r.Err)
 		}
+	}
+	return err
+}
+
+// causeOf returns why ctx ended, if it has, since err is then only a consequence.
+func causeOf(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	return err
 }

@@ -81,7 +81,8 @@ func (cs *commands) review(ctx context.Context, p *Proposal) (bool, error) {
 		return true, nil
 	}
 	if !cs.host.Attended(ctx) {
-		return false, fmt.Errorf("plugin %q needs your consent, and nobody can be asked here; run `kcode plugins install` or `update` with --yes", p.Name)
+		return false, fmt.Errorf("plugin %q needs your consent, and nobody can be asked here; "+
+			"run `kcode plugins install` or `update` with --yes", p.Name)
 	}
 	_, err := cs.host.Ask(ctx, core.Dialog{Kind: core.Confirm, Dangerous: true, Title: p.Question(), Message: strings.TrimSpace(p.String())})
 	if errors.Is(err, core.ErrCancelled) {

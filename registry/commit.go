@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,7 @@ import (
 // change puts a bundle in a place, or with none empties the place.
 type change struct {
 	place
-	bundle *bundle
+	unpacked *unpacked
 }
 
 // exclusively runs work while no other process of this user changes any plugin.
@@ -33,7 +32,7 @@ func (c *Client) exclusively(ctx context.Context, work func() error) error {
 	mutex := flock.New(path)
 	defer mutex.Close()
 	if _, err := mutex.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+		return causeOf(ctx, err)
 	}
 	if err := c.resume(); err != nil {
 		return err
@@ -80,66 +79,71 @@ func (c *Client) commit(ctx context.Context, changes ...change) []Result {
 
 // apply makes one change, and describes it in result.
 func (c *Client) apply(ch change, history *history, result *Result) error {
-	lock, err := lockfile.Read(c.lockPath(ch.scope))
-	if err = cmp.Or(c.checkLinks(ch.scope), err); err != nil {
+	if err := c.checkLinks(ch.scope); err != nil {
 		return err
 	}
-	step := step{Version: stepVersion, Home: c.home(ch.scope), Name: ch.name, Dir: ch.dir, Old: lock[ch.name]}
-	if ch.bundle != nil {
-		step.New = c.entryFor(ch.scope, ch.bundle)
+	lock, err := lockfile.Read(c.lockPath(ch.scope))
+	if err != nil {
+		return err
+	}
+	journal := journal{Version: journalVersion, Home: c.home(ch.scope), Name: ch.name, Dir: ch.dir, Old: lock[ch.name]}
+	if ch.unpacked != nil {
+		journal.New = c.entryFor(ch.scope, ch.unpacked)
 		// A lock that already pins the bundle stays as it is, however it spells the source.
-		if pinned, _ := c.pinned(ch.scope, step.Old); pinned.Repository() == ch.bundle.ref.Repository() && pinned.Digest == ch.bundle.ref.Digest {
-			step.New.Source = step.Old.Source
+		if pinned, _ := c.pinned(ch.scope, journal.Old); pinned.Repository() == ch.unpacked.ref.Repository() &&
+			pinned.Digest == ch.unpacked.ref.Digest {
+			journal.New.Source = journal.Old.Source
 		}
-		if err := c.keep(ch.bundle); err != nil {
+		if err := c.addToCache(ch.unpacked); err != nil {
 			return err
 		}
 	}
-	if !step.Old.Equal(ch.entry) && !step.Old.Equal(step.New) {
+	if !journal.Old.Equal(ch.entry) && !journal.Old.Equal(journal.New) {
 		return fmt.Errorf("plugin %q was changed by another command meanwhile; run this one again", ch.name)
 	}
 	installed, hidden, _ := archive.Scan(ch.dir)
 	existed, before := disk.Exists(ch.dir), history.Folders[ch.dir].Current
-	inPlace := ch.bundle != nil && maps.Equal(installed, ch.bundle.files)
-	if existed && !inPlace && (hidden || installed == nil || !maps.Equal(installed, c.filesOf(step.Old)) && !maps.Equal(installed, c.filesOf(before))) {
-		step.Keep = filepath.Join(c.project.Home, "installs", "kept", time.Now().Format("2006-01-02T150405.000000"), filepath.Base(ch.dir))
+	inPlace := ch.unpacked != nil && maps.Equal(installed, ch.unpacked.files)
+	if existed && !inPlace && (hidden || installed == nil || !maps.Equal(installed, c.filesOf(journal.Old)) &&
+		!maps.Equal(installed, c.filesOf(before))) {
+		journal.Keep = filepath.Join(c.project.Home, "installs", "kept", time.Now().Format("2006-01-02T150405.000000"), filepath.Base(ch.dir))
 	}
-	if !inPlace && ch.bundle != nil && ch.bundle.dir == ch.dir {
+	if !inPlace && ch.unpacked != nil && ch.unpacked.dir == ch.dir {
 		return fmt.Errorf("the files of plugin %q changed meanwhile; run this command again", ch.name)
 	}
-	if err := c.perform(step, ch.bundle, inPlace, history); err != nil {
+	if err := c.perform(journal, ch.unpacked, inPlace, history); err != nil {
 		return fmt.Errorf("plugin %q: %w", ch.name, err)
 	}
-	result.State, result.Kept = Removed, step.Keep
-	if ch.bundle == nil {
+	result.State, result.Kept = Removed, journal.Keep
+	if ch.unpacked == nil {
 		return nil
 	}
-	*result = place{ch.name, ch.scope, ch.dir, step.New}.result(Installed)
-	result.Changes, result.Kept = changesOf(installed, ch.bundle.files), step.Keep
-	if inPlace && step.Old.Equal(step.New) {
+	*result = place{ch.name, ch.scope, ch.dir, journal.New}.result(Installed)
+	result.Changes, result.Kept = changesOf(installed, ch.unpacked.files), journal.Keep
+	if inPlace && journal.Old.Equal(journal.New) {
 		result.State = Unchanged
-	} else if existed && step.Old.Digest != "" {
+	} else if existed && journal.Old.Digest != "" {
 		result.State, result.Previous = Replaced, history.Folders[ch.dir].Previous.Version
-		if before.Digest == step.New.Digest {
-			result.Previous = step.New.Version
+		if before.Digest == journal.New.Digest {
+			result.Previous = journal.New.Version
 		}
 	}
 	return nil
 }
 
 // perform changes the folder, unless its files are in place, and then the lock.
-func (c *Client) perform(s step, b *bundle, inPlace bool, history *history) error {
-	err := os.RemoveAll(s.staging())
-	if err == nil && b != nil && !inPlace {
-		err = cmp.Or(disk.Move(b.dir, s.fresh()), os.MkdirAll(filepath.Dir(s.Dir), 0o755))
+func (c *Client) perform(s journal, b *unpacked, inPlace bool, history *history) error {
+	err := s.stage(b, inPlace)
+	if err == nil {
+		err = disk.WriteJSON(c.journalPath(), s)
 	}
-	if err = cmp.Or(err, disk.WriteJSON(c.stepPath(), s)); err == nil && !inPlace {
+	if err == nil && !inPlace {
 		err = s.swap()
 	}
 	if err == nil {
 		if err = s.writeLock(); err != nil && !inPlace {
 			if undoErr := s.undo(); undoErr != nil {
-				return errors.Join(err, undoErr) // the next command settles it
+				return errors.Join(err, undoErr) // the next command recovers
 			}
 		}
 	}

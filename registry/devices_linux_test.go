@@ -12,7 +12,7 @@ func TestAProjectOnAnotherFileSystem(t *testing.T) {
 		t.Skip(err)
 	}
 	defer os.RemoveAll(root)
-	w := newWorld(t).as(root)
+	w := newFixture(t).as(root)
 	if os.Rename(write(filepath.Join(t.TempDir(), "probe"), ""), filepath.Join(root, "probe")) == nil {
 		t.Skip("/dev/shm also holds the temporary files")
 	}

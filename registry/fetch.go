@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +21,8 @@ import (
 	"kcode.invalid/kcode.git/registry/internal/sign"
 )
 
-// bundle is a plugin whose files are on disk, and were found to be those of its digest.
-type bundle struct {
+// unpacked is a bundle whose files are on disk, and were found to be those of its digest.
+type unpacked struct {
 	ref    oci.Ref
 	plugin *manifest.Manifest
 	files  archive.Files
@@ -38,61 +37,61 @@ type bundle struct {
 
 	// scratch holds dir and a downloaded layer. It is empty when dir is the installed folder.
 	scratch string
-	// These wait for [Client.keep].
+	// These wait for [Client.addToCache].
 	document, config []byte
 	layer            v1.Descriptor
 }
 
 // close does nothing for nil.
-func (b *bundle) close() {
+func (b *unpacked) close() {
 	if b != nil && b.scratch != "" {
 		_ = os.RemoveAll(b.scratch) // the cache prunes what is left
 	}
 }
 
-func (b *bundle) layerFile() string { return filepath.Join(b.scratch, "layer") }
+func (b *unpacked) layerFile() string { return filepath.Join(b.scratch, "layer") }
 
 // fetch unpacks a bundle in a scratch folder. A pinned one comes from the cache with no request, if
 // that repository has served it before. The caller closes the bundle.
-func (c *Client) fetch(ctx context.Context, store oci.Store, ref oci.Ref) (_ *bundle, err error) {
+func (c *Client) fetch(ctx context.Context, store oci.Store, ref oci.Ref) (_ *unpacked, err error) {
 	if ref.Version() == "" {
 		if ref.Tag, err = c.defaultTag(ctx, store, ref); err != nil {
 			return nil, err
 		}
 	}
-	b := &bundle{ref: ref}
+	b := &unpacked{ref: ref}
 	if b.scratch, err = c.cache.Scratch(); err != nil {
 		return nil, err
 	}
 	b.dir = filepath.Join(b.scratch, "files")
-	if c.recall(b, store) && c.fromCache(ctx, b) == nil {
+	if c.loadRecord(b, store) && c.fromCache(ctx, b) == nil {
 		return b, nil
 	}
 	if err := c.fromStore(ctx, b, store); err != nil {
 		b.close()
-		return nil, fmt.Errorf("%s: %w", ref, cmp.Or(context.Cause(ctx), err))
+		return nil, fmt.Errorf("%s: %w", ref, causeOf(ctx, err))
 	}
 	return b, nil
 }
 
-// recall reports whether the cache knows the bundle from its repository, and takes its signatures.
-func (c *Client) recall(b *bundle, store oci.Store) bool {
+// loadRecord reports whether the cache knows the bundle from its repository, and takes its signatures.
+func (c *Client) loadRecord(b *unpacked, store oci.Store) bool {
 	record, err := c.cache.Record(b.ref.Digest)
 	b.signatures, b.store = record.Signatures, store
 	return b.ref.Pinned() && err == nil && slices.Contains(record.Sources, b.ref.Repository())
 }
 
-func (c *Client) fromCache(ctx context.Context, b *bundle) (err error) {
+func (c *Client) fromCache(ctx context.Context, b *unpacked) (err error) {
 	if b.document, err = c.cache.Document(b.ref.Digest); err != nil {
 		return err
 	}
 	return c.unpack(ctx, b, c.cache)
 }
 
-func (c *Client) fromStore(ctx context.Context, b *bundle, store oci.Store) (err error) {
+func (c *Client) fromStore(ctx context.Context, b *unpacked, store oci.Store) (err error) {
 	if b.document, err = store.Manifest(ctx, b.ref.Version()); errors.Is(err, oci.ErrNotFound) {
 		tags, _ := store.Tags(ctx) // they are only a hint
-		return fmt.Errorf("%w%s", err, offer(tags))
+		return fmt.Errorf("%w%s", err, suggestTags(tags))
 	}
 	if err != nil {
 		return err
@@ -113,7 +112,7 @@ func (c *Client) fromStore(ctx context.Context, b *bundle, store oci.Store) (err
 	return err
 }
 
-func (c *Client) unpack(ctx context.Context, b *bundle, from oci.Reader) error {
+func (c *Client) unpack(ctx context.Context, b *unpacked, from oci.Reader) error {
 	m, err := artifact.Parse(b.document)
 	if err != nil {
 		return err
@@ -129,7 +128,10 @@ func (c *Client) unpack(ctx context.Context, b *bundle, from oci.Reader) error {
 		return err
 	})
 	reading.Wait()
-	if err = cmp.Or(err, configErr); errors.Is(err, oci.ErrNotFound) {
+	if err == nil {
+		err = configErr
+	}
+	if errors.Is(err, oci.ErrNotFound) {
 		return fmt.Errorf("its layer or its config was %w", err)
 	}
 	if err != nil {
@@ -142,22 +144,25 @@ func (c *Client) unpack(ctx context.Context, b *bundle, from oci.Reader) error {
 	if b.plugin, err = artifact.ReadPlugin(b.dir, b.files); err != nil {
 		return err
 	}
-	return cmp.Or(artifact.Agree(m, config, b.plugin, b.files), checkTag(b.ref.Tag, b.plugin.Version))
+	if err := artifact.Agree(m, config, b.plugin, b.files); err != nil {
+		return err
+	}
+	return checkTag(b.ref.Tag, b.plugin.Version)
 }
 
 // download reads from a store, and saves the bundle's layer on the way.
 type download struct {
-	store  oci.Store
-	bundle *bundle
-	client *Client
+	store    oci.Store
+	unpacked *unpacked
+	client   *Client
 }
 
 func (d download) Read(ctx context.Context, blob v1.Descriptor, use func(io.Reader) error) error {
-	if blob.Digest != d.bundle.layer.Digest {
+	if blob.Digest != d.unpacked.layer.Digest {
 		return d.store.Read(ctx, blob, use)
 	}
 	return d.store.Read(ctx, blob, func(r io.Reader) error {
-		file, err := os.Create(d.bundle.layerFile())
+		file, err := os.Create(d.unpacked.layerFile())
 		if err != nil {
 			return err
 		}
@@ -169,10 +174,13 @@ func (d download) Read(ctx context.Context, blob v1.Descriptor, use func(io.Read
 			useErr = use(out)
 			_, _ = io.Copy(io.Discard, out) // the sender reports its own error
 		})
-		_, err = io.CopyBuffer(io.MultiWriter(file, d.client.meter(d.bundle.ref, blob.Size), in), r, make([]byte, 256<<10))
+		_, err = io.CopyBuffer(io.MultiWriter(file, d.client.meter(d.unpacked.ref, blob.Size), in), r, make([]byte, 256<<10))
 		in.CloseWithError(err)
 		unpacking.Wait()
-		return cmp.Or(err, useErr, file.Close())
+		if err == nil {
+			err = useErr
+		}
+		return errors.Join(err, file.Close())
 	})
 }
 
@@ -195,24 +203,35 @@ func (m *meter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// keep puts a bundle in the cache.
-func (c *Client) keep(b *bundle) (err error) {
-	if b.scratch != "" {
-		if err = cmp.Or(c.cache.Put(b.config), c.cache.Put(b.document)); err == nil && disk.Exists(b.layerFile()) {
-			err = disk.Move(b.layerFile(), c.cache.Path(b.layer.Digest))
-		}
-	} else if b.store != nil {
+// addToCache puts a bundle in the cache.
+func (c *Client) addToCache(b *unpacked) error {
+	if b.scratch == "" && b.store != nil {
 		return nil // all of it came from there
 	}
-	if err != nil {
-		return err
+	if b.scratch != "" {
+		if err := c.cacheBlobs(b); err != nil {
+			return err
+		}
 	}
 	return c.cache.Note(b.ref.Digest, b.ref.Repository(), b.signatures)
 }
 
+func (c *Client) cacheBlobs(b *unpacked) error {
+	if err := c.cache.Put(b.config); err != nil {
+		return err
+	}
+	if err := c.cache.Put(b.document); err != nil {
+		return err
+	}
+	if !disk.Exists(b.layerFile()) { // it was not downloaded
+		return nil
+	}
+	return disk.Move(b.layerFile(), c.cache.Path(b.layer.Digest))
+}
+
 // fetchLocked returns the bundle of a lock's entry, and says how the installed files differ from it.
 // Where they do not, and the cache knows it, nothing is unpacked.
-func (c *Client) fetchLocked(ctx context.Context, p place, allow func(repository string) error) (b *bundle, differs, err error) {
+func (c *Client) fetchLocked(ctx context.Context, p place, allow func(repository string) error) (b *unpacked, differs, err error) {
 	ref, err := c.pinned(p.scope, p.entry)
 	if err != nil {
 		return nil, nil, err
@@ -222,23 +241,27 @@ func (c *Client) fetchLocked(ctx context.Context, p place, allow func(repository
 	}
 	store := oci.Open(ref, c.warn)
 	installed, _, differs := archive.Scan(p.dir)
-	b = &bundle{ref: ref, dir: p.dir}
-	if b.files, err = c.cache.Files(ctx, ref.Digest); err == nil && differs == nil && maps.Equal(installed, b.files) && c.recall(b, store) {
+	b = &unpacked{ref: ref, dir: p.dir}
+	if b.files, err = c.cache.Files(ctx, ref.Digest); err == nil && differs == nil && maps.Equal(installed, b.files) &&
+		c.loadRecord(b, store) {
 		b.plugin, err = artifact.ReadPlugin(b.dir, b.files)
 	} else {
 		b, err = c.fetch(ctx, store, ref)
 	}
 	if err == nil {
-		err = c.agrees(p, b)
+		err = c.checkEntry(p, b)
 	}
 	if err != nil {
 		b.close()
 		return nil, nil, fmt.Errorf("plugin %q: %w", p.name, err)
 	}
-	return b, cmp.Or(differs, installed.Differ(b.files)), nil
+	if differs == nil {
+		differs = installed.Differ(b.files)
+	}
+	return b, differs, nil
 }
 
-func (b *bundle) describe() Bundle {
+func (b *unpacked) describe() Bundle {
 	out := Bundle{
 		Name: b.plugin.Name, Version: b.plugin.Version, Kind: b.plugin.Kind, Description: b.plugin.Description,
 		Source: b.ref.Repository(), Digest: b.ref.Digest.String(),

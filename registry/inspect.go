@@ -35,7 +35,7 @@ func (c *Client) Inspect(ctx context.Context, reference string, keyFiles ...stri
 	}
 	defer b.close()
 	if len(keyFiles) > 0 {
-		if err := b.verifyAfresh(ctx, keyFiles); err != nil {
+		if err := b.verifyOrRefetch(ctx, keyFiles); err != nil {
 			return nil, fmt.Errorf("%s: the signature check failed: %w", b.ref, err)
 		}
 	}

@@ -20,9 +20,9 @@ import (
 	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
-// begin settles a change that was cut short, and reads the policy.
-func (c *Client) begin(ctx context.Context) (*policy.Policy, error) {
-	if err := c.settle(ctx); err != nil {
+// recoverAndLoadPolicy ends a change that was cut short, and reads the policy.
+func (c *Client) recoverAndLoadPolicy(ctx context.Context) (*policy.Policy, error) {
+	if err := c.recoverJournal(ctx); err != nil {
 		return nil, err
 	}
 	return policy.Load(c.project)
@@ -35,12 +35,19 @@ func (c *Client) Install(ctx context.Context, reference string, scope Scope) (Re
 	scope = cmp.Or(scope, User)
 	ref, err := c.parse(reference, c.project.Dir)
 	if err != nil && disk.Exists(filepath.Join(reference, manifest.File)) {
-		return Result{}, fmt.Errorf("%s is a plugin's folder, and %w; `kcode plugins publish` makes a bundle of it, and says what to install", reference, ErrReference)
+		return Result{}, fmt.Errorf("%s is a plugin's folder, and %w; `kcode plugins publish` makes a bundle of it, and says what to install",
+			reference, ErrReference)
 	}
-	if err = cmp.Or(err, c.checkScope(scope), c.checkLinks(scope)); err != nil {
+	if err != nil {
 		return Result{}, err
 	}
-	rules, err := c.begin(ctx)
+	if err := c.checkScope(scope); err != nil {
+		return Result{}, err
+	}
+	if err := c.checkLinks(scope); err != nil {
+		return Result{}, err
+	}
+	rules, err := c.recoverAndLoadPolicy(ctx)
 	if err != nil {
 		return Result{}, err
 	}
@@ -64,19 +71,20 @@ func (c *Client) Install(ctx context.Context, reference string, scope Scope) (Re
 	if result.State == Installed && scope == Project && !c.project.Recheck() {
 		c.warn("this project is not trusted, so its plugins do not load; review it, then run `kcode trust`")
 	}
-	return result, result.err
+	return result, result.Err
 }
 
 // checkVacant says what other plugin has the name. A folder that holds just the bundle's files, as
 // its author's does, is no other plugin.
-func (c *Client) checkVacant(p place, b *bundle) error {
+func (c *Client) checkVacant(p place, b *unpacked) error {
 	remove := fmt.Sprintf("run `kcode plugins remove %s --scope %s` first", p.name, p.scope)
 	if disk.Exists(p.dir + ".lua") {
 		return fmt.Errorf("the plugin %q is already there as %s.lua; %s, which keeps a copy", p.name, p.dir, remove)
 	}
 	if p.locked() {
 		if old, err := c.pinned(p.scope, p.entry); err != nil || old.Repository() != b.ref.Repository() {
-			return fmt.Errorf("the plugin %q is already installed from %s; to take it from %s, %s", p.name, p.entry.Source, b.ref.Repository(), remove)
+			return fmt.Errorf("the plugin %q is already installed from %s; to take it from %s, %s", p.name, p.entry.Source, b.ref.Repository(),
+				remove)
 		}
 	} else if files, _, _ := archive.Scan(p.dir); disk.Exists(p.dir) && !maps.Equal(files, b.files) {
 		return fmt.Errorf("the plugin %q is already in %s, and did not come from a bundle; %s, which keeps a copy", p.name, p.dir, remove)
@@ -85,8 +93,8 @@ func (c *Client) checkVacant(p place, b *bundle) error {
 }
 
 // propose takes a bundle through the policy and the review to its place.
-func (c *Client) propose(ctx context.Context, rules *policy.Policy, p place, b *bundle, update bool) Result {
-	checks, err := c.admit(ctx, rules, b)
+func (c *Client) propose(ctx context.Context, rules *policy.Policy, p place, b *unpacked, update bool) Result {
+	checks, err := c.enforcePolicy(ctx, rules, b)
 	if err != nil {
 		return p.result(Failed).failedIf(err)
 	}
@@ -125,18 +133,18 @@ func changesOf(installed, files archive.Files) (changes []Change) {
 // Update moves the named plugin, or with no name each locked one, to the newest version on the channel,
 // and never to an older one. One plugin's failure does not stop the others: the error joins them all.
 func (c *Client) Update(ctx context.Context, name string, scope Scope) ([]Result, error) {
-	rules, err := c.begin(ctx)
+	rules, err := c.recoverAndLoadPolicy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	places, err := c.lockedIn(scope)
+	places, err := c.lockedPlaces(scope)
 	if err == nil && name != "" {
 		places, err = named(places, name)
 	}
 	if err != nil {
 		return nil, err
 	}
-	newer := make([]*bundle, len(places))
+	newer := make([]*unpacked, len(places))
 	results := inParallel(places, func(i int, p place) (_ Result) {
 		var err error
 		if newer[i], err = c.fetchNewer(ctx, rules, p); err != nil {
@@ -153,11 +161,14 @@ func (c *Client) Update(ctx context.Context, name string, scope Scope) ([]Result
 	return results, failures(results)
 }
 
-// fetchNewer returns nil if the plugin is up to date.
-func (c *Client) fetchNewer(ctx context.Context, rules *policy.Policy, p place) (*bundle, error) {
+// fetchNewer returns nil if the plugin is up to date, and fails if its version was published again.
+func (c *Client) fetchNewer(ctx context.Context, rules *policy.Policy, p place) (*unpacked, error) {
 	pinned, err := c.pinned(p.scope, p.entry)
+	if err != nil {
+		return nil, err
+	}
 	ref := oci.Ref{Host: pinned.Host, Repo: pinned.Repo, Dir: pinned.Dir}
-	if err = cmp.Or(err, rules.AllowRepository(c.portable(ref))); err != nil {
+	if err := rules.AllowRepository(c.portable(ref)); err != nil {
 		return nil, err
 	}
 	store := oci.Open(ref, c.warn)
@@ -165,8 +176,16 @@ func (c *Client) fetchNewer(ctx context.Context, rules *policy.Policy, p place) 
 	if err != nil {
 		return nil, err
 	}
-	if ref.Tag, err = newest(tags, c.config().Updater.DefaultChannel); err != nil || semver.Compare(versionOf(ref.Tag), "v"+p.entry.Version) <= 0 {
+	ref.Tag, err = newest(tags, c.config().Updater.DefaultChannel)
+	if err != nil {
 		return nil, err
+	}
+	err = checkVersionTags(ctx, store, tags, p.entry)
+	if semver.Compare(versionOf(ref.Tag), "v"+p.entry.Version) <= 0 {
+		return nil, err
+	}
+	if err != nil { // the update leaves that version behind
+		c.warn(fmt.Sprintf("plugin %q: %v", p.name, err))
 	}
 	b, err := c.fetch(ctx, store, ref)
 	if err == nil && b.plugin.Name != p.name {
@@ -179,17 +198,20 @@ func (c *Client) fetchNewer(ctx context.Context, rules *policy.Policy, p place) 
 // Rollback returns a plugin to the bundle that its folder held before, from the cache. It asks
 // nothing, but the policy applies. A second rollback undoes the first.
 func (c *Client) Rollback(ctx context.Context, name string, scope Scope) (Result, error) {
-	rules, err := c.begin(ctx)
+	rules, err := c.recoverAndLoadPolicy(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	places, err := c.lockedIn(scope)
+	places, err := c.lockedPlaces(scope)
 	if err == nil {
 		places, err = named(places, name)
 	}
-	p, err := theOne(places, err)
-	history, historyErr := c.readHistory()
-	if err = cmp.Or(err, historyErr); err != nil {
+	p, err := onlyPlace(places, err)
+	if err != nil {
+		return Result{}, err
+	}
+	history, err := c.readHistory()
+	if err != nil {
 		return Result{}, err
 	}
 	earlier := p
@@ -198,40 +220,45 @@ func (c *Client) Rollback(ctx context.Context, name string, scope Scope) (Result
 		earlier.entry = history.Folders[p.dir].Previous
 	}
 	if !earlier.locked() {
-		return Result{}, fmt.Errorf("no other version of %q has been installed here; choose one with `kcode plugins install %s:VERSION`", name, p.entry.Source)
+		return Result{}, fmt.Errorf("no other version of %q has been installed here; choose one with `kcode plugins install %s:VERSION`", name,
+			p.entry.Source)
 	}
 	b, _, err := c.fetchLocked(ctx, earlier, rules.AllowRepository)
 	if err != nil {
 		return Result{}, err
 	}
 	defer b.close()
-	if _, err := c.admit(ctx, rules, b); err != nil {
+	if _, err := c.enforcePolicy(ctx, rules, b); err != nil {
 		return Result{}, err
 	}
 	result := c.commit(ctx, change{p, b})[0]
-	return result, result.err
+	return result, result.Err
 }
 
 // Remove takes a plugin out of its folder and its lock. Files that no bundle has are kept: see [Result.Kept].
 func (c *Client) Remove(ctx context.Context, name string, scope Scope) (Result, error) {
-	if err := cmp.Or(manifest.CheckName(name), c.settle(ctx)); err != nil {
+	if err := manifest.CheckName(name); err != nil {
+		return Result{}, err
+	}
+	if err := c.recoverJournal(ctx); err != nil {
 		return Result{}, err
 	}
 	places, err := c.everyPlugin(scope)
-	if places = slices.DeleteFunc(places, func(p place) bool { return p.name != name }); err == nil && len(places) == 0 {
+	places = slices.DeleteFunc(places, func(p place) bool { return p.name != name })
+	if err == nil && len(places) == 0 {
 		err = fmt.Errorf("no plugin %q is installed; `kcode plugins list` shows those that are", name)
 	}
-	p, err := theOne(slices.CompactFunc(places, func(a, b place) bool { return a.scope == b.scope }), err)
+	p, err := onlyPlace(slices.CompactFunc(places, func(a, b place) bool { return a.scope == b.scope }), err)
 	if err != nil {
 		return Result{}, err
 	}
 	result := c.commit(ctx, change{p, nil})[0]
-	if rules, err := policy.Load(c.project); err == nil && result.err == nil {
+	if rules, err := policy.Load(c.project); err == nil && result.Err == nil {
 		if err := rules.Missing(func(required string) error { return c.absence(required, name) }); err != nil {
 			c.warn("no session will start here: " + err.Error())
 		}
 	}
-	return result, result.err
+	return result, result.Err
 }
 
 // absence is an error if the required plugin is the removed one, and no other scope has it.

@@ -22,7 +22,7 @@ import (
 )
 
 func TestTheSameFilesGiveTheSameDigest(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	first := w.release("0.1.0+build.7", "")
 	dir := w.source("notes", "0.1.0+build.7", "")
 	ok(os.Chtimes(filepath.Join(dir, "main.lua"), time.Unix(1, 0), time.Unix(1, 0)))
@@ -37,7 +37,7 @@ func TestTheSameFilesGiveTheSameDigest(t *testing.T) {
 }
 
 func TestPublishRefuses(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.release("0.1.0", "")
 	key, public := w.key()
 	leaky := w.source("notes", "0.3.0", "")
@@ -45,7 +45,8 @@ func TestPublishRefuses(t *testing.T) {
 	linked := w.source("notes", "0.3.0", "")
 	ok(os.Symlink("../outside", filepath.Join(linked, "data")))
 	fine := w.source("notes", "0.3.0", "")
-	w.fails(errOf(w.Publish(w.ctx, w.source("notes", "0.1.0", "kv = true"), w.ref, nil)), "0.1.0 is already published", `"plugin.toml" was changed`)
+	w.fails(errOf(w.Publish(w.ctx, w.source("notes", "0.1.0", "kv = true"), w.ref, nil)), "0.1.0 is already published",
+		`"plugin.toml" was changed`)
 	w.fails(errOf(w.Publish(w.ctx, w.source("other", "0.1.0", ""), w.ref, nil)), `holds the plugin "notes"`)
 	w.fails(errOf(w.Publish(w.ctx, leaky, w.ref, nil)), `"team.key" is a private key`)
 	w.fails(errOf(w.Publish(w.ctx, linked, w.ref, nil)), `"data" is a link`)
@@ -61,13 +62,13 @@ func TestPublishRefuses(t *testing.T) {
 }
 
 func TestFilesThatWerePackedDifferentlyKeepTheirDigest(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	theirs := must(w.Inspect(w.ctx, w.forge("0.2.0", "{}", nil, nil)))
 	w.equal(w.release("0.2.0", "kv = true").Digest, theirs.Digest)
 }
 
 func TestABadBundleChangesNothing(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.release("0.1.0", "")
 	must(w.Install(w.ctx, w.ref, User))
 	w.refuses(w.forge("a", "{}", &tar.Header{Name: "../escaped"}, nil), "leaves the plugin's folder")
@@ -76,7 +77,9 @@ func TestABadBundleChangesNothing(t *testing.T) {
 	w.refuses(w.forge("d", `{"grants":[]}`, nil, nil), `grants "none"`)
 	w.refuses(w.forge("e", `{"files":{}}`, nil, nil), "not those that its config lists")
 	w.refuses(w.forge("9.9.9", "{}", nil, nil), "the tag is 9.9.9")
-	w.refuses(w.forge("f", "{}", nil, func(m *v1.Manifest) { m.ArtifactType, m.Config.MediaType = "", types.OCIConfigJSON }), "container image")
+	w.refuses(w.forge("f", "{}", nil, func(m *v1.Manifest) {
+		m.ArtifactType, m.Config.MediaType = "", types.OCIConfigJSON
+	}), "container image")
 	w.refuses(w.forge("g", "{}", nil, func(m *v1.Manifest) { m.ArtifactType = "application/vnd.kcode.plugin.v2" }), "upgrade kcode")
 	w.refuses(w.forge("h", "{}", nil, func(m *v1.Manifest) { m.Layers = nil }), "exactly one layer")
 	w.refuses(w.forge("i", "{}", nil, func(m *v1.Manifest) { m.Layers[0].Size-- }), "wrong size")
@@ -87,7 +90,7 @@ func TestABadBundleChangesNothing(t *testing.T) {
 }
 
 func TestThePolicyIsAppliedBeforeAnyCodeRunsOrAnyoneIsAsked(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	digest := w.release("0.1.0", "kv = true").Digest
 	_, public := w.key()
 	w.opts.Validate = func(context.Context, string) error { panic("a refused plugin ran") }
@@ -112,7 +115,7 @@ func TestThePolicyIsAppliedBeforeAnyCodeRunsOrAnyoneIsAsked(t *testing.T) {
 }
 
 func TestUpdateAsksOnlyAboutWhatIsNew(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.release("0.1.0", "kv = true\n'net.http' = ['a.example']")
 	must(w.Install(w.ctx, w.ref, User))
 	for _, version := range []string{"0.10.0", "0.9.0", "1.0.0-beta.1"} {
@@ -130,13 +133,14 @@ func TestUpdateAsksOnlyAboutWhatIsNew(t *testing.T) {
 		return true, nil
 	}
 	must(w.Update(w.ctx, "", ""))
-	if !strings.Contains(shown, "RISKY: send what it knows to b.example [net.http]") || strings.Contains(shown, "[kv]") || !strings.Contains(shown, "changed  main.lua") {
+	if !strings.Contains(shown, "RISKY: send what it knows to b.example [net.http]") || strings.Contains(shown, "[kv]") ||
+		!strings.Contains(shown, "changed  main.lua") {
 		t.Error(shown)
 	}
 	w.opts.Review = nil
-	for _, step := range [][2]string{{"rc", "0.11.0"}, {"beta", "1.0.0-beta.1"}, {"stable", "1.0.0-beta.1"}} {
-		w.opts.Config = &config.Config{Updater: config.Updater{DefaultChannel: step[0]}}
-		w.equal(must(w.Update(w.ctx, "", ""))[0].Version, step[1])
+	for _, journal := range [][2]string{{"rc", "0.11.0"}, {"beta", "1.0.0-beta.1"}, {"stable", "1.0.0-beta.1"}} {
+		w.opts.Config = &config.Config{Updater: config.Updater{DefaultChannel: journal[0]}}
+		w.equal(must(w.Update(w.ctx, "", ""))[0].Version, journal[1])
 	}
 	w.requests.Store(0)
 	w.equal(must(w.Rollback(w.ctx, "notes", "")).Version, "0.11.0")
@@ -147,7 +151,7 @@ func TestUpdateAsksOnlyAboutWhatIsNew(t *testing.T) {
 }
 
 func TestFilesThatNoBundleHasAreKept(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.release("0.1.0", "")
 	write(w.file(User, "main.lua"), "mine")
 	w.refuses(w.ref, "did not come from a bundle")
@@ -160,7 +164,7 @@ func TestFilesThatNoBundleHasAreKept(t *testing.T) {
 }
 
 func TestInstallsAtOnceLeaveTheLockAndTheFoldersAgreed(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	refs := []string{w.ref + ":0.1.0", w.ref + ":0.2.0"}
 	w.release("0.1.0", "")
 	w.release("0.2.0", "")
@@ -186,33 +190,33 @@ func TestInstallsAtOnceLeaveTheLockAndTheFoldersAgreed(t *testing.T) {
 // Each case stops where a kill could, and leaves the rest to the next command.
 func TestAKillLeavesOneWholeVersion(t *testing.T) {
 	for name, c := range map[string]struct {
-		reach func(step)
+		reach func(journal)
 		want  string
 	}{
-		"staged":           {func(step) {}, "0.1.0"},
-		"old folder moved": {func(s step) { ok(os.Rename(s.Dir, s.old())) }, "0.1.0"},
-		"swapped":          {func(s step) { ok(s.swap()) }, "0.2.0"},
-		"locked":           {func(s step) { ok(s.swap()); ok(s.writeLock()) }, "0.2.0"},
+		"staged":           {func(journal) {}, "0.1.0"},
+		"old folder moved": {func(s journal) { ok(os.Rename(s.Dir, s.old())) }, "0.1.0"},
+		"swapped":          {func(s journal) { ok(s.swap()) }, "0.2.0"},
+		"locked":           {func(s journal) { ok(s.swap()); ok(s.writeLock()) }, "0.2.0"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newFixture(t)
 			w.release("0.1.0", "")
 			must(w.Install(w.ctx, w.ref, Project))
 			w.release("0.2.0", "")
 			ref := must(oci.ParseRef(w.ref))
 			b := must(w.fetch(w.ctx, oci.Open(ref, nil), ref))
-			p := must(w.lockedIn(Project))[0]
-			s := step{Version: stepVersion, Home: w.home(Project), Name: p.name, Dir: p.dir, Old: p.entry, New: w.entryFor(Project, b)}
-			ok(errors.Join(w.keep(b), disk.Move(b.dir, s.fresh()), disk.WriteJSON(w.stepPath(), s)))
+			p := must(w.lockedPlaces(Project))[0]
+			s := journal{Version: journalVersion, Home: w.home(Project), Name: p.name, Dir: p.dir, Old: p.entry, New: w.entryFor(Project, b)}
+			ok(errors.Join(w.addToCache(b), disk.Move(b.dir, s.fresh()), disk.WriteJSON(w.journalPath(), s)))
 			c.reach(s)
 			w.equal(must(w.Check(w.ctx)), "[notes "+c.want+": passed (project)]")
-			w.equal(disk.Exists(s.staging()) || disk.Exists(w.stepPath()), false)
+			w.equal(disk.Exists(s.staging()) || disk.Exists(w.journalPath()), false)
 		})
 	}
 }
 
 func TestALockThatCannotBeWrittenLeavesTheOldFolder(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.release("0.1.0", "")
 	must(w.Install(w.ctx, w.ref, User))
 	w.release("0.2.0", "")
@@ -220,7 +224,7 @@ func TestALockThatCannotBeWrittenLeavesTheOldFolder(t *testing.T) {
 	b := must(w.fetch(w.ctx, oci.Open(ref, nil), ref))
 	write(w.lockPath(User), "[")
 	before := w.state()
-	s := step{Home: w.home(User), Name: "notes", Dir: w.file(User, ""), New: w.entryFor(User, b)}
+	s := journal{Home: w.home(User), Name: "notes", Dir: w.file(User, ""), New: w.entryFor(User, b)}
 	w.fails(w.perform(s, b, false, nil), lockfile.Name)
 	w.equal(maps.Equal(before, w.state()), true)
 }

@@ -44,7 +44,8 @@ func (p *Proposal) Question() string {
 	if p.update {
 		return plain.Line(fmt.Sprintf("Update %s from %s to %s?", p.Name, p.Previous, p.Version))
 	}
-	return fmt.Sprintf("Install %s %s for %s?", p.Name, p.Version, map[Scope]string{User: "you, in every project", Project: "this project"}[p.Scope])
+	return fmt.Sprintf("Install %s %s for %s?", p.Name, p.Version,
+		map[Scope]string{User: "you, in every project", Project: "this project"}[p.Scope])
 }
 
 // String returns the consent screen, as plain text that is safe for a terminal. For an update it shows

@@ -29,11 +29,15 @@ func Keygen(path string) (privateFile, publicFile string, err error) {
 		path = strings.TrimSuffix(path, extension)
 	}
 	privateFile, publicFile = path+".key", path+".pub"
-	if info, err := os.Stat(path); path == "" || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir() && strings.HasSuffix(path, ".") {
+	if info, err := os.Stat(path); path == "" || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir() &&
+		strings.HasSuffix(path, ".") {
 		return "", "", fmt.Errorf("%q is a folder; add a name for the key, as in %s", path, filepath.Join(path, "team"))
 	}
 	private, public, err := sign.Generate()
-	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+	if err != nil {
+		return "", "", err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", "", err
 	}
 	if err := create(privateFile, private, 0o600); err != nil {
@@ -54,7 +58,7 @@ func create(path string, data []byte, mode os.FileMode) error {
 		return err
 	}
 	_, err = file.Write(data)
-	return cmp.Or(err, file.Sync(), file.Close())
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // Publish packs the plugin in dir and pushes it, signed with key, which is PEM, unless that is nil.
@@ -67,7 +71,7 @@ func (c *Client) Publish(ctx context.Context, dir, ref string, key []byte) (_ *B
 			return nil, fmt.Errorf("the key cannot sign: %w", err)
 		}
 	}
-	b := &bundle{}
+	b := &unpacked{}
 	if ref != "" {
 		if b.ref, err = c.parse(ref, c.project.Dir); err != nil {
 			return nil, err
@@ -93,7 +97,7 @@ func (c *Client) Publish(ctx context.Context, dir, ref string, key []byte) (_ *B
 }
 
 // pack fills b from a folder. It unpacks the layer again, so that what is checked is what is shipped.
-func (c *Client) pack(ctx context.Context, b *bundle, dir string) (err error) {
+func (c *Client) pack(ctx context.Context, b *unpacked, dir string) (err error) {
 	if !disk.Exists(filepath.Join(dir, manifest.File)) {
 		return fmt.Errorf("%s is not a folder with a %s, which a bundle needs; `kcode plugins scaffold NAME` writes one", dir, manifest.File)
 	}
@@ -124,28 +128,52 @@ func (c *Client) pack(ctx context.Context, b *bundle, dir string) (err error) {
 	return nil
 }
 
-func (c *Client) push(ctx context.Context, b *bundle, key *ecdsa.PrivateKey) error {
-	store := oci.Open(b.ref, c.warn)
-	if err := cmp.Or(checkTag(b.ref.Tag, b.plugin.Version), checkOwner(ctx, store, b.plugin.Name)); err != nil {
+func (c *Client) push(ctx context.Context, b *unpacked, key *ecdsa.PrivateKey) error {
+	store := oci.OpenToPush(b.ref, c.warn)
+	if err := checkTag(b.ref.Tag, b.plugin.Version); err != nil {
 		return err
 	}
-	there, err := c.alreadyThere(ctx, store, b)
-	if err == nil && !there {
-		err = c.pushContent(ctx, store, b)
+	if err := checkOwner(ctx, store, b.plugin.Name); err != nil {
+		return err
 	}
-	if err == nil && key != nil {
+	tagged, err := c.ensureContent(ctx, store, b)
+	if err != nil {
+		return err
+	}
+	if key != nil {
 		b.signers = []Signer{{Key: sign.ID(&key.PublicKey)}}
 		identity := b.ref.Repository()
 		if b.ref.Dir != "" {
 			identity = b.plugin.Name // the path is the author's own business
 		}
-		err = sign.Push(ctx, store, key, identity, oci.Describe(types.OCIManifestSchema1, b.document))
+		if err := sign.Push(ctx, store, key, identity, oci.Describe(types.OCIManifestSchema1, b.document)); err != nil {
+			return err
+		}
 	}
-	if err != nil || there {
-		return err
+	if tagged {
+		return nil
 	}
 	// The tag comes last, so that nobody finds the version before its signature.
 	return store.PutManifest(ctx, b.ref.Tag, b.document)
+}
+
+// ensureContent pushes the bundle under its digest, unless its tag has these files already.
+func (c *Client) ensureContent(ctx context.Context, store oci.Store, b *unpacked) (tagged bool, err error) {
+	tagged, err = c.alreadyThere(ctx, store, b)
+	denied := oci.IsDenied(err)
+	if tagged || err != nil && !denied {
+		return tagged, err
+	}
+	if err := c.pushContent(ctx, store, b); err != nil || !denied {
+		return false, err
+	}
+	// Some registries answer "denied" for what is not there. The repository now is, so ask again.
+	tagged, err = c.alreadyThere(ctx, store, b)
+	if oci.IsDenied(err) {
+		// If this login can read by digest, the tag is what is missing. If not, nobody can tell that it is free.
+		_, err = store.Manifest(ctx, oci.Digest(b.document).String())
+	}
+	return tagged, err
 }
 
 // checkOwner keeps a plugin out of another's repository, where it would stand in the way of that one's updates for good.
@@ -161,7 +189,7 @@ func checkOwner(ctx context.Context, store oci.Store, name string) error {
 }
 
 // alreadyThere reports whether the tag has these files, and fails if it is a version's and has others.
-func (c *Client) alreadyThere(ctx context.Context, store oci.Store, b *bundle) (bool, error) {
+func (c *Client) alreadyThere(ctx context.Context, store oci.Store, b *unpacked) (bool, error) {
 	document, err := store.Manifest(ctx, b.ref.Tag)
 	if errors.Is(err, oci.ErrNotFound) || err == nil && versionOf(b.ref.Tag) == "" {
 		return false, nil
@@ -176,13 +204,14 @@ func (c *Client) alreadyThere(ctx context.Context, store oci.Store, b *bundle) (
 	}
 	defer old.close()
 	if err := b.files.Differ(old.files); err != nil {
-		return false, fmt.Errorf("version %s is already published, and since then %w; raise the version in %s", b.plugin.Version, err, manifest.File)
+		return false, fmt.Errorf("version %s is already published, and since then %w; raise the version in %s", b.plugin.Version, err,
+			manifest.File)
 	}
 	b.document = old.document
 	return true, nil
 }
 
-func (c *Client) pushContent(ctx context.Context, store oci.Store, b *bundle) error {
+func (c *Client) pushContent(ctx context.Context, store oci.Store, b *unpacked) error {
 	file, err := os.Open(b.layerFile())
 	if err != nil {
 		return err

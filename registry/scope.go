@@ -77,8 +77,8 @@ func (p place) result(state State) Result {
 	return Result{Name: p.name, Scope: p.scope, State: state, Version: p.entry.Version, Source: p.entry.Source, Digest: p.entry.Digest}
 }
 
-// lockedIn returns the places that a scope's lock lists, or with no scope those of both.
-func (c *Client) lockedIn(only Scope) (places []place, err error) {
+// lockedPlaces returns the places that a scope's lock lists, or with no scope those of both.
+func (c *Client) lockedPlaces(only Scope) (places []place, err error) {
 	for _, scope := range c.scopes() {
 		if only != "" && scope != only {
 			continue
@@ -106,8 +106,8 @@ func named(places []place, name string) ([]place, error) {
 	return slices.DeleteFunc(places, func(p place) bool { return p.name != name }), nil
 }
 
-// theOne returns the only place of a plugin.
-func theOne(places []place, err error) (place, error) {
+// onlyPlace returns the only place of a plugin.
+func onlyPlace(places []place, err error) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
@@ -123,16 +123,17 @@ func (c *Client) pinned(scope Scope, entry lockfile.Entry) (oci.Ref, error) {
 }
 
 // entryFor returns what a scope's lock says of a bundle.
-func (c *Client) entryFor(scope Scope, b *bundle) lockfile.Entry {
-	entry := lockfile.Entry{Version: b.plugin.Version, Source: b.ref.Repository(), Digest: b.ref.Digest.String(), Grants: lockfile.Spell(b.plugin.Grants)}
+func (c *Client) entryFor(scope Scope, b *unpacked) lockfile.Entry {
+	entry := lockfile.Entry{Version: b.plugin.Version, Source: b.ref.Repository(), Digest: b.ref.Digest.String(),
+		Grants: lockfile.Spell(b.plugin.Grants)}
 	if scope == Project {
 		entry.Source = c.portable(b.ref)
 	}
 	return entry
 }
 
-// agrees says how a lock's entry misstates the bundle that it pins.
-func (c *Client) agrees(p place, b *bundle) error {
+// checkEntry says how a lock's entry misstates the bundle that it pins.
+func (c *Client) checkEntry(p place, b *unpacked) error {
 	actual := c.entryFor(p.scope, b)
 	if b.plugin.Name == p.name && actual.Version == p.entry.Version && slices.Equal(actual.Grants, p.entry.Grants) {
 		return nil

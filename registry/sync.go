@@ -33,11 +33,11 @@ func inParallel(places []place, work func(int, place) Result) []Result {
 // trusted, and asks nothing. It removes what it installed for an entry that is gone. It makes no
 // request for a bundle that the cache has. One plugin's failure does not stop the others.
 func (c *Client) Sync(ctx context.Context) ([]Result, error) {
-	rules, err := c.begin(ctx)
+	rules, err := c.recoverAndLoadPolicy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	places, err := c.lockedIn("")
+	places, err := c.lockedPlaces("")
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (c *Client) Sync(ctx context.Context) ([]Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	bundles := make([]*bundle, len(places))
+	bundles := make([]*unpacked, len(places))
 	results := inParallel(places, func(i int, p place) Result {
 		var err error
 		bundles[i], err = c.prepare(ctx, rules, p)
@@ -59,7 +59,7 @@ func (c *Client) Sync(ctx context.Context) ([]Result, error) {
 		case b == nil:
 			done = append(done, results[i])
 		case b.dir == p.dir && history.Folders[p.dir].Current.Equal(p.entry):
-			done = append(done, results[i].failedIf(c.keep(b)))
+			done = append(done, results[i].failedIf(c.addToCache(b)))
 		default:
 			changes = append(changes, change{p, b})
 		}
@@ -70,7 +70,7 @@ func (c *Client) Sync(ctx context.Context) ([]Result, error) {
 }
 
 // prepare returns the bundle of a lock's entry, if the policy allows it.
-func (c *Client) prepare(ctx context.Context, rules *policy.Policy, p place) (*bundle, error) {
+func (c *Client) prepare(ctx context.Context, rules *policy.Policy, p place) (*unpacked, error) {
 	b, differs, err := c.fetchLocked(ctx, p, rules.AllowRepository)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (c *Client) prepare(ctx context.Context, rules *policy.Policy, p place) (*b
 	if differs == nil {
 		err = c.allow(ctx, rules, b)
 	} else {
-		_, err = c.admit(ctx, rules, b)
+		_, err = c.enforcePolicy(ctx, rules, b)
 	}
 	if err != nil {
 		b.close()

@@ -17,7 +17,7 @@ import (
 )
 
 func TestATeammateGetsTheLockedBytesAndKeepsTrust(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.release("0.1.0", "kv = true")
 	ok(w.project.Trust())
 	must(w.Install(w.ctx, w.ref, Project))
@@ -38,8 +38,8 @@ func TestATeammateGetsTheLockedBytesAndKeepsTrust(t *testing.T) {
 	write(mate.file(Project, "extra.lua"), "")
 	w.fails(errOf(mate.Check(w.ctx)), `"extra.lua" was added`)
 	must(mate.Sync(w.ctx))
-	must(mate.Check(w.ctx))
 	w.equal(w.requests.Load(), 0)
+	must(mate.Check(w.ctx))
 
 	ok(os.RemoveAll(mate.file(Project, "")))
 	w.equal(mate.project.Recheck(), false)
@@ -59,7 +59,7 @@ func TestATeammateGetsTheLockedBytesAndKeepsTrust(t *testing.T) {
 }
 
 func TestSyncFetchesInParallel(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	var arrived sync.WaitGroup
 	for _, name := range []string{"a", "b", "c"} {
 		must(w.Install(w.ctx, must(w.Publish(w.ctx, w.source(name, "1.0.0", ""), w.host+"/team/"+name, nil)).Source, Project))
@@ -77,7 +77,7 @@ func TestSyncFetchesInParallel(t *testing.T) {
 }
 
 func TestALockIsNotTakenAtItsWord(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.release("0.1.0", "inject = true")
 	must(w.Install(w.ctx, w.ref, Project))
 	honest := read(w.lockPath(Project))
@@ -91,7 +91,7 @@ func TestALockIsNotTakenAtItsWord(t *testing.T) {
 }
 
 func TestAProjectCannotSteerSyncOutsideItself(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.release("0.1.0", "")
 	must(w.Install(w.ctx, w.ref, Project))
 	folder, outside := filepath.Join(w.home(Project), "plugins"), t.TempDir()
@@ -101,7 +101,7 @@ func TestAProjectCannotSteerSyncOutsideItself(t *testing.T) {
 }
 
 func TestADamagedCacheCostsADownload(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.release("0.1.0", "")
 	must(w.Install(w.ctx, w.ref, User))
 	for _, blob := range must(filepath.Glob(filepath.Join(string(w.cache.Blobs), "*", "*", "*"))) {
@@ -112,7 +112,7 @@ func TestADamagedCacheCostsADownload(t *testing.T) {
 }
 
 func TestTheCacheDropsOnlyWhatIsLongUnused(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	var manifests []string
 	for _, version := range []string{"0.1.0", "0.2.0", "0.3.0"} {
 		manifests = append(manifests, w.cache.Path(must(oci.ParseDigest(w.release(version, "").Digest))))
@@ -126,7 +126,7 @@ func TestTheCacheDropsOnlyWhatIsLongUnused(t *testing.T) {
 }
 
 func TestCheckCoversPluginsWithNoLockEntry(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	write(w.file(Project, "plugin.toml"), manifestText("notes", "0.1.0", "kv = true"))
 	write(filepath.Join(w.home(User), "plugins", "clock.lua"), "")
 	w.equal(must(w.Check(w.ctx)), "[clock: passed (user) notes: passed (project)]")
@@ -143,26 +143,26 @@ func TestCheckCoversPluginsWithNoLockEntry(t *testing.T) {
 }
 
 func TestStoredFormatsOpen(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	ok(os.CopyFS(w.project.Home, os.DirFS("testdata/v1")))
-	p := must(w.lockedIn(User))[0]
+	p := must(w.lockedPlaces(User))[0]
 	w.equal(p.entry.Granted(), "kv, net.http (api.example.com)")
 	w.equal(must(w.readHistory()).Folders["/home/user/.kcode/plugins/notes"].Current.Equal(p.entry), true)
 	w.equal(must(w.cache.Record(must(oci.ParseDigest(p.entry.Digest)))).Sources, []string{p.entry.Source})
-	var s step
-	ok(disk.ReadJSON("testdata/v1/pending.json", stepVersion, &s))
+	var s journal
+	ok(disk.ReadJSON("testdata/v1/pending.json", journalVersion, &s))
 	w.equal(s.New.Equal(p.entry), true)
 	found := must(w.Inspect(w.ctx, "oci-layout:~/.kcode/layout", "testdata/v1/team.pub"))
 	w.equal(found.Digest, p.entry.Digest)
-	for _, path := range []string{w.stepPath(), w.historyPath(), w.lockPath(User)} {
+	for _, path := range []string{w.journalPath(), w.historyPath(), w.lockPath(User)} {
 		write(path, map[bool]string{true: `{"version": 2}`, false: "version = 2\nplugins = 7"}[filepath.Ext(path) == ".json"])
 		w.fails(errOf(w.Sync(w.ctx)), path, "upgrade kcode")
-		ok(errors.Join(os.Remove(path), os.RemoveAll(w.stepPath())))
+		ok(errors.Join(os.Remove(path), os.RemoveAll(w.journalPath())))
 	}
 }
 
 func TestARequiredPluginThatIsMissingSaysHowToGetIt(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.policy("[plugins]\nrequired = ['notes@%s']", w.ref)
 	w.fails(errOf(w.Check(w.ctx)), "kcode plugins sync", "kcode plugins install "+w.ref)
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"kcode.invalid/kcode.git/registry/internal/lockfile"
 	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
@@ -34,6 +35,31 @@ func versionTags(tags []string) []string {
 func checkTag(tag, version string) error {
 	if claimed := versionOf(tag); claimed != "" && semver.Compare(claimed, "v"+version) != 0 {
 		return fmt.Errorf("the tag is %s, but plugin.toml has the version %s", tag, version)
+	}
+	return nil
+}
+
+var errRepublished = errors.New("was published again with other bytes")
+
+// checkVersionTags returns [errRepublished] if a tag for the locked version no longer names the locked digest.
+// kcode never moves such a tag, so somebody else has.
+func checkVersionTags(ctx context.Context, store oci.Store, tags []string, locked lockfile.Entry) error {
+	for _, tag := range tags {
+		if versionOf(tag) != "v"+locked.Version {
+			continue
+		}
+		document, err := store.Manifest(ctx, tag)
+		if errors.Is(err, oci.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if now := oci.Digest(document).String(); now != locked.Digest {
+			return fmt.Errorf("version %s %w: its tag now holds %s, and the lock has %s. Your copy is unchanged. "+
+				"Ask its author why, and see the difference with `kcode plugins install %s:%s --diff`",
+				locked.Version, errRepublished, now, locked.Digest, locked.Source, tag)
+		}
 	}
 	return nil
 }
@@ -85,11 +111,11 @@ func (c *Client) defaultTag(ctx context.Context, store oci.Store, ref oci.Ref) (
 	case len(versionTags(tags)) == 0 && slices.Contains(tags, "latest"):
 		return "latest", nil
 	}
-	return "", fmt.Errorf("%s has no release%s", ref.Repository(), offer(tags))
+	return "", fmt.Errorf("%s has no release%s", ref.Repository(), suggestTags(tags))
 }
 
-// offer ends an error with the tags that a user could name.
-func offer(tags []string) string {
+// suggestTags ends an error with the tags that a user could name.
+func suggestTags(tags []string) string {
 	others := slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return versionOf(tag) != "" || strings.HasPrefix(tag, "sha256-") })
 	if tags = append(versionTags(tags), others...); len(tags) == 0 {
 		return "; check the reference"

@@ -54,7 +54,8 @@ var refused = []struct {
 	{"one of", named(`..\x`)}, {"one of", named("C:x")}, {"invisible", named("a\x1b[2J")}, {"invisible", named("a\u202eb")},
 	{"plain relative", named("a//b")}, {"UTF-8", named("\xff")}, {"255 bytes", named(strings.Repeat("a/", 128) + "b")},
 	{"Windows", named("nul.txt")}, {"Windows", named("a./b")},
-	{"twice", named("a", "./a")}, {"collides", named("main.lua", "Main.lua")}, {"collides", named("a/x", "A/y")}, {"collides", named("\u00e9", "e\u0301")},
+	{"twice", named("a", "./a")}, {"collides", named("main.lua", "Main.lua")}, {"collides", named("a/x", "A/y")}, {"collides",
+		named("\u00e9", "e\u0301")},
 	{"both a file and a folder", named("a", "a/b")}, {"both a file and a folder", named("a/b", "a")},
 	{"is a link", tarOf(tar.Header{Name: "a", Typeflag: tar.TypeSymlink, Linkname: ".."})},
 	{"is a link", tarOf(tar.Header{Name: ".a", Typeflag: tar.TypeLink, Linkname: "b"})},
@@ -91,7 +92,8 @@ func TestTheLimitsOfFilesAndHeaders(t *testing.T) {
 
 func TestUnpackDropsHiddenEntriesAndOddModes(t *testing.T) {
 	dir := t.TempDir()
-	files, err := Unpack(zip(tarOf(tar.Header{Name: "./"}, tar.Header{Name: ".git/config"}, tar.Header{Name: "a/._b"}, tar.Header{Name: "a/b", Mode: 0o4777})), dir)
+	files, err := Unpack(zip(tarOf(tar.Header{Name: "./"}, tar.Header{Name: ".git/config"}, tar.Header{Name: "a/._b"},
+		tar.Header{Name: "a/b", Mode: 0o4777})), dir)
 	info, _ := os.Stat(filepath.Join(dir, "a/b"))
 	if _, hidden, _ := Scan(dir); err != nil || len(files) != 1 || hidden || info.Mode()&os.ModeSetuid != 0 {
 		t.Error(files, err, hidden, info)
@@ -102,7 +104,8 @@ func TestWhatIsPackedUnpacksTheSame(t *testing.T) {
 	parent := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		dir, _ := os.MkdirTemp(parent, "")
-		for name, content := range rapid.MapOfN(rapid.StringMatching(`([aAé]/){0,2}[bB日 .]{0,2}x`), rapid.SliceOf(rapid.Byte()), 1, 4).Draw(t, "files") {
+		for name, content := range rapid.MapOfN(rapid.StringMatching(`([aAé]/){0,2}[bB日 .]{0,2}x`), rapid.SliceOf(rapid.Byte()), 1, 4).Draw(t,
+			"files") {
 			_ = os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755)
 			_ = os.WriteFile(filepath.Join(dir, name), content, 0o600)
 		}

@@ -60,7 +60,8 @@ func packFile(out *tar.Writer, dir, name string, size int64) error {
 	defer file.Close()
 	content := bufio.NewReader(file)
 	start, _ := content.Peek(64) // a short file is no fault, and the copy reports any other
-	if line, _, _ := bytes.Cut(start, []byte("\n")); bytes.Contains(line, []byte("-----BEGIN ")) && bytes.Contains(line, []byte("PRIVATE KEY-----")) {
+	if line, _, _ := bytes.Cut(start, []byte("\n")); bytes.Contains(line, []byte("-----BEGIN ")) &&
+		bytes.Contains(line, []byte("PRIVATE KEY-----")) {
 		return fmt.Errorf("%q is a private key; move it out of the plugin's folder", name)
 	}
 	header := &tar.Header{Typeflag: tar.TypeReg, Name: name, Size: size, Mode: 0o644, ModTime: time.Unix(0, 0)}

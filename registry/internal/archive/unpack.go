@@ -3,7 +3,6 @@ package archive
 import (
 	"archive/tar"
 	"bufio"
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -36,7 +35,10 @@ func Unpack(r io.Reader, dir string) (Files, error) {
 	inflating.Go(func() {
 		batches := bufio.NewWriterSize(in, bufferSize)
 		_, err := batches.ReadFrom(unzipped)
-		in.CloseWithError(cmp.Or(batches.Flush(), err))
+		if flushErr := batches.Flush(); flushErr != nil {
+			err = flushErr
+		}
+		in.CloseWithError(err)
 	})
 	defer inflating.Wait()
 	defer out.Close()
@@ -102,7 +104,7 @@ func unpackFile(content io.Reader, dir, name string, mode fs.FileMode, buffer []
 		if openErr != nil {
 			return File{}, openErr
 		}
-		defer func() { err = cmp.Or(err, file.Close()) }()
+		defer func() { err = errors.Join(err, file.Close()) }()
 		content = io.TeeReader(content, file)
 	}
 	return measure(content, buffer)

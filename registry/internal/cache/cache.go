@@ -4,7 +4,6 @@ package cache
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"io"
 	"os"
@@ -81,9 +80,12 @@ func (c Cache) Files(ctx context.Context, digest v1.Hash) (archive.Files, error)
 	if err != nil {
 		return nil, err
 	}
-	data, readErr := oci.ReadAll(ctx, c, m.Config)
+	data, err := oci.ReadAll(ctx, c, m.Config)
+	if err != nil {
+		return nil, err
+	}
 	config, err := artifact.ParseConfig(data)
-	if err = cmp.Or(readErr, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if config.Files == nil {
@@ -109,12 +111,14 @@ func (c Cache) Prune(used []v1.Hash) {
 	now := time.Now()
 	for _, digest := range used {
 		if m, err := c.manifest(digest); err == nil {
-			for _, path := range []string{c.Path(digest), c.Path(m.Config.Digest), c.Path(m.Layers[0].Digest), c.path("records", digest.Hex+".json")} {
+			for _, path := range []string{c.Path(digest), c.Path(m.Config.Digest), c.Path(m.Layers[0].Digest),
+				c.path("records", digest.Hex+".json")} {
 				_ = os.Chtimes(path, now, now)
 			}
 		}
 	}
-	for dir, age := range map[string]time.Duration{c.path("blobs", "sha256"): unusedFor, c.path("records"): unusedFor, c.path("scratch"): abandonedAfter} {
+	for dir, age := range map[string]time.Duration{c.path("blobs", "sha256"): unusedFor, c.path("records"): unusedFor,
+		c.path("scratch"): abandonedAfter} {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > age {

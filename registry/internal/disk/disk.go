@@ -3,7 +3,6 @@ package disk
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/natefinch/atomic"
 )
 
 // Open opens a regular file. It looks first, since opening a named pipe would block.
@@ -42,21 +43,15 @@ func Exists(path string) bool {
 }
 
 // Write replaces a file in one step, and makes its folder. The file is readable by all, as a lock file
-// and a layout are shared. It is not flushed: what is written so can be checked and made again.
+// and a layout are shared.
 func Write(path string, content io.Reader) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".writing-")
-	if err != nil {
+	if err := atomic.WriteFile(path, content); err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	_, err = io.Copy(file, content)
-	if err = cmp.Or(err, file.Chmod(0o644), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return os.Chmod(path, 0o644)
 }
 
 // ReadJSON decodes a file whose "version" may be at most version. A missing file leaves v as it is.
@@ -103,7 +98,10 @@ func Move(from, to string) error {
 	}
 	if info.IsDir() {
 		// The copy gets its name once it is whole, so a kill never leaves a part that passes for it.
-		if err := cmp.Or(os.RemoveAll(to+".part"), os.CopyFS(to+".part", os.DirFS(from))); err != nil {
+		if err := os.RemoveAll(to + ".part"); err != nil {
+			return err
+		}
+		if err := os.CopyFS(to+".part", os.DirFS(from)); err != nil {
 			return errors.Join(err, os.RemoveAll(to+".part"))
 		}
 		return os.Rename(to+".part", to)

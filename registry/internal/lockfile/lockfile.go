@@ -3,7 +3,6 @@ package lockfile
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -114,14 +113,23 @@ func Parse(path string, data []byte) (Lock, error) {
 }
 
 func check(name string, e Entry) (Entry, error) {
-	digest, digestErr := oci.ParseDigest(e.Digest)
+	if err := manifest.CheckName(name); err != nil {
+		return e, err
+	}
 	ref, err := oci.ParseRef(e.Source)
-	if err == nil && ref.Version() != "" {
-		err = errors.New("the source must have no tag or digest")
+	if err != nil {
+		return e, err
+	}
+	if ref.Version() != "" {
+		return e, errors.New("the source must have no tag or digest")
+	}
+	digest, err := oci.ParseDigest(e.Digest)
+	if err != nil {
+		return e, err
 	}
 	slices.Sort(e.Grants)
 	e.Source, e.Digest = ref.Repository(), digest.String()
-	return e, cmp.Or(manifest.CheckName(name), err, digestErr)
+	return e, nil
 }
 
 // Text returns the file: sorted, and with one fact on a line.
@@ -133,7 +141,8 @@ func (l Lock) Text() []byte {
 	out := fmt.Appendf(nil, "# Written by `kcode plugins`. `kcode plugins sync` installs exactly this.\nversion = %d\n", version)
 	for _, name := range slices.Sorted(maps.Keys(l)) {
 		e := l[name]
-		out = fmt.Appendf(out, "\n[plugins.%s]\nversion = %s\nsource = %s\ndigest = %s\ngrants = [\n", name, quote(e.Version), quote(e.Source), quote(e.Digest))
+		out = fmt.Appendf(out, "\n[plugins.%s]\nversion = %s\nsource = %s\ndigest = %s\ngrants = [\n", name, quote(e.Version), quote(e.Source),
+			quote(e.Digest))
 		for _, grant := range e.Grants {
 			out = fmt.Appendf(out, "  %s,\n", quote(grant))
 		}
@@ -144,9 +153,13 @@ func (l Lock) Text() []byte {
 
 // Write replaces the file in one step. It waits for the disk only where a power cut could cost an older lock.
 // Writers must take turns: the draft has one name, so that one left by a kill goes with the next write.
+// A library's random name would stay in the project, and be committed.
 func (l Lock) Write(path string) error {
 	draft := filepath.Join(filepath.Dir(path), "."+Name+".new")
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.RemoveAll(draft)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(draft); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
@@ -156,9 +169,9 @@ func (l Lock) Write(path string) error {
 	defer os.Remove(draft)
 	_, err = file.Write(l.Text())
 	if old, absent := os.Stat(path); absent == nil {
-		err = cmp.Or(err, file.Chmod(old.Mode().Perm()), file.Sync())
+		err = errors.Join(err, file.Chmod(old.Mode().Perm()), file.Sync())
 	}
-	if err = cmp.Or(err, file.Close()); err != nil {
+	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft, path)

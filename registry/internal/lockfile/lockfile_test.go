@@ -26,8 +26,10 @@ func TestALockIsWrittenAsItWasRead(t *testing.T) {
 
 func TestParseRefuses(t *testing.T) {
 	for _, c := range [][3]string{
-		{"plugins.notes", `plugins."../notes"`, "not a plugin's name"}, {"sha256:", "sha256:../", "not a digest"}, {"team/notes", "team/notes:1", "no tag"},
-		{"grants", "grnts", "unknown key"}, {"version = 1", "", "no format version"}, {"[plugins", "<<<<<<< HEAD\n[plugins", "merge conflict"}, {"]", "", "damaged"},
+		{"plugins.notes", `plugins."../notes"`, "not a plugin's name"}, {"sha256:", "sha256:../", "not a digest"}, {"team/notes",
+			"team/notes:1", "no tag"},
+		{"grants", "grnts", "unknown key"}, {"version = 1", "", "no format version"}, {"[plugins", "<<<<<<< HEAD\n[plugins",
+			"merge conflict"}, {"]", "", "damaged"},
 	} {
 		if _, err := Parse("lock", []byte(strings.Replace(sample(t), c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("want %q, got %v", c[2], err)
@@ -48,7 +50,8 @@ func FuzzParse(f *testing.F) {
 
 func TestADraftThatAKillLeftGoesWithTheNextWrite(t *testing.T) {
 	dir := t.TempDir()
-	if err := errors.Join(os.WriteFile(filepath.Join(dir, "."+Name+".new"), []byte("half"), 0o600), Lock{}.Write(filepath.Join(dir, Name))); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "."+Name+".new"), []byte("half"), 0o600),
+		Lock{}.Write(filepath.Join(dir, Name))); err != nil {
 		t.Fatal(err)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 || entries[0].Name() != Name {

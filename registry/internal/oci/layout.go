@@ -2,7 +2,6 @@ package oci
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +43,10 @@ func (b Blobs) Document(digest v1.Hash) ([]byte, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNotFound
 	}
-	return data, cmp.Or(err, checkManifest(digest.String(), data))
+	if err != nil {
+		return nil, err
+	}
+	return data, checkManifest(digest.String(), data)
 }
 
 // Put stores a small blob.
@@ -129,8 +131,11 @@ func (l layout) create() error {
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name()[0] != '.' }) {
 		return fmt.Errorf("%s holds other files; name a new or an empty folder", l.Blobs)
 	}
+	if err := os.MkdirAll(string(l.Blobs), 0o755); err != nil {
+		return err
+	}
 	// Written in place, since it is also what writers lock.
-	return cmp.Or(os.MkdirAll(string(l.Blobs), 0o755), os.WriteFile(l.file(LayoutMarker), []byte(`{"imageLayoutVersion":"1.0.0"}`), 0o644))
+	return os.WriteFile(l.file(LayoutMarker), []byte(`{"imageLayoutVersion":"1.0.0"}`), 0o644)
 }
 
 func (l layout) PutBlob(_ context.Context, blob v1.Descriptor, content io.ReaderAt) error {

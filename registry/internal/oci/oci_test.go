@@ -24,8 +24,10 @@ func TestParseRef(t *testing.T) {
 		}
 	}
 	for text, why := range map[string]string{
-		"notes": "HOST/REPO", "team/notes": "HOST/REPO", "https://a.example/b": "scheme", "a.example/B": "lower-case", "u:p@a.example/b": "HOST/REPO",
-		"a.example/team/../other": "lower-case", "a.example/b@1.0": "REPO:VERSION", "a.example/b@sha256:12": "64 hex", "a.example/b:": "a tag", "oci-layout:": "folder",
+		"notes": "HOST/REPO", "team/notes": "HOST/REPO", "https://a.example/b": "scheme", "a.example/B": "lower-case",
+		"u:p@a.example/b":         "HOST/REPO",
+		"a.example/team/../other": "lower-case", "a.example/b@1.0": "REPO:VERSION",
+		"a.example/b@sha256:12": "64 hex", "a.example/b:": "a tag", "oci-layout:": "folder",
 	} {
 		if _, err := ParseRef(text); err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("%q: %v", text, err)
@@ -56,7 +58,8 @@ func (s *sink) RoundTrip(*http.Request) (*http.Response, error) {
 
 func TestPlainHTTPIsOnlyForLoopback(t *testing.T) {
 	for url, want := range map[string][2]bool{ // for a registry elsewhere, and for one on loopback
-		"https://a.example": {true, true}, "http://a.example": {}, "http://10.0.0.5:5000": {}, "http://a.local": {}, "http://127.0.0.1.example": {},
+		"https://a.example": {true, true}, "http://a.example": {}, "http://10.0.0.5:5000": {},
+		"http://a.local": {}, "http://127.0.0.1.example": {},
 		"http://localhost:1": {false, true}, "http://127.0.0.2": {false, true}, "https://[::1]:1": {false, true},
 	} {
 		for i, loopback := range []bool{false, true} {

@@ -1,155 +1,228 @@
 package oci
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
+// These bound a list of tags, which a registry could go on with for ever.
 const (
-	// Images are accepted too, so that one is refused for what it is and not reported as missing.
-	anyManifest = types.OCIManifestSchema1 + "," + types.OCIImageIndex + "," + types.DockerManifestSchema2 + "," + types.DockerManifestList
-	maxPages    = 1000
+	maxPages = 1000
+	maxTags  = 100_000
 )
 
-func (r *remote) Manifest(ctx context.Context, version string) (data []byte, err error) {
-	err = r.do(ctx, request{method: http.MethodGet, url: "manifests/" + version, accept: anyManifest}, func(resp *http.Response) (err error) {
-		if data, err = readDocument(resp.Body); err != nil {
-			return err
+// repository is the [Store] in a registry. Package remote speaks the protocol, over [guard].
+type repository struct {
+	ref Ref
+	// access is what the login asks for: [transport.PullScope] or [transport.PushScope].
+	access  string
+	warn    func(string)
+	network http.RoundTripper
+
+	mu sync.Mutex
+	// The first request sets these.
+	auth    authn.Authenticator
+	session *session
+}
+
+// session is a login to one repository.
+type session struct {
+	name   name.Repository
+	puller *remote.Puller
+	pusher *remote.Pusher
+}
+
+// login returns the session, and makes it if need be. Reads and writes share one token, because some
+// registries make a repository when they grant a push token, and let nobody read it before.
+func (r *repository) login(ctx context.Context) (*session, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.session != nil {
+		return r.session, nil
+	}
+	repo, err := r.ref.name()
+	if err != nil {
+		return nil, err
+	}
+	if r.auth == nil {
+		r.auth = r.credentials(ctx, repo)
+	}
+	guarded := transport.NewUserAgent(guard{next: r.network, loopback: isLoopback(r.ref.Host)}, "kcode")
+	authorized, err := transport.NewWithContext(ctx, repo.Registry, r.auth, guarded, []string{repo.Scope(r.access)})
+	if err != nil {
+		return nil, err
+	}
+	// One step turns the library's retries off, in favour of [repository.do].
+	options := []remote.Option{remote.WithTransport(authorized), remote.WithRetryBackoff(remote.Backoff{Steps: 1})}
+	puller, err := remote.NewPuller(options...)
+	if err != nil {
+		return nil, err
+	}
+	pusher, err := remote.NewPusher(options...)
+	if err != nil {
+		return nil, err
+	}
+	r.session = &session{repo, puller, pusher}
+	return r.session, nil
+}
+
+// credentials never fails, since leftover Docker settings must not keep anyone from a public repository.
+func (r *repository) credentials(ctx context.Context, repo name.Repository) authn.Authenticator {
+	auth, err := authn.Resolve(ctx, authn.DefaultKeychain, repo)
+	if err != nil {
+		r.warn(fmt.Sprintf("going on without credentials for %s: %v; mend credsStore, credHelpers or auths in %s",
+			r.ref.Host, err, dockerConfig()))
+		return authn.Anonymous
+	}
+	return auth
+}
+
+func dockerConfig() string {
+	dir := os.Getenv("DOCKER_CONFIG")
+	if dir == "" {
+		home, _ := os.UserHomeDir() // it is only for a message
+		dir = filepath.Join(home, ".docker")
+	}
+	return filepath.Join(dir, "config.json")
+}
+
+// reference names a tag or a digest.
+func (s *session) reference(version string) name.Reference {
+	if isTag(version) {
+		return s.name.Tag(version)
+	}
+	return s.name.Digest(version)
+}
+
+// notFound turns the 404 of a read into [ErrNotFound].
+func notFound(err error) error {
+	if refusal, ok := errors.AsType[*transport.Error](err); ok && refusal.StatusCode == http.StatusNotFound {
+		return ErrNotFound
+	}
+	return err
+}
+
+func (r *repository) Manifest(ctx context.Context, version string) (data []byte, err error) {
+	err = r.do(ctx, func(s *session) error {
+		found, err := s.puller.Get(ctx, s.reference(version))
+		if err != nil {
+			return notFound(err)
 		}
+		data = found.Manifest
+		// For one legacy media type, the library takes the registry's word for the digest.
 		return checkManifest(version, data)
 	})
 	return data, err
 }
 
-func (r *remote) Read(ctx context.Context, blob v1.Descriptor, use func(io.Reader) error) error {
-	return r.do(ctx, request{method: http.MethodGet, url: "blobs/" + blob.Digest.String()}, func(resp *http.Response) error {
-		return verified(resp.Body, blob, use)
+func (r *repository) Read(ctx context.Context, blob v1.Descriptor, use func(io.Reader) error) error {
+	return r.do(ctx, func(s *session) error {
+		layer, err := s.puller.Layer(ctx, s.name.Digest(blob.Digest.String()))
+		if err != nil {
+			return err
+		}
+		content, err := layer.Compressed()
+		if err != nil {
+			return notFound(err)
+		}
+		defer content.Close()
+		return verified(content, blob, use)
 	})
 }
 
-// pages follows the Link headers of a list.
-func pages[T any](ctx context.Context, r *remote, next string, add func(*T)) error {
-	size := 0
-	for seen := map[string]bool{}; next != ""; {
-		if seen[next] || len(seen) == maxPages || size > 4*MaxDocument {
-			return fmt.Errorf("the registry's list does not end within %d pages and %d MB", maxPages, 4*MaxDocument>>20)
+func (r *repository) Tags(ctx context.Context) (tags []string, err error) {
+	err = r.do(ctx, func(s *session) error {
+		tags = nil
+		lister, err := s.puller.Lister(ctx, s.name)
+		if err != nil {
+			return notFound(err)
 		}
-		seen[next] = true
-		if err := r.do(ctx, request{method: http.MethodGet, url: next}, func(resp *http.Response) error {
-			data, err := readDocument(resp.Body)
+		for pages := 0; lister.HasNext(); pages++ {
+			if pages == maxPages || len(tags) > maxTags {
+				return fmt.Errorf("the registry's list does not end within %d pages and %d tags", maxPages, maxTags)
+			}
+			page, err := lister.Next(ctx)
 			if err != nil {
 				return err
 			}
-			page, err := Decode[T](data)
-			if err != nil {
-				return err
-			}
-			add(page)
-			size += len(data)
-			next, err = nextPage(resp)
-			return err
-		}); err != nil {
-			return err
+			tags = append(tags, slices.DeleteFunc(page.Tags, func(tag string) bool { return !isTag(tag) })...)
 		}
-	}
-	return nil
-}
-
-func nextPage(resp *http.Response) (string, error) {
-	for _, link := range strings.Split(strings.Join(resp.Header.Values("Link"), ","), "<")[1:] {
-		if target, params, _ := strings.Cut(link, ">"); strings.Contains(strings.ReplaceAll(params, `"`, ""), "rel=next") {
-			next, err := resp.Request.URL.Parse(target)
-			if err != nil {
-				return "", err
-			}
-			return next.String(), nil
-		}
-	}
-	return "", nil
-}
-
-func (r *remote) Tags(ctx context.Context) (tags []string, err error) {
-	err = pages(ctx, r, "tags/list", func(page *struct{ Tags []string }) {
-		tags = append(tags, slices.DeleteFunc(page.Tags, func(tag string) bool { return !isTag(tag) })...)
+		return nil
 	})
 	return tags, err
 }
 
-// referrersTag names the index that stands in for the referrers API.
-func referrersTag(subject v1.Hash) string { return subject.Algorithm + "-" + subject.Hex }
-
-func (r *remote) Referrers(ctx context.Context, subject v1.Hash) (found []v1.Descriptor, err error) {
-	err = pages(ctx, r, "referrers/"+subject.String(), func(page *v1.IndexManifest) { found = append(found, page.Manifests...) })
-	// The specification asks for 404 from a registry without the API, but others are in use.
-	if refusal, ok := errors.AsType[*transport.Error](err); errors.Is(err, ErrNotFound) || ok && refusal.StatusCode < 500 {
-		return r.taggedReferrers(ctx, subject)
-	}
+func (r *repository) Referrers(ctx context.Context, subject v1.Hash) (found []v1.Descriptor, err error) {
+	err = r.do(ctx, func(s *session) error {
+		index, err := remote.Referrers(s.name.Digest(subject.String()), remote.WithContext(ctx), remote.Reuse(s.puller))
+		if err != nil {
+			return err
+		}
+		list, err := index.IndexManifest()
+		if err != nil {
+			return err
+		}
+		found = list.Manifests
+		return nil
+	})
 	return found, err
 }
 
-func (r *remote) taggedReferrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error) {
-	data, err := r.Manifest(ctx, referrersTag(subject))
-	if errors.Is(err, ErrNotFound) {
-		return nil, nil
-	}
+func (r *repository) PutBlob(ctx context.Context, blob v1.Descriptor, content io.ReaderAt) error {
+	layer, err := partial.CompressedToLayer(upload{blob, content})
 	if err != nil {
-		return nil, err
-	}
-	index, err := Decode[v1.IndexManifest](data)
-	if err != nil {
-		return nil, err
-	}
-	return index.Manifests, nil
-}
-
-func (r *remote) PutBlob(ctx context.Context, blob v1.Descriptor, content io.ReaderAt) error {
-	if err := r.do(ctx, request{method: http.MethodHead, url: "blobs/" + blob.Digest.String(), push: true}, nil); !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	// A failed upload cannot be taken up again, so each attempt starts a new one.
-	return r.retry(ctx, func() error {
-		var target *url.URL
-		if err := r.once(ctx, request{method: http.MethodPost, url: "blobs/uploads/", push: true}, func(resp *http.Response) (err error) {
-			target, err = resp.Location()
-			return err
-		}); err != nil {
-			return err
-		}
-		target.RawQuery = strings.TrimPrefix(target.RawQuery+"&digest="+url.QueryEscape(blob.Digest.String()), "&")
-		return r.once(ctx, request{method: http.MethodPut, url: target.String(), push: true, kind: "application/octet-stream", body: content, size: blob.Size}, nil)
-	})
+	return r.do(ctx, func(s *session) error { return s.pusher.Upload(ctx, s.name, layer) })
 }
 
-func (r *remote) PutManifest(ctx context.Context, tag string, data []byte) error {
-	d, subject, err := entry(data)
+func (r *repository) PutManifest(ctx context.Context, tag string, data []byte) error {
+	described, _, err := entry(data)
 	if err != nil {
 		return err
 	}
 	if tag == "" {
-		tag = d.Digest.String()
+		tag = described.Digest.String()
 	}
-	listed := false
-	put := request{method: http.MethodPut, url: "manifests/" + tag, push: true, kind: d.MediaType, body: bytes.NewReader(data), size: d.Size}
-	if err = r.do(ctx, put, func(resp *http.Response) error {
-		listed = resp.Header.Get("OCI-Subject") != ""
-		return nil
-	}); err != nil || subject == nil || listed {
-		return err
-	}
-	others, err := r.taggedReferrers(ctx, subject.Digest)
-	if err != nil || slices.ContainsFunc(others, func(other v1.Descriptor) bool { return other.Digest == d.Digest }) {
-		return err
-	}
-	return r.PutManifest(ctx, referrersTag(subject.Digest), Encode(v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex, Manifests: append(others, d)}))
+	return r.do(ctx, func(s *session) error {
+		return s.pusher.Put(ctx, s.reference(tag), rawManifest{data, described.MediaType})
+	})
 }
+
+// upload is a blob as a [partial.CompressedLayer].
+type upload struct {
+	blob    v1.Descriptor
+	content io.ReaderAt
+}
+
+func (u upload) Digest() (v1.Hash, error)            { return u.blob.Digest, nil }
+func (u upload) Size() (int64, error)                { return u.blob.Size, nil }
+func (u upload) MediaType() (types.MediaType, error) { return u.blob.MediaType, nil }
+
+func (u upload) Compressed() (io.ReadCloser, error) {
+	return io.NopCloser(io.NewSectionReader(u.content, 0, u.blob.Size)), nil
+}
+
+// rawManifest is a manifest as a [remote.Taggable].
+type rawManifest struct {
+	data []byte
+	kind types.MediaType
+}
+
+func (m rawManifest) RawManifest() ([]byte, error)        { return m.data, nil }
+func (m rawManifest) MediaType() (types.MediaType, error) { return m.kind, nil }

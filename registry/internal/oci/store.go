@@ -13,6 +13,7 @@ import (
 	"io"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
@@ -38,11 +39,16 @@ type Store interface {
 }
 
 // Open returns the store that holds ref, and contacts nothing yet. warn is told of credentials that cannot be read.
-func Open(ref Ref, warn func(string)) Store {
+func Open(ref Ref, warn func(string)) Store { return open(ref, transport.PullScope, warn) }
+
+// OpenToPush is [Open] with a login that may also write.
+func OpenToPush(ref Ref, warn func(string)) Store { return open(ref, transport.PushScope, warn) }
+
+func open(ref Ref, access string, warn func(string)) Store {
 	if ref.Dir != "" {
 		return layout{Blobs(ref.Dir)}
 	}
-	return &remote{ref: ref, warn: warn, network: network()}
+	return &repository{ref: ref, access: access, warn: warn, network: network()}
 }
 
 // Digest returns the digest of data.
@@ -113,14 +119,6 @@ func entry(data []byte) (v1.Descriptor, *v1.Descriptor, error) {
 	return d, m.Subject, nil
 }
 
-func readDocument(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxDocument+1))
-	if len(data) > MaxDocument {
-		return nil, fmt.Errorf("the document is past the limit of %d MB", MaxDocument>>20)
-	}
-	return data, err
-}
-
 func checkManifest(version string, data []byte) error {
 	if want, err := ParseDigest(version); err == nil && Digest(data) != want {
 		return wrongDigest(want, Digest(data))
@@ -139,12 +137,12 @@ func verified(r io.Reader, blob v1.Descriptor, use func(io.Reader) error) error 
 	err := use(m)
 	_, _ = io.Copy(io.Discard, m) // the meter keeps the error
 	switch {
+	case m.size == blob.Size && Sum(m.hash) != blob.Digest:
+		return wrongDigest(blob.Digest, Sum(m.hash))
 	case m.err != io.EOF: //nolint:errorlint // only a bare EOF ends a stream
 		return m.err
 	case m.size != blob.Size:
 		return fmt.Errorf("wrong size: the content stored as %s does not have its %d bytes, so it was damaged or altered", blob.Digest, blob.Size)
-	case Sum(m.hash) != blob.Digest:
-		return wrongDigest(blob.Digest, Sum(m.hash))
 	}
 	return err
 }

@@ -1,8 +1,6 @@
 package sign
 
 import (
-	"bytes"
-	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -13,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/textfile"
 )
 
 // Generate returns a new ECDSA P-256 key pair as PEM.
@@ -24,15 +24,20 @@ func Generate() (private, public []byte, err error) {
 	private, privateErr := x509.MarshalPKCS8PrivateKey(key)
 	public, publicErr := x509.MarshalPKIXPublicKey(&key.PublicKey)
 	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}),
-		pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public}), cmp.Or(privateErr, publicErr)
+		pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public}), errors.Join(privateErr, publicErr)
 }
 
 func blocks(data []byte) (all []*pem.Block, _ error) {
-	for block, rest := pem.Decode(bytes.TrimPrefix(data, []byte("\uFEFF"))); block != nil; block, rest = pem.Decode(rest) {
+	text, err := textfile.Decode("it", data)
+	if err != nil {
+		return nil, err
+	}
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		all = append(all, block)
 	}
 	if len(all) == 0 {
-		return nil, errors.New("it holds no PEM block; it needs UTF-8 lines from -----BEGIN to -----END, as `kcode plugins keygen` writes them, with no indent")
+		return nil, errors.New("it holds no PEM block; it needs the lines from -----BEGIN to -----END, " +
+			"as `kcode plugins keygen` writes them, with no indent")
 	}
 	return all, nil
 }
@@ -42,6 +47,9 @@ var errNotP256 = errors.New("it is not an ECDSA P-256 key; `kcode plugins keygen
 // ParsePrivate reads a private key as kcode or OpenSSL writes it.
 func ParsePrivate(data []byte) (*ecdsa.PrivateKey, error) {
 	all, err := blocks(data)
+	if err != nil {
+		return nil, err
+	}
 	for _, block := range all {
 		var parsed any
 		switch {
@@ -58,12 +66,15 @@ func ParsePrivate(data []byte) (*ecdsa.PrivateKey, error) {
 			return key, nil
 		}
 	}
-	return nil, cmp.Or(err, errNotP256)
+	return nil, errNotP256
 }
 
 // ParsePublic reads the one or more public keys in a file.
 func ParsePublic(data []byte) (keys []*ecdsa.PublicKey, err error) {
 	all, err := blocks(data)
+	if err != nil {
+		return nil, err
+	}
 	for _, block := range all {
 		if strings.Contains(block.Type, "PRIVATE") {
 			return nil, errors.New("it is a private key, which must stay secret; name the .pub file")
@@ -75,7 +86,7 @@ func ParsePublic(data []byte) (keys []*ecdsa.PublicKey, err error) {
 		}
 		keys = append(keys, key)
 	}
-	return keys, err
+	return keys, nil
 }
 
 // ID returns a key's fingerprint, which is also the hint that cosign leaves in a signature.

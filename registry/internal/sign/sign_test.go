@@ -31,7 +31,8 @@ func TestASignatureHoldsForOneKeyAndOneDigest(t *testing.T) {
 	for _, s := range []Signature{older, newer} {
 		moved := s
 		moved.Payload = bytes.ReplaceAll(s.Payload, []byte(digest.Hex), []byte(other.Hex))
-		if !s.Valid(digest, &key.PublicKey) || s.Valid(other, &key.PublicKey) || s.Valid(digest, &newKey(t).PublicKey) || moved.Valid(other, &key.PublicKey) {
+		if !s.Valid(digest, &key.PublicKey) || s.Valid(other, &key.PublicKey) || s.Valid(digest, &newKey(t).PublicKey) ||
+			moved.Valid(other, &key.PublicKey) {
 			t.Errorf("%s", s.Payload)
 		}
 	}

@@ -1,7 +1,6 @@
 package sign
 
 import (
-	"cmp"
 	"context"
 	"crypto/ecdsa"
 	"encoding/base64"
@@ -64,9 +63,12 @@ func pushReferrer(ctx context.Context, store oci.Store, key *ecdsa.PrivateKey, m
 	b := sigstoreBundle{MediaType: bundleType}
 	b.Material.PublicKey.Hint = s.Key
 	b.Envelope.Payload, b.Envelope.PayloadType, b.Envelope.Signatures = s.Payload, s.PayloadType, []envelopeValue{{s.Value}}
-	config, configErr := oci.PutAll(ctx, store, emptyType, []byte("{}"))
+	config, err := oci.PutAll(ctx, store, emptyType, []byte("{}"))
+	if err != nil {
+		return err
+	}
 	layer, err := oci.PutAll(ctx, store, bundleType, oci.Encode(b))
-	if err = cmp.Or(configErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	return store.PutManifest(ctx, "", oci.Encode(v1.Manifest{
@@ -77,11 +79,17 @@ func pushReferrer(ctx context.Context, store oci.Store, key *ecdsa.PrivateKey, m
 }
 
 func pushTagged(ctx context.Context, store oci.Store, key *ecdsa.PrivateKey, repository string, digest v1.Hash) error {
-	s, signErr := newClaim(key, repository, digest)
-	layers, err := layersOf(ctx, store, tagOf(digest))
-	value := base64.StdEncoding.EncodeToString(s.Value)
-	if err = cmp.Or(signErr, err); err != nil || slices.ContainsFunc(layers, func(l v1.Descriptor) bool { return l.Annotations[valueAnnotation] == value }) {
+	s, err := newClaim(key, repository, digest)
+	if err != nil {
 		return err
+	}
+	layers, err := layersOf(ctx, store, tagOf(digest))
+	if err != nil {
+		return err
+	}
+	value := base64.StdEncoding.EncodeToString(s.Value)
+	if slices.ContainsFunc(layers, func(l v1.Descriptor) bool { return l.Annotations[valueAnnotation] == value }) {
+		return nil
 	}
 	layer, err := oci.PutAll(ctx, store, claimLayer, s.Payload)
 	if err != nil {
@@ -98,7 +106,8 @@ func pushTagged(ctx context.Context, store oci.Store, key *ecdsa.PrivateKey, rep
 	if err != nil {
 		return err
 	}
-	return store.PutManifest(ctx, tagOf(digest), oci.Encode(v1.Manifest{SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Config: config, Layers: layers}))
+	return store.PutManifest(ctx, tagOf(digest), oci.Encode(v1.Manifest{SchemaVersion: 2, MediaType: types.OCIManifestSchema1,
+		Config: config, Layers: layers}))
 }
 
 // layersOf returns none for a manifest that is not there.
@@ -120,48 +129,62 @@ func layersOf(ctx context.Context, store oci.Store, version string) ([]v1.Descri
 // Pull returns the signatures that claim to be of a digest. Beside an error it returns those that it
 // could read, so that one broken signature does not hide a good one.
 func Pull(ctx context.Context, store oci.Store, digest v1.Hash) ([]Signature, error) {
-	var tagged, referred []Signature
-	var taggedErr, referredErr error
+	var tagged, referred findings
 	var work sync.WaitGroup
-	work.Go(func() {
-		layers, err := layersOf(ctx, store, tagOf(digest))
-		tagged, taggedErr = readLayers(ctx, store, layers)
-		taggedErr = cmp.Or(err, taggedErr)
-	})
-	referred, referredErr = pullReferrers(ctx, store, digest)
+	work.Go(func() { tagged.readLayers(ctx, store, tagged.layersOf(ctx, store, tagOf(digest))) })
+	referred.readReferrers(ctx, store, digest)
 	work.Wait()
-	return slices.DeleteFunc(append(referred, tagged...), func(s Signature) bool { return !s.covers(digest) }), cmp.Or(referredErr, taggedErr)
+	referred.fail(tagged.err)
+	all := slices.Concat(newest(referred.signatures), newest(tagged.signatures))
+	return slices.DeleteFunc(all, func(s Signature) bool { return !s.covers(digest) }), referred.err
 }
 
-func pullReferrers(ctx context.Context, store oci.Store, digest v1.Hash) ([]Signature, error) {
-	referrers, failure := store.Referrers(ctx, digest)
+// findings holds the signatures that could be read in one layout, and the first failure.
+type findings struct {
+	signatures []Signature
+	err        error
+}
+
+func (f *findings) fail(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+}
+
+func (f *findings) layersOf(ctx context.Context, store oci.Store, version string) []v1.Descriptor {
+	layers, err := layersOf(ctx, store, version)
+	f.fail(err)
+	return layers
+}
+
+func (f *findings) readReferrers(ctx context.Context, store oci.Store, digest v1.Hash) {
+	referrers, err := store.Referrers(ctx, digest)
+	f.fail(err)
 	// Some registries list the config's type in place of the artifact's.
 	referrers = slices.DeleteFunc(referrers, func(d v1.Descriptor) bool {
 		return !slices.Contains([]string{bundleType, emptyType, ""}, d.ArtifactType)
 	})
-	var all []v1.Descriptor
+	var layers []v1.Descriptor
 	for _, referrer := range newest(referrers) {
-		layers, err := layersOf(ctx, store, referrer.Digest.String())
-		all, failure = append(all, layers...), cmp.Or(failure, err)
+		layers = append(layers, f.layersOf(ctx, store, referrer.Digest.String())...)
 	}
-	found, err := readLayers(ctx, store, all)
-	return found, cmp.Or(failure, err)
+	f.readLayers(ctx, store, layers)
 }
 
 func newest[T any](list []T) []T { return list[max(len(list)-Max, 0):] }
 
-func readLayers(ctx context.Context, store oci.Store, layers []v1.Descriptor) (found []Signature, failure error) {
-	for _, layer := range newest(slices.DeleteFunc(layers, func(l v1.Descriptor) bool {
+func (f *findings) readLayers(ctx context.Context, store oci.Store, layers []v1.Descriptor) {
+	layers = slices.DeleteFunc(layers, func(l v1.Descriptor) bool {
 		return l.Size > maxSize || l.MediaType != claimLayer && l.MediaType != bundleType
-	})) {
+	})
+	for _, layer := range newest(layers) {
 		data, err := oci.ReadAll(ctx, store, layer)
 		if err != nil {
-			failure = cmp.Or(failure, err)
-		} else {
-			found = append(found, parse(layer, data)...)
+			f.fail(err)
+			continue
 		}
+		f.signatures = append(f.signatures, parse(layer, data)...)
 	}
-	return newest(found), failure
 }
 
 func parse(layer v1.Descriptor, data []byte) (found []Signature) {

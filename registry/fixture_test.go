@@ -50,27 +50,27 @@ func must[T any](v T, err error) T {
 
 func errOf[T any](_ T, err error) error { return err }
 
-// world is a registry on loopback, a user and a project.
-type world struct {
+// fixture is a registry on loopback, a user and a project.
+type fixture struct {
 	testing.TB
 	*Client
 	ctx       context.Context
 	host, ref string
 	requests  *atomic.Int64
-	// meddle, if set, stands between the client and the registry.
-	meddle    *atomic.Pointer[meddler]
-	proposals []*Proposal
-	warnings  []string
+	// middleware, if set, stands between the client and the registry.
+	middleware *atomic.Pointer[middlewareFunc]
+	proposals  []*Proposal
+	warnings   []string
 }
 
-type meddler func(w http.ResponseWriter, r *http.Request, next http.Handler)
+type middlewareFunc func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
-func newWorld(t testing.TB, options ...server.Option) *world {
-	w := &world{TB: t, ctx: t.Context(), requests: &atomic.Int64{}, meddle: &atomic.Pointer[meddler]{}}
+func newFixture(t testing.TB, options ...server.Option) *fixture {
+	w := &fixture{TB: t, ctx: t.Context(), requests: &atomic.Int64{}, middleware: &atomic.Pointer[middlewareFunc]{}}
 	next := server.New(append(options, server.Logger(log.New(io.Discard, "", 0)))...)
 	s := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		w.requests.Add(1)
-		if m := w.meddle.Load(); m != nil {
+		if m := w.middleware.Load(); m != nil {
 			(*m)(rw, r, next)
 		} else {
 			next.ServeHTTP(rw, r)
@@ -83,8 +83,8 @@ func newWorld(t testing.TB, options ...server.Option) *world {
 }
 
 // as returns another user of the same registry, in a project.
-func (w *world) as(dir string) *world {
-	other := &world{TB: w.TB, ctx: w.ctx, host: w.host, ref: w.ref, requests: w.requests, meddle: w.meddle}
+func (w *fixture) as(dir string) *fixture {
+	other := &fixture{TB: w.TB, ctx: w.ctx, host: w.host, ref: w.ref, requests: w.requests, middleware: w.middleware}
 	other.Client = New(must(project.Find(dir, w.TempDir())), &Options{
 		Warn: func(message string) { other.warnings = append(other.warnings, message) },
 		Review: func(_ context.Context, p *Proposal) (bool, error) {
@@ -95,7 +95,7 @@ func (w *world) as(dir string) *world {
 	return other
 }
 
-func (w *world) between(m meddler) { w.meddle.Store(&m) }
+func (w *fixture) between(m middlewareFunc) { w.middleware.Store(&m) }
 
 func write(path, text string) string {
 	ok(os.MkdirAll(filepath.Dir(path), 0o755))
@@ -109,34 +109,34 @@ func manifestText(name, version, grants string) string {
 	return fmt.Sprintf("name = %q\nversion = %q\nkind = \"Lua\"\n[capabilities]\n%s\n", name, version, grants)
 }
 
-func (w *world) source(name, version, grants string) string {
+func (w *fixture) source(name, version, grants string) string {
 	dir := w.TempDir()
 	write(filepath.Join(dir, "plugin.toml"), manifestText(name, version, grants))
 	write(filepath.Join(dir, "main.lua"), "-- "+version+"\n")
 	return dir
 }
 
-func (w *world) release(version, grants string) *Bundle {
+func (w *fixture) release(version, grants string) *Bundle {
 	return must(w.Publish(w.ctx, w.source("notes", version, grants), w.ref, nil))
 }
 
 // key returns a private key, and its public half's file.
-func (w *world) key() ([]byte, string) {
+func (w *fixture) key() ([]byte, string) {
 	private, public, err := Keygen(filepath.Join(w.TempDir(), "team"))
 	ok(err)
 	return []byte(read(private)), public
 }
 
-func (w *world) policy(text string, args ...any) {
+func (w *fixture) policy(text string, args ...any) {
 	write(filepath.Join(w.home(Project), "policy.toml"), fmt.Sprintf(text, args...))
 }
 
-func (w *world) file(scope Scope, name string) string {
+func (w *fixture) file(scope Scope, name string) string {
 	return filepath.Join(w.home(scope), "plugins", "notes", name)
 }
 
 // state returns every file that a user or a session would see.
-func (w *world) state() map[string]string {
+func (w *fixture) state() map[string]string {
 	files := map[string]string{}
 	for _, scope := range w.scopes() {
 		_ = filepath.WalkDir(w.home(scope), func(path string, entry fs.DirEntry, err error) error {
@@ -152,7 +152,7 @@ func (w *world) state() map[string]string {
 	return files
 }
 
-func (w *world) fails(err error, words ...string) {
+func (w *fixture) fails(err error, words ...string) {
 	w.Helper()
 	for _, word := range words {
 		if err == nil || !strings.Contains(err.Error(), word) {
@@ -162,7 +162,7 @@ func (w *world) fails(err error, words ...string) {
 }
 
 // refuses checks that an install fails for that reason, and leaves nothing behind.
-func (w *world) refuses(ref string, words ...string) {
+func (w *fixture) refuses(ref string, words ...string) {
 	w.Helper()
 	before := w.state()
 	w.fails(errOf(w.Install(w.ctx, ref, User)), words...)
@@ -172,7 +172,7 @@ func (w *world) refuses(ref string, words ...string) {
 	}
 }
 
-func (w *world) equal(got, want any) {
+func (w *fixture) equal(got, want any) {
 	w.Helper()
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		w.Errorf("got %v, want %v", got, want)
@@ -180,7 +180,7 @@ func (w *world) equal(got, want any) {
 }
 
 // forge pushes version 0.2.0 as another tool might, with one more entry and an edit of its manifest.
-func (w *world) forge(tag, config string, extra *tar.Header, edit func(*v1.Manifest)) string {
+func (w *fixture) forge(tag, config string, extra *tar.Header, edit func(*v1.Manifest)) string {
 	var layer bytes.Buffer
 	zipped := gzip.NewWriter(&layer)
 	out := tar.NewWriter(zipped)

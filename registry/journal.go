@@ -1,11 +1,9 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -13,12 +11,12 @@ import (
 	"kcode.invalid/kcode.git/registry/internal/lockfile"
 )
 
-const stepVersion = 1
+const journalVersion = 1
 
-// step is a change that is under way. A folder and a lock cannot change in one move, so it is written
+// journal is the record of a change that is under way. A folder and a lock cannot change in one move, so it is written
 // down first, and whoever finds it after a kill brings the lock in line with the folder. It is kept in
 // the user's folder, where no project can plant one.
-type step struct {
+type journal struct {
 	Version int `json:"version"`
 	// Home holds the lock, and Dir is the plugin's folder.
 	Home string `json:"home"`
@@ -31,30 +29,49 @@ type step struct {
 	Keep string `json:"keep,omitempty"`
 }
 
-func (c *Client) stepPath() string { return filepath.Join(c.project.Home, "installs", "pending.json") }
+func (c *Client) journalPath() string {
+	return filepath.Join(c.project.Home, "installs", "pending.json")
+}
 
 // staging is on the plugin's file system, but outside the folder that trust is pinned to.
-func (s step) staging() string {
+func (s journal) staging() string {
 	if folder, err := filepath.EvalSymlinks(filepath.Dir(s.Dir)); err == nil {
 		return filepath.Join(filepath.Dir(folder), ".plugins-staging")
 	}
 	return filepath.Join(s.Home, ".plugins-staging")
 }
 
-func (s step) fresh() string { return filepath.Join(s.staging(), "new") }
-func (s step) old() string   { return filepath.Join(s.staging(), "old") }
+func (s journal) fresh() string { return filepath.Join(s.staging(), "new") }
+func (s journal) old() string   { return filepath.Join(s.staging(), "old") }
 
-func (s step) swap() error {
+// stage empties the staging folder, and moves a bundle's files there if they are not in place already.
+func (s journal) stage(b *unpacked, inPlace bool) error {
+	if err := os.RemoveAll(s.staging()); err != nil {
+		return err
+	}
+	if b == nil || inPlace {
+		return nil
+	}
+	if err := disk.Move(b.dir, s.fresh()); err != nil {
+		return err
+	}
+	return os.MkdirAll(filepath.Dir(s.Dir), 0o755)
+}
+
+func (s journal) swap() error {
 	if s.New.Digest != "" {
 		return disk.Replace(s.Dir, s.fresh(), s.old())
 	}
 	if !disk.Exists(s.Dir) {
 		return nil
 	}
-	return cmp.Or(os.MkdirAll(s.staging(), 0o755), os.Rename(s.Dir, s.old()))
+	if err := os.MkdirAll(s.staging(), 0o755); err != nil {
+		return err
+	}
+	return os.Rename(s.Dir, s.old())
 }
 
-func (s step) undo() error {
+func (s journal) undo() error {
 	switch {
 	case disk.Exists(s.old()):
 		return disk.Replace(s.Dir, s.old(), s.fresh())
@@ -64,7 +81,7 @@ func (s step) undo() error {
 	return nil
 }
 
-func (s step) writeLock() error {
+func (s journal) writeLock() error {
 	path := filepath.Join(s.Home, lockfile.Name)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // a user's lock may be among their dotfiles
@@ -81,7 +98,7 @@ func (s step) writeLock() error {
 }
 
 // finish does what is left once the folder and the lock have changed.
-func (c *Client) finish(s step, history *history) error {
+func (c *Client) finish(s journal, history *history) error {
 	// After an exchange, the old files are under the new one's name for a moment.
 	for _, old := range []string{s.old(), s.fresh()} {
 		if s.Keep != "" && disk.Exists(old) && !disk.Exists(s.Keep) {
@@ -97,27 +114,23 @@ func (c *Client) finish(s step, history *history) error {
 	return c.clear(s)
 }
 
-func (c *Client) clear(s step) error {
-	err := cmp.Or(os.RemoveAll(s.staging()), os.Remove(c.stepPath()))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+func (c *Client) clear(s journal) error {
+	return errors.Join(os.RemoveAll(s.staging()), os.RemoveAll(c.journalPath()))
 }
 
-// settle ends a change that a killed process left, if there is one.
-func (c *Client) settle(ctx context.Context) error {
-	if !disk.Exists(c.stepPath()) {
+// recoverJournal ends a change that a killed process left, if there is one.
+func (c *Client) recoverJournal(ctx context.Context) error {
+	if !disk.Exists(c.journalPath()) {
 		return nil
 	}
 	defer c.project.Recheck()
 	return c.exclusively(ctx, func() error { return nil })
 }
 
-// resume finishes a step that had changed its folder, and takes back any other.
+// resume finishes a change that had changed its folder, and takes back any other.
 func (c *Client) resume() error {
-	var s step
-	if err := disk.ReadJSON(c.stepPath(), stepVersion, &s); err != nil || s.Dir == "" {
+	var s journal
+	if err := disk.ReadJSON(c.journalPath(), journalVersion, &s); err != nil || s.Dir == "" {
 		return err
 	}
 	history, err := c.readHistory()
@@ -135,7 +148,7 @@ func (c *Client) resume() error {
 		err = c.clear(s)
 	}
 	if err != nil {
-		return fmt.Errorf("a change to %s was cut short, and cannot be settled: %w; mend that, or delete %s", s.Dir, err, c.stepPath())
+		return fmt.Errorf("a change to %s was cut short, and cannot be settled: %w; mend that, or delete %s", s.Dir, err, c.journalPath())
 	}
 	return nil
 }

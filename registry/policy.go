@@ -14,7 +14,7 @@ import (
 )
 
 // verify says why none of the keys in these files signed the bundle, and notes those that did.
-func (b *bundle) verify(keyFiles []string) error {
+func (b *unpacked) verify(keyFiles []string) error {
 	var unusable error
 	verified := false
 	for _, path := range keyFiles {
@@ -50,8 +50,8 @@ func (b *bundle) verify(keyFiles []string) error {
 	return fmt.Errorf("it is signed, but by none of the trusted keys (%s)", strings.Join(keyFiles, ", "))
 }
 
-// verifyAfresh is [bundle.verify], with another look at the repository if the cache's signatures will not do.
-func (b *bundle) verifyAfresh(ctx context.Context, keyFiles []string) error {
+// verifyOrRefetch is [unpacked.verify], with another look at the repository if the cache's signatures will not do.
+func (b *unpacked) verifyOrRefetch(ctx context.Context, keyFiles []string) error {
 	if err := b.verify(keyFiles); err == nil || b.store == nil {
 		return err
 	}
@@ -61,23 +61,23 @@ func (b *bundle) verifyAfresh(ctx context.Context, keyFiles []string) error {
 }
 
 // origin returns what the policy asks of a bundle whose files are known to be unchanged.
-func (c *Client) origin(ctx context.Context, b *bundle) func() (*policy.Origin, error) {
+func (c *Client) origin(ctx context.Context, b *unpacked) func() (*policy.Origin, error) {
 	return func() (*policy.Origin, error) {
 		return &policy.Origin{
 			Repository: c.portable(b.ref), Digest: b.ref.Digest.String(),
 			Unchanged: func() error { return nil },
-			Verify:    func(keyFiles []string) error { return b.verifyAfresh(ctx, keyFiles) },
+			Verify:    func(keyFiles []string) error { return b.verifyOrRefetch(ctx, keyFiles) },
 		}, nil
 	}
 }
 
 // allow applies the rules that run no code.
-func (c *Client) allow(ctx context.Context, rules *policy.Policy, b *bundle) error {
+func (c *Client) allow(ctx context.Context, rules *policy.Policy, b *unpacked) error {
 	return rules.Allow(policy.Plugin{Name: b.plugin.Name, Grants: b.plugin.Grants, Origin: c.origin(ctx, b)})
 }
 
-// admit applies the whole policy. The checks come last, so that a refused plugin never runs.
-func (c *Client) admit(ctx context.Context, rules *policy.Policy, b *bundle) (passed []string, err error) {
+// enforcePolicy applies the whole policy. The checks come last, so that a refused plugin never runs.
+func (c *Client) enforcePolicy(ctx context.Context, rules *policy.Policy, b *unpacked) (passed []string, err error) {
 	if err := c.allow(ctx, rules, b); err != nil {
 		return nil, err
 	}
@@ -99,7 +99,8 @@ func (c *Client) runChecks(ctx context.Context, rules *policy.Policy, name, path
 		} else if err != nil {
 			// A scratch folder's name tells the user nothing.
 			reason := strings.NewReplacer(path+string(filepath.Separator), "", fmt.Sprintf("plugin %q: ", name), "").Replace(err.Error())
-			return nil, &policy.Refusal{Subject: fmt.Sprintf("plugin %q", name), File: file, Reason: fmt.Errorf("the %s check failed: %s", check.name, reason)}
+			return nil, &policy.Refusal{Subject: fmt.Sprintf("plugin %q", name), File: file,
+				Reason: fmt.Errorf("the %s check failed: %s", check.name, reason)}
 		}
 		passed = append(passed, check.name)
 	}

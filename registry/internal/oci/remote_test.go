@@ -2,6 +2,7 @@ package oci
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -9,14 +10,16 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// open returns a store at host that finds no credentials.
-func open(t *testing.T, host string, network http.RoundTripper) *remote {
+// openAt returns a store at host that finds no credentials.
+func openAt(t *testing.T, host string, network http.RoundTripper) *repository {
 	for _, name := range []string{"HOME", "USERPROFILE", "DOCKER_CONFIG", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR", "REGISTRY_AUTH_FILE"} {
 		t.Setenv(name, t.TempDir())
 	}
-	return &remote{ref: Ref{Host: host, Repo: "team/notes"}, network: network}
+	return &repository{access: "pull", ref: Ref{Host: host, Repo: "team/notes"}, network: network}
 }
 
 // serve answers the first contact, and leaves the rest to handle.
@@ -50,7 +53,7 @@ func TestRetryAfter(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			var asked []time.Duration
-			_, err := open(t, "localhost", direct{serve(func(w http.ResponseWriter, _ *http.Request) {
+			_, err := openAt(t, "localhost", direct{serve(func(w http.ResponseWriter, _ *http.Request) {
 				if asked = append(asked, time.Since(start)); len(asked) == 1 {
 					w.Header().Set("Retry-After", header)
 					w.WriteHeader(http.StatusTooManyRequests)
@@ -70,7 +73,7 @@ func TestASilentRegistryIsGivenUp(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	defer s.Close()
-	_, err := open(t, s.Listener.Addr().String(), newTransport(200*time.Millisecond)).Manifest(t.Context(), "1.0.0")
+	_, err := openAt(t, s.Listener.Addr().String(), newTransport(200*time.Millisecond)).Manifest(t.Context(), "1.0.0")
 	if !strings.Contains(fmt.Sprint(err), "has stopped answering") {
 		t.Error(err)
 	}
@@ -89,22 +92,44 @@ func TestHTTPS(t *testing.T) {
 	s.StartTLS()
 	defer s.Close()
 	host, network := s.Listener.Addr().String(), newTransport(time.Minute)
-	if _, err := open(t, host, newTransport(time.Minute)).Manifest(t.Context(), "1.0.0"); !strings.Contains(fmt.Sprint(err), "SSL_CERT_FILE") {
+	if _, err := openAt(t, host, newTransport(time.Minute)).Manifest(t.Context(), "1.0.0"); !strings.Contains(fmt.Sprint(err),
+		"SSL_CERT_FILE") {
 		t.Errorf("with an unknown authority: %v", err)
 	}
 	network.TLSClientConfig = s.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
-	if data, err := open(t, host, network).Manifest(t.Context(), "1.0.0"); string(data) != "HTTP/2.0" || err != nil || requests.Load() != 2 {
+	if data, err := openAt(t, host, network).Manifest(t.Context(), "1.0.0"); string(data) != "HTTP/2.0" || err != nil || requests.Load() != 2 {
 		t.Errorf("got %q, %v after %d requests", data, err, requests.Load())
 	}
 }
 
-func FuzzNextPage(f *testing.F) {
-	f.Add(`</v2/a/tags/list?n=2&last=b>; rel="next", </first>; rel=prev`)
-	f.Add(`<%>; rel=next`)
-	f.Fuzz(func(t *testing.T, link string) {
-		resp := &http.Response{Header: http.Header{"Link": {link}}, Request: httptest.NewRequest(http.MethodGet, "https://a.example/v2/", nil)}
-		if next, err := nextPage(resp); next != "" && (err != nil || !strings.Contains(next, ":") || !strings.Contains(link, "<")) {
-			t.Errorf("%q leads to %q, %v", link, next, err)
+func TestOnlyABlobMayBeLarge(t *testing.T) {
+	large := make([]byte, MaxDocument+1)
+	store := openAt(t, "localhost", direct{serve(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/blobs/") {
+			http.Redirect(w, r, "/storage", http.StatusTemporaryRedirect)
+			return
 		}
-	})
+		_, _ = w.Write(large)
+	})})
+	if _, err := store.Manifest(t.Context(), "1.0.0"); !strings.Contains(fmt.Sprint(err), "past the limit of 4 MB") {
+		t.Errorf("a manifest: got %v, want the limit", err)
+	}
+	if err := store.Read(t.Context(), Describe("", large), func(io.Reader) error { return nil }); err != nil {
+		t.Errorf("a blob: %v", err)
+	}
+}
+
+func TestARegistryThatRefusesTheReferrersAPI(t *testing.T) {
+	for _, status := range []int{http.StatusNotFound, http.StatusBadRequest, http.StatusForbidden, http.StatusMethodNotAllowed} {
+		found, err := openAt(t, "localhost", direct{serve(func(w http.ResponseWriter, r *http.Request) {
+			if strings.Contains(r.URL.Path, "/referrers/") {
+				w.WriteHeader(status)
+				return
+			}
+			_, _ = w.Write(Encode(v1.IndexManifest{Manifests: []v1.Descriptor{Describe("", nil)}}))
+		})}).Referrers(t.Context(), digest)
+		if len(found) != 1 || err != nil {
+			t.Errorf("after %d: got %v, %v; want the tag's one entry", status, found, err)
+		}
+	}
 }
