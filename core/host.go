@@ -69,7 +69,9 @@ type Host struct {
 	turnGate              sync.Mutex
 	// opening makes finding a session and opening it one step.
 	opening sync.Mutex
-	closed  sync.Once
+	// worktrees holds the paths of those that resumed sessions have returned to.
+	worktrees sync.Map
+	closed    sync.Once
 
 	mu       sync.Mutex
 	startErr error

@@ -122,14 +122,31 @@ func (s *Session) emit(ctx context.Context, data event.Data) { s.host.publish(ct
 // Branch makes the conversation end at an entry. What came after stays in the log, and Branch can
 // return to it. It fails with [ErrBusy] during a turn.
 func (s *Session) Branch(entryID string) error {
-	if _, ok := s.Entry(entryID); !ok {
-		return fmt.Errorf("the session has no entry %q", entryID)
-	}
 	select {
 	case s.turnLock <- struct{}{}:
 		defer func() { <-s.turnLock }()
 	default:
 		return ErrBusy
+	}
+	return s.branch(entryID)
+}
+
+// Exclusively waits until the session is idle, and runs work while no turn can start. [Session.Interrupt]
+// ends work's context. branch is [Session.Branch] for work to call.
+//
+// It is for kcode's own modules, and may change in any release.
+func (s *Session) Exclusively(ctx context.Context, work func(ctx context.Context, branch func(entryID string) error) error) error {
+	ctx, release, err := s.acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return work(ctx, s.branch)
+}
+
+func (s *Session) branch(entryID string) error {
+	if _, ok := s.Entry(entryID); !ok {
+		return fmt.Errorf("the session has no entry %q", entryID)
 	}
 	s.mu.Lock()
 	s.toldMode = ""

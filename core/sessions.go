@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/permission"
@@ -68,14 +65,16 @@ func (h *Host) createSession(store sessionlog.Store, o *SessionOptions) *Session
 }
 
 // storedSession returns the session of a log that was read, and reports any damage to that as a warning.
-func (h *Host) storedSession(log *sessionlog.Log) *Session {
+func (h *Host) storedSession(log *sessionlog.Log) (*Session, error) {
 	s := h.sessionFor(&SessionOptions{})
 	s.log, s.id = log, log.ID()
 	if err := log.Damage(); err != nil {
 		h.Warn(context.Background(), "%v", err)
 	}
-	s.returnToWorktree()
-	return s
+	if err := s.returnToFolder(); err != nil {
+		return nil, errors.Join(err, log.Abandon())
+	}
+	return s, nil
 }
 
 // sessionFor returns a session that has no log yet.
@@ -115,22 +114,12 @@ func (h *Host) openSession(id string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := h.storedSession(log)
+	s, err := h.storedSession(log)
+	if err != nil {
+		return nil, err
+	}
 	s.restoreReadHashes()
 	return s, h.register(s)
-}
-
-// returnToWorktree puts a session that was read back in the folder that it began in.
-func (s *Session) returnToWorktree() {
-	header, ok := s.log.Header()
-	if !ok || header.Text == s.root || !strings.Contains(filepath.ToSlash(header.Text), "/worktrees/"+s.host.Project().Key()+"/") {
-		return
-	}
-	if _, err := os.Stat(header.Text); err != nil {
-		s.host.Warn(context.Background(), "this session's worktree %s is gone, so it goes on in %s", header.Text, s.root)
-		return
-	}
-	s.root, s.dir = header.Text, header.Text
 }
 
 // ForkSession opens a copy of a stored session, which another process may be writing.
@@ -143,10 +132,15 @@ func (h *Host) ForkSession(id string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.storedSession(log).Fork()
+	original, err := h.storedSession(log)
+	if err != nil {
+		return nil, err
+	}
+	return original.Fork()
 }
 
-// Titled returns the session with that title, and makes one if there is none.
+// Titled returns the session with that title, and makes one if there is none. It fails with
+// [sessionlog.ErrInUse] while another process has that session, even one that it has not stored yet.
 func (h *Host) Titled(title string) (*Session, error) {
 	if plain.Line(title) == "" {
 		return nil, errEmptyTitle
@@ -158,12 +152,35 @@ func (h *Host) Titled(title string) (*Session, error) {
 	}
 	id, err := h.store.Titled(title)
 	if errors.Is(err, sessionlog.ErrNotFound) {
-		return h.NewSession(&SessionOptions{Title: title})
+		s, err := h.NewTitled(title, nil)
+		if !errors.Is(err, sessionlog.ErrTitleTaken) {
+			return s, err
+		}
+		// Another process has just made it.
+	}
+	if id == "" {
+		id, err = h.store.Titled(title)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return h.openSession(id)
+}
+
+// NewTitled is [Host.NewSession] for a title that no other session may have. It fails with
+// [sessionlog.ErrTitleTaken] or [sessionlog.ErrInUse] if one has.
+//
+// It is for kcode's own modules, and may change in any release.
+func (h *Host) NewTitled(title string, opts *SessionOptions) (*Session, error) {
+	s := h.createSession(h.store, cmp.Or(opts, &SessionOptions{}))
+	title = plain.Line(title)
+	if err := s.log.ClaimTitle(title); err != nil {
+		return nil, err
+	}
+	if _, err := s.appendLocked(sessionlog.Entry{Type: sessionlog.SettingEntry, Kind: "title", Text: title}); err != nil {
+		return nil, errors.Join(err, s.log.Abandon())
+	}
+	return s, h.register(s)
 }
 
 // Active returns the session that the user is in, else the latest stored one, else a new one.

@@ -170,10 +170,16 @@ func (h *Host) findStyle(name string) (Style, error) {
 
 var errEmptyTitle = errors.New("a title cannot be empty")
 
-// Rename gives the session a title.
+// Rename gives the session a title that no other has.
 func (s *Session) Rename(title string) error {
 	if title = plain.Line(title); title == "" {
 		return errEmptyTitle
+	}
+	s.mu.Lock()
+	err := s.log.ClaimTitle(title)
+	s.mu.Unlock()
+	if err != nil {
+		return err
 	}
 	return s.set("title", s.setting("title"), title)
 }

@@ -12,14 +12,15 @@ type EntryType string
 
 // The types of entry, each with the fields that it uses. A reader skips the types that it does not know.
 const (
-	// HeaderEntry is the first line: Version, and Text for the project's root or the session's worktree. Its ID is the session's.
+	// HeaderEntry is the first line: Version, and Text for the project's root or the session's worktree.
+	// In the second case Source is the project's root. Its ID is the session's.
 	HeaderEntry EntryType = "header"
 	// MessageEntry is a step of the conversation: Message. A user's also has Text, as typed, and Source,
 	// with Kind "prompt" if it began a turn. The model's has Usage. A result, and a command that the user typed, has Call.
 	MessageEntry EntryType = "message"
 	// PartialEntry is the Text of a reply that was cut short. The model does not see it again.
 	PartialEntry EntryType = "partial"
-	// SettingEntry sets the "model", "effort", "style" or "title" named in Kind to Text, on every branch.
+	// SettingEntry sets the "model", "effort", "style", "title" or "project" named in Kind to Text, on every branch.
 	SettingEntry EntryType = "setting"
 	// CompactionEntry replaces all before it, but for the entries in Refs, with the summary in Text.
 	CompactionEntry EntryType = "compaction"

@@ -17,48 +17,68 @@ import (
 
 // Log is one open session. It is not safe for concurrent use.
 type Log struct {
+	store    Store
 	id, path string
 	tree     *tree
 	writer   *jsonl.Writer
 	// begun is false until there is more to store than settings, and no file exists until then.
 	begun  bool
 	damage damage
+	// titleClaim keeps others from taking a title that is not on disk yet.
+	titleClaim *jsonl.Writer
 }
 
 // Create begins a log for a session that works in the folder root. Nothing is stored until it has a message.
 func (s Store) Create(root string) *Log {
 	l := s.log(nextID(""))
 	header := Entry{Type: HeaderEntry, ID: l.id, Time: now(), Version: formatVersion, Text: root}
+	if root != s.root {
+		header.Source = s.root
+	}
 	_ = l.put(header) // it holds nothing that JSON cannot
 	return l
 }
 
 // Open reads the log with a whole ID, and becomes its only writer. It fails with [ErrInUse] while
-// another process is that.
+// another process is that. A session that was left behind when the project moved is moved here.
 func (s Store) Open(id string) (*Log, error) {
-	l := s.log(id)
-	err := l.writer.Lock()
-	if errors.Is(err, ErrInUse) {
-		return nil, fmt.Errorf("session %s is %w; leave it there first, or go on from a copy with --fork", id, err)
+	holder := s.holder(id)
+	if holder != s {
+		if err := s.adopt(holder, id); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
+	l := s.log(id)
+	if err := l.lock(); err != nil {
 		return nil, err
 	}
-	if err := l.read(); err != nil {
+	err := l.read()
+	if err == nil && holder != s {
+		_, err = l.Append(Entry{Type: SettingEntry, Kind: projectSetting, Text: s.root})
+	}
+	if err != nil {
 		return nil, errors.Join(err, l.writer.Close())
 	}
 	return l, nil
 }
 
+func (l *Log) lock() error {
+	err := l.writer.Lock()
+	if errors.Is(err, ErrInUse) {
+		return fmt.Errorf("session %s is %w; leave it there first, or go on from a copy with --fork", l.id, err)
+	}
+	return err
+}
+
 // Peek reads the log with a whole ID, which another process may be writing. Nothing may be appended to it.
 func (s Store) Peek(id string) (*Log, error) {
-	l := s.log(id)
+	l := s.holder(id).log(id)
 	return l, l.read()
 }
 
 func (s Store) log(id string) *Log {
 	path := s.path(id)
-	return &Log{id: id, path: path, tree: newTree(), writer: jsonl.NewWriter(path)}
+	return &Log{store: s, id: id, path: path, tree: newTree(), writer: jsonl.NewWriter(path)}
 }
 
 func (l *Log) read() (err error) {
@@ -119,6 +139,7 @@ func (l *Log) flush() error {
 	if err := l.writer.Flush(); err != nil {
 		return fmt.Errorf("cannot save the session: %w; make room or mend that, and it is saved whole with its next entry", err)
 	}
+	l.releaseTitle()
 	return nil
 }
 
@@ -150,18 +171,20 @@ func (l *Log) CopyFrom(original *Log) error {
 func (l *Log) Sync() error { return l.writer.Sync() }
 
 // Close writes what the disk refused earlier, and frees the log for another writer.
-func (l *Log) Close() error { return errors.Join(l.flush(), l.writer.Close()) }
+func (l *Log) Close() error { return errors.Join(l.flush(), l.Abandon()) }
 
 // Abandon frees the log for another writer, and writes nothing more.
-func (l *Log) Abandon() error { return l.writer.Close() }
+func (l *Log) Abandon() error {
+	l.releaseTitle()
+	return l.writer.Close()
+}
 
 // Header returns the first entry. It is false for a log whose first line was lost.
 func (l *Log) Header() (Entry, bool) {
-	if len(l.tree.entries) == 0 {
+	if len(l.tree.entries) == 0 || l.tree.entries[0].Type != HeaderEntry {
 		return Entry{}, false
 	}
-	first := l.tree.entries[0]
-	return first, first.Type == HeaderEntry
+	return l.tree.entries[0], true
 }
 
 // Conversation returns the entries from the header to the last one, without other branches.

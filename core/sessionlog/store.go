@@ -36,17 +36,28 @@ type Info struct {
 	Path    string    `json:"path"`
 }
 
+const logExt = ".jsonl"
+
 // Store is a project's saved sessions. Wherever it takes an ID, a unique start of one will do,
-// and failing that a title that was given.
-type Store struct{ dir string }
+// and failing that a title that was given. An ID is also found after the project has moved.
+type Store struct {
+	dir string
+	// root is the project's folder. It is empty for a store of subagents.
+	root string
+}
 
 // NewStore returns the project's store. It reads nothing yet.
-func NewStore(p *project.Project) Store { return Store{filepath.Join(p.Home, "sessions", p.Key())} }
+func NewStore(p *project.Project) Store {
+	return Store{dir: filepath.Join(p.Home, "sessions", p.Key()), root: p.Root}
+}
 
 // Children is where all the subagents below a session go, so that they are neither listed nor continued.
-func (s Store) Children(id string) Store { return Store{filepath.Join(s.dir, "subagents", id)} }
+func (s Store) Children(id string) Store { return Store{dir: filepath.Join(s.dir, "subagents", id)} }
 
-func (s Store) path(id string) string { return filepath.Join(s.dir, id+".jsonl") }
+// UndoDir returns the folder for what undo keeps of a session, which moves and is deleted with it. It need not exist.
+func (s Store) UndoDir(id string) string { return filepath.Join(s.dir, "undo", id) }
+
+func (s Store) path(id string) string { return filepath.Join(s.dir, id+logExt) }
 
 // files returns the sessions, newest first, without reading them.
 func (s Store) files() ([]Info, error) {
@@ -56,7 +67,7 @@ func (s Store) files() ([]Info, error) {
 	}
 	infos := []Info{}
 	for _, entry := range entries {
-		id, isLog := strings.CutSuffix(entry.Name(), ".jsonl")
+		id, isLog := strings.CutSuffix(entry.Name(), logExt)
 		if !isLog {
 			continue
 		}
@@ -89,24 +100,6 @@ func (s Store) Latest() (string, error) {
 	return infos[0].ID, nil
 }
 
-// Titled returns the ID of the newest session that was given this title, in any letter case.
-func (s Store) Titled(title string) (string, error) {
-	infos, err := s.files()
-	if err != nil {
-		return "", err
-	}
-	for _, info := range infos {
-		info.describe()
-		if info.Named && SameTitle(info.Title, title) {
-			return info.ID, nil
-		}
-	}
-	return "", fmt.Errorf("%w: none is titled %q", ErrNotFound, title)
-}
-
-// SameTitle reports whether two titles name one session.
-func SameTitle(a, b string) bool { return strings.EqualFold(plain.Line(a), plain.Line(b)) }
-
 // describe decodes only the few lines that it needs. It leaves what it cannot read for Read to report.
 func (info *Info) describe() {
 	_ = jsonl.Scan(info.Path, func(_ int, line []byte) bool {
@@ -135,17 +128,25 @@ func (s Store) Find(id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	infos = slices.DeleteFunc(infos, func(info Info) bool { return id == "" || !strings.HasPrefix(info.ID, strings.ToUpper(id)) })
-	switch len(infos) {
-	case 0:
+	var ids []string
+	for _, info := range infos {
+		if id != "" && strings.HasPrefix(info.ID, strings.ToUpper(id)) {
+			ids = append(ids, info.ID)
+		}
+	}
+	if len(ids) == 0 {
 		if titled, err := s.Titled(id); err == nil {
 			return titled, nil
 		}
+		ids = s.findElsewhere(strings.ToUpper(id))
+	}
+	switch len(ids) {
+	case 0:
 		return "", fmt.Errorf("%w in this project: %q; `kcode sessions list` shows them", ErrNotFound, id)
 	case 1:
-		return infos[0].ID, nil
+		return ids[0], nil
 	}
-	return "", fmt.Errorf("%d sessions have an ID that starts with %q; give more of it", len(infos), id)
+	return "", fmt.Errorf("%d sessions have an ID that starts with %q; give more of it", len(ids), id)
 }
 
 // Read returns a session's conversation, also while another process writes it. If some lines are
@@ -155,21 +156,28 @@ func (s Store) Read(id string) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, d, err := readTree(s.path(id))
+	path := s.holder(id).path(id)
+	t, d, err := readTree(path)
 	if err != nil {
 		return nil, err
 	}
-	return t.branch(), d.report(s.path(id))
+	return t.branch(), d.report(path)
 }
 
-// Delete removes a session that no process has open, and the logs of its subagents.
+// Delete removes a session that no process has open, the logs of its subagents, and what undo kept of it.
 func (s Store) Delete(id string) error {
 	id, err := s.Find(id)
 	if err != nil {
 		return err
 	}
-	if err := jsonl.Remove(s.path(id)); err != nil {
+	holder := s.holder(id)
+	if holder != s {
+		if err := s.checkLeftBehind(holder, id); err != nil {
+			return err
+		}
+	}
+	if err := jsonl.Remove(holder.path(id)); err != nil {
 		return fmt.Errorf("session %s: %w", id, err)
 	}
-	return os.RemoveAll(s.Children(id).dir)
+	return errors.Join(os.RemoveAll(holder.Children(id).dir), os.RemoveAll(holder.UndoDir(id)))
 }

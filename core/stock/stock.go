@@ -11,7 +11,6 @@ import (
 	"kcode.invalid/kcode.git/core/internal/feature/memory"
 	"kcode.invalid/kcode.git/core/internal/feature/subagent"
 	"kcode.invalid/kcode.git/core/internal/feature/undo"
-	"kcode.invalid/kcode.git/core/internal/worktree"
 )
 
 // Attach mounts the slash commands, the content in the user's and the project's folders, undo,
@@ -27,14 +26,17 @@ func Attach(h *core.Host) {
 // InWorktree opens a session in a new git worktree. When the host closes, the worktree is deleted if
 // nothing in it has changed; otherwise kept is told where it is.
 func InWorktree(ctx context.Context, h *core.Host, title string, kept func(message string)) (*core.Session, error) {
-	tree, err := worktree.Create(ctx, h, h.Project().Root)
+	path, release, err := h.NewWorktree(ctx, h.Project().Root)
 	if err != nil {
 		return nil, err
 	}
 	h.OnClose(func() {
-		if message := tree.Release(); message != "" {
+		if message := release(); message != "" {
 			kept(message)
 		}
 	})
-	return h.NewSession(&core.SessionOptions{Title: title, Root: tree.Path})
+	if title == "" {
+		return h.NewSession(&core.SessionOptions{Root: path})
+	}
+	return h.NewTitled(title, &core.SessionOptions{Root: path})
 }

@@ -4,6 +4,7 @@ package hosttest
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -106,6 +107,27 @@ func (r *Rig) Write(path, content string) string {
 	r.Must(os.MkdirAll(filepath.Dir(path), 0o777))
 	r.Must(os.WriteFile(path, []byte(content), 0o666))
 	return path
+}
+
+// Git runs git in the project, or in the folder that -C names, and returns what it printed.
+func (r *Rig) Git(args ...string) string {
+	r.t.Helper()
+	settings := []string{"-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "gc.auto=0", "-c", "protocol.file.allow=always"}
+	cmd := exec.Command("git", append(settings, args...)...)
+	cmd.Dir, cmd.Env = r.Root, []string{"HOME=" + r.Home, "PATH=" + os.Getenv("PATH")}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		r.t.Fatalf("git %v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+// Commit commits all of the project, which it first makes a repository if need be.
+func (r *Rig) Commit() {
+	r.t.Helper()
+	r.Git("init", "-q")
+	r.Git("add", "-A")
+	r.Git("commit", "-q", "--allow-empty", "-m", "work")
 }
 
 // Read returns a project file, or "(missing)".

@@ -2,6 +2,7 @@ package wiring
 
 import (
 	"context"
+	"fmt"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/stock"
@@ -53,6 +54,7 @@ func (a *Agent) findSession(ctx context.Context, choice SessionChoice) (_ *core.
 		if _, err := host.Store().Titled(choice.Title); err != nil {
 			return stock.InWorktree(ctx, host, choice.Title, choice.WorktreeKept)
 		}
+		return a.resumeInWorktree(choice.Title)
 	}
 	id := choice.ID
 	switch {
@@ -72,4 +74,16 @@ func (a *Agent) findSession(ctx context.Context, choice SessionChoice) (_ *core.
 		return host.ForkSession(id)
 	}
 	return host.OpenSession(id)
+}
+
+// resumeInWorktree refuses a session that would work in the user's own checkout.
+func (a *Agent) resumeInWorktree(title string) (*core.Session, error) {
+	s, err := a.Host.Titled(title)
+	if err != nil {
+		return nil, err
+	}
+	if root, _ := s.Folders(); root == a.Host.Project().Root {
+		return nil, &UsageError{fmt.Errorf("the session %q has no worktree; leave --worktree out, or choose another title", title)}
+	}
+	return s, nil
 }

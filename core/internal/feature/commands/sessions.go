@@ -25,7 +25,7 @@ func compact(ctx context.Context, s *core.Session, focus string) (core.Output, e
 // newSession carries over what the user chose in this one.
 func newSession(_ context.Context, s *core.Session, title string) (core.Output, error) {
 	was := s.Status()
-	next, err := s.Host().NewSession(&core.SessionOptions{Title: plain.Line(title), Mode: was.Mode, Root: was.Root, Dir: was.Dir})
+	next, err := openNew(s.Host(), title, &core.SessionOptions{Mode: was.Mode, Root: was.Root, Dir: was.Dir})
 	if err != nil {
 		return core.Output{}, err
 	}
@@ -40,6 +40,13 @@ func newSession(_ context.Context, s *core.Session, title string) (core.Output, 
 		err = cmp.Or(err, next.SetStyle(was.Style))
 	}
 	return core.Output{Switch: next}, err
+}
+
+func openNew(h *core.Host, title string, opts *core.SessionOptions) (*core.Session, error) {
+	if plain.Line(title) == "" {
+		return h.NewSession(opts)
+	}
+	return h.NewTitled(title, opts)
 }
 
 func rename(ctx context.Context, s *core.Session, title string) (core.Output, error) {

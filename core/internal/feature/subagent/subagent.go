@@ -13,7 +13,6 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/worktree"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
@@ -169,18 +168,18 @@ func (m *manager) converse(ctx context.Context, c *child, agent *core.Agent, req
 	opts := &core.SessionOptions{Title: c.name, Parent: c.parent, Agent: agent}
 	if req.Worktree {
 		from, _ := c.parent.Folders()
-		tree, err := worktree.Create(c.parent.Context(ctx), m.host, from)
+		path, release, err := m.host.NewWorktree(c.parent.Context(ctx), from)
 		if err != nil {
 			return "", err
 		}
 		defer func() {
-			kept := tree.Release()
+			kept := release()
 			text = strings.TrimSpace(text + "\n\n" + kept)
 			if kept != "" && ctx.Err() != nil { // nobody may read its report
 				m.host.Warn(c.parent.Context(ctx), "the subagent %s was stopped. %s", c.name, kept)
 			}
 		}()
-		opts.Root = tree.Path
+		opts.Root = path
 	}
 	s, err := m.host.NewSession(opts)
 	if err != nil {

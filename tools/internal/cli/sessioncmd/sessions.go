@@ -19,7 +19,7 @@ type group struct{ *command.Env }
 // New returns the command.
 func New(env *command.Env) *cobra.Command {
 	g := group{env}
-	var asJSON bool
+	var asJSON, moved bool
 	var output string
 	withStore := func(run func(sessionlog.Store, []string) error) func(*cobra.Command, []string) error {
 		return func(_ *cobra.Command, args []string) error {
@@ -32,7 +32,7 @@ func New(env *command.Env) *cobra.Command {
 	}
 	list := &cobra.Command{
 		Use: "list", Short: "List this project's sessions, newest first", Args: cobra.NoArgs,
-		RunE: withStore(func(store sessionlog.Store, _ []string) error { return g.listSessions(store, asJSON) }),
+		RunE: withStore(func(store sessionlog.Store, _ []string) error { return g.listSessions(store, asJSON, moved) }),
 	}
 	show := &cobra.Command{
 		Use: "show [ID]", Short: "Print a conversation; the latest by default", Args: cobra.MaximumNArgs(1),
@@ -57,6 +57,7 @@ func New(env *command.Env) *cobra.Command {
 		cmd.ValidArgsFunction = g.CompleteSession(false)
 	}
 	list.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	list.Flags().BoolVar(&moved, "moved", false, "list the sessions of projects that were moved or renamed; --resume ID brings one here")
 	show.Flags().BoolVar(&asJSON, "json", false, "print the entries as JSON")
 	export.Flags().StringVarP(&output, "output", "o", "", "write to `FILE` instead of stdout")
 	cmd := &cobra.Command{
@@ -67,15 +68,19 @@ func New(env *command.Env) *cobra.Command {
 	return cmd
 }
 
-func (g group) listSessions(store sessionlog.Store, asJSON bool) error {
+func (g group) listSessions(store sessionlog.Store, asJSON, moved bool) error {
 	infos, err := store.List()
+	none := "This project has no sessions yet. If it was moved or renamed, add --moved."
+	if moved {
+		infos, none = store.LeftBehind(), "No project that was moved or renamed has left a session behind."
+	}
 	switch {
 	case err != nil:
 		return err
 	case asJSON:
 		return g.PrintJSON(infos)
 	case len(infos) == 0:
-		_, err = fmt.Fprintln(g.Stderr, "This project has no sessions yet.")
+		_, err = fmt.Fprintln(g.Stderr, none)
 		return err
 	}
 	rows := [][]string{{"ID", "UPDATED", "PROMPTS", "TITLE"}}
