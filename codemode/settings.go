@@ -21,16 +21,7 @@ func ProjectRules(p *project.Project, cfg *config.Config) (Policy, error) {
 		return nil, err
 	}
 	defer host.Close()
-	allow, err := permission.ParseRules(slices.Concat(cfg.Permissions.Allow, host.SavedRules()))
-	if err != nil {
-		return nil, err
-	}
-	deny, err := permission.ParseRules(cfg.Permissions.Deny)
-	if err != nil {
-		return nil, err
-	}
-	engine := permission.Engine{Allow: allow, Deny: deny, UserHome: p.UserHome}
-	return Rules(engine, permission.Mode(cfg.Permissions.Mode)), nil
+	return Rules(host.Permissions(context.Background()), permission.Mode(cfg.Permissions.Mode)), nil
 }
 
 // CheckConfig returns the mistakes under [codemode.limits] in the settings.

@@ -88,11 +88,11 @@ type Host struct {
 
 // setup is the settings and what is derived from them.
 type setup struct {
-	config      *config.Config
-	providers   *provider.Directory
-	environ     []string
-	allow, deny permission.Rules
-	mode        permission.Mode
+	config    *config.Config
+	providers *provider.Directory
+	environ   []string
+	rules     *rules
+	mode      permission.Mode
 }
 
 // Open returns a host with the built-in tools. It makes no request and starts no process.
@@ -105,12 +105,12 @@ func Open(ctx context.Context, opts *Options) (*Host, error) {
 	if err := h.opts.fill(); err != nil {
 		return nil, err
 	}
+	h.bus.Subscribe(h.keepEarly)
 	if err := h.configure(h.opts.Config); err != nil {
 		return nil, err
 	}
 	h.store = sessionlog.NewStore(h.Project())
 	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
-	h.bus.Subscribe(h.keepEarly)
 	h.catalog.Store(&catalog{})
 	h.mountBuiltins()
 	if len(h.opts.Tools) > 0 {
@@ -145,11 +145,11 @@ func (h *Host) configure(cfg *config.Config) (err error) {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(secret, name)
 	})
-	if s.allow, err = permission.ParseRules(cfg.Permissions.Allow); err != nil {
+	if s.rules, err = h.loadRules(cfg); err != nil {
 		return err
 	}
-	if s.deny, err = permission.ParseRules(cfg.Permissions.Deny); err != nil {
-		return err
+	for _, problem := range s.rules.problems {
+		h.Warn(context.Background(), "%v", problem)
 	}
 	if s.mode, err = permission.ParseMode(cfg.Permissions.Mode); err == nil {
 		h.setup.Store(s)

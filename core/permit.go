@@ -12,9 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/suggest"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/tool/toolname"
 )
 
 // Permissions returns the rules that hold under ctx. It is for kcode's own modules, and may change in any release.
@@ -22,11 +20,12 @@ func (h *Host) Permissions(ctx context.Context) permission.Engine {
 	setup := h.setup.Load()
 	forSession := SessionFrom(ctx).Rules()
 	h.mu.Lock()
-	allow := slices.Concat(setup.allow, h.saved, forSession, scopeOf(ctx).allow)
+	allow := slices.Concat(setup.rules.allow, h.saved, forSession, scopeOf(ctx).allow)
 	h.mu.Unlock()
 	engine := permission.Engine{
 		Allow:    allow,
-		Deny:     setup.deny,
+		Ask:      setup.rules.ask,
+		Deny:     setup.rules.deny,
 		UserHome: h.Project().UserHome,
 		KeyFiles: []string{setup.providers.CredentialsFile(), filepath.Join(h.Project().Home, "secrets")},
 		Readable: []string{h.outputDir()},
@@ -205,26 +204,6 @@ func stillAllowed(rules permission.Rules, call tool.Call) string {
 		text += ", which each command in a pipeline or a list must match"
 	}
 	return text
-}
-
-// misspeltRules finds the deny rules that stop nothing, as their tool has a slightly different name.
-// Any other unknown name may be that of a tool which only some projects have.
-func (h *Host) misspeltRules() (problems []error) {
-	c := h.catalog.Load()
-	for _, rule := range h.setup.Load().deny {
-		name, _, _ := strings.Cut(rule.String(), "(")
-		if c.byName[name] != nil || strings.Contains(name, "*") || name == "net" {
-			continue
-		}
-		hint := suggest.Hint(name, c.names())
-		if own := toolname.Own(name); own != name {
-			hint = fmt.Sprintf("; kcode calls that tool %q", own)
-		}
-		if hint != "" {
-			problems = append(problems, fmt.Errorf("the deny rule %q names no tool here, so it stops nothing%s", rule, hint))
-		}
-	}
-	return problems
 }
 
 // deny notes a refusal in the turns under way, and words it for the caller.

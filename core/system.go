@@ -34,7 +34,7 @@ func (s *Session) readInstructions(ctx context.Context) *instructions {
 	}
 	home := s.host.Project().Home
 	sections, problems := prompt.ReadSections(filepath.Join(home, "prompt"))
-	text, more := prompt.Instructions(s.host.Project().UserHome, home, s.root, s.dir, s.host.Hider(s.Context(ctx)))
+	text, more := prompt.Instructions(s.instructionsPlace(ctx))
 	if _, err := s.host.findStyle(s.style()); err != nil {
 		more = append(more, err)
 	}
@@ -48,6 +48,15 @@ func (s *Session) readInstructions(ctx context.Context) *instructions {
 	defer s.mu.Unlock()
 	s.instructions = &instructions{sections, text}
 	return s.instructions
+}
+
+func (s *Session) instructionsPlace(ctx context.Context) prompt.Place {
+	p := s.host.Project()
+	place := prompt.Place{UserHome: p.UserHome, Home: p.Home, Root: s.root, Dir: s.dir, Hidden: s.host.Hider(s.Context(ctx))}
+	if outer := p.Enclosing(); len(outer) > 0 {
+		place.Enclosing, place.Parent = outer[len(outer)-1].Root, filepath.Dir(p.Root)
+	}
+	return place
 }
 
 func (s *Session) forgetInstructions() {

@@ -49,6 +49,7 @@ type Switch struct {
 type Permissions struct {
 	Mode  string   `toml:"mode" enum:"plan,default,accept-edits,bypass"`
 	Allow []string `toml:"allow" merge:"add"`
+	Ask   []string `toml:"ask" merge:"add"`
 	Deny  []string `toml:"deny" merge:"add"`
 }
 

@@ -69,7 +69,7 @@ type Warning struct {
 }
 
 // Load merges the defaults, the user's file, the project's and opts. Of an untrusted project's file it
-// takes the deny rules alone. An error names the file and line, and says what would be right.
+// takes the deny and ask rules alone. An error names the file and line, and says what would be right.
 func Load(p *project.Project, opts *Options) (*Config, []Warning, error) {
 	if opts == nil {
 		opts = &Options{}
@@ -103,7 +103,7 @@ func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 			return nil, err
 		}
 		if folder != p.Home && !p.Trusted() {
-			keepOnly(file.Root, "permissions", "deny")
+			keepRestrictions(file.Root)
 		}
 		files = append(files, file)
 	}
@@ -129,12 +129,12 @@ func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 	return files, nil
 }
 
-func keepOnly(table map[string]any, path ...string) {
-	maps.DeleteFunc(table, func(key string, _ any) bool { return !strings.EqualFold(key, path[0]) })
-	for _, child := range table {
-		if child, ok := child.(map[string]any); ok && len(path) > 1 {
-			keepOnly(child, path[1:]...)
-		}
+// keepRestrictions removes all but the rules that can only make kcode do less.
+func keepRestrictions(root map[string]any) {
+	maps.DeleteFunc(root, func(key string, _ any) bool { return !strings.EqualFold(key, "permissions") })
+	for _, child := range root {
+		table, _ := child.(map[string]any)
+		maps.DeleteFunc(table, func(key string, _ any) bool { return !strings.EqualFold(key, "deny") && !strings.EqualFold(key, "ask") })
 	}
 }
 
@@ -154,7 +154,7 @@ type loader struct {
 
 func (l *loader) add(file *tomlfile.File) error {
 	c := &l.config
-	hooks, allow, deny := len(c.Hooks), len(c.Permissions.Allow), len(c.Permissions.Deny)
+	hooks, before := len(c.Hooks), c.Permissions
 	unknown, err := file.Decode(c)
 	if err != nil {
 		return err
@@ -176,7 +176,11 @@ func (l *loader) add(file *tomlfile.File) error {
 		c.Hooks[hooks+i].File = file.Name
 		c.Hooks[hooks+i].Where = func(key string) string { return file.Where("hooks", i, key) }
 	}
-	return errors.Join(checkRules(file, "allow", c.Permissions.Allow[allow:]), checkRules(file, "deny", c.Permissions.Deny[deny:]))
+	return errors.Join(
+		checkRules(file, "allow", c.Permissions.Allow[len(before.Allow):]),
+		checkRules(file, "ask", c.Permissions.Ask[len(before.Ask):]),
+		checkRules(file, "deny", c.Permissions.Deny[len(before.Deny):]),
+	)
 }
 
 func (l *loader) noEffect(file *tomlfile.File, key string) {

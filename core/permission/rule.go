@@ -58,6 +58,15 @@ func (r Rule) String() string {
 	return r.name + "(" + r.pattern + ")"
 }
 
+// Origin returns the rule as another agent's settings write it, with their file. It is "" for one of kcode's.
+func (r Rule) Origin() string { return r.origin }
+
+// Root returns the root of the project that the rule came from, or "" for the one that a call is made in.
+func (r Rule) Root() string { return r.root }
+
+// IsBuiltin reports whether the rule names a built-in tool or a kind of effect.
+func (r Rule) IsBuiltin() bool { return isOwnName(r.name) }
+
 // Rules is a list of rules, in no order.
 type Rules []Rule
 

@@ -2,6 +2,7 @@
 package project
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -12,7 +13,7 @@ import (
 // Project is a folder to work in, and the user's folder beside it. Its paths are absolute, and its
 // methods are safe for concurrent use.
 type Project struct {
-	// Root is the enclosing git work tree, else Dir.
+	// Root is the nearest git work tree around Dir, other than the home folder. With none, it is Dir.
 	Root string
 	// Dir is the working directory.
 	Dir string
@@ -45,7 +46,8 @@ func Find(dir, userHome string) (*Project, error) {
 	if resolved, err := resolve(userHome); err == nil {
 		userHome = resolved
 	}
-	return &Project{Root: workTree(dir), Dir: dir, Home: filepath.Join(userHome, ".kcode"), UserHome: userHome}, nil
+	root := cmp.Or(workTree(dir, userHome), dir)
+	return &Project{Root: root, Dir: dir, Home: filepath.Join(userHome, ".kcode"), UserHome: userHome}, nil
 }
 
 func resolve(path string) (string, error) {
@@ -54,17 +56,6 @@ func resolve(path string) (string, error) {
 		return "", err
 	}
 	return filepath.EvalSymlinks(path)
-}
-
-func workTree(dir string) string {
-	for at := dir; ; at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return at
-		}
-		if at == filepath.Dir(at) {
-			return dir
-		}
-	}
 }
 
 // AtHome reports whether the project is the user's home directory. Its .kcode folder is then the

@@ -112,3 +112,31 @@ func ExampleFind() {
 	fmt.Println(p.Trusted(), p.Trust(), p.Trusted())
 	// Output: false <nil> true
 }
+
+func TestAHomeThatIsARepositoryIsNoProjectOfTheFoldersInIt(t *testing.T) {
+	home, write := scratch(t)
+	must(t, write(".git/HEAD", ""))
+	must(t, write("work/app/main.py", ""))
+	for _, dir := range []string{home.Root, filepath.Join(home.Root, "work", "app")} {
+		if p, err := project.Find(dir, home.Root); err != nil || p.Root != dir {
+			t.Errorf("in %s: %+v, %v", dir, p, err)
+		}
+	}
+}
+
+func TestOnlyASubmoduleHasEnclosingProjects(t *testing.T) {
+	top, write := scratch(t)
+	for name, text := range map[string]string{
+		".git/HEAD": "", ".gitmodules": "[submodule \"a\"]\r\n\tpath = libs/a\r\n",
+		"libs/a/.git/HEAD": "", "libs/a/b/.git": "gitdir: ../.git/modules/b\n", "clone/.git/HEAD": "",
+	} {
+		must(t, write(name, text))
+	}
+	for dir, want := range map[string]int{".": 0, "clone": 0, "libs/a": 1, "libs/a/b": 2} {
+		p, err := project.Find(filepath.Join(top.Root, dir), top.UserHome)
+		must(t, err)
+		if got := p.Enclosing(); len(got) != want || want > 0 && got[want-1].Root != top.Root {
+			t.Errorf("%s has %d enclosing projects, want %d", dir, len(got), want)
+		}
+	}
+}

@@ -15,31 +15,58 @@ const (
 	maxInstructions = 1 << 20
 )
 
-// Instructions returns the user's instructions from home, then the project's from root down to dir.
-// In each folder it takes AGENTS.md, else CLAUDE.md, and the files that these import with @path.
-// A project's files may not lead outside it, nor to a file that hidden reports.
-func Instructions(userHome, home, root, dir string, hidden func(path string) bool) (string, []error) {
-	r := reader{userHome: userHome, hidden: hidden, seen: map[string]bool{}}
-	r.folder(home)
-	r.root = root
-	var folders []string
-	for at := dir; len(at) > len(root); at = filepath.Dir(at) {
-		folders = append(folders, at)
+// Place says where instructions are looked for. All its paths are absolute.
+type Place struct {
+	// UserHome is what "~" means, and Home is the user's kcode folder.
+	UserHome, Home string
+	// Root is the checkout, and Dir the working directory in it.
+	Root, Dir string
+	// Enclosing is the root of the outermost project that has this one as a submodule, or "". Parent is
+	// the folder in it that holds the submodule.
+	Enclosing, Parent string
+	// Hidden reports the files that may not be read unasked.
+	Hidden func(path string) bool
+}
+
+// Instructions returns the user's instructions, then those of the enclosing projects, then the project's
+// from its root down to the working directory. In each folder it takes AGENTS.md, else CLAUDE.md, and the
+// files that these import with @path. A project's files may not lead outside it, nor to a hidden file.
+func Instructions(place Place) (string, []error) {
+	r := reader{Place: place, seen: map[string]bool{}}
+	r.folder(place.Home)
+	if place.Enclosing != "" {
+		r.descend(place.Enclosing, place.Parent)
 	}
-	for _, folder := range slices.Backward(append(folders, root)) {
-		r.folder(folder)
-	}
+	r.descend(place.Root, place.Dir)
 	return strings.TrimSpace(r.out.String()), r.problems
 }
 
 type reader struct {
-	// root is empty while the user's own files are read.
-	root     string
-	userHome string
-	hidden   func(string) bool
+	Place
+	// within is the folder that files may not lead out of. It is empty while the user's own are read.
+	within   string
 	seen     map[string]bool
 	out      strings.Builder
 	problems []error
+}
+
+// descend reads the folders from root down to dir.
+func (r *reader) descend(root, dir string) {
+	r.within = root
+	for _, folder := range folders(root, dir) {
+		r.folder(folder)
+	}
+}
+
+// folders returns root, and each folder below it on the way to dir.
+func folders(root, dir string) []string {
+	var found []string
+	for at := dir; len(at) > len(root); at = filepath.Dir(at) {
+		found = append(found, at)
+	}
+	found = append(found, root)
+	slices.Reverse(found)
+	return found
 }
 
 func (r *reader) folder(dir string) {
@@ -61,12 +88,15 @@ func (r *reader) file(path string, depth int) bool {
 	}
 	r.seen[resolved] = true
 	name, text := path, ""
-	if r.root != "" {
-		name, _ = filepath.Rel(r.root, resolved)
+	if r.within != "" {
+		name = paths.Short(r.Root, resolved)
 	}
+	_, inside := paths.Inside(r.within, resolved)
 	switch {
-	case r.root != "" && !filepath.IsLocal(name) || r.hidden(resolved):
-		err = fmt.Errorf("the instructions in %s are skipped: it lies outside the project, or a rule hides it", path)
+	case r.within != "" && !inside:
+		err = fmt.Errorf("the instructions in %s are skipped: it lies outside the project", path)
+	case r.Hidden(resolved):
+		err = fmt.Errorf("the instructions in %s are skipped: a rule hides it, or it may hold secrets", path)
 	case r.out.Len() > maxInstructions:
 		err = fmt.Errorf("the instructions in %s are skipped: those before it fill the limit of 1 MiB", path)
 	default:
@@ -80,7 +110,7 @@ func (r *reader) file(path string, depth int) bool {
 	}
 	fmt.Fprintf(&r.out, "# Instructions from %s\n%s\n\n", filepath.ToSlash(name), text)
 	for _, mention := range Mentions(text) {
-		imported := paths.Abs(filepath.Dir(resolved), r.userHome, mention)
+		imported := paths.Abs(filepath.Dir(resolved), r.UserHome, mention)
 		if info, err := os.Stat(imported); err == nil && !info.IsDir() && depth < maxImportDepth {
 			r.file(imported, depth+1)
 		}

@@ -5,7 +5,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/textfile"
 )
 
 //go:embed sections/*.md
@@ -72,24 +72,14 @@ func (s Sections) Join(omit ...string) string {
 // MaxText is the largest file, in bytes, that is put in front of the model as instructions.
 const MaxText = 256 << 10
 
-// ReadText reads a Markdown file, the same whatever its line ends, byte-order mark and blank edges.
+// ReadText reads a Markdown file, the same whatever its encoding's mark, its line ends and its blank edges.
 func ReadText(path string) (string, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a regular file", path)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
+	data, err := textfile.Read(path, MaxText)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		err = fmt.Errorf("%w; move the details to other files", err)
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxText+1))
-	switch {
-	case err != nil:
-		return "", err
-	case len(data) > MaxText:
-		return "", fmt.Errorf("%s is larger than the limit of 256 KiB; move the details to other files", path)
-	case slices.Contains(data, 0):
-		return "", fmt.Errorf("%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path)
-	}
-	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))), nil
+	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), err
 }

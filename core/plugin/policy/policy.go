@@ -50,7 +50,11 @@ const version = 1
 // is an error, so that a mistake never allows what it was meant to forbid.
 func Load(p *project.Project) (*Policy, error) {
 	policy := &Policy{}
-	for _, path := range slices.Compact([]string{filepath.Join(p.Home, "policy.toml"), filepath.Join(p.Root, ".kcode", "policy.toml")}) {
+	files := []string{filepath.Join(p.Home, "policy.toml"), filepath.Join(p.Root, ".kcode", "policy.toml")}
+	for _, outer := range p.Enclosing() {
+		files = append(files, filepath.Join(outer.Root, ".kcode", "policy.toml"))
+	}
+	for _, path := range slices.Compact(files) {
 		// A link that leads nowhere is a policy that cannot be read, not the absence of one.
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 			continue

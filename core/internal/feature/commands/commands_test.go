@@ -62,6 +62,8 @@ func TestReports(t *testing.T) {
 	job := scripted.Parts(scripted.Call("bash", `{"command":"sleep 600 | cat","background":true}`), scripted.Step{Usage: model.Usage{Input: 1_234_005, Cost: 1.5}})
 	r := rig(t, job)
 	r.Settings.Compaction.AutoCompactTokens, r.Settings.Permissions.Deny = 1<<30, []string{"bash(rm *)"}
+	r.Reopen()
+	commands.Attach(r.Host)
 	r.Say("serve")
 	r.Has(r.Say("/cost").Output.Text, "$1.5000", "1,23")
 	r.Has(r.Say("/jobs").Output.Text, "running", "`sleep 600 \\| cat`")

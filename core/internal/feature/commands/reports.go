@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plain"
 )
 
@@ -28,7 +30,7 @@ func tools(_ context.Context, s *core.Session, _ string) (core.Output, error) {
 	return say(plain.Table(rows...), nil)
 }
 
-func permissions(_ context.Context, s *core.Session, args string) (core.Output, error) {
+func permissions(ctx context.Context, s *core.Session, args string) (core.Output, error) {
 	h := s.Host()
 	if args != "" {
 		rule := strings.TrimSpace(strings.TrimPrefix(args, "forget "))
@@ -48,8 +50,22 @@ func permissions(_ context.Context, s *core.Session, args string) (core.Output, 
 			rows = append(rows, []string{plain.Code(rule), effect, from})
 		}
 	}
-	add(h.Config().Permissions.Deny, "deny", "settings")
+	addLoaded := func(rules permission.Rules, effect string) {
+		for _, rule := range rules {
+			row := []string{plain.Code(rule.String()), effect, "settings"}
+			if from := cmp.Or(rule.Origin(), rule.Root()); from != "" {
+				row[2] = plain.Code(from)
+			}
+			if !slices.ContainsFunc(rows, func(listed []string) bool { return slices.Equal(listed, row) }) {
+				rows = append(rows, row)
+			}
+		}
+	}
+	engine := h.Permissions(ctx)
+	addLoaded(engine.Deny, "deny")
+	addLoaded(engine.Ask, "ask")
 	add(h.Config().Permissions.Allow, "allow", "settings")
+	addLoaded(slices.DeleteFunc(engine.Allow, func(rule permission.Rule) bool { return rule.Root() == "" }), "allow")
 	add(h.SavedRules(), "allow", "saved")
 	if len(rows) == 1 {
 		return say(text+"There are no rules. Add them under `[permissions]` in config.toml, or answer a question with *always*.", nil)
