@@ -44,6 +44,21 @@ func TestADenyRuleNeedsOneCommand(t *testing.T) {
 	w.expect(Ask, Bypass, "bash", "$A a", "$(echo rm) a", "{rm,a}", "/bin/r? a", `$'\x72m' a`, `eval "$A"`, `bash -c "$A"`, "ls (", "sudo $A")
 }
 
+func TestADenyRuleSeesTheTextThatReachesAShell(t *testing.T) {
+	w := newWorld(t)
+	w.Deny = w.rules("bash(rm *)")
+	w.expect(Deny, Bypass, "bash",
+		"source <(echo 'rm a.txt')", ". <(printf 'rm a')", "bash <(echo rm a.txt)", "sudo sh -e <(cat <<E\nrm a\nE\n)", "bash < <(echo rm a)",
+		"source /dev/stdin <<< 'rm a'", "echo rm a | . /proc/self/fd/0", "builtin source -- <(/bin/echo rm a)", "bash --rcfile <(echo rm a) -i",
+		"echo rm a > >(sh)", "echo rm a | tee >(bash)", "cat <(echo rm a) | sh", "echo rm a | cat | sh", "{ echo ls; echo rm a; } | sh",
+		"echo rm a | (cd b && sh)", "{ sh; } <<< 'rm a'", "echo rm a | bash -c sh", "exec 3<<< 'rm a'; sh <&3", "bash -c '. $1' _ <(echo rm a)",
+		"source <(echo 'source <(echo rm a)')", "diff <(rm a) b", "tee >(rm a)")
+	w.expect(Allow, Bypass, "bash",
+		"diff <(echo rm a) b", "source <(kubectl completion bash)", "source env.sh <<< 'rm a'", "bash a.sh <(echo rm a)",
+		"echo 'rm (is denied)'; curl a | sh", "if a; then echo \"it's\"; curl a | sh; fi", "sh -c ls | echo rm a", `source "$HOME/env"`)
+	w.expect(Ask, Bypass, "bash", `source <(echo "$A")`, strings.Repeat("sh|", 20_000)+"sh")
+}
+
 func TestWithoutDenyRulesBypassAndAWholeToolRuleTakeAnything(t *testing.T) {
 	w := newWorld(t)
 	w.expect(Allow, Bypass, "bash", "$A", "ls (")

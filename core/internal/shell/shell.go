@@ -2,7 +2,6 @@
 package shell
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -26,8 +25,10 @@ type Script struct {
 	source string
 	// expansion is the outermost one that the walk last entered.
 	expansion syntax.Node
-	// piped is the text that reaches each statement through a pipe, where the script spells it out.
-	piped map[*syntax.Stmt]*Word
+	// stack is the nodes that the walk is inside.
+	stack []frame
+	// inherited is the input of every statement at the top.
+	inherited *input
 	// budget is how many more bytes of commands may be listed; nesting repeats text.
 	budget *int
 }
@@ -37,8 +38,7 @@ type Command struct {
 	// Assigns are the variable assignments before it, as written.
 	Assigns []string
 	Words   []Word
-	// input is its here-document or here-string, or the text that echo, printf or cat pipes into it.
-	input *Word
+	input   *input
 }
 
 // Word is a program's name or one of its arguments.
@@ -67,11 +67,11 @@ func (c Command) join(text func(Word) string) string {
 // the mistake, which bash would run.
 func Parse(source string) *Script {
 	budget := 16 * MaxScript
-	return parse(source, &budget)
+	return parse(source, nil, &budget)
 }
 
-func parse(source string, budget *int) *Script {
-	s := &Script{source: source, budget: budget, piped: map[*syntax.Stmt]*Word{}}
+func parse(source string, in *input, budget *int) *Script {
+	s := &Script{source: source, budget: budget, inherited: in}
 	if len(source) > MaxScript {
 		s.Unknown = "is longer than 1 MB"
 		return s
@@ -102,14 +102,18 @@ func (s *Script) spend(size int) bool {
 }
 
 func (s *Script) visit(node syntax.Node) bool {
+	if node == nil { // the walk leaves one
+		s.stack = s.stack[:len(s.stack)-1]
+		return true
+	}
+	if *s.budget < 0 {
+		return false
+	}
+	s.stack = append(s.stack, frame{node, s.inputAt(node)})
 	s.doubtNode(node)
 	switch node := node.(type) {
 	case *syntax.Stmt:
 		s.statement(node)
-	case *syntax.BinaryCmd:
-		if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
-			s.pipe(node.X, node.Y)
-		}
 	case *syntax.Redirect:
 		s.redirect(node)
 	case *syntax.FuncDecl:
@@ -131,7 +135,7 @@ func (s *Script) visit(node syntax.Node) bool {
 			s.Effect = evaluates
 		}
 	}
-	return *s.budget >= 0
+	return true
 }
 
 // Arithmetic, subscripts and indirection run any substitution that a variable's value holds.
@@ -151,7 +155,7 @@ func (s *Script) evaluated(p *syntax.ParamExp) bool {
 }
 
 func (s *Script) statement(statement *syntax.Stmt) {
-	var command Command
+	command := Command{input: s.stack[len(s.stack)-1].input}
 	switch node := statement.Cmd.(type) {
 	case *syntax.CallExpr:
 		for _, assign := range node.Assigns {
@@ -160,6 +164,7 @@ func (s *Script) statement(statement *syntax.Stmt) {
 		for _, arg := range node.Args {
 			command.Words = append(command.Words, s.word(arg))
 		}
+		command.input = s.withArguments(command.input, node.Args)
 	case *syntax.DeclClause, *syntax.LetClause, *syntax.TestClause, *syntax.ArithmCmd:
 		for field := range strings.FieldsSeq(s.text(node)) {
 			command.Words = append(command.Words, Word{Source: field, Value: field})
@@ -167,40 +172,7 @@ func (s *Script) statement(statement *syntax.Stmt) {
 	default:
 		return
 	}
-	command.input = cmp.Or(s.hereText(statement), s.piped[statement])
 	s.Commands = append(s.Commands, command)
-}
-
-// hereText returns the statement's here-document or here-string, or nil.
-func (s *Script) hereText(statement *syntax.Stmt) (text *Word) {
-	for _, redirect := range statement.Redirs {
-		if redirect.Hdoc != nil {
-			text = new(s.word(redirect.Hdoc))
-		} else if redirect.Op == syntax.WordHdoc {
-			text = new(s.word(redirect.Word))
-		}
-	}
-	return text
-}
-
-// pipe notes what one statement prints for the next, if that is its arguments or its here-document.
-func (s *Script) pipe(from, to *syntax.Stmt) {
-	call, ok := from.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Args) == 0 {
-		return
-	}
-	switch call.Args[0].Lit() {
-	case "cat":
-		s.piped[to] = s.hereText(from)
-	case "echo", "printf":
-		var printed Command
-		for _, arg := range call.Args[1:] {
-			if word := s.word(arg); len(printed.Words) > 0 || !option(word) && !strings.HasPrefix(word.Value, "%") {
-				printed.Words = append(printed.Words, word)
-			}
-		}
-		s.piped[to] = &Word{Value: strings.ReplaceAll(printed.Text(), `\n`, "\n")}
-	}
 }
 
 func (s *Script) redirect(r *syntax.Redirect) {

@@ -30,7 +30,7 @@ func (s *Script) merge(other *Script, depth int) {
 	}
 }
 
-func (s *Script) unwrap(words []Word, input *Word, depth int) {
+func (s *Script) unwrap(words []Word, in *input, depth int) {
 	if depth > maxWrapping {
 		s.Unknown = "is nested too deeply"
 		return
@@ -48,12 +48,16 @@ func (s *Script) unwrap(words []Word, input *Word, depth int) {
 	}
 	switch program {
 	case "sh", "bash", "dash", "zsh", "ksh", "ash", "su":
-		s.interpreter(args, input, depth)
+		s.interpreter(args, in, depth)
+	case "source", ".":
+		if slices.ContainsFunc(args[:min(len(args), 2)], mayBeInput) {
+			s.runInput(in, depth)
+		}
 	case "eval":
-		s.nested(Command{Words: args}.Text(), depth)
+		s.nested(Command{Words: args}.Text(), in, depth)
 	case "trap":
 		if len(args) > 1 {
-			s.nested(args[0].Value, depth)
+			s.nested(args[0].Value, nil, depth)
 		}
 	case "find":
 		s.find(args, depth)
@@ -61,16 +65,16 @@ func (s *Script) unwrap(words []Word, input *Word, depth int) {
 		s.git(args)
 	case "command":
 		if len(args) > 0 && !strings.EqualFold(args[0].Value, "-v") {
-			s.wrapped(args, input, depth)
+			s.wrapped(args, in, depth)
 		}
 	case "flock", "chroot", "taskset", "timeout": // one operand comes before the command
 		if i := slices.IndexFunc(args, func(w Word) bool { return !option(w) }); i >= 0 {
-			s.wrapped(args[i+1:], input, depth)
+			s.wrapped(args[i+1:], in, depth)
 			s.interpreter(args, nil, depth)
 		}
 	case "env", "sudo", "doas", "xargs", "exec", "builtin", "nohup", "nice", "ionice", "time",
 		"setsid", "stdbuf", "watch", "busybox", "strace", "parallel", "caffeinate":
-		s.wrapped(args, input, depth)
+		s.wrapped(args, in, depth)
 	}
 }
 
@@ -78,9 +82,9 @@ func (s *Script) add(program string, args []Word) {
 	s.Commands = append(s.Commands, Command{Words: append([]Word{{Source: program, Value: program}}, args...)})
 }
 
-func (s *Script) nested(source string, depth int) {
+func (s *Script) nested(source string, in *input, depth int) {
 	if s.spend(len(source)) {
-		s.merge(parse(source, s.budget), depth+1)
+		s.merge(parse(source, in, s.budget), depth+1)
 	}
 }
 
@@ -104,7 +108,7 @@ func duration(w Word) bool {
 
 // wrapped finds the command after a wrapper's own arguments. A word that follows an option may be
 // that option's value or the command, so it is tried and the search goes on.
-func (s *Script) wrapped(args []Word, input *Word, depth int) {
+func (s *Script) wrapped(args []Word, in *input, depth int) {
 	for i, arg := range args {
 		maybeValue := i > 0 && mayTakeValue(args[i-1])
 		if maybeValue && arg.Dynamic && i+1 < len(args) { // as in `sudo -u $USER ls`
@@ -114,9 +118,9 @@ func (s *Script) wrapped(args []Word, input *Word, depth int) {
 			continue
 		}
 		if strings.Contains(arg.Value, " ") && !arg.Dynamic { // as in `watch "rm x"` and `env -S "rm x"`
-			s.nested(Command{Words: args[i:]}.Text(), depth)
+			s.nested(Command{Words: args[i:]}.Text(), in, depth)
 		}
-		s.unwrap(args[i:], input, depth+1)
+		s.unwrap(args[i:], in, depth+1)
 		if !maybeValue || *s.budget < 0 {
 			return
 		}
@@ -124,21 +128,36 @@ func (s *Script) wrapped(args []Word, input *Word, depth int) {
 }
 
 // interpreter finds the script that a shell is given after -c or on its input.
-func (s *Script) interpreter(args []Word, input *Word, depth int) {
+func (s *Script) interpreter(args []Word, in *input, depth int) {
 	inline := false
 	for i, arg := range args {
 		switch {
 		case option(arg):
 			inline = inline || !strings.HasPrefix(arg.Value, "--") && strings.Contains(arg.Value, "c")
 		case inline && !strings.HasSuffix(args[i-1].Value, "o"): // not the value of -o
-			s.nested(arg.Value, depth)
+			s.nested(arg.Value, in, depth)
 			return
-		case i == 0 && strings.Contains(arg.Value, ".") && !strings.HasPrefix(arg.Value, "/dev/"): // a script file, whose input is data
+		case i == 0 && strings.Contains(arg.Value, ".") && !mayBeInput(arg): // a script file, whose input is data
 			return
 		}
 	}
-	if input != nil {
-		s.nested(input.Value, depth)
+	s.runInput(in, depth)
+}
+
+// mayBeInput reports whether a word in the place of a script's file may stand for the command's input.
+func mayBeInput(w Word) bool {
+	isVariable := w.Dynamic && strings.HasPrefix(w.Value, "$") && !strings.Contains(w.Value, "/")
+	return isVariable || strings.HasPrefix(w.Value, "<(") || strings.HasPrefix(w.Value, "/dev/") || strings.HasPrefix(w.Value, "/proc/")
+}
+
+// runInput takes the text that reaches a shell for a script.
+func (s *Script) runInput(in *input, depth int) {
+	texts, complete := in.texts()
+	if !complete {
+		s.Unknown = "is nested too deeply"
+	}
+	for _, text := range texts {
+		s.nested(text, nil, depth)
 	}
 }
 
