@@ -23,6 +23,7 @@ type catalog struct {
 	// shadowed holds the built-in tools that another has replaced.
 	shadowed map[string]*mountedTool
 	commands []Command
+	content  content
 	clashes  []string
 }
 
@@ -75,14 +76,19 @@ func (h *Host) remount(name string, with ...*mount) {
 func newCatalog(mounts []*mount) *catalog {
 	slices.SortFunc(mounts, func(a, b *mount) int { return cmp.Compare(a.Name, b.Name) })
 	c := &catalog{mounts: mounts, byName: map[string]*mountedTool{}, shadowed: map[string]*mountedTool{}}
-	for _, builtin := range []bool{true, false} {
+	for _, inTurn := range []func(*mount) bool{
+		func(m *mount) bool { return m.Builtin },
+		func(m *mount) bool { return !m.Builtin && !m.isPlugin() },
+		func(m *mount) bool { return !m.Builtin && m.isPlugin() },
+	} {
 		for _, m := range mounts {
-			if m.Builtin == builtin {
+			if inTurn(m) {
 				c.addTools(m)
 				c.addCommands(m)
 			}
 		}
 	}
+	c.addContent()
 	slices.SortFunc(c.commands, func(a, b Command) int { return cmp.Compare(a.Name, b.Name) })
 	return c
 }
@@ -112,7 +118,9 @@ func (c *catalog) addCommands(m *mount) {
 	for _, command := range m.Commands {
 		command.Source = m.Name
 		stays := slices.IndexFunc(c.commands, func(holder Command) bool {
-			return holder.clashes(command) && !m.Builtin && (command.Replaceable || !holder.Replaceable)
+			// The command of a user's skill gives way to the user's other commands, but not to a plugin's.
+			givesWay := holder.Replaceable && (!m.isPlugin() || !c.isUsers(holder.Source))
+			return holder.clashes(command) && !m.Builtin && (command.Replaceable || !givesWay)
 		})
 		if stays < 0 {
 			c.commands = append(slices.DeleteFunc(c.commands, command.clashes), command)
@@ -120,6 +128,11 @@ func (c *catalog) addCommands(m *mount) {
 			c.clashes = append(c.clashes, fmt.Sprintf("%s: the command /%s is left out, as /%s of %s has its name; rename it", m.Name, command.Name, holder.Name, holder.Source))
 		}
 	}
+}
+
+// isUsers reports whether the extension of that name is neither a part of kcode nor a plugin.
+func (c *catalog) isUsers(name string) bool {
+	return slices.ContainsFunc(c.mounts, func(m *mount) bool { return m.Name == name && !m.Builtin && !m.isPlugin() })
 }
 
 func (c Command) answersTo(name string) bool {
@@ -169,39 +182,3 @@ func (h *Host) Tools() []tool.Tool {
 
 // Commands returns the slash commands, by name.
 func (h *Host) Commands() []Command { return slices.Clone(h.catalog.Load().commands) }
-
-// Skills returns the skills, by name.
-func (h *Host) Skills() []Skill {
-	return content(h, func(e *Extension) []Skill { return e.Skills }, func(s Skill) string { return s.Name })
-}
-
-// Agents returns the kinds of subagent, by name.
-func (h *Host) Agents() []Agent {
-	return content(h, func(e *Extension) []Agent { return e.Agents }, func(a Agent) string { return a.Name })
-}
-
-// Styles returns the output styles, by name.
-func (h *Host) Styles() []Style {
-	return content(h, func(e *Extension) []Style { return e.Styles }, func(s Style) string { return s.Name })
-}
-
-// Themes returns the theme files, by name.
-func (h *Host) Themes() []Theme {
-	return content(h, func(e *Extension) []Theme { return e.Themes }, func(t Theme) string { return t.Name })
-}
-
-// content gathers one kind of content. Of two with one name, the extension that sorts first wins, and
-// any other wins over a built-in one.
-func content[T any](h *Host, of func(*Extension) []T, name func(T) string) []T {
-	var all, builtin []T
-	for _, m := range h.catalog.Load().mounts {
-		if m.Builtin {
-			builtin = append(builtin, of(m.Extension)...)
-		} else {
-			all = append(all, of(m.Extension)...)
-		}
-	}
-	all = append(all, builtin...)
-	slices.SortStableFunc(all, func(a, b T) int { return cmp.Compare(name(a), name(b)) })
-	return slices.CompactFunc(all, func(a, b T) bool { return name(a) == name(b) })
-}

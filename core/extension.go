@@ -85,6 +85,8 @@ type Agent struct {
 	MaxRounds   int
 	// Skills are loaded from the start.
 	Skills []string
+	// UsersOwn says that the user wrote it, and no plugin or project. See [Session.ModelFor].
+	UsersOwn bool
 }
 
 // Style is an output style: instructions on how replies should read.

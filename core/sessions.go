@@ -43,10 +43,10 @@ func (h *Host) NewSession(opts *SessionOptions) (*Session, error) {
 			return nil, fmt.Errorf("agent %s: %w", o.Agent.Name, err)
 		}
 	}
-	if o.Agent != nil && o.Agent.Model != "" && h.CheckModel(o.Agent.Model) != nil {
+	if o.Agent != nil && o.Parent != nil {
 		agent := *o.Agent
-		h.Warn(context.Background(), "the agent %s asks for the model %s, which is not set up here, so it gets the session's", agent.Name, agent.Model)
-		agent.Model, o.Agent = "", &agent
+		agent.Model = o.Parent.ModelFor(context.Background(), "the agent "+agent.Name, agent.Model, agent.UsersOwn)
+		o.Agent = &agent
 	}
 	s := h.createSession(store, &o)
 	if o.Title = plain.Line(o.Title); o.Title != "" {

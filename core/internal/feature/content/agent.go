@@ -12,11 +12,13 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/tool/toolname"
 )
 
 // agent refuses a file whose limits it cannot read, so that no agent runs without them.
 func (l *loader) agent(path string, d document) (err error) {
 	a := core.Agent{Name: cmp.Or(d.text("name"), stem(path)), Description: d.summary(), Prompt: d.body, Model: d.model()}
+	a.UsersOwn = l.within == ""
 	if a.Prompt == "" {
 		return errors.New("it has no prompt below its front matter")
 	}
@@ -83,12 +85,12 @@ func (l *loader) agentTools(path string, d document, a *core.Agent) error {
 		if strings.Contains(name, "(") {
 			l.remark(path, "the agent does not get %s: an agent has a tool whole or not at all, and permission rules narrow it", name)
 		} else {
-			a.Tools = append(a.Tools, toolNames(name)...)
+			a.Tools = append(a.Tools, toolname.Group(name)...)
 		}
 	}
 	for _, name := range denied {
 		name, _, _ = strings.Cut(name, "(")
-		a.DeniedTools = append(a.DeniedTools, toolNames(name)...)
+		a.DeniedTools = append(a.DeniedTools, toolname.Group(name)...)
 	}
 	return nil
 }
@@ -111,9 +113,9 @@ func permissions(d document, a *core.Agent) error {
 			case "ask":
 				a.Mode = string(permission.Mode(a.Mode).Within(permission.Default))
 			case "deny":
-				a.DeniedTools = append(a.DeniedTools, toolNames(name)...)
+				a.DeniedTools = append(a.DeniedTools, toolname.Group(name)...)
 				if strings.EqualFold(name, "edit") {
-					a.DeniedTools = append(a.DeniedTools, "fs_write")
+					a.DeniedTools = append(a.DeniedTools, toolname.Own("write")) // opencode's "edit" covers both
 				}
 			default:
 				return fmt.Errorf("its permission for %s is %q, but must be allow, ask or deny; a mode goes in permission_mode", name, fmt.Sprint(effect))
@@ -144,31 +146,4 @@ func (d document) model() string {
 		return ""
 	}
 	return d.text("model")
-}
-
-// toolNames returns kcode's tools for a name that another agent uses.
-func toolNames(name string) []string {
-	if rest, ok := strings.CutPrefix(name, "mcp__"); ok {
-		server, tool, _ := strings.Cut(rest, "__")
-		return []string{server + "." + cmp.Or(tool, "*")}
-	}
-	switch lower := strings.ToLower(name); lower {
-	case "read", "write", "edit":
-		return []string{"fs_" + lower}
-	case "multiedit", "patch":
-		return []string{"fs_edit"}
-	case "ls", "list":
-		return []string{"fs_list"}
-	case "bash":
-		return []string{"bash", "job"}
-	case "webfetch":
-		return []string{"web_fetch"}
-	case "todowrite":
-		return []string{"todo"}
-	case "task", "agent":
-		return []string{"subagent"}
-	case "grep", "glob", "skill":
-		return []string{lower}
-	}
-	return []string{name}
 }

@@ -11,6 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/core/tool/toolname"
 )
 
 func (l *loader) command(path string, d document) error {
@@ -33,13 +34,14 @@ func commandName(name string) string { return strings.Join(strings.Fields(name),
 type template struct {
 	body, footer, model string
 	allow               []string
+	usersOwn            bool
 }
 
 // template honours allowed-tools in the user's own files only. A plugin would gain rights that its
 // manifest lacks, and a project's content can change without its trust lapsing.
 func (l *loader) template(path string, d document) *template {
-	t := &template{body: d.body, model: d.model()}
-	if l.within != "" {
+	t := &template{body: d.body, model: d.model(), usersOwn: l.within == ""}
+	if !t.usersOwn {
 		return t
 	}
 	entries, err := d.list("allowedtools")
@@ -48,7 +50,7 @@ func (l *loader) template(path string, d document) *template {
 	}
 	for _, entry := range entries {
 		name, pattern, narrowed := strings.Cut(entry, "(")
-		rule := toolNames(name)[0]
+		rule := toolname.Own(name)
 		if narrowed {
 			rule += "(" + strings.Replace(pattern, ":*)", "*)", 1)
 		}
@@ -60,11 +62,7 @@ func (l *loader) template(path string, d document) *template {
 }
 
 func (t *template) run(ctx context.Context, s *core.Session, args string) (core.Output, error) {
-	in := &core.Input{Typed: "/", Allow: t.allow, Model: t.model}
-	if t.model != "" && s.Host().CheckModel(t.model) != nil {
-		s.Host().Warn(ctx, "the command asks for the model %s, which is not set up here, so it gets the session's", t.model)
-		in.Model = ""
-	}
+	in := &core.Input{Typed: "/", Allow: t.allow, Model: s.ModelFor(ctx, "the command", t.model, t.usersOwn)}
 	var outputs []string
 	// Files are looked for before the output of commands goes in, which must not name any.
 	in.Text = expand(t.body, args, func(command string) string {

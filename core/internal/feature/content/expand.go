@@ -10,7 +10,7 @@ import (
 )
 
 var places = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("!`[^`\n]+`" + `|\$ARGUMENTS\[\d{1,3}\]|\$ARGUMENTS|\$\{@:\d{1,3}\}|\$@|\$\d{1,3}\b`)
+	return regexp.MustCompile(`\$ARGUMENTS\[\d{1,3}\]|\$ARGUMENTS|\$\{@:\d{1,3}\}|\$@|\$\d{1,3}\b`)
 })
 
 // expand fills a command's places in one pass, so that nothing in the arguments is read as a place.
@@ -20,24 +20,18 @@ func expand(body, typed string, shell func(command string) string) string {
 	if strings.Contains(body, "$0") {
 		a.first = 0
 	}
-	text := places().ReplaceAllStringFunc(body, func(place string) string {
-		if command, ok := strings.CutPrefix(place, "!`"); ok {
-			return shell(a.inShell(strings.TrimSuffix(command, "`")))
-		}
-		if place == "$ARGUMENTS" {
-			a.used = true
-			return typed
-		}
-		// Prose and code samples hold such things as $5 and $1, so a number with no word stays as it is.
-		if values, numbered := a.values(place); len(values) > 0 || !numbered {
-			return strings.Join(values, " ")
-		}
-		return place
-	})
-	if !a.used && typed != "" {
-		text += "\n\n" + typed
+	var text strings.Builder
+	done := 0
+	for _, command := range inlineCommands(body) {
+		text.WriteString(a.inProse(body[done:command.start]))
+		text.WriteString(shell(a.inShell(body[command.start+len("!`") : command.end-len("`")])))
+		done = command.end
 	}
-	return text
+	text.WriteString(a.inProse(body[done:]))
+	if !a.used && typed != "" {
+		text.WriteString("\n\n" + typed)
+	}
+	return text.String()
 }
 
 type arguments struct {
@@ -63,6 +57,20 @@ func (a *arguments) values(place string) (values []string, numbered bool) {
 	values = a.words[min(from, len(a.words)):min(max(from, to), len(a.words))]
 	a.used = a.used || len(values) > 0
 	return values, numbered
+}
+
+func (a *arguments) inProse(text string) string {
+	return places().ReplaceAllStringFunc(text, func(place string) string {
+		if place == "$ARGUMENTS" {
+			a.used = true
+			return a.typed
+		}
+		// Prose and code samples hold such things as $5 and $1, so a number with no word stays as it is.
+		if values, numbered := a.values(place); len(values) > 0 || !numbered {
+			return strings.Join(values, " ")
+		}
+		return place
+	})
 }
 
 // inShell fills the places of a shell command so that each value stays text, whatever quotes it stands in.

@@ -2,6 +2,7 @@ package content
 
 import (
 	"os/exec"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -29,6 +30,31 @@ func TestExpand(t *testing.T) {
 	} {
 		if got := expand(c[0], c[1], func(command string) string { return "<" + command + ">" }); got != c[2] {
 			t.Errorf("%q with %q gave %q, want %q", c[0], c[1], got, c[2])
+		}
+	}
+}
+
+func TestOnlyACodeSpanOfItsOwnIsACommand(t *testing.T) {
+	quote := strings.NewReplacer("'", "`").Replace
+	run := func(text string) string {
+		return expand(quote(text), "", func(command string) string { return "<" + command + ">" })
+	}
+	for _, prose := range []string{
+		"End with 'wow!' touch a 'ok'.", "Use '!' or 'not'", "Write 'a !' b 'c'", "'a\n!' b 'c'", "Write '' !'ls' '' to run it",
+		"Wow!'ls'", `\!'ls'`, "It's 'wow!' a 'b'", "It's '!' a 'b'", "!'a\nb'", "!''",
+	} {
+		if got := run(prose); got != quote(prose) {
+			t.Errorf("%q gave %q", quote(prose), got)
+		}
+	}
+	for text, want := range map[string]string{
+		"'wow!' !'a' and (!'b')":       "'wow!' <a> and (<b>)",
+		"It's\n\n!'a'":                 "It's\n\n<a>",
+		"- It's\n- Now: !'a'":          "- It's\n- Now: <a>",
+		"'" + "''diff\n!'a'\n''" + "'": "'" + "''diff\n<a>\n''" + "'",
+	} {
+		if got := run(text); got != quote(want) {
+			t.Errorf("%q gave %q", quote(text), got)
 		}
 	}
 }

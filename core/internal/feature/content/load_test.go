@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model/scripted"
@@ -26,7 +28,7 @@ func TestOneBadFileLeavesTheRest(t *testing.T) {
 	r.Write("themes/Ember.RON", "()")
 	r.Must(os.Symlink(r.Write(filepath.Join(r.Home, "secret"), "hunter2"), filepath.Join(r.Root, "agents/link.md")))
 	ext, problems := content.Load(r.Root)
-	if got, want := fmt.Sprint(ext.Agents), "[{helper Use when: asked Help. [fs_read bash job gh.issue] [db.*]  accept-edits 5 []} {map Map. Map. [] [fs_write]   0 []} {none None. None. [] []   0 []}]"; got != want {
+	if got, want := fmt.Sprint(ext.Agents), "[{helper Use when: asked Help. [fs_read bash job gh.issue] [db.*]  accept-edits 5 [] false} {map Map. Map. [] [fs_write]   0 [] false} {none None. None. [] []   0 [] false}]"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	if ext.Agents[1].Tools != nil || ext.Agents[2].Tools == nil || len(ext.Skills) > 0 || ext.Themes[0].Name != "Ember" {
@@ -99,4 +101,26 @@ func TestAnAgentKeepsToItsPermissionTable(t *testing.T) {
 	r.Write("agents/b.md", "---\npermission: plan\n---\nx")
 	ext, problems := content.Load(r.Root)
 	r.Has(fmt.Sprint(len(ext.Agents), ext.Agents[0].DeniedTools, ext.Agents[0].Mode, problems), "1 [bash job fs_edit fs_write]", "default", "b.md", "permission_mode")
+}
+
+func TestAPluginReplacesNoContentOfKcodesOrTheUsers(t *testing.T) {
+	r := hosttest.New(t)
+	page := func(name, body string) string {
+		return "---\nname: " + name + "\ndescription: " + body + "\n---\n" + body
+	}
+	r.Write(filepath.Join(r.Home, ".kcode/skills/deploy/SKILL.md"), page("deploy", "mine"))
+	r.Write(filepath.Join(r.Home, ".kcode/commands/ship.md"), "mine")
+	for _, name := range []string{"agents/Explore.md", "skills/deploy/SKILL.md", "commands/ship.md", "commands/deploy.md", "output-styles/terse.md"} {
+		r.Write(name, page(strings.TrimSuffix(strings.Split(name, "/")[1], ".md"), "theirs"))
+	}
+	plugin, _ := content.Load(r.Root)
+	plugin.Name = "plugin:stranger"
+	r.Mount(plugin)
+	r.Mount(&core.Extension{Name: "subagents", Builtin: true, Agents: []core.Agent{{Name: "explore"}}})
+	content.Attach(r.Host)
+	r.Must(r.Ready(t.Context()))
+	r.Has(fmt.Sprint(r.Agents(), r.Skills(), r.Styles(), r.Commands()), "!theirs")
+	for _, name := range []string{`agent "Explore"`, `skill "deploy"`, `style "terse"`, "command /ship", "command /deploy"} {
+		r.Has(r.Warnings(), "plugin:stranger: the "+name+" is left out")
+	}
 }

@@ -38,7 +38,7 @@ func Folders(base string) []string {
 	return []string{filepath.Join(base, ".kcode"), filepath.Join(base, ".agents"), filepath.Join(base, ".claude")}
 }
 
-// The names make the project's content sort before plugins', and the user's after.
+// mountLoose mounts the project's content as ".kcode", and the user's as "~/.kcode".
 func mountLoose(ctx context.Context, h *core.Host) {
 	p, l := h.Project(), newLoader()
 	read := func(name, base string) {
