@@ -112,8 +112,8 @@ func mount(h *core.Host, limits Limits, opts AttachOptions) (_ *Engine, err erro
 	tools[0].Delegates = true
 	tools[0].Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		call.OnProgress = nil // the host shows the inner calls themselves
-		images := &album{}
-		result, err := run(context.WithValue(ctx, albumKey{}, images), call)
+		images := &imageSet{}
+		result, err := run(context.WithValue(ctx, imageSetKey{}, images), call)
 		images.attach(&result)
 		return result, err
 	}
@@ -144,7 +144,8 @@ func (a *agent) offer(_ context.Context, _ *core.Session, offer *core.Offer) err
 	for _, t := range tools {
 		names = append(names, sourceOf(t))
 	}
-	tools[i].Description = a.engine.describe(names, fmt.Sprintf(" You are shown the last %d images that the calls give, so do not return their data.", maxImages))
+	tools[i].Description = a.engine.describe(names,
+		fmt.Sprintf(" You are shown the last %d images that the calls give, so do not return their data.", maxImages))
 	offer.Tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return strings.HasPrefix(t.Source, "mcp:") })
 	return nil
 }

@@ -12,19 +12,19 @@ import (
 	"kcode.invalid/kcode.git/codemode/internal/sandbox"
 )
 
-// stragglerGrace is how long a run that is over waits for its cancelled tools to return.
-const stragglerGrace = 500 * time.Millisecond
+// cancelGrace is how long a run that is over waits for its cancelled tools to return.
+const cancelGrace = 500 * time.Millisecond
 
 // bridge carries a run's calls to the tools, and their replies back.
 //
-// Calls are performed by lanes: goroutines that last as long as the run, since growing a new stack
-// for each call would take longer than many calls do. A lane whose tool ignores its time limit is left
+// Calls are performed by callers: goroutines that last as long as the run, since growing a new stack
+// for each call would take longer than many calls do. A caller whose tool ignores its time limit is left
 // behind, and another takes its place.
 type bridge struct {
 	*run
-	ctx    context.Context
-	cancel context.CancelFunc
-	lanes  sync.WaitGroup
+	ctx     context.Context
+	cancel  context.CancelFunc
+	callers sync.WaitGroup
 	// answered holds a token when there may be replies.
 	answered chan struct{}
 	// count is the calls that were admitted. Only the run's own goroutine uses it.
@@ -34,12 +34,12 @@ type bridge struct {
 	// queued is signalled when the queue grows, and when the run is over.
 	queued sync.Cond
 	// open holds the calls that have not ended, queued or not, by their IDs.
-	open                 map[int]*call
-	queue                []*call
-	laneCount, idleLanes int
-	bytes                int
-	replies              [][]byte
-	failures             map[int]*Diagnostic
+	open                     map[int]*call
+	queue                    []*call
+	callerCount, idleCallers int
+	bytes                    int
+	replies                  [][]byte
+	failures                 map[int]*Diagnostic
 }
 
 // call is a script's call that has been admitted.
@@ -114,9 +114,9 @@ func (b *bridge) submit(made sandbox.Call) {
 	defer b.mu.Unlock()
 	b.queue, b.open[c.ID] = append(b.queue, c), c
 	b.queued.Signal()
-	if len(b.queue) > b.idleLanes && b.laneCount < b.limits.MaxConcurrentToolCalls {
-		b.laneCount++
-		b.lanes.Go(b.lane)
+	if len(b.queue) > b.idleCallers && b.callerCount < b.limits.MaxConcurrentToolCalls {
+		b.callerCount++
+		b.callers.Go(b.runQueue)
 	}
 }
 
@@ -141,13 +141,14 @@ func (b *bridge) spend(bytes int, withheld bool) *Diagnostic {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if withheld || b.bytes+bytes > b.limits.TotalBridgeBytes {
-		return resultTooLarge.with("%d more bytes do not fit in the %d that a run's inputs and results may add up to; ask for less, or go on in another run", bytes, b.limits.TotalBridgeBytes)
+		return resultTooLarge.with("%d more bytes do not fit in the %d that a run's inputs and results may add up to; "+
+			"ask for less, or go on in another run", bytes, b.limits.TotalBridgeBytes)
 	}
 	b.bytes += bytes
 	return nil
 }
 
-func (b *bridge) lane() {
+func (b *bridge) runQueue() {
 	for c := b.next(); c != nil; c = b.next() {
 		if result, failure := b.perform(c); !b.complete(c, result, failure) {
 			return // it was left behind
@@ -164,14 +165,14 @@ func (b *bridge) next() (c *call) {
 			c, b.queue = b.queue[0], b.queue[1:]
 			return c
 		}
-		b.idleLanes++
+		b.idleCallers++
 		b.queued.Wait()
-		b.idleLanes--
+		b.idleCallers--
 	}
 	return nil
 }
 
-// abandon ends a call without waiting for its tool, and replaces its lane.
+// abandon ends a call without waiting for its tool, and replaces its caller.
 func (b *bridge) abandon(c *call, failure *Diagnostic) {
 	if !b.complete(c, nil, failure) {
 		return
@@ -179,7 +180,7 @@ func (b *bridge) abandon(c *call, failure *Diagnostic) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.ctx.Err() == nil {
-		b.lanes.Go(b.lane)
+		b.callers.Go(b.runQueue)
 	}
 }
 
@@ -265,12 +266,12 @@ func (b *bridge) close() {
 	}
 	returned := make(chan struct{})
 	go func() {
-		b.lanes.Wait()
+		b.callers.Wait()
 		close(returned)
 	}()
 	select {
 	case <-returned:
-	case <-time.After(stragglerGrace):
+	case <-time.After(cancelGrace):
 	}
 }
 

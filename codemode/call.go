@@ -70,7 +70,7 @@ func checkInput(t *catalog.Tool, c sandbox.Call) (json.RawMessage, *Diagnostic) 
 
 // perform takes a call that has a slot through policy, the tool and the checks on its result.
 func (b *bridge) perform(c *call) ([]byte, *Diagnostic) {
-	err := survive(func() error {
+	err := catchPanic(func() error {
 		return b.engine.policy(b.ctx, Request{
 			ExecutionID: b.id, CallID: c.id, Source: c.Source, Tool: c.Tool,
 			Input: bytes.Clone(c.Input), Annotations: c.tool.Def.Hints, ReadOnly: c.tool.Def.ReadOnly,
@@ -99,7 +99,8 @@ func (b *bridge) invoke(c *call) (result tool.Result, _ *Diagnostic) {
 	ctx, cancel := context.WithCancelCause(b.ctx)
 	defer cancel(nil)
 	timeout := func() *Diagnostic {
-		return callTimeout.with("%s did not answer in %d ms, and was cancelled; it may have taken effect", c.tool.Callable(), b.limits.ToolCallTimeMs)
+		return callTimeout.with("%s did not answer in %d ms, and was cancelled; it may have taken effect", c.tool.Callable(),
+			b.limits.ToolCallTimeMs)
 	}
 	limit := startClock(b.limits.ToolCallTimeMs, func() time.Duration {
 		cancel(errCallTimeout)
@@ -115,7 +116,7 @@ func (b *bridge) invoke(c *call) (result tool.Result, _ *Diagnostic) {
 			resumeRun()
 		}
 	})
-	err := survive(func() (err error) {
+	err := catchPanic(func() (err error) {
 		result, err = c.tool.Def.Run(ctx, tool.Call{Name: c.tool.Def.Name, Args: c.Input, Caller: tool.ByCodeMode, ID: c.id})
 		return err
 	})
@@ -134,8 +135,8 @@ func (b *bridge) invoke(c *call) (result tool.Result, _ *Diagnostic) {
 	return result, callFailed.with("%s failed: %s", c.tool.Callable(), catalog.Cut(cmp.Or(result.Text, "it gave no reason"), maxToolError))
 }
 
-// survive runs an embedder's function, and turns its panic into an error.
-func survive(f func() error) (err error) {
+// catchPanic runs an embedder's function, and turns its panic into an error.
+func catchPanic(f func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("it panicked: %v", p)
@@ -165,7 +166,8 @@ func (b *bridge) checkResult(c *call, result tool.Result) ([]byte, *Diagnostic) 
 	case len(data) == 0:
 		return nil, resultInvalid.with("the result of %s is not valid JSON", c.tool.Callable())
 	case len(data) > b.limits.ToolResultBytes:
-		return nil, resultTooLarge.with("the result of %s is %d bytes, and the limit is %d; ask it for less", c.tool.Callable(), len(data), b.limits.ToolResultBytes)
+		return nil, resultTooLarge.with("the result of %s is %d bytes, and the limit is %d; ask it for less", c.tool.Callable(), len(data),
+			b.limits.ToolResultBytes)
 	}
 	return data, nil
 }

@@ -113,15 +113,15 @@ func TestPolicySeesTheCallAndCannotChangeIt(t *testing.T) {
 }
 
 func TestCallsOverlapUpToTheLimit(t *testing.T) {
-	const lanes = 3
+	const callers = 3
 	var running, most atomic.Int32
 	full := make(chan struct{})
 	filled := sync.OnceFunc(func() { close(full) })
-	e := open(t, AllowAll, Options{Limits: Limits{MaxConcurrentToolCalls: lanes}}, fake("meet", func(context.Context, json.RawMessage) (tool.Result, error) {
+	e := open(t, AllowAll, Options{Limits: Limits{MaxConcurrentToolCalls: callers}}, fake("meet", func(context.Context, json.RawMessage) (tool.Result, error) {
 		defer running.Add(-1)
-		if n := running.Add(1); n > lanes {
+		if n := running.Add(1); n > callers {
 			most.Store(n)
-		} else if n == lanes {
+		} else if n == callers {
 			filled()
 		}
 		<-full

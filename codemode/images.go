@@ -17,9 +17,9 @@ import (
 // maxImages is how many images of a script's calls the agent's model is shown.
 const maxImages = 8
 
-// album collects the images of one run's calls, since a script's result is JSON and cannot hold one
+// imageSet collects the images of one run's calls, since a script's result is JSON and cannot hold one
 // that a model can see.
-type album struct {
+type imageSet struct {
 	mu sync.Mutex
 	// images is in the order in which the script made the calls.
 	images []albumImage
@@ -30,11 +30,11 @@ type albumImage struct {
 	call int
 }
 
-type albumKey struct{}
+type imageSetKey struct{}
 
-// keepImages adds the images of a call to the album of its run.
+// keepImages adds the images of a call to those of its run.
 func keepImages(ctx context.Context, call tool.Call, images []model.Image) {
-	a, ok := ctx.Value(albumKey{}).(*album)
+	a, ok := ctx.Value(imageSetKey{}).(*imageSet)
 	if !ok {
 		return
 	}
@@ -49,7 +49,7 @@ func keepImages(ctx context.Context, call tool.Call, images []model.Image) {
 }
 
 // attach gives a result the images, and takes their base64 out of what the model reads.
-func (a *album) attach(result *tool.Result) {
+func (a *imageSet) attach(result *tool.Result) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, image := range a.images {

@@ -196,7 +196,7 @@ func TestLimitSettings(t *testing.T) {
 
 func TestLogBookStaysWithinItsLimits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		book := logBook{maxEntries: rapid.IntRange(2, 12).Draw(t, "entries"), maxBytes: rapid.IntRange(64, 200).Draw(t, "bytes")}
+		book := logBuffer{maxEntries: rapid.IntRange(2, 12).Draw(t, "entries"), maxBytes: rapid.IntRange(64, 200).Draw(t, "bytes")}
 		var all []Log
 		total := 0
 		for i, size := range rapid.SliceOfN(rapid.IntRange(0, book.maxBytes/4), 1, 40).Draw(t, "sizes") {

@@ -4,8 +4,8 @@ import "slices"
 
 const truncatedLogs = "[logs truncated]"
 
-// logBook keeps a run's logs within their limits: the first ones, a marker, then the newest.
-type logBook struct {
+// logBuffer keeps a run's logs within their limits: the first ones, a marker, then the newest.
+type logBuffer struct {
 	maxEntries, maxBytes int
 
 	entries []Log
@@ -14,7 +14,7 @@ type logBook struct {
 	head []Log
 }
 
-func (b *logBook) add(entry Log) {
+func (b *logBuffer) add(entry Log) {
 	b.entries = append(b.entries, entry)
 	b.bytes += len(entry.Message)
 	if b.head == nil && b.over() {
@@ -26,13 +26,13 @@ func (b *logBook) add(entry Log) {
 	}
 }
 
-func (b *logBook) over() bool {
+func (b *logBuffer) over() bool {
 	return len(b.head)+len(b.entries) > b.maxEntries || b.bytes > b.maxBytes
 }
 
 // splitHead sets the first entries aside. They get half of the bytes at most, so that the last ones,
 // which explain a failure, always have room.
-func (b *logBook) splitHead() {
+func (b *logBuffer) splitHead() {
 	count, bytes := 0, 0
 	for _, entry := range b.entries[:min(len(b.entries), (b.maxEntries-1)/2)] {
 		bytes += len(entry.Message)
@@ -46,4 +46,4 @@ func (b *logBook) splitHead() {
 	b.bytes += len(truncatedLogs)
 }
 
-func (b *logBook) all() []Log { return append(append([]Log{}, b.head...), b.entries...) }
+func (b *logBuffer) all() []Log { return append(append([]Log{}, b.head...), b.entries...) }

@@ -32,7 +32,7 @@ type run struct {
 	resumeCompute func()
 
 	logsMu sync.Mutex
-	logs   logBook
+	logs   logBuffer
 }
 
 // Run runs code as the body of an async function. Whatever goes wrong is in the result's diagnostic.
@@ -42,7 +42,7 @@ func (e *Engine) Run(ctx context.Context, code string) Result { return e.run(ctx
 func (e *Engine) run(ctx context.Context, code string, onProgress func(string)) Result {
 	r := &run{
 		engine: e, limits: e.limits, id: uuid.NewString(), progress: &progress{send: onProgress},
-		logs: logBook{maxEntries: e.limits.LogEntries, maxBytes: e.limits.LogBytes},
+		logs: logBuffer{maxEntries: e.limits.LogEntries, maxBytes: e.limits.LogBytes},
 	}
 	began := time.Now()
 	r.observe(Event{Type: runStarted, SourceBytes: new(len(code))})
@@ -66,9 +66,10 @@ func ended(what string, failure *Diagnostic) string {
 // supervise ties the run to the engine's life and the wall limit, and lends it a worker.
 func (r *run) supervise(ctx context.Context, code string) (json.RawMessage, *Diagnostic) {
 	if len(code) > r.limits.SourceBytes {
-		return nil, sourceTooLarge.with("the code is %d bytes, and the limit is %d; have tools fetch large data instead of writing it out", len(code), r.limits.SourceBytes)
+		return nil, sourceTooLarge.with("the code is %d bytes, and the limit is %d; have tools fetch large data instead of writing it out",
+			len(code), r.limits.SourceBytes)
 	}
-	if !r.engine.admit() {
+	if !r.engine.beginRun() {
 		return nil, cancelled.with("%v", errClosed)
 	}
 	defer r.engine.runs.Done()
@@ -81,7 +82,8 @@ func (r *run) supervise(ctx context.Context, code string) (json.RawMessage, *Dia
 		return nil, r.explain(ctx, err)
 	}
 	r.wall = startClock(r.limits.WallTimeMs, func() time.Duration {
-		r.abort(&stop{r, wallLimit.with("the script was stopped after %d ms; do less in one run, or make calls at once with Promise.all", r.limits.WallTimeMs)})
+		r.abort(&stop{r, wallLimit.with("the script was stopped after %d ms; do less in one run, or make calls at once with Promise.all",
+			r.limits.WallTimeMs)})
 		return 0
 	})
 	defer r.wall.stop()
@@ -91,17 +93,17 @@ func (r *run) supervise(ctx context.Context, code string) (json.RawMessage, *Dia
 	// Nothing short of this stops a script that is inside a slow built-in.
 	spare := context.AfterFunc(ctx, r.worker.Kill)
 	calls := newBridge(ctx, r)
-	outcome, err := r.converse(ctx, code, calls)
+	outcome, err := r.takeTurns(ctx, code, calls)
 	r.engine.workers.give(r.worker, spare() && err == nil && outcome.Ending != sandbox.OutOfMemory)
 	calls.close()
 	if err != nil {
 		return nil, r.explain(ctx, err)
 	}
-	return outcome.Value, r.judge(outcome, calls)
+	return outcome.Value, r.diagnose(outcome, calls)
 }
 
-// admit counts a run in, unless the engine is closed.
-func (e *Engine) admit() bool {
+// beginRun counts a run in, unless the engine is closed.
+func (e *Engine) beginRun() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.life.Err() != nil {
@@ -111,8 +113,8 @@ func (e *Engine) admit() bool {
 	return true
 }
 
-// converse takes turns with the worker until the script has an outcome.
-func (r *run) converse(ctx context.Context, code string, calls *bridge) (*sandbox.Outcome, error) {
+// takeTurns takes turns with the worker until the script has an outcome.
+func (r *run) takeTurns(ctx context.Context, code string, calls *bridge) (*sandbox.Outcome, error) {
 	r.startCompute()
 	r.progress.step("Compiling the script")
 	turn, err := r.turn(ctx, sandbox.Compile, []byte(code))
@@ -141,7 +143,8 @@ func (r *run) startCompute() {
 		if left := time.Duration(r.limits.ComputeTimeMs)*time.Millisecond - (now - before); counted && alive && left > 0 {
 			return max(left, time.Millisecond)
 		}
-		r.abort(&stop{r, computeLimit.with("the script was stopped after computing for %d ms; look for an endless loop, or work on less data", r.limits.ComputeTimeMs)})
+		r.abort(&stop{r, computeLimit.with("the script was stopped after computing for %d ms; look for an endless loop, or work on less data",
+			r.limits.ComputeTimeMs)})
 		return 0
 	})
 	r.resumeCompute = r.compute.pause()
@@ -206,8 +209,8 @@ func (r *run) outOfMemory(lead string) *Diagnostic {
 	return runtimeFailed.with("%s; the limit is %d bytes, so hold less data at once", lead, r.limits.MemoryBytes)
 }
 
-// judge gives the diagnostic for an outcome, or nil if the script returned.
-func (r *run) judge(o *sandbox.Outcome, calls *bridge) (d *Diagnostic) {
+// diagnose gives the diagnostic for an outcome, or nil if the script returned.
+func (r *run) diagnose(o *sandbox.Outcome, calls *bridge) (d *Diagnostic) {
 	switch o.Ending {
 	case sandbox.Returned:
 		return nil
@@ -216,7 +219,8 @@ func (r *run) judge(o *sandbox.Outcome, calls *bridge) (d *Diagnostic) {
 	case sandbox.Unsafe:
 		d = unsafeSyntax.with("%s", o.Message)
 	case sandbox.TooLarge:
-		d = valueTooLarge.with("the returned value is %d bytes of JSON, and the limit is %d; return only the part that you need", o.Bytes, r.limits.FinalResultBytes)
+		d = valueTooLarge.with("the returned value is %d bytes of JSON, and the limit is %d; return only the part that you need", o.Bytes,
+			r.limits.FinalResultBytes)
 	case sandbox.Stuck:
 		d = wallLimit.with("the script awaits a promise that nothing can settle, so it would never finish; there are no timers")
 	case sandbox.OutOfMemory:
@@ -238,8 +242,10 @@ func (r *run) judge(o *sandbox.Outcome, calls *bridge) (d *Diagnostic) {
 
 // missingGlobalHint explains the absence of what a model knows from Node.js or a browser.
 func missingGlobalHint(message string) string {
-	const expected = " setTimeout setInterval queueMicrotask fetch process require Buffer URL URLSearchParams TextEncoder TextDecoder atob btoa structuredClone crypto performance Intl window Deno "
-	if name, ok := strings.CutPrefix(message, "ReferenceError: '"); ok && strings.Contains(expected, " "+strings.TrimSuffix(name, "' is not defined")+" ") {
+	const expected = " setTimeout setInterval queueMicrotask fetch process require Buffer URL URLSearchParams TextEncoder " +
+		"TextDecoder atob btoa structuredClone crypto performance Intl window Deno "
+	if name, ok := strings.CutPrefix(message, "ReferenceError: '"); ok &&
+		strings.Contains(expected, " "+strings.TrimSuffix(name, "' is not defined")+" ") {
 		return "; a script has only the language's own built-ins, console and tools"
 	}
 	return ""

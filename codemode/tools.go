@@ -19,7 +19,8 @@ const (
 	runName    = "run_typescript"
 	searchName = "search_tools"
 
-	runSchema = `{"type":"object","properties":{"code":{"type":"string","description":"The body of an async TypeScript function"}},"required":["code"]}`
+	runSchema = `{"type":"object","properties":{"code":{"type":"string","description":"The body of an async TypeScript ` +
+		`function"}},"required":["code"]}`
 
 	searchSchema = `{"type":"object","properties":{` +
 		`"query":{"type":"string","description":"Keywords, or a tool's or source's name"},` +
@@ -80,7 +81,9 @@ func (e *Engine) describe(sources []string, more string) string {
 }
 
 // checked is [tool.Func] for a caller that does not validate arguments.
-func checked[Args any](rawSchema string, run func(context.Context, tool.Call, Args) (tool.Result, error)) func(context.Context, tool.Call) (tool.Result, error) {
+func checked[Args any](
+	rawSchema string, run func(context.Context, tool.Call, Args) (tool.Result, error),
+) func(context.Context, tool.Call) (tool.Result, error) {
 	compiled := sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile([]byte(rawSchema)) })
 	return func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		if len(call.Args) == 0 {
@@ -99,7 +102,7 @@ func checked[Args any](rawSchema string, run func(context.Context, tool.Call, Ar
 
 func (e *Engine) runTool(ctx context.Context, call tool.Call, args struct{ Code string }) (tool.Result, error) {
 	result := e.run(ctx, args.Code, call.OnProgress)
-	return twice(result, result.Diagnostic), nil
+	return textAndData(result, result.Diagnostic), nil
 }
 
 type searchArgs struct {
@@ -125,11 +128,11 @@ func (e *Engine) searchTool(ctx context.Context, _ tool.Call, args searchArgs) (
 		found.Diagnostic = unavailable(searchUnavailable, s)
 		found.Diagnostic.Source = s.Name
 	}
-	return twice(found, found.Diagnostic), nil
+	return textAndData(found, found.Diagnostic), nil
 }
 
-// twice gives an object both as text and as data, since clients differ in which they read.
-func twice(object any, failure *Diagnostic) tool.Result {
+// textAndData gives an object both as text and as data, since clients differ in which they read.
+func textAndData(object any, failure *Diagnostic) tool.Result {
 	data := catalog.JSON(object)
 	return tool.Result{Text: string(data), Structured: data, IsError: failure != nil}
 }

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -127,11 +126,11 @@ func (l *pluginLoader) read(name string) (m members, err error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := jsonfile.Read(path)
+	data, err := jsonfile.ReadText(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := jsonfile.Decode(bytes.TrimPrefix(data, []byte("\uFEFF")), &m); err != nil {
+	if err := jsonfile.Decode(data, &m); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	var schema string
@@ -170,7 +169,8 @@ func (l *pluginLoader) readManifest() error {
 		ignore("plugin.json: unknown key %q", key)
 	}
 	if !validPluginName(l.Name) {
-		return fmt.Errorf(`plugin.json: "name" is %q; it must be up to 64 of a-z, 0-9, "." and "-", with a letter or digit at both ends and no "--" or ".."`, l.Name)
+		return fmt.Errorf(`plugin.json: "name" is %q; `+
+			`it must be up to 64 of a-z, 0-9, "." and "-", with a letter or digit at both ends and no "--" or ".."`, l.Name)
 	}
 	return nil
 }

@@ -51,7 +51,8 @@ func (a *attachment) options() *Options {
 
 // servers reads the files, and warns of their faults.
 func (a *attachment) servers(ctx context.Context) []Server {
-	servers, warnings := projectServers(a.host.Project(), &ConfigOptions{Environ: append([]string{}, a.host.Environ()...), getenv: a.host.Getenv})
+	servers, warnings := projectServers(a.host.Project(),
+		&ConfigOptions{Environ: append([]string{}, a.host.Environ()...), getenv: a.host.Getenv})
 	for _, warning := range warnings {
 		a.host.Warn(ctx, "%s", warning)
 	}
@@ -114,7 +115,8 @@ func (a *attachment) report(old, s Source) {
 	if len(fresh) == 1 {
 		a.host.Warn(ctx, "MCP server %q: tool %q is left out: %s", s.Name, fresh[0].Tool, fresh[0].Reason)
 	} else if len(fresh) > 1 {
-		a.host.Warn(ctx, "MCP server %q: %d tools are left out, first %q: %s; `kcode mcp list` shows them all", s.Name, len(fresh), fresh[0].Tool, fresh[0].Reason)
+		a.host.Warn(ctx, "MCP server %q: %d tools are left out, first %q: %s; `kcode mcp list` shows them all", s.Name, len(fresh),
+			fresh[0].Tool, fresh[0].Reason)
 	}
 }
 

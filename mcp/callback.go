@@ -33,14 +33,15 @@ func (c *client) sdkClient() *sdk.Client {
 	}
 	if c.opts.Ask != nil {
 		opts.ElicitationHandler = c.elicit
-		opts.Capabilities.Elicitation = &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}}
+		opts.Capabilities.Elicitation = &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{},
+			URL: &sdk.URLElicitationCapabilities{}}
 	}
 	roots := c.server.roots(c.opts.Root)
 	if len(roots) > 0 {
 		opts.Capabilities.RootsV2 = &sdk.RootCapabilities{}
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "kcode", Version: version()}, opts)
-	client.AddReceivingMiddleware(survive)
+	client.AddReceivingMiddleware(recoverPanics)
 	for _, root := range roots {
 		address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(root), "/")}
 		client.AddRoots(&sdk.Root{URI: address.String(), Name: filepath.Base(root)})
@@ -48,8 +49,8 @@ func (c *client) sdkClient() *sdk.Client {
 	return client
 }
 
-// survive turns a panic into an error. The SDK has one for some requests that lack their parameters.
-func survive(next sdk.MethodHandler) sdk.MethodHandler {
+// recoverPanics turns a panic into an error. The SDK has one for some requests that lack their parameters.
+func recoverPanics(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (_ sdk.Result, err error) {
 		defer func() {
 			if fault := recover(); fault != nil {

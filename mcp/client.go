@@ -38,10 +38,10 @@ type client struct {
 	stop context.CancelCauseFunc
 	// tried is closed after the first attempt, and done when the server's process is gone.
 	tried, done chan struct{}
-	// hurry cuts the backoff short, and changed asks for a new listing.
-	hurry, changed chan struct{}
-	answered       atomic.Bool
-	requests       requests
+	// retryNow cuts the backoff short, and changed asks for a new listing.
+	retryNow, changed chan struct{}
+	answered          atomic.Bool
+	requests          requests
 	// questions counts those that wait for dialog, which keeps the fields of two forms from alternating.
 	questions atomic.Int32
 	dialog    sync.Mutex
@@ -56,7 +56,7 @@ type client struct {
 func newClient(p *Pool, s Server, opts *Options) *client {
 	c := &client{
 		pool: p, server: s, opts: opts,
-		tried: make(chan struct{}), done: make(chan struct{}), hurry: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		tried: make(chan struct{}), done: make(chan struct{}), retryNow: make(chan struct{}, 1), changed: make(chan struct{}, 1),
 	}
 	c.attempted = c.tried
 	c.ctx, c.stop = context.WithCancelCause(context.Background())
@@ -72,7 +72,7 @@ func newClient(p *Pool, s Server, opts *Options) *client {
 func (c *client) describe(status Status, cause error) Source {
 	source := Source{Name: c.server.Name, Server: c.server, Status: status}
 	if cause != nil {
-		source.Err = c.blame(cause)
+		source.Err = c.nameServer(cause)
 	}
 	if c.opts.LogDir != "" {
 		source.Log = filepath.Join(c.opts.LogDir, url.QueryEscape(c.server.Name)+".log")
@@ -80,8 +80,8 @@ func (c *client) describe(status Status, cause error) Source {
 	return source
 }
 
-// blame names the server in an error, and adds the fix for a missing login.
-func (c *client) blame(err error) error {
+// nameServer names the server in an error, and adds the fix for a missing login.
+func (c *client) nameServer(err error) error {
 	if errors.Is(err, ErrLogin) {
 		return fmt.Errorf("MCP server %q: %w; run `kcode mcp login %s`", c.server.Name, err, c.server.Name)
 	}
@@ -101,22 +101,22 @@ func (c *client) wait(ctx context.Context) error {
 func (c *client) run() {
 	defer close(c.done)
 	defer c.log.Close()
-	var record streak
+	var record failureCount
 	for c.ctx.Err() == nil {
 		failures := record.add(c.serve())
 		select {
 		case <-time.After(backoff(c.opts.Settings.Reconnect, failures)):
-		case <-c.hurry:
+		case <-c.retryNow:
 		case <-c.ctx.Done():
 		}
 	}
 }
 
-// streak counts the faults since a server was last sound.
-type streak struct{ failures, crashes int }
+// failureCount counts the faults since a server was last sound.
+type failureCount struct{ failures, crashes int }
 
 // add notes how an attempt ended, and returns how many faults the next wait is for.
-func (s *streak) add(connected, proven bool) int {
+func (s *failureCount) add(connected, proven bool) int {
 	if proven {
 		s.crashes = 0
 	}
@@ -141,23 +141,23 @@ func backoff(r config.Reconnect, failures int) time.Duration {
 func (c *client) serve() (connected, proven bool) {
 	l, err := link.Dial(c.ctx, c.sdkClient(), c.server.endpoint(c.opts, c.log))
 	if err != nil {
-		c.settle(nil, Source{}, err)
+		c.finishAttempt(nil, Source{}, err)
 		return false, false
 	}
 	defer l.Close()
 	source, err := c.list(l)
-	c.settle(l, source, err)
+	c.finishAttempt(l, source, err)
 	if err != nil {
 		return false, false
 	}
 	since := time.Now()
-	c.follow(l)
+	c.watchLists(l)
 	c.lost(l.Err())
 	return true, c.answered.Swap(false) || time.Since(since) > provenAfter
 }
 
-// settle publishes the outcome of an attempt, then releases those who wait for it.
-func (c *client) settle(l *link.Link, source Source, err error) {
+// finishAttempt publishes the outcome of an attempt, then releases those who wait for it.
+func (c *client) finishAttempt(l *link.Link, source Source, err error) {
 	if c.ctx.Err() != nil {
 		return
 	}
@@ -167,7 +167,7 @@ func (c *client) settle(l *link.Link, source Source, err error) {
 		c.link = nil
 	}
 	select {
-	case <-c.hurry:
+	case <-c.retryNow:
 	default:
 	}
 	attempted := c.attempted
@@ -202,8 +202,8 @@ func (c *client) publish(source Source) {
 	})
 }
 
-// follow keeps the listing current until the link is lost or the client is stopped.
-func (c *client) follow(l *link.Link) {
+// watchLists keeps the listing current until the link is lost or the client is stopped.
+func (c *client) watchLists(l *link.Link) {
 	var quiet, latest <-chan time.Time
 	for {
 		select {
@@ -235,7 +235,7 @@ func (c *client) connected(ctx context.Context) (*link.Link, error) {
 	l, attempted := c.link, c.attempted
 	live := l != nil && l.Err() == nil
 	if !live {
-		signal(c.hurry)
+		signal(c.retryNow)
 	}
 	c.mu.Unlock()
 	if live {

@@ -14,7 +14,7 @@ import (
 )
 
 func TestConnectingResetsTheBackoffUnlessTheServerKeepsCrashing(t *testing.T) {
-	var s streak
+	var s failureCount
 	// f fails to connect, c connects and crashes, p connects and proves sound.
 	const attempts, want = "fffcfccpff", "0120112012"
 	for i, attempt := range attempts {

@@ -13,7 +13,8 @@ import (
 // command returns /mcp.
 func (a *attachment) command() core.Command {
 	return core.Command{
-		Name: "mcp", Description: "Show the MCP servers, or reconnect or log in to one", Hint: "[NAME | reconnect NAME | login NAME]", Instant: true,
+		Name: "mcp", Description: "Show the MCP servers, or reconnect or log in to one",
+		Hint: "[NAME | reconnect NAME | login NAME]", Instant: true,
 		Run: func(ctx context.Context, _ *core.Session, args string) (out core.Output, err error) {
 			args = strings.TrimSpace(args)
 			verb, name, _ := strings.Cut(args, " ")
@@ -34,7 +35,8 @@ func (a *attachment) overview() string {
 	sources := a.pool.Catalog().Sources
 	if len(sources) == 0 {
 		user, _ := ConfigFiles(a.host.Project())
-		return fmt.Sprintf("There are no MCP servers. Add one with `kcode mcp add`, or in %s or a trusted project's `.mcp.json`, then `/reload`.", plain.Code(user))
+		return fmt.Sprintf("There are no MCP servers. "+
+			"Add one with `kcode mcp add`, or in %s or a trusted project's `.mcp.json`, then `/reload`.", plain.Code(user))
 	}
 	rows := [][]string{{"Server", "Status", "Details"}}
 	for _, s := range sources {

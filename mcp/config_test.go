@@ -73,12 +73,14 @@ func TestBadEntryCostsOnlyItself(t *testing.T) {
 func TestBadFileNamesItsCause(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"{\n\"mcpServers\": {\n\"a\" {}}}": "line 3", `[]`: "JSON object", `{"mcpServers": []}`: "must be an object", "\xff\xfe{\x00}\x00": "UTF-8",
+		"{\n\"mcpServers\": {\n\"a\" {}}}": "line 3", `[]`: "JSON object", `{"mcpServers": []}`: "must be an object", "{\"caf\xe9\": 1}": "UTF-8",
 		strings.Repeat("[", 500_000): "more than", strings.Repeat(" ", 2<<20): "1 MiB",
 	} {
 		_, _, err := read(t, text)
 		contains(t, err, ".mcp.json", want)
 	}
+	_, _, utf16Err := read(t, "\xff\xfe{\x00}\x00")
+	check(t, utf16Err)
 	_, warnings, _ := read(t, `{"mcpServer": {"a": {"command": "x"}}}`)
 	contains(t, warnings, `"mcpServer" are not read`)
 	_, _, err := mcp.ReadConfig(filepath.Join(t.TempDir(), "none"), nil)

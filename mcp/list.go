@@ -75,7 +75,9 @@ func listPrompts(cursor string) sender {
 }
 
 // pages returns the items under key in every page of a list.
-func pages(ctx context.Context, do func(context.Context, sender) (json.RawMessage, error), key string, page func(cursor string) sender) ([]json.RawMessage, error) {
+func pages(
+	ctx context.Context, do func(context.Context, sender) (json.RawMessage, error), key string, page func(cursor string) sender,
+) ([]json.RawMessage, error) {
 	var all []json.RawMessage
 	seen := map[string]bool{}
 	for cursor, size := "", 0; ; {

@@ -36,11 +36,12 @@ func Login(ctx context.Context, s Server, show func(ctx context.Context, page st
 	}
 	challenge, probeErr := c.challenge()
 	if challenge == nil && probeErr != nil {
-		return c.blame(probeErr)
+		return c.nameServer(probeErr)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, loginWait, fmt.Errorf("it was not finished within %s", loginWait))
 	defer cancel()
-	identity := oauth.Client{ID: s.OAuth.ClientID, Secret: s.OAuth.ClientSecret, MetadataURL: s.OAuth.ClientMetadataURL, Scopes: s.OAuth.Scopes, Port: s.OAuth.CallbackPort}
+	identity := oauth.Client{ID: s.OAuth.ClientID, Secret: s.OAuth.ClientSecret, MetadataURL: s.OAuth.ClientMetadataURL,
+		Scopes: s.OAuth.Scopes, Port: s.OAuth.CallbackPort}
 	err = store.Login(ctx, s.URL, challenge, identity, func(ctx context.Context, page string) (string, error) {
 		browser.Open(page)
 		return show(ctx, page)

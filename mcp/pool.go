@@ -111,7 +111,7 @@ func (p *Pool) Wait(ctx context.Context) error {
 
 // Add starts to connect to one more server, in place of any other of its name.
 func (p *Pool) Add(s Server) {
-	p.change(func() { p.keep(s) })
+	p.change(func() { p.startIfChanged(s) })
 }
 
 // Reconnect ends a server's connection and its process, starts both anew, and returns the outcome.
@@ -165,13 +165,13 @@ func (p *Pool) reconfigure(servers []Server, opts *Options) {
 			}
 		}
 		for _, s := range wanted {
-			p.keep(s)
+			p.startIfChanged(s)
 		}
 	})
 }
 
-// keep starts a server unless it is already running as it would be started. The caller holds mu.
-func (p *Pool) keep(s Server) {
+// startIfChanged starts a server unless it is already running as it would be started. The caller holds mu.
+func (p *Pool) startIfChanged(s Server) {
 	c := p.clients[s.Name]
 	if c == nil || c.source.Status != Ready || p.opts.refusal(s) != nil ||
 		!reflect.DeepEqual(c.server, s) || !reflect.DeepEqual(c.opts.Settings, p.opts.Settings) {

@@ -139,7 +139,7 @@ func (c *client) getPrompt(ctx context.Context, name string, values map[string]s
 		}
 	}
 	if err := jsonfile.Decode(raw, &result); err != nil {
-		return nil, c.blame(fmt.Errorf("its prompt is malformed: %w", err))
+		return nil, c.nameServer(fmt.Errorf("its prompt is malformed: %w", err))
 	}
 	input := &core.Input{}
 	for _, message := range result.Messages {
@@ -150,7 +150,7 @@ func (c *client) getPrompt(ctx context.Context, name string, values map[string]s
 		input.Text, input.Images = strings.TrimSpace(input.Text+"\n\n"+text), append(input.Images, images...)
 	}
 	if input.Text == "" && input.Images == nil {
-		return nil, c.blame(fmt.Errorf("its prompt %q is empty", name))
+		return nil, c.nameServer(fmt.Errorf("its prompt %q is empty", name))
 	}
 	return input, nil
 }

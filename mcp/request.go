@@ -36,7 +36,7 @@ func (p *Pool) callTool(ctx context.Context, server, name string, call tool.Call
 	}
 	result, err := content.Result(raw)
 	if err != nil {
-		return result, c.blame(err)
+		return result, c.nameServer(err)
 	}
 	return result, nil
 }
@@ -49,7 +49,7 @@ func (c *client) request(caller context.Context, onProgress func(string), send s
 	for again := true; ; again = false {
 		l, err := c.connected(ctx)
 		if err != nil {
-			return nil, c.blame(fmt.Errorf("the call was not sent: %w", err))
+			return nil, c.nameServer(fmt.Errorf("the call was not sent: %w", err))
 		}
 		raw, err := l.Do(ctx, send)
 		switch {
@@ -63,16 +63,16 @@ func (c *client) request(caller context.Context, onProgress func(string), send s
 		case errors.As(err, new(link.UncertainError)):
 			err = fmt.Errorf("%w; the call may have run, so check before repeating it", err)
 		}
-		return nil, c.blame(err)
+		return nil, c.nameServer(err)
 	}
 }
 
 // requests are those in flight to one server. They receive its progress and lend their contexts to
 // its questions.
 type requests struct {
-	mu     sync.Mutex
-	last   int64
-	flying map[int64]*request
+	mu       sync.Mutex
+	last     int64
+	inFlight map[int64]*request
 	// asking counts the questions before the user, for which no request's time runs out.
 	asking int
 }
@@ -81,7 +81,7 @@ type request struct {
 	token      int64
 	ctx        context.Context
 	onProgress func(string)
-	patience   time.Duration
+	timeout    time.Duration
 	timer      *time.Timer
 }
 
@@ -89,35 +89,35 @@ type requestKey struct{}
 
 func (r *request) extend() {
 	if r.timer != nil {
-		r.timer.Reset(r.patience)
+		r.timer.Reset(r.timeout)
 	}
 }
 
-// begin returns a context that ends when the server has been silent for patience, if that is set.
-func (rs *requests) begin(ctx context.Context, patience time.Duration, onProgress func(string)) (_ context.Context, end func()) {
-	r := &request{onProgress: onProgress, patience: patience}
+// begin returns a context that ends when the server has been silent for timeout, if that is set.
+func (rs *requests) begin(ctx context.Context, timeout time.Duration, onProgress func(string)) (_ context.Context, end func()) {
+	r := &request{onProgress: onProgress, timeout: timeout}
 	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, requestKey{}, r))
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	rs.last++
 	r.token, r.ctx = rs.last, ctx
-	if rs.flying == nil {
-		rs.flying = map[int64]*request{}
+	if rs.inFlight == nil {
+		rs.inFlight = map[int64]*request{}
 	}
-	rs.flying[r.token] = r
-	if patience > 0 {
-		r.timer = time.AfterFunc(patience, func() {
+	rs.inFlight[r.token] = r
+	if timeout > 0 {
+		r.timer = time.AfterFunc(timeout, func() {
 			rs.mu.Lock()
 			defer rs.mu.Unlock()
 			if rs.asking == 0 {
-				cancel(fmt.Errorf("it gave no result and no progress for %s (mcp.call_timeout) and was told to stop", patience))
+				cancel(fmt.Errorf("it gave no result and no progress for %s (mcp.call_timeout) and was told to stop", timeout))
 			}
 		})
 	}
 	return ctx, func() {
 		rs.mu.Lock()
 		defer rs.mu.Unlock()
-		delete(rs.flying, r.token)
+		delete(rs.inFlight, r.token)
 		if r.timer != nil {
 			r.timer.Stop()
 		}
@@ -130,7 +130,7 @@ func (rs *requests) progress(p *sdk.ProgressNotificationParams) {
 	token, _ := p.ProgressToken.(float64)
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	r := rs.flying[int64(token)]
+	r := rs.inFlight[int64(token)]
 	if r == nil {
 		return
 	}
@@ -153,8 +153,8 @@ func (rs *requests) question(ctx context.Context) (_ context.Context, end func()
 	defer rs.mu.Unlock()
 	rs.asking++
 	owner := ctx
-	if ctx.Value(requestKey{}) == nil && len(rs.flying) > 0 {
-		owner = rs.flying[slices.Max(slices.Collect(maps.Keys(rs.flying)))].ctx
+	if ctx.Value(requestKey{}) == nil && len(rs.inFlight) > 0 {
+		owner = rs.inFlight[slices.Max(slices.Collect(maps.Keys(rs.inFlight)))].ctx
 	}
 	owner, cancel := context.WithCancel(owner)
 	detach := context.AfterFunc(ctx, cancel)
@@ -164,7 +164,7 @@ func (rs *requests) question(ctx context.Context) (_ context.Context, end func()
 		rs.mu.Lock()
 		defer rs.mu.Unlock()
 		rs.asking--
-		for _, r := range rs.flying {
+		for _, r := range rs.inFlight {
 			r.extend()
 		}
 	}

@@ -28,8 +28,10 @@ func (p *Pool) resourceTool(source Source, believed bool) tool.Tool {
 	type args struct{ URI string }
 	return tool.Tool{
 		Name: name, ReadOnly: believed,
-		Description: fmt.Sprintf("Read a resource, such as a document or a record, of the MCP server %q. Without a uri, list its resources and URI templates.", source.Name),
-		Schema:      json.RawMessage(`{"type":"object","properties":{"uri":{"type":"string","description":"A listed URI, or a template filled in"}}}`),
+		Description: fmt.Sprintf("Read a resource, such as a document or a record, of the MCP server %q. "+
+			"Without a uri, list its resources and URI templates.", source.Name),
+		Schema: json.RawMessage(`{"type":"object","properties":{"uri":{"type":"string","description":"A listed URI, ` +
+			`or a template filled in"}}}`),
 		Run: tool.Func(func(ctx context.Context, _ tool.Call, a args) (tool.Result, error) {
 			c, err := p.client(source.Name)
 			if err != nil {
@@ -67,7 +69,8 @@ func (c *client) listResources(ctx context.Context) (tool.Result, error) {
 		_ = json.Unmarshal(raw, &r)
 		fmt.Fprintf(&text, "%s\t%s\n", cmp.Or(r.URI, r.URITemplate), strings.Join(strings.Fields(cmp.Or(r.Description, r.Name)), " "))
 	}
-	structured, err := json.Marshal(map[string]any{"resources": append([]json.RawMessage{}, fixed...), "resourceTemplates": append([]json.RawMessage{}, templates...)})
+	structured, err := json.Marshal(map[string]any{"resources": append([]json.RawMessage{}, fixed...),
+		"resourceTemplates": append([]json.RawMessage{}, templates...)})
 	return tool.Result{Text: cmp.Or(text.String(), "The server lists no resources."), Structured: structured}, err
 }
 
@@ -80,7 +83,7 @@ func (c *client) readResource(ctx context.Context, uri string) (tool.Result, err
 	}
 	var read struct{ Contents []content.Block }
 	if err := jsonfile.Decode(raw, &read); err != nil {
-		return tool.Result{}, c.blame(fmt.Errorf("its resource is malformed: %w", err))
+		return tool.Result{}, c.nameServer(fmt.Errorf("its resource is malformed: %w", err))
 	}
 	if len(read.Contents) > 1 { // Then each needs its URI as a heading.
 		for i, part := range read.Contents {

@@ -110,7 +110,8 @@ func runServed(ctx context.Context, t tool.Tool, req *sdk.CallToolRequest) (resu
 			mu.Lock()
 			defer mu.Unlock()
 			step++
-			_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: step, Message: strings.TrimSpace(text)})
+			_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: step,
+				Message: strings.TrimSpace(text)})
 		}
 	}
 	defer func() {

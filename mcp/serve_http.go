@@ -28,7 +28,8 @@ func Listen(addr string, allowRemote bool) (net.Listener, error) {
 		return nil, fmt.Errorf("%q is not HOST:PORT, such as 127.0.0.1:3000", addr)
 	}
 	if !allowRemote && !hostAllowed(host, nil) {
-		return nil, fmt.Errorf("%s would let other machines call these tools with no authentication; listen on 127.0.0.1, or pass --allow-unauthenticated-remote", addr)
+		return nil, fmt.Errorf("%s would let other machines call these tools with no authentication; "+
+			"listen on 127.0.0.1, or pass --allow-unauthenticated-remote", addr)
 	}
 	return net.Listen("tcp", addr)
 }

@@ -90,9 +90,9 @@ func (v *variables) path(path string) string {
 }
 
 func readEnvFile(path string) (map[string]string, error) {
-	data, err := jsonfile.Read(path)
+	data, err := jsonfile.ReadText(path)
 	env := map[string]string{}
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
+	for line := range strings.Lines(string(data)) {
 		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
 		if !ok || strings.HasPrefix(name, "#") {
 			continue

@@ -32,7 +32,8 @@ func parseCommand(command string) (server, error) {
 	return s, nil
 }
 
-var errShell = errors.New("it runs without a shell, so it cannot hold | & ; < > or a substitution; quote that text, or put the command in a script")
+var errShell = errors.New("it runs without a shell, so it cannot hold | & ; < > or a substitution; " +
+	"quote that text, or put the command in a script")
 
 // splitCommand knows quotes and backslashes as a shell does. The rest of a shell's syntax is either
 // refused or plain text, so that "#fff" is no comment.

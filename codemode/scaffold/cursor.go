@@ -109,7 +109,8 @@ func (p published) ReadDir(name string) (visible []fs.DirEntry, err error) {
 		switch {
 		case strings.HasPrefix(entry.Name(), "."):
 		case !entry.IsDir() && !entry.Type().IsRegular():
-			return nil, fmt.Errorf("%s is a link or a device, and a package holds only files and folders; replace it with a copy", filepath.Join(name, entry.Name()))
+			return nil, fmt.Errorf("%s is a link or a device, and a package holds only files and folders; replace it with a copy",
+				filepath.Join(name, entry.Name()))
 		default:
 			visible = append(visible, entry)
 		}

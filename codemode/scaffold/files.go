@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
+	"kcode.invalid/kcode.git/core/textfile"
 )
 
 func pretty(value any) []byte {
@@ -18,12 +19,15 @@ func pretty(value any) []byte {
 	return append(b.Bytes(), '\n')
 }
 
+// maxJSON bounds a package's own JSON files.
+const maxJSON = 16 << 20
+
 func readJSON(path string, into any) error {
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path, maxJSON)
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), into); err != nil {
+	if err := json.Unmarshal(data, into); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
@@ -52,14 +56,16 @@ func replaceDir(dir string, fill func(staged string) error) error {
 		return err
 	}
 	staged, old := filepath.Join(work, "new"), filepath.Join(work, "old")
-	if err = fill(staged); err == nil {
-		if err = os.Rename(dir, old); errors.Is(err, fs.ErrNotExist) {
-			err = os.Rename(staged, dir)
-		} else if err == nil {
-			if err = os.Rename(staged, dir); err != nil && os.Rename(old, dir) != nil {
-				return fmt.Errorf("%w; the earlier contents are in %s", err, old)
-			}
-		}
+	if err := fill(staged); err != nil {
+		return errors.Join(err, os.RemoveAll(work))
+	}
+	err = os.Rename(dir, old)
+	replacing := err == nil
+	if replacing || errors.Is(err, fs.ErrNotExist) {
+		err = os.Rename(staged, dir)
+	}
+	if err != nil && replacing && os.Rename(old, dir) != nil {
+		return fmt.Errorf("%w; the earlier contents are in %s", err, old)
 	}
 	return errors.Join(err, os.RemoveAll(work))
 }

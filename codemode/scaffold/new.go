@@ -1,5 +1,7 @@
 // Package scaffold writes a folder that serves one MCP server through Code Mode, optionally as an
 // Agent Plugins 1.0 package, keeps its declarations fresh, and installs it in Cursor.
+//
+// It is for kcode's own modules, and may change in any release.
 package scaffold
 
 import (
@@ -50,16 +52,18 @@ func New(dir, source, command string, opts *Options) error {
 		return err
 	}
 	p := project{Options: *cmp.Or(opts, &Options{}), dir: dir, source: source}
-	if err := p.settle(); err != nil {
+	if err := p.applyDefaults(); err != nil {
 		return err
 	}
 	upstream, err := parseCommand(command)
 	if err != nil {
 		return err
 	}
-	if entries, err := os.ReadDir(dir); len(entries) > 0 {
+	entries, err := os.ReadDir(dir)
+	if len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; choose a new folder", dir)
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return writeFiles(dir, p.files(upstream))
@@ -70,8 +74,8 @@ type project struct {
 	dir, source string
 }
 
-// settle fills in the defaults and checks the result.
-func (p *project) settle() error {
+// applyDefaults fills in the defaults and checks the result.
+func (p *project) applyDefaults() error {
 	if !p.AgentPlugin && p.PluginName+p.SkillName+p.Description+p.License != "" {
 		return errors.New("a plugin's name, skill, description and license need --agent-plugin")
 	}
@@ -86,13 +90,15 @@ func (p *project) settle() error {
 	p.SkillName = cmp.Or(p.SkillName, "use-"+slug(p.source)+"-codemode")
 	p.Description = cmp.Or(p.Description, "Drive the tools of "+p.source+" by writing TypeScript")
 	if p.SkillName != slug(p.SkillName) {
-		return fmt.Errorf("the skill's name %q must be up to %d of a-z, 0-9 and single hyphens, such as %q", p.SkillName, maxName, slug(p.SkillName))
+		return fmt.Errorf("the skill's name %q must be up to %d of a-z, 0-9 and single hyphens, such as %q", p.SkillName, maxName,
+			slug(p.SkillName))
 	}
 	return checkPluginName(p.PluginName)
 }
 
 func checkPluginName(name string) error {
-	if !regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,62}[a-z0-9])?$`).MatchString(name) || strings.Contains(name, "--") || strings.Contains(name, "..") {
+	if !regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,62}[a-z0-9])?$`).MatchString(name) || strings.Contains(name, "--") ||
+		strings.Contains(name, "..") {
 		return fmt.Errorf("the plugin's name %q must be up to %d of a-z, 0-9 and single dots or hyphens, such as %q", name, maxName, slug(name))
 	}
 	return nil

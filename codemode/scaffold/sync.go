@@ -54,8 +54,9 @@ type references struct {
 
 func newReferences(server, status string) *references {
 	return &references{
-		metadata: metadata{SchemaVersion: metadataVersion, Status: status, ServerName: server, Sources: []sourceStatus{}, Declarations: []declaration{}},
-		files:    map[string][]byte{},
+		metadata: metadata{SchemaVersion: metadataVersion, Status: status, ServerName: server, Sources: []sourceStatus{},
+			Declarations: []declaration{}},
+		files: map[string][]byte{},
 	}
 }
 
@@ -122,7 +123,8 @@ func findReferences(dir string) (folder string, m metadata, err error) {
 	pattern := "skills/*/references/" + metadataFile
 	found, _ := fs.Glob(os.DirFS(dir), pattern) // the pattern is valid
 	if len(found) != 1 {
-		return "", m, fmt.Errorf("%s must hold one %s, as `kcode codemode new --agent-plugin` writes it, and has %d; `kcode codemode types` prints declarations for any configuration", dir, pattern, len(found))
+		return "", m, fmt.Errorf("%s must hold one %s, as `kcode codemode new --agent-plugin` writes it, and has %d; "+
+			"`kcode codemode types` prints declarations for any configuration", dir, pattern, len(found))
 	}
 	path := filepath.Join(dir, found[0])
 	if err = readJSON(path, &m); err == nil && m.SchemaVersion > metadataVersion {
@@ -148,7 +150,8 @@ func declare(server string, c *catalog.Catalog) *references {
 			continue
 		}
 		for _, part := range split(s.Tools, 0, fits) {
-			r.add(declaration{Scope: "prefix", Source: s.Name, ToolCount: len(part.tools), Prefixes: part.prefixes}, text(part.tools), s.Name, part.name)
+			r.add(declaration{Scope: "prefix", Source: s.Name, ToolCount: len(part.tools), Prefixes: part.prefixes}, text(part.tools), s.Name,
+				part.name)
 		}
 	}
 	return r

@@ -153,7 +153,8 @@ func (t *Tool) index() searchText {
 		}
 	}
 	source, name, callable := strings.ToLower(t.Source), strings.ToLower(t.Name), strings.ToLower(t.Callable())
-	text := callable + " " + t.Source + " " + t.Name + " " + t.Def.Description + " " + strings.Join(fields[:min(len(fields), maxIndexedFields)], " ")
+	text := callable + " " + t.Source + " " + t.Name + " " + t.Def.Description + " " +
+		strings.Join(fields[:min(len(fields), maxIndexedFields)], " ")
 	return searchText{source, name, source + "." + name, callable, " " + strings.Join(wordsOf(strings.ToLower(text)), " ") + " "}
 }
 

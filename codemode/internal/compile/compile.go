@@ -60,7 +60,9 @@ func Script(code string) (*Program, error) {
 	// The last line reads an enum, whose value is written in its place unless code closed the function.
 	// It is a declaration so that it cannot complete an unfinished statement.
 	scope := "$" + rand.Text()
-	out := api.Transform("const "+marker+"main = async function () { \"use strict\"; enum "+scope+" { In = 1 }\n"+code+"\nconst "+marker+"end = "+scope+".In }", options)
+	head := "const " + marker + `main = async function () { "use strict"; enum ` + scope + " { In = 1 }\n"
+	tail := "\nconst " + marker + "end = " + scope + ".In }"
+	out := api.Transform(head+code+tail, options)
 
 	p := &Program{lines: splitLines(code), sourceMap: out.Map}
 	js := string(out.Code)

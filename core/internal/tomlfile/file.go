@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"kcode.invalid/kcode.git/core/textfile"
 )
 
 // MaxSize is the largest file that is read, in bytes.
@@ -42,8 +44,12 @@ func Parse(name string, data []byte) (*File, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", name)
 	}
-	f := &File{Name: name, text: string(data)}
-	_, err := toml.Decode(f.text, &f.Root)
+	text, err := textfile.Decode(name, data)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Name: name, text: string(text)}
+	_, err = toml.Decode(f.text, &f.Root)
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 		message := strings.Replace(syntax.Message, `got '\x00'`, "got the end of the file", 1)
 		return nil, fmt.Errorf("%s:%d: %s%s", name, syntax.Position.Line, message, advice(syntax.Message))

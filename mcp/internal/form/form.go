@@ -38,7 +38,8 @@ func Fill(p *sdk.ElicitParams, ask Ask) *sdk.ElicitResult {
 	raw, _ := json.Marshal(p.RequestedSchema)
 	_ = json.Unmarshal(raw, &schema) // The SDK has checked it.
 
-	intro := core.Dialog{Kind: core.Select, Title: "A question from the server", Message: p.Message, Items: []core.Item{{Label: "Accept"}, {Label: "Decline"}}}
+	intro := core.Dialog{Kind: core.Select, Title: "A question from the server", Message: p.Message,
+		Items: []core.Item{{Label: "Accept"}, {Label: "Decline"}}}
 	if p.Mode == "url" {
 		intro.Message += "\n\n" + p.URL
 		intro.Items[0].Label = "Open this address in the browser"

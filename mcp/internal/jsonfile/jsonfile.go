@@ -16,6 +16,8 @@ import (
 
 	"github.com/natefinch/atomic"
 	"github.com/tailscale/hujson"
+
+	"kcode.invalid/kcode.git/core/textfile"
 )
 
 // MaxSize is the most bytes in a file.
@@ -27,11 +29,22 @@ const (
 	maxOpeners = 20_000
 )
 
+// ReadText is [Read] for a file that is not written back, and so can be decoded at once.
+func ReadText(path string) ([]byte, error) {
+	data, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return textfile.Decode(path, data)
+}
+
 // Read returns the content of a regular file of at most [MaxSize] bytes.
 func Read(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return nil, err
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
 	file, err := os.Open(path)
@@ -57,9 +70,12 @@ type File struct {
 // Parse parses the content of the file at path. A blank file is an empty object.
 func Parse(path string, data []byte) (*File, error) {
 	f := &File{path: path, newline: "\n", indent: "  "}
-	data, marked := bytes.CutPrefix(data, []byte(bom))
-	if marked {
+	if bytes.HasPrefix(data, []byte(bom)) {
 		f.prefix = bom
+	}
+	data, err := textfile.Decode(path, data)
+	if err != nil {
+		return nil, err
 	}
 	if bytes.Contains(data, []byte("\r\n")) {
 		f.newline = "\r\n"
@@ -67,14 +83,11 @@ func Parse(path string, data []byte) (*File, error) {
 	switch {
 	case len(bytes.TrimSpace(data)) == 0:
 		data = []byte("{}" + f.newline)
-	case bytes.IndexByte(data, 0) >= 0:
-		return nil, fmt.Errorf("%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path)
 	case bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxOpeners:
 		return nil, fmt.Errorf("%s has more than %d objects and lists", path, maxOpeners)
 	case !bytes.HasSuffix(data, []byte("\n")):
 		data = slices.Concat(data, []byte(f.newline)) // The parser wants a last comment ended.
 	}
-	var err error
 	if f.value, err = hujson.Parse(data); err != nil {
 		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: "))
 	}
@@ -125,7 +138,8 @@ func (f *File) Add(parent, name string, value any) error {
 	}
 	// A comment before the closing brace stays with the member that it followed.
 	before := string(bytes.TrimRight(object.AfterExtra, " \t\r\n")) + f.newline + margin
-	object.Members = append(object.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: []byte(before), Value: hujson.String(name)}, Value: parsed})
+	object.Members = append(object.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: []byte(before), Value: hujson.String(name)},
+		Value: parsed})
 	object.AfterExtra = []byte(f.newline + strings.Repeat(f.indent, depth-1))
 	return nil
 }

@@ -123,7 +123,8 @@ func decode(line []byte) (messages []jsonrpc.Message, noise []byte) {
 func Decode(data []byte) (jsonrpc.Message, error) {
 	const short = 2 << 10
 	var members map[string]json.RawMessage
-	if len(data) < short && json.Unmarshal(data, &members) == nil && len(members) == 3 && members["result"] != nil && string(members["jsonrpc"]) == `"2.0"` {
+	if len(data) < short && json.Unmarshal(data, &members) == nil && len(members) == 3 && members["result"] != nil &&
+		string(members["jsonrpc"]) == `"2.0"` {
 		if number, err := strconv.ParseInt(string(members["id"]), 10, 32); err == nil {
 			id, err := jsonrpc.MakeID(float64(number))
 			return &jsonrpc.Response{ID: id, Result: members["result"]}, err

@@ -40,8 +40,8 @@ const (
 	handshakeVersion = "2025-11-25"
 	// Past this many notifications a second a server is read more slowly, so no queue grows.
 	notificationRate = 2000
-	// farewell bounds the wait for a remote server to end its session.
-	farewell = time.Second
+	// closeTimeout bounds the wait for a remote server to end its session.
+	closeTimeout = time.Second
 )
 
 // Endpoint says how to reach a server.
@@ -152,7 +152,7 @@ func (l *Link) Close() {
 			l.process.Stop()
 		}
 		if l.Session != nil {
-			defer time.AfterFunc(farewell, abort).Stop()
+			defer time.AfterFunc(closeTimeout, abort).Stop()
 			_ = l.Session.Close()
 		}
 		if l.remote != nil {
@@ -192,7 +192,7 @@ func (l *Link) Do(ctx context.Context, send func(context.Context, *sdk.ClientSes
 	decoded, err := send(inner, l.Session)
 	raw := x.close()
 	if err == nil && l.Transport == HTTP {
-		time.AfterFunc(farewell, cancel) // Let the response end, so that its connection is used again.
+		time.AfterFunc(closeTimeout, cancel) // Let the response end, so that its connection is used again.
 	} else {
 		cancel()
 	}

@@ -2,7 +2,6 @@ package link
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,8 +24,8 @@ import (
 // for its headers, which a buffering proxy never passes on.
 const listenWait = 5 * time.Second
 
-// verdictWait bounds the wait for the answers to the other messages of a forgotten session.
-const verdictWait = 3 * time.Second
+// answerWait bounds the wait for the answers to the other messages of a forgotten session.
+const answerWait = 3 * time.Second
 
 var errExpired = errors.New("it no longer knows the session")
 
@@ -36,7 +35,7 @@ type remote struct {
 	url  *url.URL
 	base *http.Transport
 	// posts holds the messages that await the server's verdict.
-	posts flight
+	posts inFlight
 }
 
 func (l *Link) startRemote() (sdk.Transport, error) {
@@ -94,21 +93,25 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		r.link.endpoint.Log.Notef("no stream of notifications: %v", err)
 		return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: req}, nil
 	}
-	x.fail(cmp.Or(context.Cause(r.link.life), err))
+	if r.link.life.Err() != nil {
+		x.fail(context.Cause(r.link.life))
+	} else {
+		x.fail(err)
+	}
 	return nil, err
 }
 
 // attempt sends a request, and notes in x what its outcome says of the request and of the link.
 func (r *remote) attempt(req *http.Request, x *exchange, listening bool) (*http.Response, error) {
-	posts, land := int32(0), func() {}
+	posts, done := int32(0), func() {}
 	if req.Method == http.MethodPost {
-		posts, land = 1, r.posts.depart()
-		if land == nil {
+		posts, done = 1, r.posts.begin()
+		if done == nil {
 			r.expire()
 			return nil, errExpired
 		}
 	}
-	defer land()
+	defer done()
 	x.sent.Add(posts)
 	resp, err := r.send(req)
 	if err != nil {
@@ -123,7 +126,8 @@ func (r *remote) attempt(req *http.Request, x *exchange, listening bool) (*http.
 		// Python's servers send /mcp on to /mcp/. Any other address may be someone else's, even on this host.
 		if len(r.link.endpoint.Headers) > 0 && (!r.own(to) || strings.TrimSuffix(to.Path, "/") != strings.TrimSuffix(req.URL.Path, "/")) {
 			_ = resp.Body.Close()
-			return nil, fmt.Errorf("it redirects to %s://%s%s, and headers are not sent to another address; configure that URL", to.Scheme, to.Host, to.Path)
+			return nil, fmt.Errorf("it redirects to %s://%s%s, and headers are not sent to another address; configure that URL", to.Scheme,
+				to.Host, to.Path)
 		}
 		if resp.StatusCode == http.StatusTemporaryRedirect || resp.StatusCode == http.StatusPermanentRedirect {
 			x.sent.Add(-posts) // It is for the new address to act on.
@@ -137,7 +141,7 @@ func (r *remote) attempt(req *http.Request, x *exchange, listening bool) (*http.
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	if r.expired(req, resp.StatusCode, body) {
 		x.sent.Add(-posts)
-		land()
+		done()
 		r.expire()
 	}
 	x.fail(refusal(resp, body))
@@ -148,9 +152,9 @@ func (r *remote) attempt(req *http.Request, x *exchange, listening bool) (*http.
 // before its answer may have run, and could not be sent again.
 func (r *remote) expire() {
 	select {
-	case <-r.posts.ground():
+	case <-r.posts.drain():
 	case <-r.link.life.Done():
-	case <-time.After(verdictWait):
+	case <-time.After(answerWait):
 	}
 	r.link.lose(errExpired)
 }

@@ -37,7 +37,7 @@ func (l *Link) startProgram() (sdk.Transport, error) {
 		<-process.Exited()
 		select {
 		case <-l.health.Done():
-		case <-time.After(farewell):
+		case <-time.After(closeTimeout):
 		}
 		_ = conn.Close()
 	}()

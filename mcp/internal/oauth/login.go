@@ -65,7 +65,8 @@ func (s *Store) Login(ctx context.Context, serverURL string, challenge *Challeng
 	}
 	config.NewTokenSource = func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 		_, err := s.update(ctx, func(g *grant) error {
-			*g = grant{Resource: resource, TokenURL: c.Endpoint.TokenURL, ClientID: c.ClientID, ClientSecret: c.ClientSecret, AuthStyle: int(c.Endpoint.AuthStyle), Scopes: c.Scopes}
+			*g = grant{Resource: resource, TokenURL: c.Endpoint.TokenURL, ClientID: c.ClientID, ClientSecret: c.ClientSecret,
+				AuthStyle: int(c.Endpoint.AuthStyle), Scopes: c.Scopes}
 			g.adopt(token)
 			return nil
 		})
@@ -85,7 +86,8 @@ func (s *Store) Login(ctx context.Context, serverURL string, challenge *Challeng
 	}
 	err = handler.Authorize(ctx, req, demand)
 	if err != nil && resource == "" && client.ID == "" && strings.Contains(err.Error(), "regist") {
-		return fmt.Errorf(`%s; if the server wants a client registered by hand, give its entry "oauth": {"clientId": "…"}, and if it wants a fixed token, a header`, plain.Clip(err.Error(), 200))
+		return fmt.Errorf(`%s; if the server wants a client registered by hand, give its entry "oauth": {"clientId": "…"}, `+
+			`and if it wants a fixed token, a header`, plain.Clip(err.Error(), 200))
 	}
 	return err
 }

@@ -152,7 +152,8 @@ func (g *grant) refresh(ctx context.Context) error {
 		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}, "resource": {g.Resource}},
 	}
 	token, err := flow.Token(ctx)
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && (refusal.ErrorCode == "invalid_grant" || refusal.ErrorCode == "invalid_client") {
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok &&
+		(refusal.ErrorCode == "invalid_grant" || refusal.ErrorCode == "invalid_client") {
 		g.AccessToken, g.RefreshToken = "", ""
 		return nil
 	}

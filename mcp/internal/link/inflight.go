@@ -2,16 +2,16 @@ package link
 
 import "sync"
 
-// flight counts the messages that are under way.
-type flight struct {
+// inFlight counts the messages that are under way.
+type inFlight struct {
 	mu    sync.Mutex
 	count int
-	// empty is nil until the flight is grounded, and closed once the last message has landed.
+	// empty is nil until drain is called, and closed once the last message is done.
 	empty chan struct{}
 }
 
-// depart counts a message in, until land is first called. It returns nil once the flight is grounded.
-func (f *flight) depart() (land func()) {
+// begin counts a message in, until done is first called. It returns nil after drain.
+func (f *inFlight) begin() (done func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.empty != nil {
@@ -28,8 +28,8 @@ func (f *flight) depart() (land func()) {
 	})
 }
 
-// ground lets no more messages depart. The channel is closed when none is under way.
-func (f *flight) ground() <-chan struct{} {
+// drain lets no more messages begin. The channel is closed when none is under way.
+func (f *inFlight) drain() <-chan struct{} {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.empty == nil {
