@@ -164,7 +164,7 @@ func (h *Host) admitCall(ctx context.Context, t *mountedTool, call *tool.Call, t
 		typed = typed && sameJSON(asked, call.Args)
 	}
 	h.restrict(ctx, call)
-	denial := h.permit(ctx, t, *call, typed, question)
+	denial := h.permit(ctx, t, call, typed, question)
 	if ctx.Err() != nil {
 		return nil, errors.New("not run: interrupted")
 	}

@@ -101,7 +101,7 @@ func (h *Host) restrict(ctx context.Context, call *tool.Call) {
 }
 
 // permit returns nil if the call may run. It asks the user where the engine says to.
-func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call, typed bool, question *Question) *Denial {
+func (h *Host) permit(ctx context.Context, t *mountedTool, judged *tool.Call, typed bool, question *Question) *Denial {
 	sc, mode := scopeOf(ctx), h.Mode(ctx)
 	if sc.readOnly && !t.ReadOnly {
 		return &Denial{Reason: "it is not read-only, and was called by a tool that is"}
@@ -110,7 +110,9 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, call tool.Call, typed
 	if typed {
 		mode, engine.Ask = permission.Bypass, nil
 	}
-	decision := engine.Judge(mode, call, t.ReadOnly || t.Delegates)
+	decision := engine.Judge(mode, *judged, t.ReadOnly || t.Delegates)
+	decision = h.allowIfOnlyReads(ctx, engine, judged, decision)
+	call := *judged
 	switch {
 	case decision.Outcome == permission.Deny:
 		return &Denial{Reason: decision.Reason}

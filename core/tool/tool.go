@@ -76,6 +76,8 @@ type Call struct {
 	Effects []Effect
 	// Confined says that the call's command runs in the sandbox, which announces each of its changes to files.
 	Confined bool
+	// Environ, if not nil, is the environment that the call's command was approved with, and must run with.
+	Environ []string
 	// OnChange hears of each change to a file before it is made. It may be nil; see [Call.BeforeChange].
 	OnChange func(path string) error
 	// OnMove hears of each rename before it is made. It may be nil; see [Call.BeforeMove].

@@ -98,7 +98,11 @@ func (s *Set) start(call tool.Call, args bashArgs) (*job, error) {
 		j.output.watch(call.OnProgress)
 	}
 	cmd := exec.Command(shell, "-c", "--", args.Command)
-	cmd.Dir, cmd.Env = call.Dir, append(unattended(s.options.Environ()), "PWD="+call.Dir)
+	variables := call.Environ
+	if variables == nil {
+		variables = s.options.Environ()
+	}
+	cmd.Dir, cmd.Env = call.Dir, append(unattended(variables), "PWD="+call.Dir)
 	cmd.Stdout, cmd.Stderr = &j.output.stdout, &j.output.stderr
 	err = s.jobs.start(j, cmd, args.Background)
 	if err == nil {
