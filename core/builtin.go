@@ -13,7 +13,7 @@ import (
 // mountBuiltins adds the tools that every host has. From here on they are an extension like any other:
 // the host keeps no other handle on them.
 func (h *Host) mountBuiltins() {
-	commands := shell.New(shell.Options{Environ: h.Environ, OutputDir: h.outputDir()})
+	commands := shell.New(shell.Options{Environ: h.Environ, OutputDir: h.outputDir(), OnJob: h.announceJob})
 	h.OnClose(commands.Close)
 	fileTools := files.New(files.Options{UserHome: h.Project().UserHome}).Tools()
 	fetch := web.Tool(web.Options{OutputDir: h.outputDir(), Judge: h.Judge})
@@ -22,5 +22,6 @@ func (h *Host) mountBuiltins() {
 		Builtin:  true,
 		Tools:    slices.Concat(commands.Tools(), fileTools, []tool.Tool{fetch, todo.Tool(), h.skillTool()}),
 		Commands: []Command{jobsCommand(commands)},
+		Display:  Display{Jobs: shellJobs{commands}},
 	})
 }

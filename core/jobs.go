@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/builtin/shell"
 	"kcode.invalid/kcode.git/core/plain"
 )
@@ -32,4 +33,31 @@ func jobsCommand(commands *shell.Set) Command {
 		return Output{Text: plain.Table(rows...) + "\n`/jobs stop ID` ends one."}, nil
 	}
 	return Command{Name: "jobs", Hint: "[stop ID]", Description: "List or stop background commands", Instant: true, Run: run}
+}
+
+// shellJobs implements [Jobs].
+type shellJobs struct{ commands *shell.Set }
+
+func (j shellJobs) List() (jobs []Job) {
+	for _, job := range j.commands.Jobs() {
+		jobs = append(jobs, Job{ID: job.ID, Command: job.Command, Started: job.Started, Running: job.Running, ExitCode: job.ExitCode})
+	}
+	return jobs
+}
+
+func (j shellJobs) Output(id string) string        { return j.commands.JobOutput(id) }
+func (j shellJobs) Stop(id string) error           { return j.commands.StopJob(id) }
+func (j shellJobs) Background(session string) bool { return j.commands.Background(session) }
+
+// announceJob raises the event of a job's start or end, in its session if that is still open.
+func (h *Host) announceJob(job shell.Job) {
+	ctx := context.Background()
+	if s := h.findLive(func(s *Session) bool { return s.id == job.Session }); s != nil {
+		ctx = s.Context(ctx)
+	}
+	if job.Running {
+		h.Emit(ctx, event.JobStartedData{ID: job.ID, Command: job.Command})
+	} else {
+		h.Emit(ctx, event.JobFinishedData{ID: job.ID, Command: job.Command, ExitCode: job.ExitCode})
+	}
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // UI is a front end with a person at it. Its methods block until the person answers or ctx ends, and
@@ -85,6 +86,32 @@ type Display struct {
 	Complete func(ctx context.Context, text string, cursor int) ([]Completion, error)
 	// Key sees each key first, as a chord such as "ctrl+a" or "enter", and reports whether it took it.
 	Key func(ctx context.Context, chord string) (bool, error)
+	// Jobs is the commands that the extension runs. Only kcode's own shell has any.
+	Jobs Jobs
+}
+
+// Jobs lets a front end watch and control commands. [event.JobStarted] and [event.JobFinished] say when the list
+// changes. Only Stop is slow.
+//
+// It is for kcode's own modules, and may change in any release.
+type Jobs interface {
+	// List returns the jobs that run and those that ended lately, the oldest first.
+	List() []Job
+	// Output returns the end of what a job has printed.
+	Output(id string) string
+	// Stop ends a job and all that it started, and waits.
+	Stop(id string) error
+	// Background makes a job of each command that a session is waiting for, and reports whether there was one.
+	Background(session string) bool
+}
+
+// Job is a command that was left running.
+type Job struct {
+	ID, Command string
+	Started     time.Time
+	Running     bool
+	// ExitCode is set once Running is false.
+	ExitCode int
 }
 
 // Keybinding runs a handler on a chord.

@@ -23,8 +23,9 @@ import (
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/tui/internal/app"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
-	"kcode.invalid/kcode.git/tui/internal/rescue"
+	"kcode.invalid/kcode.git/tui/internal/termrestore"
 	"kcode.invalid/kcode.git/tui/internal/theme"
+	"kcode.invalid/kcode.git/tui/internal/trust"
 )
 
 // ErrNoTerminal says that the input or the output is no terminal that can show the interface.
@@ -79,7 +80,10 @@ func (o *Options) askTrust(ctx context.Context) (goOn bool, err error) {
 	if len(changes) == 0 {
 		return true, nil
 	}
-	question := app.NewTrust(o.Project.Root, changes, o.terminal())
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	terminal := o.terminal()
+	question := trust.New(ctx, o.Project.Root, changes, terminal.Profile, terminal.Width, terminal.Height)
 	if err := o.run(ctx, question); err != nil {
 		return false, err
 	}
@@ -93,18 +97,18 @@ func (o *Options) askTrust(ctx context.Context) (goOn bool, err error) {
 }
 
 func (o *Options) run(ctx context.Context, model tea.Model) error {
-	var dismiss func()
+	var stopWatching func()
 	first := func() {
 		o.draw(model.View().Content)
-		dismiss = rescue.Watch(o.Input, o.Output) // after the first frame, and before the first key
+		stopWatching = termrestore.Watch(o.Input, o.Output) // after the first frame, and before the first key
 	}
 	_, err := tea.NewProgram(eager{model, first}, tea.WithContext(ctx), tea.WithInput(o.Input), tea.WithOutput(o.Output),
 		tea.WithEnvironment(o.Environ), tea.WithColorProfile(o.profile()), tea.WithFPS(120)).Run()
-	if dismiss != nil {
+	if stopWatching != nil {
 		if err != nil && !errors.Is(err, tea.ErrProgramPanic) { // Bubble Tea undoes nothing before its own first frame
 			_, _ = o.Output.WriteString(ansi.ResetModeBracketedPaste + ansi.ResetModeAltScreenSaveCursor) // the terminal may be gone
 		}
-		dismiss()
+		stopWatching()
 	}
 	if err == nil || ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		return nil
@@ -130,7 +134,8 @@ func (o *Options) draw(frame string) {
 	colors := colorprofile.Writer{Forward: &out, Profile: o.profile()}
 	_, _ = colors.WriteString(strings.ReplaceAll(frame, "\n", "\r\n")) // a buffer does not fail
 	// Bubble Tea reports a terminal that cannot be written to.
-	_, _ = o.Output.WriteString(ansi.SetModeBracketedPaste + ansi.SetModeAltScreenSaveCursor + ansi.CursorHomePosition + out.String() + ansi.RestoreCursor)
+	const enter = ansi.SetModeBracketedPaste + ansi.SetModeAltScreenSaveCursor + ansi.CursorHomePosition
+	_, _ = o.Output.WriteString(enter + out.String() + ansi.RestoreCursor)
 }
 
 func (o *Options) terminal() app.Terminal {

@@ -172,6 +172,19 @@ type SubagentFinishedData struct {
 	IsError bool   `json:"is_error"`
 }
 
+// JobStartedData says that a command was left running in the background.
+type JobStartedData struct {
+	ID      string `json:"id"`
+	Command string `json:"command"`
+}
+
+// JobFinishedData says that a command in the background has ended.
+type JobFinishedData struct {
+	ID       string `json:"id"`
+	Command  string `json:"command"`
+	ExitCode int    `json:"exit_code"`
+}
+
 // WorktreeCreatedData says that a git worktree was made.
 type WorktreeCreatedData struct {
 	Path   string `json:"path"`

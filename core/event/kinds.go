@@ -28,6 +28,8 @@ const (
 	TimerTick         = "core.timer.tick"
 	SubagentStarted   = "core.subagent.started"
 	SubagentFinished  = "core.subagent.finished"
+	JobStarted        = "core.job.started"
+	JobFinished       = "core.job.finished"
 	WorktreeCreated   = "core.worktree.create"
 	HookStarted       = "core.hook.started"
 	HookFinished      = "core.hook.finished"
@@ -44,7 +46,7 @@ func Kinds() []string {
 		ToolStarted, ToolProgress, ToolFinished, EntryAdded, SessionChanged, SessionBranched,
 		SessionOpened, SessionClosed, SessionCompacting, FileChanged, TimerTick, SubagentStarted,
 		SubagentFinished, WorktreeCreated, HookStarted, HookFinished, PluginLog, PluginNotify,
-		PluginVeto,
+		PluginVeto, JobStarted, JobFinished,
 	}
 }
 
@@ -72,6 +74,8 @@ func (FileChangedData) EventKind() string       { return FileChanged }
 func (TimerTickData) EventKind() string         { return TimerTick }
 func (SubagentStartedData) EventKind() string   { return SubagentStarted }
 func (SubagentFinishedData) EventKind() string  { return SubagentFinished }
+func (JobStartedData) EventKind() string        { return JobStarted }
+func (JobFinishedData) EventKind() string       { return JobFinished }
 func (WorktreeCreatedData) EventKind() string   { return WorktreeCreated }
 func (HookStartedData) EventKind() string       { return HookStarted }
 func (HookFinishedData) EventKind() string      { return HookFinished }

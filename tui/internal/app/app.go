@@ -1,5 +1,3 @@
-// Package app is the root of the terminal interface. It owns layout, focus and routing; what is drawn, and
-// what a key does there, belongs to the components.
 package app
 
 import (
@@ -11,10 +9,23 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/tui/internal/appearance"
 	"kcode.invalid/kcode.git/tui/internal/bars"
-	"kcode.invalid/kcode.git/tui/internal/editor"
+	"kcode.invalid/kcode.git/tui/internal/bridge"
+	"kcode.invalid/kcode.git/tui/internal/complete"
+	"kcode.invalid/kcode.git/tui/internal/desktop"
+	"kcode.invalid/kcode.git/tui/internal/history"
+	"kcode.invalid/kcode.git/tui/internal/jobs"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
+	"kcode.invalid/kcode.git/tui/internal/loop"
+	"kcode.invalid/kcode.git/tui/internal/message"
+	"kcode.invalid/kcode.git/tui/internal/mission"
+	"kcode.invalid/kcode.git/tui/internal/modal"
+	"kcode.invalid/kcode.git/tui/internal/notice"
+	"kcode.invalid/kcode.git/tui/internal/pane"
+	"kcode.invalid/kcode.git/tui/internal/pluginui"
 	"kcode.invalid/kcode.git/tui/internal/styled"
+	"kcode.invalid/kcode.git/tui/internal/tabs"
 )
 
 // Terminal is what is known of the terminal before it has answered any query.
@@ -25,153 +36,142 @@ type Terminal struct {
 
 // Model is the whole interface. Only Bubble Tea's goroutine may use it, until the program has ended.
 type Model struct {
-	ctx    context.Context
+	loop   *loop.Loop
 	host   *core.Host
-	inbox  *inbox
 	detach func()
-	// cmds collects the work that handling one message starts.
-	cmds []tea.Cmd
+	// keys is shared with the components, and changes in place when the settings do.
+	keys *keymap.Map
+
+	tabs       *tabs.Tabs
+	modals     *modal.Stack
+	completer  *complete.Completer
+	mission    *mission.Control
+	notices    *notice.Notices
+	history    *history.History
+	pluginKeys *pluginui.Keys
+	drawings   *pluginui.Drawings
+	appearance *appearance.Appearance
+	desktop    *desktop.Desktop
+	jobs       *jobs.Jobs
+	components []component
 
 	width, height int
-	keys          *keymap.Map
-	look          look
-
-	panes  []*pane
-	active *pane
-	// parents maps the ID of a subagent's session to its parent's.
-	parents map[string]string
-
-	dialogs    dialogs
-	completion completion
-	plugins    plugins
-	notices    notices
-	history    history
-	// overview is mission control and finder the transcript's search field, while they are open.
-	overview *overview
-	finder   *editor.Editor
-
-	lastKey, quitAsked time.Time
-	beating            bool
-	// knowsDetails ends the hint at the key that expands.
-	knowsDetails bool
 	// The transcript takes the screen rows from bodyTop up to bodyEnd.
 	bodyTop, bodyEnd int
+	// quitAsked and rewindAsked are the times of the first of two presses.
+	quitAsked, rewindAsked time.Time
+	// quitWarned says that the warning about running jobs is open.
+	quitWarned bool
+	// ticking says that a timer for the spinner's next frame is running.
+	ticking bool
+	// knowsDetails ends the hint at the key that expands.
+	knowsDetails bool
 }
 
-// step is a message that carries its own handling: the second half of work that ran on another goroutine.
-type step func()
+type component interface{ Update(tea.Msg) }
+
+// tick moves the spinner on.
+type tick struct{}
 
 // New attaches an interface to a host, and shows a session of it. ctx ends all that the interface starts.
 func New(ctx context.Context, session *core.Session, terminal Terminal) *Model {
-	m := &Model{ctx: ctx, host: session.Host(), inbox: newInbox(), parents: map[string]string{}, width: terminal.Width, height: terminal.Height}
-	m.look = look{profile: terminal.Profile, darkTerminal: true}
-	m.plugins.patience = keyPatience
-	m.detach = m.inbox.listen(m.host)
-	m.host.SetUI(frontEnd{m})
-	m.host.Mount(m.commands())
-	m.host.OnReload(func(context.Context) error {
-		m.inbox.post(step(m.configure))
-		return nil
-	})
-	for _, s := range m.host.Live() {
-		if s.Status().Parent == "" {
-			m.adopt(s, s.Entries())
-		}
+	l, host, keys := loop.New(ctx), session.Host(), &keymap.Map{}
+	m := &Model{loop: l, host: host, keys: keys, width: terminal.Width, height: terminal.Height}
+	m.detach = bridge.Attach(host, l, keys)
+	m.tabs = tabs.New(l, keys, session)
+	m.readKeymap()
+	m.modals = modal.New(l)
+	m.completer = complete.NewCompleter(l, host)
+	m.mission = mission.NewControl(l, keys)
+	m.notices = notice.New(l, host, keys)
+	m.history = history.New(l, host, keys)
+	m.pluginKeys = pluginui.NewKeys(l, host, keys)
+	m.drawings = pluginui.NewDrawings(l, host)
+	m.appearance = appearance.New(l, host, keys, terminal.Profile)
+	m.desktop = desktop.New(l, host)
+	m.jobs = jobs.New(l, host, keys)
+	m.components = []component{
+		m.tabs, m.modals, m.completer, m.mission, m.notices, m.history, m.pluginKeys, m.drawings, m.appearance, m.desktop, m.jobs,
 	}
-	m.show(m.adopt(session, nil))
-	m.configure()
-	m.readDisplays()
-	m.readHistory()
+	host.Mount(&core.Extension{Name: extensionName, Builtin: true, Commands: append(commands(l, m.appearance), jobsCommand(l, host)...)})
+	m.appearance.Update(message.Reloaded{})
+	l.Handle(nil, m.route)
 	return m
 }
 
 // Start sends a first prompt, or leads through login if no model can be used.
 func (m *Model) Start(prompt string) {
-	p := m.active
-	if root, _ := p.session.Folders(); prompt != "" && root != m.host.Project().Root {
-		// The hooks that set a new worktree up go first.
-		m.run(p, prompt, func(ctx context.Context) step {
-			if m.host.Wait(ctx) != nil {
-				return func() { m.restore(p, prompt) }
-			}
-			return func() { m.send(p, prompt) }
-		})
-	} else if prompt != "" {
-		m.send(p, prompt)
-	} else if m.active.status.Model == "" {
-		m.login(m.active)
+	if p := m.tabs.Active; prompt != "" {
+		p.Start(prompt)
+	} else if p.Status.Model == "" {
+		p.RunIfKnown("/login")
 	}
 }
 
 // Close leaves the host and keeps unsent text in the history. It returns the session that was shown last.
 func (m *Model) Close() *core.Session {
 	m.detach()
-	m.host.SetUI(nil)
 	m.host.Unmount(extensionName)
-	for _, p := range m.panes {
-		m.keepUnsent(p)
+	for _, p := range m.tabs.Panes {
+		p.Leave()
 	}
-	return m.active.session
-}
-
-// do adds a command to those that the current message gives.
-func (m *Model) do(cmd tea.Cmd) { m.cmds = append(m.cmds, cmd) }
-
-// background runs work on another goroutine, then the step that it returns. That step comes after every
-// event that the work raised.
-func (m *Model) background(work func() step) {
-	m.do(func() tea.Msg {
-		if then := work(); then != nil {
-			m.inbox.post(then)
-		}
-		return nil
-	})
-}
-
-func (m *Model) after(delay time.Duration, then step) {
-	m.do(tea.Tick(delay, func(time.Time) tea.Msg { return then }))
+	m.loop.Handle(nil, m.history.Update)
+	m.desktop.Close()
+	return m.tabs.Active.Session
 }
 
 // Init implements [tea.Model].
 func (m *Model) Init() tea.Cmd {
-	m.do(m.inbox.next(m.ctx))
-	m.do(tea.RequestBackgroundColor)
-	return m.settle()
+	m.loop.Do(tea.RequestBackgroundColor)
+	_, cmd := m.Update(nil)
+	return cmd
 }
 
 // Update implements [tea.Model].
 func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	m.handle(msg)
-	return m, m.settle()
+	m.loop.Handle(msg, m.route)
+	m.refresh()
+	m.loop.Handle(nil, m.route)
+	return m, m.loop.Flush()
 }
 
-func (m *Model) handle(msg tea.Msg) {
+// route gives a message to every component, and then does the root's own part.
+func (m *Model) route(msg tea.Msg) {
+	if progress, ok := msg.(bridge.Progress); ok {
+		msg = message.Event{Event: progress.Event}
+	}
+	for _, c := range m.components {
+		c.Update(msg)
+	}
+	if m.routeInput(msg) {
+		return
+	}
 	switch msg := msg.(type) {
-	case batch:
-		for _, each := range msg {
-			m.handle(each)
-		}
-		m.do(m.inbox.next(m.ctx))
-	case step:
-		msg()
-	case heard:
-		m.hear(msg)
-		m.plugins.stale = true
-	case tea.KeyPressMsg, tea.PasteMsg:
-		m.lastKey, m.plugins.stale = time.Now(), true
-		m.intercept(msg)
-	case tea.MouseMsg:
-		m.mouse(msg)
+	case bridge.Question:
+		m.tabs.Ask(message.Ask(msg))
+	case message.Reloaded:
+		m.readKeymap()
+	case message.Shown:
+		m.completer.Follow(m.tabs.Active.Session, &m.tabs.Active.Draft)
+		m.appearance.LinkFrom(m.tabs.Active.Status.Dir)
+	case pane.DraftEdited:
+		m.completer.Edited()
+	case pane.DraftReplaced:
+		m.completer.Close()
+	case modal.Typed:
+		m.tabs.Active.Draft.Paste(msg.Text)
+	case modal.RedirectWritten:
+		m.modals.Redirect(m.tabs.Active.TakeDraft())
+	case chooseCopy:
+		m.loop.Send(m.tabs.Active.CopyReply(true))
+	case quitConfirmed:
+		m.loop.Do(tea.Quit)
+	case quitAnswered:
+		m.quitWarned = false
+	case tick:
+		m.ticking = false
 	case tea.WindowSizeMsg:
-		m.width, m.height, m.plugins.stale = msg.Width, msg.Height, true
-	case tea.FocusMsg:
-		m.notices.blurred = false
-		m.readBranch(m.active)
-	case tea.BlurMsg:
-		m.notices.blurred = true
-	case tea.BackgroundColorMsg:
-		m.look.darkTerminal = msg.IsDark()
-		m.paintWith(m.look.theme)
+		m.width, m.height = msg.Width, msg.Height
 	case tea.ModeReportMsg:
 		if msg.Mode == ansi.ModeUnicodeCore && !msg.Value.IsNotRecognized() && !msg.Value.IsPermanentlyReset() {
 			styled.Graphemes.Store(true) // as the renderer now measures
@@ -179,18 +179,40 @@ func (m *Model) handle(msg tea.Msg) {
 	}
 }
 
-// settle starts whatever the new state calls for. In an idle interface that is nothing.
-func (m *Model) settle() tea.Cmd {
-	m.settleDialogs()
-	m.settlePlugins()
-	for _, p := range m.panes {
-		m.readStatus(p)
+func (m *Model) readKeymap() {
+	keys, problems := keymap.New(m.host.Config().Keymap)
+	*m.keys = *keys
+	for _, problem := range problems {
+		m.loop.Send(message.Note{Color: styled.Warning, Text: problem})
 	}
-	if !m.beating && m.active.working() && m.dialogs.top == nil {
-		m.beating = true
-		m.after(bars.Beat, func() { m.beating = false })
+}
+
+// focus describes the screen to the dialogs.
+func (m *Model) focus() modal.Focus {
+	p := m.tabs.Active
+	focus := modal.Focus{
+		Drafting: p.Draft.Text() != "", Searching: p.Searching(), Scrolled: p.Feed.Scrolled(), KeysPending: m.pluginKeys.Pending(),
 	}
-	cmds := m.cmds
-	m.cmds = nil
-	return tea.Batch(cmds...)
+	if !m.mission.Showing() {
+		focus.Session = p.ID()
+	}
+	return focus
+}
+
+// refresh starts whatever the new state calls for. In an idle interface that is nothing.
+func (m *Model) refresh() {
+	active := m.tabs.Active
+	m.modals.SetFocus(m.focus())
+	for _, p := range m.tabs.Panes {
+		p.Refresh()
+	}
+	m.drawings.RefreshBars(active.Session, m.width-2*m.margin())
+	if m.drawings.DrawsBlocks() {
+		m.frame() // finds which blocks are on the screen
+		m.drawings.RefreshBlocks(active.Session, &active.Feed.Model)
+	}
+	if !m.ticking && active.Working() && !m.modals.Showing() {
+		m.ticking = true
+		m.loop.After(bars.Beat, tick{})
+	}
 }

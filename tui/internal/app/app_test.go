@@ -2,49 +2,47 @@ package app
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/colorprofile"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/tui/internal/golden"
-	"kcode.invalid/kcode.git/tui/internal/keymap"
 )
 
 func TestAQuestionWaitsInItsOwnSession(t *testing.T) {
+	t.Parallel()
 	script := scripted.New(edit())
 	s := attach(t, openHost(t, script, func(c *config.Config) { c.SessionPresenter.NotifyAfterSeconds = 0 }), script)
 	s.write("a.txt", "old\n")
 	s.press("first<enter>left here<alt+n>yyy")
 	s.see("1 first ?")
 	s.wantDraft("yyy")
-	if s.dialogs.top != nil || s.notices.unread() != 1 {
+	if s.modals.Showing() || s.notices.Unread() != 1 {
 		t.Errorf("the question is not waiting quietly:\n%s", s.text())
 	}
 	s.until("the bell", func() bool { return slices.Contains(s.sent, tea.Msg(tea.RawMsg{Msg: "\a"})) })
 	s.press("<alt+i><enter>")
 	s.wantDraft("left here")
 	s.armed()
-	s.press("y<alt+m>2")
+	s.press("y")
+	s.until("the answer", func() bool { return !s.modals.Showing() })
+	s.press("<alt+m>2")
 	s.see("1 first ●")
 	s.press("<alt+w>")
-	if len(s.panes) != 1 || s.history.prompts[len(s.history.prompts)-1] != "yyy" {
-		t.Errorf("closing left %d sessions and the history %q", len(s.panes), s.history.prompts)
+	if len(s.tabs.Panes) != 1 || s.history.Prompts[len(s.history.Prompts)-1] != "yyy" {
+		t.Errorf("closing left %d sessions and the history %q", len(s.tabs.Panes), s.history.Prompts)
 	}
 }
 
 func TestASessionThatAProgramOpensGetsATab(t *testing.T) {
+	t.Parallel()
 	s := start(t, scripted.Say("the nightly report"))
 	session, err := s.host.NewSession(&core.SessionOptions{Title: "nightly"})
 	must(t, err)
@@ -58,11 +56,12 @@ func TestASessionThatAProgramOpensGetsATab(t *testing.T) {
 }
 
 func TestTheModeKeyNeverReachesBypassByItself(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	var modes []permission.Mode
 	for range 4 {
 		s.press("<shift+tab>")
-		modes = append(modes, s.active.session.Status().Mode)
+		modes = append(modes, s.tabs.Active.Session.Status().Mode)
 	}
 	if want := []permission.Mode{"accept-edits", "plan", "default", "accept-edits"}; !slices.Equal(modes, want) {
 		t.Errorf("got %q, want %q", modes, want)
@@ -70,6 +69,7 @@ func TestTheModeKeyNeverReachesBypassByItself(t *testing.T) {
 }
 
 func TestThemes(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	painted := func(background string) func() bool {
 		return func() bool { return strings.Contains(s.View().Content, "48;2;"+background) }
@@ -102,25 +102,15 @@ func TestThemes(t *testing.T) {
 	}
 }
 
-func TestTheChoiceFile(t *testing.T) {
-	if c, err := readChoice("testdata/tui-v1.json"); err != nil || c.Theme != "wingman-light" {
-		t.Errorf("the sample gave %+v, %v", c, err)
-	}
-	path := filepath.Join(t.TempDir(), "tui.json")
-	must(t, os.WriteFile(path, []byte(`{"version":2}`), 0o600))
-	if err := writeChoice(path, choice{}); err == nil || !strings.Contains(err.Error(), "newer kcode") {
-		t.Errorf("writing over a newer file gave %v", err)
-	}
-}
-
 func TestHistoryOutlivesTheRun(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.press("about apples<enter>")
 	s.idle()
 	s.press("never sent")
 	s.Close()
 	s = attach(t, s.host, s.script)
-	s.until("the history", func() bool { return len(s.history.prompts) == 2 })
+	s.until("the history", func() bool { return len(s.history.Prompts) == 2 })
 	s.press("<up>")
 	s.wantDraft("never sent")
 	s.press("<ctrl+r>appl<enter>")
@@ -128,6 +118,7 @@ func TestHistoryOutlivesTheRun(t *testing.T) {
 }
 
 func TestCtrlCClearsThenAsksThenQuits(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.press("draft<ctrl+c><ctrl+c>")
 	s.wantDraft("")
@@ -139,52 +130,33 @@ func TestCtrlCClearsThenAsksThenQuits(t *testing.T) {
 }
 
 func TestAnIdleInterfaceStartsNoWork(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.host.Mount(&core.Extension{Name: "plugin:bar", Display: core.Display{Widgets: func(context.Context, int) ([]string, error) { return []string{"widget"}, nil }}})
 	s.press("hello<enter>")
 	s.see("widget")
 	s.idle()
-	s.until("the last timer", func() bool { return !s.beating && !s.plugins.drawing })
-	if cmd := s.settle(); cmd != nil {
-		t.Error("an idle interface goes on working")
-	}
-}
-
-func TestOutputThatWaitsIsBounded(t *testing.T) {
-	in := newInbox()
-	for i := range 5000 {
-		in.post(heard{Event: event.Event{Kind: event.ToolProgress, Data: event.ToolProgressData{ID: fmt.Sprint(i % 2), Text: fmt.Sprintf("%100d\n", i)}}})
-	}
-	if text := in.queue[0].(heard).Fields().String("text"); len(in.queue) != 2 || len(text) != maxProgress || !strings.HasSuffix(text, " 4998\n") {
-		t.Errorf("%d messages wait, the first with %d bytes", len(in.queue), len(text))
-	}
-}
-
-func TestTrust(t *testing.T) {
-	q := NewTrust("/code/app", []project.Change{{Path: ".mcp.json", State: "changed"}}, Terminal{colorprofile.ASCII, 80, 24})
-	q.Init()
-	q.Update(golden.Keys("a")[0])
-	q.Update(paused(1))
-	q.Update(golden.Keys("y")[0])
-	if q.Answer != "" {
-		t.Fatal("typing answered the question")
-	}
-	q.Update(paused(3))
-	lines, _ := q.choice.View(80, 24)
-	golden.Check(t, "trust", lines)
-	q.Update(golden.Keys("a")[0])
-	if q.Answer != keymap.Always {
-		t.Errorf("the answer is %q", q.Answer)
+	s.until("an interface that starts nothing", func() bool {
+		_, cmd := s.Update(nil)
+		s.launch(cmd)
+		return cmd == nil && !s.ticking
+	})
+	s.run(time.Second) // longer than any timer that was running
+	select {
+	case msg := <-s.msgs:
+		t.Errorf("an idle interface goes on working: %T", msg)
+	case <-time.After(300 * time.Millisecond):
 	}
 }
 
 func TestANewTabKeepsTheModelAndEffort(t *testing.T) {
+	t.Parallel()
 	s := start(t)
-	must(t, s.active.session.SetModel("other"))
-	must(t, s.active.session.SetEffort("low"))
+	must(t, s.tabs.Active.Session.SetModel("other"))
+	must(t, s.tabs.Active.Session.SetEffort("low"))
 	s.see("other · low effort")
 	s.press("<alt+n>")
-	if got := s.active.session.Status(); len(s.panes) != 2 || got.Model != "other" || got.Effort != "low" {
-		t.Errorf("%d tabs, the last with %q at effort %q", len(s.panes), got.Model, got.Effort)
+	if got := s.tabs.Active.Session.Status(); len(s.tabs.Panes) != 2 || got.Model != "other" || got.Effort != "low" {
+		t.Errorf("%d tabs, the last with %q at effort %q", len(s.tabs.Panes), got.Model, got.Effort)
 	}
 }

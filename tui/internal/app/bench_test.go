@@ -8,6 +8,7 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/tui/internal/golden"
+	"kcode.invalid/kcode.git/tui/internal/message"
 )
 
 // long returns an interface that shows a conversation of so many messages.
@@ -15,14 +16,14 @@ func long(t testing.TB, messages int) *screen {
 	s := start(t)
 	entries := make([]sessionlog.Entry, messages)
 	for i := range entries {
-		message := model.Text(model.User, fmt.Sprintf("Question %05d", i))
+		m := model.Text(model.User, fmt.Sprintf("Question %05d", i))
 		if i%2 == 1 {
-			message = model.Text(model.Assistant, "An **answer** with `code`:\n\n```go\nfunc f() int { return 1 }\n```\n\n- one\n- two")
+			m = model.Text(model.Assistant, "An **answer** with `code`:\n\n```go\nfunc f() int { return 1 }\n```\n\n- one\n- two")
 		}
-		entries[i] = sessionlog.Entry{Type: sessionlog.MessageEntry, Message: &message}
+		entries[i] = sessionlog.Entry{Type: sessionlog.MessageEntry, Message: &m}
 	}
 	s.width, s.height = 120, 40
-	s.active.feed.Load(entries)
+	s.tabs.Active.Feed.Load(entries)
 	s.View()
 	return s
 }
@@ -46,7 +47,7 @@ func token(s *screen) func() {
 		if n%40 == 0 {
 			text = "end.\n\n"
 		}
-		s.Update(heard{Event: event.Event{Kind: event.MessageDelta, Session: s.active.session.ID(), Data: event.MessageDeltaData{Text: text}}})
+		s.Update(message.Event{Event: event.Event{Kind: event.MessageDelta, Session: s.tabs.Active.Session.ID(), Data: event.MessageDeltaData{Text: text}}})
 		s.View()
 	}
 }

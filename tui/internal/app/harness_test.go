@@ -75,7 +75,7 @@ func (s *screen) launch(cmd tea.Cmd) {
 		go func() {
 			select {
 			case s.msgs <- cmd():
-			case <-s.ctx.Done():
+			case <-s.loop.Context().Done():
 			}
 		}()
 	}
@@ -128,17 +128,35 @@ func (s *screen) see(text string) {
 
 func (s *screen) idle() {
 	s.t.Helper()
-	s.until("an idle session", func() bool { p := s.active; return !p.working() && !p.stale && !p.readingState })
+	s.until("an idle session", func() bool { p := s.tabs.Active; return !p.Working() && p.Current() })
 }
 
 func (s *screen) armed() {
 	s.t.Helper()
-	s.until("a dialog that takes keys", func() bool { return s.dialogs.top != nil && !s.dialogs.guarded })
+	s.until("a dialog that takes keys", s.modals.Ready)
+}
+
+// answer presses a letter at an approval, and Enter to cut the pause after it short.
+func (s *screen) answer(letter string) {
+	s.t.Helper()
+	s.armed()
+	s.press(letter + "<enter>")
+}
+
+// run handles messages for a while, for a test that something does not happen.
+func (s *screen) run(length time.Duration) {
+	end := time.Now().Add(length)
+	s.until("the time to pass", func() bool { return time.Now().After(end) })
+}
+
+func (s *screen) read(path string) string {
+	data, _ := os.ReadFile(filepath.Join(s.host.Project().Root, path)) // a missing file is empty
+	return string(data)
 }
 
 func (s *screen) wantDraft(want string) {
 	s.t.Helper()
-	if got := s.active.draft.Text(); got != want {
+	if got := s.tabs.Active.Draft.Text(); got != want {
 		s.t.Errorf("the draft is %q, want %q", got, want)
 	}
 }

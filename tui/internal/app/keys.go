@@ -6,245 +6,239 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"kcode.invalid/kcode.git/tui/internal/complete"
-	"kcode.invalid/kcode.git/tui/internal/editor"
+	"kcode.invalid/kcode.git/core/key"
+	"kcode.invalid/kcode.git/tui/internal/dialog"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
+	"kcode.invalid/kcode.git/tui/internal/message"
+	"kcode.invalid/kcode.git/tui/internal/pluginui"
+	"kcode.invalid/kcode.git/tui/internal/tabs"
 )
 
 const (
-	// quitWindow is how soon a second Ctrl+C must follow the first.
-	quitWindow = 2 * time.Second
-	wheelRows  = 3
+	// quitWindow is how soon a second Ctrl+C must follow the first, and rewindWindow a second Esc.
+	quitWindow   = 2 * time.Second
+	rewindWindow = time.Second
+	wheelRows    = 3
 )
 
-// input routes a key or a paste: to the top dialog, else to what has the focus.
-func (m *Model) input(msg tea.Msg) {
-	m.settleDialogs()
-	m.active.feed.Deselect()
+// Input that no dialog took. It is a message of its own so that letters which a dialog hands back come before it.
+type (
+	screenKey   keymap.Key
+	screenPaste string
+)
+
+// routeInput takes a key, a paste or the mouse one step on its way, and reports whether msg is one of those.
+func (m *Model) routeInput(msg tea.Msg) bool {
 	switch msg := msg.(type) {
-	case tea.PasteMsg:
-		m.paste(msg.Content)
 	case tea.KeyPressMsg:
-		key := m.keys.Resolve(msg)
-		m.knowsDetails = m.knowsDetails || key.Action == keymap.ToggleDetails
-		switch {
-		case key.Action == keymap.Quit:
-			m.do(tea.Quit)
-		case m.dialogs.top != nil && m.dialogKey(key):
-		case m.pluginKey(key):
-		case m.overview != nil:
-			m.overviewKey(key)
-		case m.finder != nil && m.finderKey(key):
-		case m.completionKey(key):
-		case m.sessionKey(key.Action, true), m.appKey(key.Action), m.active.feed.Update(key.Action):
-		default:
-			m.draftKey(key)
-		}
-	}
-}
-
-func (m *Model) paste(text string) {
-	switch top := m.dialogs.top; {
-	case top != nil && top.grave() == nil && !m.dialogs.guarded:
-		top.Paste(text)
-		return
-	case top != nil:
-		m.guard()
-	}
-	if m.finder != nil {
-		m.finder.Paste(text)
-		m.active.feed.Search(m.finder.Text())
-		return
-	}
-	m.overview = nil
-	draft := &m.active.draft
-	before := draft.Text()[:draft.Cursor()]
-	if path := droppedImage(text); path != "" && (before == "" || !strings.ContainsAny(before[:1], "!/") && strings.TrimRight(before, " \n") != before) {
-		text = complete.MentionOf(path)
-	}
-	draft.Paste(text)
-	m.completion.close()
-}
-
-// sessionKey applies an action that leads to another session, if allowed, and reports whether it did.
-func (m *Model) sessionKey(action keymap.Action, allowed bool) bool {
-	switch n := action.Jump(); {
-	case !allowed:
-		return false
-	case n > len(m.panes):
-		m.toast("That session is not open")
-	case n > 0:
-		m.show(m.panes[n-1])
-	case action == keymap.NewSession:
-		m.newSession()
-	case action == keymap.NextSession:
-		m.showNeighbour(1)
-	case action == keymap.PreviousSession:
-		m.showNeighbour(-1)
-	case action == keymap.MissionControl:
-		m.openOverview()
-	default:
-		return false
-	}
-	return true
-}
-
-// appKey applies an action that belongs to no component, and reports whether it is one.
-func (m *Model) appKey(action keymap.Action) bool {
-	switch p := m.active; action {
-	case keymap.Interrupt:
-		if p.working() {
-			m.interrupt(p)
+		if m.keys.Resolve(msg).Action == keymap.Quit { // which no plugin may see or delay
+			m.do(keymap.Quit)
 		} else {
-			p.feed.Follow()
+			m.pluginKeys.Watch(msg, m.modals.Secret())
 		}
-	case keymap.Cancel:
-		m.cancel(p)
-	case keymap.CloseSession:
-		m.confirmClose(p)
-	case keymap.CommandPalette:
-		m.openPalette()
-	case keymap.Notifications:
-		m.openNotices()
-	case keymap.Help:
-		m.openHelp()
-	case keymap.SelectModel:
-		m.send(p, "/model")
-	case keymap.SelectEffort:
-		m.send(p, "/effort")
-	case keymap.CycleMode:
-		m.cycleMode(p)
-	case keymap.Search:
-		m.finder = &editor.Editor{OneLine: true, Placeholder: "Search the transcript"}
-	case keymap.CopyReply:
-		m.copyReply(false)
-	case keymap.HistorySearch:
-		m.searchHistory(p)
-	case keymap.ExternalEditor:
-		m.editOutside(p)
-	case keymap.Suspend:
-		m.do(tea.Suspend)
+	case tea.PasteMsg:
+		m.pluginKeys.Watch(msg, false)
+	case pluginui.Input:
+		m.offerToDialog(msg.Msg)
+	case screenKey:
+		m.key(keymap.Key(msg))
+	case screenPaste:
+		m.mission.Close()
+		m.tabs.Active.Paste(string(msg))
+	case keymap.Action:
+		m.do(msg)
+	case tea.MouseMsg:
+		m.mouse(msg)
 	default:
 		return false
 	}
 	return true
 }
 
-func (m *Model) cancel(p *pane) {
-	switch {
-	case p.draft.Text() != "":
-		m.draftKey(keymap.Key{Action: keymap.ClearDraft})
-	case p.working() && time.Since(m.quitAsked) > quitWindow:
-		m.interrupt(p)
-		fallthrough
-	default:
-		m.askToQuit(m.keys.Label(keymap.Cancel))
+func (m *Model) offerToDialog(input tea.Msg) {
+	m.modals.SetFocus(m.focus())
+	m.tabs.Active.Feed.Deselect()
+	switch input := input.(type) {
+	case tea.PasteMsg:
+		if !m.modals.Paste(input.Content) {
+			m.loop.Send(screenPaste(input.Content))
+		}
+	case tea.KeyPressMsg:
+		if press := m.keys.Resolve(input); !m.modals.Key(press) {
+			m.loop.Send(screenKey(press))
+		}
 	}
+}
+
+// key gives a key to the first that takes it.
+func (m *Model) key(press keymap.Key) {
+	p := m.tabs.Active
+	switch empty := p.Draft.Text() == ""; {
+	case m.pluginKeys.Key(press):
+	case m.mission.Showing():
+		m.missionKey(press)
+	case p.SearchKey(press):
+	case m.turnKey(press):
+	case !m.modals.Showing() && m.completer.Key(press): // a dialog hides the popup
+	case m.do(press.Action):
+	case empty && press.Action == keymap.DeleteRight && press.Chord == key.Chord{Ctrl: true, Key: "d"}:
+		m.askToQuit("ctrl+d")
+	case press.Chord == key.Chord{Alt: true, Key: "esc"}: // two presses of Esc that arrived as one
+		m.do(keymap.Interrupt)
+		m.do(keymap.Interrupt)
+	default:
+		p.DraftKey(press, m.history.Prompts)
+	}
+}
+
+// turnKey applies a key that has a meaning of its own during a turn, and reports whether it did.
+func (m *Model) turnKey(press keymap.Key) bool {
+	p := m.tabs.Active
+	completes := press.Action == keymap.Complete && m.completer.Applies()
+	if press.InTurn == keymap.QueueMessage && p.InTurn() && p.Draft.Text() != "" && !completes && !m.modals.Redirecting() {
+		p.SendDraft(true)
+		return true
+	}
+	editsDraft := press.Action != "" && p.Draft.Text() != ""
+	return press.InTurn == keymap.ToBackground && !editsDraft && m.jobs.Background(m.tabs.ActiveSessions())
+}
+
+func (m *Model) missionKey(press keymap.Key) {
+	var sessions []string
+	for _, p := range m.tabs.Panes {
+		sessions = append(sessions, p.ID())
+	}
+	if press.Action == keymap.CloseSession {
+		m.loop.Send(tabs.Close{Session: sessions[min(m.mission.Selected, len(sessions)-1)]})
+	} else if !m.tabs.Do(press.Action) {
+		m.mission.Key(press, sessions)
+	}
+}
+
+// do applies an action that does not edit text, and reports whether it is one.
+func (m *Model) do(action keymap.Action) bool {
+	switch p := m.tabs.Active; action {
+	case keymap.Quit:
+		m.quit()
+	case keymap.Interrupt:
+		m.interrupt()
+	case keymap.Cancel:
+		m.cancel()
+	case keymap.Suspend:
+		m.loop.Do(tea.Suspend)
+	case keymap.MissionControl:
+		m.mission.Open(m.host.Config().SessionPresenter, m.tabs.Index())
+	case keymap.CommandPalette:
+		m.loop.Send(m.contents().Palette())
+	case keymap.Help:
+		m.loop.Send(m.contents().Help())
+	case keymap.Notifications:
+		m.notices.Open()
+	case keymap.HistorySearch:
+		m.history.Search()
+	case keymap.Jobs:
+		m.jobs.Open()
+	case keymap.PasteImage:
+		m.desktop.PasteImage()
+	default:
+		m.knowsDetails = m.knowsDetails || action == keymap.ToggleDetails
+		return m.tabs.Do(action) || p.Do(action)
+	}
+	return true
+}
+
+// The outcomes of the warning before quitting.
+type (
+	quitAnswered  struct{}
+	quitConfirmed struct{}
+)
+
+// quit first warns of the jobs that would be stopped. Asking again while that is open counts as a yes.
+func (m *Model) quit() {
+	running := m.jobs.Running()
+	if len(running) == 0 || m.quitWarned {
+		m.loop.Do(tea.Quit)
+		return
+	}
+	m.quitWarned = true
+	frame := dialog.Frame{Keys: m.keys, Title: "Quit, and stop what is still running?", Message: strings.Join(running, "\n")}
+	m.loop.Send(message.Open{Dialog: dialog.NewConfirm(frame), Chosen: []tea.Msg{quitConfirmed{}}, Ended: quitAnswered{}})
+}
+
+// interrupt is Esc: it stops the work, else returns to the end of the transcript, and else on a second press rewinds.
+func (m *Model) interrupt() {
+	_, canRewind := m.host.Command("/rewind")
+	switch p := m.tabs.Active; {
+	case p.Working():
+		p.Interrupt()
+	case p.Feed.Scrolled():
+		p.Feed.Follow()
+	case !canRewind || p.Empty() || p.Draft.Text() != "":
+	case time.Since(m.rewindAsked) <= rewindWindow:
+		m.rewindAsked = time.Time{}
+		m.loop.Send(message.Toast{})
+		p.RunIfKnown("/rewind")
+	default:
+		m.rewindAsked = time.Now()
+		m.loop.Send(message.Toast{Text: "Press " + m.keys.Label(keymap.Interrupt) + " again to rewind", For: rewindWindow})
+	}
+}
+
+// cancel is Ctrl+C: it clears the draft, else stops the work, and on a second press quits.
+func (m *Model) cancel() {
+	p := m.tabs.Active
+	if p.Draft.Text() != "" {
+		p.DraftKey(keymap.Key{Action: keymap.ClearDraft}, nil)
+		return
+	}
+	if p.Working() {
+		p.Interrupt()
+	}
+	m.askToQuit(m.keys.Label(keymap.Cancel))
 }
 
 func (m *Model) askToQuit(chord string) {
 	if time.Since(m.quitAsked) <= quitWindow {
-		m.do(tea.Quit)
-	}
-	m.quitAsked = time.Now()
-	m.toastFor(quitWindow, "Press "+chord+" again to quit")
-}
-
-func (m *Model) draftKey(key keymap.Key) {
-	p := m.active
-	text, cursor := p.draft.Text(), p.draft.Cursor()
-	switch {
-	case key.Action == keymap.Submit && strings.HasSuffix(text[:cursor], `\`):
-		p.draft.Replace(cursor-1, cursor, "\n") // for terminals that report no Shift+Enter
-	case key.Action == keymap.Submit:
-		m.submit(p)
-	case key.Action == keymap.DeleteRight && text == "" && key.Chord.String() == "ctrl+d":
-		m.askToQuit("ctrl+d")
-	case key.Action == keymap.Up && text == "" && len(p.waiting()) > 0 && m.takeBack(p):
-	case p.draft.Update(key):
-		if p.draft.Text() != text {
-			m.complete(p)
-		} else {
-			m.completion.close()
-		}
-	case key.Action == keymap.Up:
-		p.recall.Step(&p.draft, m.history.prompts, 1)
-	case key.Action == keymap.Down:
-		p.recall.Step(&p.draft, m.history.prompts, -1)
-	}
-}
-
-func (m *Model) submit(p *pane) {
-	if strings.TrimSpace(p.draft.Value()) == "" {
-		p.feed.Follow()
+		m.quit()
 		return
 	}
-	seen := p.draft.Text()
-	text := strings.TrimRight(strings.TrimLeft(p.draft.Take(), "\n"), " \t\n")
-	p.recall = editor.Recall{}
-	m.completion.close()
-	m.remember(text)
-	m.sendAs(p, text, seen)
-}
-
-func (m *Model) finderKey(key keymap.Key) bool {
-	switch before := m.finder.Text(); key.Action {
-	case keymap.Interrupt, keymap.Cancel:
-		m.closeFinder()
-	case keymap.Submit, keymap.Up, keymap.Search:
-		m.active.feed.NextMatch(1)
-	case keymap.Newline, keymap.Down:
-		m.active.feed.NextMatch(-1)
-	default:
-		if !m.finder.Update(key) {
-			return false
-		}
-		if m.finder.Text() != before {
-			m.active.feed.Search(m.finder.Text())
-		}
-	}
-	return true
-}
-
-func (m *Model) closeFinder() {
-	m.finder = nil
-	m.active.feed.Search("")
+	m.quitAsked = time.Now()
+	m.loop.Send(message.Toast{Text: "Press " + chord + " again to quit", For: quitWindow})
 }
 
 func (m *Model) mouse(msg tea.MouseMsg) {
-	at, view := msg.Mouse(), &m.active.feed
+	at, view := msg.Mouse(), &m.tabs.Active.Feed
 	x, y := at.X-m.margin(), at.Y-m.bodyTop
 	switch msg.(type) {
 	case tea.MouseWheelMsg:
 		m.wheel(at)
 	case tea.MouseClickMsg:
-		if at.Button == tea.MouseLeft && m.overview == nil {
+		if at.Button == tea.MouseLeft && !m.mission.Showing() {
 			view.Press(x, y)
 		}
 	case tea.MouseMotionMsg:
 		view.Drag(x, y)
 	case tea.MouseReleaseMsg:
 		if text := view.Release(); text != "" {
-			m.copy(text)
+			m.loop.Send(message.Copy{Text: text})
 		}
 	}
 }
 
 // wheel scrolls what is under the pointer.
 func (m *Model) wheel(at tea.Mouse) {
-	key := keymap.Key{Action: keymap.ScrollUp}
+	action := keymap.ScrollUp
 	if at.Button == tea.MouseWheelDown {
-		key.Action = keymap.ScrollDown
+		action = keymap.ScrollDown
 	} else if at.Button != tea.MouseWheelUp {
 		return
 	}
-	top := m.dialogs.top
 	for range wheelRows {
 		switch {
-		case top != nil && at.Y >= m.bodyEnd:
-			top.Update(key)
-		case m.overview == nil:
-			m.active.feed.Update(key.Action)
+		case m.modals.Showing() && at.Y >= m.bodyEnd:
+			m.modals.Scroll(action)
+		case !m.mission.Showing():
+			m.tabs.Active.Feed.Update(action)
 		}
 	}
 }

@@ -46,10 +46,11 @@ func sameID(step scripted.Step) scripted.Step {
 
 // outline is the transcript without what a busy machine or the log changes: durations, and what inner calls returned.
 func (s *screen) outline() string {
-	return regexp.MustCompile(`(?m)(  | · )([\d.]+s|\d+ lines?)$`).ReplaceAllString(golden.Text(s.active.feed.Tail(78, 60)), "")
+	return regexp.MustCompile(`(?m)(  | · )([\d.]+s|\d+ lines?)$`).ReplaceAllString(golden.Text(s.tabs.Active.Feed.Tail(78, 60)), "")
 }
 
 func TestSubagentsNestLiveAndResumed(t *testing.T) {
+	t.Parallel()
 	s := startStock(t, map[string][]scripted.Step{
 		"go":    {scripted.Parts(sameID(scripted.Call("subagent", `{"prompt":"outer"}`)), scripted.Call("subagent", `{"prompt":"beside","kind":"explore"}`))},
 		"outer": {sameID(scripted.Call("subagent", `{"prompt":"inner","name":"digger"}`)), scripted.Say("It is **found**.")},
@@ -60,24 +61,24 @@ func TestSubagentsNestLiveAndResumed(t *testing.T) {
 	s.idle()
 	s.press("<alt+n>go<enter>")
 	s.armed()
-	s.see("Subagent digger wants to run fs_write")
-	s.press("n")
+	s.see("Subagent digger wants to change a file")
+	s.answer("n")
 	s.idle()
 	for _, want := range []string{`❯ go
 
-● subagent outer  1 call
-  ● subagent digger · inner  2 calls
-    ✗ bash exit 3  exit 3
-    ⊘ fs_write b
+● Subagent outer  1 call
+  ● Subagent digger · inner  2 calls
+    ✗ Run exit 3  exit 3
+    ⊘ Write b
   │ It is found.
 
-● subagent explore · beside
+● Subagent explore · beside
   │ Heard.
 
   Heard.
-`, "✗ bash echo typed; exit 4  exit 4\n  │ typed\n"} {
+`, "✗ Run echo typed; exit 4  exit 4\n  │ typed\n"} {
 		live := s.outline()
-		s.active.feed.Load(s.active.session.Entries())
+		s.tabs.Active.Feed.Load(s.tabs.Active.Session.Entries())
 		if resumed := s.outline(); live != want || resumed != want {
 			t.Errorf("live:\n%s\nresumed:\n%s\nwant:\n%s", live, resumed, want)
 		}
@@ -86,6 +87,7 @@ func TestSubagentsNestLiveAndResumed(t *testing.T) {
 }
 
 func TestABackgroundSubagentIsFollowed(t *testing.T) {
+	t.Parallel()
 	s := startStock(t, map[string][]scripted.Step{
 		"go":   {scripted.Call("subagent", `{"prompt":"look","name":"scout","background":true}`), scripted.Say("Sent.")},
 		"look": {scripted.Call("fs_write", `{"path":"b","content":""}`), scripted.Say("The cause is a shift.")},
@@ -94,11 +96,11 @@ func TestABackgroundSubagentIsFollowed(t *testing.T) {
 	s.press("go<enter>")
 	s.see("Sent.")
 	s.armed()
-	s.see("○ subagent scout · look  1 call\n   ○ fs_write b")
-	s.see("○ scout · fs_write b")
-	s.press("n")
+	s.see("○ Subagent scout · look  1 call\n   ○ Write b")
+	s.see("○ scout · Write b")
+	s.answer("n")
 	s.see("▸ Report of subagent scout  The cause is a shift.")
-	s.see("● subagent scout · look")
+	s.see("● Subagent scout · look")
 	if strings.Contains(s.text(), "in the background") {
 		t.Errorf("it is still listed:\n%s", s.text())
 	}
@@ -106,26 +108,15 @@ func TestABackgroundSubagentIsFollowed(t *testing.T) {
 	// A plugin's belongs to no call of the session, and outlives a change of the conversation.
 	s.idle()
 	s.host.Call(t.Context(), tool.Call{Name: "subagent", Caller: "plugin:night", Args: []byte(`{"prompt":"wait","name":"owl","background":true}`)})
-	s.see("○ owl · glob *.none")
+	s.see("○ owl · Find *.none")
 	s.press("/undo<enter>")
 	s.see("Went back")
 	s.press("<ctrl+u>/agents stop owl<enter>")
-	s.see("✗ subagent owl · wait")
-}
-
-func TestTheCancelKeyAtAnApprovalStopsTheTurn(t *testing.T) {
-	s := start(t, edit(), scripted.Say("I go on."))
-	s.write("a.txt", "old\n")
-	s.press("go<enter>")
-	s.armed()
-	s.press("<ctrl+c>")
-	s.see("Interrupted")
-	if n := len(s.script.Requests()); n != 1 {
-		t.Errorf("the model was asked %d times", n)
-	}
+	s.see("✗ Subagent owl · wait")
 }
 
 func TestADroppedImageReachesTheModel(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	var picture bytes.Buffer
 	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
@@ -146,37 +137,39 @@ func TestADroppedImageReachesTheModel(t *testing.T) {
 }
 
 func TestALongReportIsShownFromItsStartAndALongPromptFolded(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("a line of a long text\n", 60)
 	s := startStock(t, map[string][]scripted.Step{"write\n" + long + "end": {scripted.Call("fs_edit", `{"path":"a.txt","old_string":"old","new_string":"`+strings.Repeat(`new\n`, 60)+`"}`)}})
 	s.write("a.txt", "old\n")
 	s.deliver(tea.PasteMsg{Content: "write\n" + long + "end"})
 	s.press("<enter>")
 	s.armed()
-	s.see("↓ 49 more below")
-	s.press("y")
+	s.see("more below")
+	s.answer("y")
 	s.see("Heard.")
 	s.idle()
 	if !strings.Contains(s.outline(), "… 54 more lines") {
 		t.Errorf("the prompt is not folded:\n%s", s.outline())
 	}
 	s.press("/diff<enter>")
-	s.see("❯ /diff\n   a.txt\n     1 - old")
+	s.see("M a.txt  +")
 }
 
 func TestAShellCommandDuringATurnIsShownOnce(t *testing.T) {
+	t.Parallel()
 	s := start(t, edit())
 	s.write("a.txt", "old\n")
 	s.press("go<enter>")
 	s.armed()
 	s.press("!echo $((6*7))<enter>")
-	s.until("the queue", func() bool { return len(s.active.status.Queued) == 1 })
+	s.until("the queue", func() bool { return len(s.tabs.Active.Status.Queued) == 1 })
 	s.armed()
-	s.press("y")
+	s.answer("y")
 	s.idle()
 	for range 2 {
 		if text := s.outline(); strings.Count(text, "6*7") != 1 || !strings.Contains(text, "│ 42") {
 			t.Errorf("got:\n%s", text)
 		}
-		s.active.feed.Load(s.active.session.Entries())
+		s.tabs.Active.Feed.Load(s.tabs.Active.Session.Entries())
 	}
 }

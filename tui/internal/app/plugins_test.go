@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,6 +15,7 @@ import (
 )
 
 func TestPluginsDraw(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.host.Mount(&core.Extension{Name: "plugin:deco", Display: core.Display{
 		Status: map[string]string{"b": "second", "a": "first"},
@@ -21,7 +23,7 @@ func TestPluginsDraw(t *testing.T) {
 			return [][]core.Span{{{Text: fmt.Sprint("wide\x1b[2J ", width), FG: "cyan", Bold: true}}}, nil
 		},
 		Footer: func(context.Context, int) ([][]core.Span, error) { return nil, errors.New("broken") },
-		Renderers: map[string]rendererFunc{
+		Renderers: map[string]func(context.Context, map[string]any, int) ([][]core.Span, error){
 			"deco:card": func(_ context.Context, block map[string]any, _ int) ([][]core.Span, error) {
 				return [][]core.Span{{{Text: fmt.Sprintf("[ %v ]", block["text"]), BG: "#102030"}}}, nil
 			},
@@ -29,7 +31,7 @@ func TestPluginsDraw(t *testing.T) {
 		},
 	}})
 	for _, kind := range []string{"deco:card", "core.hidden", "other"} {
-		_, err := s.active.session.AppendCustom(kind, []byte(`{"title":"Hello"}`))
+		_, err := s.tabs.Active.Session.AppendCustom(kind, []byte(`{"title":"Hello"}`))
 		must(t, err)
 	}
 	s.see("[ Hello ]")
@@ -43,6 +45,7 @@ func TestPluginsDraw(t *testing.T) {
 }
 
 func TestPluginKeysAndCompletions(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	pick := func(ctx context.Context, _ *core.Session) (core.Output, error) {
 		answer, err := s.host.Ask(ctx, core.Dialog{Kind: core.Select, From: "plugin:keys", Title: "Pick", Items: []core.Item{{Label: "a"}, {Label: "b"}}})
@@ -70,20 +73,21 @@ func TestPluginKeysAndCompletions(t *testing.T) {
 }
 
 func TestKeyWatchers(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	var seen atomic.Int32
-	s.host.Mount(&core.Extension{Name: "plugin:watch", Display: core.Display{Key: func(_ context.Context, chord string) (bool, error) {
+	s.host.Mount(&core.Extension{Name: "plugin:watch", Display: core.Display{Status: map[string]string{"": "watching"}, Key: func(_ context.Context, chord string) (bool, error) {
 		seen.Add(1)
 		if chord == "z" {
 			<-t.Context().Done() // a watcher that hangs must not cost the key
 		}
 		return chord == "x", nil
 	}}})
-	s.until("the watcher", func() bool { return len(s.plugins.watchers) == 1 })
-	s.plugins.patience = time.Hour
+	s.until("the watcher", func() bool { return slices.Contains(s.drawings.StatusItems(), "watching") })
+	s.pluginKeys.Timeout = time.Hour
 	s.press("axbc")
 	s.see("❯ abc")
-	s.plugins.patience = time.Millisecond
+	s.pluginKeys.Timeout = time.Millisecond
 	s.press("z")
 	s.see("❯ abcz")
 	s.until("the watcher to have the key", func() bool { return seen.Load() == 5 })
@@ -101,11 +105,12 @@ func TestKeyWatchers(t *testing.T) {
 }
 
 func TestACommandsArgumentIsCompleted(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.press("/them<tab>")
 	s.see("wingman-high-contrast")
 	s.press("ligh<tab>")
-	s.until("the completion", func() bool { return s.active.draft.Text() == "/theme wingman-light" })
+	s.until("the completion", func() bool { return s.tabs.Active.Draft.Text() == "/theme wingman-light" })
 	s.press("<ctrl+u>/theme term")
 	s.see("❯ terminal")
 	s.press("<enter>") // sends what was typed

@@ -9,6 +9,7 @@ import (
 )
 
 func TestAFirstPromptWaitsForItsWorktreesHooks(t *testing.T) {
+	t.Parallel()
 	script := scripted.New(scripted.Say("installed"), scripted.Say("fixed"))
 	host := openHost(t, script, nil)
 	session, err := host.NewSession(&core.SessionOptions{Root: t.TempDir()})
@@ -17,10 +18,10 @@ func TestAFirstPromptWaitsForItsWorktreesHooks(t *testing.T) {
 	s := attach(t, host, script)
 	release := host.Hold()
 	s.Start("Fix it.")
-	s.launch(s.settle())
+	s.deliver(tick{})
 	_, err = session.Prompt(t.Context(), core.Input{Text: "Install.", Source: "hook:setup"})
 	must(t, err)
-	if len(s.active.outbox) > 0 || s.active.handing != nil {
+	if len(script.Requests()) != 1 {
 		t.Error("the prompt did not wait")
 	}
 	release()

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +20,7 @@ func edit() scripted.Step {
 }
 
 func TestATurnLooksTheSameLiveAndResumed(t *testing.T) {
+	t.Parallel()
 	s := start(t, scripted.Parts(scripted.Think("A small edit."), edit()), scripted.Say("It is **done**."))
 	lines, _ := s.frame()
 	golden.Check(t, "welcome", lines)
@@ -28,68 +28,29 @@ func TestATurnLooksTheSameLiveAndResumed(t *testing.T) {
 	s.press("<shift+tab>change it<enter>")
 	s.see("It is done.")
 	s.idle()
-	live := s.active.feed.Tail(78, 30)
+	live := s.tabs.Active.Feed.Tail(78, 30)
 	golden.Check(t, "turn", live)
-	s.active.feed.Load(s.active.session.Entries())
-	if resumed := golden.Text(s.active.feed.Tail(78, 30)); resumed != golden.Text(live) {
+	s.tabs.Active.Feed.Load(s.tabs.Active.Session.Entries())
+	if resumed := golden.Text(s.tabs.Active.Feed.Tail(78, 30)); resumed != golden.Text(live) {
 		t.Errorf("resumed:\n%s", resumed)
 	}
 }
 
-func TestTypingDecidesNoApproval(t *testing.T) {
-	s := start(t, edit())
-	file := s.write("a.txt", "old\n")
-	s.press("change it<enter>")
-	s.see("pause typing to answer")
-	s.press("yes and no<enter>any")
-	s.wantDraft("any")
-	s.armed()
-	s.press("way") // a letter that is no answer starts the wait again
-	s.deliver(tea.PasteMsg{Content: " y"})
-	s.wantDraft("anyway y")
-	s.armed()
-	if data, _ := os.ReadFile(file); string(data) != "old\n" {
-		t.Fatal("typing approved the edit")
-	}
-	s.see("↳ yes and no")
-	s.press("y")
-	if got := s.said(1); !slices.Equal(got, []string{"change it", "yes and no"}) {
-		t.Errorf("the model was told %q", got)
-	}
-	if data, _ := os.ReadFile(file); string(data) != "new\n" {
-		t.Error("y did not approve the edit")
-	}
-	s.wantDraft("anyway y")
-}
-
-func TestOneKeyAnswersOneApproval(t *testing.T) {
-	s := start(t, scripted.Parts(edit(), scripted.Call("fs_write", `{"path":"b.txt","content":"b"}`)))
-	s.write("a.txt", "old\n")
-	s.press("go<enter>")
-	s.armed()
-	s.press("n")
-	s.see("wants to run fs_write")
-	if !s.dialogs.guarded || !strings.Contains(s.text(), "the user refused it") {
-		t.Errorf("the second question takes keys at once:\n%s", s.text())
-	}
-	s.press("<esc>") // before the pause it is meant for the turn
-	s.see("Interrupted")
-	s.until("the question to go", func() bool { return s.dialogs.top == nil })
-}
-
 func TestPromptsKeepTheirOrderAndAnInterruptGivesThemBack(t *testing.T) {
+	t.Parallel()
 	s := start(t, scripted.Stall())
 	s.press("one<enter>")
 	s.said(0)
 	s.press("two<enter>three<enter>four<enter>fi")
 	s.see("↳ four")
-	s.until("the queue", func() bool { return len(s.active.status.Queued) == 3 })
+	s.until("the queue", func() bool { return len(s.tabs.Active.Status.Queued) == 3 })
 	s.press("<esc>")
 	s.see("Interrupted")
 	s.wantDraft("two\nthree\nfour\nfi")
 }
 
 func TestABurstOfPromptsAllArriveInOrder(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.press("a<enter>b<enter>c<enter>d<enter>")
 	s.idle()
@@ -100,6 +61,7 @@ func TestABurstOfPromptsAllArriveInOrder(t *testing.T) {
 }
 
 func TestAPasteIsNotSent(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.deliver(tea.PasteMsg{Content: "one\rtwo\rthree"})
 	s.wantDraft("one\ntwo\nthree")
@@ -110,6 +72,7 @@ func TestAPasteIsNotSent(t *testing.T) {
 }
 
 func TestAFailureIsShownOnce(t *testing.T) {
+	t.Parallel()
 	s := start(t, scripted.Fail(errors.New("the service is down")))
 	s.host.Mount(&core.Extension{Name: "plugin:guard", Hooks: core.Hooks{Input: func(_ context.Context, _ *core.Session, in *core.Input) error {
 		if in.Text == "secret" {
@@ -129,6 +92,7 @@ func TestAFailureIsShownOnce(t *testing.T) {
 }
 
 func TestWithNoKeyLoginOpensAndThePromptIsKept(t *testing.T) {
+	t.Parallel()
 	host := openHost(t, nil, nil)
 	keys := make(chan string, 2)
 	host.Mount(&core.Extension{Name: "login", Commands: []core.Command{{Name: "login", Run: func(ctx context.Context, _ *core.Session, _ string) (core.Output, error) {
@@ -155,6 +119,7 @@ func TestWithNoKeyLoginOpensAndThePromptIsKept(t *testing.T) {
 }
 
 func TestMentionsAndShellCommandsReachTheModel(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.write("docs/read me.md", "the file's text")
 	s.press("!echo from-the-$((1+1))-shell<enter>")
@@ -174,6 +139,7 @@ func TestMentionsAndShellCommandsReachTheModel(t *testing.T) {
 }
 
 func TestABranchIsRedrawnAndItsDraftComesBack(t *testing.T) {
+	t.Parallel()
 	s := start(t, scripted.Say("regretted"))
 	s.host.Mount(&core.Extension{Name: "back", Commands: []core.Command{{Name: "backwards", Run: func(_ context.Context, session *core.Session, _ string) (core.Output, error) {
 		return core.Output{Text: "Taken back", Draft: "try this"}, session.Branch(session.ID())
@@ -189,6 +155,7 @@ func TestABranchIsRedrawnAndItsDraftComesBack(t *testing.T) {
 }
 
 func TestNoSizeBreaksAnyScreen(t *testing.T) {
+	t.Parallel()
 	s := start(t, scripted.Say("# 日本語 🙂\n\n| a | b |\n|-|-|\n| 👩‍👩‍👧 | x |\n\n- > ```go\n  > x"), scripted.Func(func(*model.Request) scripted.Step { return edit() }))
 	s.write("a.txt", "old\n")
 	s.press("日本語<enter>")
@@ -213,6 +180,7 @@ func TestNoSizeBreaksAnyScreen(t *testing.T) {
 }
 
 func TestAMentionInsideALongPasteAttachesNothing(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.write("hidden.txt", "the hidden text")
 	s.write("named.txt", "the named text")

@@ -4,6 +4,7 @@ package dialog
 import (
 	"image"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -24,6 +25,30 @@ type Result struct {
 	Index  int
 	Text   string
 	Answer keymap.Action
+	// Indexes holds all the items that were chosen in a [Question].
+	Indexes []int
+	// Typed is Text as the user saw it, with a token for each long paste. Only [keymap.Instead] has it.
+	Typed string
+}
+
+// New returns the dialog for a question of the host's.
+func New(keys *keymap.Map, d core.Dialog) Dialog {
+	frame := Frame{Keys: keys, From: d.From, Title: d.Title, Message: d.Message}
+	switch {
+	case d.Kind == core.Select && (d.Multiple || d.Other || d.Optional):
+		return newQuestion(frame, d)
+	case d.Kind == core.Select:
+		picker := NewPicker(frame, d.Items, d.Selected)
+		if d.Preview != nil {
+			picker.previews = map[int]*preview{}
+		}
+		return picker
+	case d.Kind == core.Confirm:
+		confirm := NewConfirm(frame)
+		confirm.Dangerous = d.Dangerous
+		return confirm
+	}
+	return NewPrompt(frame, d.Kind, d.Text, d.Placeholder)
 }
 
 // Frame is what every dialog has.
@@ -34,7 +59,8 @@ type Frame struct {
 	Title, Message string
 }
 
-func cancels(key keymap.Key) bool {
+// Cancels reports whether a key dismisses a dialog.
+func Cancels(key keymap.Key) bool {
 	return key.Action == keymap.Interrupt || key.Action == keymap.Cancel
 }
 
@@ -47,9 +73,10 @@ func (f Frame) message(width, height int) []styled.Line {
 	return append(lines[:min(len(lines), height-1)], nil)
 }
 
-// box names the asker before the title, so that no plugin can pass for kcode.
-func (f Frame) box(body []styled.Line, width int, border styled.Color, note styled.Line) []styled.Line {
-	title := styled.Join(styled.Faint.Span(" · "), styled.Line{styled.Info.Span(styled.OneLine(f.From))}, styled.Line{styled.Text.Bold(styled.OneLine(f.Title))})
+// Box draws the border. It names the asker before the title, so that no plugin can pass for kcode.
+func (f Frame) Box(body []styled.Line, width int, border styled.Color, note styled.Line) []styled.Line {
+	from, title := styled.Line{styled.Info.Span(styled.OneLine(f.From))}, styled.Line{styled.Text.Bold(styled.OneLine(f.Title))}
+	title = styled.Join(styled.Faint.Span(" · "), from, title)
 	return styled.Box(body, width, border, title, note)
 }
 

@@ -25,16 +25,26 @@ func press(d Dialog, script string) (result *Result) {
 func dialogs() map[string]Dialog {
 	frame := Frame{Keys: keys, From: "plugin:paint", Title: "Colour\x1b[2J", Message: "For the shed."}
 	call := func(name, caller, args string) tool.Call {
-		return tool.Call{Name: name, Caller: caller, Args: []byte(args)}
+		return tool.Call{Name: name, Caller: caller, Args: []byte(args), Session: "s"}
 	}
+	const command = "ls \x1b]0;; rm x\x07"
+	run := call("bash", "model", `{"command":"ls \u001b]0;; rm x\u0007","background":true}`)
+	run.Effects = []tool.Effect{{Kind: tool.Exec, Target: command}}
+	write := call("fs_write", "codemode", `{}`)
+	write.Effects = []tool.Effect{{Kind: tool.Write, Target: "/app/a.txt"}}
+	question := core.Dialog{Kind: core.Select, Title: "Storage", Items: []core.Item{{Label: "A", Detail: "a"}, {Label: "B"}}, Other: true}
+	several := question
+	several.Multiple = true
 	return map[string]Dialog{
-		"picker":  NewPicker(frame, []core.Item{{Label: "red", Detail: "warm"}, {Label: "green"}, {Label: "grey", Detail: "like rain"}}, 1),
-		"confirm": NewConfirm(frame),
-		"line":    NewPrompt(frame, core.Line, "", "a name"),
-		"editor":  NewPrompt(frame, core.Editor, "one", ""),
-		"command": NewApproval(keys, core.Approval{Call: call("bash", "model", `{"command":"x"}`), Subject: "ls \x1b]0;; rm x\x07", Rules: []string{"bash(ls *)"}}, "scout"),
-		"tool":    NewApproval(keys, core.Approval{Call: call("mail.send", "plugin:mail", `{"to":"a@example.com","body":"one\ntwo","n":12345678901234567890}`)}, ""),
-		"edit": NewApproval(keys, core.Approval{Call: call("fs_write", "codemode", `{}`), Subject: "a.txt",
+		"picker":   NewPicker(frame, []core.Item{{Label: "red", Detail: "warm"}, {Label: "green"}, {Label: "grey", Detail: "like rain"}}, 1),
+		"confirm":  NewConfirm(frame),
+		"line":     NewPrompt(frame, core.Line, "", "a name"),
+		"editor":   NewPrompt(frame, core.Editor, "one", ""),
+		"command":  NewApproval(keys, core.Approval{Call: run, Subject: command, Rules: []string{"bash(ls *)"}}, "scout"),
+		"question": New(keys, question),
+		"several":  New(keys, several),
+		"tool":     NewApproval(keys, core.Approval{Call: call("mail.send", "plugin:mail", `{"to":"a@example.com","body":"one\ntwo","n":12345678901234567890}`)}, ""),
+		"edit": NewApproval(keys, core.Approval{Call: write, Subject: "a.txt",
 			Diff: "--- a/a.txt\n+++ b/a.txt\n@@ -0,0 +1,20 @@\n" + strings.Repeat("+text\n", 19) + "+last\n"}, ""),
 	}
 }
@@ -61,7 +71,17 @@ func TestAnswers(t *testing.T) {
 		{"confirm", "<ctrl+c>", &Result{Cancelled: true}},
 		{"line", "yes<enter>", &Result{Text: "yes"}},
 		{"editor", "<enter>two<ctrl+s>", &Result{Text: "one\ntwo"}},
-		{"command", "a", &Result{Answer: keymap.Always}},
+		{"command", "a", nil},
+		{"command", "ay", &Result{Answer: keymap.Always}},
+		{"command", "s<enter>", &Result{Answer: keymap.ForSession}},
+		{"command", "an", nil},
+		{"command", "a<esc>n", &Result{Answer: keymap.No}},
+		{"question", "<down><enter>", &Result{Index: 1, Indexes: []int{1}}},
+		{"question", "neither one<enter>", &Result{Index: -1, Text: "neither one"}},
+		{"question", "never mind<up><enter>", &Result{Index: 1, Indexes: []int{1}}},
+		{"question", "<up><enter>", nil},
+		{"several", "<enter>", &Result{Indexes: []int{0}}},
+		{"several", " <down> and C<enter>", &Result{Indexes: []int{0, 1}, Text: "and C"}},
 		{"command", "<enter>", nil},
 		{"tool", "a", nil},
 	} {

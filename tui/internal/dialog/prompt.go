@@ -19,7 +19,8 @@ type Prompt struct {
 
 // NewPrompt returns a prompt for one line, a secret or many lines, as kind says.
 func NewPrompt(frame Frame, kind core.DialogKind, text, placeholder string) *Prompt {
-	p := &Prompt{frame, editor.Editor{OneLine: kind != core.Editor, Secret: kind == core.Secret, Placeholder: styled.OneLine(placeholder)}}
+	field := editor.Editor{OneLine: kind != core.Editor, Secret: kind == core.Secret, Placeholder: styled.OneLine(placeholder)}
+	p := &Prompt{frame, field}
 	p.field.Set(text)
 	return p
 }
@@ -34,7 +35,7 @@ func (p *Prompt) accept() keymap.Action {
 // Update implements [Dialog].
 func (p *Prompt) Update(key keymap.Key) *Result {
 	switch {
-	case cancels(key):
+	case Cancels(key):
 		return &Result{Cancelled: true}
 	case key.Action == p.accept(), key.Answer == p.accept():
 		return &Result{Text: p.field.Value()}
@@ -59,5 +60,5 @@ func (p *Prompt) View(width, height int) ([]styled.Line, *image.Point) {
 	}
 	keys := p.frame.Keys
 	note := styled.Hints(keys.Label(p.accept()), "accept", keys.Label(keymap.Interrupt), "cancel")
-	return p.frame.box(append(body, field...), width, styled.BorderFocus, note), inBox(cursor.X, cursor.Y+len(body))
+	return p.frame.Box(append(body, field...), width, styled.BorderFocus, note), inBox(cursor.X, cursor.Y+len(body))
 }

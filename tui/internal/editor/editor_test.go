@@ -1,10 +1,7 @@
 package editor
 
 import (
-	"fmt"
 	"image"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -109,27 +106,5 @@ func TestRecallKeepsTheDraft(t *testing.T) {
 	}
 	if want := []string{"new", "old", "old", "new", "draft", "draft"}; !slices.Equal(seen, want) {
 		t.Errorf("got %q, want %q", seen, want)
-	}
-}
-
-func TestHistoryFile(t *testing.T) {
-	if got, err := ReadHistory("testdata/history-v1.jsonl"); err != nil || !slices.Equal(got, []string{"first", "two\nlines"}) {
-		t.Errorf("the sample gave %q, %v", got, err)
-	}
-	path := filepath.Join(t.TempDir(), "state", "history.jsonl")
-	for i := range 2 * maxHistory {
-		if err := AppendHistory(path, fmt.Sprint(i)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	got, err := ReadHistory(path)
-	if data, _ := os.ReadFile(path); err != nil || len(got) != maxHistory || got[0] != "1000" || strings.Count(string(data), "\n") != maxHistory {
-		t.Errorf("a full file gave %d prompts, %v", len(got), err)
-	}
-	if err := os.WriteFile(path, []byte(`{"v":2}`), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := ReadHistory(path); err == nil || !strings.Contains(err.Error(), "format version 2") {
-		t.Errorf("a newer file gave %v", err)
 	}
 }

@@ -3,7 +3,6 @@ package feed
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"kcode.invalid/kcode.git/core/event"
@@ -20,8 +19,8 @@ type runningCall struct {
 	block *transcript.Block
 }
 
-// slot is a call that the last reply asked for, and its block once it has started.
-type slot struct {
+// plannedCall is a call that the last reply asked for, and its block once it has started.
+type plannedCall struct {
 	id    string
 	block *transcript.Block
 }
@@ -37,7 +36,7 @@ type Agent struct {
 // Doing describes the subagent's latest call.
 func (a Agent) Doing() string {
 	if n := len(a.call.Children); n > 0 {
-		return a.call.Children[n-1].Name + " " + a.call.Children[n-1].Subject()
+		return a.call.Children[n-1].Title() + " " + a.call.Children[n-1].Subject()
 	}
 	return "starting"
 }
@@ -76,13 +75,12 @@ func (f *Feed) endCall(key callKey, d event.ToolFinishedData, above string) {
 		return
 	}
 	delete(f.running, key)
-	*r.call = transcript.Call{Name: r.call.Name, Caller: r.call.Caller, Children: r.call.Children, Args: d.Args, Diff: d.Diff}
-	r.call.Duration = millis(d.DurationMS)
-	r.call.Read(d.Structured)
-	r.call.Finish(d.Text, d.IsError, d.Denied)
+	r.call.SetArgs(d.Args)
+	r.call.Diff, r.call.ExitCode, r.call.Duration = d.Diff, d.ExitCode, millis(d.DurationMS)
+	r.call.Finish(d.Text, d.Structured, d.IsError, d.Denied)
 	if above == "" {
 		f.readTodos(r.call)
-		f.stillDoing()
+		f.updateDoing()
 	}
 	r.block.Changed()
 }
@@ -91,21 +89,21 @@ func (f *Feed) startAgent(key callKey, d event.SubagentStartedData) {
 	r, known := f.running[key]
 	if !known { // a plugin's call, which belongs to no session
 		args, _ := json.Marshal(map[string]string{"name": d.Name, "prompt": d.Prompt})
-		r = f.track(key, f.Add(&transcript.Block{Kind: transcript.Tool, Call: &transcript.Call{Name: "subagent", Args: args}}))
+		call := &transcript.Call{Name: "Subagent", Args: args}
+		r = f.track(key, f.Add(&transcript.Block{Kind: transcript.Tool, Call: call}))
 	}
 	f.Agents = append(f.Agents, Agent{d.Name, r, key, time.Now()})
 }
 
-// stillDoing names a call of the last reply that is running, if there is one.
-func (f *Feed) stillDoing() {
-	if strings.HasPrefix(f.Doing, "Running ") {
+// updateDoing says whether calls of the last reply are running. Their blocks say which.
+func (f *Feed) updateDoing() {
+	if f.Doing == "Running" && !slices.ContainsFunc(f.planned, plannedCall.running) {
 		f.Doing = "Working"
 	}
-	for _, s := range f.slots {
-		if s.block != nil && s.block.Call.State == transcript.Running {
-			f.Doing = "Running " + s.block.Call.Name
-		}
-	}
+}
+
+func (p plannedCall) running() bool {
+	return p.block != nil && p.block.Call.State == transcript.Running
 }
 
 func (f *Feed) track(key callKey, block *transcript.Block) runningCall {
@@ -117,26 +115,27 @@ func (f *Feed) track(key callKey, block *transcript.Block) runningCall {
 }
 
 func (f *Feed) startCall(key callKey, d event.ToolStartedData, above string) {
-	call := &transcript.Call{Name: d.Tool, Caller: d.Caller, Args: d.Args}
+	call := &transcript.Call{Tools: f.Tools, Name: d.Tool, Caller: d.Caller, Args: d.Args}
 	// A model's call can only be a part of the one that started its session.
 	parent, nested := f.running[callKey{key.session, d.Parent}]
 	if !nested || call.Caller == tool.ByModel {
 		parent, nested = f.running[callKey{above, d.Parent}]
 	}
 	if nested {
-		parent.call.Children, f.running[key] = append(parent.call.Children, call), runningCall{call, parent.block}
+		parent.call.Children = append(parent.call.Children, call)
+		f.running[key] = runningCall{call, parent.block}
 		parent.block.Changed()
 	} else if above == "" {
-		f.Doing = "Running " + call.Name
-		f.track(key, f.place(key.id, &transcript.Block{Kind: transcript.Tool, Call: call}))
+		f.Doing = "Running"
+		f.track(key, f.insertInOrder(key.id, &transcript.Block{Kind: transcript.Tool, Call: call}))
 	}
 }
 
-// place adds a call's block where the reply has it: calls that run side by side start in any order.
-func (f *Feed) place(id string, block *transcript.Block) *transcript.Block {
-	if i := slices.IndexFunc(f.slots, func(s slot) bool { return s.id == id && s.block == nil }); i >= 0 {
-		f.slots[i].block = block
-		for _, later := range f.slots[i+1:] {
+// insertInOrder adds a call's block where the reply has it: calls that run side by side start in any order.
+func (f *Feed) insertInOrder(id string, block *transcript.Block) *transcript.Block {
+	if i := slices.IndexFunc(f.planned, func(s plannedCall) bool { return s.id == id && s.block == nil }); i >= 0 {
+		f.planned[i].block = block
+		for _, later := range f.planned[i+1:] {
 			if later.block != nil {
 				return f.Insert(block, later.block)
 			}
@@ -160,7 +159,7 @@ func (f *Feed) endAgent(d event.SubagentFinishedData) {
 		failure = d.Result
 	}
 	a.call.Duration = time.Since(a.began)
-	a.call.Finish(failure, failure != "", false)
+	a.call.Finish(failure, nil, failure != "", false)
 	a.block.Changed()
 }
 
@@ -168,4 +167,14 @@ func (f *Feed) readTodos(c *transcript.Call) {
 	if todos, ok := c.Todos(); ok {
 		f.Todos = todos
 	}
+}
+
+// RunsCommand reports whether a call is waiting for a shell command.
+func (f *Feed) RunsCommand() bool {
+	for _, r := range f.running {
+		if r.call.RunsCommand() {
+			return true
+		}
+	}
+	return false
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
-	"time"
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
@@ -16,7 +15,7 @@ import (
 // Load shows a stored conversation in place of all else. Nothing is laid out until it is seen.
 func (f *Feed) Load(entries []sessionlog.Entry) {
 	f.Clear()
-	*f = Feed{Model: f.Model, Agents: f.Agents, running: f.running}
+	*f = Feed{Model: f.Model, Tools: f.Tools, Agents: f.Agents, running: f.running}
 	calls := map[string]*transcript.Call{}
 	for _, e := range entries {
 		f.loaded = max(f.loaded, e.ID)
@@ -27,12 +26,12 @@ func (f *Feed) Load(entries []sessionlog.Entry) {
 		for _, b := range e.Message.Blocks {
 			switch c := calls[b.ID]; {
 			case b.Type == model.CallBlock:
-				calls[b.ID] = &transcript.Call{Name: b.Name, Args: b.Args, State: transcript.Failed, Output: "Interrupted"}
+				calls[b.ID] = &transcript.Call{Tools: f.Tools, Name: b.Name, Args: b.Args, State: transcript.Failed, Output: "Interrupted"}
 				f.Add(&transcript.Block{Kind: transcript.Tool, Call: calls[b.ID]})
 			case b.Type == model.ResultBlock && c != nil:
 				record := *cmp.Or(e.Call, &sessionlog.CallRecord{Tool: c.Name})
 				record.Args, record.Text, record.IsError = c.Args, b.Text, b.IsError
-				*c = *recorded(record)
+				*c = *f.recorded(record)
 				f.readTodos(c)
 			default:
 				f.addText(b)
@@ -44,11 +43,11 @@ func (f *Feed) Load(entries []sessionlog.Entry) {
 	}
 }
 
-func recorded(r sessionlog.CallRecord) *transcript.Call {
-	c := &transcript.Call{Name: r.Tool, Args: r.Args, Diff: r.Diff, ExitCode: r.ExitCode, Duration: time.Duration(r.DurationMS) * time.Millisecond}
-	c.Finish(r.Text, r.IsError, r.Denied)
+func (f *Feed) recorded(r sessionlog.CallRecord) *transcript.Call {
+	c := &transcript.Call{Tools: f.Tools, Name: r.Tool, Args: r.Args, Diff: r.Diff, ExitCode: r.ExitCode, Duration: millis(r.DurationMS)}
+	c.Finish(r.Text, nil, r.IsError, r.Denied)
 	for _, inner := range r.Calls {
-		c.Children = append(c.Children, recorded(inner))
+		c.Children = append(c.Children, f.recorded(inner))
 	}
 	return c
 }
@@ -64,18 +63,25 @@ func (f *Feed) Stored(e sessionlog.Entry) {
 			}
 		}
 		f.endReply()
-		f.slots = nil
+		f.planned = nil
 		for _, b := range e.Message.Blocks {
 			if b.Type == model.CallBlock {
-				f.slots = append(f.slots, slot{id: b.ID})
+				f.planned = append(f.planned, plannedCall{id: b.ID})
 			}
 		}
 	case message && (e.Message.Role == model.ToolResult || e.Call != nil):
-	case message && f.expected != nil && f.expected.Text == e.Text:
+	case f.expected != nil && e.IsPrompt() && FromUser(e):
+		f.expected.Text = cmp.Or(e.Text, f.expected.Text) // a plugin may have taken something out
+		f.expected.Changed()
 		f.expected = nil
 	default:
 		f.addEntry(e)
 	}
+}
+
+// FromUser reports whether an entry is a message that a person wrote, and not a program.
+func FromUser(e sessionlog.Entry) bool {
+	return e.HasRole(model.User) && e.Call == nil && !strings.Contains(e.Source, ":") && e.Source != "kcode"
 }
 
 // IsShell reports whether a line is a command for the shell.
@@ -96,11 +102,13 @@ func (f *Feed) addEntry(e sessionlog.Entry) {
 		block := &transcript.Block{Kind: transcript.User, Text: cmp.Or(e.Text, e.Message.Text())}
 		switch name, report := strings.CutPrefix(e.Source, "subagent:"); {
 		case e.Call != nil:
-			block = &transcript.Block{Kind: transcript.Tool, Call: recorded(*e.Call)}
+			block = &transcript.Block{Kind: transcript.Tool, Call: f.recorded(*e.Call)}
 			block.Call.Caller = tool.ByUser
 		case report:
 			block = &transcript.Block{Kind: transcript.Summary, From: "Report of subagent " + name, Text: injected(e.Message)}
-		case strings.Contains(e.Source, ":"), e.Source == "kcode": // a program's words, not the user's
+		case e.Source == "kcode":
+			block.Kind, block.From = transcript.Aside, "Note to the model"
+		case !FromUser(e):
 			block.From = e.Source
 		}
 		f.Add(block)

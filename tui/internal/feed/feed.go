@@ -14,6 +14,8 @@ import (
 // Feed is one session's transcript, and what the session is doing. The zero value is empty.
 type Feed struct {
 	transcript.Model
+	// Tools describes the calls. It may be nil.
+	Tools *transcript.Tools
 	// Doing describes the step that a turn is at.
 	Doing  string
 	Todos  transcript.Todos
@@ -21,26 +23,26 @@ type Feed struct {
 
 	// reply holds the blocks of the reply that is arriving.
 	reply   []*transcript.Block
-	slots   []slot
+	planned []plannedCall
 	running map[callKey]runningCall
 	// expected is a prompt that is shown but not yet stored.
 	expected *transcript.Block
 	// loaded is the newest entry that was read from the log.
 	loaded string
-	// told is the last note, so that a failure which arrives by two routes is shown once.
-	told string
+	// lastNote is kept so that a failure which arrives by two routes is shown once.
+	lastNote string
 }
 
-// Note adds a line of plain text, unless it repeats the last one since [Feed.Forget].
+// Note adds a line of plain text, unless it repeats the last one since [Feed.ForgetNote].
 func (f *Feed) Note(color styled.Color, from, text string) {
-	if whole := strings.TrimPrefix(from+": "+text, ": "); whole != f.told {
-		f.told = whole
+	if whole := strings.TrimPrefix(from+": "+text, ": "); whole != f.lastNote {
+		f.lastNote = whole
 		f.Add(&transcript.Block{Kind: transcript.Note, Color: color, From: from, Text: text})
 	}
 }
 
-// Forget lets the last note be shown again.
-func (f *Feed) Forget() { f.told = "" }
+// ForgetNote lets the last note be shown again.
+func (f *Feed) ForgetNote() { f.lastNote = "" }
 
 // Expect shows a prompt at once, ahead of its entry.
 func (f *Feed) Expect(prompt string) {
@@ -68,7 +70,7 @@ func (f *Feed) Apply(e event.Event) {
 		f.Doing = "Writing"
 		f.stream(transcript.Assistant, d.Text)
 	case event.MessageCallData:
-		f.Doing = "Preparing " + d.Tool
+		f.Doing = "Preparing " + f.Tools.View(d.Tool).Title
 	case event.MessageRetryData:
 		for _, b := range f.reply {
 			f.Remove(b)

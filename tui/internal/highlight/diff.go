@@ -13,8 +13,6 @@ type Diff struct {
 	Added, Removed int
 	rows           []diffRow
 	digits         int
-	// only is the name of the file, if there is one and no row names it.
-	only string
 }
 
 type diffRow struct {
@@ -27,9 +25,12 @@ type diffRow struct {
 }
 
 // ParseDiff reads a unified diff from outside. Lines that it does not understand are kept as notes.
-func ParseDiff(text string) *Diff {
+func ParseDiff(text string) *Diff { return parseHunks(text, "") }
+
+// parseHunks is given the name of the file, which tells its language, in case text has no header.
+func parseHunks(text, file string) *Diff {
 	d := &Diff{}
-	var file, old string
+	var old string
 	var before, after, left int // the next line numbers, and how many lines the hunk still has
 	named := strings.Count(text, "\n+++ ") > 1
 	for line := range strings.Lines(text) {
@@ -37,11 +38,8 @@ func ParseDiff(text string) *Diff {
 		row := diffRow{text: line, file: file}
 		switch {
 		case strings.HasPrefix(line, "@@ -"):
-			fields := append(strings.Fields(line), "")
-			var removed, added int
-			before, removed = hunkRange(fields[1])
-			after, added = hunkRange(fields[2])
-			left, row.text = removed+added, "⋮"
+			before, after, left = hunkHeader(line)
+			row.text = "⋮"
 			if len(d.rows) == 0 || !d.rows[len(d.rows)-1].isLine() {
 				continue
 			}
@@ -60,7 +58,6 @@ func ParseDiff(text string) *Diff {
 			}
 			row.sign, row.text = 'F', file
 			if !named {
-				d.only = file
 				continue
 			}
 		case strings.HasPrefix(line, "--- "):
@@ -78,6 +75,14 @@ func ParseDiff(text string) *Diff {
 }
 
 func (r diffRow) isLine() bool { return r.sign != 0 && r.sign != 'F' }
+
+// hunkHeader returns the first line number of each side, and the sum of the two sides' lengths.
+func hunkHeader(line string) (before, after, lines int) {
+	fields := append(strings.Fields(line), "")
+	before, removed := hunkRange(fields[1])
+	after, added := hunkRange(fields[2])
+	return before, after, removed + added
+}
 
 func hunkRange(field string) (start, count int) {
 	first, second, ok := strings.Cut(strings.TrimLeft(field, "+-"), ",")
@@ -97,14 +102,6 @@ func (d *Diff) Stat() styled.Line {
 	return styled.Line{styled.Added.Span(fmt.Sprintf("+%d", d.Added)), styled.Removed.Span(fmt.Sprintf(" −%d", d.Removed))}
 }
 
-// Files draws all of the diff, each file under its name, and then the counts.
-func (d *Diff) Files(width int) (lines []styled.Line) {
-	if d.only != "" {
-		lines = styled.Line{styled.Text.Bold(styled.OneLine(styled.Visible(d.only)))}.Fold(width)
-	}
-	return append(append(lines, d.Lines(width, d.Len())...), nil, d.Stat())
-}
-
 // Lines draws the first limit lines, with line numbers.
 func (d *Diff) Lines(width, limit int) []styled.Line {
 	var out []styled.Line
@@ -112,7 +109,8 @@ func (d *Diff) Lines(width, limit int) []styled.Line {
 		var color, background, words styled.Color
 		switch row.sign {
 		case 0:
-			out = append(out, styled.Indent(styled.Line{styled.Faint.Span(row.text)}.Fold(width-d.digits), styled.Gap(d.digits), styled.Gap(d.digits))...)
+			note := styled.Line{styled.Faint.Span(row.text)}.Fold(width - d.digits)
+			out = append(out, styled.Indent(note, styled.Gap(d.digits), styled.Gap(d.digits))...)
 			continue
 		case 'F':
 			if len(out) > 0 {

@@ -116,20 +116,47 @@ func TestTheWordsThatChangedAreMarked(t *testing.T) {
 	}
 }
 
-func TestFilesAreNamed(t *testing.T) {
-	gone := "--- a/gone.txt\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n"
-	for text, want := range map[string]string{gone: "gone.txt\n 1 - x\n\n+0 −1\n", gone + gone: "gone.txt\n 1 - x\n\ngone.txt\n 1 - x\n\n+0 −2\n"} {
-		if got := golden.Text(ParseDiff(text).Files(20)); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
 func FuzzParseDiff(f *testing.F) {
 	f.Add(diff)
 	f.Fuzz(func(t *testing.T, text string) {
 		if d := ParseDiff(text); len(d.Lines(30, d.Len())) < d.Len() || d.Added+d.Removed > strings.Count(text, "\n") {
 			t.Fatal("lines were lost or made up")
+		}
+	})
+}
+
+const patch = `diff --git a/beta.bin b/beta.bin
+new file mode 100644
+Binary files /dev/null and b/beta.bin differ
+diff --git a/old name.go b/new name.go
+similarity index 100%
+rename from old name.go
+rename to new name.go
+diff --git "a/\303\251.sh" "b/\303\251.sh"
+old mode 100644
+new mode 100755
+diff --git a/zulu.txt b/zulu.txt
+index 1..2 100644
+--- a/zulu.txt
++++ b/zulu.txt
+@@ -1,2 +1,2 @@
+ one
+--- a line that looks like a header
++++ and another
+--- a/gone.txt
++++ /dev/null
+@@ -1 +0,0 @@
+-x
+… and 3 more files
+`
+
+func TestAPatchListsItsFiles(t *testing.T) { golden.Check(t, "patch", ParsePatch(patch).Lines(50)) }
+
+func FuzzParsePatch(f *testing.F) {
+	f.Add(patch)
+	f.Fuzz(func(t *testing.T, text string) {
+		if p := ParsePatch(text); len(p.Lines(30)) < len(p.files) {
+			t.Fatal("a file is not listed")
 		}
 	})
 }

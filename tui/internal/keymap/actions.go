@@ -14,6 +14,7 @@ const (
 	MissionControl  Action = "mission_control"
 	CommandPalette  Action = "command_palette"
 	Notifications   Action = "notifications"
+	Jobs            Action = "jobs"
 	SelectModel     Action = "select_model"
 	SelectEffort    Action = "select_effort"
 	CycleMode       Action = "cycle_mode"
@@ -40,6 +41,7 @@ const (
 	Complete        Action = "complete"
 	HistorySearch   Action = "history_search"
 	ExternalEditor  Action = "external_editor"
+	PasteImage      Action = "paste_image"
 	Up              Action = "cursor_up"
 	Down            Action = "cursor_down"
 	Left            Action = "cursor_left"
@@ -57,10 +59,15 @@ const (
 	Yank            Action = "yank"
 	UndoEdit        Action = "undo_edit"
 
-	Yes    Action = "answer_yes"
-	Always Action = "answer_always"
-	No     Action = "answer_no"
-	Save   Action = "dialog_save"
+	QueueMessage Action = "queue_message"
+	ToBackground Action = "send_to_background"
+
+	Yes        Action = "answer_yes"
+	ForSession Action = "answer_session"
+	Always     Action = "answer_always"
+	No         Action = "answer_no"
+	Instead    Action = "answer_instead"
+	Save       Action = "dialog_save"
 
 	jumpPrefix = "jump_to_session_"
 )
@@ -76,11 +83,16 @@ func (a Action) Jump() int {
 	return int(a[len(jumpPrefix)] - '0')
 }
 
-// The groups of actions. A chord in Dialogs may also be in another group, over which it wins in a dialog.
+// yields reports whether a gives its chord up to another action without a complaint: users' keymaps that
+// are older than a may use the chord already.
+func (a Action) yields() bool { return a == Jobs || a == PasteImage || a == ForSession || a == Instead }
+
+// The groups of actions. A chord in Turn or Dialogs may also be in another group, over which it wins where it applies.
 const (
 	Sessions   = "Sessions"
 	Transcript = "Transcript"
 	Editor     = "Editor"
+	Turn       = "During a turn"
 	Dialogs    = "Dialogs"
 )
 
@@ -96,7 +108,7 @@ type Info struct {
 // Actions lists every action.
 func Actions() []Info {
 	all := []Info{
-		{Interrupt, Sessions, "Esc", "Interrupt the turn, or close what is open"},
+		{Interrupt, Sessions, "Esc", "Interrupt the turn, or close what is open; twice to rewind"},
 		{Cancel, Sessions, "Ctrl+C", "Clear the draft, else interrupt; twice to quit"},
 		{CommandPalette, Sessions, "Cmd+P Ctrl+X", "Open the command palette"},
 		{SelectModel, Sessions, "Ctrl+L", "Choose the model"},
@@ -108,6 +120,7 @@ func Actions() []Info {
 		{PreviousSession, Sessions, "Cmd+Comma", "Go to the previous session"},
 		{MissionControl, Sessions, "Cmd+M", "Open mission control"},
 		{Notifications, Sessions, "Cmd+I", "List the notifications"},
+		{Jobs, Sessions, "Cmd+J", "Show the commands that run in the background"},
 		{Help, Sessions, "F1", "Show commands and keys"},
 		{Suspend, Sessions, "Ctrl+Z", "Suspend kcode"},
 		{Quit, Sessions, "Ctrl+Q", "Quit"},
@@ -134,6 +147,7 @@ func Actions() []Info {
 		{Complete, Editor, "Tab", "Accept the completion"},
 		{HistorySearch, Editor, "Ctrl+R", "Search earlier prompts"},
 		{ExternalEditor, Editor, "Ctrl+G", "Edit the draft in $EDITOR"},
+		{PasteImage, Editor, "Ctrl+V Cmd+V", "Attach the image in the clipboard"},
 		{Up, Editor, "Up Ctrl+P", "Up a line, or the previous prompt"},
 		{Down, Editor, "Down Ctrl+N", "Down a line, or the next prompt"},
 		{Left, Editor, "Left Ctrl+B", "Left a character"},
@@ -151,9 +165,14 @@ func Actions() []Info {
 		{Yank, Editor, "Ctrl+Y", "Put back what was cut"},
 		{UndoEdit, Editor, "Ctrl+_ Ctrl+Minus Ctrl+Slash", "Undo the last edit"},
 
+		{QueueMessage, Turn, "Tab", "Send the draft once the turn has ended"},
+		{ToBackground, Turn, "Ctrl+B Cmd+Z", "Send the running command to the background"},
+
 		{Yes, Dialogs, "Y", "Yes, or allow once"},
+		{ForSession, Dialogs, "S", "Allow for this session"},
 		{Always, Dialogs, "A", "Allow, and save a rule"},
 		{No, Dialogs, "N", "No, or refuse"},
+		{Instead, Dialogs, "Tab", "Refuse, and say what to do instead"},
 		{Save, Dialogs, "Ctrl+S", "Accept a text of many lines"},
 	}...)
 }

@@ -9,28 +9,35 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"kcode.invalid/kcode.git/core/key"
 	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // Key is a key press and what it means.
 type Key struct {
-	Chord Chord
-	// Action is what the key does, and Answer what it does in a dialog that asks for that. Either may be empty.
-	Action, Answer Action
+	Chord key.Chord
+	// Action is what the key does. Answer and InTurn are what it does instead in a dialog and during a turn,
+	// where that applies. Each may be empty.
+	Action, Answer, InTurn Action
 	// Text is what the key types.
 	Text string
 }
 
 // Map binds chords to actions.
 type Map struct {
-	chords           map[Action][]Chord
-	actions, answers map[Chord]Action
+	chords                   map[Action][]key.Chord
+	actions, answers, inTurn map[key.Chord]Action
 }
 
 // New makes a map from settings, and describes each problem in them. A setting that cannot be read leaves
 // its action's default. Of two actions with one chord, a changed one wins over a default, then the first.
 func New(settings map[string]any) (*Map, []string) {
-	m := &Map{chords: map[Action][]Chord{}, actions: map[Chord]Action{}, answers: map[Chord]Action{}}
+	m := &Map{
+		chords:  map[Action][]key.Chord{},
+		actions: map[key.Chord]Action{},
+		answers: map[key.Chord]Action{},
+		inTurn:  map[key.Chord]Action{},
+	}
 	actions := Actions()
 	problems := unknown(settings, actions)
 	var changed, unchanged []Info
@@ -59,10 +66,13 @@ func New(settings map[string]any) (*Map, []string) {
 
 func (m *Map) bind(info Info) (conflicts []string) {
 	table := m.actions
-	if info.Group == Dialogs {
+	switch info.Group {
+	case Dialogs:
 		table = m.answers
+	case Turn:
+		table = m.inTurn
 	}
-	m.chords[info.Action] = slices.DeleteFunc(m.chords[info.Action], func(chord Chord) (lost bool) {
+	m.chords[info.Action] = slices.DeleteFunc(m.chords[info.Action], func(chord key.Chord) (lost bool) {
 		var winner Action
 		for _, press := range chord.Presses() {
 			if other, taken := table[press]; taken && other != info.Action {
@@ -71,9 +81,9 @@ func (m *Map) bind(info Info) (conflicts []string) {
 				table[press] = info.Action
 			}
 		}
-		if winner != "" {
-			conflicts = append(conflicts, fmt.Sprintf("keymap conflict: %s is bound to both %s and %s; %[2]s keeps it. Give %[3]s another chord, or false",
-				chord.Label(), winner, info.Action))
+		if winner != "" && !info.Action.yields() {
+			const format = "keymap conflict: %s is bound to both %s and %s; %[2]s keeps it. Give %[3]s another chord, or false"
+			conflicts = append(conflicts, fmt.Sprintf(format, chord.Label(), winner, info.Action))
 		}
 		return winner != ""
 	})
@@ -93,7 +103,7 @@ func unknown(settings map[string]any, actions []Info) (problems []string) {
 	return problems
 }
 
-func parseSetting(value any, group string) ([]Chord, error) {
+func parseSetting(value any, group string) ([]key.Chord, error) {
 	var texts []string
 	switch v := value.(type) {
 	case string:
@@ -111,13 +121,13 @@ func parseSetting(value any, group string) ([]Chord, error) {
 			return nil, fmt.Errorf(`%v is no chord; write one such as "Ctrl+T", a list of them, or false`, value)
 		}
 	}
-	var chords []Chord
+	var chords []key.Chord
 	for _, text := range texts {
-		chord, err := ParseChord(text)
+		chord, err := key.Parse(text)
 		if err != nil {
 			return nil, err
 		}
-		if chord.types() && group != Dialogs {
+		if chord.Types() && group != Dialogs {
 			return nil, fmt.Errorf("%q could no longer be typed; add Ctrl, Alt or Cmd", text)
 		}
 		chords = append(chords, chord)
@@ -128,11 +138,11 @@ func parseSetting(value any, group string) ([]Chord, error) {
 // Resolve says what a key press means.
 func (m *Map) Resolve(msg tea.KeyPressMsg) Key {
 	chord := ChordOf(msg)
-	key := Key{Chord: chord, Action: m.actions[chord], Answer: m.answers[chord], Text: msg.Text}
-	if key.Answer == "" && chord.types() { // Y answers as y does
-		key.Answer = m.answers[Chord{key: chord.key}]
+	press := Key{Chord: chord, Action: m.actions[chord], Answer: m.answers[chord], InTurn: m.inTurn[chord], Text: msg.Text}
+	if press.Answer == "" && chord.Types() { // Y answers as y does
+		press.Answer = m.answers[key.Chord{Key: chord.Key}]
 	}
-	return key
+	return press
 }
 
 // Label returns an action's first chord as a hint shows it, or "" if it has none.
@@ -152,4 +162,4 @@ func (m *Map) Labels(a Action) (labels []string) {
 }
 
 // Action returns what a chord does outside dialogs, or "".
-func (m *Map) Action(c Chord) Action { return m.actions[c] }
+func (m *Map) Action(c key.Chord) Action { return m.actions[c] }

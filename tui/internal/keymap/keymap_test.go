@@ -75,23 +75,9 @@ func TestProblems(t *testing.T) {
 	}
 }
 
-func FuzzParseChord(f *testing.F) {
-	for _, seed := range []string{"Ctrl++", "cmd+shift+PgUp", "F12", "alt+é"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if chord, err := ParseChord(text); err == nil {
-			if again, err := ParseChord(chord.String()); err != nil || again != chord {
-				t.Fatalf("%q is %q, which reads as %q, %v", text, chord, again, err)
-			}
-		}
-	})
-}
-
-func TestDashesJoinAChordToo(t *testing.T) {
-	for text, want := range map[string]string{"Ctrl-Alt-T": "ctrl+alt+t", "ctrl--": "ctrl+-", "ctrl+-": "ctrl+-", "-": "-", "Alt-é": "alt+é"} {
-		if chord, err := ParseChord(text); err != nil || chord.String() != want {
-			t.Errorf("%s is %v, %v", text, chord, err)
-		}
+func TestANewerDefaultGivesWayToTheUsersChord(t *testing.T) {
+	m, problems := New(map[string]any{"help": "Ctrl+V"})
+	if got := m.Resolve(golden.Keys("<ctrl+v>")[0]).Action; got != Help || problems != nil || m.Label(PasteImage) != "alt+v" {
+		t.Errorf("ctrl+v is %q, paste_image is on %q, and the problems are %q", got, m.Label(PasteImage), problems)
 	}
 }

@@ -23,7 +23,7 @@ type inliner struct {
 
 func (w *inliner) add(text string, style styled.Style) {
 	last := &w.lines[len(w.lines)-1]
-	*last = append(*last, style.Span(strings.ReplaceAll(text, "\n", " ")))
+	*last = append(*last, styled.Linked(strings.ReplaceAll(text, "\n", " "), style)...)
 }
 
 func (w *inliner) children(parent ast.Node, style styled.Style) {
@@ -42,7 +42,8 @@ func (w *inliner) node(node ast.Node, style styled.Style) {
 			w.lines = append(w.lines, nil)
 		}
 	case *ast.CodeSpan:
-		w.add(n.Value.Value(w.source), styled.Style{FG: styled.Code}.Over(style))
+		code := n.Value.Value(w.source)
+		w.add(code, styled.Style{FG: styled.Code, Link: asPath(code)}.Over(style))
 	case *ast.Emphasis:
 		w.children(n, styled.Style{Attr: styled.Italic}.Over(style))
 	case *ast.Strong:
@@ -68,9 +69,18 @@ func (w *inliner) node(node ast.Node, style styled.Style) {
 
 // link shows where a link leads, so that its label cannot mislead.
 func (w *inliner) link(n ast.Node, destination string, style styled.Style) {
-	w.children(n, style)
 	destination = styled.OneLine(destination)
+	style.Link = destination
+	w.children(n, style)
 	if line := w.lines[len(w.lines)-1]; len(line) == 0 || line[len(line)-1].Text != destination {
 		w.add(" ("+destination+")", styled.Style{FG: styled.Faint})
 	}
+}
+
+// asPath returns a code span's text if it may name a file, and otherwise "".
+func asPath(code string) string {
+	if !strings.ContainsAny(code, "./") || strings.ContainsAny(code, " (){}*") {
+		return ""
+	}
+	return code
 }

@@ -23,6 +23,8 @@ const (
 	maxParts = 100
 	// minWidth is the least room in which lists and quotes still indent.
 	minWidth = 8
+	// proseWidth is the longest row of running text, however wide the window. Tables and code may be wider.
+	proseWidth = 100
 )
 
 var gfm = sync.OnceValue(func() parser.Parser {
@@ -84,7 +86,7 @@ func (r renderer) block(node ast.Node, width int) []styled.Line {
 		if !n.HasChildren() {
 			return nil
 		}
-		return wrap(r.inline(n, styled.Style{}), width)
+		return wrap(r.inline(n, styled.Style{}), min(width, proseWidth))
 	case *ast.Heading:
 		style := styled.Style{FG: styled.Heading, Attr: styled.Bold}
 		if n.Level == 1 {
@@ -92,7 +94,7 @@ func (r renderer) block(node ast.Node, width int) []styled.Line {
 		} else if n.Level > 2 {
 			style.FG = 0
 		}
-		return wrap(r.inline(n, style), width)
+		return wrap(r.inline(n, style), min(width, proseWidth))
 	case *ast.ThematicBreak:
 		return []styled.Line{{styled.Border.Span(strings.Repeat("─", max(min(width, 40), 1)))}}
 	case *ast.CodeBlock:

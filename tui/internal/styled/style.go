@@ -115,6 +115,8 @@ const (
 type Style struct {
 	FG, BG Color
 	Attr   Attr
+	// Link is a web address or a path that the text leads to. A path becomes a link only if its file exists.
+	Link string
 }
 
 // Over returns s with what it leaves open taken from base.
@@ -124,6 +126,9 @@ func (s Style) Over(base Style) Style {
 	}
 	if s.BG == 0 {
 		s.BG = base.BG
+	}
+	if s.Link == "" {
+		s.Link = base.Link
 	}
 	s.Attr |= base.Attr
 	return s

@@ -94,9 +94,9 @@ func Paragraphs(text string, style Style, width int) []Line {
 	for line := range strings.Lines(strings.TrimRight(Clean(text), "\n ")) {
 		line = strings.TrimRight(line, "\n ")
 		if indent := len(line) - len(strings.TrimLeft(line, " ")); indent > 0 && indent < width/2 {
-			rows = append(rows, Indent(Line{style.Span(line[indent:])}.Wrap(width-indent), style.Span(line[:indent]), Gap(indent))...)
+			rows = append(rows, Indent(Linked(line[indent:], style).Wrap(width-indent), style.Span(line[:indent]), Gap(indent))...)
 		} else {
-			rows = append(rows, Line{style.Span(line)}.Wrap(width)...)
+			rows = append(rows, Linked(line, style).Wrap(width)...)
 		}
 	}
 	return rows

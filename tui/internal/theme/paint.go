@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
 
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -15,6 +16,9 @@ type Painter struct {
 	colors [styled.Tokens]styled.Color
 	mono   bool
 	codes  map[styled.Style]string
+	links  links
+	// linking is false for a terminal so plain that it might print a link's escape code.
+	linking bool
 }
 
 // Painter returns t's painter for a terminal. With 16 colours or none, every theme is [Terminal]:
@@ -24,6 +28,7 @@ func (t *Theme) Painter(profile colorprofile.Profile, darkTerminal bool) *Painte
 		t, _ = Load(Terminal, nil) // bundled themes load
 	}
 	p := &Painter{colors: t.light, mono: profile < colorprofile.ANSI, codes: map[styled.Style]string{}}
+	p.linking = profile > colorprofile.ANSI
 	if t.appearance == "dark" || t.appearance != "light" && darkTerminal {
 		p.colors = t.dark
 	}
@@ -50,11 +55,21 @@ func (p *Painter) Paint(lines []styled.Line, width int) string {
 				b.WriteString(code)
 				last = code
 			}
-			b.WriteString(strings.Map(printable, span.Text))
+			p.write(&b, span)
 		}
 		b.WriteString("\x1b[m")
 	}
 	return b.String()
+}
+
+func (p *Painter) write(b *strings.Builder, span styled.Span) {
+	text := strings.Map(printable, span.Text)
+	if p.linking {
+		if address := p.links.address(span.Link); address != "" {
+			text = ansi.SetHyperlink(address) + text + ansi.ResetHyperlink()
+		}
+	}
+	b.WriteString(text)
 }
 
 func printable(r rune) rune {
@@ -65,6 +80,7 @@ func printable(r rune) rune {
 }
 
 func (p *Painter) code(style styled.Style) string {
+	style.Link = ""
 	if code, ok := p.codes[style]; ok {
 		return code
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"kcode.invalid/kcode.git/tui/internal/highlight"
 	"kcode.invalid/kcode.git/tui/internal/markdown"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -21,6 +20,7 @@ const (
 	Output                // Markdown from the command named in From
 	Note                  // plain text in Color, from From
 	Summary               // folded Markdown under the title in From
+	Aside                 // text for the model, of which only the title in From is shown while it is folded
 	Custom                // a plugin's entry, whose kind is in From
 )
 
@@ -42,7 +42,10 @@ type Block struct {
 
 	live *liveText
 	// flipped shows the block folded when the others are expanded, and the other way round.
-	flipped  bool
+	flipped bool
+	// listed keeps a lookup out of any run, and run is the row of the one that ends here.
+	listed   bool
+	run      runRow
 	revision int
 	// drawn is the last layout and spare the one before, as mission control shows a block at two widths.
 	drawn, spare drawing
@@ -87,7 +90,7 @@ func (b *Block) Finish() {
 }
 
 func (b *Block) foldable() bool {
-	return b.Kind == Thinking || b.Kind == Tool || b.Kind == Summary || b.Kind == User && len(b.Text) > longPrompt
+	return b.Kind == Thinking || b.Kind == Tool || b.Kind == Summary || b.Kind == Aside || b.Kind == User && len(b.Text) > longPrompt
 }
 
 // lines returns the block's rows. Those of a reply lack their margin, so that a token need not copy them all.
@@ -124,7 +127,7 @@ func (b *Block) draw(look Look) []styled.Line {
 			return b.folded("Thinking…", look)
 		}
 		return b.folded("Thought", look)
-	case Summary:
+	case Summary, Aside:
 		return b.folded(from, look)
 	case Tool:
 		return b.Call.draw(look.Width, look.Expanded)
@@ -141,18 +144,16 @@ func (b *Block) draw(look Look) []styled.Line {
 		}
 		return styled.Indent(styled.Paragraphs(text, styled.Style{FG: b.Color}, width), b.Color.Decor(mark), gap)
 	}
-	lines := styled.Indent(b.output(width), gap, gap)
+	lines := styled.Indent(b.report(width), gap, gap)
 	if from == "" {
 		return lines
 	}
 	return append([]styled.Line{{styled.Faint.Decor("❯ "), styled.Muted.Span(from)}}, lines...)
 }
 
-// output draws a command's Markdown. One that is a diff and no more looks like an edit's.
-func (b *Block) output(width int) []styled.Line {
-	fence, rest, _ := strings.Cut(b.Text, "diff\n")
-	if patch, closed := strings.CutSuffix(rest, "\n"+fence); closed && len(fence) >= 3 && strings.Trim(fence, "`") == "" && !strings.Contains(patch, fence) {
-		return highlight.ParseDiff(patch + "\n").Files(width)
+func (b *Block) report(width int) []styled.Line {
+	if b.Kind == Output {
+		return Report(b.Text, width)
 	}
 	return b.markdown(width)
 }
@@ -174,12 +175,16 @@ func (b *Block) folded(title string, look Look) []styled.Line {
 		}
 		return lines
 	}
+	if b.Kind == Aside {
+		return []styled.Line{styled.Line{styled.Faint.Decor("▸ "), styled.Faint.Span(title)}.Clip(look.Width)}
+	}
 	text := strings.TrimSpace(b.Text)
 	glimpse, _, _ := strings.Cut(text, "\n")
 	if b.live != nil {
 		glimpse = text[strings.LastIndexByte(text, '\n')+1:]
 	}
-	glimpse = styled.OneLine(strings.NewReplacer("**", "", "`", "").Replace(strings.TrimLeft(glimpse[:styled.Fit(glimpse, 2*look.Width)], "# ")))
+	glimpse = strings.TrimLeft(glimpse[:styled.Fit(glimpse, 2*look.Width)], "# ")
+	glimpse = styled.OneLine(strings.NewReplacer("**", "", "`", "").Replace(glimpse))
 	return []styled.Line{styled.Line{styled.Faint.Decor("▸ "), quiet.Span(title), styled.Faint.Span("  " + glimpse)}.Clip(look.Width)}
 }
 

@@ -29,8 +29,11 @@ type Request struct {
 // Unstyled returns a request for each block of the last view that has changed since it was last answered.
 // A new generation, above 0, says that the renderers have changed.
 func (m *Model) Unstyled(generation int) (requests []Request) {
-	for _, p := range m.shown {
-		b := m.blocks[p.block]
+	if len(m.shown) == 0 {
+		return nil
+	}
+	// The blocks of a run count as shown, though only its last has a row.
+	for _, b := range m.blocks[m.runStart(m.shown[0].block) : m.shown[len(m.shown)-1].block+1] {
 		if r, look := &b.restyled, m.look(b); !r.asking && (r.look != look || r.generation != generation) {
 			r.asking = true
 			requests = append(requests, Request{b.rendererKinds(), look.Width, b, look, generation})
@@ -66,12 +69,14 @@ func (b *Block) rendererKinds() []string {
 // Fields describes the block to a renderer.
 func (r Request) Fields() map[string]any {
 	b := r.block
-	fields := map[string]any{"kind": r.Kinds[0], "width": r.Width, "text": b.Text, "live": b.live != nil, "folded": b.foldable() && !r.look.Expanded}
+	fields := map[string]any{
+		"kind": r.Kinds[0], "width": r.Width, "text": b.Text, "live": b.live != nil, "folded": b.foldable() && !r.look.Expanded,
+	}
 	if c := b.Call; c != nil {
 		var pretty bytes.Buffer
 		_ = json.Indent(&pretty, c.Args, "", "  ") // arguments that are no JSON have no pretty form
 		fields["name"], fields["input_summary"], fields["input_pretty"] = c.Name, c.Subject(), pretty.String()
-		fields["output"], fields["is_error"], fields["duration_ms"] = c.Output, c.State > Done, c.Duration.Milliseconds()
+		fields["output"], fields["is_error"], fields["duration_ms"] = c.result(), c.State > Done, c.Duration.Milliseconds()
 	}
 	return fields
 }

@@ -48,12 +48,12 @@ func (c *Call) text() string {
 	if c == nil {
 		return ""
 	}
-	text := c.Name + " " + c.Subject() + "\n" + c.Diff
+	text := c.Title() + " " + c.Subject() + "\n" + c.Diff
 	for _, child := range c.Children {
-		text += "\n" + child.Name + " " + child.Subject()
+		text += "\n" + child.Title() + " " + child.Subject()
 	}
 	if c.Diff == "" {
-		text += "\n" + c.Output
+		text += "\n" + c.result()
 	}
 	return text
 }

@@ -53,7 +53,9 @@ func (m *Model) Release() string {
 	s.pressed = false
 	if !s.active {
 		if b := m.blocks[s.anchor.block]; b.foldable() && s.anchor.row >= 0 {
-			b.flipped = !b.flipped
+			if !m.list(s.anchor.block) {
+				b.flipped = !b.flipped
+			}
 			if start := (position{s.anchor.block, 0}); start.compare(m.top) < 0 {
 				m.top = start
 			}

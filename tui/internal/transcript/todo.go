@@ -4,18 +4,19 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
 
 // Todos is the agent's list of tasks.
 type Todos []struct{ Text, Status string }
 
-// Todos returns the list that a finished call of the todo tool set.
+// Todos returns the list that a finished call of a [tool.Checklist] set.
 func (c *Call) Todos() (Todos, bool) {
-	if c.Name != "todo" || c.State != Done {
+	if c.view().Format != tool.Checklist || c.State != Done {
 		return nil, false
 	}
-	source := c.todos
+	source := c.checklist
 	if len(source) == 0 { // a call that was read from the log
 		source = c.Args
 	}

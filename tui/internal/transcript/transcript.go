@@ -70,7 +70,10 @@ func (m *Model) Reveal() { m.scrollTo(position{len(m.blocks) - 1, 0}, 0) }
 
 // Folds reports whether the last view had a folded block.
 func (m *Model) Folds() bool {
-	return slices.ContainsFunc(m.shown, func(p position) bool { b := m.blocks[p.block]; return b.foldable() && !m.look(b).Expanded })
+	return slices.ContainsFunc(m.shown, func(p position) bool {
+		b := m.blocks[p.block]
+		return b.foldable() && !m.look(b).Expanded
+	})
 }
 
 // Clear removes every block.
@@ -101,20 +104,29 @@ func (m *Model) look(b *Block) Look {
 
 // bounds returns the first row of a block, and the one after its last.
 func (m *Model) bounds(i int) (first, end int) {
-	b := m.blocks[i]
-	lines, _ := b.lines(m.look(b))
-	if i == 0 || len(lines) == 0 {
-		return 0, len(lines)
+	lines, _ := m.lines(i)
+	if len(lines) == 0 {
+		return 0, 0
 	}
-	if above := m.blocks[i-1]; b.Kind == Tool && above.Kind == Tool && above.Call.quiet() && !m.look(above).Expanded {
+	if above := m.runStart(i) - 1; above < 0 || m.oneRow(i) && m.oneRow(above) {
 		return 0, len(lines)
 	}
 	return -1, len(lines)
 }
 
+// lines returns a block's rows, and the margin that they still lack.
+func (m *Model) lines(i int) (lines []styled.Line, indent int) {
+	switch {
+	case m.joinsNext(i):
+		return nil, 0
+	case m.joinsNext(i - 1):
+		return m.runLines(i), 0
+	}
+	return m.blocks[i].lines(m.look(m.blocks[i]))
+}
+
 func (m *Model) line(p position) styled.Line {
-	b := m.blocks[p.block]
-	lines, indent := b.lines(m.look(b))
+	lines, indent := m.lines(p.block)
 	if p.row < 0 || p.row >= len(lines) {
 		return nil
 	}
@@ -189,7 +201,7 @@ func (m *Model) Update(action keymap.Action) bool {
 	case keymap.ToggleDetails:
 		m.expanded, m.selection = !m.expanded, selection{}
 		for _, b := range m.blocks {
-			b.flipped = false
+			b.flipped, b.listed = false, false
 		}
 	default:
 		return false

@@ -1,7 +1,10 @@
 package transcript
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,24 +12,46 @@ import (
 	"pgregory.net/rapid"
 
 	_ "kcode.invalid/kcode.git/core/seeded"
+	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/golden"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
 
+func tools() *Tools {
+	effect := func(kind tool.EffectKind) func(tool.Call) ([]tool.Effect, error) {
+		return tool.EffectsOf(func(_ tool.Call, args struct{ Path, Command string }) ([]tool.Effect, error) {
+			return []tool.Effect{{Kind: kind, Target: cmp.Or(args.Command, filepath.Join("/app", args.Path))}}, nil
+		})
+	}
+	return &Tools{Dir: filepath.Clean("/app"), ByName: map[string]tool.Tool{
+		"grep":     {View: tool.View{Title: "Search", Format: tool.Search}, Effects: effect(tool.Read)},
+		"fs_read":  {View: tool.View{Title: "Read", Format: tool.Lookup}, Effects: effect(tool.Read)},
+		"fs_edit":  {View: tool.View{Title: "Edit"}, Effects: effect(tool.Write)},
+		"bash":     {View: tool.View{Title: "Run"}, Effects: effect(tool.Exec)},
+		"todo":     {View: tool.View{Title: "Tasks", Format: tool.Checklist}},
+		"subagent": {View: tool.View{Title: "Subagent", Format: tool.Markdown}},
+	}}
+}
+
 func sample() *Model {
 	m := &Model{}
-	call := func(c Call) { m.Add(&Block{Kind: Tool, Call: &c}) }
+	call := func(c Call) {
+		c.Tools = tools()
+		m.Add(&Block{Kind: Tool, Call: &c})
+	}
 	m.Add(&Block{Kind: User, Text: "Please fix the build, which has been failing since this morning."})
 	m.Add(&Block{Kind: Thinking, Text: "**Reading the log**\nThe needle is in here."})
 	m.Add(&Block{Kind: Assistant})
+	call(Call{Name: "fs_read", Args: []byte(`{"path":"first.go"}`), State: Done, Output: "x"})
+	call(Call{Name: "fs_read", Args: []byte(`{"path":"second.go"}`), State: Done, Output: "x"})
 	call(Call{Name: "grep", Args: []byte(`{"pattern":"TODO","path":"src"}`), State: Done, Output: "a\nb\n"})
 	call(Call{Name: "bash", Args: []byte(`{"command":"make"}`), State: Done, Duration: 2 * time.Second, ExitCode: 2,
 		Output: "1\n2\n3\n10%\r90%\n\x1b[?1049h\x1b[31merror\n"})
 	call(Call{Name: "fs_edit", Args: []byte(`{"path":"a.go"}`), State: Done, Diff: "--- a/a.go\n+++ b/a.go\n@@ -1 +1 @@\n-var a = 1\n+var a = 2\n"})
 	call(Call{Name: "todo", Args: []byte(`{"items":[{"text":"Fix","status":"done"},{"text":"Test","status":"in_progress"}]}`), State: Done})
 	call(Call{Name: "subagent", Args: []byte(`{"prompt":"Look around"}`), Children: []*Call{
-		{Name: "fs_read", Args: []byte(`{"path":"b.go"}`), State: Done, Output: "x"}, {Name: "docs.find", Args: []byte(`{"id":7}`)}}})
+		{Tools: tools(), Name: "fs_read", Args: []byte(`{"path":"b.go"}`), State: Done, Output: "x"}, {Name: "docs.find", Args: []byte(`{"id":7}`)}}})
 	call(Call{Name: "bash", Caller: "plugin:tidy", Args: []byte(`{"command":"rm x"}`), State: Denied, Output: "bash was denied: guard: not here"})
 	m.Add(&Block{Kind: Note, Color: styled.Info, From: "notes", Text: "Saved"})
 	m.Add(&Block{Kind: Output, From: "/cost", Text: "**$0.02**"})
@@ -127,17 +152,34 @@ func TestOnlyVisibleBlocksAreLaidOut(t *testing.T) {
 	}
 }
 
-func TestAScriptsResultIsShownWithoutItsEnvelope(t *testing.T) {
-	for output, want := range map[string]string{
-		`{"ok":true,"executionId":"e","value":{"n":1},"logs":[{"level":"log","message":"hi"}]}`: "{\"n\":1}\nlog: hi",
-		`{"ok":true,"value":"two\nlines"}`: "two\nlines",
-		`{"ok":false,"diagnostic":{"code":"CODE_COMPILE_FAILED","message":"no","location":{"line":3,"column":1}}}`: "CODE_COMPILE_FAILED at line 3: no",
-		"not run: interrupted": "not run: interrupted",
+func TestARunOfLookupsOpensByAClickOrASearch(t *testing.T) {
+	m := sample()
+	const row = "● Explored 2 reads, 1 search  first.go, second.go, TODO · src"
+	rows := strings.Split(golden.Text(m.View(70, 100)), "\n")
+	if !slices.Contains(rows, row) {
+		t.Fatalf("got %q, want the row %q", rows, row)
+	}
+	m.Press(3, slices.Index(rows, row))
+	m.Release()
+	if got := golden.Text(m.View(70, 100)); !strings.Contains(got, "● Read first.go  1 line\n● Read second.go  1 line\n● Search TODO") {
+		t.Errorf("after a click:\n%s", got)
+	}
+	m = sample()
+	m.View(70, 100)
+	m.Search("first.go")
+	if got := golden.Text(m.View(70, 100)); !strings.Contains(got, "● Read first.go") {
+		t.Errorf("after a search:\n%s", got)
+	}
+}
+
+func TestTextForTheModelIsHidden(t *testing.T) {
+	for want, c := range map[string]Call{
+		"You refused it": {Name: "bash", State: Denied, Output: "bash was denied: the user refused it"},
+		"no such file":   {Name: "fs_read", State: Failed, Output: "no such file\n\nHint: try glob"},
+		"boom\n":         {Name: "bash", State: Done, ExitCode: 2, Output: "boom\n[exit code 2]"},
 	} {
-		c := Call{Name: "run_typescript"}
-		c.Finish(output, false, false)
-		if c.Output != want {
-			t.Errorf("%s is shown as %q", output, c.Output)
+		if got := c.result(); got != want {
+			t.Errorf("%q is shown as %q, want %q", c.Output, got, want)
 		}
 	}
 }

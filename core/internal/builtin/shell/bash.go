@@ -36,7 +36,7 @@ type bashResult struct {
 func (s *Set) bashTool() tool.Tool {
 	return tool.Tool{
 		Name: "bash",
-		View: tool.View{Title: "Run"},
+		View: tool.View{Title: "Run", Text: withoutAdvice},
 		Description: "Run a shell command. Each call starts afresh in the working directory, with no terminal or stdin. " +
 			"Long output is shortened and saved for you, so add no cd, head or tail: each part may need approval. " +
 			"Times out after 120 s by default. For servers and watchers set background, then use job.",
@@ -77,6 +77,7 @@ func (s *Set) bash(ctx context.Context, call tool.Call, args bashArgs) (tool.Res
 	timeout := seconds(args.Timeout)
 	if args.Background {
 		id := s.jobs.adopt(j, timeout)
+		s.announce(j)
 		return builtin.Result("Started as "+id+". Use the job tool to read its output or stop it.", bashResult{Job: id})
 	}
 	if timeout == 0 {
@@ -93,7 +94,7 @@ func (s *Set) start(call tool.Call, args bashArgs) (*job, error) {
 	if err != nil {
 		return nil, errors.New("bash is not on PATH; ask the user to install it (on Windows it comes with Git)")
 	}
-	j := &job{command: args.Command, session: call.Session, output: newOutput(s.options.OutputDir)}
+	j := &job{command: args.Command, session: call.Session, output: newOutput(s.options.OutputDir), toBackground: make(chan struct{}, 1)}
 	if !args.Background {
 		j.output.watch(call.OnProgress)
 	}
@@ -124,6 +125,8 @@ func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Re
 	var failure string
 	select {
 	case <-j.group.Exited():
+	case <-j.toBackground:
+		return s.leaveRunning(j, "the user moved it to the background")
 	case <-timer.C:
 		failure = fmt.Sprintf("timed out after %s and was killed; raise timeout_seconds, or set background", timeout)
 	case <-ctx.Done():
@@ -144,6 +147,7 @@ func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Re
 	}
 	if j.group.Running() {
 		outcome.Job = s.jobs.adopt(j, 0)
+		s.announce(j)
 		text = builtin.WithNote(text, "what it left running is "+outcome.Job)
 	} else {
 		s.jobs.release(j)
@@ -152,4 +156,14 @@ func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Re
 	res.IsError = failure != ""
 	res.ExitCode = outcome.ExitCode
 	return res, err
+}
+
+// leaveRunning makes a job of a command in the foreground, and returns its output so far.
+func (s *Set) leaveRunning(j *job, why string) (tool.Result, error) {
+	text, outcome := j.output.detach()
+	outcome.Job = s.jobs.adopt(j, 0)
+	s.announce(j)
+	result, err := builtin.Result(builtin.WithNote(text, why+" as "+outcome.Job+"; use the job tool to read its output or stop it"), outcome)
+	result.Background = j.group.Done()
+	return result, err
 }

@@ -36,6 +36,8 @@ type job struct {
 	group                *proc.Group
 	output               *output
 	deadline             *time.Timer
+	// toBackground tells the call that waits for the command to leave it running.
+	toBackground chan struct{}
 }
 
 func (j *job) describe() Job {

@@ -24,6 +24,8 @@ type output struct {
 	mu sync.Mutex
 	// unread is both streams in the order of arrival.
 	unread spill.Buffer
+	// tail is the end of both streams, read or not.
+	tail []byte
 	// watched is set while a call waits for the command.
 	watched  bool
 	progress func(string)
@@ -54,6 +56,7 @@ func (s *stream) Write(p []byte) (int, error) {
 	if o.watched {
 		_, _ = s.kept.Write(p)
 	}
+	o.keepTail(p)
 	n, err := o.unread.Write(p)
 	if o.progress != nil {
 		s.show(p) // last, so that a listener's panic loses no output

@@ -14,6 +14,8 @@ type Options struct {
 	Environ func() []string
 	// OutputDir is where long output is saved. It is made on demand; empty saves nothing.
 	OutputDir string
+	// OnJob, if set, hears of each job when it starts, and again when it has ended.
+	OnJob func(Job)
 }
 
 // Set is the tools and their running commands. It is safe for concurrent use.
@@ -21,6 +23,8 @@ type Set struct {
 	options Options
 	shell   func() (string, error)
 	jobs    jobs
+	// announcing counts the jobs whose end has yet to be reported.
+	announcing sync.WaitGroup
 }
 
 // New returns the tools. [Set.Close] ends the commands that they leave running.
@@ -39,4 +43,7 @@ func findShell() (string, error) {
 func (s *Set) Tools() []tool.Tool { return []tool.Tool{s.bashTool(), s.jobTool()} }
 
 // Close stops every command and waits for them. It is safe to call twice.
-func (s *Set) Close() { s.jobs.close() }
+func (s *Set) Close() {
+	s.jobs.close()
+	s.announcing.Wait()
+}

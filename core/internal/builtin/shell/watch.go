@@ -1,0 +1,72 @@
+package shell
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// This file is what a front end needs to watch commands, and to move one out of the way.
+
+// maxTail is how much of a job's output is kept for a person to watch.
+const maxTail = 64 << 10
+
+// keepTail adds to the latest output. The caller holds the lock.
+func (o *output) keepTail(p []byte) {
+	o.tail = append(o.tail, p[max(len(p)-maxTail, 0):]...)
+	if len(o.tail) > 2*maxTail {
+		o.tail = o.tail[:copy(o.tail, o.tail[len(o.tail)-maxTail:])]
+	}
+}
+
+// JobOutput returns the latest output of a job, or "" if there is no such job. It takes nothing from
+// what the job tool has yet to read.
+func (s *Set) JobOutput(id string) string {
+	j, err := s.jobs.find(id)
+	if err != nil {
+		return ""
+	}
+	j.output.mu.Lock()
+	defer j.output.mu.Unlock()
+	return strings.ToValidUTF8(string(j.output.tail[max(len(j.output.tail)-maxTail, 0):]), "")
+}
+
+// Background makes a job of each command that a call of the session is waiting for, and reports whether there was one.
+func (s *Set) Background(session string) (found bool) {
+	s.jobs.mu.Lock()
+	defer s.jobs.mu.Unlock()
+	for _, j := range s.jobs.all {
+		if j.id == "" && j.session == session {
+			found = true
+			select {
+			case j.toBackground <- struct{}{}:
+			default:
+			}
+		}
+	}
+	return found
+}
+
+// announce reports a job's start now, and its end when that comes.
+func (s *Set) announce(j *job) {
+	if s.options.OnJob == nil {
+		return
+	}
+	started := j.describe()
+	started.Running, started.ExitCode = true, 0
+	s.options.OnJob(started)
+	s.announcing.Go(func() {
+		<-j.group.Done()
+		s.options.OnJob(j.describe())
+	})
+}
+
+var jobAdvice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(job\d+)[.;] [Uu]se the job tool[^\n\]]*`) })
+
+// withoutAdvice is a command's result for a person, who has no job tool.
+func withoutAdvice(result string) string {
+	if !strings.Contains(result, "se the job tool") {
+		return result
+	}
+	return jobAdvice().ReplaceAllString(result, "$1")
+}
