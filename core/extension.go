@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -24,6 +25,8 @@ type Extension struct {
 	Themes   []Theme
 	Hooks    Hooks
 	Display  Display
+	// LanguageServers are used like those of the settings, which win a clash of names or extensions.
+	LanguageServers map[string]LanguageServer
 	// Timers fire, and with WatchFiles the project is watched, in a long-lived host only.
 	Timers     []Timer
 	WatchFiles bool
@@ -106,4 +109,11 @@ type Timer struct {
 	Schedule string
 	// Fire is called on the schedule, and must not block.
 	Fire func()
+}
+
+// LanguageServer is a language server that an extension brings.
+type LanguageServer struct {
+	config.LanguageServer
+	// Readable are the folders outside the project that it needs to read, such as its plugin's.
+	Readable []string
 }

@@ -52,6 +52,7 @@ func continueHook(h *Hooks) func(context.Context, *Session, Round) error { retur
 
 // conclude decides whether a reply without calls ends the turn.
 func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err error) {
+	t.record(func(r *Result) { r.Stop = reply.Stop })
 	switch reply.Stop {
 	case model.StopPause:
 		return false, nil

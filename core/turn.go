@@ -20,6 +20,8 @@ import (
 type Result struct {
 	// Text is the model's last reply.
 	Text string
+	// Stop says why that reply ended. It is empty if the turn ended before the model had finished.
+	Stop model.Stop
 	// Structured is that reply as JSON, when [Input.Schema] was set and it fits.
 	Structured json.RawMessage
 	// Output is a slash command's.

@@ -24,8 +24,10 @@ const (
 //
 // Each server is the extension "mcp:NAME", with its tools, its prompts as commands, a tool for its
 // resources, and its instructions in the system prompt.
-func Attach(host *core.Host) *Pool {
-	a := &attachment{host: host, warned: map[string]Status{}}
+//
+// extra are servers besides the configured ones, such as an editor's. They win a clash of names.
+func Attach(host *core.Host, extra ...Server) *Pool {
+	a := &attachment{host: host, extra: extra, warned: map[string]Status{}}
 	a.pool = Connect(nil, a.options())
 	host.OnClose(func() { _ = a.pool.Close() })
 	host.Mount(&core.Extension{Name: "mcp", Builtin: true, Commands: []core.Command{a.command()}})
@@ -35,8 +37,9 @@ func Attach(host *core.Host) *Pool {
 }
 
 type attachment struct {
-	host *core.Host
-	pool *Pool
+	host  *core.Host
+	pool  *Pool
+	extra []Server
 	// seen is each server as of the last catalog, and warned is the fault that it was last reported
 	// for. The pool calls changed, their only user, one call at a time.
 	seen   map[string]Source
@@ -55,6 +58,10 @@ func (a *attachment) servers(ctx context.Context) []Server {
 		&ConfigOptions{Environ: append([]string{}, a.host.Environ()...), getenv: a.host.Getenv})
 	for _, warning := range warnings {
 		a.host.Warn(ctx, "%s", warning)
+	}
+	for _, extra := range a.extra {
+		servers = slices.DeleteFunc(servers, func(s Server) bool { return s.Name == extra.Name })
+		servers = append(servers, extra)
 	}
 	return servers
 }

@@ -32,6 +32,8 @@ type Config struct {
 	MCP      MCP      `toml:"mcp"`
 	CodeMode CodeMode `toml:"codemode"`
 
+	LSP map[string]LanguageServer `toml:"lsp"`
+
 	Hooks              []Hook        `toml:"hooks" merge:"add"`
 	Memory             Memory        `toml:"memory"`
 	MemoryConsolidator Switch        `toml:"memory_consolidator"`

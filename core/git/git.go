@@ -52,8 +52,8 @@ func Environ(ctx context.Context, environ []string, dirs ...string) ([]string, e
 	return withSettings(base, overrides(settings)), nil
 }
 
-// readsOnlyObjects reports whether a command touches neither the work tree nor the index, and changes
-// no ref. No setting makes such a command start a program, so it need not wait for them to be read.
+// readsOnlyObjects reports whether a command reads no file of the work tree, and changes
+// nothing. No setting makes such a command start a program, so it need not wait for them to be read.
 func readsOnlyObjects(args []string) bool {
 	if len(args) < 2 {
 		return false
@@ -61,6 +61,10 @@ func readsOnlyObjects(args []string) bool {
 	switch args[0] {
 	case "rev-parse", "ls-tree":
 		return true
+	case "ls-files": // other options compare files with the index, through their filters
+		return !slices.ContainsFunc(args[1:], func(arg string) bool {
+			return !slices.Contains([]string{"-z", "-c", "-i", "--cached", "--ignored", "--exclude-standard", "--full-name", "--stage"}, arg)
+		})
 	case "cat-file":
 		return len(args) == 3 && args[1] == "blob" || len(args) == 2 && (args[1] == "--batch" || args[1] == "--batch-check")
 	}

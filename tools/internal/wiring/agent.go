@@ -31,6 +31,8 @@ type Options struct {
 	Watch bool
 	// WithoutMCP connects to no MCP server.
 	WithoutMCP bool
+	// Servers are MCP servers besides the configured ones.
+	Servers []mcp.Server
 }
 
 // Agent is a host with every module attached.
@@ -92,7 +94,7 @@ func (a *Agent) attach(opts *Options) error {
 	a.Plugins = registry.Attach(host, plugins, BundleChecks(host.Project().Home, host.Config()))
 	codeMode := &codemode.AttachOptions{OnlyIfEnabled: true}
 	if !opts.WithoutMCP {
-		a.MCP = mcp.Attach(host)
+		a.MCP = mcp.Attach(host, opts.Servers...)
 		codeMode.Missing = func() []codemode.Source { return codemodesource.FromMCP(a.MCP.Catalog().Sources) }
 	}
 	return codemode.Attach(host, codeMode)
