@@ -17,39 +17,11 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/internal/spill"
-	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/provider"
 	"kcode.invalid/kcode.git/core/sessionlog"
-	"kcode.invalid/kcode.git/core/tool"
 )
-
-// Options set up a [Host]. The zero value works in the current directory, with the user's settings.
-type Options struct {
-	// Project defaults to the one that holds the working directory.
-	Project *project.Project
-	// Config defaults to the user's and the project's files, and the KCODE_* variables of Environ.
-	Config *config.Config
-	// Reconfigure, if set, gives the settings anew for [Host.Reload].
-	Reconfigure func() (*config.Config, error)
-	// Environ is where keys are looked up and, less those, what commands get. Nil means the process's.
-	Environ []string
-	// Source names the front end in events. It defaults to "embedder".
-	Source string
-	// UI answers questions. With none, a call that needs approval is denied.
-	UI UI
-	// Provider, if set, answers every request in place of the configured services.
-	Provider model.Provider
-	// Tools are offered beside the built-in ones.
-	Tools []tool.Tool
-	// ToolNames, unless nil, lists the only tools that the model has, by name or by a glob such as "fs_*".
-	// It binds subagents and scripts too. An empty list leaves it none.
-	ToolNames []string
-	// SystemPrompt, if set, takes the place of kcode's own instructions to the model. The working directory,
-	// the skills and the project's instruction files still follow it.
-	SystemPrompt string
-}
 
 // Host serves one project: it owns the tools, the extensions and the open sessions. It is safe for
 // concurrent use.
@@ -59,14 +31,18 @@ type Host struct {
 	bus     event.Bus
 	setup   atomic.Pointer[setup]
 	catalog atomic.Pointer[catalog]
+	// scratch is the temporary folder of a host whose sessions are in memory, or "".
+	scratch string
 	// readHashes serves the calls that belong to no session.
 	readHashes readhash.Table
 	// life ends when the host closes.
 	life context.Context
 	end  context.CancelFunc
 
+	// starting counts the start-up work, held the work that [Host.Wait] waits for, and turns the running turns.
 	starting, held, turns counter
-	turnGate              sync.Mutex
+	// turnGate keeps a turn from beginning while [Host.BetweenTurns] makes its change.
+	turnGate sync.Mutex
 	// opening makes finding a session and opening it one step.
 	opening sync.Mutex
 	// worktrees holds the paths of those that resumed sessions have returned to.
@@ -102,14 +78,14 @@ func Open(ctx context.Context, opts *Options) (*Host, error) {
 	if opts != nil {
 		h.opts = *opts
 	}
-	if err := h.opts.fill(); err != nil {
-		return nil, err
-	}
 	h.bus.Subscribe(h.keepEarly)
-	if err := h.configure(h.opts.Config); err != nil {
-		return nil, err
+	err := h.applyDefaults()
+	if err == nil {
+		err = h.configure(h.opts.Config)
 	}
-	h.store = sessionlog.NewStore(h.Project())
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(h.scratch))
+	}
 	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
 	h.catalog.Store(&catalog{})
 	h.mountBuiltins()
@@ -120,22 +96,6 @@ func Open(ctx context.Context, opts *Options) (*Host, error) {
 		h.Warn(ctx, "%v", err)
 	}
 	return h, nil
-}
-
-func (o *Options) fill() (err error) {
-	o.Source = cmp.Or(o.Source, "embedder")
-	if o.Environ == nil {
-		o.Environ = os.Environ()
-	}
-	if o.Project == nil {
-		if o.Project, err = project.Find("", ""); err != nil {
-			return err
-		}
-	}
-	if o.Config == nil {
-		o.Config, _, err = config.Load(o.Project, &config.Options{Environ: o.Environ})
-	}
-	return err
 }
 
 func (h *Host) configure(cfg *config.Config) (err error) {
@@ -300,6 +260,7 @@ func (h *Host) Close() (err error) {
 			step()
 		}
 		spill.Prune(h.outputDir())
+		err = errors.Join(err, os.RemoveAll(h.scratch))
 	})
 	return err
 }

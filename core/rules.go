@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,7 +32,7 @@ func (h *Host) loadRules(cfg *config.Config) (*rules, error) {
 	if err := r.add(cfg.Permissions, ""); err != nil {
 		return nil, err
 	}
-	userFolder := cmp.Or(h.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(p.UserHome, ".claude"))
+	userFolder := p.UserFolder(".claude", h.Getenv("CLAUDE_CONFIG_DIR"))
 	// Claude Code starts a relative path from its working directory, which may have been any of these.
 	for dir := p.Dir; ; dir = filepath.Dir(dir) {
 		from := dir

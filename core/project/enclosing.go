@@ -34,7 +34,7 @@ func (p *Project) Enclosing() []*Project {
 			break
 		}
 		p.mu.Lock()
-		all = append(all, &Project{Root: outer, Dir: outer, Home: p.Home, UserHome: p.UserHome, once: p.once})
+		all = append(all, &Project{Root: outer, Dir: outer, Home: p.Home, UserHome: p.UserHome, isolated: p.isolated, once: p.once})
 		p.mu.Unlock()
 		root = outer
 	}

@@ -18,8 +18,11 @@ type Project struct {
 	// Dir is the working directory.
 	Dir string
 	// Home is the user's kcode folder, ~/.kcode. It need not exist.
-	Home     string
+	Home string
+	// UserHome is what "~" means. To look for the user's own files, use [Project.UserFiles].
 	UserHome string
+	// isolated says that Home is a temporary folder, and that nothing of the user's is read.
+	isolated bool
 
 	mu      sync.Mutex
 	once    bool
@@ -48,6 +51,43 @@ func Find(dir, userHome string) (*Project, error) {
 	}
 	root := cmp.Or(workTree(dir, userHome), dir)
 	return &Project{Root: root, Dir: dir, Home: filepath.Join(userHome, ".kcode"), UserHome: userHome}, nil
+}
+
+// Isolated returns the project that holds dir, for a host that leaves the user's home folder alone and
+// works with none. scratch, an empty folder, takes its place for all that kcode reads and stores.
+//
+// It is for kcode's own modules, and may change in any release.
+func Isolated(dir, scratch string) (*Project, error) {
+	scratch, err := resolve(scratch)
+	if err != nil {
+		return nil, err
+	}
+	// The real home still gives "~" its meaning, or a rule about ~/.ssh would guard the wrong folder.
+	userHome, _ := os.UserHomeDir()
+	p, err := Find(dir, cmp.Or(userHome, scratch))
+	if err != nil {
+		return nil, err
+	}
+	p.Home, p.isolated = filepath.Join(scratch, ".kcode"), true
+	return p, nil
+}
+
+// UserFiles returns the folder in which the user's .kcode, .claude, .codex and .agents are looked for.
+// That is UserHome, unless the project is [Isolated].
+func (p *Project) UserFiles() string {
+	if p.isolated {
+		return filepath.Dir(p.Home)
+	}
+	return p.UserHome
+}
+
+// UserFolder returns another program's folder of the user's files: the one that its variable names, given
+// as override, or else name in [Project.UserFiles]. An [Isolated] project takes no override.
+func (p *Project) UserFolder(name, override string) string {
+	if override != "" && !p.isolated {
+		return override
+	}
+	return filepath.Join(p.UserFiles(), name)
 }
 
 func resolve(path string) (string, error) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
-	"kcode.invalid/kcode.git/core/internal/jsonl"
 	"kcode.invalid/kcode.git/core/model"
 )
 
@@ -20,12 +19,12 @@ type Log struct {
 	store    Store
 	id, path string
 	tree     *tree
-	writer   *jsonl.Writer
+	writer   writer
 	// begun is false until there is more to store than settings, and no file exists until then.
 	begun  bool
 	damage damage
 	// titleClaim keeps others from taking a title that is not on disk yet.
-	titleClaim *jsonl.Writer
+	titleClaim writer
 }
 
 // Create begins a log for a session that works in the folder root. Nothing is stored until it has a message.
@@ -78,11 +77,11 @@ func (s Store) Peek(id string) (*Log, error) {
 
 func (s Store) log(id string) *Log {
 	path := s.path(id)
-	return &Log{store: s, id: id, path: path, tree: newTree(), writer: jsonl.NewWriter(path)}
+	return &Log{store: s, id: id, path: path, tree: newTree(), writer: s.medium.writer(path)}
 }
 
 func (l *Log) read() (err error) {
-	if l.tree, l.damage, err = readTree(l.path); err != nil {
+	if l.tree, l.damage, err = readTree(l.store.medium, l.path); err != nil {
 		return err
 	}
 	l.begun = true

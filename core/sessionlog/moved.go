@@ -27,7 +27,7 @@ func (s Store) others() (stores []Store) {
 	entries, _ := os.ReadDir(filepath.Dir(s.dir)) // there may be none yet
 	for _, entry := range entries {
 		if dir := filepath.Join(filepath.Dir(s.dir), entry.Name()); entry.IsDir() && dir != s.dir {
-			stores = append(stores, Store{dir: dir})
+			stores = append(stores, Store{medium: s.medium, dir: dir})
 		}
 	}
 	return stores
@@ -75,7 +75,7 @@ func (s Store) LeftBehind() []Info {
 			continue
 		}
 		for _, info := range found {
-			info.describe()
+			s.describe(&info)
 			infos = append(infos, info)
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,18 +39,26 @@ const logExt = ".jsonl"
 // Store is a project's saved sessions. Wherever it takes an ID, a unique start of one will do,
 // and failing that a title that was given. An ID is also found after the project has moved.
 type Store struct {
-	dir string
-	// root is the project's folder. It is empty for a store of subagents.
+	medium medium
+	dir    string
+	// root is the project's folder. It is empty for a store that no session moves to: one of subagents, or in memory.
 	root string
 }
 
 // NewStore returns the project's store. It reads nothing yet.
 func NewStore(p *project.Project) Store {
-	return Store{dir: filepath.Join(p.Home, "sessions", p.Key()), root: p.Root}
+	return Store{medium: disk{}, dir: filepath.Join(p.Home, "sessions", p.Key()), root: p.Root}
+}
+
+// NewMemoryStore returns an empty store whose logs never reach the disk. Only [Store.UndoDir] does, under dir.
+func NewMemoryStore(dir string) Store {
+	return Store{medium: &memory{logs: map[string]memoryLog{}, locked: map[string]bool{}}, dir: filepath.Join(dir, "sessions")}
 }
 
 // Children is where all the subagents below a session go, so that they are neither listed nor continued.
-func (s Store) Children(id string) Store { return Store{dir: filepath.Join(s.dir, "subagents", id)} }
+func (s Store) Children(id string) Store {
+	return Store{medium: s.medium, dir: filepath.Join(s.dir, "subagents", id)}
+}
 
 // UndoDir returns the folder for what undo keeps of a session, which moves and is deleted with it. It need not exist.
 func (s Store) UndoDir(id string) string { return filepath.Join(s.dir, "undo", id) }
@@ -61,19 +67,9 @@ func (s Store) path(id string) string { return filepath.Join(s.dir, id+logExt) }
 
 // files returns the sessions, newest first, without reading them.
 func (s Store) files() ([]Info, error) {
-	entries, err := os.ReadDir(s.dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	infos, err := s.medium.list(s.dir)
+	if err != nil {
 		return nil, err
-	}
-	infos := []Info{}
-	for _, entry := range entries {
-		id, isLog := strings.CutSuffix(entry.Name(), logExt)
-		if !isLog {
-			continue
-		}
-		if stat, err := entry.Info(); err == nil {
-			infos = append(infos, Info{ID: id, Updated: stat.ModTime(), Path: s.path(id)})
-		}
 	}
 	slices.SortFunc(infos, func(a, b Info) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(b.ID, a.ID)) })
 	return infos, nil
@@ -83,7 +79,7 @@ func (s Store) files() ([]Info, error) {
 func (s Store) List() ([]Info, error) {
 	infos, err := s.files()
 	for i := range infos {
-		infos[i].describe()
+		s.describe(&infos[i])
 	}
 	return infos, err
 }
@@ -101,8 +97,8 @@ func (s Store) Latest() (string, error) {
 }
 
 // describe decodes only the few lines that it needs. It leaves what it cannot read for Read to report.
-func (info *Info) describe() {
-	_ = jsonl.Scan(info.Path, func(_ int, line []byte) bool {
+func (s Store) describe(info *Info) {
+	_ = s.medium.scan(info.Path, func(_ int, line []byte) bool {
 		head := line[:min(len(line), 200)]
 		prompt := bytes.Contains(head, []byte(`"kind":"prompt"`)) && bytes.HasPrefix(head, []byte(`{"type":"message"`))
 		title := bytes.Contains(head, []byte(`"kind":"title"`)) && bytes.HasPrefix(head, []byte(`{"type":"setting"`))
@@ -157,7 +153,7 @@ func (s Store) Read(id string) ([]Entry, error) {
 		return nil, err
 	}
 	path := s.holder(id).path(id)
-	t, d, err := readTree(path)
+	t, d, err := readTree(s.medium, path)
 	if err != nil {
 		return nil, err
 	}
@@ -176,8 +172,8 @@ func (s Store) Delete(id string) error {
 			return err
 		}
 	}
-	if err := jsonl.Remove(holder.path(id)); err != nil {
+	if err := s.medium.remove(holder.path(id), holder.Children(id).dir, holder.UndoDir(id)); err != nil {
 		return fmt.Errorf("session %s: %w", id, err)
 	}
-	return errors.Join(os.RemoveAll(holder.Children(id).dir), os.RemoveAll(holder.UndoDir(id)))
+	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/jsonl"
 	"kcode.invalid/kcode.git/core/plain"
 )
 
@@ -24,7 +23,7 @@ func (s Store) Titled(title string) (string, error) {
 		return "", err
 	}
 	for _, info := range infos {
-		info.describe()
+		s.describe(&info)
 		if info.Named && SameTitle(info.Title, title) {
 			return info.ID, nil
 		}
@@ -41,7 +40,7 @@ func (l *Log) ClaimTitle(title string) error {
 		return nil
 	}
 	folded := strings.ToLower(strings.ToUpper(plain.Line(title)))
-	claim := jsonl.NewWriter(filepath.Join(l.store.dir, fmt.Sprintf("title-%.12x", sha256.Sum256([]byte(folded)))))
+	claim := l.store.medium.writer(filepath.Join(l.store.dir, fmt.Sprintf("title-%.12x", sha256.Sum256([]byte(folded)))))
 	if err := claim.Lock(); err != nil {
 		return fmt.Errorf("the session titled %q is %w", title, err)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"kcode.invalid/kcode.git/core/internal/jsonl"
 	"kcode.invalid/kcode.git/core/model"
 )
 
@@ -83,9 +82,9 @@ type damage struct {
 }
 
 // readTree keeps every whole entry of the file.
-func readTree(path string) (*tree, damage, error) {
+func readTree(from medium, path string) (*tree, damage, error) {
 	t, d, version := newTree(), damage{}, 0
-	err := jsonl.Scan(path, func(number int, line []byte) bool {
+	err := from.scan(path, func(number int, line []byte) bool {
 		var e Entry
 		err := json.Unmarshal(line, &e)
 		version = max(version, e.Version)

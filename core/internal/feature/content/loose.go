@@ -56,7 +56,7 @@ func mountLoose(ctx context.Context, h *core.Host) {
 		h.Unmount(".kcode")
 	}
 	l.within = ""
-	read("~/.kcode", p.UserHome)
+	read("~/.kcode", p.UserFiles())
 
 	own := &core.Extension{Name: "content", Builtin: true, Styles: []core.Style{{Name: "terse", Description: "As few words as will do", Prompt: tersePrompt}}}
 	if l.owners["command/review"] == "" {
