@@ -2,11 +2,14 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"kcode.invalid/kcode.git/core"
@@ -42,11 +45,38 @@ func (c *client) sdkClient() *sdk.Client {
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "kcode", Version: version()}, opts)
 	client.AddReceivingMiddleware(recoverPanics)
+	client.AddSendingMiddleware(c.keepListening)
 	for _, root := range roots {
 		address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(root), "/")}
 		client.AddRoots(&sdk.Root{URI: address.String(), Name: filepath.Base(root)})
 	}
 	return client
+}
+
+// keepListening opens the stream of change notifications again when it ends, as proxies end idle ones.
+// The SDK opens it once. What changed meanwhile is found by listing anew.
+func (c *client) keepListening(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+		if method != "subscriptions/listen" {
+			return next(ctx, method, req)
+		}
+		for failures := 0; ; failures++ {
+			since := time.Now()
+			result, err := next(ctx, method, req)
+			if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
+				return result, err
+			}
+			if time.Since(since) > provenAfter {
+				failures = 0
+			}
+			select {
+			case <-ctx.Done():
+				return result, err
+			case <-time.After(backoff(c.opts.Settings.Reconnect, failures)):
+				signal(c.changed)
+			}
+		}
+	}
 }
 
 // recoverPanics turns a panic into an error. The SDK has one for some requests that lack their parameters.

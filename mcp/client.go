@@ -20,6 +20,8 @@ const (
 	// A changed list is read again after relistQuiet with no further change, or after relistLatest.
 	relistQuiet  = 300 * time.Millisecond
 	relistLatest = 3 * time.Second
+	// relistLeast is the shortest time for which a list is kept, whatever its server says.
+	relistLeast = time.Minute
 	// Connecting resets the backoff, but for the connections in a row that neither lasted this long nor
 	// answered a request. Otherwise a server that crashes after its handshake would restart at full speed.
 	provenAfter = 5 * time.Second
@@ -41,7 +43,9 @@ type client struct {
 	// retryNow cuts the backoff short, and changed asks for a new listing.
 	retryNow, changed chan struct{}
 	answered          atomic.Bool
-	requests          requests
+	// staleAt is when the list of tools expires, if it does.
+	staleAt  atomic.Pointer[time.Time]
+	requests requests
 	// questions counts those that wait for dialog, which keeps the fields of two forms from alternating.
 	questions atomic.Int32
 	dialog    sync.Mutex

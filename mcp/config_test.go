@@ -102,7 +102,7 @@ func TestOAuthEntry(t *testing.T) {
 	for _, scopes := range []string{`"a b"`, `["a", "b"]`} {
 		servers, _, err := read(t, `{"a": {"url": "https://h", "oauth": {"clientId": "c", "clientSecret": "${KEY}", "callbackPort": 8, "scopes": `+scopes+`}}}`)
 		check(t, err)
-		equal(t, fmt.Sprint(servers[0].OAuth), "{c hush  8 [a b]}")
+		equal(t, fmt.Sprint(servers[0].OAuth), "{c hush  8 [a b] false false}")
 	}
 }
 

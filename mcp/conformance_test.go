@@ -16,21 +16,23 @@ import (
 	"kcode.invalid/kcode.git/mcp"
 )
 
-// unsupported are the scenarios that fail, with the reason. docs/mcp.md lists the same.
-var unsupported = map[string]string{
-	"auth/2025-03-26-oauth-metadata-backcompat": "its metadata names another issuer than the one that served it, which RFC 8414 forbids and the SDK refuses",
-	"auth/client-credentials-basic":             "an extension: kcode logs in as a user, not as a machine",
-	"auth/client-credentials-jwt":               "an extension: kcode logs in as a user, not as a machine",
-	"auth/cross-app-access-complete-flow":       "an extension: kcode does not exchange an identity provider's token",
+// scenarioContext is what the suite tells the client of a scenario.
+type scenarioContext struct {
+	ID     string `json:"client_id"`
+	Secret string `json:"client_secret"`
+	// ToolCalls, if there are any, are the calls to make.
+	ToolCalls []scenarioCall
+}
+
+type scenarioCall struct {
+	Name      string
+	Arguments json.RawMessage
 }
 
 // conformanceClient is the program that the suite drives. It does what a user would: connect, call
 // every tool, and log in when told to, giving up after three logins.
 func conformanceClient(url string) int {
-	var given struct {
-		ID     string `json:"client_id"`
-		Secret string `json:"client_secret"`
-	}
+	var given scenarioContext
 	_ = json.Unmarshal([]byte(os.Getenv("MCP_CONFORMANCE_CONTEXT")), &given)
 	server := mcp.Server{Name: "suite", URL: url, OAuth: mcp.OAuth{
 		ClientID: given.ID, ClientSecret: given.Secret, ClientMetadataURL: "https://conformance-test.local/client-metadata.json",
@@ -38,10 +40,10 @@ func conformanceClient(url string) int {
 	tokens, _ := os.MkdirTemp("", "tokens")
 	defer os.RemoveAll(tokens)
 	opts := &mcp.Options{TokenDir: tokens, Ask: takeDefaults}
-	err := useEveryTool(server, opts)
+	err := useTools(server, opts, given.ToolCalls)
 	for logins := 0; logins < 3 && errors.Is(err, mcp.ErrLogin); logins++ {
 		if err = mcp.Login(context.Background(), server, browse, opts); err == nil {
-			err = useEveryTool(server, opts)
+			err = useTools(server, opts, given.ToolCalls)
 		}
 	}
 	if err != nil {
@@ -51,13 +53,22 @@ func conformanceClient(url string) int {
 	return 0
 }
 
-func useEveryTool(server mcp.Server, opts *mcp.Options) error {
+func useTools(server mcp.Server, opts *mcp.Options, calls []scenarioCall) error {
 	pool := mcp.Connect([]mcp.Server{server}, opts)
 	defer pool.Close()
 	_ = pool.Wait(context.Background())
 	source := pool.Catalog().Sources[0]
-	for _, t := range source.Tools {
-		if _, err := run(context.Background(), t, `{"a":2,"b":3}`); err != nil {
+	if calls == nil {
+		for _, t := range source.Tools {
+			calls = append(calls, scenarioCall{strings.TrimPrefix(t.Name, "suite."), json.RawMessage(`{"a":2,"b":3}`)})
+		}
+	}
+	for _, call := range calls {
+		t, err := find(pool, "suite."+call.Name)
+		if err == nil {
+			_, err = run(context.Background(), t, string(call.Arguments))
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -86,25 +97,24 @@ func TestConformance(t *testing.T) {
 		out, _ := cmd.CombinedOutput()
 		return string(out)
 	}
-	report := conformance("client", "--command", `"$CLIENT"`, "--suite", "all")
-	passed := 0
-	for _, match := range regexp.MustCompile(`(?m)^(✓|✗) (\S+): \d+ passed`).FindAllStringSubmatch(report, -1) {
-		ok, scenario := match[1] == "✓", match[2]
-		// This one times the client, which a busy machine can spoil, so it may run again by itself.
-		for try := 0; !ok && scenario == "sse-retry" && try < 5; try++ {
-			ok = strings.Contains(conformance("client", "--command", `"$CLIENT"`, "--scenario", scenario), " 0 failed")
+	// docs/mcp.md gives these counts.
+	for revision, required := range map[string]int{"2025-11-25": 18, "2026-07-28": 32} {
+		report := conformance("client", "--command", `"$CLIENT"`, "--requirements", revision)
+		// What follows this heading are extensions, and scenarios that came after the revision.
+		_, optional, _ := strings.Cut(report, "Not scored for")
+		passed := 0
+		for _, match := range regexp.MustCompile(`(?m)^(✓|✗) (\S+): \d+ passed`).FindAllStringSubmatch(report, -1) {
+			ok, scenario := match[1] == "✓", match[2]
+			// This one times the client, which a busy machine can spoil, so it may run again by itself.
+			for try := 0; !ok && scenario == "sse-retry" && try < 5; try++ {
+				ok = strings.Contains(conformance("client", "--command", `"$CLIENT"`, "--scenario", scenario), " 0 failed")
+			}
+			if ok && !strings.Contains(optional, " "+scenario+" (") {
+				passed++
+			}
 		}
-		switch reason := unsupported[scenario]; {
-		case ok && reason == "":
-			passed++
-		case ok:
-			t.Errorf("%s passes now; take it off the list, here and in the docs", scenario)
-		case reason != "":
-			t.Logf("%s fails: %s", scenario, reason)
+		if passed != required {
+			t.Errorf("%d of the %d scenarios that %s requires pass:\n%s", passed, required, revision, report)
 		}
-	}
-	t.Logf("%d of %d scenarios pass", passed, passed+len(unsupported))
-	if passed != 22 {
-		t.Errorf("22 should:\n%s", report)
 	}
 }

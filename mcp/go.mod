@@ -4,11 +4,10 @@ go 1.26.0
 
 require (
 	github.com/gofrs/flock v0.13.2
-	github.com/modelcontextprotocol/go-sdk v1.8.0
+	github.com/modelcontextprotocol/go-sdk v1.9.1
 	github.com/natefinch/atomic v1.0.1
 	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
 	golang.org/x/oauth2 v0.36.0
-	golang.org/x/sys v0.51.0
 	golang.org/x/time v0.15.0
 	kcode.invalid/kcode.git/core v0.0.0
 	pgregory.net/rapid v1.3.0
@@ -30,6 +29,7 @@ require (
 	golang.org/x/mod v0.44.0 // indirect
 	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
 	mvdan.cc/sh/v3 v3.15.0 // indirect
 )

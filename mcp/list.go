@@ -1,11 +1,13 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -27,14 +29,22 @@ func (c *client) list(l *link.Link) (Source, error) {
 	source := c.describe(Ready, nil)
 	source.instructions, source.resources = hello.Instructions, offers.Resources != nil
 	if offers.Tools != nil {
-		listed, err := pages(ctx, l.Do, "tools", listTools)
+		var listing toolListing
+		listed, err := pages(ctx, l.Do, "tools", listing.page)
 		if err != nil {
 			return source, fmt.Errorf("listing its tools: %w", err)
 		}
 		var usable []definition
 		usable, source.Quarantined = sortTools(listed)
 		for _, d := range usable {
+			if l.Stateless() && l.Transport == link.HTTP && listing.rejected(d) {
+				source.Quarantined = append(source.Quarantined, Quarantine{d.Name, badHeaderMark})
+				continue
+			}
 			source.Tools = append(source.Tools, c.tool(d))
+		}
+		if l.Stateless() && !offers.Tools.ListChanged {
+			c.staleAt.Store(new(time.Now().Add(max(listing.freshFor, relistLeast))))
 		}
 	}
 	if offers.Prompts != nil {
@@ -62,9 +72,42 @@ func (c *client) tool(d definition) tool.Tool {
 // sender makes one request on a session.
 type sender = func(context.Context, *sdk.ClientSession) (any, error)
 
-func listTools(cursor string) sender {
+const badHeaderMark = "an x-mcp-header in its schema is not a unique header name on a string, integer or boolean property"
+
+// toolListing holds what the SDK makes of a list of tools, whose definitions are read from the server's own bytes.
+type toolListing struct {
+	accepted map[string]bool
+	// freshFor is how long the server lets its list be kept.
+	freshFor time.Duration
+}
+
+func (t *toolListing) page(cursor string) sender {
 	return func(ctx context.Context, s *sdk.ClientSession) (any, error) {
-		return s.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		page, err := s.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		if err != nil {
+			return nil, err
+		}
+		if t.accepted == nil {
+			t.accepted = map[string]bool{}
+		}
+		for _, listed := range page.Tools {
+			t.accepted[listed.Name] = true
+		}
+		t.freshFor = time.Duration(page.GetTTLMs()) * time.Millisecond
+		return page, nil
+	}
+}
+
+// rejected reports whether the SDK has dropped a tool whose arguments cannot be sent as the headers that it asks for.
+func (t *toolListing) rejected(d definition) bool {
+	return !t.accepted[d.Name] && bytes.Contains(d.InputSchema, []byte(`"x-mcp-header"`))
+}
+
+// relistIfStale reads the tools again once their time is up, for a server that announces no changes.
+// It runs when the server is used, so an idle one is not polled.
+func (c *client) relistIfStale() {
+	if at := c.staleAt.Load(); at != nil && time.Now().After(*at) && c.staleAt.CompareAndSwap(at, nil) {
+		signal(c.changed)
 	}
 }
 

@@ -40,8 +40,10 @@ func Login(ctx context.Context, s Server, show func(ctx context.Context, page st
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, loginWait, fmt.Errorf("it was not finished within %s", loginWait))
 	defer cancel()
-	identity := oauth.Client{ID: s.OAuth.ClientID, Secret: s.OAuth.ClientSecret, MetadataURL: s.OAuth.ClientMetadataURL,
-		Scopes: s.OAuth.Scopes, Port: s.OAuth.CallbackPort}
+	identity := oauth.Client{
+		ID: s.OAuth.ClientID, Secret: s.OAuth.ClientSecret, MetadataURL: s.OAuth.ClientMetadataURL, Scopes: s.OAuth.Scopes,
+		Port: s.OAuth.CallbackPort, Lenient: s.OAuth.Lenient, OmitResource: s.OAuth.OmitResource,
+	}
 	err = store.Login(ctx, s.URL, challenge, identity, func(ctx context.Context, page string) (string, error) {
 		browser.Open(page)
 		return show(ctx, page)

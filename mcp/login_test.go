@@ -30,6 +30,10 @@ type authority struct {
 	access, refresh    string
 	needs              string
 	issued, refreshes  int
+	// bend, if set, changes the metadata. iss is sent back with the code.
+	bend       func(metadata map[string]any)
+	iss        string
+	noResource bool
 }
 
 func newAuthority(t *testing.T, guarded http.Handler) *authority {
@@ -48,8 +52,12 @@ func newAuthority(t *testing.T, guarded http.Handler) *authority {
 		return object{"resource": a.url + "/mcp", "authorization_servers": []string{a.url}}
 	})
 	route("/.well-known/oauth-authorization-server", func(http.ResponseWriter, *http.Request) any {
-		return object{"issuer": a.url, "authorization_endpoint": a.url + "/authorize", "token_endpoint": a.url + "/token",
+		metadata := object{"issuer": a.url, "authorization_endpoint": a.url + "/authorize", "token_endpoint": a.url + "/token",
 			"registration_endpoint": a.url + "/register", "code_challenge_methods_supported": []string{"S256"}}
+		if a.bend != nil {
+			a.bend(metadata)
+		}
+		return metadata
 	})
 	route("/register", func(w http.ResponseWriter, _ *http.Request) any {
 		w.WriteHeader(http.StatusCreated)
@@ -57,12 +65,16 @@ func newAuthority(t *testing.T, guarded http.Handler) *authority {
 	})
 	route("/authorize", func(w http.ResponseWriter, r *http.Request) any {
 		a.challenge, a.granted = r.FormValue("code_challenge"), r.FormValue("scope")
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=ok&state="+r.FormValue("state"), http.StatusFound)
+		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=ok&iss="+url.QueryEscape(a.iss)+"&state="+r.FormValue("state"), http.StatusFound)
 		return nil
 	})
 	route("/token", func(w http.ResponseWriter, r *http.Request) any {
 		refreshing := r.FormValue("grant_type") == "refresh_token" && r.FormValue("refresh_token") == a.refresh
-		if r.FormValue("resource") != a.url+"/mcp" || !refreshing && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) != a.challenge {
+		if a.noResource && r.Form.Has("resource") {
+			w.WriteHeader(http.StatusBadRequest)
+			return object{"error": "invalid_target"}
+		}
+		if !a.noResource && r.FormValue("resource") != a.url+"/mcp" || !refreshing && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) != a.challenge {
 			w.WriteHeader(http.StatusBadRequest)
 			return object{"error": "invalid_grant"}
 		}
@@ -189,4 +201,40 @@ func TestLoginFromAnotherMachine(t *testing.T) {
 	check(t, err)
 	_, err = run(t.Context(), toolOf(t, pool, "up.echo"), "{}")
 	equal(t, errors.Is(err, mcp.ErrLogin), true)
+}
+
+func TestAnAuthorityThatBendsTheSpecificationNeedsItsSetting(t *testing.T) {
+	t.Parallel()
+	openTenant := func(m map[string]any) { m["issuer"] = "https://login.test/{tenantid}/v2.0" }
+	for name, c := range map[string]struct {
+		bend       func(map[string]any)
+		iss        string
+		noResource bool
+		setting    mcp.OAuth
+		named      string
+		stillFails string
+	}{
+		"no PKCE listed": {bend: func(m map[string]any) { delete(m, "code_challenge_methods_supported") },
+			setting: mcp.OAuth{Lenient: true}, named: `"lenient": true`},
+		"another issuer": {bend: openTenant, iss: "https://login.test/1234/v2.0", setting: mcp.OAuth{Lenient: true}, named: `"lenient": true`},
+		"a third issuer": {bend: openTenant, iss: "https://other.test", setting: mcp.OAuth{Lenient: true}, named: `"lenient": true`,
+			stillFails: "other.test"},
+		"no resource": {noResource: true, setting: mcp.OAuth{OmitResource: true}, named: `"omitResource": true`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAuthority(t, sdk.NewStreamableHTTPHandler(sdkServer(t, nil), nil))
+			a.with(func() { a.bend, a.iss, a.noResource = c.bend, c.iss, c.noResource })
+			server, opts := mcp.Server{Name: "up", URL: a.url + "/mcp"}, &mcp.Options{TokenDir: t.TempDir(), Settings: quick()}
+			contains(t, mcp.Login(t.Context(), server, browse, opts), c.named)
+			server.OAuth = c.setting
+			err := mcp.Login(t.Context(), server, browse, opts)
+			if c.stillFails != "" {
+				contains(t, err, c.stillFails)
+				return
+			}
+			check(t, err)
+			a.with(func() { a.access = "revoked" }) // so that the refresh is tried too
+			equal(t, connect(t, opts, server).Catalog().Sources[0].Status, mcp.Ready)
+		})
+	}
 }

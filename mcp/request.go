@@ -38,6 +38,9 @@ func (p *Pool) callTool(ctx context.Context, server, name string, call tool.Call
 	if err != nil {
 		return result, c.nameServer(err)
 	}
+	if call.Caller == tool.ByModel { // a program reads the two apart
+		result.Text = content.ForModel(result)
+	}
 	return result, nil
 }
 
@@ -55,6 +58,7 @@ func (c *client) request(caller context.Context, onProgress func(string), send s
 		switch {
 		case err == nil:
 			c.answered.Store(true)
+			c.relistIfStale()
 			return raw, nil
 		case caller.Err() != nil:
 			return nil, context.Cause(caller)

@@ -34,6 +34,8 @@ type ServeOptions struct {
 	// AllowedHosts and AllowedOrigins are the host names that [ServeHTTP] accepts, besides this
 	// machine's, in the Host and Origin headers. Ports and schemes are ignored.
 	AllowedHosts, AllowedOrigins []string
+	// Token, if set, is what [ServeHTTP] demands of each request as "Authorization: Bearer TOKEN".
+	Token string
 }
 
 // Register adds tools to an embedder's own server, or none of them if a schema is not JSON.

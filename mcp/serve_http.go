@@ -3,6 +3,8 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"crypto/subtle"
 	"fmt"
 	"net"
 	"net/http"
@@ -17,8 +19,8 @@ import (
 	"kcode.invalid/kcode.git/mcp/internal/lines"
 )
 
-// Listen opens addr for [ServeHTTP]; a bare port is one on 127.0.0.1. The server has no
-// authentication, so any host but 127.0.0.1, ::1 or localhost is refused unless allowRemote is set.
+// Listen opens addr for [ServeHTTP]; a bare port is one on 127.0.0.1. Any host but 127.0.0.1, ::1 or
+// localhost is refused unless allowRemote is set, which is safe only with a [ServeOptions.Token].
 func Listen(addr string, allowRemote bool) (net.Listener, error) {
 	if addr != "" && strings.Trim(addr, "0123456789") == "" {
 		addr = "127.0.0.1:" + addr
@@ -28,8 +30,8 @@ func Listen(addr string, allowRemote bool) (net.Listener, error) {
 		return nil, fmt.Errorf("%q is not HOST:PORT, such as 127.0.0.1:3000", addr)
 	}
 	if !allowRemote && !hostAllowed(host, nil) {
-		return nil, fmt.Errorf("%s would let other machines call these tools with no authentication; "+
-			"listen on 127.0.0.1, or pass --allow-unauthenticated-remote", addr)
+		return nil, fmt.Errorf("%s would let other machines call these tools with no authentication; listen on 127.0.0.1, "+
+			"demand a token with --token-env or --token-file, or pass --allow-unauthenticated-remote", addr)
 	}
 	return net.Listen("tcp", addr)
 }
@@ -55,11 +57,15 @@ func ServeHTTP(ctx context.Context, listener net.Listener, tools []tool.Tool, op
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 30 * time.Second,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if header := foreignHeader(r, loopback, opts); header != "" {
+			switch header := foreignHeader(r, loopback, opts); {
+			case header != "":
 				http.Error(w, "The "+header+" header names a host that is not allowed.", http.StatusForbidden)
-			} else if r.URL.Path != "/mcp" {
+			case r.URL.Path != "/mcp":
 				http.Error(w, "MCP is served at /mcp.", http.StatusNotFound)
-			} else {
+			case opts.Token != "" && !bears(r, opts.Token):
+				w.Header().Set("WWW-Authenticate", "Bearer")
+				http.Error(w, "Send the server's token in the header Authorization: Bearer TOKEN.", http.StatusUnauthorized)
+			default:
 				protocol.ServeHTTP(w, r.WithContext(withCarrier(r.Context())))
 			}
 		}),
@@ -76,6 +82,13 @@ func ServeHTTP(ctx context.Context, listener net.Listener, tools []tool.Tool, op
 		_ = web.Shutdown(grace)
 		return nil
 	}
+}
+
+// bears compares hashes, so that the time taken shows neither a token's start nor its length.
+func bears(r *http.Request, token string) bool {
+	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	got, want := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(token))
+	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
 // foreignHeader returns the name of the header for which a request is refused, or "".

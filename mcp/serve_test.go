@@ -165,7 +165,24 @@ func TestPluginToolsStayUnderTheRules(t *testing.T) {
 	equal(t, names(pool.Catalog().Sources[0].Tools), "k.bash k.echo k.relay k.secret")
 	equal(t, call(t, pool, "k.echo", big).Text, big)
 	contains(t, call(t, pool, "k.secret", "{}").Text, "secret was denied")
-	contains(t, call(t, pool, "k.bash", `{"command":"true"}`).Text, "bash was denied")
+	contains(t, call(t, pool, "k.bash", `{"command":"rm x"}`).Text, "bash was denied")
 	contains(t, call(t, pool, "k.relay", "{}").Text, "fs_write was denied")
+	check(t, stop())
+}
+
+func TestServeHTTPDemandsItsToken(t *testing.T) {
+	t.Parallel()
+	tools, _ := offered()
+	url, stop := serveHTTP(t, tools, &mcp.ServeOptions{Token: "open-sesame"})
+	for header, want := range map[string]int{
+		"": 401, "Bearer": 401, "Bearer open": 401, "Basic open-sesame": 401, "Bearer open-sesame": 200, "bearer open-sesame": 200,
+	} {
+		req := post(t.Context(), url+"/mcp", `"method":"tools/list"`)
+		req.Header.Set("Authorization", header)
+		resp, err := http.DefaultClient.Do(req)
+		check(t, err)
+		resp.Body.Close()
+		equal(t, fmt.Sprint(header, " ", resp.StatusCode), fmt.Sprint(header, " ", want))
+	}
 	check(t, stop())
 }

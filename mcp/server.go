@@ -48,7 +48,7 @@ type Server struct {
 	written string
 }
 
-// OAuth is for an authorisation server that does not let clients register themselves.
+// OAuth is for an authorisation server that does not let clients register themselves, or bends the specification.
 type OAuth struct {
 	ClientID     string `json:"clientId,omitempty"`
 	ClientSecret string `json:"clientSecret,omitempty"`
@@ -58,6 +58,10 @@ type OAuth struct {
 	CallbackPort int `json:"callbackPort,omitempty"`
 	// Scopes replace those that the server suggests.
 	Scopes []string `json:"scopes,omitempty"`
+	// Lenient accepts an authorisation server whose metadata lists no PKCE method, or names another issuer.
+	Lenient bool `json:"lenient,omitempty"`
+	// OmitResource leaves the "resource" parameter out, for an authorisation server that refuses it.
+	OmitResource bool `json:"omitResource,omitempty"`
 }
 
 // String returns the command line or the URL for display: with variables as the file has them,
@@ -159,7 +163,13 @@ func (s Server) endpoint(o *Options, log *logfile.File) link.Endpoint {
 
 // inherited picks the variables that a server gets unasked. The rest may be other programs' secrets.
 func inherited(environ, more []string) []string {
-	names := append([]string{"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"}, more...)
+	names := append([]string{
+		"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER",
+		// Behind a company's proxy, npx and uvx cannot even fetch a server without these.
+		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy", "NODE_USE_ENV_PROXY",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "NODE_USE_SYSTEM_CA", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
+		"PIP_CERT", "UV_NATIVE_TLS", "GIT_SSL_CAINFO", "AWS_CA_BUNDLE", "DENO_CERT",
+	}, more...)
 	fold := func(name string) string { return name }
 	if runtime.GOOS == "windows" {
 		fold = strings.ToUpper

@@ -35,28 +35,15 @@ func newVariables(path string, opts *ConfigOptions) variables {
 	return v
 }
 
-// expand makes one pass, so a value that holds "${" is not expanded in its turn.
+// expand notes the first few variables that are not set.
 func (v *variables) expand(text string) string {
-	var out strings.Builder
-	for {
-		before, rest, _ := strings.Cut(text, "${")
-		inside, after, closed := strings.Cut(rest, "}")
-		if !closed {
-			return out.String() + text
+	expanded, unset := environ.Expand(text, v.lookup)
+	for _, written := range unset {
+		if !slices.Contains(v.unset, written) && len(v.unset) < 10 {
+			v.unset = append(v.unset, written)
 		}
-		name, fallback, hasFallback := strings.Cut(inside, ":-")
-		value, set := v.lookup(name)
-		if value == "" && hasFallback {
-			value = fallback
-		} else if !set {
-			value = "${" + inside + "}"
-			if !slices.Contains(v.unset, value) && len(v.unset) < 10 {
-				v.unset = append(v.unset, value)
-			}
-		}
-		out.WriteString(before + value)
-		text = after
 	}
+	return expanded
 }
 
 func (v *variables) lookup(name string) (string, bool) {

@@ -36,7 +36,7 @@ require (
 	github.com/lucasb-eyer/go-colorful v1.4.1 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
 	github.com/mattn/go-runewidth v0.0.30 // indirect
-	github.com/modelcontextprotocol/go-sdk v1.8.0 // indirect
+	github.com/modelcontextprotocol/go-sdk v1.9.1 // indirect
 	github.com/muesli/cancelreader v0.2.2 // indirect
 	github.com/natefinch/atomic v1.0.1 // indirect
 	github.com/ncruces/go-strftime v1.1.0 // indirect
@@ -93,6 +93,8 @@ replace kcode.invalid/kcode.git/tui => ../tui
 require kcode.invalid/kcode.git/runtime-lua v0.0.0
 
 require github.com/quasilyte/go-ruleguard/dsl v0.3.23
+
+require github.com/opencontainers/image-spec v1.1.1 // indirect
 
 replace kcode.invalid/kcode.git/runtime-lua => ../runtime-lua
 

@@ -6,7 +6,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -56,6 +58,30 @@ func Result(raw json.RawMessage) (tool.Result, error) {
 		result.Text = string(result.Structured)
 	}
 	return result, nil
+}
+
+// ForModel returns a result's text, followed by its structured content unless the text says the same.
+// The protocol asks a server to repeat that content as text, but many give only a summary.
+func ForModel(result tool.Result) string {
+	if result.Structured == nil || repeats(result.Text, result.Structured) {
+		return result.Text
+	}
+	return result.Text + "\n" + string(result.Structured)
+}
+
+// repeats reports whether text is the structured content, or the one member in which an SDK has wrapped it.
+func repeats(text string, structured json.RawMessage) bool {
+	if strings.Contains(text, string(structured)) {
+		return true
+	}
+	var data, said any
+	_ = json.Unmarshal(structured, &data) // it is a part of a message that was read as JSON
+	isJSON := json.Unmarshal([]byte(text), &said) == nil
+	forms := []any{data}
+	if wrapper, ok := data.(map[string]any); ok && len(wrapper) == 1 {
+		forms = slices.AppendSeq(forms, maps.Values(wrapper))
+	}
+	return slices.ContainsFunc(forms, func(form any) bool { return form == any(text) || isJSON && reflect.DeepEqual(form, said) })
 }
 
 // Render returns the text of blocks, with a note in place of each that a model cannot take.

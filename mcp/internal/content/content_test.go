@@ -1,10 +1,13 @@
 package content
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
+
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 func TestResult(t *testing.T) {
@@ -27,6 +30,20 @@ func TestResult(t *testing.T) {
 		}
 		if got := fmt.Sprint(r.Text, " ", kinds); err != nil || got != want {
 			t.Errorf("%.200s: got %q, %v; want %q", result, got, err, want)
+		}
+	}
+}
+
+func TestStructuredContentReachesTheModelOnce(t *testing.T) {
+	for _, c := range []struct{ text, structured, want string }{
+		{"Found one.", `{"id":7}`, "Found one.\n{\"id\":7}"},
+		{"{\n \"b\": 2, \"a\": 1}", `{"a":1,"b":2}`, ""},
+		{"sunny", `{"result":"sunny"}`, ""},
+		{"[1, 2]", `{"result":[1,2]}`, ""},
+		{`Here: {"id":7}`, `{"id":7}`, ""},
+	} {
+		if got, want := ForModel(tool.Result{Text: c.text, Structured: []byte(c.structured)}), cmp.Or(c.want, c.text); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

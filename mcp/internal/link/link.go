@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -35,9 +36,11 @@ const (
 )
 
 const (
-	// handshakeVersion is the last version that opens with "initialize". It is tried first, because
-	// many older servers exit or fall silent on the newer opening, "server/discover".
+	// handshakeVersion is the last version that opens with "initialize". A local program is tried with it
+	// first, because many older ones exit or fall silent on the newer opening, "server/discover".
 	handshakeVersion = "2025-11-25"
+	// probeTimeout bounds the newer opening over HTTP, for a server that leaves an unknown request unanswered.
+	probeTimeout = 10 * time.Second
 	// Past this many notifications a second a server is read more slowly, so no queue grows.
 	notificationRate = 2000
 	// closeTimeout bounds the wait for a remote server to end its session.
@@ -85,12 +88,25 @@ func Dial(ctx context.Context, client *sdk.Client, e Endpoint) (*Link, error) {
 	if transport == "" {
 		transport = HTTP
 	}
+	triedNewest := false
+	if transport == HTTP {
+		// With no version, the SDK opens with the newest, and falls back if that is turned down.
+		probe, cancel := context.WithTimeout(ctx, min(probeTimeout, e.Timeout/2))
+		defer cancel()
+		l, _, err := open(probe, client, e, HTTP, "")
+		if err == nil || errors.Is(err, oauth.ErrLogin) {
+			return l, err
+		}
+		triedNewest = probe.Err() == nil
+	}
 	l, refused, err := open(ctx, client, e, transport, handshakeVersion)
 	if !refused {
 		return l, err
 	}
-	if l, _, err := open(ctx, client, e, transport, ""); err == nil {
-		return l, nil
+	if !triedNewest {
+		if l, _, err := open(ctx, client, e, transport, ""); err == nil {
+			return l, nil
+		}
 	}
 	if e.Transport == "" {
 		if l, _, err := open(ctx, client, e, SSE, handshakeVersion); err == nil || errors.Is(err, oauth.ErrLogin) {
@@ -133,6 +149,11 @@ func (l *Link) transport() (sdk.Transport, error) {
 		return l.startProgram()
 	}
 	return l.startRemote()
+}
+
+// Stateless reports whether the server speaks 2026-07-28 or later, which has no handshake and no session.
+func (l *Link) Stateless() bool {
+	return l.Session.InitializeResult().ProtocolVersion > handshakeVersion
 }
 
 // Lost is closed when the link is of no more use. [Link.Err] then says why.
@@ -240,6 +261,8 @@ type exchange struct {
 	result  atomic.Pointer[json.RawMessage]
 	failure atomic.Pointer[error]
 	closed  atomic.Bool
+	// method is the Mcp-Method header of its first HTTP request.
+	method atomic.Pointer[string]
 }
 
 type exchangeKey struct{}
@@ -264,7 +287,21 @@ func (x *exchange) close() json.RawMessage {
 	return nil
 }
 
-func (x *exchange) fail(err error) { x.failure.Store(&err) }
+// owns reports whether a request is the exchange's own. To mend a call's headers, the SDK lists the tools
+// under the call's context, and that list must not pass for the call's result.
+func (x *exchange) owns(req *http.Request) bool {
+	method := req.Header.Get("Mcp-Method")
+	x.method.CompareAndSwap(nil, &method)
+	return method != "tools/list" || *x.method.Load() == method
+}
+
+// fail keeps a demand for a login over any later failure. After one, the SDK goes on to the older
+// opening, which the server may refuse for another reason.
+func (x *exchange) fail(err error) {
+	if earlier := x.failure.Load(); earlier == nil || !errors.Is(*earlier, oauth.ErrLogin) {
+		x.failure.Store(&err)
+	}
+}
 
 func (x *exchange) refused() bool { return x.status.Load()/100 == 4 }
 

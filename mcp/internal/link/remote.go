@@ -45,7 +45,7 @@ func (l *Link) startRemote() (sdk.Transport, error) {
 	}
 	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute}
 	l.remote = &remote{link: l, url: target, base: base}
-	client := &http.Client{Transport: l.remote}
+	client := &http.Client{Transport: l.remote, CheckRedirect: limitRedirects}
 	if l.Transport == HTTP {
 		// The SDK needs this connection unwrapped, so the listening is done on response bodies.
 		return &sdk.StreamableClientTransport{Endpoint: l.endpoint.URL, HTTPClient: client, MaxEventSize: lines.MaxMessage}, nil
@@ -58,6 +58,15 @@ func (l *Link) startRemote() (sdk.Transport, error) {
 		}
 		return l.tap(conn), nil
 	}), nil
+}
+
+// limitRedirects takes the place of the SDK's rule, which follows none to another origin. That is safe
+// here: [remote.attempt] refuses one if there are headers, and [remote.send] gives it no token.
+func limitRedirects(_ *http.Request, via []*http.Request) error {
+	if len(via) >= 10 {
+		return errors.New("it redirects more than 10 times")
+	}
+	return nil
 }
 
 // redact takes the server's URL out of an error.
@@ -74,7 +83,7 @@ func (l *Link) redact(err error) error {
 func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	x := exchangeIn(req.Context())
 	listening := r.link.Transport == HTTP && req.Method == http.MethodGet && req.Header.Get("Last-Event-ID") == ""
-	if x == nil || listening {
+	if x == nil || listening || !x.owns(req) {
 		x = &exchange{}
 	}
 	ctx, cancel := context.WithCancel(req.Context())

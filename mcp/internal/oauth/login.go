@@ -29,6 +29,8 @@ type Client struct {
 	Scopes []string
 	// Port receives the browser's return. Zero takes any that is free.
 	Port int
+	// Lenient and OmitResource allow for a server that bends the specification: see [authority].
+	Lenient, OmitResource bool
 }
 
 // Visit sends the user to a page. It may return the address at which their browser ended, for when
@@ -48,7 +50,10 @@ func (s *Store) Login(ctx context.Context, serverURL string, challenge *Challeng
 	defer listener.Close()
 
 	var resource string
+	visited := false
+	server := &authority{client: client}
 	config := client.config(listener.Addr())
+	config.Client = &http.Client{Transport: server, Timeout: requestTimeout}
 	config.ScopeFilter = func(suggested []string) []string {
 		if len(client.Scopes) > 0 {
 			suggested = client.Scopes
@@ -60,8 +65,15 @@ func (s *Store) Login(ctx context.Context, serverURL string, challenge *Challeng
 		if err != nil {
 			return nil, err
 		}
-		resource = page.Query().Get("resource")
-		return awaitCode(ctx, listener, page, visit)
+		if client.OmitResource {
+			page.RawQuery = dropResource(page.RawQuery)
+		}
+		resource, visited = page.Query().Get("resource"), true
+		reply, err := awaitCode(ctx, listener, page, visit)
+		if err == nil {
+			reply.Iss = server.issuerInReply(reply.Iss)
+		}
+		return reply, err
 	}
 	config.NewTokenSource = func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 		_, err := s.update(ctx, func(g *grant) error {
@@ -84,10 +96,24 @@ func (s *Store) Login(ctx context.Context, serverURL string, challenge *Challeng
 	if challenge != nil {
 		demand.Header["Www-Authenticate"] = challenge.header
 	}
-	err = handler.Authorize(ctx, req, demand)
-	if err != nil && resource == "" && client.ID == "" && strings.Contains(err.Error(), "regist") {
+	if err := handler.Authorize(ctx, req, demand); err != nil {
+		return server.advise(err, visited)
+	}
+	return nil
+}
+
+// advise adds to a failed login the setting that may help. visited says that the user was sent to the page.
+func (a *authority) advise(err error, visited bool) error {
+	said := err.Error()
+	switch {
+	case !visited && len(a.departures) > 0 && !a.client.Lenient:
+		return fmt.Errorf(`its authorisation server %s, which the specification forbids; `+
+			`if you trust it all the same, give the server's entry "oauth": {"lenient": true}`, strings.Join(a.departures, " and "))
+	case !visited && a.client.ID == "" && strings.Contains(said, "regist"):
 		return fmt.Errorf(`%s; if the server wants a client registered by hand, give its entry "oauth": {"clientId": "…"}, `+
-			`and if it wants a fixed token, a header`, plain.Clip(err.Error(), 200))
+			`and if it wants a fixed token, a header`, plain.Clip(said, 200))
+	case visited && !a.client.OmitResource && (strings.Contains(said, "resource") || strings.Contains(said, "invalid_target")):
+		return fmt.Errorf(`%w; if it refuses the "resource" parameter, give the server's entry "oauth": {"omitResource": true}`, err)
 	}
 	return err
 }
@@ -99,7 +125,6 @@ func (c Client) config(listening net.Addr) *auth.AuthorizationCodeHandlerConfig 
 	}
 	config := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
-		Client: &http.Client{Timeout: requestTimeout},
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
 			ClientName: "kcode", RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: "none",
 			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},

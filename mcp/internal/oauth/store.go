@@ -149,7 +149,10 @@ func (g *grant) refresh(ctx context.Context) error {
 	// Of the library's flows, only this one can add the "resource" parameter that MCP requires.
 	flow := clientcredentials.Config{
 		ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: oauth2.AuthStyle(g.AuthStyle),
-		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}, "resource": {g.Resource}},
+		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}},
+	}
+	if g.Resource != "" {
+		flow.EndpointParams.Set("resource", g.Resource)
 	}
 	token, err := flow.Token(ctx)
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok &&

@@ -16,7 +16,7 @@ func (g group) add() *cobra.Command {
 	var scope string
 	var server mcp.Server
 	var env, headers []string
-	remoteFlags := []string{"header", "client-id", "callback-port"}
+	remoteFlags := []string{"header", "client-id", "callback-port", "lenient-oauth"}
 	cmd := &cobra.Command{
 		Use: "add NAME (URL | -- COMMAND [ARG...])", Short: "Add a server", Args: cobra.MinimumNArgs(2),
 		Example: `  kcode mcp add files -- npx -y @modelcontextprotocol/server-filesystem .
@@ -63,6 +63,7 @@ func (g group) add() *cobra.Command {
 	flags.StringVar(&server.Type, "transport", "", "http or sse; by default both are tried")
 	flags.StringVar(&server.OAuth.ClientID, "client-id", "", "log in as the registered OAuth client `ID`")
 	flags.IntVar(&server.OAuth.CallbackPort, "callback-port", 0, "receive the login at http://localhost:`PORT`/callback")
+	flags.BoolVar(&server.OAuth.Lenient, "lenient-oauth", false, "accept an authorisation server whose metadata bends the specification")
 	command.Choices(cmd, "scope", "user", "project")
 	command.Choices(cmd, "transport", "http", "sse")
 	return cmd
