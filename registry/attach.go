@@ -12,6 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/core/plugin/source"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/disk"
@@ -29,8 +30,8 @@ func Attach(host *core.Host, loading *plugin.Options, opts *Options) *plugin.Loa
 	}
 	commands := &commands{host: host, opts: *cmp.Or(opts, &Options{})}
 	all := *cmp.Or(loading, &plugin.Options{})
-	all.Origin, all.Subcommands = c.loadedOrigin, slices.Concat(all.Subcommands, commands.list())
-	commands.loader = plugin.Attach(host, &all)
+	all.Installer = installer{c, commands}
+	loader := plugin.Attach(host, &all)
 	for _, scope := range c.scopes() {
 		if disk.Exists(c.lockPath(scope)) {
 			host.Start(func(ctx context.Context) error {
@@ -41,7 +42,22 @@ func Attach(host *core.Host, loading *plugin.Options, opts *Options) *plugin.Loa
 			})
 		}
 	}
-	return commands.loader
+	return loader
+}
+
+// installer is the [plugin.Installer] for plugins that come from bundles.
+type installer struct {
+	client   *Client
+	commands *commands
+}
+
+func (i installer) Origin(ctx context.Context, loaded *source.Tree) (*policy.Origin, error) {
+	return i.client.loadedOrigin(ctx, loaded)
+}
+
+func (i installer) Commands(loader *plugin.Loader) []core.Command {
+	i.commands.loader = loader
+	return i.commands.list()
 }
 
 // unsynced names the locked plugins that are missing, or are there in another version.
@@ -66,9 +82,9 @@ func (c *Client) unsynced(scope Scope) error {
 	return fmt.Errorf("the plugins do not match %s: %s; run `kcode plugins sync`", c.lockPath(scope), strings.Join(behind, ", "))
 }
 
-// loadedOrigin is [plugin.Options.Origin]. The lock only says what to look for: the digest proves the
+// loadedOrigin is [plugin.Installer.Origin]. The lock only says what to look for: the digest proves the
 // cached bundle, the signature proves the digest, and the bundle proves the files.
-func (c *Client) loadedOrigin(ctx context.Context, loaded *plugin.Bundle) (*policy.Origin, error) {
+func (c *Client) loadedOrigin(ctx context.Context, loaded *source.Tree) (*policy.Origin, error) {
 	scope := Scope(loaded.Scope)
 	lock, err := lockfile.Read(c.lockPath(scope))
 	p := c.place(scope, loaded.Manifest.Name, lock)
@@ -101,7 +117,7 @@ func adviseSync(err error) error {
 
 // compareLoaded compares both the folder, for its content files, and the code that was read from it,
 // which is what will run whatever has become of the folder.
-func (c *Client) compareLoaded(ctx context.Context, ref oci.Ref, loaded *plugin.Bundle) error {
+func (c *Client) compareLoaded(ctx context.Context, ref oci.Ref, loaded *source.Tree) error {
 	files, err := c.cache.Files(ctx, ref.Digest)
 	if err != nil {
 		return fmt.Errorf("its bundle cannot be read from the cache: %w", err)

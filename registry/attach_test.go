@@ -11,6 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/core/plugin/source"
 )
 
 type person struct {
@@ -79,7 +80,7 @@ func TestALoadVerifiesOffline(t *testing.T) {
 	loads(plugin.Loaded, "")
 
 	// The folder is as it was installed, but was not when the code was read.
-	swapped := &plugin.Bundle{Path: w.file(User, ""), Scope: "user", Manifest: &manifest.Manifest{Name: "notes"},
+	swapped := &source.Tree{Path: w.file(User, ""), Scope: "user", Manifest: &manifest.Manifest{Name: "notes"},
 		Files: map[string][]byte{"plugin.toml": nil}}
 	w.fails(must(w.loadedOrigin(w.ctx, swapped)).Unchanged(), `"plugin.toml" was changed`)
 

@@ -6,7 +6,7 @@ import (
 
 	glua "github.com/yuin/gopher-lua"
 
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/runtime-lua/internal/vm"
 )
 
@@ -23,19 +23,19 @@ const lackedKage = `session.fork session.switch session.list session.set_label h
 
 // explainDialect adds the way out to an error that comes of using the other dialect's global. That stays
 // nil, so that a file can tell where it runs.
-func explainDialect(err error, dialect plugin.Dialect) error {
-	other, advice := plugin.Kage, "kage is for a single NAME.lua, and a plugin with a manifest uses kcode"
-	if dialect == plugin.Kage {
-		other, advice = plugin.Kcode, "a single NAME.lua has only kage; to use kcode, make it the main.lua of a folder with a plugin.toml, as `kcode plugins scaffold NAME` does"
+func explainDialect(err error, dialect abi.Dialect) error {
+	other, advice := abi.Kage, "kage is for a single NAME.lua, and a plugin with a manifest uses kcode"
+	if dialect == abi.Kage {
+		other, advice = abi.Kcode, "a single NAME.lua has only kage; to use kcode, make it the main.lua of a folder with a plugin.toml, as `kcode plugins scaffold NAME` does"
 	}
-	if dialect == plugin.Test || !strings.Contains(err.Error(), "attempt to index '"+string(other)+"' (a nil value)") {
+	if dialect == abi.Test || !strings.Contains(err.Error(), "attempt to index '"+string(other)+"' (a nil value)") {
 		return err
 	}
 	return fmt.Errorf("%w: %s", err, advice)
 }
 
 // explainAbsences puts a function that says what to do in the place of each that an author may look for.
-func (in *instance) explainAbsences(L *glua.LState) {
+func (p *program) explainAbsences(L *glua.LState) {
 	refuse := func(prefix, names, reason string) {
 		for name := range strings.FieldsSeq(names) {
 			vm.Define(L, prefix+name, func(L *glua.LState) int {
@@ -45,11 +45,11 @@ func (in *instance) explainAbsences(L *glua.LState) {
 		}
 	}
 	files, programs, settings := "kcode.fs_read and kcode.fs_write", `kcode.run_tool("bash", ...)`, "kcode.settings.get"
-	switch in.dialect {
-	case plugin.Kage:
+	switch p.api.Dialect {
+	case abi.Kage:
 		files, programs, settings = "kage.fs.read and kage.fs.write", "kage.exec", "kage.plugin_config"
 		refuse("kage.", lackedKage, "in kcode, which has only a part of kage's API; see docs/kage.md")
-	case plugin.Test:
+	case abi.Test:
 		files, programs, settings = "t.read and t.write", "t.stub_tool", "t.settings"
 	}
 	refuse("", "io.open io.lines io.read io.input io.output io.close io.tmpfile os.remove os.rename os.tmpname", "to plugins; use "+files)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	lua "kcode.invalid/kcode.git/runtime-lua"
 )
 
@@ -18,7 +19,7 @@ func silent(context.Context, string, json.RawMessage) (json.RawMessage, error) {
 
 func BenchmarkLoad(b *testing.B) {
 	b.ReportAllocs()
-	code := &plugin.Code{Dialect: plugin.Kcode, Entry: "main.lua", Files: map[string][]byte{"main.lua": []byte(gate)}}
+	code := &abi.Code{API: plugin.API(abi.Kcode), Entry: "main.lua", Files: map[string][]byte{"main.lua": []byte(gate)}}
 	for b.Loop() {
 		if _, err := (lua.Runtime{}).Load(b.Context(), code, silent); err != nil {
 			b.Fatal(err)
@@ -28,8 +29,8 @@ func BenchmarkLoad(b *testing.B) {
 
 func BenchmarkInvoke(b *testing.B) {
 	b.ReportAllocs()
-	in, err := load(b, plugin.Kcode, gate, silent)
-	call := plugin.Invocation{Handler: "0", Role: "gate", Args: []byte(`[{"tool":"bash","args":{"command":"git status --short"},"caller":"model"}]`)}
+	in, err := load(b, abi.Kcode, gate, silent)
+	call := abi.Invocation{Handler: "0", Role: "gate", Args: []byte(`[{"tool":"bash","args":{"command":"git status --short"},"caller":"model"}]`)}
 	for err == nil && b.Loop() {
 		_, err = in.Invoke(b.Context(), call, silent)
 	}
@@ -40,7 +41,7 @@ func BenchmarkInvoke(b *testing.B) {
 
 // BenchmarkGsub shows that the time for each byte does not grow with the text.
 func BenchmarkGsub(b *testing.B) {
-	in, err := load(b, plugin.Kcode, `kcode.on_tool(function(n) return #("ab "):rep(n / 3):gsub("%a+", "<%0>") end)`, silent)
+	in, err := load(b, abi.Kcode, `kcode.on_tool(function(n) return #("ab "):rep(n / 3):gsub("%a+", "<%0>") end)`, silent)
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -48,7 +49,7 @@ func BenchmarkGsub(b *testing.B) {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			b.SetBytes(int64(size))
 			for b.Loop() {
-				if _, err := in.Invoke(b.Context(), plugin.Invocation{Handler: "0", Args: fmt.Appendf(nil, "[%d]", size)}, silent); err != nil {
+				if _, err := in.Invoke(b.Context(), abi.Invocation{Handler: "0", Args: fmt.Appendf(nil, "[%d]", size)}, silent); err != nil {
 					b.Fatal(err)
 				}
 			}

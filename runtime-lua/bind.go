@@ -13,45 +13,45 @@ import (
 
 	glua "github.com/yuin/gopher-lua"
 
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/runtime-lua/internal/vm"
 )
 
 // bind makes the dialect's global from the host API table.
-func (in *instance) bind(L *glua.LState) {
-	for _, f := range plugin.API(in.dialect) {
+func (p *program) bind(L *glua.LState) {
+	for _, f := range p.api.Functions {
 		if !f.OnRequest {
-			in.attach(L, f)
+			p.attach(L, f)
 		}
 	}
-	in.explainAbsences(L)
+	p.explainAbsences(L)
 }
 
-func (in *instance) attach(L *glua.LState, f plugin.Function) {
-	call := in.local(f)
+func (p *program) attach(L *glua.LState, f abi.Function) {
+	call := p.local(f)
 	if call == nil {
-		call = func(L *glua.LState) int { return in.call(L, f) }
+		call = func(L *glua.LState) int { return p.call(L, f) }
 	}
-	vm.Define(L, string(in.dialect)+"."+f.Name, call)
+	vm.Define(L, string(p.api.Dialect)+"."+f.Name, call)
 }
 
 // local returns this runtime's own version of a function, if it has one.
-func (in *instance) local(f plugin.Function) glua.LGFunction {
+func (p *program) local(f abi.Function) glua.LGFunction {
 	switch {
 	case !f.Local:
 		return nil
 	case f.Name == "now_ms":
-		return in.state.Varying(func(L *glua.LState) int { return give(L, glua.LNumber(time.Now().UnixMilli())) })
+		return p.state.Varying(func(L *glua.LState) int { return give(L, glua.LNumber(time.Now().UnixMilli())) })
 	case f.Name == "json.encode":
 		return func(L *glua.LState) int {
-			data, err := vm.Encode(L.Get(1), in.encoding())
-			in.check(L, f, err)
+			data, err := vm.Encode(L.Get(1), p.encoding())
+			p.check(L, f, err)
 			return give(L, glua.LString(data))
 		}
 	case f.Name == "json.decode":
 		return func(L *glua.LState) int {
 			value, err := vm.Decode(L, []byte(strings.TrimPrefix(vm.StringArg(L, 1), "\ufeff")), false)
-			in.check(L, f, err)
+			p.check(L, f, err)
 			return give(L, value)
 		}
 	}
@@ -64,47 +64,47 @@ func give(L *glua.LState, value glua.LValue) int {
 }
 
 // check raises err, if there is one, at the line that called f.
-func (in *instance) check(L *glua.LState, f plugin.Function, err error) {
+func (p *program) check(L *glua.LState, f abi.Function, err error) {
 	if err != nil {
-		vm.Fail(L, "%s.%s: %v", in.dialect, f.Name, err)
+		vm.Fail(L, "%s.%s: %v", p.api.Dialect, f.Name, err)
 	}
 }
 
 // call passes the running function's arguments to the host.
-func (in *instance) call(L *glua.LState, f plugin.Function) int {
+func (p *program) call(L *glua.LState, f abi.Function) int {
 	if first, ok := L.Get(1).(*glua.LTable); ok && isNamespace(L, first, f) {
-		in.check(L, f, errors.New("call it with a dot, not a colon"))
+		p.check(L, f, errors.New("call it with a dot, not a colon"))
 	}
 	if last := len(f.Params); f.Name == "log" && L.GetTop() >= last {
-		L.Replace(last, in.message(L, L.Get(last)))
+		L.Replace(last, p.message(L, L.Get(last)))
 	}
 	args := []byte{'['}
 	for i, param := range f.Params[:min(len(f.Params), L.GetTop())] {
-		arg, err := in.argument(L, f, param, L.Get(i+1))
+		arg, err := p.argument(L, f, param, L.Get(i+1))
 		if err != nil {
-			in.check(L, f, fmt.Errorf("in %s, %w", param.Name, err))
+			p.check(L, f, fmt.Errorf("in %s, %w", param.Name, err))
 		}
 		if i > 0 {
 			args = append(args, ',')
 		}
 		args = append(args, arg...)
 	}
-	reply := in.send(L, f.Name, append(args, ']'))
+	reply := p.send(L, f.Name, append(args, ']'))
 	if f.Result == "" {
 		return 0
 	}
-	if f.Remover {
+	if f.Remover() {
 		return give(L, L.NewFunction(func(L *glua.LState) int {
-			in.send(L, "off", slices.Concat([]byte("["), reply, []byte("]")))
+			p.send(L, "off", slices.Concat([]byte("["), reply, []byte("]")))
 			return 0
 		}))
 	}
-	result, err := vm.Decode(L, reply, f.Binary)
-	in.check(L, f, err)
+	result, err := vm.Decode(L, reply, f.Binary())
+	p.check(L, f, err)
 	if granted, ok := result.(*glua.LTable); ok && f.Name == "request_capabilities" {
-		for _, gated := range plugin.API(in.dialect) {
+		for _, gated := range p.api.Functions {
 			if gated.OnRequest && granted.RawGetString(gated.Capability) == glua.LTrue {
-				in.attach(L, gated)
+				p.attach(L, gated)
 			}
 		}
 	}
@@ -112,14 +112,14 @@ func (in *instance) call(L *glua.LState, f plugin.Function) int {
 }
 
 // isNamespace reports whether t is the table that holds f, the running function.
-func isNamespace(L *glua.LState, t *glua.LTable, f plugin.Function) bool {
+func isNamespace(L *glua.LState, t *glua.LTable, f abi.Function) bool {
 	member, ok := t.RawGetString(f.Name[strings.LastIndex(f.Name, ".")+1:]).(*glua.LFunction)
 	return ok && member == vm.Running(L)
 }
 
-func (in *instance) send(L *glua.LState, name string, args json.RawMessage) (reply json.RawMessage) {
+func (p *program) send(L *glua.LState, name string, args json.RawMessage) (reply json.RawMessage) {
 	var err error
-	in.state.Blocking(func(ctx context.Context) { reply, err = callHost(ctx, name, args) })
+	p.state.Blocking(func(ctx context.Context) { reply, err = callHost(ctx, name, args) })
 	if err != nil {
 		vm.Fail(L, "%v", err)
 	}
@@ -129,11 +129,11 @@ func (in *instance) send(L *glua.LState, name string, args json.RawMessage) (rep
 	return reply
 }
 
-func (in *instance) argument(L *glua.LState, f plugin.Function, param plugin.Param, value glua.LValue) ([]byte, error) {
+func (p *program) argument(L *glua.LState, f abi.Function, param abi.Param, value glua.LValue) ([]byte, error) {
 	if text, ok := vm.AsString(value); ok {
 		switch {
 		case param.Type == "bytes":
-			return plugin.Bytes(text).MarshalJSON()
+			return abi.Bytes(text).MarshalJSON()
 		case param.Type == "string" && !f.Strict:
 			value = glua.LString(text)
 		}
@@ -141,9 +141,9 @@ func (in *instance) argument(L *glua.LState, f plugin.Function, param plugin.Par
 	if table, ok := value.(*glua.LTable); ok && strings.Contains(param.Type, "?: bytes") {
 		value = wrapBytes(L, param.Type, table)
 	}
-	how := in.encoding()
+	how := p.encoding()
 	if strings.Contains(param.Type, "fun(") {
-		how.Function = in.reference
+		how.Function = p.reference
 		if err := checkHandlers(param.Type, value); err != nil {
 			return nil, err
 		}
@@ -151,7 +151,7 @@ func (in *instance) argument(L *glua.LState, f plugin.Function, param plugin.Par
 	return vm.Encode(value, how)
 }
 
-// wrapBytes returns a copy of a table in which each field of type bytes is written as [plugin.Bytes] does.
+// wrapBytes returns a copy of a table in which each field of type bytes is written as [abi.Bytes] does.
 func wrapBytes(L *glua.LState, kind string, table *glua.LTable) *glua.LTable {
 	wrapped := L.CreateTable(0, 4)
 	for key, field := table.Next(glua.LNil); key != glua.LNil; key, field = table.Next(key) {
@@ -184,9 +184,9 @@ func checkHandlers(kind string, value glua.LValue) (err error) {
 }
 
 // message returns a value as print would write it, but a table as JSON if it can be.
-func (in *instance) message(L *glua.LState, value glua.LValue) glua.LString {
+func (p *program) message(L *glua.LState, value glua.LValue) glua.LString {
 	if value.Type() == glua.LTTable && L.GetMetaField(value, "__tostring") == glua.LNil {
-		if data, err := vm.Encode(value, in.encoding()); err == nil {
+		if data, err := vm.Encode(value, p.encoding()); err == nil {
 			return glua.LString(data)
 		}
 	}

@@ -42,12 +42,6 @@ func start(t testing.TB, source, grants string, files ...string) *agent {
 	t.Helper()
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	return startIn(t, home, source, grants, files...)
-}
-
-// startIn is start in a home folder that may have been used before.
-func startIn(t testing.TB, home, source, grants string, files ...string) *agent {
-	t.Helper()
 	a := &agent{TB: t, model: scripted.New(), root: filepath.Join(home, "project"), heard: map[string][]string{}}
 	contents := map[string]string{
 		"plugins/p.lua":        source,
@@ -109,16 +103,6 @@ func (a *agent) events(kind string) string {
 	defer a.mu.Unlock()
 	defer delete(a.heard, kind)
 	return strings.Join(a.heard[kind], "\n")
-}
-
-// lastRequest returns the text of each message that the model last saw.
-func (a *agent) lastRequest() string {
-	requests := a.model.Requests()
-	var texts []string
-	for _, m := range requests[len(requests)-1].Messages {
-		texts = append(texts, m.Text())
-	}
-	return strings.Join(texts, " | ")
 }
 
 func (a *agent) display() core.Display {

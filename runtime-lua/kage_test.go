@@ -2,15 +2,11 @@ package lua_test
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/plugintest"
 	lua "kcode.invalid/kcode.git/runtime-lua"
@@ -87,25 +83,6 @@ func TestKageCommandsParseTheirArguments(t *testing.T) {
 	}
 }
 
-func TestKageFilesAndWebStayInBounds(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a loopback server was reached") }))
-	defer server.Close()
-	a := start(t, commands("read", "return kage.fs.read(raw)", "write", `kage.fs.write(raw, "x")`, "get", "return kage.http.get(raw).body"),
-		`"fs_write", "net"`, "../project/image.png", "\xff", "../project/.env", "secret", "config.toml", "permissions.deny = ['fs_read(.env)']")
-	a.equal(a.submit("/read README.md"), "héllo")
-	for line, want := range map[string]string{
-		"/read image.png":             "not UTF-8",
-		"/read missing":               "error: ",
-		"/read .env":                  "outside",
-		"/read ../.kcode/config.toml": "outside",
-		"/write ../a":                 "outside",
-		"/write .kcode/plugins/q.lua": "no plugin may change",
-		"/get " + server.URL:          "public addresses only",
-	} {
-		a.contains(a.submit(line), want)
-	}
-}
-
 func TestKageHTTPAndDialogs(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "p.lua")
 	must(t, os.WriteFile(path, []byte(commands(
@@ -132,44 +109,6 @@ func TestTheOtherDialectIsExplained(t *testing.T) {
 	warnings := a.events(event.Warning)
 	a.contains(warnings, "p.lua:1: attempt to index 'kcode' (a nil value) with key 'log': a single NAME.lua has only kage")
 	a.contains(warnings, "a plugin with a manifest uses kcode")
-}
-
-func TestKageKeys(t *testing.T) {
-	a := start(t, `
-		kage.register_keybinding("enter", print)()
-		local removeOld = kage.register_keybinding("f5", print)
-		kage.register_keybinding({key = "f5", description = "new"}, print)
-		removeOld()`, "")
-	a.contains(a.events(event.Warning), `binding enter, with no ctrl, alt or super, needs the capability "input-transform"`)
-	if keys := a.display().Keys; len(keys) != 1 || keys[0].Description != "new" {
-		t.Errorf("it has bound %+v", keys)
-	}
-}
-
-func TestKageExec(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("it needs sh")
-	}
-	t.Setenv("LEAKED", "yes")
-	a := start(t, `kage.request_capabilities{"exec"}`+commands("exec", `local r = kage.exec(kage.json.decode(raw))
-		return table.concat({r.code, #r.stdout > 99 and #r.stdout or r.stdout, r.stderr, tostring(r.timed_out), tostring(r.truncated)}, "|")`),
-		`"exec"`, "../project/sub/a", "", "config.toml", "permissions.deny = ['bash(touch *)']")
-	for spec, want := range map[string]string{
-		`{"cmd": "sh", "args": ["-c", "printf %s \"$0$LEAKED\"; printf e >&2; exit 3", "$(a) b"]}`: "3|$(a) b|e|false|false",
-		`{"cmd": "ls", "args": [], "cwd": "sub"}`:                                                  "0|a\n||false|false",
-		`{"cmd": "sh", "args": ["-c", "kill -9 $$"]}`:                                              "-1|||false|false",
-		`{"cmd": "sleep", "args": ["60"], "timeout_secs": 0.05}`:                                   "-1|||true|false",
-		`{"cmd": "head", "args": ["-c", "3000000", "/dev/zero"]}`:                                  "0|1048576||false|true",
-		`{"cmd": ""}`:                                       "cmd is missing",
-		`{"cmd": "no-such-program"}`:                        "not found",
-		`{"cmd": "ls", "cwd": ".."}`:                        "outside the project",
-		`{"cmd": "touch", "args": ["made"]}`:                "touch was not run",
-		`{"cmd": "sh", "args": ["-c", "true; touch made"]}`: "sh was not run",
-	} {
-		a.contains(a.submit("/exec "+spec), want)
-	}
-	must(t, a.session.SetMode(permission.Plan))
-	a.contains(a.submit(`/exec {"cmd": "ls"}`), "plan mode")
 }
 
 func TestKageDisplay(t *testing.T) {
@@ -229,12 +168,6 @@ func TestArgumentsOfTheWrongTypeAreRefusedAtOnce(t *testing.T) {
 		a := start(t, `kage.request_capabilities{"session_write", "exec"}`+commands("try", call), `"session_write", "exec"`)
 		a.contains(a.submit("/try"), want)
 	}
-}
-
-func TestKageMalformedItemsCountAsCancelled(t *testing.T) {
-	a := start(t, commands("pick", `return tostring(kage.ui.select("Size", {{}}))`), "")
-	a.equal(a.submit("/pick"), "nil")
-	a.contains(a.events(event.Warning), "item 1 must be a string")
 }
 
 func TestLogTakesAnyValue(t *testing.T) {

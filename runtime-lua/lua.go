@@ -2,7 +2,7 @@
 // kage dialect, and the tests of either.
 //
 // The language is Lua 5.1 with a few additions from 5.4. Its standard library reaches no file, program
-// or variable; all that a plugin can do it does through the functions of [plugin.API].
+// or variable; all that a plugin can do it does through the functions of its [abi.API].
 package lua
 
 import (
@@ -14,64 +14,64 @@ import (
 
 	glua "github.com/yuin/gopher-lua"
 
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/runtime-lua/internal/vm"
 )
 
-// Runtime is the [plugin.Runtime] for Lua. The zero value is ready, and safe for concurrent use.
+// Runtime is the [abi.Runtime] for Lua. The zero value is ready, and safe for concurrent use.
 type Runtime struct{}
 
-// Kind returns [plugin.Lua].
-func (Runtime) Kind() plugin.Kind { return plugin.Lua }
+// Kind returns [abi.Lua].
+func (Runtime) Kind() abi.Kind { return abi.Lua }
 
-// Repeats marks the runtime as a [plugin.Repeater].
-func (Runtime) Repeats() {}
+// Deterministic marks the runtime as [abi.Deterministic].
+func (Runtime) Deterministic() {}
 
 // Load runs the entry file. An error starts with the file and the line.
-func (Runtime) Load(ctx context.Context, code *plugin.Code, host plugin.Host) (plugin.Instance, error) {
+func (Runtime) Load(ctx context.Context, code *abi.Code, host abi.HostFunc) (abi.Program, error) {
 	if code.Confined {
 		vm.LimitArrays()
 	}
-	in := &instance{dialect: code.Dialect, ids: map[*glua.LFunction]int{}}
-	in.state = vm.New(vm.Options{Files: code.Files, Print: in.print})
-	err := in.state.Do(withHost(ctx, host), func(L *glua.LState) {
-		in.bind(L)
-		in.state.Run(L, code.Entry)
-		if in.state.Varied && code.Dialect != plugin.Test {
-			in.send(L, "now_ms", []byte("[]"))
+	p := &program{api: code.API, ids: map[*glua.LFunction]int{}}
+	p.state = vm.New(vm.Options{Files: code.Files, Print: p.print})
+	err := p.state.Do(withHost(ctx, host), func(L *glua.LState) {
+		p.bind(L)
+		p.state.Run(L, code.Entry)
+		if p.state.Varied && code.API.Dialect != abi.Test {
+			p.send(L, "now_ms", []byte("[]"))
 		}
 	})
 	if err != nil {
-		in.state.Close()
-		return nil, explainDialect(err, code.Dialect)
+		p.state.Close()
+		return nil, explainDialect(err, code.API.Dialect)
 	}
-	return in, nil
+	return p, nil
 }
 
-// instance is a loaded plugin. Its fields are guarded by the state's lock.
-type instance struct {
-	state   *vm.State
-	dialect plugin.Dialect
+// program is a loaded plugin. Its fields are guarded by the state's lock.
+type program struct {
+	state *vm.State
+	api   abi.API
 	// handlers are the functions that the host has been told of. A handler's ID is its index.
 	handlers []*glua.LFunction
 	ids      map[*glua.LFunction]int
 }
 
-func (in *instance) Invoke(ctx context.Context, call plugin.Invocation, host plugin.Host) (result json.RawMessage, err error) {
+func (p *program) Invoke(ctx context.Context, call abi.Invocation, host abi.HostFunc) (result json.RawMessage, err error) {
 	var failed error
-	err = in.state.Do(withHost(ctx, host), func(L *glua.LState) { result, failed = in.invoke(L, call) })
+	err = p.state.Do(withHost(ctx, host), func(L *glua.LState) { result, failed = p.invoke(L, call) })
 	if err != nil {
 		return nil, err
 	}
 	return result, failed
 }
 
-func (in *instance) invoke(L *glua.LState, call plugin.Invocation) (json.RawMessage, error) {
+func (p *program) invoke(L *glua.LState, call abi.Invocation) (json.RawMessage, error) {
 	id, err := strconv.Atoi(call.Handler)
-	if err != nil || id < 0 || id >= len(in.handlers) {
+	if err != nil || id < 0 || id >= len(p.handlers) {
 		return nil, fmt.Errorf("there is no handler %q", call.Handler)
 	}
-	handler := in.handlers[id]
+	handler := p.handlers[id]
 	L.Push(handler)
 	if len(call.Args) > 0 {
 		args, err := vm.Decode(L, call.Args, false)
@@ -87,55 +87,55 @@ func (in *instance) invoke(L *glua.LState, call plugin.Invocation) (json.RawMess
 	L.Call(L.GetTop()-1, 2)
 	value := L.Get(1)
 	switch problem, complains := L.Get(2).(glua.LString); {
-	case call.Role == "event" || call.Role == "cron": // nobody reads their results
+	case call.Role == abi.RoleEvent || call.Role == abi.RoleTimer: // nobody reads their results
 		return nil, nil
-	case value == glua.LNil && complains && (call.Role == "tool" || call.Role == "command"):
+	case value == glua.LNil && complains && (call.Role == abi.RoleTool || call.Role == abi.RoleCommand):
 		return nil, errors.New(string(problem)) // Lua's own way to fail: return nil, message
 	}
-	result, err := vm.Encode(value, in.encoding())
+	result, err := vm.Encode(value, p.encoding())
 	if err != nil {
 		return nil, fmt.Errorf("%sin the handler's result, %w", vm.Defined(handler), err)
 	}
 	return result, nil
 }
 
-func (in *instance) Close() error {
-	in.state.Close()
+func (p *program) Close() error {
+	p.state.Close()
 	return nil
 }
 
 // encoding returns the dialect's rules for data.
-func (in *instance) encoding() vm.Encoding {
-	if in.dialect == plugin.Kage {
+func (p *program) encoding() vm.Encoding {
+	if p.api.Dialect == abi.Kage {
 		return vm.Encoding{Function: func(*glua.LFunction) string { return "null" }}
 	}
 	return vm.Encoding{InnerEmptyIsArray: true}
 }
 
 // reference returns the JSON that stands for a handler.
-func (in *instance) reference(f *glua.LFunction) string {
-	id, known := in.ids[f]
+func (p *program) reference(f *glua.LFunction) string {
+	id, known := p.ids[f]
 	if !known {
-		id = len(in.handlers)
-		in.handlers, in.ids[f] = append(in.handlers, f), id
+		id = len(p.handlers)
+		p.handlers, p.ids[f] = append(p.handlers, f), id
 	}
 	return `{"$fn":"` + strconv.Itoa(id) + `"}`
 }
 
 type hostKey struct{}
 
-func withHost(ctx context.Context, host plugin.Host) context.Context {
+func withHost(ctx context.Context, host abi.HostFunc) context.Context {
 	return context.WithValue(ctx, hostKey{}, host)
 }
 
 // callHost calls the host of the load or invocation that ctx belongs to.
 func callHost(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
-	return ctx.Value(hostKey{}).(plugin.Host)(ctx, name, args)
+	return ctx.Value(hostKey{}).(abi.HostFunc)(ctx, name, args)
 }
 
-func (in *instance) print(ctx context.Context, line string) {
+func (p *program) print(ctx context.Context, line string) {
 	args := []string{line}
-	if in.dialect == plugin.Kage {
+	if p.api.Dialect == abi.Kage {
 		args = []string{"info", line}
 	}
 	encoded, _ := json.Marshal(args)     // strings always encode

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	lua "kcode.invalid/kcode.git/runtime-lua"
 )
 
@@ -30,8 +31,8 @@ func (r *recorder) host(_ context.Context, name string, args json.RawMessage) (j
 	return json.RawMessage(r.replies[name]), nil
 }
 
-func load(t testing.TB, dialect plugin.Dialect, source string, host plugin.Host) (plugin.Instance, error) {
-	in, err := lua.Runtime{}.Load(t.Context(), &plugin.Code{Dialect: dialect, Entry: "main.lua", Files: map[string][]byte{
+func load(t testing.TB, dialect abi.Dialect, source string, host abi.HostFunc) (abi.Program, error) {
+	in, err := lua.Runtime{}.Load(t.Context(), &abi.Code{API: plugin.API(dialect), Entry: "main.lua", Files: map[string][]byte{
 		"main.lua":          []byte(source),
 		"lib/text/init.lua": []byte(`loads = (loads or 0) + 1; return {name = ...}`),
 		"lib/broken.lua":    []byte("\nlocal x = = 1"),
@@ -45,19 +46,19 @@ func load(t testing.TB, dialect plugin.Dialect, source string, host plugin.Host)
 func TestWhatReachesTheHost(t *testing.T) {
 	replies := map[string]string{"kv_get": `{"$bytes":"/w=="}`, "on": "7", "request_capabilities": `{"exec":true,"session_write":false}`}
 	for _, c := range []struct {
-		dialect      plugin.Dialect
+		dialect      abi.Dialect
 		source, want string
 	}{
-		{plugin.Kcode, `kcode.kv_set(1/3, kcode.kv_get("k") .. "!")`, `kv_get["k"] kv_set["0.33333333333333",{"$bytes":"/yE="}]`},
-		{plugin.Kcode, `kcode.log(("a"):gsub("a", "b")); print(1, nil); io.write("x", 2, "\n")`, `log["b"] log["1\tnil"] log["x2"]`},
-		{plugin.Kcode, `kcode.run_tool("x", {}); kcode.run_tool("x", {list = {}})`, `run_tool["x",{}] run_tool["x",{"list":[]}]`},
-		{plugin.Kcode, `kcode.fetch("u", {method = "PUT", body = "\255"}); kcode.fetch("u", {body = "é"})`, `fetch["u",{"method":"PUT","body":{"$bytes":"/w=="}}] fetch["u",{"body":"é"}]`},
-		{plugin.Kcode, `kcode.on_tool(print); kcode.on_input(type); kcode.on_input(print)`, `on_tool[{"$fn":"0"}] on_input[{"$fn":"1"}] on_input[{"$fn":"0"}]`},
-		{plugin.Kcode, `print(require("lib.text").name, require("lib/text") == require("lib.text"), loads, require("string") == string, kage)`, `log["lib.text\ttrue\t1\ttrue\tnil"]`},
-		{plugin.Kcode, `print(kcode.json.encode(kcode.json.decode('\239\187\191{"a":{}}')), kcode.now_ms() > 1e12)`, `log["{\"a\":{}}\ttrue"] now_ms[]`},
-		{plugin.Kage, `print(kage.json.encode({a = {}, f = print}))`, `log["info","{\"a\":{},\"f\":null}"]`},
-		{plugin.Kage, `kage.on("x", print)()`, `on["x",{"$fn":"0"}] off[7]`},
-		{plugin.Kage, `local before = kage.exec; kage.request_capabilities({"exec"}); print(before, type(kage.exec), kage.session.entries)`,
+		{abi.Kcode, `kcode.kv_set(1/3, kcode.kv_get("k") .. "!")`, `kv_get["k"] kv_set["0.33333333333333",{"$bytes":"/yE="}]`},
+		{abi.Kcode, `kcode.log(("a"):gsub("a", "b")); print(1, nil); io.write("x", 2, "\n")`, `log["b"] log["1\tnil"] log["x2"]`},
+		{abi.Kcode, `kcode.run_tool("x", {}); kcode.run_tool("x", {list = {}})`, `run_tool["x",{}] run_tool["x",{"list":[]}]`},
+		{abi.Kcode, `kcode.fetch("u", {method = "PUT", body = "\255"}); kcode.fetch("u", {body = "é"})`, `fetch["u",{"method":"PUT","body":{"$bytes":"/w=="}}] fetch["u",{"body":"é"}]`},
+		{abi.Kcode, `kcode.on_tool(print); kcode.on_input(type); kcode.on_input(print)`, `on_tool[{"$fn":"0"}] on_input[{"$fn":"1"}] on_input[{"$fn":"0"}]`},
+		{abi.Kcode, `print(require("lib.text").name, require("lib/text") == require("lib.text"), loads, require("string") == string, kage)`, `log["lib.text\ttrue\t1\ttrue\tnil"]`},
+		{abi.Kcode, `print(kcode.json.encode(kcode.json.decode('\239\187\191{"a":{}}')), kcode.now_ms() > 1e12)`, `log["{\"a\":{}}\ttrue"] now_ms[]`},
+		{abi.Kage, `print(kage.json.encode({a = {}, f = print}))`, `log["info","{\"a\":{},\"f\":null}"]`},
+		{abi.Kage, `kage.on("x", print)()`, `on["x",{"$fn":"0"}] off[7]`},
+		{abi.Kage, `local before = kage.exec; kage.request_capabilities({"exec"}); print(before, type(kage.exec), kage.session.entries)`,
 			`request_capabilities[["exec"]] log["info","nil\tfunction\tnil"]`},
 	} {
 		r := &recorder{replies: replies}
@@ -80,9 +81,9 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		`os.getenv("A")`:                   "main.lua:2: os.getenv is not available to plugins; use kcode.settings.get",
 		`kage.store.get("a")`:              "main.lua:2: kage.store.get is not available in kcode, which has only a part of kage's API; see docs/kage.md",
 	} {
-		dialect := plugin.Kcode
+		dialect := abi.Kcode
 		if strings.HasPrefix(source, "kage") {
-			dialect = plugin.Kage
+			dialect = abi.Kage
 		}
 		if _, err := load(t, dialect, "\n"+source, r.host); err == nil || err.Error() != want {
 			t.Errorf("%s\n got %v\nwant %s", source, err, want)
@@ -100,17 +101,17 @@ func TestTheSandboxHasNoWayOut(t *testing.T) {
 				assert(allowed[name] or select(2, pcall(f, "x")):find("is not available"), name)
 			end
 		end`
-	if _, err := load(t, plugin.Kcode, source, new(recorder).host); err != nil {
+	if _, err := load(t, abi.Kcode, source, new(recorder).host); err != nil {
 		t.Fatal(err)
 	}
 }
 
 func TestEveryFunctionOfTheTableIsBoundAndStubbed(t *testing.T) {
-	for _, dialect := range []plugin.Dialect{plugin.Kcode, plugin.Kage, plugin.Test} {
-		stub := string(lua.Runtime{}.Stubs()[".types/"+string(dialect)+".lua"])
+	for _, dialect := range []abi.Dialect{abi.Kcode, abi.Kage, abi.Test} {
+		stub := string(lua.Runtime{}.Stubs([]abi.API{plugin.API(dialect)})[".types/"+string(dialect)+".lua"])
 		r := &recorder{replies: map[string]string{"request_capabilities": `{"exec":true,"session_write":true}`}}
 		checks := "if kage then kage.request_capabilities({}) end\n"
-		for _, f := range plugin.API(dialect) {
+		for _, f := range plugin.API(dialect).Functions {
 			checks += fmt.Sprintf("assert(type(%s.%s) == 'function', %[2]q)\n", dialect, f.Name)
 		}
 		for _, source := range []string{checks, stub + checks} {
@@ -132,11 +133,11 @@ func TestHandlerResults(t *testing.T) {
 		{"tool", `local t = {}; t.me = t; return t`, `main.lua:1: in the handler's result, the value at me cannot be JSON: it is a table that contains itself`},
 	} {
 		r := new(recorder)
-		in, err := load(t, plugin.Kcode, "kcode.on_tool(function(...) "+c.body+" end)", r.host)
+		in, err := load(t, abi.Kcode, "kcode.on_tool(function(...) "+c.body+" end)", r.host)
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := in.Invoke(t.Context(), plugin.Invocation{Handler: "0", Role: c.role, Args: []byte(`[{"id":12345678901234567890}]`)}, r.host)
+		got, err := in.Invoke(t.Context(), abi.Invocation{Handler: "0", Role: abi.Role(c.role), Args: []byte(`[{"id":12345678901234567890}]`)}, r.host)
 		if err != nil {
 			got = []byte(err.Error())
 		}
@@ -149,7 +150,7 @@ func TestHandlerResults(t *testing.T) {
 // Each invocation waits in the host, inside a pcall inside a coroutine, until all have arrived there.
 func TestInvocationsOverlapWhileTheyWait(t *testing.T) {
 	const n = 8
-	in, err := load(t, plugin.Kcode, `local count = 0
+	in, err := load(t, abi.Kcode, `local count = 0
 		kcode.on_tool(function(mine)
 			count = count + 1
 			local _, reply = coroutine.wrap(function() coroutine.yield(pcall(kcode.run_tool, "x")) end)()
@@ -162,7 +163,7 @@ func TestInvocationsOverlapWhileTheyWait(t *testing.T) {
 	arrived.Add(n)
 	for i := range n {
 		finished.Go(func() {
-			got, err := in.Invoke(t.Context(), plugin.Invocation{Handler: "0", Args: fmt.Appendf(nil, "[%d]", i)},
+			got, err := in.Invoke(t.Context(), abi.Invocation{Handler: "0", Args: fmt.Appendf(nil, "[%d]", i)},
 				func(context.Context, string, json.RawMessage) (json.RawMessage, error) {
 					arrived.Done()
 					arrived.Wait()
@@ -175,4 +176,20 @@ func TestInvocationsOverlapWhileTheyWait(t *testing.T) {
 		})
 	}
 	finished.Wait()
+}
+
+// A host replays a top level that made no call but registrations, so one that could differ has to make another.
+func TestATopLevelThatCouldDifferSaysSo(t *testing.T) {
+	for source, want := range map[string]string{
+		"local x = 1": "", "os.time()": "now_ms[]", "os.date()": "now_ms[]", "os.clock()": "now_ms[]", "math.random()": "now_ms[]", "kcode.now_ms()": "now_ms[]",
+	} {
+		var calls string
+		_, err := load(t, abi.Kcode, source, func(_ context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
+			calls += name + string(args)
+			return nil, nil
+		})
+		if err != nil || calls != want {
+			t.Errorf("%s made the calls %q (%v), want %q", source, calls, err, want)
+		}
+	}
 }

@@ -9,10 +9,10 @@ import (
 //go:embed template
 var template embed.FS
 
-// Scaffold returns a starter plugin with a tool, a hook, storage, a setting, two commands, a skill,
-// tests and editor stubs. It implements [plugin.Scaffolder].
-func (r Runtime) Scaffold(name string) map[string][]byte {
-	files := r.Stubs()
+// Scaffold returns a starter plugin with a tool, a hook, storage, a setting, two commands, a skill
+// and tests. It implements [abi.Scaffolder].
+func (Runtime) Scaffold(name string) map[string][]byte {
+	files := map[string][]byte{}
 	// A tool's or a command's name has 64 characters at most, and a skill's no underscores.
 	short := name[:min(len(name), 64-len("-collect"))]
 	fill := strings.NewReplacer("NAME", name, "COMMAND", short, "TOOL", strings.ReplaceAll(short, "-", "_"), "SKILL_ID", strings.ReplaceAll(name, "_", "-"))

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 )
 
 // editorSettings point the Lua language server at the stubs. It is told 5.4, since its 5.1 would
@@ -18,20 +18,20 @@ const editorSettings = `{
 
 // Stubs returns the settings and definitions that give an editor completion and type checks through
 // the Lua language server. They are dot-files, which a published bundle leaves out. It implements
-// [plugin.Stubber].
-func (Runtime) Stubs() map[string][]byte {
+// [abi.Stubber].
+func (Runtime) Stubs(apis []abi.API) map[string][]byte {
 	files := map[string][]byte{".luarc.json": []byte(editorSettings)}
-	for _, dialect := range []plugin.Dialect{plugin.Kcode, plugin.Kage, plugin.Test} {
-		files[".types/"+string(dialect)+".lua"] = stub(dialect)
+	for _, api := range apis {
+		files[".types/"+string(api.Dialect)+".lua"] = stub(api)
 	}
 	return files
 }
 
-func stub(dialect plugin.Dialect) []byte {
+func stub(api abi.API) []byte {
 	out := []byte("---@meta\n-- Written by `kcode plugins types`, which overwrites this file.\n")
 	declared := map[string]bool{}
-	for _, f := range plugin.API(dialect) {
-		name := string(dialect) + "." + f.Name
+	for _, f := range api.Functions {
+		name := string(api.Dialect) + "." + f.Name
 		for i, c := range name {
 			if c == '.' && !declared[name[:i]] {
 				declared[name[:i]] = true
@@ -55,7 +55,7 @@ func stub(dialect plugin.Dialect) []byte {
 		}
 		out = fmt.Appendf(out, "function %s(%s) end\n", name, strings.Join(params, ", "))
 	}
-	if dialect == plugin.Kcode {
+	if api.Dialect == abi.Kcode {
 		out = append(out, "\n---A string that need not be text.\n---@alias bytes string\n"...)
 	}
 	return out

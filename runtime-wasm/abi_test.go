@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	wasm "kcode.invalid/kcode.git/runtime-wasm"
 	"kcode.invalid/kcode.git/runtime-wasm/internal/wat"
 )
@@ -333,6 +333,6 @@ func TestCallsOverlapAndOutliveClose(t *testing.T) {
 
 func TestAnErrorFromAnotherHandlerIsAFailure(t *testing.T) {
 	p := load(t, codeOf(text{invoke: "(call $result <'no'> (i32.const 1))"}.source()), nil)
-	_, err := p.Invoke(t.Context(), plugin.Invocation{Handler: "g", Role: "gate", Args: []byte("[{}]")}, p.call)
+	_, err := p.Invoke(t.Context(), abi.Invocation{Handler: "g", Role: "gate", Args: []byte("[{}]")}, p.call)
 	equal(t, fmt.Sprint(err), "no")
 }

@@ -3,12 +3,12 @@ package wasm_test
 import (
 	"testing"
 
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	wasm "kcode.invalid/kcode.git/runtime-wasm"
 )
 
 // asInAWorker compiles the guest as a worker does, without the checks of the context.
-func asInAWorker(module []byte, cacheDir string) *plugin.Code {
+func asInAWorker(module []byte, cacheDir string) *abi.Code {
 	code := codeOf(module)
 	code.Confined, code.CacheDir, code.MemoryMB = true, cacheDir, 128
 	return code

@@ -10,7 +10,7 @@ import (
 //go:embed starter
 var starter embed.FS
 
-// Scaffold implements [plugin.Scaffolder]. The starter is commented text, which needs no toolchain.
+// Scaffold implements [abi.Scaffolder]. The starter is commented text, which needs no toolchain.
 // Its tool, NAME_echo, returns its arguments.
 func (Runtime) Scaffold(name string) map[string][]byte {
 	const suffix, longestTool = "_echo", 64

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/worker"
 	wasm "kcode.invalid/kcode.git/runtime-wasm"
 	"kcode.invalid/kcode.git/runtime-wasm/internal/fixture"
@@ -119,17 +120,17 @@ func (h *fakeHost) take() string {
 	return calls
 }
 
-func codeOf(module []byte) *plugin.Code {
-	return &plugin.Code{Name: "w", Dialect: plugin.Kcode, Entry: "main.wasm", Files: map[string][]byte{"main.wasm": module}, MemoryMB: 64}
+func codeOf(module []byte) *abi.Code {
+	return &abi.Code{Name: "w", API: plugin.API(abi.Kcode), Entry: "main.wasm", Files: map[string][]byte{"main.wasm": module}, MemoryMB: 64}
 }
 
 // loaded is a plugin in the test's own process.
 type loaded struct {
-	plugin.Instance
+	abi.Program
 	*fakeHost
 }
 
-func load(t testing.TB, code *plugin.Code, answers map[string]string) loaded {
+func load(t testing.TB, code *abi.Code, answers map[string]string) loaded {
 	t.Helper()
 	host := &fakeHost{answers: answers}
 	instance, err := wasm.Runtime{}.Load(t.Context(), code, host.call)
@@ -142,7 +143,7 @@ func load(t testing.TB, code *plugin.Code, answers map[string]string) loaded {
 
 // tool returns a tool's result, or "error: " and why it has none.
 func (l loaded) tool(ctx context.Context, handler, arg string) string {
-	result, err := l.Invoke(ctx, plugin.Invocation{Handler: handler, Role: "tool", Args: []byte("[" + arg + "]")}, l.call)
+	result, err := l.Invoke(ctx, abi.Invocation{Handler: handler, Role: "tool", Args: []byte("[" + arg + "]")}, l.call)
 	if err != nil {
 		return "error: " + err.Error()
 	}

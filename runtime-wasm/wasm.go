@@ -9,26 +9,26 @@ import (
 	"sync"
 	"weak"
 
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/runtime-wasm/internal/engine"
 )
 
-// Runtime is the [plugin.Runtime] for plugins of kind "Wasm". The zero value is ready for use, and
+// Runtime is the [abi.Runtime] for plugins of kind "Wasm". The zero value is ready for use, and
 // costs nothing until a plugin loads.
 //
 // Only a worker can stop every runaway guest. In the host's process, one that recurses without a
 // loop ignores its time limit and stalls Go's collector, so run only trusted plugins there.
 type Runtime struct{}
 
-// Kind implements [plugin.Runtime].
-func (Runtime) Kind() plugin.Kind { return plugin.Wasm }
+// Kind implements [abi.Runtime].
+func (Runtime) Kind() abi.Kind { return abi.Wasm }
 
 // compiled holds the result of [Runtime.Compile] until Load takes it, by a weak pointer to the code.
 var compiled sync.Map
 
-// Compile implements [plugin.Compiler]. It keeps machine code in the code's cache folder, and does
+// Compile implements [abi.Compiler]. It keeps machine code in the code's cache folder, and does
 // without if that folder is unusable.
-func (Runtime) Compile(ctx context.Context, code *plugin.Code) error {
+func (Runtime) Compile(ctx context.Context, code *abi.Code) error {
 	module, err := engine.Compile(ctx, code)
 	if err != nil {
 		return err
@@ -39,9 +39,9 @@ func (Runtime) Compile(ctx context.Context, code *plugin.Code) error {
 	return nil
 }
 
-// Load implements [plugin.Runtime]. It checks the module's imports and exports, and calls its register
+// Load implements [abi.Runtime]. It checks the module's imports and exports, and calls its register
 // function. It compiles the module first, unless [Runtime.Compile] has.
-func (Runtime) Load(ctx context.Context, code *plugin.Code, host plugin.Host) (_ plugin.Instance, err error) {
+func (Runtime) Load(ctx context.Context, code *abi.Code, host abi.HostFunc) (_ abi.Program, err error) {
 	held, _ := compiled.LoadAndDelete(weak.Make(code))
 	module, ok := held.(*engine.Module)
 	if !ok {

@@ -2,26 +2,20 @@
 //
 // [Attach] finds the user's and the project's plugins, checks them against trust and policy, and mounts
 // each as a [core.Extension] named "plugin:NAME". A plugin's code runs in a [Runtime], in a worker of its
-// own, and reaches the host only through the functions that [API] lists.
+// own, and reaches the host only through the functions that docs/plugin-api.md lists. [Validate] and
+// [RunTests] try a plugin in a fake host, and [Scaffold] writes one to start from.
+//
+// # Inside
+//
+// This package is the loader. A load goes through the others in this order:
+//
+//	internal/layout    finds a plugin and reads it into a source.Tree; with the settings, that gives an instance.Config
+//	manifest, policy   say what it asks for, and whether it may have that
+//	internal/instance  starts an Instance of it, times its handlers, queues its events and restarts it
+//	internal/process   runs its code: in a worker, or not until it is needed
+//	abi                is the contract with the runtime that interprets the code there
+//	internal/hostapi   serves the code's calls, by which it fills the extension that is mounted
+//
+// internal/kage is a second layout and dialect, known only to internal/layout. internal/testhost is the
+// fake host, which no other package knows of. internal/bind and internal/wire carry calls and values.
 package plugin
-
-// The limits of one plugin. docs/plugin-reference.md lists them too.
-const (
-	maxLuaSource  = 8 << 20
-	maxWasmSource = 64 << 20
-	// maxFiles counts all that is in a plugin's folder.
-	maxFiles = 10_000
-	// maxData bounds a handler's result, a file that is read or written, and a fetched body.
-	maxData = 16 << 20
-	// maxMessage bounds a description, a log line and other text for people.
-	maxMessage     = 16 << 10
-	maxSchema      = 256 << 10
-	maxSchemaDepth = 64
-	// maxArgumentDepth bounds the arguments that a gate is shown.
-	maxArgumentDepth = 100
-	maxHandlers      = 1000
-	maxListed        = 100_000
-	// maxQueued is how many events may wait, and maxChain how many may cause one another.
-	maxQueued = 1024
-	maxChain  = 8
-)

@@ -49,37 +49,9 @@ func ExampleValidate() {
 	// Output: empty 1.0.0 grants: none
 }
 
-func ExampleOpenRig() {
-	dir, _ := os.MkdirTemp("", "plugins")
-	defer os.RemoveAll(dir)
-	if _, err := plugin.Scaffold(filepath.Join(dir, "pr"), plugin.Content); err != nil {
-		log.Fatal(err)
-	}
-	rig, err := plugin.OpenRig(context.Background(), filepath.Join(dir, "pr"), nil)
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer rig.Close()
-	reply, err := rig.Call(context.Background(), "prompt", []byte(`["Hello", ["Hello to you"]]`))
-	fmt.Println(string(reply), err)
-	// Output: {"text":"Hello to you"} <nil>
-}
-
 func ExampleScaffold() {
 	dir, _ := os.MkdirTemp("", "plugins")
 	defer os.RemoveAll(dir)
 	fmt.Println(plugin.Scaffold(filepath.Join(dir, "pr"), plugin.Content))
 	// Output: [commands/pr.md plugin.toml skills/pr/SKILL.md tests/main_test.lua] <nil>
-}
-
-// A runtime makes its bindings from this list.
-func ExampleAPI() {
-	for _, f := range plugin.API(plugin.Kcode) {
-		if f.Capability == "fs.read" {
-			fmt.Println(f.Name, f.Params[0].Name, f.Params[0].Type)
-		}
-	}
-	// Output:
-	// fs_read path string
-	// fs_list prefix string
 }

@@ -1,13 +1,14 @@
-package plugin
+package plugin_test
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
+
+	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/plugin-api.md")
@@ -27,11 +28,11 @@ func reference() string {
 	var page strings.Builder
 	page.WriteString(referenceHead)
 	for _, section := range []struct {
-		dialect Dialect
+		dialect abi.Dialect
 		title   string
-	}{{Kcode, "Plugins with a manifest"}, {Kage, "Single files in the kage dialect"}, {Test, "Tests"}} {
+	}{{abi.Kcode, "Plugins with a manifest"}, {abi.Kage, "Single files in the kage dialect"}, {abi.Test, "Tests"}} {
 		fmt.Fprintf(&page, "\n## %s\n", section.title)
-		for _, f := range API(section.dialect) {
+		for _, f := range plugin.API(section.dialect).Functions {
 			var params, notes []string
 			for _, p := range f.Params {
 				params = append(params, p.Name+map[bool]string{true: "?"}[p.Optional]+": "+p.Type)
@@ -39,7 +40,7 @@ func reference() string {
 			if f.Capability != "" {
 				notes = append(notes, " Needs `"+f.Capability+"`"+map[bool]string{true: ", and is nil until that is requested"}[f.OnRequest]+".")
 			}
-			if f.Waits && section.dialect != Test {
+			if f.Waits && section.dialect != abi.Test {
 				notes = append(notes, " It waits.")
 			}
 			signature := strings.TrimSuffix(fmt.Sprintf("%s.%s(%s) -> %s", section.dialect, f.Name, strings.Join(params, ", "), f.Result), " -> ")
@@ -54,37 +55,24 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	if _, err := os.Stat("../../go.work"); err != nil {
 		t.Skip("the module is outside its repository")
 	}
-	var err error
 	if *update {
-		err = os.WriteFile(path, []byte(reference()), 0o644)
+		if err := os.WriteFile(path, []byte(reference()), 0o644); err != nil {
+			t.Fatal(err)
+		}
 	}
-	page, readErr := os.ReadFile(path)
-	if err = cmp.Or(err, readErr); err != nil || strings.ReplaceAll(string(page), "\r", "") != reference() {
+	if page, err := os.ReadFile(path); err != nil || strings.ReplaceAll(string(page), "\r", "") != reference() {
 		t.Errorf("%s is out of date (%v); run this test with -update", path, err)
 	}
 }
 
-// The table binds by reflection, so the compiler cannot see a Go function that does not fit its row.
-func TestEveryEntryFitsItsFunction(t *testing.T) {
-	for dialect, entries := range table() {
-		for _, e := range entries {
-			if !e.fn.IsValid() || e.fn.Type().NumIn() != len(e.Params)+1 || e.Doc == "" {
-				t.Errorf("%s.%s lacks a doc line, or a Go function with its %d parameters", dialect, e.Name, len(e.Params))
+func TestEachFunctionIsDocumentedAndHasANameOfItsOwn(t *testing.T) {
+	for _, dialect := range []abi.Dialect{abi.Kcode, abi.Kage, abi.Test} {
+		seen := map[string]bool{}
+		for _, f := range plugin.API(dialect).Functions {
+			if f.Doc == "" || seen[f.Name] {
+				t.Errorf("%s.%s lacks its documentation, or is listed twice", dialect, f.Name)
 			}
+			seen[f.Name] = true
 		}
 	}
-}
-
-func TestEachEventOfTheReferenceCanBeHeardWithoutAWarning(t *testing.T) {
-	s := newSite(t)
-	page, err := os.ReadFile("../../docs/plugin-reference.md")
-	s.must(err)
-	_, section, _ := strings.Cut(string(page), "## Events")
-	section, _, _ = strings.Cut(section, "\n## ")
-	var program string
-	for _, kind := range regexp.MustCompile(`core\.[a-z.-]+`).FindAllString(section, -1) {
-		program += line("on_event", kind, "echo")
-	}
-	s.has(program, "core.subagent.started")
-	s.is(s.with("hooks = true", program).warnings(), "")
 }

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
+	"kcode.invalid/kcode.git/core/plugin/internal/process"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
 
@@ -22,11 +26,11 @@ func Scaffold(dir string, kind Kind, runtimes ...Runtime) ([]string, error) {
 	}
 	files := contentStarter(name)
 	if kind != Content {
-		runtime, err := findRuntime(runtimes, kind)
+		runtime, err := process.FindRuntime(runtimes, kind)
 		if err != nil {
 			return nil, err
 		}
-		scaffolder, ok := runtime.(Scaffolder)
+		scaffolder, ok := runtime.(abi.Scaffolder)
 		if !ok {
 			return nil, fmt.Errorf("the runtime for %s plugins has no starter", kind)
 		}
@@ -49,6 +53,7 @@ func Scaffold(dir string, kind Kind, runtimes ...Runtime) ([]string, error) {
 }
 
 // Stubs returns the description of the host API for the Lua language server, as one file.
+// It is for kcode's own modules, and may change in any release.
 func Stubs(runtimes ...Runtime) (text []byte) {
 	files := stubs(runtimes)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -61,6 +66,7 @@ func Stubs(runtimes ...Runtime) (text []byte) {
 
 // WriteStubs describes the host API to editors, in a plugin's folder or beside its single file, and
 // returns the paths that it wrote. It replaces the descriptions, and leaves an editor's settings alone.
+// It is for kcode's own modules, and may change in any release.
 func WriteStubs(dir string, runtimes ...Runtime) ([]string, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		dir = filepath.Dir(dir)
@@ -80,8 +86,8 @@ func WriteStubs(dir string, runtimes ...Runtime) ([]string, error) {
 func stubs(runtimes []Runtime) map[string][]byte {
 	files := map[string][]byte{}
 	for _, runtime := range runtimes {
-		if stubber, ok := runtime.(Stubber); ok {
-			maps.Copy(files, stubber.Stubs())
+		if stubber, ok := runtime.(abi.Stubber); ok {
+			maps.Copy(files, stubber.Stubs(apis()))
 		}
 	}
 	return files
@@ -90,7 +96,7 @@ func stubs(runtimes []Runtime) map[string][]byte {
 func writeAll(dir string, files map[string][]byte) ([]string, error) {
 	names := slices.Sorted(maps.Keys(files))
 	for _, name := range names {
-		if err := replaceFile(dir, name, files[name]); err != nil {
+		if _, err := hostapi.SaveFile(context.Background(), dir, name, files[name]); err != nil {
 			return nil, err
 		}
 	}

@@ -5,27 +5,35 @@ import (
 	"path/filepath"
 
 	"kcode.invalid/kcode.git/core/internal/watch"
+	"kcode.invalid/kcode.git/core/plugin/source"
 )
 
-// watch starts the watcher, or has it cover the folders that there are now. l.syncing is held.
+// watch starts the watcher, or has it cover the folders that there are now. l.reconciling is held.
 func (l *Loader) watch(ctx context.Context) {
 	var err error
 	if l.watcher == nil {
-		told := ""
-		l.watcher, err = watch.NewSet(l.life, isLitter, func() {
-			if err := l.Reload(l.life); err == nil {
-				told = ""
-			} else if err.Error() != told && l.life.Err() == nil {
-				told = err.Error()
-				l.host.Warn(l.life, "%v", err)
-			}
-		})
+		l.watcher, err = watch.NewSet(l.host.Context(), source.Ignored, l.reloader())
 	}
 	if err == nil {
 		err = l.watcher.Cover(l.watched())
 	}
 	if err != nil {
 		l.host.Warn(ctx, "plugins will not reload when they are saved, so use /reload: %v", err)
+	}
+}
+
+// reloader returns what the watcher calls on a change. It warns of an error once, however many saves repeat it.
+func (l *Loader) reloader() func() {
+	ctx := l.host.Context()
+	last := ""
+	return func() {
+		err := l.Reload(ctx)
+		if err == nil {
+			last = ""
+		} else if err.Error() != last && ctx.Err() == nil {
+			last = err.Error()
+			l.host.Warn(ctx, "%v", err)
+		}
 	}
 }
 
@@ -36,7 +44,7 @@ func (l *Loader) watched() watch.Folders {
 		for _, name := range []string{"policy.toml", "plugins.lock"} {
 			folders.AddFile(filepath.Join(filepath.Dir(folder.path), name))
 		}
-		folders.AddTree(folder.path, isLitter)
+		folders.AddTree(folder.path, source.Ignored)
 	}
 	return folders
 }

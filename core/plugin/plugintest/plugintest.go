@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/internal/testhost"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -29,32 +31,35 @@ func Run(t *testing.T, path string, opts *plugin.RigOptions) {
 
 // Plugin is a plugin in a fake host. A method that cannot do its work ends the test.
 type Plugin struct {
-	t   testing.TB
-	rig *plugin.Rig
+	t    testing.TB
+	host *testhost.Host
 }
 
 // Open returns the plugin at path, in an empty project that ends with the test. It loads when it is first needed.
 func Open(t testing.TB, path string, opts *plugin.RigOptions) *Plugin {
 	t.Helper()
-	rig, err := plugin.OpenRig(t.Context(), path, opts)
+	if opts == nil {
+		opts = &plugin.RigOptions{}
+	}
+	host, err := testhost.Open(t.Context(), path, testhost.Options(*opts))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if err := rig.Close(); err != nil {
+		if err := host.Close(); err != nil {
 			t.Error(err)
 		}
 	})
-	return &Plugin{t, rig}
+	return &Plugin{t, host}
 }
 
-// Do calls any function that [plugin.API] lists for [plugin.Test], and decodes its result into result,
+// Do calls any function that docs/plugin-api.md lists for tests, and decodes its result into result,
 // which may be nil. The other methods are short for it.
 func (p *Plugin) Do(result any, name string, args ...any) {
 	p.t.Helper()
 	data, err := json.Marshal(append([]any{}, args...))
 	if err == nil {
-		data, err = p.rig.Call(p.t.Context(), name, data)
+		data, err = p.host.Call(p.t.Context(), name, data)
 	}
 	if err == nil && result != nil {
 		err = json.Unmarshal(data, result)
@@ -96,7 +101,7 @@ func (p *Plugin) StubTool(name string, reply tool.Result) {
 // StubFetch scripts the next reply to requests whose URL starts with url. The last one repeats.
 func (p *Plugin) StubFetch(url string, status int, body string) {
 	p.t.Helper()
-	p.Do(nil, "stub_fetch", url, map[string]any{"status": status, "body": plugin.Bytes(body)})
+	p.Do(nil, "stub_fetch", url, map[string]any{"status": status, "body": abi.Bytes(body)})
 }
 
 // Answer queues the answer to the next dialog: an item's label or number, true, or text. nil cancels it.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/plugintest"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -20,7 +21,7 @@ type relay struct{}
 func (relay) Kind() plugin.Kind { return plugin.Lua }
 func (relay) Close() error      { return nil }
 
-func (r relay) Load(ctx context.Context, _ *plugin.Code, host plugin.Host) (plugin.Instance, error) {
+func (r relay) Load(ctx context.Context, _ *abi.Code, host abi.HostFunc) (abi.Program, error) {
 	for _, call := range [][2]string{
 		{"register_tool", `["run", "", "run_tool [\"db.query\"]"]`},
 		{"register_tool", `["get", "", "fetch [\"https://example.com/\"]"]`},
@@ -34,7 +35,7 @@ func (r relay) Load(ctx context.Context, _ *plugin.Code, host plugin.Host) (plug
 	return r, nil
 }
 
-func (relay) Invoke(ctx context.Context, call plugin.Invocation, host plugin.Host) (json.RawMessage, error) {
+func (relay) Invoke(ctx context.Context, call abi.Invocation, host abi.HostFunc) (json.RawMessage, error) {
 	name, args, _ := strings.Cut(call.Handler, " ")
 	return host(ctx, name, []byte(args))
 }

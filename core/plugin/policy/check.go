@@ -76,6 +76,18 @@ func (p *Policy) Requires(check string) (path string, ok bool) {
 	return "", false
 }
 
+// RequiresPlugin reports whether the plugin of that name is among the required ones.
+func (p *Policy) RequiresPlugin(name string) bool {
+	for _, f := range p.files {
+		for _, item := range f.Plugins.Required {
+			if required, _, _ := strings.Cut(item, "@"); strings.EqualFold(required, name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Missing names each required plugin for which problem, given its name, returns an error. It says
 // how to install one, unless that error wraps the reason why an installed one did not load.
 func (p *Policy) Missing(problem func(name string) error) (err error) {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/tetratelabs/wazero"
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/runtime-wasm/internal/cache"
 	"kcode.invalid/kcode.git/runtime-wasm/internal/wat"
 )
@@ -25,7 +25,7 @@ type Module struct {
 }
 
 // Compile assembles a plugin's entry if it is text, and compiles it. None of the plugin's code runs.
-func Compile(ctx context.Context, code *plugin.Code) (m *Module, err error) {
+func Compile(ctx context.Context, code *abi.Code) (m *Module, err error) {
 	module := code.Files[code.Entry]
 	if !bytes.HasPrefix(module, []byte(wat.Header[:1])) {
 		if module, err = wat.Assemble(code.Entry, module); err != nil {
@@ -53,7 +53,7 @@ func (m *Module) close() error {
 }
 
 // compile uses the cache if it can. No fault of the cache's fails it.
-func compile(ctx context.Context, module []byte, code *plugin.Code) (*Module, error) {
+func compile(ctx context.Context, module []byte, code *abi.Code) (*Module, error) {
 	// Checking the context slows a guest severalfold, and a worker is killed instead.
 	config := wazero.NewRuntimeConfig().WithCloseOnContextDone(!code.Confined).WithDebugInfoEnabled(false)
 	if code.CacheDir != "" && len(module) >= cacheFrom {

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 )
 
 const kcodeModule = "kcode"
@@ -30,15 +29,8 @@ type hostImport struct {
 	run func(in *instance, args [][]byte, flags []uint64) ([]byte, error)
 }
 
-var hostAPI = sync.OnceValue(func() map[string]plugin.Function {
-	functions := map[string]plugin.Function{}
-	for _, f := range plugin.API(plugin.Kcode) {
-		functions[f.Name] = f
-	}
-	return functions
-})
-
-var kcodeImports = sync.OnceValue(func() map[string]hostImport {
+// kcodeImports returns the module's functions: a few of its own, and those of the host API that take only strings.
+func kcodeImports(host abi.API) map[string]hostImport {
 	imports := map[string]hostImport{
 		"register_tool":     {strings: 2, run: registerTool},
 		"set_invoke_result": {strings: 1, flags: 1, run: setInvokeResult},
@@ -46,16 +38,19 @@ var kcodeImports = sync.OnceValue(func() map[string]hostImport {
 		"try_call":          {strings: 2, returns: true, run: tryCall},
 	}
 	for name := range strings.FieldsSeq("log kv_get kv_set kv_delete kv_list notify inject fs_read fetch") {
-		imports[name] = namedImport(hostAPI()[name])
+		if f, ok := host.Find(name); ok {
+			imports[name] = namedImport(f)
+		}
 	}
 	return imports
-})
+}
 
 // linkKcode offers the imports that module asks for, since each one costs a compilation.
-func linkKcode(ctx context.Context, r wazero.Runtime, wanted []string) error {
+func linkKcode(ctx context.Context, host abi.API, r wazero.Runtime, wanted []string) error {
+	imports := kcodeImports(host)
 	builder := r.NewHostModuleBuilder(kcodeModule)
 	for _, name := range wanted {
-		h, ok := kcodeImports()[name]
+		h, ok := imports[name]
 		if !ok {
 			continue
 		}
@@ -99,24 +94,24 @@ func (h hostImport) serve(in *instance, name string, stack []uint64) (err error)
 
 // namedImport derives an import from an entry of the host API. It takes the leading parameters that
 // can be strings, and returns a string as it is and any other value as JSON.
-func namedImport(f plugin.Function) hostImport {
+func namedImport(f abi.Function) hostImport {
 	params := f.Params
-	if i := slices.IndexFunc(params, func(p plugin.Param) bool { return !slices.Contains([]string{"string", "bytes", "any"}, p.Type) }); i >= 0 {
+	if i := slices.IndexFunc(params, func(p abi.Param) bool { return !slices.Contains([]string{"string", "bytes", "any"}, p.Type) }); i >= 0 {
 		params = params[:i]
 	}
 	return hostImport{strings: len(params), returns: f.Result != "", run: func(in *instance, args [][]byte, _ []uint64) ([]byte, error) {
-		values := make([]plugin.Bytes, len(args))
+		values := make([]abi.Bytes, len(args))
 		for i, arg := range args {
 			if params[i].Type != "bytes" && !utf8.Valid(arg) {
 				return nil, fmt.Errorf("%s: the %s is not UTF-8: %s", f.Name, params[i].Name, excerpt(arg))
 			}
-			values[i] = plugin.Bytes(arg)
+			values[i] = abi.Bytes(arg)
 		}
 		result, err := in.callHost(f.Name, mustJSON(values))
 		if result == nil || !strings.HasPrefix(f.Result, "bytes") {
 			return result, err
 		}
-		var text plugin.Bytes
+		var text abi.Bytes
 		err = json.Unmarshal(result, &text)
 		return append([]byte{}, text...), err
 	}}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 )
 
 // instance is one copy of a module, which serves one call at a time.
@@ -26,7 +26,7 @@ type instance struct {
 
 	// The rest belongs to the current call.
 	ctx  context.Context
-	host plugin.Host
+	host abi.HostFunc
 	// aborted is why an import ended the call.
 	aborted error
 	// acted is set once the guest has asked the host for anything.
@@ -41,7 +41,7 @@ type instanceKey struct{}
 func instanceOf(ctx context.Context) *instance { return ctx.Value(instanceKey{}).(*instance) }
 
 // begin readies the instance for a call.
-func (in *instance) begin(ctx context.Context, host plugin.Host) {
+func (in *instance) begin(ctx context.Context, host abi.HostFunc) {
 	in.ctx, in.host = context.WithValue(ctx, instanceKey{}, in), host
 	in.acted, in.result, in.isError, in.memory.refused = false, nil, false, false
 	in.stdout.head, in.stderr.head = nil, nil
@@ -59,7 +59,7 @@ func (in *instance) end(err error) error {
 }
 
 // start makes an instance, and runs the guest's start-up and its register function.
-func (p *Plugin) start(ctx context.Context, host plugin.Host) (*instance, error) {
+func (p *Plugin) start(ctx context.Context, host abi.HostFunc) (*instance, error) {
 	in := &instance{plugin: p, memory: memory{budget: &p.budget}}
 	in.begin(ctx, host)
 	if err := in.end(in.start()); err != nil {
@@ -84,8 +84,8 @@ func (in *instance) start() (err error) {
 		return err
 	}
 	in.module = module
-	if p.abi.start != "" {
-		if _, err := module.ExportedFunction(p.abi.start).Call(in.ctx); module.IsClosed() && p.abi.start == "_start" {
+	if p.convention.start != "" {
+		if _, err := module.ExportedFunction(p.convention.start).Call(in.ctx); module.IsClosed() && p.convention.start == "_start" {
 			in.aborted = errors.New("the module is a program, which exits: build it as a library (in Go, -buildmode=c-shared; in Rust, crate-type cdylib)")
 			return in.aborted
 		} else if err != nil {
@@ -133,7 +133,7 @@ func (in *instance) registerManifest(packed uint64) error {
 // run calls invoke, and leaves its outcome in result and isError.
 func (in *instance) run(handler string, arg []byte) error {
 	inputs := [][]byte{[]byte(handler), arg}
-	if in.plugin.abi.json {
+	if in.plugin.convention.json {
 		inputs = [][]byte{slices.Concat([]byte(`{"name":`), mustJSON(handler), []byte(`,"args":`), arg, []byte("}"))}
 	}
 	params := make([]uint64, 0, 4)
@@ -148,7 +148,7 @@ func (in *instance) run(handler string, arg []byte) error {
 	if err == nil && len(results) > 0 && results[0] != absent {
 		in.result, err = in.unpack("invoke returned", results[0])
 	}
-	for ; err == nil && in.plugin.abi.reusable && len(params) > 0; params = params[2:] {
+	for ; err == nil && in.plugin.convention.reusable && len(params) > 0; params = params[2:] {
 		err = in.export(&in.free, "__free").CallWithStack(in.ctx, params[:2])
 	}
 	return err

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/tetratelabs/wazero"
-	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 )
 
 // maxIdle serves a call and one nested in it, such as a gate on the plugin's own run_tool.
@@ -24,7 +24,7 @@ const maxIdle = 2
 type Plugin struct {
 	*Module
 	name, file string
-	abi        abi
+	convention convention
 	// system is set when the module imports from WASI or from AssemblyScript's "env".
 	system        bool
 	config        wazero.ModuleConfig
@@ -41,11 +41,12 @@ type Plugin struct {
 }
 
 // Load runs the module's register function. The module then belongs to the plugin, or is released.
-func (m *Module) Load(ctx context.Context, code *plugin.Code, host plugin.Host) (*Plugin, error) {
-	p := &Plugin{Module: m, name: code.Name, file: code.Entry, config: baseConfig(), transcript: transcript{}}
+func (m *Module) Load(ctx context.Context, code *abi.Code, host abi.HostFunc) (*Plugin, error) {
+	p := &Plugin{Module: m, name: code.Name, file: code.Entry, config: baseConfig()}
+	p.transcript = transcript{api: code.API, answers: map[question][]answer{}}
 	p.budget.limit = min(int64(cmp.Or(code.MemoryMB, 128))<<20, math.MaxInt)
 	var first *instance
-	err := p.link(ctx)
+	err := p.link(ctx, code.API)
 	if err == nil {
 		first, err = p.start(ctx, p.transcript.record(host))
 	}
@@ -58,13 +59,13 @@ func (m *Module) Load(ctx context.Context, code *plugin.Code, host plugin.Host) 
 }
 
 // link provides the module's imports, and reports every way in which it departs from the ABI.
-func (p *Plugin) link(ctx context.Context) (err error) {
-	if p.system, err = link(ctx, p.runtime, p.module); err != nil {
+func (p *Plugin) link(ctx context.Context, host abi.API) (err error) {
+	if p.system, err = link(ctx, host, p.runtime, p.module); err != nil {
 		return fmt.Errorf("%s: %w", p.file, err)
 	}
 	var faults []error
-	p.abi, faults = checkExports(p.module)
-	faults = append(faults, checkImports(p.runtime, p.module)...)
+	p.convention, faults = checkExports(p.module)
+	faults = append(faults, checkImports(host, p.runtime, p.module)...)
 	if memory := p.module.ExportedMemories()["memory"]; memory != nil {
 		if p.initialMemory = int64(memory.Min()) * pageSize; p.initialMemory > p.budget.limit {
 			faults = append(faults, fmt.Errorf("the module starts with %d pages of memory, which is over the limit of %d MB (plugin_limits.memory_mb)", memory.Min(), p.budget.limit>>20))
@@ -80,8 +81,8 @@ func (p *Plugin) link(ctx context.Context) (err error) {
 	return errors.Join(faults...)
 }
 
-// Invoke implements [plugin.Instance].
-func (p *Plugin) Invoke(ctx context.Context, call plugin.Invocation, host plugin.Host) (json.RawMessage, error) {
+// Invoke implements [abi.Program].
+func (p *Plugin) Invoke(ctx context.Context, call abi.Invocation, host abi.HostFunc) (json.RawMessage, error) {
 	arg, err := firstArgument(call.Args)
 	if err != nil {
 		return nil, err
@@ -90,7 +91,7 @@ func (p *Plugin) Invoke(ctx context.Context, call plugin.Invocation, host plugin
 	if err != nil {
 		return nil, err
 	}
-	kept := in != nil && p.abi.reusable
+	kept := in != nil && p.convention.reusable
 	in, err = p.attempt(ctx, in, call.Handler, arg, host)
 	// What earlier calls leaked may be to blame, and a call that has done nothing yet can start again.
 	if errors.Is(err, errMemory) && kept && !in.acted {
@@ -110,7 +111,7 @@ func (p *Plugin) Invoke(ctx context.Context, call plugin.Invocation, host plugin
 
 // attempt runs a handler in an instance, or in a new one if in is nil. It returns the instance, if
 // there is one, whether or not the handler failed.
-func (p *Plugin) attempt(ctx context.Context, in *instance, handler string, arg []byte, host plugin.Host) (_ *instance, err error) {
+func (p *Plugin) attempt(ctx context.Context, in *instance, handler string, arg []byte, host abi.HostFunc) (_ *instance, err error) {
 	if in == nil {
 		if in, err = p.start(ctx, p.transcript.replay(host)); err != nil {
 			return nil, err
@@ -140,7 +141,7 @@ func (p *Plugin) leave(in *instance, sound bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.running--
-	if sound && (p.abi.reusable || in.rewind()) && p.budget.used.Load()-int64(in.started) <= p.budget.limit/4 {
+	if sound && (p.convention.reusable || in.rewind()) && p.budget.used.Load()-int64(in.started) <= p.budget.limit/4 {
 		p.idle = append(p.idle, in)
 		p.dropIdle(maxIdle)
 	} else if in != nil {
@@ -149,7 +150,7 @@ func (p *Plugin) leave(in *instance, sound bool) {
 	_ = p.release()
 }
 
-// Close implements [plugin.Instance]. Calls that are running keep what they need until they return.
+// Close implements [abi.Program]. Calls that are running keep what they need until they return.
 func (p *Plugin) Close() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -189,9 +190,9 @@ func firstArgument(list json.RawMessage) ([]byte, error) {
 }
 
 // outcome reads what invoke gave as a Lua handler's return value would be read.
-func (p *Plugin) outcome(role string, result []byte, isError bool) (json.RawMessage, error) {
+func (p *Plugin) outcome(role abi.Role, result []byte, isError bool) (json.RawMessage, error) {
 	switch {
-	case isError && role == "tool": // the tool's answer to the model, not a fault of the plugin
+	case isError && role == abi.RoleTool: // the tool's answer to the model, not a fault of the plugin
 		return mustJSON(map[string]string{"error": errorText(result)}), nil
 	case isError:
 		return nil, errors.New(errorText(result))

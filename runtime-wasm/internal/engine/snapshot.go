@@ -49,7 +49,7 @@ func exposeState(module []byte, sections []section) ([]byte, bool) {
 
 // takeSnapshot returns nil if copying the state would be slow, or would miss some.
 func (in *instance) takeSnapshot() *snapshot {
-	if !in.plugin.exposed || in.plugin.system || in.plugin.abi.reusable || len(in.memory.bytes) > smallMemory {
+	if !in.plugin.exposed || in.plugin.system || in.plugin.convention.reusable || len(in.memory.bytes) > smallMemory {
 		return nil
 	}
 	s := &snapshot{memory: slices.Clone(in.memory.bytes)}

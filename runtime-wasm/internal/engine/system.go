@@ -13,6 +13,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/imports/assemblyscript"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+	"kcode.invalid/kcode.git/core/plugin/abi"
 )
 
 // The modules that toolchains' own libraries import from.
@@ -23,14 +24,14 @@ const (
 
 // link instantiates the host modules that module imports from, and reports whether one of them is a
 // toolchain's, whose functions need [instance.systemConfig].
-func link(ctx context.Context, r wazero.Runtime, module wazero.CompiledModule) (system bool, err error) {
+func link(ctx context.Context, host abi.API, r wazero.Runtime, module wazero.CompiledModule) (system bool, err error) {
 	wanted := map[string][]string{}
 	for _, f := range module.ImportedFunctions() {
 		from, name, _ := f.Import()
 		wanted[from] = append(wanted[from], name)
 	}
 	if wanted[kcodeModule] != nil {
-		err = linkKcode(ctx, r, wanted[kcodeModule])
+		err = linkKcode(ctx, host, r, wanted[kcodeModule])
 	}
 	if wanted[wasiModule] != nil && err == nil {
 		_, err = wasi_snapshot_preview1.Instantiate(ctx, r)

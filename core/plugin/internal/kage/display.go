@@ -1,111 +1,76 @@
 package kage
 
 import (
-	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/internal/bind"
+	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
+	"kcode.invalid/kcode.git/core/plugin/internal/kage/translate"
+	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 )
 
-// Lines reads what a render function returned: a string, a span, or a list with an item for each
-// line, which is a string, a span or a list of those.
-func Lines(result json.RawMessage) ([][]core.Span, error) {
-	var lines [][]core.Span
-	for _, item := range items(result) {
-		line := []core.Span{}
-		for _, part := range items(item) {
-			var span core.Span
-			if json.Unmarshal(part, &span.Text) != nil && json.Unmarshal(part, &span) != nil {
-				return nil, errors.New("it must return a string, a span such as {text = 'hi', fg = 'cyan'}, or a list of lines made of those")
-			}
-			for i, text := range strings.Split(span.Text, "\n") {
-				if i > 0 {
-					lines, line = append(lines, line), nil
-				}
-				span.Text = text
-				line = append(line, span)
-			}
-		}
-		lines = append(lines, line)
+// pick opens a picker. In kage, one with a malformed item counts as cancelled.
+func (f *funcs) pick(c bind.Call, title string, items []json.RawMessage) (json.RawMessage, error) {
+	value, err := f.shared.Select(c, title, items)
+	if errors.Is(err, hostapi.ErrBadItem) {
+		f.in.Warn(c, "ui.select: %v", err)
+		return nil, nil
 	}
-	return lines, nil
+	return value, err
 }
 
-// items returns the items of a list, and any other value on its own.
-func items(value json.RawMessage) []json.RawMessage {
-	var list List[json.RawMessage]
-	if len(value) > 0 && json.Unmarshal(value, &list) != nil {
-		return []json.RawMessage{value}
+func (f *funcs) clearStatus(c bind.Call, key string) error { return f.shared.SetStatus(c, key, "") }
+
+type widgetSpec struct {
+	Key    string    `json:"key"`
+	Render wire.Func `json:"render"`
+}
+
+func (f *funcs) registerWidget(c bind.Call, spec widgetSpec) error {
+	if spec.Key == "" || spec.Render == "" {
+		return errors.New("a widget needs a key and a render function")
 	}
-	return list
+	return f.shared.SetWidget(c, spec.Key, spec.Render)
 }
 
-// Prefix returns the run of non-blank text that ends at the cursor.
-func Prefix(text string, cursor int) string {
-	before := text[:max(0, min(cursor, len(text)))]
-	return before[len(strings.TrimRightFunc(before, func(r rune) bool { return !unicode.IsSpace(r) })):]
+type completerSpec struct {
+	Name     string    `json:"name"`
+	Complete wire.Func `json:"complete"`
 }
 
-// Completions reads what an autocomplete provider returned for a draft. It drops an item whose range
-// is not a part of the draft.
-func Completions(result json.RawMessage, text string, cursor int) ([]core.Completion, error) {
-	var completions []core.Completion
-	for _, raw := range items(result) {
-		var item struct {
-			Value, Label, Detail string
-			Range                json.RawMessage
-		}
-		if json.Unmarshal(raw, &item.Value) != nil && json.Unmarshal(raw, &item) != nil {
-			return nil, errors.New("it must return a list of {value, label?, detail?, range?}")
-		}
-		span := struct{ From, To int }{cursor - len(Prefix(text, cursor)), cursor}
-		if pair := [2]int{}; json.Unmarshal(item.Range, &pair) == nil {
-			span.From, span.To = pair[0], pair[1]
-		} else if item.Range != nil && json.Unmarshal(item.Range, &span) != nil {
-			continue
-		}
-		if 0 <= span.From && span.From <= span.To && span.To <= len(text) && utf8.ValidString(text[:span.From]) && utf8.ValidString(text[span.To:]) {
-			completions = append(completions, core.Completion{Value: item.Value, Label: cmp.Or(item.Label, item.Value), Detail: item.Detail, From: span.From, To: span.To})
+func (f *funcs) addCompleter(_ bind.Call, spec completerSpec) error {
+	if spec.Name == "" || spec.Complete == "" {
+		return errors.New("a provider needs a name and a complete function")
+	}
+	return f.shared.SetCompleter(spec.Name, spec.Complete, func(draft hostapi.Draft) []any { return []any{draft.Prefix(), draft} })
+}
+
+const keyEvent = "on_terminal_input"
+
+func (f *funcs) watchKeys(_ bind.Call, fn wire.Func) (int, error) {
+	h, err := f.in.Register(abi.RoleDisplay, keyEvent, fn)
+	if err != nil {
+		return noHandle, err
+	}
+	remove := f.chains.Add(keyEvent, h)
+	f.showKeyWatchers()
+	return f.handleFor(func() {
+		remove()
+		f.showKeyWatchers()
+	}), nil
+}
+
+// showKeyWatchers sets the hook only while there is a watcher, since a front end holds each key back for it.
+func (f *funcs) showKeyWatchers() {
+	var watch func(context.Context, string) (bool, error)
+	if len(f.chains.Get(keyEvent)) > 0 {
+		watch = func(ctx context.Context, chord string) (bool, error) {
+			return f.raise(ctx, keyEvent, translate.KeyOf(chord)), nil
 		}
 	}
-	return completions, nil
-}
-
-// Key is what on_terminal_input sees.
-type Key struct {
-	Code  string `json:"code"`
-	Char  string `json:"char,omitempty"`
-	Ctrl  bool   `json:"ctrl"`
-	Alt   bool   `json:"alt"`
-	Shift bool   `json:"shift"`
-}
-
-// KeyOf reads a chord as [core.Keybinding] spells it.
-func KeyOf(chord string) Key {
-	var key Key
-	chord, key.Ctrl = strings.CutPrefix(chord, "ctrl+")
-	chord, key.Alt = strings.CutPrefix(chord, "alt+")
-	chord, key.Shift = strings.CutPrefix(chord, "shift+")
-	named := strings.Fields("enter esc tab backspace delete insert up down left right home end pageup pagedown f1 f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12")
-	switch {
-	case chord == "space":
-		key.Code, key.Char = "char", " "
-	case utf8.RuneCountInString(chord) == 1:
-		key.Code, key.Char = "char", chord
-		if key.Shift {
-			key.Char = strings.ToUpper(chord)
-		}
-	case chord == "tab" && key.Shift:
-		key.Code = "backtab"
-	case slices.Contains(named, chord):
-		key.Code = chord
-	default:
-		key.Code = "other"
-	}
-	return key
+	f.in.Edit(func(ext *core.Extension) { ext.Display.Key = watch })
 }

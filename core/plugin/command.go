@@ -1,0 +1,110 @@
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/plain"
+)
+
+// pluginsCommand is /plugins.
+type pluginsCommand struct {
+	loader      *Loader
+	subcommands []core.Command
+}
+
+func (l *Loader) command() core.Command {
+	c := &pluginsCommand{loader: l}
+	c.subcommands = []core.Command{{Name: "reload", Run: c.reload}}
+	if l.opts.Installer != nil {
+		c.subcommands = append(c.subcommands, l.opts.Installer.Commands(l)...)
+	}
+	return core.Command{Name: "plugins", Description: "List the plugins and what each may do", Hint: c.hint(), Choices: c.choices, Run: c.run}
+}
+
+func (c *pluginsCommand) hint() string {
+	hints := []string{"NAME"}
+	for _, sub := range c.subcommands {
+		hints = append(hints, strings.TrimSpace(sub.Name+" "+sub.Hint))
+	}
+	return "[" + strings.Join(hints, " | ") + "]"
+}
+
+func (c *pluginsCommand) choices(*core.Session) (items []core.Item) {
+	for _, info := range c.loader.Plugins() {
+		if info.State != Overridden {
+			items = append(items, core.Item{Label: plain.Line(info.Name), Detail: string(info.State)})
+		}
+	}
+	for _, sub := range c.subcommands {
+		items = append(items, core.Item{Label: sub.Name, Detail: sub.Description})
+	}
+	return items
+}
+
+func (c *pluginsCommand) run(ctx context.Context, s *core.Session, args string) (core.Output, error) {
+	word, rest, _ := strings.Cut(strings.TrimSpace(args), " ")
+	for _, sub := range c.subcommands {
+		if strings.EqualFold(sub.Name, word) {
+			return sub.Run(ctx, s, strings.TrimSpace(rest))
+		}
+	}
+	infos := c.loader.Plugins()
+	if named := slices.DeleteFunc(slices.Clone(infos), func(i Info) bool { return !strings.EqualFold(i.Name, word) }); len(named) > 0 {
+		return core.Output{Text: detailMarkdown(named)}, nil
+	}
+	if word != "" && word != "list" {
+		return core.Output{}, fmt.Errorf("there is no plugin %q; use /plugins %s", word, c.hint())
+	}
+	return core.Output{Text: listMarkdown(infos)}, nil
+}
+
+func (c *pluginsCommand) reload(ctx context.Context, _ *core.Session, _ string) (core.Output, error) {
+	err := c.loader.Reload(ctx)
+	return core.Output{Text: listMarkdown(c.loader.Plugins())}, err
+}
+
+func listMarkdown(infos []Info) string {
+	if len(infos) == 0 {
+		return "No plugins are installed. `kcode plugins scaffold NAME` starts one."
+	}
+	var text strings.Builder
+	for _, i := range infos {
+		fmt.Fprintf(&text, "- %s; grants: %s\n", headline(i), plain.Code(i.Grants.String()))
+		if i.Problem != "" {
+			fmt.Fprintf(&text, "  - %s\n", plain.Code(i.Problem))
+		}
+	}
+	return text.String() + "\n`/plugins NAME` says more."
+}
+
+func detailMarkdown(infos []Info) string {
+	var text strings.Builder
+	for _, i := range infos {
+		fmt.Fprintf(&text, "%s\n\n", headline(i))
+		for _, line := range append([]string{i.Description, i.Path, i.Problem}, i.Summary()...) {
+			if line != "" {
+				fmt.Fprintf(&text, "- %s\n", plain.Code(line))
+			}
+		}
+		if len(i.Grants) > 0 {
+			text.WriteString("\nIt can:\n\n")
+		}
+		for _, grant := range i.Grants {
+			text.WriteString("- ")
+			if grant.Dangerous() {
+				text.WriteString("**Risky:** ")
+			}
+			fmt.Fprintln(&text, plain.Code(grant.Describe()))
+		}
+		text.WriteString("\n")
+	}
+	return strings.TrimSpace(text.String())
+}
+
+func headline(i Info) string {
+	return fmt.Sprintf("%s (%s, %s)", plain.Code(strings.TrimSpace(i.Name+" "+i.Version)), i.Scope, i.State)
+}

@@ -1,0 +1,129 @@
+// Package egress makes a plugin's HTTP requests, and keeps them to the hosts that it was granted.
+package egress
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+)
+
+// Reach is how near to the user an address may be. A name's owner chooses its address, so a grant of a
+// name must not open the services on the user's own machine.
+type Reach int
+
+const (
+	nowhere  Reach = iota
+	public         // for a wildcard
+	intranet       // for a name that is spelled out
+	anywhere       // for an address, or localhost
+)
+
+// reachOf returns what the granted hosts allow for one host.
+func reachOf(granted []string, host string) (most Reach) {
+	// The name that is dialled would not be the one that was compared: "İ" lowers to "i" here, and not there.
+	if strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return nowhere
+	}
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	address, notAddress := netip.ParseAddr(host)
+	for _, grant := range granted {
+		grant = strings.TrimSuffix(strings.ToLower(grant), ".")
+		switch suffix, wild := strings.CutPrefix(grant, "*"); {
+		case grant == host && !wild && (notAddress == nil || host == "localhost"):
+			return anywhere
+		case grant == host && !wild:
+			most = intranet
+		case notAddress == nil: // which is in no domain, though its zone can be made to end like one
+			if grant == "*" && public.allows(address) {
+				most = public
+			}
+		case wild && strings.HasSuffix(host, suffix) && host != "localhost":
+			most = max(most, public)
+		}
+	}
+	return most
+}
+
+func (r Reach) allows(address netip.Addr) bool {
+	address = address.Unmap().WithZone("")
+	within := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) }
+	if within("64:ff9b::/96") { // NAT64 leads to the IPv4 address at its end
+		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+	}
+	switch {
+	case !address.IsGlobalUnicast() || within("0.0.0.0/8"):
+		return r >= anywhere
+	case address.IsPrivate() || within("100.64.0.0/10"):
+		return r >= intranet
+	}
+	return r >= public
+}
+
+// Transport checks each request of a fetch, and so each redirect, against the granted hosts.
+type Transport struct {
+	Hosts []string
+	// Send makes a request that has passed.
+	Send func(*http.Request, Reach) (*http.Response, error)
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (t Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+		return nil, errors.New("the URL must start with https:// or http://")
+	}
+	allowed := reachOf(t.Hosts, req.URL.Hostname())
+	if allowed == nowhere {
+		return nil, fmt.Errorf(`the host %.200q is outside the capability "net.http" = %s, `+
+			"in which names are ASCII and a wildcard covers public addresses only", req.URL.Hostname(), wire.TOMLList(t.Hosts))
+	}
+	req = req.Clone(req.Context())
+	req.URL.RawQuery = escapeQuery(req.URL.RawQuery)
+	return t.Send(req, allowed)
+}
+
+// escapeQuery escapes what cannot stand in a request's first line, as net/url does for a path only.
+func escapeQuery(query string) string {
+	var escaped []byte
+	for _, c := range []byte(query) {
+		if c == ' ' || c > unicode.MaxASCII {
+			escaped = fmt.Appendf(escaped, "%%%02X", c)
+		} else {
+			escaped = append(escaped, c)
+		}
+	}
+	return string(escaped)
+}
+
+// Network makes real requests, through the proxy that the environment names.
+type Network struct{ Getenv func(string) string }
+
+// Send makes one request, and follows no redirect.
+func (n Network) Send(req *http.Request, allowed Reach) (*http.Response, error) {
+	either := func(name string) string { return cmp.Or(n.Getenv(name), n.Getenv(strings.ToLower(name))) }
+	proxies := httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}
+	proxy, err := proxies.ProxyFunc()(req.URL)
+	if err != nil {
+		return nil, err
+	}
+	// The address is checked as it is dialled, so a name cannot change its answer after the check.
+	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+		if target, err := netip.ParseAddrPort(address); proxy == nil && (err != nil || !allowed.allows(target.Addr())) {
+			return fmt.Errorf("%s leads to a local or private address, which only a grant of that address allows", req.URL.Hostname())
+		}
+		return nil
+	}}
+	transport := &http.Transport{
+		Proxy: http.ProxyURL(proxy), DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: 1 << 20,
+	}
+	return transport.RoundTrip(req)
+}

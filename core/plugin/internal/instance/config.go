@@ -1,0 +1,54 @@
+package instance
+
+import (
+	"reflect"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/internal/bind"
+	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/core/plugin/source"
+)
+
+// Config is what an instance is started from: its files, with all that the user has decided about it.
+// It must not be changed once an instance has it.
+type Config struct {
+	*source.Tree
+	// Dialect is what the code is written in, if it has any.
+	Dialect  Dialect
+	Grants   manifest.Grants
+	Settings map[string]any
+	Limits   config.PluginLimits
+	// Trusted lets the plugin replace the built-in tools that change files and run commands. It is set only
+	// for a plugin that could replace a tool at all, so that granting trust restarts no other.
+	Trusted bool
+	// Content, if set, returns the plugin's commands, skills and the like, and the problems in reading them.
+	// It gives the same answer each time, so that a restart brings in no file that was not checked.
+	Content func() (*core.Extension, []error)
+}
+
+// Serves reports whether an instance that was started from c can go on in place of one started from next.
+// A loss of trust waits for /reload, so that an edit elsewhere in the project does not take a guard away.
+func (c *Config) Serves(next *Config) bool {
+	return c.Equal(next.Tree) && c.Limits == next.Limits && (c.Trusted || !next.Trusted) &&
+		reflect.DeepEqual(c.Grants, next.Grants) && reflect.DeepEqual(c.Settings, next.Settings)
+}
+
+// Dialect is a set of host functions that code may be written against.
+type Dialect struct {
+	Name abi.Dialect
+	// Bind returns the functions for one instance, whose code has not run yet.
+	Bind func(*Instance) API
+	// WarnsOfFields reports a field of an argument that its function does not know.
+	WarnsOfFields bool
+}
+
+// API is the functions of a dialect, bound to one instance.
+type API interface {
+	Table() bind.Table
+	// Holds reports whether a capability, as the table spells it, is granted.
+	Holds(capability string) bool
+	// Refuse answers a call of a function whose capability is not granted.
+	Refuse(c bind.Call, f abi.Function) (any, error)
+}

@@ -1,0 +1,7 @@
+package instance
+
+const (
+	MaxChain    = maxChain
+	MaxQueued   = maxQueued
+	MaxOverruns = maxOverruns
+)
