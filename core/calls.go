@@ -58,6 +58,9 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 	defer bug.Catch(&err, "kcode")
 	offered, known := t.offer.tools[block.Name]
 	call := tool.Call{ID: block.ID, Name: cmp.Or(offered.Name, block.Name), Args: block.Args, Caller: tool.ByModel}
+	if info, err := t.model(); err == nil && maxResult(info) < tool.MaxText {
+		call.MaxText = maxResult(info)
+	}
 	var fault error
 	switch {
 	case !known:

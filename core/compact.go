@@ -67,9 +67,9 @@ func (t *turn) compactIfLarge(ctx context.Context) {
 func (s *Session) compact(ctx context.Context, t *turn, reason, advice string) error {
 	name := s.modelName()
 	if t != nil {
-		name = cmp.Or(t.in.Model, name)
+		name = t.modelName()
 	}
-	info, err := s.host.model(name)
+	info, err := s.host.modelToAsk(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func toKeep(window []sessionlog.Entry, budget int) []string {
 			if e.IsPrompt() {
 				break
 			}
-		} else if budget -= sessionlog.Estimate(e.Message) + 1; budget >= 0 {
+		} else if budget -= e.Message.Tokens() + 1; budget >= 0 {
 			round = append(round, e.ID)
 			if e.HasRole(model.Assistant) {
 				keep, round = append(keep, round...), nil
@@ -140,16 +140,18 @@ func (s *Session) summarise(ctx context.Context, modelName string, c *Compaction
 		if summary != "" {
 			question = "The transcript below goes on from this summary, which yours replaces:\n" + summary + "\n\n" + question
 		}
-		answer, err := s.Consult(ctx, modelName, "You write summaries that let work go on.", question)
+		reply, err := s.consult(ctx, modelName, "You write summaries that let work go on.", question)
 		switch {
 		case errors.Is(err, model.ErrOverflow) && (len(part) > smallestPart || !halved):
 			size, halved = (len(part)+1)/2, true
 		case err != nil:
 			return "", err
-		case answer == "":
+		case reply.Stop == model.StopLength:
+			return "", errors.New("the model's summary was cut off at its output limit")
+		case strings.TrimSpace(reply.Message.Text()) == "":
 			return "", errors.New("the model's summary was blank")
 		default:
-			summary, rest = answer, rest[len(part):]
+			summary, rest = strings.TrimSpace(reply.Message.Text()), rest[len(part):]
 		}
 	}
 	return summary, nil

@@ -116,3 +116,12 @@ func TestAHookWritesOrPutsOffTheSummary(t *testing.T) {
 	r.Say("new")
 	r.Has(r.Sent(), "BY THE HOOK", "new", "!old")
 }
+
+func TestASummaryThatWasCutOffReplacesNothing(t *testing.T) {
+	cutOff := parts(say("The user wants to"), scripted.Step{Stop: model.StopLength})
+	r := hosttest.New(t, say("Understood."), cutOff)
+	r.Say("never touch billing")
+	r.Has(fmt.Sprint(r.Session.Compact(t.Context(), "")), "cut off")
+	r.Say("carry on")
+	r.Has(r.Sent(), "never touch billing", "!The user wants to")
+}

@@ -92,7 +92,7 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOption
 // the events of other callers, who get the whole result themselves.
 func (h *Host) bound(call tool.Call, text string) string {
 	if call.Caller == tool.ByModel {
-		return spill.Bound(h.outputDir(), text)
+		return spill.BoundTo(h.outputDir(), text, cmp.Or(call.MaxText, tool.MaxText))
 	}
 	return strings.ToValidUTF8(text[:min(len(text), tool.MaxText)], "")
 }

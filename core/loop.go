@@ -31,6 +31,9 @@ func (t *turn) loop(ctx context.Context) error {
 		if veto := intercept(ctx, t.Session, "reply", round, replyHook); veto != nil {
 			return t.skipCalls(ctx, calls, "Not run: "+veto.Error())
 		}
+		if reply.Stop == model.StopRefusal {
+			return errors.Join(refusalError(reply), t.skipCalls(ctx, calls, "Not run: the reply was stopped as a refusal."))
+		}
 		if len(calls) == 0 {
 			if done, err := t.conclude(ctx, reply); done || err != nil {
 				return err
@@ -56,8 +59,6 @@ func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err
 	switch reply.Stop {
 	case model.StopPause:
 		return false, nil
-	case model.StopRefusal:
-		return true, errors.New("the model declined to answer; reword the request, or try another model")
 	case model.StopLength:
 		t.host.Warn(ctx, "the reply was cut off at the model's output limit; ask it to go on")
 	default:

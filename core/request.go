@@ -9,48 +9,64 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
-// ask gets and stores the model's next reply. When the service refuses the conversation for a reason
-// that can be mended, it mends that, once for each reason, and asks again.
+// maxBadCalls is how many tool calls in a row the service may reject before the turn fails.
+const maxBadCalls = 3
+
+// ask gets and stores the model's next reply. When a request fails for a reason that kcode can do
+// something about, it does that and asks again.
 func (t *turn) ask(ctx context.Context) (*model.Reply, error) {
-	mended := map[error]bool{}
+	tried := map[error]int{}
 	for {
 		reply, err := t.request(ctx)
 		if err == nil {
 			return reply, t.storeReply(ctx, reply)
 		}
-		var cause error
-		for _, known := range []error{model.ErrOverflow, model.ErrStaleThinking, model.ErrImage} {
-			if errors.Is(err, known) && !mended[known] {
-				cause, mended[known] = known, true
-			}
-		}
-		if cause == nil {
+		if err := t.recoverFrom(ctx, err, tried); err != nil {
 			return nil, err
-		}
-		if failure := t.recoverFrom(ctx, cause); failure != nil {
-			return nil, fmt.Errorf("%w; %w", err, failure)
 		}
 	}
 }
 
-func (t *turn) recoverFrom(ctx context.Context, cause error) (err error) {
+// recoverFrom returns nil if the request is worth sending again. tried counts the remedies used so far, by cause.
+func (t *turn) recoverFrom(ctx context.Context, failure error, tried map[error]int) error {
+	is := func(cause error, most int) bool {
+		if !errors.Is(failure, cause) || tried[cause] == most {
+			return false
+		}
+		tried[cause]++
+		return true
+	}
+	var err error
 	switch {
-	case errors.Is(cause, model.ErrOverflow):
-		return t.compact(ctx, t, "overflow", "")
-	case errors.Is(cause, model.ErrImage):
+	case is(model.ErrOverflow, 1):
+		err = t.compact(ctx, t, "overflow", "")
+	case is(model.ErrImage, 1):
 		t.host.Warn(ctx, "the model service refused an image, so the images so far are left out")
 		_, err = t.append(ctx, sessionlog.Entry{Type: sessionlog.RepairEntry, Kind: "images"})
-	default:
+	case is(model.ErrStaleThinking, 1):
 		_, err = t.append(ctx, sessionlog.Entry{Type: sessionlog.RepairEntry, Kind: "thinking"})
+	case is(model.ErrBadCall, maxBadCalls):
+		t.relay(ctx, model.Delta{Retry: &model.Retry{Attempt: tried[model.ErrBadCall], Of: maxBadCalls, Cause: failure}})
+		err = t.appendNote(ctx, "Your last tool call was not run, as the model service found it invalid. "+
+			"Send it again, with a tool that you were given and arguments that fit its schema. The service said: "+failure.Error())
+	case errors.Is(failure, model.ErrUnavailable) && t.fallBack(ctx, failure):
+		t.relay(ctx, model.Delta{Retry: &model.Retry{Attempt: 1, Of: 1, Cause: failure}})
+		clear(tried) // Another model has other limits.
+	default:
+		return failure
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("%w; %w", failure, err)
+	}
+	return nil
 }
 
 func (t *turn) request(ctx context.Context) (*model.Reply, error) {
-	info, err := t.model()
+	info, err := t.host.modelToAsk(ctx, t.modelName())
 	if err != nil {
 		return nil, err
 	}
@@ -84,13 +100,6 @@ func (t *turn) request(ctx context.Context) (*model.Reply, error) {
 
 func requestHook(h *Hooks) func(context.Context, *Session, *model.Request) error { return h.Request }
 
-func (h *Host) provider() model.Provider {
-	if h.opts.Provider != nil {
-		return h.opts.Provider
-	}
-	return h.Providers()
-}
-
 func (s *Session) relay(ctx context.Context, d model.Delta) {
 	switch {
 	case d.Text != "":
@@ -102,7 +111,8 @@ func (s *Session) relay(ctx context.Context, d model.Delta) {
 	case d.Warning != "":
 		s.host.Warn(ctx, "%s", d.Warning)
 	case d.Retry != nil:
-		s.emit(ctx, event.MessageRetryData{Message: fmt.Sprint(d.Retry.Cause), Attempt: d.Retry.Attempt, Of: d.Retry.Of, WaitMS: d.Retry.Wait.Milliseconds()})
+		r := d.Retry
+		s.emit(ctx, event.MessageRetryData{Message: fmt.Sprint(r.Cause), Attempt: r.Attempt, Of: r.Of, WaitMS: r.Wait.Milliseconds()})
 	}
 }
 
@@ -131,27 +141,49 @@ func (s *Session) charge(ctx context.Context, usage model.Usage) {
 // Consult asks a model one question outside the conversation, with no tools, and counts the cost for
 // the session. The request passes the Request hooks, as every request must. An empty name is the session's model.
 func (s *Session) Consult(ctx context.Context, modelName, system, question string) (string, error) {
-	info, err := s.host.model(cmp.Or(modelName, s.modelName()))
+	reply, err := s.consult(ctx, modelName, system, question)
 	if err != nil {
 		return "", err
 	}
-	req := &model.Request{Model: info.Name, System: system, Messages: []model.Message{model.Text(model.User, question)}, MaxTokens: info.MaxOutput, Session: s.id}
-	req.Aside = true
+	return strings.TrimSpace(reply.Message.Text()), nil
+}
+
+func (s *Session) consult(ctx context.Context, modelName, system, question string) (*model.Reply, error) {
+	info, err := s.host.modelToAsk(ctx, cmp.Or(modelName, s.modelName()))
+	if err != nil {
+		return nil, err
+	}
+	messages := []model.Message{model.Text(model.User, question)}
+	return s.askAside(ctx, &model.Request{Model: info.Name, System: system, Messages: messages, MaxTokens: info.MaxOutput})
+}
+
+// askAside sends a request whose reply is no part of the conversation. A refusal is an error.
+func (s *Session) askAside(ctx context.Context, req *model.Request) (*model.Reply, error) {
+	req.Aside, req.Session = true, s.id
 	if veto := intercept(ctx, s, "request", req, requestHook); veto != nil {
-		return "", veto
+		return nil, veto
 	}
 	reply, err := s.host.provider().Stream(ctx, req, func(d model.Delta) {
-		if d.Retry != nil {
+		if d.Retry != nil || d.Warning != "" {
 			s.relay(s.Context(ctx), d)
 		}
 	})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	_, err = s.append(ctx, sessionlog.Entry{Type: sessionlog.UsageEntry, Usage: &reply.Usage})
 	s.charge(ctx, reply.Usage)
 	if reply.Stop == model.StopRefusal {
-		return "", errors.New("the model declined to answer")
+		return nil, refusalError(reply)
 	}
-	return strings.TrimSpace(reply.Message.Text()), err
+	return reply, err
+}
+
+// refusalError gives the service's explanation of a refusal, or else the model's own words.
+func refusalError(reply *model.Reply) error {
+	const advice = "reword the request, or try another model"
+	if why := plain.Clip(plain.Line(cmp.Or(reply.Refusal, reply.Message.Text())), 1000); why != "" {
+		return fmt.Errorf("the model declined to answer (%s); %s", why, advice)
+	}
+	return errors.New("the model declined to answer; " + advice)
 }

@@ -58,25 +58,6 @@ func (s *Session) Status() Status {
 	return status
 }
 
-// model resolves a name, of which "" is the first usable one.
-func (h *Host) model(name string) (model.Info, error) {
-	info, err := h.Providers().Resolve(name)
-	if err != nil && h.opts.Provider != nil {
-		const anyModelTakes = 8192
-		return model.Info{Name: cmp.Or(name, "custom"), MaxOutput: anyModelTakes}, nil
-	}
-	return info, err
-}
-
-// CheckModel says, with no request, what keeps a model from being used, such as a missing key.
-// An empty name is the default model.
-func (h *Host) CheckModel(name string) error {
-	if h.opts.Provider != nil {
-		return nil
-	}
-	return h.Providers().Check(name)
-}
-
 func (s *Session) setting(kind string) string {
 	value, _ := s.lookup(kind)
 	return value
@@ -131,6 +112,9 @@ func (s *Session) currentMode() permission.Mode {
 // SetModel changes the model from the next request on.
 func (s *Session) SetModel(name string) error {
 	info, err := s.host.model(name)
+	if err != nil { // A local server's list may settle the name.
+		info, err = s.host.PrepareModel(s.host.Context(), name)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -54,6 +53,8 @@ type turn struct {
 	misfits, reviews int
 	// cannotCompact is set once a summary has failed, so that each round does not try again.
 	cannotCompact bool
+	// fallback is the model that has taken over, if any.
+	fallback string
 	// summarised is the size in tokens that the last summary left.
 	summarised int
 	loops      loopDetector
@@ -159,15 +160,12 @@ func (t *turn) run(ctx context.Context) error {
 
 // prepare fails before anything is stored if the turn could not run.
 func (t *turn) prepare(ctx context.Context) error {
-	info, err := t.model()
-	if err == nil {
-		err = t.host.CheckModel(info.Name)
+	info, err := t.prepareModel(ctx)
+	if errors.Is(err, model.ErrUnavailable) {
+		return err
 	}
 	if err != nil {
 		return setupError(err)
-	}
-	if t.in.MaxCost > 0 && info.InputPrice == 0 && info.OutputPrice == 0 {
-		t.host.Warn(ctx, "the prices of %s are not known, so the cost limit cannot be reached; set them under [models.%q]", info.Name, info.Name)
 	}
 	if t.agent != nil && t.in.MaxRounds == 0 {
 		t.in.MaxRounds = t.agent.MaxRounds
@@ -184,8 +182,6 @@ func (t *turn) prepare(ctx context.Context) error {
 	t.system = t.systemPrompt(ctx, t.offer)
 	return setupError(t.askForJSON())
 }
-
-func (t *turn) model() (model.Info, error) { return t.host.model(cmp.Or(t.in.Model, t.modelName())) }
 
 func (t *turn) storePrompt(ctx context.Context) error {
 	if !t.in.hasContent() {

@@ -9,6 +9,7 @@ import "time"
 // may be, and "merge" marks a list that layers add to.
 type Config struct {
 	DefaultModel       string `toml:"default_model"`
+	FallbackModel      string `toml:"fallback_model"`
 	DefaultEffort      string `toml:"default_effort" enum:",none,minimal,low,medium,high,xhigh,max"`
 	DefaultOutputStyle string `toml:"default_output_style"`
 	Theme              string `toml:"theme"`

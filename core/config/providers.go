@@ -11,6 +11,9 @@ type Provider struct {
 
 // Model adds to, or corrects, the built-in catalog. Its key is PROVIDER/MODEL or a bare name.
 type Model struct {
+	// SameAs names the catalog's model that this one is, as for a deployment or an alias.
+	SameAs          string   `toml:"same_as"`
+	EditTool        string   `toml:"edit_tool" enum:",fs_edit,apply_patch"`
 	ContextWindow   int      `toml:"context_window" min:"0"`
 	MaxOutputTokens int      `toml:"max_output_tokens" min:"0"`
 	InputPrice      *float64 `toml:"input_price" min:"0"`

@@ -47,6 +47,10 @@ type ToolSpec struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage
+	// FreeForm says that the tool's one argument is the string "input". A service that has free-form tools
+	// lets the model write that text bare, by Grammar if it holds one in Lark. The call's Args are JSON either way.
+	FreeForm bool
+	Grammar  string
 }
 
 // Delta is a piece of a reply on its way. One field is set.
@@ -73,6 +77,8 @@ type Reply struct {
 	Message Message
 	Usage   Usage
 	Stop    Stop
+	// Refusal is the service's explanation of a [StopRefusal], if it gave one.
+	Refusal string
 }
 
 // Stop says why a reply ended.
@@ -101,25 +107,21 @@ func (u Usage) Add(v Usage) Usage {
 	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, u.Cost + v.Cost}
 }
 
+// Prompt returns the size of the request, cached or not.
+func (u Usage) Prompt() int { return u.Input + u.CacheRead + u.CacheWrite }
+
 // Total returns the size of the conversation that a request and its reply made up.
-func (u Usage) Total() int { return u.Input + u.CacheRead + u.CacheWrite + u.Output }
+func (u Usage) Total() int { return u.Prompt() + u.Output }
 
-// Info is what is known about a model. Zero means unknown, except for MaxOutput, which is always set.
-type Info struct {
-	// Name is PROVIDER/MODEL.
-	Name      string `json:"name"`
-	Window    int    `json:"context_window,omitempty"`
-	MaxOutput int    `json:"max_output_tokens"`
-	// The prices are US dollars for a million tokens.
-	InputPrice      float64 `json:"input_price,omitempty"`
-	OutputPrice     float64 `json:"output_price,omitempty"`
-	CacheReadPrice  float64 `json:"cache_read_price,omitempty"`
-	CacheWritePrice float64 `json:"cache_write_price,omitempty"`
-}
-
-// A [Provider] wraps one of these when a changed conversation could succeed. Test with [errors.Is].
+// A [Provider] wraps one of these when its caller can do something about a failure. Test with [errors.Is].
 var (
 	ErrOverflow      = errors.New("the conversation exceeds the model's context window")
 	ErrStaleThinking = errors.New("the service refused earlier thinking")
 	ErrImage         = errors.New("the service refused an image")
+	// ErrBadCall means that the model wrote a tool call, and the service found it invalid and kept it back.
+	ErrBadCall = errors.New("the service rejected the model's tool call")
+	// ErrBadRequest means that the service refused the request's content for a reason not named above.
+	ErrBadRequest = errors.New("the service refused the request")
+	// ErrUnavailable means that retries ran out, or that the account has. Another model may still answer.
+	ErrUnavailable = errors.New("the model is not available")
 )

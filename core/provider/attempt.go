@@ -12,18 +12,14 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/tmaxmax/go-sse"
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/provider/internal/wire"
 )
 
 const (
-	maxEvent     = 16 << 20
 	maxStream    = 256 << 20
 	maxErrorBody = 64 << 10
 	// usageWait is for the token counts that follow a whole reply, and closeWait for the end of the
@@ -59,13 +55,18 @@ func (x *exchange) attempt(ctx context.Context) (*model.Reply, *failure) {
 	watchdog := time.AfterFunc(x.idle, func() { cancel(errIdle) })
 	defer watchdog.Stop()
 
-	f := &failure{wait: -1}
-	resp, err := x.post(ctx)
+	x.emitted = false
+	f := &failure{}
+	accept := "text/event-stream"
+	if x.target.Dialect == wire.BedrockRuntime {
+		accept = "application/vnd.amazon.eventstream"
+	}
+	resp, err := x.service.send(ctx, x.endpoint, x.credential, x.body, accept)
 	if err == nil {
 		defer resp.Body.Close()
 		f.header = resp.Header
 		var reply *model.Reply
-		if reply, err = x.read(resp, watchdog, &f.began); err == nil {
+		if reply, err = x.read(resp, watchdog); err == nil {
 			return reply, nil
 		}
 	}
@@ -76,26 +77,26 @@ func (x *exchange) attempt(ctx context.Context) (*model.Reply, *failure) {
 	return nil, f
 }
 
-func (x *exchange) post(ctx context.Context) (*http.Response, error) {
-	r, err := http.NewRequestWithContext(ctx, http.MethodPost, x.service.endpoint.String(), bytes.NewReader(x.body))
+// send makes a POST of body, or with none a GET.
+func (s *service) send(ctx context.Context, to endpoint, c credential, body []byte, accept string) (*http.Response, error) {
+	method := http.MethodPost
+	if body == nil {
+		method = http.MethodGet
+	}
+	r, err := http.NewRequestWithContext(ctx, method, to.url.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	r.Header.Set("Content-Type", "application/json")
-	r.Header.Set("Accept", "text/event-stream")
+	r.Header.Set("Accept", accept)
 	r.Header.Set("User-Agent", "kcode")
-	anthropic := x.target.API == wire.Anthropic
-	if anthropic {
-		r.Header.Set("Anthropic-Version", "2023-06-01")
+	if to.api == wire.Anthropic && to.dialect != wire.Vertex && to.dialect != wire.BedrockRuntime { // Those two have it in the body.
+		r.Header.Set("Anthropic-Version", wire.AnthropicVersion)
 	}
-	if x.key != "" && anthropic && x.source != bearerEnv {
-		r.Header.Set("X-Api-Key", x.key)
-	} else if x.key != "" {
-		r.Header.Set("Authorization", "Bearer "+x.key)
-	}
-	maps.Copy(r.Header, x.service.header)
+	c.authorize(r.Header, to, s.compatible)
+	maps.Copy(r.Header, s.header)
 	// This header is not sent. It lets net/http replace a kept connection that the server has closed.
-	r.Header["Idempotency-Key"] = x.service.header["Idempotency-Key"]
+	r.Header["Idempotency-Key"] = s.header["Idempotency-Key"]
 
 	resp, err := client().Do(r)
 	if withURL, ok := errors.AsType[*url.Error](err); ok { // The URL can hold a key.
@@ -104,15 +105,15 @@ func (x *exchange) post(ctx context.Context) (*http.Response, error) {
 	return resp, err
 }
 
-// read returns the reply in resp, and sets began once it has emitted any of it.
-func (x *exchange) read(resp *http.Response, watchdog *time.Timer, began *bool) (*model.Reply, error) {
+// read returns the reply in resp.
+func (x *exchange) read(resp *http.Response, watchdog *time.Timer) (*model.Reply, error) {
 	if resp.StatusCode != http.StatusOK {
 		body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // The status says enough without it.
 		return nil, wire.ParseError(resp.StatusCode, body)
 	}
 	decoder := x.target.NewDecoder(func(d model.Delta) {
 		watchdog.Stop() // A slow reader is no fault of the service.
-		*began = true
+		x.emitted = true
 		x.emit(d)
 	})
 	body := &tap{Reader: resp.Body}
@@ -121,9 +122,10 @@ func (x *exchange) read(resp *http.Response, watchdog *time.Timer, began *bool) 
 		return nil, err
 	}
 	if reply := decoder.Reply(x.req.Messages); reply != nil {
-		return reply, nil
+		return reply, x.checkWindow(reply)
 	}
-	if head := bytes.TrimSpace(body.head); len(head) > 0 && strings.IndexByte("{[<", head[0]) >= 0 {
+	// Ollama's stream is lines of JSON, so for it only a page is a surprise.
+	if head := bytes.TrimSpace(body.head); len(head) > 0 && (head[0] == '<' || x.target.API != wire.OllamaChat && startsJSON(head)) {
 		return nil, notAStream(head)
 	}
 	if err != nil {
@@ -134,14 +136,14 @@ func (x *exchange) read(resp *http.Response, watchdog *time.Timer, began *bool) 
 
 // pump feeds decoder until the stream ends. Only an event that adds to the reply puts off the watchdog.
 func (x *exchange) pump(body io.Reader, decoder *wire.Decoder, watchdog *time.Timer) error {
-	for event, err := range sse.Read(body, &sse.ReadConfig{MaxEventSize: maxEvent}) {
+	for event, err := range x.target.Events(body) {
 		if errors.Is(err, bufio.ErrTooLong) {
 			return errTooLarge
 		}
 		if err != nil {
 			return err
 		}
-		switch state, err := decoder.Event(event.Data); {
+		switch state, err := decoder.Event(event); {
 		case err != nil:
 			return err
 		case state == wire.Progress:
@@ -175,6 +177,8 @@ func (t *tap) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+func startsJSON(data []byte) bool { return data[0] == '{' || data[0] == '[' }
 
 func notAStream(head []byte) error {
 	e := wire.ParseError(http.StatusOK, head)

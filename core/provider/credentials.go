@@ -1,14 +1,17 @@
 package provider
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/provider/internal/keys"
+	"kcode.invalid/kcode.git/core/provider/internal/wire"
 )
 
 // ErrNoKey is wrapped by the error for a provider that lacks its API key, whose text says what to do.
@@ -25,15 +28,58 @@ const commandSource = "api_key_command"
 type credential struct {
 	key, source string
 	stored      bool
+	// command prints the key, if that is where it comes from.
+	command *keys.Command
+}
+
+// authorize puts the key in the header that the service reads. compatible says that it may be a gateway.
+func (c credential) authorize(header http.Header, to endpoint, compatible bool) {
+	if c.key == "" {
+		return
+	}
+	keyHeader := ""
+	switch {
+	case to.dialect == wire.Azure:
+		keyHeader = "Api-Key"
+	case to.api == wire.Anthropic && to.dialect != wire.Bedrock && to.dialect != wire.BedrockRuntime && to.dialect != wire.Vertex:
+		keyHeader = "X-Api-Key"
+	}
+	// A command may print a key or a token. A gateway reads the one that it knows; a maker's own service
+	// refuses a request with both, so there the form decides. "eyJ" starts every signed token of Azure's.
+	asKey := keyHeader != "" && c.source != bearerEnv
+	asToken := !asKey
+	if asKey && c.command != nil {
+		isToken := strings.HasPrefix(c.key, "eyJ") || strings.HasPrefix(c.key, "sk-ant-oat")
+		isKey := strings.HasPrefix(c.key, "sk-ant-api")
+		asKey, asToken = compatible || !isToken, compatible || !isKey
+	}
+	if asKey {
+		header.Set(keyHeader, c.key)
+	}
+	if asToken {
+		header.Set("Authorization", "Bearer "+c.key)
+	}
+}
+
+// key is [Directory.credential], with the key command run if it has not been.
+func (d *Directory) key(ctx context.Context, s *service) (credential, error) {
+	c, err := d.credential(s)
+	if err != nil || c.command == nil {
+		return c, err
+	}
+	if c.key, err = c.command.Key(ctx, ""); err != nil {
+		return c, fmt.Errorf("provider %q: %s failed: %w", s.name, c.source, err)
+	}
+	return c, nil
 }
 
 // credential finds a service's key. For a key command, which it does not run, it gives only the source.
 func (d *Directory) credential(s *service) (credential, error) {
-	if s.headersHoldKey() {
+	if s.headerKey {
 		return credential{source: "headers"}, nil
 	}
 	if s.command != nil {
-		return credential{source: commandSource}, nil
+		return credential{source: commandSource, command: s.command}, nil
 	}
 	for _, name := range s.keyEnv {
 		if key := d.getenv(name); strings.TrimSpace(key) != "" {
@@ -48,6 +94,9 @@ func (d *Directory) credential(s *service) (credential, error) {
 		if key, ok := stored[s.name]; ok {
 			return credential{key: key, source: path, stored: true}.clean()
 		}
+	}
+	if s.lastCommand != nil {
+		return credential{source: "`" + s.keyCommand + "`", command: s.lastCommand}, nil
 	}
 	if !s.needsKey {
 		return credential{}, nil
@@ -75,6 +124,9 @@ func (d *Directory) KeySource(provider string) (string, error) {
 		return "", d.unknown(provider)
 	}
 	c, _ := d.credential(s) // Check reports why there is none.
+	if c.command != nil && c.command == s.lastCommand && s.fault != nil {
+		return "", nil
+	}
 	return c.source, nil
 }
 
@@ -133,7 +185,7 @@ func (d *Directory) CredentialsFile() string {
 
 // SecretEnv returns the variables that can hold a key, which child processes should not inherit.
 func (d *Directory) SecretEnv() []string {
-	var names []string
+	names := []string{headersEnv}
 	for _, p := range presets {
 		names = append(names, p.keyEnv...)
 	}

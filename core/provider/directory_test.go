@@ -36,7 +36,7 @@ func TestResolve(t *testing.T) {
 	}{
 		{nil, "GEMINI_API_KEY OPENAI_API_KEY", "", "openai/gpt-6.1-sol"},
 		{nil, "", "claude-haiku-9", "anthropic/claude-haiku-9"},
-		{nil, "", "Opus", "anthropic/claude-opus-5-5"},
+		{nil, "", "Opus", "anthropic/claude-opus-5-6"},
 		{nil, "", " OpenRouter/x-ai/Grok ", "openrouter/x-ai/Grok"},
 		{nil, "", "deepseek", "deepseek/deepseek-v4-pro"},
 		{&config.Config{DefaultModel: "ollama/a"}, "OPENAI_API_KEY", "", "ollama/a"},
@@ -68,12 +68,23 @@ func TestSettingsOverrideTheCatalog(t *testing.T) {
 		"claude-opus-5":           {ContextWindow: 300_000, OutputPrice: new(1.0)},
 		"anthropic/claude-opus-5": {InputPrice: new(0.0), OutputPrice: new(2.0)},
 		"ollama/small":            {ContextWindow: 8192, InputPrice: new(3.0)},
+		"azure/prod":              {SameAs: "gpt-6.1-sol"},
+		"gpt-4.1":                 {EditTool: "fs_edit"},
 	}}, "", nil)
+	prices := func(input, output, read, write float64) model.Prices {
+		return model.Prices{InputPrice: input, OutputPrice: output, CacheReadPrice: read, CacheWritePrice: write}
+	}
 	for _, want := range []model.Info{
-		{Name: "anthropic/claude-opus-5", Window: 300_000, MaxOutput: 128_000, OutputPrice: 2},
-		{Name: "openrouter/anthropic/claude-haiku-4.5", Window: 200_000, MaxOutput: 64_000, InputPrice: 1, OutputPrice: 5, CacheReadPrice: 0.1, CacheWritePrice: 1.25},
-		{Name: "ollama/small", Window: 8192, MaxOutput: 2048, InputPrice: 3, CacheReadPrice: 3, CacheWritePrice: 3},
+		{Name: "anthropic/claude-opus-5", Window: 300_000, MaxOutput: 128_000, Prices: prices(0, 2, 0, 0), Priced: true},
+		{Name: "openrouter/anthropic/claude-haiku-4.5", Window: 200_000, MaxOutput: 64_000, Prices: prices(1, 5, 0.1, 1.25), Priced: true},
+		{Name: "ollama/small", Window: 8192, MaxOutput: 2048, Prices: prices(3, 0, 3, 3), Priced: true},
 		{Name: "ollama/deepseek-v4-pro", MaxOutput: 16384},
+		{Name: "ollama/gpt-oss:20b", MaxOutput: 16384, EditTool: "apply_patch"},
+		{Name: "openai/gpt-4.1", Window: 1_047_576, MaxOutput: 32_768, Prices: prices(2, 8, 0.5, 2), Priced: true},
+		{
+			Name: "azure/prod", Window: 1_050_000, MaxOutput: 128_000, Prices: prices(2, 10, 0.1, 2.5), Priced: true,
+			LongPrompt: model.Tier{Above: 272_000, Prices: prices(4, 15, 0.2, 5)}, EditTool: "apply_patch",
+		},
 	} {
 		if got, err := d.Resolve(want.Name); got != want {
 			t.Errorf("got %+v, %v\nwant %+v", got, err, want)
@@ -105,7 +116,7 @@ func TestModelsAreThoseReadyForUse(t *testing.T) {
 	for _, m := range provider.Open(&config.Config{DefaultModel: "ollama/qwen"}, "", having("DEEPSEEK_API_KEY")).Models() {
 		names = append(names, m.Name)
 	}
-	if want := []string{"deepseek/deepseek-v4-pro", "deepseek/deepseek-v4-flash", "ollama/qwen"}; !slices.Equal(names, want) {
+	if want := []string{"deepseek/deepseek-v4-pro", "deepseek/deepseek-flash", "ollama/qwen"}; !slices.Equal(names, want) {
 		t.Errorf("got %q", names)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/provider/internal/wire"
 	"kcode.invalid/kcode.git/core/retryafter"
@@ -18,74 +19,121 @@ import (
 type failure struct {
 	cause  error
 	header http.Header
-	began  bool // part of a reply has been emitted
 
 	// judge sets the rest.
-	message   string
-	repair    error
-	transient bool
-	wait      time.Duration // negative when the service asked for none
+	kind    wire.Kind
+	message string
+	// remedy is the model package's error that tells the caller what might help, or nil.
+	remedy error
+	// wait is how long the service wants to be left alone, if it asked.
+	wait  time.Duration
+	asked bool
 }
 
 func (f *failure) Error() string { return f.message }
-func (f *failure) Unwrap() error { return f.repair }
+func (f *failure) Unwrap() error { return f.remedy }
 
-func (f *failure) status() int {
-	if e, ok := errors.AsType[*wire.Error](f.cause); ok {
-		return e.Status
-	}
-	return 0
-}
-
-// judge decides whether f is worth another attempt, and words it for the user.
+// judge decides what kind of failure f is, and words it for the user.
 func (x *exchange) judge(f *failure) {
 	advice := x.advice(f)
-	f.transient = !final(f.cause)
+	f.kind = wire.Transient
+	if final(f.cause) {
+		f.kind = wire.Final
+	}
 	if e, ok := errors.AsType[*wire.Error](f.cause); ok {
-		f.repair, f.wait = e.Repair(x.req), askedWait(f.header, e.Message)
-		should := f.header.Get("X-Should-Retry")
-		f.transient = (should == "true" || should != "false" && e.Transient()) && f.repair == nil && !e.Spent()
-		if f.wait > longestWait {
-			f.transient, advice = false, fmt.Sprintf("the service asks to wait %s", f.wait.Round(time.Second))
-		}
+		f.classify(e, e.Kind(x.req, x.target.Model.Window))
 		// Cut before the status is added, and after the keys are gone: half a key would not be recognised.
 		e.Message = plain.Clip(x.redact(plain.Text(e.Message)), 1000)
 	}
+	f.remedy = remedy(f.kind)
+	switch {
+	case f.asked && f.wait > longestWait && f.kind == wire.Spent:
+		advice = fmt.Sprintf("the service asks to wait %s", f.wait.Round(time.Second))
+	case f.kind == wire.Overflow || f.kind == wire.StaleThinking || f.kind == wire.BadImage || f.kind == wire.BadCall: // the caller mends these
+		advice = ""
+	}
 	f.message = x.target.Name + ": " + f.cause.Error()
-	if advice != "" && f.repair == nil {
+	if advice != "" {
 		f.message += "; " + advice
 	}
 	f.message = x.redact(plain.Line(f.message))
 }
 
+// classify corrects the kind that an error's body suggests by what the service says about trying again.
+func (f *failure) classify(e *wire.Error, kind wire.Kind) {
+	if f.wait, f.asked = retryafter.Parse(f.header); !f.asked {
+		f.wait, f.asked = e.Wait()
+	}
+	if e.Status == http.StatusTooManyRequests && f.asked {
+		kind = wire.Busy // whatever the text says: only a limit that will lift comes with a wait
+	}
+	retried := kind == wire.Transient || kind == wire.Busy
+	switch should := f.header.Get("X-Should-Retry"); {
+	case retried && (f.wait > longestWait || should == "false"):
+		kind = wire.Spent
+	case should == "true" && (kind == wire.Final || kind == wire.BadRequest):
+		kind = wire.Transient
+	}
+	f.kind = kind
+}
+
+func remedy(kind wire.Kind) error {
+	switch kind {
+	case wire.Overflow:
+		return model.ErrOverflow
+	case wire.StaleThinking:
+		return model.ErrStaleThinking
+	case wire.BadImage:
+		return model.ErrImage
+	case wire.BadCall:
+		return model.ErrBadCall
+	case wire.BadRequest:
+		return model.ErrBadRequest
+	case wire.Spent:
+		return model.ErrUnavailable
+	}
+	return nil
+}
+
 func (x *exchange) advice(f *failure) string {
-	s := x.service
-	dial, _ := errors.AsType[*net.OpError](f.cause)
-	switch status := f.status(); {
-	case dial != nil && dial.Op == "dial" && s.dialect == wire.Ollama:
-		return "start Ollama with `ollama serve`"
-	case dial != nil && dial.Op == "dial":
+	if dial, ok := errors.AsType[*net.OpError](f.cause); ok && dial.Op == "dial" {
+		if x.target.Dialect == wire.Ollama {
+			return "start Ollama with `ollama serve`"
+		}
 		return "check the network, that the server is running, and base_url"
+	}
+	e, ok := errors.AsType[*wire.Error](f.cause)
+	if !ok {
+		return ""
+	}
+	name, address := x.service.name, public(x.endpoint.url)
+	switch status := e.Status; {
 	case status >= 300 && status < 400:
-		to, err := s.endpoint.Parse(f.header.Get("Location"))
+		to, err := x.endpoint.url.Parse(f.header.Get("Location"))
 		if err != nil {
 			return "kcode follows no redirect; check base_url"
 		}
 		return fmt.Sprintf("kcode follows no redirect; if %s is right, set base_url to it", public(to))
 	case status == http.StatusUnauthorized && x.source == "":
-		return fmt.Sprintf("no key was sent: run `kcode login %s`", s.name)
+		return fmt.Sprintf("no key was sent: run `kcode login %s`", name)
 	case status == http.StatusUnauthorized && x.stored:
-		return fmt.Sprintf("run `kcode login %s` to replace the stored key", s.name)
+		return fmt.Sprintf("run `kcode login %s` to replace the stored key", name)
 	case status == http.StatusUnauthorized:
 		return "the key came from " + x.source
-	case status == http.StatusBadRequest && strings.Contains(f.cause.Error(), "max_tokens"):
+	case status == http.StatusBadRequest && strings.Contains(e.Message, "max_tokens"):
 		return fmt.Sprintf("set max_output_tokens under [models.%q]", x.target.Name)
+	case status == http.StatusBadRequest && strings.Contains(e.Message, "not support tools"):
+		return "kcode needs a model that can call tools"
 	case status == http.StatusOK:
 		return "check base_url and api"
-	case status == http.StatusNotFound && s.api != wire.Anthropic && s.endpoint.Path == s.api.Path():
-		return fmt.Sprintf("check the model's name, and that %s is the right address: base_url usually ends in /v1", public(s.endpoint))
+	case status == http.StatusNotFound && x.target.API == wire.OllamaChat:
+		return fmt.Sprintf("get it with `ollama pull %s`, or see `kcode models`", x.target.ID)
+	case status == http.StatusNotFound && (x.target.Dialect == wire.Azure || x.target.Dialect == wire.Foundry):
+		return fmt.Sprintf("name the model by its deployment, as in --model %s/DEPLOYMENT, and check that %s is right", name, address)
+	case status == http.StatusNotFound && x.target.API != wire.Anthropic && x.endpoint.url.Path == x.target.API.Path():
+		return fmt.Sprintf("check the model's name, and that %s is the right address: base_url usually ends in /v1", address)
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
-		return fmt.Sprintf("check the model's name, and that %s is the right address", public(s.endpoint))
+		return fmt.Sprintf("check the model's name, and that %s is the right address", address)
 	}
 	return ""
 }
@@ -93,11 +141,13 @@ func (x *exchange) advice(f *failure) string {
 // public returns u without the parts that can hold a key.
 func public(u *url.URL) string { return u.Scheme + "://" + u.Host + u.Path }
 
+func (x *exchange) redact(text string) string { return x.service.redact(text, x.key) }
+
 // redact removes the key, and what the settings put in headers or the URL, from a service's words.
-func (x *exchange) redact(text string) string {
-	password, _ := x.service.endpoint.User.Password()
-	secrets := []string{x.key, password}
-	for _, fields := range []map[string][]string{x.service.header, x.service.endpoint.Query()} {
+func (s *service) redact(text, key string) string {
+	password, _ := s.url.User.Password()
+	secrets := []string{key, password}
+	for _, fields := range []map[string][]string{s.header, s.url.Query()} {
 		for _, values := range fields {
 			secrets = append(secrets, strings.Fields(values[0])...)
 		}
@@ -108,19 +158,4 @@ func (x *exchange) redact(text string) string {
 		}
 	}
 	return text
-}
-
-// askedWait returns how long the service wants to be left alone, or -1.
-func askedWait(h http.Header, message string) time.Duration {
-	if wait, ok := retryafter.Parse(h); ok {
-		return wait
-	}
-	for _, phrase := range []string{"retry in ", "try again in "} {
-		_, rest, _ := strings.Cut(strings.ToLower(message), phrase)
-		word, _, _ := strings.Cut(rest, " ")
-		if wait, err := time.ParseDuration(strings.TrimRight(word, ".,\n")); err == nil && wait >= 0 {
-			return wait
-		}
-	}
-	return -1
 }

@@ -1,14 +1,9 @@
 package provider
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
-	"net/http"
-	"strings"
 	"time"
 
 	"kcode.invalid/kcode.git/core/model"
@@ -16,162 +11,116 @@ import (
 )
 
 const (
-	firstWait      = 500 * time.Millisecond
-	longestBackoff = 8 * time.Second
-	// longestWait is the most that a service may ask for. Past it, the user should decide.
-	longestWait = time.Minute
 	defaultIdle = 5 * time.Minute
+	// headStart keeps the question about a server's models from competing with the first request.
+	headStart = 100 * time.Millisecond
 )
 
 // Stream implements [model.Provider]; emit may be nil. It tries a failed request again as the
 // settings allow, announcing each time with a [model.Retry], and fills in the reply's cost.
 // When ctx ends, its error is returned.
 func (d *Directory) Stream(ctx context.Context, req *model.Request, emit func(model.Delta)) (*model.Reply, error) {
-	s, id, err := d.route(req.Model)
+	s, id, err := d.prepare(ctx, req.Model)
 	if err != nil {
 		return nil, err
-	}
-	if s.fault != nil {
-		return nil, s.fault
 	}
 	if emit == nil {
 		emit = func(model.Delta) {}
 	}
-	x := &exchange{service: s, target: d.target(s, id), req: req, emit: emit, idle: cmp.Or(max(d.cfg.Requests.IdleTimeout, 0), defaultIdle)}
-	if refused, ok := d.refused.Load(x.target.Name); ok {
-		x.target.Refused = refused.(wire.Option)
-	}
-	if x.credential, err = d.credential(s); err != nil {
+	x, err := d.newExchange(ctx, s, id, req, emit)
+	if err != nil {
 		return nil, err
 	}
-	reply, err := x.run(ctx, d.cfg.Requests.MaxRetries)
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
+	reply, err := d.runWhileAsking(ctx, x)
+	if ctx.Err() != nil && err != nil {
+		return nil, ctx.Err()
 	}
-	if x.target.Refused != 0 {
-		d.refused.Store(x.target.Name, x.target.Refused)
+	if x.target.API != wire.OllamaChat && s.isOllama() {
+		if x.emitted {
+			emit(model.Delta{Retry: &model.Retry{Attempt: 1, Of: 1, Cause: errFoundOllama}})
+		}
+		return d.Stream(ctx, req, emit)
+	}
+	if err == nil || errors.Is(err, model.ErrOverflow) {
+		d.learn(x, err == nil)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, warning := range x.warnings(reply) {
 		if _, given := d.warned.LoadOrStore(warning, true); !given {
 			emit(model.Delta{Warning: warning})
 		}
 	}
-	if u, m := &reply.Usage, x.target.Model; u.Cost == 0 {
-		u.Cost = (float64(u.Input)*m.Input + float64(u.Output)*m.Output + float64(u.CacheRead)*m.CacheRead + float64(u.CacheWrite)*m.CacheWrite) / 1e6
+	if reply.Usage.Cost == 0 {
+		reply.Usage.Cost = d.describe(s, id).info.Cost(reply.Usage)
 	}
 	return reply, nil
 }
 
-// exchange is one request, through all of its attempts.
-type exchange struct {
-	service *service
-	target  wire.Target
-	req     *model.Request
-	emit    func(model.Delta)
-	idle    time.Duration
-	credential
-	body    []byte
-	renewed bool // the key command has been run again
-}
-
-func (x *exchange) run(ctx context.Context, retries int) (_ *model.Reply, err error) {
-	if x.body, err = x.target.Encode(x.req); err != nil {
+func (d *Directory) newExchange(ctx context.Context, s *service, id string, req *model.Request, emit func(model.Delta)) (*exchange, error) {
+	c, err := d.key(ctx, s)
+	if err != nil {
 		return nil, err
 	}
-	if x.source == commandSource {
-		if x.key, err = x.service.command.Key(ctx, ""); err != nil {
-			return nil, fmt.Errorf("provider %q: api_key_command failed: %w", x.service.name, err)
-		}
+	x := &exchange{
+		service: s, endpoint: s.endpoint(id), target: d.describe(s, id).target, credential: c, req: req, emit: emit,
+		idle:    cmp.Or(max(d.cfg.Requests.IdleTimeout, 0), defaultIdle),
+		retries: retries{limit: d.cfg.Requests.MaxRetries},
 	}
-	for retry := 1; ; {
-		reply, f := x.attempt(ctx)
-		if f == nil {
-			return reply, nil
-		}
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if !f.began && (x.simplify(f) || x.renewKey(ctx, f)) {
-			continue
-		}
-		x.judge(f)
-		if !f.transient || retries == 0 {
-			return nil, f
-		}
-		if retry > retries {
-			return nil, fmt.Errorf("%w; gave up after %d attempts", f, retry)
-		}
-		wait := f.wait
-		if wait < 0 {
-			wait = min(firstWait<<min(retry-1, 8), longestBackoff)
-			wait -= rand.N(wait / 4)
-		}
-		x.emit(model.Delta{Retry: &model.Retry{Attempt: retry, Of: retries, Wait: wait, Cause: f}})
+	x.target.API, x.target.Dialect = x.endpoint.api, x.endpoint.dialect // the same, unless the server answered in between
+	if listed := s.server().Find(id); x.target.API == wire.OllamaChat && listed != nil && listed.Free {
+		x.target.LoadWindow = loadWindow(x.target, req, max(listed.LoadedWindow, d.lesson(x.target.Name).loadWindow))
+	}
+	return x, nil
+}
+
+var errFoundOllama = errors.New("the server is Ollama, whose own API is used so that no prompt is cut")
+
+// runWhileAsking runs the exchange and, if its server has not been asked about the model, asks it meanwhile.
+// The answer is waited for only when more requests will follow. A server that turns out to be Ollama ends the exchange.
+func (d *Directory) runWhileAsking(ctx context.Context, x *exchange) (*model.Reply, error) {
+	if !d.worthAsking(x.service, x.target.ID) {
+		return x.run(ctx)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	needed, asked := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(asked)
 		select {
-		case <-time.After(wait):
-			retry++
+		case <-time.After(headStart):
+		case <-needed:
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return
 		}
-	}
-}
-
-// simplify drops from the request an option that the service has refused, and reports whether there
-// was one. Each goes once, so this ends.
-func (x *exchange) simplify(f *failure) bool {
-	refusal, ok := errors.AsType[*wire.Error](f.cause)
-	if !ok {
-		return false
-	}
-	for _, option := range refusal.Blames() {
-		simpler := x.target
-		simpler.Refused |= option
-		if body, err := simpler.Encode(x.req); err == nil && !bytes.Equal(body, x.body) {
-			x.target, x.body = simpler, body
-			return true
+		_ = d.ask(ctx, x.service, x.target.ID) // What a server does not tell stays unknown.
+		if x.endpoint.api != wire.OllamaChat && x.service.isOllama() {
+			stop()
 		}
+	}()
+	reply, err := x.run(ctx)
+	goesOn := errors.Is(err, model.ErrOverflow) || err == nil && (len(reply.Message.Calls()) > 0 || cutShort(x.req, reply.Usage))
+	if goesOn {
+		close(needed)
+	} else {
+		stop()
 	}
-	return false
+	<-asked
+	return reply, err
 }
 
-// renewKey runs the key command again, once, in case its key has expired, and reports whether that
-// gave another.
-func (x *exchange) renewKey(ctx context.Context, f *failure) bool {
-	if f.status() != http.StatusUnauthorized || x.source != commandSource || x.renewed {
-		return false
+// learn keeps what an exchange found out. A refused option is proved only by a request that succeeded without it.
+func (d *Directory) learn(x *exchange, succeeded bool) {
+	old := d.lesson(x.target.Name)
+	l := old
+	if succeeded {
+		l.refused, l.loadWindow = l.refused|x.target.Refused, x.target.LoadWindow
 	}
-	x.renewed = true
-	key, err := x.service.command.Key(ctx, x.key)
-	if err != nil || key == x.key {
-		return false
+	if x.outOfMemory {
+		l.memoryWindow = x.target.Model.Window
 	}
-	x.key = key
-	return true
-}
-
-func (x *exchange) warnings(reply *model.Reply) (warnings []string) {
-	if x.target.Refused&wire.Effort != 0 && x.req.Effort != "" {
-		warnings = append(warnings, fmt.Sprintf("%s refused the effort setting, so it runs at its own default", x.target.Name))
+	if l != old {
+		d.lessons.Store(x.target.Name, l)
 	}
-	if x.target.Dialect == wire.Ollama && cutShort(x.req, reply.Usage) {
-		warnings = append(warnings, fmt.Sprintf("Ollama seems to have cut the prompt to fit its context window, so the model missed part of it; "+
-			"restart it with OLLAMA_CONTEXT_LENGTH=65536, and set the same context_window under [models.%q]", x.target.Name))
-	}
-	return warnings
-}
-
-// cutShort reports whether the service counted far fewer tokens than req can have had.
-func cutShort(req *model.Request, u model.Usage) bool {
-	const mostBytesPerToken = 6 // spaces aside; prose and code have 3 or 4
-	size := 0
-	count := func(text string) { size += len(text) - strings.Count(text, " ") }
-	count(req.System)
-	for _, t := range req.Tools {
-		count(t.Description + string(t.Schema))
-	}
-	for _, m := range req.Messages {
-		count(m.Text())
-	}
-	read := u.Total() - u.Output
-	return read > 0 && size > mostBytesPerToken*read
 }

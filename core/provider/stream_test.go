@@ -33,6 +33,8 @@ type service struct {
 	env map[string]string
 	url string
 	dir *provider.Directory
+	// list answers every GET.
+	list http.HandlerFunc
 
 	mu       sync.Mutex
 	requests []*http.Request
@@ -44,8 +46,12 @@ type service struct {
 }
 
 func serve(t testing.TB, api string, answers ...http.HandlerFunc) *service {
-	s := &service{env: map[string]string{"P_KEY": key}}
+	s := &service{env: map[string]string{"P_KEY": key}, list: http.NotFound}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			s.list(w, r)
+			return
+		}
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(strings.NewReader(string(body)))
 		s.mu.Lock()
@@ -64,14 +70,18 @@ func serve(t testing.TB, api string, answers ...http.HandlerFunc) *service {
 	return s
 }
 
-func (s *service) send(ctx context.Context, req model.Request) (*model.Reply, error) {
+func (s *service) directory() *provider.Directory {
 	if s.dir == nil {
 		s.dir = provider.Open(s.cfg, "", func(name string) string { return s.env[name] })
 	}
+	return s.dir
+}
+
+func (s *service) send(ctx context.Context, req model.Request) (*model.Reply, error) {
 	if req.Messages == nil {
 		req.Messages = []model.Message{model.Text(model.User, "hi")}
 	}
-	return s.dir.Stream(ctx, &req, func(d model.Delta) {
+	return s.directory().Stream(ctx, &req, func(d model.Delta) {
 		s.text += d.Text
 		if d.Retry != nil {
 			s.text, s.retries = "", append(s.retries, *d.Retry)
@@ -180,7 +190,7 @@ func TestWhatIsNotRetried(t *testing.T) {
 	page := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html>") }
 	for want, answer := range map[string]http.HandlerFunc{
 		"allowance is used (HTTP 429); the service asks to wait 24h": refuse(429, "The monthly allowance is used", "Retry-After", "86400"),
-		"monthly allowance": refuse(429, "Your monthly allowance is used"),
+		"monthly allowance": refuse(429, "Your monthly allowance is used", "Retry-After", ""),
 		"asks to wait 2":    refuse(503, "down", "Retry-After", tomorrow),
 		"never again":       refuse(500, "never again", "X-Should-Retry", "false"),
 		"[hidden] (HTTP 401); the key came": func(w http.ResponseWriter, _ *http.Request) {
@@ -297,7 +307,7 @@ func TestReasoningGoesBackAsTheServerWantsIt(t *testing.T) {
 	}
 }
 
-func TestAPromptThatOllamaCutIsReported(t *testing.T) {
+func TestAPromptThatOllamaCutBehindAProxyIsReported(t *testing.T) {
 	counted := func(n int) http.HandlerFunc {
 		return events(hello, finish, fmt.Sprintf(`{"usage":{"prompt_tokens":%d}}`, n))
 	}

@@ -124,17 +124,7 @@ func (w Window) Tokens() int {
 		if e.Usage != nil && e.Usage.Total() > e.Usage.Output {
 			return total + e.Usage.Total()
 		}
-		total += Estimate(e.Message)
-	}
-	return total
-}
-
-// Estimate returns roughly how many tokens a message takes.
-func Estimate(m *model.Message) int {
-	const bytesPerToken, tokensPerImage = 4, 1500
-	total := 0
-	for _, b := range m.Blocks {
-		total += (len(b.Text)+len(b.Args))/bytesPerToken + len(b.Images)*tokensPerImage
+		total += e.Message.Tokens()
 	}
 	return total
 }

@@ -64,6 +64,9 @@ type Call struct {
 	// Root is the project's folder, or the session's worktree. Dir is the folder at or below it that
 	// relative paths start from. Both are absolute and resolved.
 	Root, Dir string
+	// MaxText, if not zero, is less than the constant [MaxText] and stands in its place, as the model's
+	// window is small. A tool that can give its result in pages should fit one into it.
+	MaxText int
 	// OnProgress receives output while the call runs. It may be nil; see [Call.Progress].
 	OnProgress func(text string)
 	// Hidden reports whether the file at an absolute, resolved path must stay out of every result.

@@ -62,7 +62,9 @@ func (r *Rig) Must(err error) {
 func (r *Rig) Another() *core.Host {
 	p, err := project.Find(r.Root, r.Home)
 	r.Must(err)
-	host, err := core.Open(r.t.Context(), &core.Options{Project: p, Config: r.Settings, Provider: r.Model, Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.Home}})
+	// Nothing can listen on port 0, so a search for local models meets no server of this machine's.
+	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.Home, "OLLAMA_HOST=127.0.0.1:0"}
+	host, err := core.Open(r.t.Context(), &core.Options{Project: p, Config: r.Settings, Provider: r.Model, Environ: environ})
 	r.Must(err)
 	r.t.Cleanup(func() { host.Close() })
 	return host

@@ -28,11 +28,14 @@ const (
 
 // Bound returns text if it fits in [tool.MaxText]. Otherwise it saves it in dir, and returns its
 // start and its end around a note that names the file.
-func Bound(dir, text string) string {
-	if len(text) <= tool.MaxText {
+func Bound(dir, text string) string { return BoundTo(dir, text, tool.MaxText) }
+
+// BoundTo is [Bound] with another limit.
+func BoundTo(dir, text string, limit int) string {
+	if len(text) <= limit {
 		return text
 	}
-	b := Buffer{Dir: dir, Limit: tool.MaxText}
+	b := Buffer{Dir: dir, Limit: limit}
 	_, _ = b.Write([]byte(text))
 	return b.Finish()
 }

@@ -150,7 +150,7 @@ func readRequest(r *http.Request) (*model.Request, error) {
 	req := &model.Request{Model: body.Model, MaxTokens: body.MaxTokens, Effort: body.Output.Effort, Schema: body.Output.Format.Schema}
 	req.System, _ = body.System.flatten()
 	for _, t := range body.Tools {
-		req.Tools = append(req.Tools, model.ToolSpec(t))
+		req.Tools = append(req.Tools, model.ToolSpec{Name: t.Name, Description: t.Description, Schema: t.Schema})
 	}
 	for i, m := range body.Messages {
 		messages, err := readMessage(m.Role, m.Content)

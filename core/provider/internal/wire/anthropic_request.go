@@ -10,9 +10,10 @@ import (
 )
 
 type anthropicBody struct {
-	Model     string             `json:"model"`
+	Model     string             `json:"model,omitempty"`
+	Version   string             `json:"anthropic_version,omitempty"`
 	MaxTokens int                `json:"max_tokens"`
-	Stream    bool               `json:"stream"`
+	Stream    bool               `json:"stream,omitempty"`
 	Thinking  object             `json:"thinking,omitempty"`
 	Output    object             `json:"output_config,omitempty"`
 	Tools     []anthropicTool    `json:"tools,omitempty"`
@@ -57,6 +58,12 @@ const cacheMark = `{"type":"ephemeral"}`
 
 func (t Target) anthropicBody(req *model.Request) *anthropicBody {
 	body := &anthropicBody{Model: t.ID, MaxTokens: req.MaxTokens, Stream: true, Output: object{}}
+	switch t.Dialect { // These two have the model in the path.
+	case Vertex:
+		body.Model, body.Version = "", "vertex-2023-10-16"
+	case BedrockRuntime:
+		body.Model, body.Version, body.Stream = "", "bedrock-2023-05-31", false
+	}
 	if t.uses(Effort) {
 		var effort string
 		if body.Thinking, effort = t.anthropicThinking(req); effort != "" {
@@ -66,9 +73,10 @@ func (t Target) anthropicBody(req *model.Request) *anthropicBody {
 	if len(req.Schema) > 0 {
 		body.Output["format"] = object{"type": "json_schema", "schema": req.Schema}
 	}
+	// Buffered arguments look like a stalled stream for as long as a large file takes to write.
+	eager := t.uses(EagerInput) && slices.Contains([]Dialect{Claude, Foundry, Bedrock, BedrockRuntime, Vertex}, t.Dialect)
 	for _, tool := range req.Tools {
-		// Buffered arguments look like a stalled stream for as long as a large file takes to write.
-		body.Tools = append(body.Tools, anthropicTool{tool.Name, tool.Description, tool.Schema, t.Dialect == Claude && t.uses(EagerInput)})
+		body.Tools = append(body.Tools, anthropicTool{tool.Name, tool.Description, tool.Schema, eager})
 	}
 	if strings.TrimSpace(req.System) != "" {
 		body.System = []anthropicBlock{{Type: "text", Text: req.System}}
@@ -173,8 +181,8 @@ func appendAnthropic(blocks []anthropicBlock, b model.Block) []anthropicBlock {
 	case model.ThinkingBlock:
 		var replay anthropicReplay
 		_ = json.Unmarshal(b.Replay, &replay) // What cannot be read cannot be replayed.
-		if text := b.Text; replay.Signature != "" {
-			return append(blocks, anthropicBlock{Type: "thinking", Thinking: &text, anthropicReplay: replay})
+		if replay.Signature != "" {
+			return append(blocks, anthropicBlock{Type: "thinking", Thinking: new(b.Text), anthropicReplay: replay})
 		}
 		if replay.Data != "" {
 			return append(blocks, anthropicBlock{Type: "redacted_thinking", anthropicReplay: replay})
@@ -185,7 +193,8 @@ func appendAnthropic(blocks []anthropicBlock, b model.Block) []anthropicBlock {
 
 func appendAnthropicImages(blocks []anthropicBlock, images []model.Image) []anthropicBlock {
 	for _, image := range images {
-		blocks = append(blocks, anthropicBlock{Type: "image", Source: object{"type": "base64", "media_type": image.MediaType, "data": image.Data}})
+		source := object{"type": "base64", "media_type": image.MediaType, "data": image.Data}
+		blocks = append(blocks, anthropicBlock{Type: "image", Source: source})
 	}
 	return blocks
 }

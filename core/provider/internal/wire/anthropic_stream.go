@@ -22,8 +22,9 @@ type anthropicPiece struct {
 	Type, Text, Thinking, Signature, Data, ID, Name string
 
 	Input       loose
-	PartialJSON string `json:"partial_json"`
-	StopReason  string `json:"stop_reason"`
+	PartialJSON string                                 `json:"partial_json"`
+	StopReason  string                                 `json:"stop_reason"`
+	StopDetails struct{ Category, Explanation string } `json:"stop_details"`
 }
 
 type anthropicUsage struct {
@@ -56,9 +57,11 @@ func (d *Decoder) anthropicEvent(data []byte) error {
 		d.anthropicDelta(e.Index, &e.Delta)
 	case "message_delta":
 		e.Usage.update(&d.usage)
+		d.counted = true
+		d.refusal = cmp.Or(e.Delta.StopDetails.Explanation, e.Delta.StopDetails.Category, d.refusal)
 		return d.anthropicStop(e.Delta.StopReason)
 	case "message_stop":
-		d.closed = true
+		d.close()
 	}
 	return nil
 }

@@ -7,35 +7,39 @@ import (
 
 // chatReasoning gathers what must go back with a reply's thinking. It is stored as a [chatReplay].
 type chatReasoning struct {
-	field   string
-	details []map[string]json.RawMessage
+	field string
+	// details are OpenRouter's reasoning_details, and blocks are LiteLLM's thinking_blocks.
+	details, blocks []piece
 }
 
-// add takes a piece of OpenRouter's reasoning_details. A text comes word by word with its signature
-// last, and the signature holds only for the words joined up again.
-func (r *chatReasoning) add(piece map[string]json.RawMessage) {
-	if len(piece) == 0 {
-		return
+type piece = map[string]json.RawMessage
+
+// addPiece adds to a list of details or blocks. A text comes word by word with its signature last,
+// and the signature holds only for the words joined up again.
+func addPiece(list []piece, next piece) []piece {
+	if len(next) == 0 {
+		return list
 	}
-	if len(r.details) == 0 || !continues(r.details[len(r.details)-1], piece) {
-		r.details = append(r.details, piece)
-		return
+	if len(list) == 0 || !continues(list[len(list)-1], next) {
+		return append(list, next)
 	}
-	last := r.details[len(r.details)-1]
-	for key, value := range piece {
+	last := list[len(list)-1]
+	for key, value := range next {
 		switch old := last[key]; {
-		case (key == "text" || key == "summary") && isString(old) && isString(value):
+		case key == "thinking" && filled(next["signature"]) && bytes.Equal(old, value): // the whole text again
+		case (key == "text" || key == "summary" || key == "thinking") && isString(old) && isString(value):
 			last[key] = append(old[:len(old)-1], value[1:]...)
 		case filled(value):
 			last[key] = value
 		}
 	}
+	return list
 }
 
-func continues(last, piece map[string]json.RawMessage) bool {
-	kind := string(piece["type"])
-	return (kind == `"reasoning.text"` || kind == `"reasoning.summary"`) && kind == string(last["type"]) &&
-		bytes.Equal(last["index"], piece["index"]) && !filled(last["signature"])
+func continues(last, next piece) bool {
+	kind := string(next["type"])
+	return (kind == `"reasoning.text"` || kind == `"reasoning.summary"` || kind == `"thinking"`) && kind == string(last["type"]) &&
+		bytes.Equal(last["index"], next["index"]) && !filled(last["signature"])
 }
 
 func isString(raw json.RawMessage) bool { return len(raw) > 0 && raw[0] == '"' }
@@ -46,6 +50,11 @@ func (r *chatReasoning) MarshalJSON() (_ []byte, err error) {
 	replay := chatReplay{Field: r.field}
 	if len(r.details) > 0 {
 		if replay.Details, err = marshal(r.details); err != nil {
+			return nil, err
+		}
+	}
+	if len(r.blocks) > 0 {
+		if replay.Blocks, err = marshal(r.blocks); err != nil {
 			return nil, err
 		}
 	}

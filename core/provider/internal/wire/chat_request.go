@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/provider/internal/catalog"
 )
 
 type chatBody struct {
@@ -37,12 +38,14 @@ type chatMessage struct {
 	Reasoning        string          `json:"reasoning,omitempty"`
 	ReasoningText    string          `json:"reasoning_text,omitempty"`
 	Details          json.RawMessage `json:"reasoning_details,omitempty"`
+	Blocks           json.RawMessage `json:"thinking_blocks,omitempty"`
 	Calls            []chatCall      `json:"tool_calls,omitempty"`
 }
 
 type chatPart struct {
 	Type     string          `json:"type"`
 	Text     string          `json:"text,omitempty"`
+	Thinking []chatPart      `json:"thinking,omitempty"`
 	ImageURL object          `json:"image_url,omitempty"`
 	Cache    json.RawMessage `json:"cache_control,omitempty"`
 }
@@ -57,11 +60,12 @@ type chatCall struct {
 	Extra json.RawMessage `json:"extra_content,omitempty"`
 }
 
-// chatReplay is the stored [model.Block.Replay]: Field and Details of thinking, Extra of a call.
+// chatReplay is the stored [model.Block.Replay]: Field, Details and Blocks of thinking, Extra of a call.
 type chatReplay struct {
 	// Field is the name under which the text came, and goes back.
 	Field   string          `json:"field,omitempty"`
 	Details json.RawMessage `json:"reasoning_details,omitempty"`
+	Blocks  json.RawMessage `json:"thinking_blocks,omitempty"`
 	Extra   json.RawMessage `json:"extra_content,omitempty"`
 }
 
@@ -75,12 +79,12 @@ func (t Target) chatBody(req *model.Request) *chatBody {
 	}
 	switch {
 	case !t.uses(OutputLimit):
-	case t.Dialect == OpenAI || !t.uses(MaxTokens):
+	case t.Dialect.isOpenAI() || !t.uses(MaxTokens):
 		body.MaxCompletion = req.MaxTokens
 	default:
 		body.MaxTokens = req.MaxTokens
 	}
-	if effort := t.Model.Effort(req.Effort); effort != "" && t.uses(Effort) {
+	if effort := t.chatEffort(req.Effort); effort != "" && t.uses(Effort) {
 		switch {
 		case t.Dialect == OpenRouter:
 			body.Reasoning = object{"effort": effort}
@@ -96,16 +100,25 @@ func (t Target) chatBody(req *model.Request) *chatBody {
 		body.Format = object{"type": "json_schema", "json_schema": object{"name": "reply", "schema": req.Schema}}
 	}
 	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, chatTool{"function", function(tool)})
+		body.Tools = append(body.Tools, chatTool{"function", declare(tool)})
 	}
 	switch {
 	case !t.uses(Caching):
-	case t.Dialect == OpenAI:
+	case t.Dialect.isOpenAI():
 		body.CacheKey = req.Session
-	case t.Dialect == OpenRouter && strings.HasPrefix(t.ID, "anthropic/"):
+	case t.Model.IsClaude():
 		markChat(body.Messages)
 	}
 	return body
+}
+
+// chatEffort returns the level to ask for. A gateway turns a level into a budget for a model that wants one.
+func (t Target) chatEffort(want string) string {
+	m := t.Model
+	if m.Thinking == catalog.Budget {
+		m.Efforts = "none low medium high"
+	}
+	return m.Effort(want)
 }
 
 func (t Target) chatMessages(req *model.Request) []chatMessage {
@@ -176,18 +189,17 @@ func (t Target) chatReply(m model.Message) chatMessage {
 			out.Calls = append(out.Calls, call)
 		}
 	}
-	switch {
-	case len(out.Calls) == 0:
-	case (t.Dialect == DeepSeek || !t.uses(BareCalls)) && out.ReasoningContent == nil:
+	if (t.Dialect == DeepSeek || !t.uses(BareReplies)) && out.ReasoningContent == nil {
 		out.ReasoningContent = new("")
-	case t.Dialect == Gemini && out.Calls[0].Extra == nil:
+	}
+	if t.Dialect == Gemini && len(out.Calls) > 0 && out.Calls[0].Extra == nil {
 		out.Calls[0].Extra = json.RawMessage(unsigned)
 	}
 	return out
 }
 
 func (m *chatMessage) think(text string, replay chatReplay) {
-	m.Details = replay.Details
+	m.Details, m.Blocks = replay.Details, replay.Blocks
 	switch replay.Field {
 	case "reasoning_content":
 		m.ReasoningContent = &text
@@ -195,6 +207,12 @@ func (m *chatMessage) think(text string, replay chatReplay) {
 		m.Reasoning = text
 	case "reasoning_text":
 		m.ReasoningText = text
+	case "content":
+		parts := []chatPart{{Type: "thinking", Thinking: []chatPart{{Type: "text", Text: text}}}}
+		if answer, _ := m.Content.(string); answer != "" {
+			parts = append(parts, chatPart{Type: "text", Text: answer})
+		}
+		m.Content = parts
 	}
 }
 

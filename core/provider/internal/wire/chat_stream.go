@@ -13,6 +13,7 @@ import (
 type chatChunk struct {
 	Object  string
 	Error   json.RawMessage
+	Base    baseResponse `json:"base_resp"`
 	Usage   *chatUsage
 	Choices []struct {
 		Delta  chatDelta
@@ -23,28 +24,41 @@ type chatChunk struct {
 }
 
 type chatDelta struct {
-	Content            chatText
+	Content            chatDeltaContent
 	Refusal, Reasoning string
 	ReasoningContent   string                       `json:"reasoning_content"`
 	ReasoningText      string                       `json:"reasoning_text"`
 	Details            []map[string]json.RawMessage `json:"reasoning_details"`
+	Blocks             []map[string]json.RawMessage `json:"thinking_blocks"`
 	Calls              []chatFragment               `json:"tool_calls"`
 }
 
-// chatText is a string, or the text in a list of parts.
-type chatText string
+// chatDeltaContent is a string or a list of parts. Mistral's thinking is a part that holds parts.
+type chatDeltaContent struct{ text, thinking string }
 
-func (c *chatText) UnmarshalJSON(data []byte) error {
-	var parts []struct{ Text string }
+func (c *chatDeltaContent) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
-		return json.Unmarshal(data, (*string)(c))
+		return json.Unmarshal(data, &c.text)
+	}
+	var parts []struct {
+		Text     string
+		Thinking json.RawMessage
 	}
 	_ = json.Unmarshal(data, &parts) // Anything else holds no text.
-	var text strings.Builder
+	var text, thinking strings.Builder
 	for _, p := range parts {
 		text.WriteString(p.Text)
+		var plain string
+		var inner []struct{ Text string }
+		if json.Unmarshal(p.Thinking, &plain) != nil {
+			_ = json.Unmarshal(p.Thinking, &inner)
+		}
+		thinking.WriteString(plain)
+		for _, piece := range inner {
+			thinking.WriteString(piece.Text)
+		}
 	}
-	*c = chatText(text.String())
+	c.text, c.thinking = text.String(), thinking.String()
 	return nil
 }
 
@@ -64,7 +78,9 @@ type chatUsage struct {
 	Total    int         `json:"total_tokens"`
 	Cache    cacheCounts `json:"prompt_tokens_details"`
 	CacheHit int         `json:"prompt_cache_hit_tokens"`
-	Cost     float64
+	// CacheWrite is Anthropic's count, as gateways pass it on.
+	CacheWrite int `json:"cache_creation_input_tokens"`
+	Cost       float64
 }
 
 // chatState is what a chat stream needs beside its parts. It has one text and one thinking at most.
@@ -86,10 +102,10 @@ func (d *Decoder) chatEvent(data []byte) error {
 	if err := decode(data, &chunk); err != nil {
 		return err
 	}
-	if present(chunk.Error) || chunk.Object == "error" {
+	if present(chunk.Error) || chunk.Object == "error" || chunk.Base.Code != 0 {
 		return ParseError(0, data)
 	}
-	d.chatUsage(chunk.Usage)
+	defer d.chatUsage(chunk.Usage) // last, as it covers this chunk's content too
 	if len(chunk.Choices) == 0 {
 		return nil
 	}
@@ -97,20 +113,25 @@ func (d *Decoder) chatEvent(data []byte) error {
 	if present(choice.Error) {
 		return ParseError(0, choice.Error)
 	}
-	d.chatUsage(choice.Usage)
 	d.chatThinking(&choice.Delta)
-	if text := string(choice.Delta.Content) + choice.Delta.Refusal; text != "" {
-		if d.chat.text == nil {
-			d.chat.text = &part{kind: model.TextBlock}
-			d.parts = append(d.parts, d.chat.text)
-		}
-		d.write(d.chat.text, text)
-		d.refused = d.refused || choice.Delta.Refusal != ""
-	}
+	d.chatText(choice.Delta.Content.text + choice.Delta.Refusal)
+	d.refused = d.refused || choice.Delta.Refusal != ""
 	for _, f := range choice.Delta.Calls {
 		d.chatCall(f)
 	}
+	d.chatUsage(choice.Usage)
 	return d.chatStop(choice.Finish)
+}
+
+func (d *Decoder) chatText(text string) {
+	if text == "" {
+		return
+	}
+	if d.chat.text == nil {
+		d.chat.text = &part{kind: model.TextBlock}
+		d.parts = append(d.parts, d.chat.text)
+	}
+	d.write(d.chat.text, text)
 }
 
 func (d *Decoder) chatUsage(u *chatUsage) {
@@ -118,6 +139,8 @@ func (d *Decoder) chatUsage(u *chatUsage) {
 		return
 	}
 	u.Cache.Read = cmp.Or(u.Cache.Read, u.CacheHit)
+	u.Cache.Write = cmp.Or(u.Cache.Write, u.CacheWrite)
+	d.counted = true
 	// Gemini counts thinking in the total alone.
 	d.usage = u.Cache.usage(u.Input, max(u.Output, u.Total-u.Input))
 	if d.target.Dialect == OpenRouter {
@@ -130,16 +153,20 @@ func (d *Decoder) chatStop(reason string) error {
 	case reason == "":
 	case reason == "length" || reason == "max_tokens" || reason == "model_length":
 		d.stop = model.StopLength
-	case strings.HasPrefix(reason, "content_filter"):
+	case containsAny(reason, "error", "abort", "insufficient", "malformed", "exceeded"):
+		return &Error{Message: "the service did not complete the reply: " + reason, InStream: true}
+	case reason == "refusal":
 		d.stop = model.StopRefusal
-	case containsAny(reason, "error", "abort", "insufficient", "malformed"):
-		return &Error{Message: "the service did not complete the reply: " + reason}
+	case containsAny(reason, "content_filter", "safety", "sensitive", "prohibited"):
+		d.stop, d.refusal = model.StopRefusal, "the service's content filter stopped the reply ("+reason+")"
 	default:
 		d.stop = cmp.Or(d.stop, model.StopEnd)
 	}
 	return nil
 }
 
+// chatCall adds a fragment to its call. Servers differ in how they tell calls apart: by index, by id, or
+// only by naming a tool again after whole arguments. Some also repeat the name, or change the id, within one call.
 func (d *Decoder) chatCall(f chatFragment) {
 	id, name, args := string(f.ID), f.Function.Name, string(f.Function.Arguments)
 	p := cmp.Or(d.chat.calls[chatKey{f.Index, id}], d.byIndex[f.Index])
@@ -147,7 +174,9 @@ func (d *Decoder) chatCall(f chatFragment) {
 		return
 	}
 	switch {
-	case p == nil, id != "" && p.id != "" && id != p.id && (name != "" || p.whole()), name != "" && p.name != "" && name != p.name:
+	case p == nil,
+		id != "" && p.id != "" && id != p.id && (name != "" || p.whole()),
+		name != "" && p.name != "" && name != p.name:
 		p = d.open(f.Index, model.CallBlock)
 	case name != "" && p.name != "" && strings.TrimSpace(args) == "" && p.whole():
 		d.chat.renamed = p
@@ -174,8 +203,8 @@ func (p *part) whole() bool {
 }
 
 func (d *Decoder) chatThinking(delta *chatDelta) {
-	text, r := cmp.Or(delta.ReasoningContent, delta.Reasoning, delta.ReasoningText), &d.chat.reasoning
-	if text == "" && len(delta.Details) == 0 {
+	text, r := cmp.Or(delta.ReasoningContent, delta.Reasoning, delta.ReasoningText, delta.Content.thinking), &d.chat.reasoning
+	if text == "" && len(delta.Details)+len(delta.Blocks) == 0 {
 		return
 	}
 	if d.chat.thinking == nil {
@@ -189,12 +218,18 @@ func (d *Decoder) chatThinking(delta *chatDelta) {
 		r.field = "reasoning_content"
 	case text == delta.Reasoning:
 		r.field = "reasoning"
-	default:
+	case text == delta.ReasoningText:
 		r.field = "reasoning_text"
+	default:
+		r.field = "content"
 	}
 	d.write(d.chat.thinking, text)
 	for _, fields := range delta.Details {
-		r.add(fields)
+		r.details = addPiece(r.details, fields)
+		d.grew = true
+	}
+	for _, fields := range delta.Blocks {
+		r.blocks = addPiece(r.blocks, fields)
 		d.grew = true
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
@@ -32,7 +33,9 @@ type Decoder struct {
 	usage   model.Usage
 	stop    model.Stop // empty until the service has said why the reply ended
 	refused bool
-	grew    bool
+	refusal string // the service's explanation
+	grew    bool   // the latest event added to the reply
+	counted bool   // token counts have come, and no content since
 	closed  bool
 }
 
@@ -46,6 +49,7 @@ type part struct {
 	signature []byte
 	replay    any
 	done      bool
+	freeForm  bool // text is the call's one argument, and not JSON
 }
 
 // NewDecoder returns a decoder that passes each piece of the reply to emit.
@@ -53,14 +57,14 @@ func (t Target) NewDecoder(emit func(model.Delta)) *Decoder {
 	return &Decoder{target: t, emit: emit, byIndex: map[int]*part{}}
 }
 
-// Event takes the data of one server-sent event. Its error is an [*Error].
+// Event takes the data of one event. Its error is an [*Error], or wraps [ErrBrokenJSON].
 func (d *Decoder) Event(data string) (State, error) {
 	var err error
 	d.grew = false
 	wasFinished := d.stop != ""
 	switch data = strings.TrimSpace(data); {
 	case data == "[DONE]":
-		d.closed = true
+		d.close()
 	case strings.HasPrefix(data, "[{"):
 		err = ParseError(0, []byte(data))
 	case !strings.HasPrefix(data, "{"):
@@ -68,6 +72,8 @@ func (d *Decoder) Event(data string) (State, error) {
 		err = d.anthropicEvent([]byte(data))
 	case d.target.API == Responses:
 		err = d.responsesEvent([]byte(data))
+	case d.target.API == OllamaChat:
+		err = d.ollamaEvent([]byte(data))
 	default:
 		err = d.chatEvent([]byte(data))
 	}
@@ -82,10 +88,25 @@ func (d *Decoder) Event(data string) (State, error) {
 	return Idle, err
 }
 
+// close takes the service's mark for the end of a stream. Some services never say why a reply ended, so
+// final token counts stand in for that. The mark alone does not: gateways add it to a stream that broke.
+func (d *Decoder) close() {
+	d.closed = true
+	if d.stop == "" && d.counted {
+		d.stop = model.StopEnd
+		if d.usage.Output >= d.target.Model.MaxOutput {
+			d.stop = model.StopLength
+		}
+	}
+}
+
+// ErrBrokenJSON is in the error for an event that cannot be read, such as one that was cut short.
+var ErrBrokenJSON = errors.New("the stream holds broken JSON")
+
 // decode passes over a field of an unexpected type, as it does an unknown one.
 func decode(data []byte, v any) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, v)); ok {
-		return &Error{Message: "the stream holds broken JSON: " + syntax.Error()}
+		return fmt.Errorf("%w: %w", ErrBrokenJSON, syntax)
 	}
 	return nil
 }
@@ -109,7 +130,8 @@ func (d *Decoder) write(p *part, text string) {
 	if text == "" {
 		return
 	}
-	p.text, d.grew = append(p.text, text...), true
+	p.text = append(p.text, text...)
+	d.grew, d.counted = true, false
 	switch p.kind {
 	case model.TextBlock:
 		d.emit(model.Delta{Text: text})
@@ -138,6 +160,9 @@ func (d *Decoder) Reply(history []model.Message) *model.Reply {
 	reply := &model.Reply{Message: model.Message{Role: model.Assistant, Model: d.target.Name}, Usage: d.usage, Stop: d.stop}
 	if d.refused {
 		reply.Stop = model.StopRefusal
+	}
+	if reply.Stop == model.StopRefusal {
+		reply.Refusal = d.refusal
 	}
 	taken := map[string]bool{"": true}
 	for _, m := range history {
@@ -175,6 +200,9 @@ func (p *part) block(cut bool) model.Block {
 	}
 	b.ID, b.Name, b.Args = p.id, p.name, json.RawMessage("{}")
 	args := bytes.TrimSpace(p.text)
+	if p.freeForm && !cut {
+		args, _ = marshal(freeFormArgs{string(p.text)}) // A string always encodes.
+	}
 	if len(args) == 0 && p.given != "{}" {
 		args = []byte(p.given)
 	}
@@ -183,7 +211,7 @@ func (p *part) block(cut bool) model.Block {
 	case len(args) == 0 && cut:
 		b.Malformed = "(nothing)"
 	case len(args) == 0 || string(args) == "null":
-	case args[0] == '{' && json.Compact(&compact, args) == nil:
+	case args[0] == '{' && (!p.freeForm || !cut) && json.Compact(&compact, args) == nil:
 		b.Args = bytes.ToValidUTF8(compact.Bytes(), []byte("\uFFFD"))
 	default:
 		b.Malformed = string(args)

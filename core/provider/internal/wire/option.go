@@ -15,12 +15,13 @@ const (
 	OutputLimit                    // either name
 	Summary                        // summaries of reasoning
 	Schema                         // the reply's schema as a parameter, in place of words in the prompt
-	BareCalls                      // calls without a reasoning_content field
+	BareReplies                    // earlier replies without a reasoning_content field
 	Echo                           // sending the text of reasoning back
 	Effort                         // every control of reasoning
 	StreamUsage                    // asking for token counts
 	EagerInput                     // unbuffered arguments
 	Caching                        // cache marks and keys
+	FreeForm                       // tools whose input is bare text
 	NoTools                        // leaving out the tools although the history holds calls
 )
 
@@ -33,12 +34,13 @@ var complaints = [...]struct {
 	{OutputLimit, []string{"max_tokens", "max_completion_tokens", "max_output_tokens", "in the completion"}},
 	{Summary, []string{"reasoning.summary", "reasoning summaries", ".display"}},
 	{Schema, []string{"response_format", "output_config", "output_format", "text.format", "json_schema"}},
-	{BareCalls, []string{"reasoning_content is missing", "missing `reasoning_content`", "must be passed back"}},
-	{Echo, []string{"reasoning_content", "property 'reasoning'", "assistant.reasoning"}},
+	{BareReplies, []string{"reasoning_content is missing", "missing `reasoning_content`", "must be passed back"}},
+	{Echo, []string{"reasoning_content", "property 'reasoning'", "assistant.reasoning", "thinkchunk", "thinking_blocks"}},
 	{Effort, []string{"effort", "thinking", "reasoning", "output_config", "encrypted content is not supported"}},
 	{StreamUsage, []string{"stream_options", "include_usage"}},
 	{EagerInput, []string{"eager_input_streaming"}},
 	{Caching, []string{"cache_control", "prompt_cache_key"}},
+	{FreeForm, []string{"custom", "grammar"}},
 	{NoTools, []string{"toolconfig", "`tools"}},
 }
 
@@ -50,8 +52,9 @@ func (e *Error) Blames() []Option {
 		return nil
 	}
 	var options []Option
+	overflow := e.overflow() // Only a lower output limit can help then, whatever else the message quotes.
 	for _, c := range complaints {
-		if e.says(c.words...) {
+		if e.says(c.words...) && (!overflow || c.option == OutputLimit) {
 			options = append(options, c.option)
 		}
 	}
@@ -67,6 +70,6 @@ func (e *Error) promptFillsWindow() bool {
 		}
 		return n
 	}
-	window := count(`maximum context length is (\d+)`)
+	window := count(`context length is (?:only )?(\d+)`)
 	return window > 0 && count(`(\d+) (?:in the messages|input tokens|of text input)`) > window/5*4
 }

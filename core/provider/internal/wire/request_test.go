@@ -53,6 +53,8 @@ func targets() map[string]Target {
 		"responses-terse": target(Responses, "", "local"),
 		"chat":            target(Chat, DeepSeek, "deepseek-v4-pro"),
 		"openrouter":      target(Chat, OpenRouter, "anthropic/claude-sonnet-5.5"),
+		"ollama":          target(OllamaChat, Ollama, "qwen"),
+		"mistral":         target(Chat, "", "magistral-medium-latest"),
 		"gemini":          target(Chat, Gemini, "gemini-4-argon"),
 	}
 }

@@ -2,23 +2,24 @@ package wire
 
 import (
 	"encoding/json"
+	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
 )
 
 type responsesBody struct {
-	Model        string          `json:"model"`
-	Stream       bool            `json:"stream"`
-	Store        bool            `json:"store"`
-	MaxTokens    int             `json:"max_output_tokens,omitempty"`
-	CacheKey     string          `json:"prompt_cache_key,omitempty"`
-	Include      []string        `json:"include,omitempty"`
-	Reasoning    object          `json:"reasoning,omitempty"`
-	Text         object          `json:"text,omitempty"`
-	Tools        []responsesTool `json:"tools,omitempty"`
-	Instructions string          `json:"instructions,omitempty"`
-	Input        []any           `json:"input"`
+	Model        string   `json:"model"`
+	Stream       bool     `json:"stream"`
+	Store        bool     `json:"store"`
+	MaxTokens    int      `json:"max_output_tokens,omitempty"`
+	CacheKey     string   `json:"prompt_cache_key,omitempty"`
+	Include      []string `json:"include,omitempty"`
+	Reasoning    object   `json:"reasoning,omitempty"`
+	Text         object   `json:"text,omitempty"`
+	Tools        []any    `json:"tools,omitempty"`
+	Instructions string   `json:"instructions,omitempty"`
+	Input        []any    `json:"input"`
 }
 
 type responsesTool struct {
@@ -34,6 +35,13 @@ type function struct {
 	Schema      json.RawMessage `json:"parameters"`
 }
 
+func declare(tool model.ToolSpec) function { return function{tool.Name, tool.Description, tool.Schema} }
+
+// freeFormArgs is how the bare text of a free-form call is stored.
+type freeFormArgs struct {
+	Input string `json:"input"`
+}
+
 type responsesItem struct {
 	Type string `json:"type"`
 	responsesReplay
@@ -42,6 +50,7 @@ type responsesItem struct {
 	CallID    string          `json:"call_id,omitempty"`
 	Name      string          `json:"name,omitempty"`
 	Arguments string          `json:"arguments,omitempty"`
+	Input     *string         `json:"input,omitempty"`
 	Output    any             `json:"output,omitempty"`
 }
 
@@ -80,15 +89,29 @@ func (t Target) responsesBody(req *model.Request) *responsesBody {
 		// Strict mode refuses any schema with an optional property.
 		body.Text = object{"format": object{"type": "json_schema", "name": "reply", "schema": req.Schema, "strict": false}}
 	}
+	freeForm := map[string]bool{} // by a tool's name
 	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, responsesTool{Type: "function", function: function(tool)})
+		if !tool.FreeForm || !t.uses(FreeForm) || !t.Model.TakesFreeFormTools() {
+			body.Tools = append(body.Tools, responsesTool{Type: "function", function: declare(tool)})
+			continue
+		}
+		freeForm[tool.Name] = true
+		format := object{"type": "text"}
+		if tool.Grammar != "" {
+			format = object{"type": "grammar", "syntax": "lark", "definition": tool.Grammar}
+		}
+		body.Tools = append(body.Tools, object{"type": "custom", "name": tool.Name, "description": tool.Description, "format": format})
 	}
+	freeFormCalls := map[string]bool{} // by a call's id
 	for _, m := range req.Messages {
 		switch m.Role {
 		case model.Assistant:
-			body.Input = appendResponsesReply(body.Input, m.Blocks)
+			body.Input = appendResponsesReply(body.Input, m.Blocks, freeForm)
+			for _, call := range m.Calls() {
+				freeFormCalls[call.ID] = freeForm[call.Name]
+			}
 		case model.ToolResult:
-			body.Input = append(body.Input, responsesResult(m.Blocks[0]))
+			body.Input = append(body.Input, responsesResult(m.Blocks[0], freeFormCalls[m.Blocks[0].ID]))
 		default:
 			body.Input = append(body.Input, &responsesItem{Type: "message", Role: model.User, Content: responsesParts(m.Blocks...)})
 		}
@@ -96,7 +119,7 @@ func (t Target) responsesBody(req *model.Request) *responsesBody {
 	return body
 }
 
-func appendResponsesReply(items []any, blocks []model.Block) []any {
+func appendResponsesReply(items []any, blocks []model.Block, freeForm map[string]bool) []any {
 	reasoned := false
 	for _, b := range blocks {
 		item := &responsesItem{}
@@ -109,6 +132,11 @@ func appendResponsesReply(items []any, blocks []model.Block) []any {
 			continue
 		case model.CallBlock:
 			item.Type, item.CallID, item.Name, item.Arguments = "function_call", b.ID, b.Name, string(b.Args)
+			if freeForm[b.Name] {
+				var args freeFormArgs
+				_ = json.Unmarshal(b.Args, &args) // A call that lacked the argument is repeated as an empty one.
+				item.Type, item.Arguments, item.Input = "custom_tool_call", "", &args.Input
+			}
 		case model.TextBlock:
 			item.Type, item.Role, item.Content = "message", model.Assistant, []responsesPart{{Type: "output_text", Text: b.Text}}
 		default:
@@ -117,8 +145,9 @@ func appendResponsesReply(items []any, blocks []model.Block) []any {
 		if len(b.Replay) > 0 {
 			_ = json.Unmarshal(b.Replay, &item.responsesReplay) // The item is good without it.
 		}
-		if !reasoned {
-			// An id ties the item to the reasoning before it, which the service would then ask for.
+		// An id ties the item to the reasoning before it, which the service would then ask for.
+		// It also says whether a call was free-form, and is refused on a call of the other type.
+		if !reasoned || strings.HasPrefix(item.ID, "ctc_") != (item.Input != nil) {
 			item.ID = ""
 		}
 		items = append(items, item)
@@ -126,9 +155,12 @@ func appendResponsesReply(items []any, blocks []model.Block) []any {
 	return items
 }
 
-func responsesResult(b model.Block) *responsesItem {
+func responsesResult(b model.Block, freeForm bool) *responsesItem {
 	b.Text = resultText(b)
 	item := &responsesItem{Type: "function_call_output", CallID: b.ID, Output: b.Text}
+	if freeForm {
+		item.Type = "custom_tool_call_output"
+	}
 	if len(b.Images) > 0 {
 		item.Output = responsesParts(b)
 	}

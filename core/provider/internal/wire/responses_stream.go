@@ -31,7 +31,7 @@ type responsesOutput struct {
 	responsesReplay
 	CallID           string `json:"call_id"`
 	Encrypted        string `json:"encrypted_content"`
-	Arguments        loose
+	Arguments, Input loose
 	Content, Summary []struct{ Text, Refusal string }
 }
 
@@ -46,7 +46,9 @@ func (d *Decoder) responsesEvent(data []byte) error {
 	switch strings.TrimPrefix(e.Type, "response.") {
 	case "output_item.added":
 		if item, kind := readOutput(e.Item); kind != "" {
-			d.identify(d.open(e.Index, kind), item.CallID, item.Name)
+			p := d.open(e.Index, kind)
+			p.freeForm = item.Type == "custom_tool_call"
+			d.identify(p, item.CallID, item.Name)
 		}
 	case "refusal.delta":
 		d.refused = true
@@ -59,7 +61,7 @@ func (d *Decoder) responsesEvent(data []byte) error {
 		}
 	case "reasoning_summary_text.delta", "reasoning_text.delta":
 		d.write(d.at(e.Index, model.ThinkingBlock), e.Delta)
-	case "function_call_arguments.delta":
+	case "function_call_arguments.delta", "custom_tool_call_input.delta":
 		d.write(d.at(e.Index, model.CallBlock), e.Delta)
 	case "output_item.done":
 		d.responsesDone(e.Index, e.Item)
@@ -77,7 +79,7 @@ func readOutput(raw json.RawMessage) (item responsesOutput, kind model.BlockType
 		kind = model.TextBlock
 	case "reasoning":
 		kind = model.ThinkingBlock
-	case "function_call":
+	case "function_call", "custom_tool_call":
 		kind = model.CallBlock
 	}
 	return item, kind
@@ -91,9 +93,10 @@ func (d *Decoder) responsesDone(index int, raw json.RawMessage) {
 	}
 	p := d.at(index, kind)
 	p.done, d.grew = true, true
+	p.freeForm = item.Type == "custom_tool_call"
 	d.identify(p, item.CallID, item.Name)
 
-	whole := string(item.Arguments)
+	whole := string(item.Arguments + item.Input)
 	for _, c := range item.Content {
 		whole += c.Text + c.Refusal
 		d.refused = d.refused || c.Refusal != ""
@@ -130,7 +133,7 @@ func (d *Decoder) responsesEnd(e *responsesEvent) error {
 	case reason == "max_output_tokens":
 		stop = model.StopLength
 	case reason == "content_filter":
-		stop = model.StopRefusal
+		stop, d.refusal = model.StopRefusal, "the service's content filter stopped the reply"
 	case e.Type != "response.completed" || r.Status == "incomplete" || r.Status == "failed":
 		return &Error{Message: strings.TrimSuffix("the service did not complete the reply: "+reason, ": ")}
 	}

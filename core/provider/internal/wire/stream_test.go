@@ -54,7 +54,7 @@ func TestNoStartOfAStreamIsAReply(t *testing.T) {
 			if reply, _, _ := feed(to, start+"[DONE]"); reply != nil {
 				t.Errorf("%s: a reply from %s", name, start)
 			}
-			if containsAny(event, `"finish_reason":"tool`, `"stop_reason"`) {
+			if containsAny(event, `"finish_reason":"tool`, `"stop_reason"`, `"done":true`) {
 				break
 			}
 			start += event
@@ -142,19 +142,10 @@ func TestCutOffArgumentsAreMalformed(t *testing.T) {
 // verdict sums up what the retry loop makes of e.
 func verdict(e *Error) string {
 	withImage := &model.Request{Messages: []model.Message{{Blocks: []model.Block{{Images: make([]model.Image, 1)}}}}}
-	switch repair := e.Repair(withImage); {
-	case errors.Is(repair, model.ErrOverflow):
-		return "overflow"
-	case errors.Is(repair, model.ErrStaleThinking):
-		return "stale"
-	case errors.Is(repair, model.ErrImage):
-		return "image"
-	case e.Spent():
-		return "spent"
-	case e.Transient():
-		return "retry"
-	}
-	return "final"
+	return map[Kind]string{
+		Final: "final", BadRequest: "final", Transient: "retry", Busy: "retry", Spent: "spent",
+		Overflow: "overflow", StaleThinking: "stale", BadImage: "image", BadCall: "call",
+	}[e.Kind(withImage, 0)]
 }
 
 func TestErrors(t *testing.T) {
@@ -178,7 +169,11 @@ func TestErrors(t *testing.T) {
 		{500, `{"error":{"message":"image input is not supported"}}`, "image", "image"},
 		{429, `{"error":{"type":"insufficient_quota","message":"pay"}}`, "spent", "pay"},
 		{429, `{"error":"Your monthly allowance is used"}`, "spent", "Your monthly"},
-		{429, `{"error":{"message":"You exceeded your current quota. Please retry in 3.2s."}}`, "retry", "You"},
+		{429, `{"error":{"message":"Token rate limit exceeded. See https://example.com/quotaincrease"}}`, "retry", "Token"},
+		{400, `{"error":{"code":"tool_use_failed","message":"Failed to call a function."}}`, "call", "Failed"},
+		{500, `{"error":"error parsing tool call: raw='{', err=unexpected end of JSON input"}`, "call", "error parsing"},
+		{400, `{"error":{"message":"Invalid parameter: a tool call has no result"}}`, "final", "Invalid"},
+		{0, `{"error":"the input length exceeds the context length","status":400}`, "overflow", "the input"},
 		{402, `{"detail":"top up"}`, "spent", "top up"},
 		{529, `overloaded`, "retry", "overloaded (HTTP 529)"},
 		{0, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`, "retry", "Overloaded"},
@@ -203,7 +198,9 @@ func TestErrorsInsideAStream(t *testing.T) {
 		{Responses, `{"type":"response.failed"}`, "retry"},
 		{Chat, `{"choices":[{"finish_reason":"error"}]}`, "retry"},
 		{Chat, `[{"error":{"code":400}}]`, "final"},
-		{Chat, `{"choices":[{"delta":{"content":"lo`, "retry"},
+		{Chat, `{"choices":[{"finish_reason":"MALFORMED_FUNCTION_CALL"}]}`, "call"},
+		{Chat, `{"choices":[{"finish_reason":"model_context_window_exceeded"}]}`, "overflow"},
+		{Chat, `{"base_resp":{"status_code":2013,"status_msg":"invalid params, context window exceeds limit"}}`, "overflow"},
 	} {
 		_, _, err := feed(target(c.api, "", "m"), c.event)
 		if e, ok := errors.AsType[*Error](err); !ok || verdict(e) != c.verdict {
@@ -218,8 +215,13 @@ func FuzzStream(f *testing.F) {
 		f.Add(stream(f, name))
 	}
 	f.Fuzz(func(t *testing.T, events string) {
-		ParseError(400, []byte(events)).Blames()
-		for _, api := range []API{Anthropic, Responses, Chat} {
+		e := ParseError(400, []byte(events))
+		e.Blames()
+		e.Kind(&model.Request{}, 0)
+		if wait, _ := e.Wait(); wait < 0 {
+			t.Fatalf("a wait of %s", wait)
+		}
+		for _, api := range []API{Anthropic, Responses, Chat, OllamaChat} {
 			reply, _, _ := feed(target(api, "", "m"), events)
 			if reply == nil {
 				continue
@@ -234,7 +236,7 @@ func FuzzStream(f *testing.F) {
 				}
 				ids[call.ID], req.Messages = true, append(req.Messages, result(call.ID, ""))
 			}
-			for _, next := range []API{Anthropic, Responses, Chat} {
+			for _, next := range []API{Anthropic, Responses, Chat, OllamaChat} {
 				encode(t, target(next, "", "m"), req)
 			}
 		}

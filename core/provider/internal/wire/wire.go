@@ -1,5 +1,9 @@
-// Package wire translates between the model package and the three APIs that services speak.
-// It does no I/O.
+// Package wire translates between the model package and the APIs that services speak. It opens no connection.
+//
+// A [Target] is one model at one service. [Target.Encode] makes a request's body, after history.go has put the
+// conversation into a form that every service accepts. [Target.Events] splits the response, and a [Decoder] builds
+// the reply from the events. A failure becomes an [Error], whose [Kind] says what to do about it, and whose
+// [Error.Blames] names the optional parameters that it may be about.
 package wire
 
 import (
@@ -22,6 +26,8 @@ const (
 	Anthropic API = "anthropic"
 	Responses API = "openai-responses"
 	Chat      API = "openai-chat"
+	// OllamaChat is no setting: it is used for any server that has shown itself to be Ollama.
+	OllamaChat API = "ollama"
 )
 
 // Path returns what follows a service's base URL, or "" for an unknown API.
@@ -33,6 +39,8 @@ func (a API) Path() string {
 		return "/responses"
 	case Chat:
 		return "/chat/completions"
+	case OllamaChat:
+		return "/api/chat"
 	}
 	return ""
 }
@@ -49,7 +57,18 @@ const (
 	DeepSeek   Dialect = "deepseek"
 	Gemini     Dialect = "gemini"
 	Ollama     Dialect = "ollama"
+	Azure      Dialect = "azure"
+	Foundry    Dialect = "foundry"
+	Bedrock    Dialect = "bedrock"
+	Vertex     Dialect = "vertex"
+	// BedrockRuntime is Bedrock's older endpoint, which has the model in the path and frames of its own.
+	BedrockRuntime Dialect = "bedrock-runtime"
 )
+
+// AnthropicVersion is the version of Anthropic's API that requests are written in.
+const AnthropicVersion = "2023-06-01"
+
+func (d Dialect) isOpenAI() bool { return d == OpenAI || d == Azure }
 
 // Target is a model at a service.
 type Target struct {
@@ -60,6 +79,8 @@ type Target struct {
 	Model    catalog.Model
 	// Refused holds the options that requests do without.
 	Refused Option
+	// LoadWindow is the window, in tokens, that Ollama should load the model with. Zero leaves it to the server.
+	LoadWindow int
 }
 
 // Encode returns the body of a streaming request. The same input gives the same bytes, and a longer
@@ -86,6 +107,8 @@ func (t Target) Encode(req *model.Request) ([]byte, error) {
 		body = t.anthropicBody(&r)
 	case Responses:
 		body = t.responsesBody(&r)
+	case OllamaChat:
+		body = t.ollamaBody(&r)
 	default:
 		body = t.chatBody(&r)
 	}
@@ -99,7 +122,10 @@ func (t Target) Encode(req *model.Request) ([]byte, error) {
 // enforcesSchema reports whether the service can be given the reply's schema as a parameter.
 // Compatible servers hold every reply to it, which leaves the model no way to call a tool.
 func (t Target) enforcesSchema(req *model.Request) bool {
-	return t.uses(Schema) && (t.API != Chat || t.Dialect == OpenAI || len(req.Tools) == 0 && t.Dialect != DeepSeek)
+	if t.API == Anthropic || t.API == Responses || t.Dialect.isOpenAI() {
+		return t.uses(Schema)
+	}
+	return t.uses(Schema) && len(req.Tools) == 0 && t.Dialect != DeepSeek
 }
 
 // object is for the small, rare parts of a body. Its keys are written in sorted order.

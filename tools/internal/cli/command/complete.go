@@ -36,9 +36,12 @@ func (e *Env) CompleteSession(byTitle bool) cobra.CompletionFunc {
 }
 
 // CompleteModel offers the models that are ready for use.
-func (e *Env) CompleteModel(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+func (e *Env) CompleteModel(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 	if cfg, _, err := e.LoadConfig(); err == nil {
-		for _, m := range e.Providers(cfg).Models() {
+		// Only Ollama is asked: another server may be far away, or want a key that a password manager holds.
+		providers := e.Providers(cfg)
+		_, _ = providers.Prepare(cmd.Context(), "ollama") // If it is not running, it has no models.
+		for _, m := range providers.Models() {
 			names = append(names, m.Name)
 		}
 	}

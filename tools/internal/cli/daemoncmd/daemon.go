@@ -66,7 +66,7 @@ func (g group) runDaemon(ctx context.Context) error {
 	defer events.drain()
 	defer printer.Follow(host)()
 	err = agent.Automation.Serve(ctx, func(status automation.Status) {
-		if err := host.CheckModel(host.Config().DefaultModel); err != nil {
+		if _, err := host.PrepareModel(ctx, ""); err != nil {
 			host.Warn(ctx, "%v", err)
 		}
 		fmt.Fprintf(g.Stderr, "kcode: the daemon (pid %d) serves %s; hooks and timers: %d\n",

@@ -2,12 +2,9 @@
 package modelcmd
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,22 +32,39 @@ type group struct{ *command.Env }
 // Login returns `kcode login`.
 func Login(env *command.Env) *cobra.Command {
 	g := group{env}
-	return &cobra.Command{
+	var address string
+	cmd := &cobra.Command{
 		Use:   "login [PROVIDER]",
-		Short: "Store a provider's API key",
+		Short: "Store a provider's API key, or add a compatible server",
 		Long: `Store a provider's API key in ~/.kcode/credentials.json, which only you can read and tools cannot.
-The key is asked for without being shown, or read from standard input.`,
-		Example:           "  kcode login\n  kcode login openai\n  pass show anthropic | head -1 | kcode login anthropic",
+The key is asked for without being shown, or read from standard input.
+
+With --url, or the last choice of the list, add an OpenAI-compatible server to ~/.kcode/config.toml:
+llama.cpp, LM Studio, vLLM or a gateway. It is asked for its models; --model names the one to use.`,
+		Example: `  kcode login
+  kcode login openai
+  pass show anthropic | head -1 | kcode login anthropic
+  kcode login lab --url http://127.0.0.1:8080/v1`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: g.completeProvider,
-		RunE:              g.withProviders(g.login),
+		RunE: g.withProviders(func(ctx context.Context, d *provider.Directory, name string) error {
+			if address != "" {
+				return g.addServer(ctx, d, name, address)
+			}
+			return g.login(ctx, d, name)
+		}),
 	}
+	cmd.Flags().StringVar(&address, "url", "", "add the compatible server at this `ADDRESS` as a new provider")
+	return cmd
 }
 
 func (g group) login(ctx context.Context, d *provider.Directory, name string) (err error) {
 	if name == "" {
 		if name, err = g.pickProvider(ctx, d); err != nil {
 			return err
+		}
+		if name == "" {
+			return g.addServer(ctx, d, "", "")
 		}
 	}
 	if _, err := d.KeySource(name); err != nil {
@@ -67,34 +81,40 @@ func (g group) login(ctx context.Context, d *provider.Directory, name string) (e
 	if source, _ := d.KeySource(name); source != d.CredentialsFile() {
 		g.Warn(fmt.Sprintf("the stored key is not used while %s is set", source))
 	}
-	if current, err := d.Resolve(""); err == nil && strings.HasPrefix(strings.ToLower(current.Name), strings.ToLower(name)+"/") {
-		fmt.Fprintf(g.Stdout, "kcode will use %s; `kcode models` lists the others.\n", plain.Line(current.Name))
-	} else {
-		fmt.Fprintf(g.Stdout, "To use it, pass --model %s/MODEL or set default_model; `kcode models` lists the known ones.\n", name)
+	if err := d.Check(name + "/any"); err != nil { // A cloud also needs its address.
+		g.Warn(err.Error())
+		return nil
 	}
+	g.sayHowToUse(d, name, "MODEL")
 	return nil
 }
 
+func (g group) sayHowToUse(d *provider.Directory, name, id string) {
+	if current, err := d.Resolve(""); err == nil && strings.HasPrefix(strings.ToLower(current.Name), strings.ToLower(name)+"/") {
+		fmt.Fprintf(g.Stdout, "kcode will use %s; `kcode models` lists the others.\n", plain.Line(current.Name))
+		return
+	}
+	fmt.Fprintf(g.Stdout, "To use it, pass --model %s/%s or set default_model; `kcode models` lists the known ones.\n", name, plain.Line(id))
+}
+
+// pickProvider returns "" for a server that is not among them yet.
 func (g group) pickProvider(ctx context.Context, d *provider.Directory) (string, error) {
 	names := d.Names()
 	if !command.IsTerminal(g.Stdin) {
 		return "", command.Usage(fmt.Errorf("say whose key it is, as in `kcode login anthropic`; the providers are %s", strings.Join(names, ", ")))
 	}
-	for i, name := range names {
+	var labels []string
+	for _, name := range names {
 		if source, _ := d.KeySource(name); source != "" {
 			name += " (has a key, from " + source + ")"
 		}
-		fmt.Fprintf(g.Stderr, "%3d  %s\n", i+1, plain.Line(name))
+		labels = append(labels, name)
 	}
-	fmt.Fprint(g.Stderr, "Provider (number or name): ")
-	answer, err := command.UntilDone(ctx, func() (string, error) { return bufio.NewReader(g.Stdin).ReadString('\n') })
-	if answer = strings.TrimSpace(answer); err != nil || answer == "" {
-		return "", errors.New("no provider was chosen")
+	index, typed, err := g.pick(ctx, "Provider", append(labels, "another compatible server"))
+	if index >= 0 && index < len(names) {
+		return names[index], nil
 	}
-	if n, err := strconv.Atoi(answer); err == nil && n >= 1 && n <= len(names) {
-		return names[n-1], nil
-	}
-	return answer, nil
+	return typed, err
 }
 
 func (g group) readKey(ctx context.Context, name string) (string, error) {

@@ -35,7 +35,7 @@ func TestLoginModelsLogout(t *testing.T) {
 	} {
 		var out strings.Builder
 		env := &command.Env{Stdin: strings.NewReader(step.stdin), Stdout: &out, Stderr: &out}
-		env.Environ = strings.Fields(step.env)
+		env.Environ = append(strings.Fields(step.env), "OLLAMA_HOST=127.0.0.1:0")
 		status := cli.Run(t.Context(), env, strings.Fields(step.args))
 		if status != step.status || !strings.Contains(out.String(), step.want) || strings.Contains(out.String(), key) {
 			t.Fatalf("kcode %s: status %d, want %d and %q in:\n%s", step.args, status, step.status, step.want, &out)

@@ -2,6 +2,7 @@ package modelcmd
 
 import (
 	"context"
+	"errors"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -19,12 +20,18 @@ func Models(env *command.Env) *cobra.Command {
 		Use:   "models",
 		Short: "List the models that are ready for use",
 		Long: `List the known models of each provider that has a key or needs none. The one in use is starred.
-No service is asked: any other model that a provider serves works too, as --model PROVIDER/MODEL.`,
+Ollama and the compatible servers in the settings are asked for theirs. Any other model that a provider
+serves works too, as --model PROVIDER/MODEL.`,
 		Example: "  kcode models\n  kcode models --json",
 		Args:    cobra.NoArgs,
-		RunE: g.withProviders(func(_ context.Context, d *provider.Directory, _ string) error {
+		RunE: g.withProviders(func(ctx context.Context, d *provider.Directory, _ string) error {
+			if err := d.Discover(ctx); err != nil {
+				g.Warn(err.Error())
+			}
 			models, problem := d.Models(), d.Check("")
-			if problem != nil {
+			if _, listedBelow := errors.AsType[*provider.ChoiceError](problem); listedBelow {
+				g.Warn("no model is chosen; pass one of these as --model, or set default_model to it in ~/.kcode/config.toml")
+			} else if problem != nil {
 				g.Warn(problem.Error())
 			}
 			if asJSON {
@@ -43,16 +50,10 @@ func modelRows(models []model.Info, current string) [][]string {
 		return nil
 	}
 	rows := [][]string{{"", "MODEL", "WINDOW", "OUTPUT", "USD/M IN", "USD/M OUT"}}
-	known := func(n float64, unit string) string {
-		if n == 0 {
-			return "-"
-		}
-		return strconv.FormatFloat(n, 'f', -1, 64) + unit
-	}
 	for _, m := range models {
-		row := []string{
-			"", m.Name, known(float64(m.Window/1000), "k"), known(float64(m.MaxOutput/1000), "k"),
-			known(m.InputPrice, ""), known(m.OutputPrice, ""),
+		row := []string{"", m.Name, tokens(m.Window), tokens(m.MaxOutput), "-", "-"}
+		if m.Priced {
+			row[4], row[5] = strconv.FormatFloat(m.InputPrice, 'f', -1, 64), strconv.FormatFloat(m.OutputPrice, 'f', -1, 64)
 		}
 		if m.Name == current {
 			row[0] = "*"
@@ -60,4 +61,14 @@ func modelRows(models []model.Info, current string) [][]string {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func tokens(n int) string {
+	switch {
+	case n == 0:
+		return "-"
+	case n < 1000:
+		return strconv.Itoa(n)
+	}
+	return strconv.Itoa(n/1000) + "k"
 }

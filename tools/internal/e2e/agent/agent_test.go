@@ -36,6 +36,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			home, model := t.TempDir(), scripted.New()
 			env.Setenv("HOME", home)
+			env.Setenv("OLLAMA_HOST", "127.0.0.1:0")
 			env.Values["model"] = model
 			stop, err := serve(home, model)
 			env.Defer(stop)

@@ -191,7 +191,7 @@ func (t *Translator) restore(b Block) (model.Block, error) {
 func (t *Translator) Request(req *model.Request) Request {
 	out := Request{Model: req.Model, Messages: t.Messages(req.Messages), System: req.System, MaxTokens: req.MaxTokens, Level: req.Effort}
 	for _, spec := range req.Tools {
-		out.Tools = append(out.Tools, Tool(spec))
+		out.Tools = append(out.Tools, Tool{spec.Name, spec.Description, spec.Schema})
 	}
 	return out
 }
@@ -208,7 +208,12 @@ func (t *Translator) SetRequest(req *model.Request, changed Request) error {
 		if tool.Name == "" || len(tool.Schema) == 0 || tool.Schema[0] != '{' {
 			return errors.New("each tool needs a name and a schema")
 		}
-		next.Tools = append(next.Tools, model.ToolSpec(tool))
+		var spec model.ToolSpec // A plugin does not see whether a tool is free-form, so that is kept.
+		if i := slices.IndexFunc(req.Tools, func(old model.ToolSpec) bool { return old.Name == tool.Name }); i >= 0 {
+			spec = req.Tools[i]
+		}
+		spec.Name, spec.Description, spec.Schema = tool.Name, tool.Description, tool.Schema
+		next.Tools = append(next.Tools, spec)
 	}
 	if err := t.SetMessages(&next, changed.Messages); err != nil {
 		return err

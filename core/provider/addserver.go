@@ -1,0 +1,149 @@
+package provider
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/internal/tomlfile"
+	"kcode.invalid/kcode.git/core/provider/internal/keys"
+	"kcode.invalid/kcode.git/core/provider/internal/wire"
+)
+
+// Server is a compatible server that has answered [Directory.TryServer].
+type Server struct {
+	BaseURL string
+	// Models holds the ids that it listed. Not every server lists any.
+	Models []string
+	key    string
+}
+
+// TryServer asks the OpenAI-compatible server at an address for its models. The address may lack its scheme
+// and its final /v1, and the key may be empty. If the server wants a key, or another, the error wraps [ErrNoKey].
+func (d *Directory) TryServer(ctx context.Context, address, key string) (*Server, error) {
+	if strings.TrimSpace(key) != "" {
+		var err error
+		if key, err = keys.Clean(key); err != nil {
+			return nil, err
+		}
+	}
+	address = strings.TrimSpace(address)
+	if !strings.Contains(address, "://") {
+		// A name with no port is taken for a public service, whose key must not travel in the clear.
+		host, _, _ := strings.Cut(address, "/")
+		if strings.Contains(host, ":") || host == "localhost" {
+			address = "http://" + address
+		} else {
+			address = "https://" + address
+		}
+	}
+	s := newService("server", preset{api: wire.Chat}, config.Provider{BaseURL: address}, d.getenv)
+	if s.fault != nil {
+		return nil, errors.New(`the address must be a URL, such as "http://127.0.0.1:8080/v1"`)
+	}
+	if s.url.Path == "" {
+		s.url.Path = "/v1"
+	}
+	found := &Server{BaseURL: s.url.String(), key: strings.TrimSpace(key)}
+	listed, err := s.list(ctx, credential{key: found.key}, "")
+	refusal, refused := errors.AsType[*wire.Error](err)
+	switch {
+	case refused && (refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden):
+		return nil, noKey(fmt.Sprintf("%s wants a valid key: %v", public(s.url), refusal))
+	case err != nil && !lasting(err):
+		return nil, fmt.Errorf("%s: %s; check the address, and that the server is running", public(s.url), s.redact(err.Error(), key))
+	case err == nil:
+		for _, m := range listed.Models {
+			if !m.NoChat && !m.NoTools {
+				found.Models = append(found.Models, m.ID)
+			}
+		}
+	}
+	return found, nil
+}
+
+// AddServer stores a server as a new provider: its key beside the others, and its address at the end of the
+// user's config.toml, whose path it returns. The model id becomes the provider's usual one. The directory
+// itself does not change: the settings have to be loaded again.
+func (d *Directory) AddServer(name string, server *Server, id string) (string, error) {
+	if d.home == "" {
+		return "", errors.New("there is no home folder to keep settings in")
+	}
+	if err := d.CheckNewName(name); err != nil {
+		return "", err
+	}
+	if id = strings.TrimSpace(id); id == "" {
+		return "", errors.New("no model was named")
+	}
+	path := filepath.Join(d.home, "config.toml")
+	before, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	address, err := toml.Marshal(map[string]string{"base_url": server.BaseURL})
+	if err != nil {
+		return "", err
+	}
+	tables := fmt.Appendf(nil, "[%s]\n%s\n[%s]\n", toml.Key{"providers", name}, address, toml.Key{"models", name + "/" + id})
+	if len(before) > 0 {
+		tables = append([]byte("\n"), tables...)
+	}
+	if bytes.Contains(before, []byte("\r\n")) {
+		tables = bytes.ReplaceAll(tables, []byte("\n"), []byte("\r\n"))
+	}
+	if _, err := tomlfile.Parse(path, append(before, tables...)); err != nil {
+		return "", fmt.Errorf("%w; add this to it yourself:\n%s", err, tables)
+	}
+	if server.key != "" {
+		err := d.store(func(stored map[string]string) error {
+			stored[name] = server.key
+			return nil
+		})
+		if err != nil {
+			return "", err
+		}
+	}
+	return path, appendFile(path, tables)
+}
+
+// CheckNewName says why a provider cannot be added under a name.
+func (d *Directory) CheckNewName(name string) error {
+	if name == "" || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
+		return fmt.Errorf("%q cannot name a provider; use letters, digits, hyphens and underscores", name)
+	}
+	if s := d.service(name); s != nil {
+		return fmt.Errorf("there is a provider %q already; choose another name, or set base_url under [providers.%s]", s.name, s.name)
+	}
+	return nil
+}
+
+// NewName returns a name that no provider has.
+func (d *Directory) NewName() string {
+	name := "local"
+	for n := 2; d.service(name) != nil; n++ {
+		name = fmt.Sprint("local", n)
+	}
+	return name
+}
+
+// appendFile keeps the file's comments, its mode, and any link that leads to it.
+func appendFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}
