@@ -20,18 +20,16 @@ import (
 	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
-// Attach is [plugin.Attach] for a host whose plugins may come from bundles. The loader can then verify
-// them, offline, as the policy asks, and /plugins can install, update, roll back, remove and sync.
+// NewInstaller returns the [plugin.Options.Installer] for a host whose plugins may come from bundles. The
+// loader can then verify them, offline, as the policy asks, and /plugins can install, update, roll back,
+// remove and sync. It first ends any change that a killed process left half made.
+//
 // Of opts, only Validate and Test are used: the host asks and warns, and has the settings.
-func Attach(host *core.Host, loading *plugin.Options, opts *Options) *plugin.Loader {
+func NewInstaller(host *core.Host, opts *Options) plugin.Installer {
 	c := New(host.Project(), nil)
 	if err := c.recoverJournal(context.Background()); err != nil {
 		host.Warn(context.Background(), "%v", err)
 	}
-	commands := &commands{host: host, opts: *cmp.Or(opts, &Options{})}
-	all := *cmp.Or(loading, &plugin.Options{})
-	all.Installer = installer{c, commands}
-	loader := plugin.Attach(host, &all)
 	for _, scope := range c.scopes() {
 		if disk.Exists(c.lockPath(scope)) {
 			host.Start(func(ctx context.Context) error {
@@ -42,13 +40,20 @@ func Attach(host *core.Host, loading *plugin.Options, opts *Options) *plugin.Loa
 			})
 		}
 	}
-	return loader
+	return installer{c, host, *cmp.Or(opts, &Options{})}
 }
 
-// installer is the [plugin.Installer] for plugins that come from bundles.
+// Attach is short for [plugin.Attach] with [NewInstaller] as the installer.
+func Attach(host *core.Host, loading *plugin.Options, opts *Options) *plugin.Loader {
+	all := *cmp.Or(loading, &plugin.Options{})
+	all.Installer = NewInstaller(host, opts)
+	return plugin.Attach(host, &all)
+}
+
 type installer struct {
-	client   *Client
-	commands *commands
+	client *Client
+	host   *core.Host
+	opts   Options
 }
 
 func (i installer) Origin(ctx context.Context, loaded *source.Tree) (*policy.Origin, error) {
@@ -56,8 +61,7 @@ func (i installer) Origin(ctx context.Context, loaded *source.Tree) (*policy.Ori
 }
 
 func (i installer) Commands(loader *plugin.Loader) []core.Command {
-	i.commands.loader = loader
-	return i.commands.list()
+	return (&commands{host: i.host, opts: i.opts, loader: loader}).list()
 }
 
 // unsynced names the locked plugins that are missing, or are there in another version.

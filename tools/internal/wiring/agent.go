@@ -91,7 +91,8 @@ func (a *Agent) attach(opts *Options) error {
 	a.Automation = automation.Attach(host)
 	stock.Attach(host)
 	plugins := &plugin.Options{Runtimes: PluginRuntimes(), Watch: opts.Watch, Inject: a.Automation.Inject}
-	a.Plugins = registry.Attach(host, plugins, BundleChecks(host.Project().Home, host.Config()))
+	plugins.Installer = registry.NewInstaller(host, BundleChecks(host.Project().Home, host.Config()))
+	a.Plugins = plugin.Attach(host, plugins)
 	codeMode := &codemode.AttachOptions{OnlyIfEnabled: true}
 	if !opts.WithoutMCP {
 		a.MCP = mcp.Attach(host, opts.Servers...)
