@@ -1,6 +1,7 @@
 package core
 
 import (
+	"context"
 	"slices"
 
 	"kcode.invalid/kcode.git/core/internal/builtin/files"
@@ -15,13 +16,20 @@ import (
 func (h *Host) mountBuiltins() {
 	commands := shell.New(shell.Options{Environ: h.Environ, OutputDir: h.outputDir(), OnJob: h.announceJob})
 	h.OnClose(commands.Close)
-	fileTools := files.New(files.Options{UserHome: h.Project().UserHome}).Tools()
+	fileTools := files.New(files.Options{UserHome: h.Project().UserHome, CallTogether: h.callTogether, MayRead: h.mayRead})
 	fetch := web.Tool(web.Options{OutputDir: h.outputDir(), Judge: h.Judge})
 	h.Mount(&Extension{
 		Name:     "builtin",
 		Builtin:  true,
-		Tools:    slices.Concat(commands.Tools(), fileTools, []tool.Tool{fetch, todo.Tool(), h.skillTool()}),
+		Tools:    slices.Concat(commands.Tools(), fileTools.Tools(), []tool.Tool{fetch, todo.Tool(), h.skillTool()}),
 		Commands: []Command{jobsCommand(commands)},
 		Display:  Display{Jobs: shellJobs{commands}},
+		Hooks: Hooks{
+			Offer: func(_ context.Context, _ *Session, offer *Offer) error {
+				offer.Tools = fileTools.Offer("", offer.Tools)
+				return nil
+			},
+			ToolResult: noteUsedFiles,
+		},
 	})
 }

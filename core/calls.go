@@ -50,13 +50,14 @@ func (t *turn) runCalls(ctx context.Context, calls []model.Block, stop model.Sto
 }
 
 func (t *turn) together(a, b model.Block) bool {
-	x, y := t.offer.tools[a.Name], t.offer.tools[b.Name]
+	x, _ := t.meant(a.Name)
+	y, _ := t.meant(b.Name)
 	return x.ReadOnly && y.ReadOnly || x.Parallel && a.Name == b.Name
 }
 
 func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) (err error) {
 	defer bug.Catch(&err, "kcode")
-	offered, known := t.offer.tools[block.Name]
+	offered, known := t.meant(block.Name)
 	call := tool.Call{ID: block.ID, Name: cmp.Or(offered.Name, block.Name), Args: block.Args, Caller: tool.ByModel}
 	if info, err := t.model(); err == nil && maxResult(info) < tool.MaxText {
 		call.MaxText = maxResult(info)
@@ -69,6 +70,8 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 		fault = errors.New("not run: your reply hit the output limit in the middle of this call's arguments; do the work in smaller pieces")
 	case block.Malformed != "":
 		fault = errors.New("not run: the arguments are not a valid JSON object; send the call again")
+	default:
+		call.Args = t.mendArguments(call, block.Name)
 	}
 	store := func(result tool.Result, record sessionlog.CallRecord) {
 		if !result.IsError {

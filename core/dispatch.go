@@ -44,6 +44,8 @@ type dispatchOptions struct {
 	typed bool
 	// fault, if set, is reported in place of running the call.
 	fault error
+	// allowed, if set, runs between the approval and the tool. Its error is reported in place of running that.
+	allowed func() error
 	// store, if set, gets the result before the event that shows it.
 	store func(tool.Result, sessionlog.CallRecord)
 }
@@ -64,7 +66,7 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOption
 	var took time.Duration
 	fault := opts.fault
 	if fault == nil {
-		result, fault = h.admitAndRun(ctx, &call, opts.typed, &took)
+		result, fault = h.admitAndRun(ctx, &call, opts, &took)
 	}
 	if fault != nil {
 		result = tool.Errorf("%v", fault)
@@ -119,18 +121,23 @@ func (h *Host) locate(ctx context.Context, call tool.Call) tool.Call {
 }
 
 // admitAndRun sets took to the time that the tool ran, without the gates and the wait for approval.
-func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, typed bool, took *time.Duration) (_ tool.Result, err error) {
+func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, opts dispatchOptions, took *time.Duration) (_ tool.Result, err error) {
 	defer bug.Catch(&err, call.Name)
 	t, err := h.findTool(scopeOf(ctx), *call)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	denial, err := h.admitCall(ctx, t, call, typed)
+	denial, err := h.admitCall(ctx, t, call, opts.typed)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	if denial != nil {
 		return h.deny(ctx, *call, *denial), nil
+	}
+	if opts.allowed != nil {
+		if err := opts.allowed(); err != nil {
+			return tool.Result{}, err
+		}
 	}
 	inner := scopeOf(insideCall(ctx, *call))
 	inner.call = call

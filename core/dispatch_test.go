@@ -209,7 +209,7 @@ func TestWhoGetsACommandsName(t *testing.T) {
 }
 
 func TestStoredRulesOpenAndADenialSaysWhatIsAllowed(t *testing.T) {
-	r := hosttest.New(t, parts(call("bash", `{"command":"echo allowed"}`), call("bash", `{"command":"echo a | tee b"}`), call("fs_read", `{"file_path":"a"}`)))
+	r := hosttest.New(t, parts(call("bash", `{"command":"echo allowed"}`), call("bash", `{"command":"echo a | tee b"}`), call("fs_read", `{"location":"a"}`)))
 	r.Must(os.MkdirAll(r.Project().StateDir(), 0o700))
 	sample, err := os.ReadFile("testdata/allow-v1.json")
 	r.Must(err)

@@ -93,6 +93,11 @@ func (h *Host) Effects(ctx context.Context, call tool.Call) ([]tool.Effect, erro
 	return t.effects(h.locate(ctx, call))
 }
 
+// mayRead reports whether the file at an absolute, resolved path could be read unasked.
+func (h *Host) mayRead(ctx context.Context, path string) bool {
+	return h.Judge(ctx, tool.Effect{Kind: tool.Read, Target: path}).Outcome == permission.Allow
+}
+
 // restrict tells a call which files to leave out of its result.
 func (h *Host) restrict(ctx context.Context, call *tool.Call) {
 	judge, mode := h.Permissions(ctx).For(*call), h.Mode(ctx)

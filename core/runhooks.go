@@ -71,6 +71,9 @@ func announce(ctx context.Context, s *Session, point string, pick func(*Hooks) s
 
 // gate runs the gates, which may change call.Args. It returns the first veto, and the first question before it.
 func (h *Host) gate(ctx context.Context, call *tool.Call, t *mountedTool) (question *Question, veto error) {
+	if t.Relays && t.builtin {
+		return nil, nil
+	}
 	veto = h.runHooks(ctx, "gate", func(m *mount) error {
 		if m.Hooks.Gate == nil {
 			return nil

@@ -6,6 +6,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/advisor"
+	"kcode.invalid/kcode.git/core/internal/feature/briefing"
 	"kcode.invalid/kcode.git/core/internal/feature/commands"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
 	"kcode.invalid/kcode.git/core/internal/feature/memory"
@@ -14,9 +15,10 @@ import (
 )
 
 // Attach mounts the slash commands, the content in the user's and the project's folders, undo,
-// subagents and memory, and the judge and the advisor if the settings turn them on.
+// subagents, memory and the first message's briefing, and the judge and the advisor if the settings turn them on.
 func Attach(h *core.Host) {
 	commands.Attach(h)
+	briefing.Attach(h)
 	content.Attach(h)
 	advisor.Attach(h, undo.Attach(h))
 	memory.Attach(h)

@@ -44,6 +44,26 @@ func Lossy(data []byte) string {
 	return strings.ToValidUTF8(string(text), "\uFFFD")
 }
 
+// UTF16 returns the encoding of data that starts with a byte-order mark of UTF-16, and otherwise nil. It is
+// for changing such a file, so it keeps the mark, as U+FEFF.
+func UTF16(data []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return nil
+}
+
+// HasMark reports whether data starts with a byte-order mark. Other data is its own text.
+func HasMark(data []byte) bool { return UTF16(data) != nil || bytes.HasPrefix(data, []byte("\uFEFF")) }
+
+// NewReader is [Decode] for a stream, except that it passes on the bytes which are not text.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
 // Read reads and decodes a file of at most limit bytes. A missing file gives [io/fs.ErrNotExist].
 func Read(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)

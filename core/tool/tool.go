@@ -27,6 +27,12 @@ type Tool struct {
 	// Delegates says that the tool does nothing itself but make calls, each of which is judged on its own.
 	// It then needs no approval.
 	Delegates bool `json:"-"`
+	// Relays says that a call only stands for calls of other tools, which it makes in its caller's name.
+	// Gates see those, and not the call itself. It counts for a built-in tool only.
+	Relays bool `json:"-"`
+	// FreeForm, if set, names the tool's one argument, a string. A model that can write that as plain
+	// text, with no JSON around it, is asked to.
+	FreeForm string `json:"-"`
 	// Parallel lets neighbouring calls of this tool in one reply run side by side, though it is not read-only.
 	Parallel bool `json:"-"`
 	// Hints are unverified claims about the tool, such as MCP's annotations. They grant nothing.

@@ -9,13 +9,5 @@ const (
 	BOM = "\xef\xbb\xbf"
 )
 
-// NotText says what a file is, given its start, unless it is text that the tools can handle.
-func NotText(start []byte) string {
-	switch {
-	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
-		return "UTF-16 text; use bash and iconv"
-	case bytes.IndexByte(start[:min(len(start), Sniff)], 0) >= 0:
-		return "a binary file; use bash"
-	}
-	return ""
-}
+// IsBinary reports whether a file that starts so, once decoded, is no text. Git goes by the same sign.
+func IsBinary(start []byte) bool { return bytes.IndexByte(start[:min(len(start), Sniff)], 0) >= 0 }

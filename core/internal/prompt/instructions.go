@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/ignore"
 	"kcode.invalid/kcode.git/core/internal/paths"
 )
 
@@ -41,12 +42,34 @@ func Instructions(place Place) (string, []error) {
 	return strings.TrimSpace(r.out.String()), r.problems
 }
 
+// FolderInstructions returns the instructions for files in the given folders, with the names of their
+// files: those of each folder and of the ones above it, other than what [Instructions] gives. An ignored
+// folder has none, as it holds other people's code. told reports whether the model already has a text.
+func FolderInstructions(place Place, dirs []string, told func(text string) bool) (text string, names []string, problems []error) {
+	r := reader{Place: place, within: place.Root, seen: map[string]bool{}, told: told}
+	ignored := ignore.NewCache(place.Root)
+	for _, dir := range dirs {
+		if _, inside := paths.Inside(place.Root, dir); !inside {
+			continue
+		}
+		for _, folder := range folders(place.Root, dir) {
+			if _, aboveDir := paths.Inside(folder, place.Dir); !aboveDir && !ignored.Ignored(folder, true) {
+				r.folder(folder)
+			}
+		}
+	}
+	return strings.TrimSpace(r.out.String()), r.names, r.problems
+}
+
 type reader struct {
 	Place
 	// within is the folder that files may not lead out of. It is empty while the user's own are read.
-	within   string
-	seen     map[string]bool
+	within string
+	seen   map[string]bool
+	// told is nil while the system prompt is written.
+	told     func(text string) bool
 	out      strings.Builder
+	names    []string
 	problems []error
 }
 
@@ -91,8 +114,11 @@ func (r *reader) file(path string, depth int) bool {
 	if r.within != "" {
 		name = paths.Short(r.Root, resolved)
 	}
+	heading := "# Instructions from " + filepath.ToSlash(name) + "\n"
 	_, inside := paths.Inside(r.within, resolved)
 	switch {
+	case r.told != nil && r.told(heading):
+		return true
 	case r.within != "" && !inside:
 		err = fmt.Errorf("the instructions in %s are skipped: it lies outside the project", path)
 	case r.Hidden(resolved):
@@ -108,7 +134,8 @@ func (r *reader) file(path string, depth int) bool {
 	if text == "" {
 		return false
 	}
-	fmt.Fprintf(&r.out, "# Instructions from %s\n%s\n\n", filepath.ToSlash(name), text)
+	r.out.WriteString(heading + text + "\n\n")
+	r.names = append(r.names, name)
 	for _, mention := range Mentions(text) {
 		imported := paths.Abs(filepath.Dir(resolved), r.UserHome, mention)
 		if info, err := os.Stat(imported); err == nil && !info.IsDir() && depth < maxImportDepth {

@@ -111,7 +111,8 @@ func (s *Script) printed(args []*syntax.Word) string {
 		return ""
 	}
 	program := args[0].Lit()
-	if program = program[strings.LastIndexByte(program, '/')+1:]; program != "echo" && program != "printf" {
+	program = program[strings.LastIndexByte(program, '/')+1:]
+	if program != "echo" && program != "printf" {
 		return ""
 	}
 	var printed Command

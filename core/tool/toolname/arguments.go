@@ -41,6 +41,18 @@ func OwnArguments(name string, args json.RawMessage) json.RawMessage {
 	return encode(fields)
 }
 
+// Implied returns the arguments that another agent's name for a tool stands for, where kcode has one
+// tool in place of several.
+func Implied(name string) map[string]string {
+	switch name {
+	case "BashOutput", "TaskOutput":
+		return map[string]string{"action": "read"}
+	case "KillShell", "KillBash", "TaskStop":
+		return map[string]string{"action": "stop"}
+	}
+	return nil
+}
+
 // ClaudeArguments is the reverse of [OwnArguments], for Claude Code. Its "file_path" is absolute, so a
 // relative one starts from dir, and "~" stands for home.
 func ClaudeArguments(name string, args json.RawMessage, dir, home string) json.RawMessage {

@@ -88,11 +88,14 @@ func Claude(name string) []string {
 }
 
 // Group returns the tools that a name stands for in an agent's list of tools. A shell comes with the
-// tool that follows its jobs.
+// tool that follows its jobs, and a patch is made of edits and writes.
 func Group(name string) []string {
 	own := Own(name)
-	if SubjectOf(own) == Command {
+	switch own {
+	case "bash":
 		return []string{own, "job"}
+	case "apply_patch":
+		return []string{"fs_edit", "fs_write"}
 	}
 	return []string{own}
 }

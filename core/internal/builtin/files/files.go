@@ -1,10 +1,15 @@
 // Package files holds the tools that read, search and change files.
+//
+// Each call names a [target]. fs_edit and fs_write plan a [change] from what the file holds, which is shown
+// for approval and then planned again, and made, under the file's lock. apply_patch is a series of those.
+// text.go says how the bytes that a caller cannot see are kept. fs_list, glob and grep walk the project
+// as git sees it.
 package files
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"sync"
 
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -13,21 +18,28 @@ import (
 type Options struct {
 	// UserHome is what "~" means in a path. It must be the permission engine's.
 	UserHome string
+	// CallTogether has all the calls approved before it runs the first, and stops at one that fails. It
+	// returns that one's index, or -1. apply_patch needs it.
+	CallTogether func(ctx context.Context, calls []tool.Call) (results []tool.Result, failed int)
+	// MayRead reports whether the file at an absolute, resolved path could be read unasked. apply_patch needs it.
+	MayRead func(ctx context.Context, path string) bool
 }
 
-// Set is the tools and their state. It is safe for concurrent use.
-type Set struct {
-	options Options
-	// changing is held from loading a file to saving it, so that no change is lost to another.
-	changing sync.Mutex
-}
+// The tools that a patch is made of.
+const (
+	editName  = "fs_edit"
+	writeName = "fs_write"
+)
+
+// Set is the tools. It is safe for concurrent use.
+type Set struct{ options Options }
 
 // New returns the tools.
 func New(options Options) *Set { return &Set{options: options} }
 
 // Tools returns the tools, always in the same order.
 func (s *Set) Tools() []tool.Tool {
-	return []tool.Tool{s.readTool(), s.writeTool(), s.editTool(), s.listTool(), s.globTool(), s.grepTool()}
+	return []tool.Tool{s.readTool(), s.writeTool(), s.editTool(), s.patchTool(), s.listTool(), s.globTool(), s.grepTool()}
 }
 
 // pathEffect declares that a call has one effect, on the file or folder in its "path" argument.
@@ -41,10 +53,4 @@ func (s *Set) pathEffect(kind tool.EffectKind) func(tool.Call) ([]tool.Effect, e
 func digest(content string) string {
 	sum := sha256.Sum256([]byte(content))
 	return hex.EncodeToString(sum[:])
-}
-
-// stale reports whether the caller has seen the file, and with other content.
-func stale(call tool.Call, path, content string) bool {
-	last, seen := call.ReadHashes.Get(path)
-	return seen && last != digest(content)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -65,7 +66,7 @@ func FuzzEdit(f *testing.F) {
 		}
 		bare := strings.NewReplacer("\r", "").Replace
 		got, _, err := replace(content, editArgs{Old: from, New: to, ReplaceAll: true})
-		if err == nil && toLF(from) != toLF(to) && bare(got) != bare(strings.ReplaceAll(toLF(content), toLF(from), toLF(to))) {
+		if err == nil && utf8.ValidString(content) && viewOf(from) != viewOf(to) && bare(got) != bare(strings.ReplaceAll(viewOf(content), viewOf(from), viewOf(to))) {
 			t.Fatalf("got %q", got)
 		}
 	})
@@ -75,17 +76,19 @@ func TestARefusedEditSaysWhatToDo(t *testing.T) {
 	b := newBench(t)
 	const source = "func a() {\n\treturn total + 1\n}\n\nfunc b() {\n\treturn count * 2 // caf\xe9\n}\n==="
 	b.Put("main.go", source)
-	b.Put("wide.txt", "\xff\xfea\x00b\x00")
 	b.Fails("fs_edit", edit("main.go", "func", "fn"), "2 times", "lines 1, 5", "replace_all")
 	b.Fails("fs_edit", edit("main.go", "==", "="), "2 times")
 	b.Fails("fs_edit", edit("main.go", "func a() {\n    return total + 1", "x"), "white space", "1\tfunc a() {\n2\t\treturn total + 1\n")
 	b.Fails("fs_edit", edit("main.go", "return totl + 2", "x"), "2\t\treturn total + 1\n")
-	b.Fails("fs_edit", edit("main.go", "count * 2 // caf\uFFFD", "x"), "not UTF-8", "6\t")
+	b.Fails("fs_edit", edit("main.go", "{\n\treturn total – 1", "x"), "line 2, column 15", `"\treturn total + 1"`, `"\treturn total \u2013 1"`)
+	b.Fails("fs_edit", edit("main.go", "     5→func b() {\n     6→\treturn", "x"), "line numbers", "5\tfunc b() {\n6\t")
+	b.Fails("fs_edit", edit("main.go", "7\t}\n8\t===", "x"), "line numbers", "7\t}\n8\t===")
+	b.Fails("fs_edit", edit("main.go", "return total", "return total"), "the same")
+	b.Fails("fs_edit", edit("main.go", "return total - 1", "return total + 1"), "already at line 2")
 	b.Fails("fs_edit", edit("main.go", "zzzzzz", "x"), "read the file again")
 	b.Fails("fs_edit", edit("main.go", "", "x"), "fs_write")
 	b.Fails("fs_edit", edit("main.go", "a", "a"), "the same")
 	b.Fails("fs_edit", edit("mian.go", "a", "b"), "did you mean main.go")
-	b.Fails("fs_edit", edit("wide.txt", "ab", "b"), "UTF-16")
 	b.Holds("main.go", source)
 	b.OK("fs_edit", args{"path": "main.go", "old_string": "func", "new_string": "fn", "replace_all": true}, "lines 1, 5")
 }
@@ -161,8 +164,8 @@ func TestRead(t *testing.T) {
 	b.Put("empty", "")
 	b.Put("binary", "a\x00")
 	b.Put("long", strings.Repeat("é", 100_000)+"\nnext\n")
-	b.Gives("fs_read", args{"path": "f"}, "1\ta\n2\tcaf\uFFFD\n3\tc\n")
-	b.Gives("fs_read", args{"path": "f", "offset": 2, "limit": 1}, "2\tcaf\uFFFD\n[lines 2-2 of 3; read on with offset=3]")
+	b.OK("fs_read", args{"path": "f"}, "1\ta\n2\tcaf\uFFFD\n3\tc\n[not UTF-8")
+	b.Gives("fs_read", args{"path": "f", "limit": 1}, "1\ta\n[lines 1-1 of 3; read on with offset=2]")
 	b.Gives("fs_read", args{"path": "empty"}, "[empty file]")
 	b.OK("fs_read", args{"path": "long"}, "é[line cut", "\n2\tnext\n")
 	b.Fails("fs_read", args{"path": "f", "offset": 4}, "3 lines")

@@ -15,6 +15,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/ignore"
 	"kcode.invalid/kcode.git/core/internal/linematch"
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -44,10 +45,11 @@ func (s *Set) grepTool() tool.Tool {
 			"glob filters files, as in *.go; context adds lines around each match.",
 		Schema: builtin.Object(`"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"},`+
 			`"ignore_case":{"type":"boolean"},"context":{"type":"integer"},"files_only":{"type":"boolean"}`, "pattern"),
-		OutputSchema: builtin.Object(`"matches":{"type":"array","items":`+string(match)+`},"truncated":{"type":"boolean"}`, "matches", "truncated"),
-		ReadOnly:     true,
-		Effects:      s.pathEffect(tool.Read),
-		Run:          builtin.WithIntegers(s.grep),
+		OutputSchema: builtin.Object(`"matches":{"type":"array","items":`+string(match)+`},"truncated":{"type":"boolean"}`,
+			"matches", "truncated"),
+		ReadOnly: true,
+		Effects:  s.pathEffect(tool.Read),
+		Run:      builtin.WithIntegers(s.grep),
 	}
 }
 
@@ -75,7 +77,8 @@ func newQuery(args grepArgs) (q *query, err error) {
 		expr = "(?i)" + expr
 	}
 	if q.locate, err = regexp.Compile(expr); err != nil {
-		return nil, fmt.Errorf("%w; RE2 has no lookaround or backreferences, and for the plain text use %.200s", err, regexp.QuoteMeta(args.Pattern))
+		const format = "%w; RE2 has no lookaround or backreferences, and for the plain text use %.200s"
+		return nil, fmt.Errorf(format, err, regexp.QuoteMeta(args.Pattern))
 	}
 	if q.lines, err = linematch.Compile(expr); err != nil {
 		return nil, fmt.Errorf("%w; search for one of the lines, and set context", err)
@@ -95,12 +98,8 @@ func (s *Set) grep(ctx context.Context, call tool.Call, args grepArgs) (tool.Res
 	r := report{call: call, query: q, Matches: []hit{}}
 	if info.IsDir() {
 		err = q.searchTree(ctx, call, t, &r)
-	} else if _, err = t.stat(); err == nil {
-		search := q.searcher()
-		if err = search.file(ctx, t.path); err != nil {
-			err = t.fail("search", err)
-		}
-		r.add(search.hits)
+	} else {
+		err = q.searchFile(ctx, t, &r)
 	}
 	if err != nil {
 		return tool.Result{}, err
@@ -108,13 +107,25 @@ func (s *Set) grep(ctx context.Context, call tool.Call, args grepArgs) (tool.Res
 	return r.result()
 }
 
+// searchFile searches a file that the call names, and so is approved for.
+func (q *query) searchFile(ctx context.Context, t target, r *report) error {
+	if _, err := t.stat(); err != nil {
+		return err
+	}
+	search := q.searcher()
+	if err := search.file(ctx, t.path, func() bool { return true }); err != nil {
+		return t.fail("search", err)
+	}
+	r.add(search.findings)
+	return nil
+}
+
 // batch is some files on their way through a worker.
 type batch struct {
-	files      []string
-	hits       []hit
-	unreadable int
-	err        error
-	done       chan struct{}
+	files []ignore.Entry
+	findings
+	err  error
+	done chan struct{}
 }
 
 // searchTree searches files in parallel and reports them in the order of the walk, so the same tree
@@ -130,7 +141,7 @@ func (q *query) searchTree(ctx context.Context, call tool.Call, t target, r *rep
 	work, ordered := make(chan *batch, 4*workers), make(chan *batch, 4*workers)
 	var group sync.WaitGroup
 	for range workers {
-		group.Go(func() { q.searcher().serve(searching, work) })
+		group.Go(func() { q.searcher().serve(searching, call, work) })
 	}
 	group.Go(func() {
 		defer close(work)
@@ -141,8 +152,10 @@ func (q *query) searchTree(ctx context.Context, call tool.Call, t target, r *rep
 	var failure error
 	for b := range ordered {
 		<-b.done
-		r.unreadable, failure = r.unreadable+b.unreadable, cmp.Or(failure, b.err)
-		r.add(b.hits)
+		if failure == nil {
+			failure = b.err
+		}
+		r.add(b.findings)
 		if r.Truncated || failure != nil {
 			stop()
 		}
@@ -151,11 +164,14 @@ func (q *query) searchTree(ctx context.Context, call tool.Call, t target, r *rep
 	if r.Truncated || failure != nil {
 		return failure
 	}
-	return cmp.Or(err, context.Cause(ctx))
+	if err != nil {
+		return err
+	}
+	return context.Cause(ctx)
 }
 
 func (f filter) batches(ctx context.Context, call tool.Call, send func(*batch)) error {
-	var files []string
+	var files []ignore.Entry
 	flush := func() {
 		send(&batch{files: files, done: make(chan struct{})})
 		files = nil
@@ -163,32 +179,38 @@ func (f filter) batches(ctx context.Context, call tool.Call, send func(*batch)) 
 	defer flush()
 	return f.walk(ctx, call, func(entry ignore.Entry) {
 		if entry.Regular { // a link may lead out of the project, or to a hidden file
-			if files = append(files, entry.Path); len(files) == batchSize {
-				flush()
-			}
+			files = append(files, entry)
+		}
+		if len(files) == batchSize {
+			flush()
 		}
 	})
 }
 
-func (s *searcher) serve(ctx context.Context, work <-chan *batch) {
+func (s *searcher) serve(ctx context.Context, call tool.Call, work <-chan *batch) {
 	for b := range work {
-		s.batch(ctx, b)
+		s.batch(ctx, call, b)
 	}
 }
 
-func (s *searcher) batch(ctx context.Context, b *batch) {
+func (s *searcher) batch(ctx context.Context, call tool.Call, b *batch) {
 	defer close(b.done)
 	defer bug.Catch(&b.err, "grep")
-	s.hits, s.size = nil, 0
+	s.findings, s.size = findings{}, 0
 	for _, file := range b.files {
 		if ctx.Err() != nil || s.full() {
 			break
 		}
-		if _, unreadable := errors.AsType[*fs.PathError](s.file(ctx, file)); unreadable {
-			b.unreadable++
+		// It is named whether it would match or not, so that no pattern can probe what it holds.
+		if call.Withholds(file.Path) {
+			s.withheld = append(s.withheld, file.Path)
+			continue
+		}
+		if _, unreadable := errors.AsType[*fs.PathError](s.file(ctx, file.Path, file.Tracked)); unreadable {
+			s.unreadable++
 		}
 	}
-	b.hits = s.hits
+	b.findings = s.findings
 }
 
 // report is the result as it grows.
@@ -196,18 +218,26 @@ type report struct {
 	Matches   []hit `json:"matches"`
 	Truncated bool  `json:"truncated"`
 
-	call       tool.Call
-	query      *query
-	text       strings.Builder
-	last       hit
-	unreadable int
+	call  tool.Call
+	query *query
+	text  strings.Builder
+	last  hit
+	// apart holds all the findings but the hits.
+	apart findings
 }
 
-func (r *report) add(hits []hit) {
-	for _, h := range hits {
+func (r *report) add(found findings) {
+	if r.Truncated {
+		return
+	}
+	r.apart.binaries = append(r.apart.binaries, found.binaries...)
+	r.apart.withheld = append(r.apart.withheld, found.withheld...)
+	r.apart.unreadable += found.unreadable
+	for _, h := range found.hits {
 		h.Path = display(r.call, h.Path)
 		line := r.format(h)
-		if r.Truncated = r.Truncated || r.text.Len()+len(line) > builtin.MaxText || !h.context && len(r.Matches) == maxMatches; r.Truncated {
+		if r.text.Len()+len(line) > builtin.MaxText || !h.context && len(r.Matches) == maxMatches {
+			r.Truncated = true
 			return
 		}
 		r.text.WriteString(line)
@@ -237,11 +267,35 @@ func (r *report) result() (tool.Result, error) {
 	text := r.text.String()
 	if r.Truncated {
 		text = builtin.WithNote(text, fmt.Sprintf("stopped after %d matches, and there are more; narrow the pattern, path or glob", len(r.Matches)))
-	} else if text == "" {
+	}
+	if len(r.apart.binaries) > 0 {
+		text = builtin.WithNote(text, "binary files that match: "+r.list(r.apart.binaries))
+	}
+	if text == "" {
 		text = "[no matches; " + ignoredHint + "]"
 	}
-	if r.unreadable > 0 {
-		text = builtin.WithNote(text, count(r.unreadable, "file")+" could not be read")
+	if len(r.apart.withheld) > 0 {
+		text = builtin.WithNote(text, "left out, as they may hold secrets or need approval to be read: "+r.list(r.apart.withheld))
+	}
+	if r.apart.unreadable > 0 {
+		text = builtin.WithNote(text, count(r.apart.unreadable, "file")+" could not be read")
 	}
 	return builtin.Result(text, r)
+}
+
+// list names as many files as a note has room for.
+func (r *report) list(files []string) string {
+	const room = 300
+	list := ""
+	for i, file := range files {
+		name := plain.Clip(oneLine(display(r.call, file)), room/2)
+		if i > 0 && len(list)+len(name) > room {
+			return fmt.Sprintf("%s and %d more", list, len(files)-i)
+		}
+		if i > 0 {
+			list += ", "
+		}
+		list += name
+	}
+	return list
 }

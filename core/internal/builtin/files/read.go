@@ -13,15 +13,19 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
+	"kcode.invalid/kcode.git/core/internal/notebook"
 	"kcode.invalid/kcode.git/core/internal/spill"
+	"kcode.invalid/kcode.git/core/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
 const (
 	defaultLines = 2000
 	maxLine      = 16 << 10
+	binaryAdvice = "a binary file; use bash"
 )
 
 type readArgs struct {
@@ -39,9 +43,10 @@ type readResult struct {
 
 func (s *Set) readTool() tool.Tool {
 	return tool.Tool{
-		Name:         "fs_read",
-		View:         tool.View{Title: "Read", Format: tool.Lookup},
-		Description:  "Read a text file, with line numbers, or view an image. offset is the first line (from 1); limit is how many (default 2000).",
+		Name: "fs_read",
+		View: tool.View{Title: "Read", Format: tool.Lookup},
+		Description: "Read a text file or a notebook, with line numbers, or view an image. " +
+			"offset is the first line (from 1); limit is how many (default 2000).",
 		Schema:       builtin.Object(`"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}`, "path"),
 		OutputSchema: builtin.Object(`"path":{"type":"string"},"content":{"type":"string"},"next_offset":{"type":"integer"}`, "path", "content"),
 		ReadOnly:     true,
@@ -73,7 +78,7 @@ func (s *Set) read(ctx context.Context, call tool.Call, args readArgs) (tool.Res
 	hash := sha256.New()
 	in := bufio.NewReaderSize(io.TeeReader(file, hash), maxLine)
 	p := page{first: max(args.Offset, 1), limit: cmp.Or(args.Limit, defaultLines), toEnd: info.Size() <= maxFile}
-	res, err := p.present(ctx, t, in)
+	res, err := p.present(ctx, call, t, in)
 	// Reading is what lifts a refusal to overwrite, so it counts even if nothing could be shown.
 	if p.toEnd && ctx.Err() == nil {
 		if _, err := in.WriteTo(io.Discard); err == nil {
@@ -94,7 +99,7 @@ type page struct {
 	lines, next int
 }
 
-func (p *page) present(ctx context.Context, t target, in *bufio.Reader) (tool.Result, error) {
+func (p *page) present(ctx context.Context, call tool.Call, t target, in *bufio.Reader) (tool.Result, error) {
 	start, _ := in.Peek(builtin.Sniff) // an error comes up again on reading
 	if builtin.ImageType(start) != "" {
 		data, err := io.ReadAll(io.LimitReader(in, builtin.MaxImage+1))
@@ -103,16 +108,32 @@ func (p *page) present(ctx context.Context, t target, in *bufio.Reader) (tool.Re
 		}
 		return builtin.ImageResult(t.name, data, readResult{Path: t.name})
 	}
-	if what := builtin.NotText(start); what != "" {
-		return tool.Result{}, fmt.Errorf("%s is %s", t.name, what)
+	text := textfile.NewReader(in)
+	if seesCells(call, t.path) && p.toEnd {
+		data, err := io.ReadAll(text)
+		if err != nil {
+			return tool.Result{}, t.fail("read", err)
+		}
+		if n, err := notebook.Parse(string(data)); err == nil {
+			return p.presentNotebook(ctx, t, n)
+		}
+		text = bytes.NewReader(data)
 	}
-	if bytes.HasPrefix(start, []byte(builtin.BOM)) {
-		_, _ = in.Discard(len(builtin.BOM))
+	return p.presentText(ctx, t, bufio.NewReaderSize(text, maxLine))
+}
+
+func (p *page) presentText(ctx context.Context, t target, in *bufio.Reader) (tool.Result, error) {
+	start, _ := in.Peek(builtin.Sniff) // an error comes up again on reading
+	if builtin.IsBinary(start) {
+		return tool.Result{}, fmt.Errorf("%s is %s", t.name, binaryAdvice)
 	}
 	if err := p.scan(ctx, in); err != nil {
 		return tool.Result{}, t.fail("read", err)
 	}
 	text := p.numbered.String()
+	if !utf8.ValidString(p.content.String()) {
+		text = builtin.WithNote(text, "not UTF-8: "+unreadable+" stands for a byte of another encoding; an edit keeps those, and can add only ASCII")
+	}
 	switch {
 	case p.lines == 0:
 		text = "[empty file]"
@@ -141,7 +162,10 @@ func (p *page) scan(ctx context.Context, in *bufio.Reader) error {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if err := cmp.Or(ctx.Err(), err); err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -165,7 +189,7 @@ func (p *page) add(line []byte, cut bool) {
 // numbered returns a line as fs_read shows it.
 func numbered(number int, line string) string {
 	line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-	return fmt.Sprintf("%d\t%s\n", number, strings.ToValidUTF8(line, "\uFFFD"))
+	return fmt.Sprintf("%d\t%s\n", number, readable(line))
 }
 
 func count(n int, noun string) string {

@@ -77,7 +77,7 @@ func TestGrep(t *testing.T) {
 	b.OK("grep", args{"pattern": "absent"}, "no matches")
 	b.Fails("grep", args{"pattern": "f(x"}, `f\(x`)
 	b.Fails("grep", args{"pattern": `a\nb`}, "span lines")
-	b.Fails("grep", args{"pattern": "needle", "path": "a.bin"}, "binary")
+	b.OK("grep", args{"pattern": "needle", "path": "a.bin"}, "binary files that match: a.bin")
 
 	b.Put("min.js", strings.Repeat("é", 400_000)+"target"+strings.Repeat("b", 300_000)+"\ntarget\n")
 	if res := b.OK("grep", args{"pattern": "target"}, "min.js:1:…é", "étargetb", "min.js:2:target"); len(res.Text) > 1000 {

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strings"
 	"syscall"
 	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/linematch"
 	"kcode.invalid/kcode.git/core/internal/spill"
+	"kcode.invalid/kcode.git/core/textfile"
 )
 
 const (
@@ -29,12 +29,20 @@ type hit struct {
 	context bool
 }
 
+// findings are what a search of some files gives.
+type findings struct {
+	hits []hit
+	// binaries are the binary files that match, and withheld the files that were not searched.
+	binaries, withheld []string
+	unreadable         int
+}
+
 // searcher searches one file after another. It is for one goroutine.
 type searcher struct {
 	*query
 	matcher *linematch.Matcher
 	buffer  []byte
-	hits    []hit
+	findings
 	// size is at most what hits take up in a result.
 	size int
 
@@ -42,6 +50,7 @@ type searcher struct {
 	// that went into hits, and owed is how many more should follow it as context.
 	path                  string
 	at, line, shown, owed int
+	binary                bool
 }
 
 func (q *query) searcher() *searcher {
@@ -51,27 +60,35 @@ func (q *query) searcher() *searcher {
 // full reports whether there are more hits than a result can hold.
 func (s *searcher) full() bool { return s.size > builtin.MaxText }
 
-// file adds the hits in one file.
-func (s *searcher) file(ctx context.Context, path string) error {
+// file adds the hits in one file. A binary file is searched only if wanted says so, and then at most its
+// name is noted, as git does.
+func (s *searcher) file(ctx context.Context, path string, wanted func() bool) error {
 	// With O_NONBLOCK, package os makes fewer system calls of its own for each file.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	s.path, s.at, s.line, s.shown, s.owed = path, 0, 1, 0, 0
+	s.path, s.at, s.line, s.shown, s.owed, s.binary = path, 0, 1, 0, 0, false
+	var in io.Reader = file
 	for kept, first := 0, true; ctx.Err() == nil; first = false {
-		n, err := io.ReadFull(file, s.buffer[kept:min(len(s.buffer), 2*kept+firstPiece)])
+		piece := s.buffer[kept:min(len(s.buffer), 2*kept+firstPiece)]
+		n, err := io.ReadFull(in, piece)
+		// Only a file with a byte-order mark pays for being decoded.
+		if first && textfile.HasMark(piece[:n]) {
+			in = textfile.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(piece[:n])), file))
+			n, err = io.ReadFull(in, piece)
+		}
 		last := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 		if err != nil && !last {
 			return err
 		}
 		text := s.buffer[:kept+n]
 		if first {
-			if what := builtin.NotText(text); what != "" {
-				return errors.New("it is " + what)
-			}
-			text = bytes.TrimPrefix(text, []byte(builtin.BOM))
+			s.binary = builtin.IsBinary(text)
+		}
+		if first && s.binary && !wanted() {
+			return nil
 		}
 		if last {
 			s.search(text)
@@ -111,6 +128,10 @@ func (s *searcher) piece(text []byte) (kept int, more bool) {
 func (s *searcher) search(text []byte) bool {
 	from := s.at
 	for start, end := range s.matcher.Lines(text[from:]) {
+		if s.binary {
+			s.binaries = append(s.binaries, s.path)
+			return false
+		}
 		start, end = from+start, from+end
 		s.skip(text, start)
 		before, lines := linesBefore(text[:start], min(s.Context, s.line-1-s.shown))
@@ -155,7 +176,7 @@ func linesBefore(text []byte, n int) (start, found int) {
 
 func (s *searcher) record(number int, line []byte, context bool) {
 	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
-	h := hit{Path: s.path, Line: number, Text: strings.ToValidUTF8(s.excerpt(line, context), "\uFFFD"), context: context}
+	h := hit{Path: s.path, Line: number, Text: readable(s.excerpt(line, context)), context: context}
 	s.hits, s.shown = append(s.hits, h), number
 	if !s.FilesOnly {
 		s.size += len(h.Text) + len("f:1:\n")

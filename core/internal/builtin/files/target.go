@@ -1,7 +1,6 @@
 package files
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,10 +12,8 @@ import (
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-const (
-	// maxFile is the largest file that is held in memory, to be edited or replaced.
-	maxFile = 64 << 20
-)
+// maxFile is the largest file that is held in memory, to be edited or replaced.
+const maxFile = 64 << 20
 
 // target is the file that a call names.
 type target struct {
@@ -31,6 +28,10 @@ func (s *Set) target(call tool.Call, path string) (target, error) {
 	}
 	if call.Hides(resolved) {
 		return target{}, fmt.Errorf("a deny rule hides %s", path)
+	}
+	// A link may have been swapped while the call waited for approval.
+	if len(call.Effects) == 1 && call.Effects[0].Kind != tool.Use && call.Effects[0].Target != resolved {
+		return target{}, fmt.Errorf("%s has come to lead elsewhere since the call was approved; make the call again", path)
 	}
 	return target{resolved, display(call, resolved)}, nil
 }
@@ -74,52 +75,4 @@ func (t target) stat() (fs.FileInfo, error) {
 		return nil, fmt.Errorf("%s is a device, pipe or socket, not a file; use bash", t.name)
 	}
 	return info, nil
-}
-
-// load returns the content of a file that is about to change.
-func (t target) load() (string, fs.FileInfo, error) {
-	info, err := t.stat()
-	if err != nil {
-		return "", nil, err
-	}
-	if info.Size() > maxFile {
-		return "", nil, fmt.Errorf("%s is larger than %d MB; change it with bash", t.name, maxFile>>20)
-	}
-	data, err := os.ReadFile(t.path)
-	if err != nil {
-		return "", nil, t.fail("read", err)
-	}
-	return string(data), info, nil
-}
-
-// save replaces the file in one step. old is nil for a new file, whose mode the umask decides.
-func (t target) save(content string, old fs.FileInfo) error {
-	dir, mode := filepath.Dir(t.path), fs.FileMode(0o666)
-	if old != nil {
-		// A rename would get past the file's own permissions.
-		probe, err := os.OpenFile(t.path, os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		probe.Close()
-		mode = old.Mode().Perm()
-	} else if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(filepath.Join(dir, ".kcode-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(content)
-	if old != nil {
-		keepOwner(file, old)
-		_ = file.Chmod(old.Mode()) // undoes the umask; a file system without modes refuses
-	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), t.path)
-	}
-	if err != nil {
-		os.Remove(file.Name())
-	}
-	return err
 }

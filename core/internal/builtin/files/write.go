@@ -2,141 +2,89 @@ package files
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
+	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/tool"
 )
-
-// A diff is for a person to read, and working one out takes many times a file's size in memory.
-const maxDiff, maxDiffed = 256 << 10, 4 << 20
-
-// change is what a call would do to a file.
-type change struct {
-	target
-	// info is nil if the file is new.
-	info          fs.FileInfo
-	before, after string
-	summary       string
-}
-
-func (c change) diff() string {
-	from := "a/" + strings.TrimPrefix(c.name, "/")
-	if c.info == nil {
-		from = "/dev/null"
-	}
-	to := "b/" + strings.TrimPrefix(c.name, "/")
-	if max(len(c.before), len(c.after)) > maxDiffed {
-		return fmt.Sprintf("--- %s\n+++ %s\n[too large to compare: %d bytes before, %d after]\n", from, to, len(c.before), len(c.after))
-	}
-	diff := udiff.Unified(from, to, c.before, c.after)
-	if len(diff) > maxDiff {
-		diff = builtin.WithNote(diff[:strings.LastIndexByte(diff[:maxDiff], '\n')+1], "the rest of the diff is too long to show")
-	}
-	return strings.ToValidUTF8(diff, "\uFFFD")
-}
-
-// changing completes a tool whose plan works out a change, which Preview shows and Run makes.
-func changing[Args any](s *Set, t tool.Tool, plan func(tool.Call, Args) (change, error)) tool.Tool {
-	preview := tool.Func(func(_ context.Context, call tool.Call, args Args) (tool.Result, error) {
-		c, err := plan(call, args)
-		return tool.Result{Diff: c.diff()}, err
-	})
-	t.Preview = func(ctx context.Context, call tool.Call) string {
-		if res, err := preview(ctx, call); err == nil {
-			return res.Diff
-		}
-		return ""
-	}
-	t.Run = tool.Func(func(_ context.Context, call tool.Call, args Args) (tool.Result, error) {
-		s.changing.Lock()
-		defer s.changing.Unlock()
-		c, err := plan(call, args)
-		if err != nil {
-			return tool.Result{}, err
-		}
-		return s.apply(call, c)
-	})
-	t.Effects = s.pathEffect(tool.Write)
-	t.OutputSchema = builtin.Object(`"path":{"type":"string"},"created":{"type":"boolean"}`, "path", "created")
-	return t
-}
-
-func (s *Set) apply(call tool.Call, c change) (tool.Result, error) {
-	var changes []tool.Change
-	if c.info == nil || c.before != c.after {
-		if err := call.BeforeChange(c.path); err != nil {
-			return tool.Result{}, fmt.Errorf("%s was not written: %w", c.name, err)
-		}
-		if err := c.save(c.after, c.info); err != nil {
-			return tool.Result{}, c.fail("write", err)
-		}
-		changes = []tool.Change{{Path: c.path, Created: c.info == nil, Before: c.before, After: c.after}}
-	}
-	// An edit to one part of a file does not show the caller what others changed in the rest.
-	if c.info == nil || !stale(call, c.path, c.before) {
-		call.ReadHashes.Set(c.path, digest(c.after))
-	}
-	res, err := builtin.Result(c.summary, map[string]any{"path": c.name, "created": c.info == nil})
-	res.Diff = c.diff()
-	res.Changes = changes
-	return res, err
-}
 
 type writeArgs struct {
 	Path    string `json:"path"`
 	Content string `json:"content"`
 }
 
+func (a writeArgs) path() string { return a.Path }
+
 func (s *Set) writeTool() tool.Tool {
 	return changing(s, tool.Tool{
-		Name:        "fs_write",
+		Name:        writeName,
 		View:        tool.View{Title: "Write"},
 		Description: "Create a file, with its folders, or replace all of one. To change part of a file, use fs_edit.",
 		Schema:      builtin.Object(`"path":{"type":"string"},"content":{"type":"string"}`, "path", "content"),
-	}, s.planWrite)
+	}, planWrite)
 }
 
-func (s *Set) planWrite(call tool.Call, args writeArgs) (c change, err error) {
-	if strings.HasSuffix(args.Path, "/") {
-		return c, fmt.Errorf("%s names a folder; give a file's path, and its folders are made", args.Path)
+func planWrite(ctx context.Context, call tool.Call, args writeArgs, c change) (change, error) {
+	if c.stale(call) {
+		return c, c.staleError()
 	}
-	if c.target, err = s.target(call, args.Path); err != nil {
-		return c, err
+	if step := stepOf(ctx, args); step != nil {
+		return step.planned(c)
 	}
-	verb := "Replaced"
-	switch c.before, c.info, err = c.load(); {
-	case errors.Is(err, fs.ErrNotExist):
-		verb = "Created"
-	case err != nil:
-		return c, err
-	case stale(call, c.path, c.before):
-		return c, fmt.Errorf("%s has changed since you last read it, and was not written; read it again, and keep those changes", c.name)
+	verb := "Created"
+	if c.before.exists {
+		verb = "Replaced"
 	}
-	c.after = args.Content
-	c.summary = fmt.Sprintf("%s %s (%s).", verb, c.name, count(lineCount(c.after), "line"))
-	if call.Caller == tool.ByModel {
-		c.keepForm()
+	bytes, kept, err := c.rewritten(call, args.Content)
+	if err != nil {
+		return c, c.unchanged(err)
 	}
+	c.after = holding(bytes)
+	c.summary = fmt.Sprintf("%s %s (%s).%s", verb, c.name, count(lineCount(args.Content), "line"), kept)
 	return c, nil
+}
+
+// rewritten returns the file's bytes with new content, in the form that it had. kept tells the caller of that.
+func (c change) rewritten(call tool.Call, content string) (bytes, kept string, err error) {
+	old, err := textOf(c.before.bytes)
+	if err != nil || isBinary(old) {
+		return content, "", nil //nolint:nilerr // what is not text has no form to keep
+	}
+	switch {
+	case seesCells(call, c.path):
+		content, err = writeNotebook(old, content)
+	case !utf8.ValidString(old):
+		view := viewOf(old)
+		content, err = splice(old, view, []replacement{{0, len(view), toLF(content)}})
+	}
+	if err != nil {
+		return "", "", err
+	}
+	if call.Caller == tool.ByModel {
+		content, kept = keepForm(old, content)
+	}
+	bytes, err = bytesLike(c.before.bytes, content)
+	if bytes != content {
+		kept += " It stays UTF-16."
+	}
+	return bytes, kept, err
 }
 
 // keepForm keeps what fs_read does not show, and a model therefore cannot write back: a byte-order
 // mark, and line ends that are all CRLF.
-func (c *change) keepForm() {
-	if lines := strings.Count(c.before, "\n"); lines > 0 && lines == strings.Count(c.before, "\r\n") && !strings.Contains(c.after, "\r") {
-		c.after = strings.ReplaceAll(c.after, "\n", "\r\n")
-		c.summary += " It keeps its CRLF line ends."
+func keepForm(old, content string) (text, kept string) {
+	lines := strings.Count(old, "\n")
+	if lines > 0 && lines == strings.Count(old, "\r\n") && !strings.Contains(content, "\r") {
+		content = strings.ReplaceAll(content, "\n", "\r\n")
+		kept += " It keeps its CRLF line ends."
 	}
-	if strings.HasPrefix(c.before, builtin.BOM) && !strings.HasPrefix(c.after, builtin.BOM) && c.after != "" {
-		c.after = builtin.BOM + c.after
-		c.summary += " It keeps its byte-order mark."
+	if strings.HasPrefix(old, builtin.BOM) && !strings.HasPrefix(content, builtin.BOM) && content != "" {
+		content = builtin.BOM + content
+		kept += " It keeps its byte-order mark."
 	}
+	return content, kept
 }
 
 func lineCount(text string) int {

@@ -172,7 +172,7 @@ func pageText(body []byte, contentType string, address *url.URL) (string, error)
 	if err != nil {
 		return "", err
 	}
-	if body = bytes.TrimPrefix(body, []byte(builtin.BOM)); mediaType == "application/pdf" || builtin.NotText(body) != "" {
+	if body = bytes.TrimPrefix(body, []byte(builtin.BOM)); mediaType == "application/pdf" || builtin.IsBinary(body) {
 		return "", errors.New("it is not text; download it with bash")
 	}
 	if isHTML {
