@@ -20,7 +20,7 @@ func Attach(h *core.Host) {
 	commands.Attach(h)
 	briefing.Attach(h)
 	content.Attach(h)
-	advisor.Attach(h, undo.Attach(h))
+	advisor.Attach(h, undo.Attach(h).TurnDiff)
 	memory.Attach(h)
 	subagent.Attach(h)
 }

@@ -1,171 +1,198 @@
 package undo
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
+	"sync"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/journal"
+	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
-const noFiles, changedSince = "No files were changed.", "changed since that turn"
+// Service is one host's undo. It is safe for concurrent use.
+type Service struct {
+	host *core.Host
 
-// prompts returns the indexes of the entries that began turns, the latest first.
-func prompts(entries []sessionlog.Entry) []int {
-	var found []int
-	for i, e := range slices.Backward(entries) {
-		if e.IsPrompt() {
-			found = append(found, i)
-		}
-	}
-	return found
+	mu sync.Mutex
+	// recorders maps each session that has been seen, subagents' too, to its recorder.
+	recorders map[*core.Session]*recorder
+	// overlaps holds what other sessions did during each comparison that is under way.
+	overlaps map[*recorder]*overlap
+	// unswept counts the bytes that were stored since the last sweep.
+	unswept int64
 }
 
-func (k *keeper) undo(ctx context.Context, s *core.Session, choice string) (core.Output, error) {
-	return k.rewind(ctx, s, "1 "+choice)
+// Attach mounts the hooks, and /undo, /redo, /rewind, /recover and /diff.
+func Attach(h *core.Host) *Service {
+	u := &Service{host: h, recorders: map[*core.Session]*recorder{}, overlaps: map[*recorder]*overlap{}}
+	h.Mount(&core.Extension{
+		// Hooks run in the order of names, so a call's outcome is noted after what plugins' hooks make of it.
+		Name:     "undo",
+		Builtin:  true,
+		Commands: u.commands(),
+		Hooks: core.Hooks{
+			SessionStart: u.sessionStart,
+			Reply:        u.reply,
+			ToolStart:    u.toolStart,
+			FileChange:   u.fileChange,
+			ToolResult:   u.toolResult,
+			TurnEnd:      u.turnEnd,
+			SessionEnd:   u.sessionEnd,
+		},
+	})
+	h.OnClose(h.Events().Subscribe(u.onEvent))
+	return u
 }
 
-func (k *keeper) rewind(ctx context.Context, s *core.Session, args string) (core.Output, error) {
-	entries := s.Entries()
-	starts := prompts(entries)
-	if len(starts) == 0 {
-		return core.Output{Text: "There is nothing to undo."}, nil
+// recorder returns that of a session, or of the one that it is a subagent of.
+func (u *Service) recorder(s *core.Session) *recorder {
+	if r := u.existing(s); r != nil {
+		return r
 	}
-	count, choice, _ := strings.Cut(args, " ")
-	n, err := strconv.Atoi(count)
-	if args == "" && k.host.Attended(ctx) {
-		items := make([]core.Item, len(starts))
-		for i, at := range starts {
-			items[i] = core.Item{Label: plain.Clip(entries[at].Text, 200), Detail: entries[at].Time.Local().Format("Jan 2 15:04")}
-		}
-		answer, err := k.host.Ask(ctx, core.Dialog{Kind: core.Select, Title: "Go back to before which prompt?", Items: items})
-		n = answer.Index + 1
-		if err != nil {
-			return outcome(core.Output{}, err)
-		}
-	} else if err != nil || n < 1 || n > len(starts) {
-		return core.Output{}, fmt.Errorf("say how many exchanges to take back, from 1 to %d, as in /rewind 1", len(starts))
+	var r *recorder
+	if parent := u.live(s.Status().Parent); parent != nil {
+		r = u.recorder(parent)
+	} else {
+		r = newRecorder(u, s)
 	}
-	return outcome(k.goBack(ctx, s, entries, starts[n-1], choice))
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.recorders[s] == nil {
+		u.recorders[s] = r
+	}
+	return u.recorders[s]
 }
 
-func outcome(out core.Output, err error) (core.Output, error) {
-	if errors.Is(err, core.ErrCancelled) {
-		return core.Output{Text: "Nothing was changed."}, nil
-	}
-	return out, err
+func (u *Service) existing(s *core.Session) *recorder {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.recorders[s]
 }
 
-func (k *keeper) goBack(ctx context.Context, s *core.Session, entries []sessionlog.Entry, at int, choice string) (core.Output, error) {
-	changes, interleaved, gap, err := k.toUndo(ctx, s, entries[at:])
-	if err != nil {
-		return core.Output{}, err
+func (u *Service) live(id string) *core.Session {
+	live := u.host.Live()
+	if i := slices.IndexFunc(live, func(s *core.Session) bool { return s.ID() == id }); i >= 0 {
+		return live[i]
 	}
-	why := changedSince
-	for _, path := range shared(entries[at:]) {
-		interleaved[path], why = true, "changed while another session was working, or since"
-	}
-	if i, _ := killed(entries[at:]); i >= 0 && gap == "" {
-		why = "changed in a turn that was killed, or since"
-	}
-	r, err := k.plan(ctx, s, changes, interleaved, choice, why)
-	if err == nil {
-		err = s.Branch(entries[at].Parent)
-	}
-	if err != nil {
-		return core.Output{}, err
-	}
-	done, report := r.apply(ctx)
-	err = store(s, undoKind, record{Changes: done, Left: entries[len(entries)-1].ID})
-	prompt := entries[at].Text
-	report = cmp.Or(strings.TrimSpace(report+gap), noFiles)
-	return core.Output{Text: "Went back to before " + plain.Code(plain.Clip(prompt, 60)) + ". " + report + "\n\n/redo brings it back.", Draft: prompt}, err
+	return nil
 }
 
-func (k *keeper) redo(ctx context.Context, s *core.Session, choice string) (core.Output, error) {
-	for _, e := range slices.Backward(s.Entries()) {
-		if e.Type == sessionlog.MessageEntry {
-			break
-		}
-		if e.Type != sessionlog.CustomEntry || e.Kind != undoKind {
+// recorderFor returns nil for a call that is not the agent's work: one that the user typed, or that a plugin
+// makes between turns, or for a session that has closed.
+func (u *Service) recorderFor(ctx context.Context, call tool.Call) *recorder {
+	s := core.SessionFrom(ctx)
+	isModels := call.Caller == tool.ByModel || call.Caller == tool.ByCodeMode
+	if s == nil || call.Caller == tool.ByUser || !isModels && !s.Busy() {
+		return nil
+	}
+	return u.existing(s)
+}
+
+func (u *Service) sessionStart(ctx context.Context, s *core.Session, _ bool) (string, error) {
+	return "", u.recorder(s).finishKilledComparison(ctx)
+}
+
+// reply starts a new journal before a turn's first call, if work in the background has kept an earlier one open.
+func (u *Service) reply(ctx context.Context, s *core.Session, round core.Round) error {
+	if r := u.recorder(s); round.Number == 1 && r.session == s {
+		return r.endJournal(ctx)
+	}
+	return nil
+}
+
+func (u *Service) toolStart(ctx context.Context, call tool.Call) error {
+	r := u.recorderFor(ctx, call)
+	if r == nil {
+		return nil
+	}
+	tools := u.host.Tools()
+	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == call.Name })
+	if i < 0 || tools[i].ReadOnly || tools[i].Delegates {
+		return nil
+	}
+	unannounced := tools[i].Effects == nil || slices.ContainsFunc(call.Effects, func(e tool.Effect) bool { return e.Kind == tool.Exec })
+	// A subagent's worktree is its own, and is not taken back with its parent's turn.
+	if err := r.startCall(ctx, call.ID, unannounced && !call.Confined && call.Root == r.root); err != nil {
+		return err
+	}
+	if tools[i].Source == "builtin" {
+		return nil // they announce a write themselves, once they hold the file's lock
+	}
+	for _, effect := range call.Effects {
+		if effect.Kind != tool.Write {
 			continue
 		}
-		undone, err := read(e)
-		if err != nil {
-			return core.Output{}, err
+		if err := u.fileChange(ctx, call, core.FileChange{Path: effect.Target}); err != nil {
+			return err
 		}
-		r, err := k.plan(ctx, s, undone.Changes, nil, choice, changedSince)
-		if err == nil {
-			err = s.Branch(undone.Left)
-		}
-		if err != nil {
-			return outcome(core.Output{}, err)
-		}
-		_, report := r.apply(ctx)
-		return core.Output{Text: "Brought the conversation back. " + cmp.Or(strings.TrimSpace(report), noFiles)}, nil
 	}
-	return core.Output{Text: "There is nothing to redo."}, nil
+	return nil
 }
 
-// plan works out how to reverse changes, and asks before it would overwrite somebody else's.
-// why ends the sentence that says so of some files.
-func (k *keeper) plan(ctx context.Context, s *core.Session, changes []change, interleaved map[string]bool, choice, why string) (*reversal, error) {
-	if choice = strings.ToLower(strings.TrimSpace(choice)); !slices.Contains([]string{"", "keep", "force"}, choice) {
-		return nil, fmt.Errorf("%q is neither keep nor force, which say what to do with files that you have changed since", choice)
+func (u *Service) fileChange(ctx context.Context, call tool.Call, change core.FileChange) error {
+	r := u.recorderFor(ctx, call)
+	if r == nil {
+		return nil
 	}
-	r := &reversal{tracker: k.tracker(s.Status().Root)}
-	now, err := r.current(ctx, changes)
-	if err != nil {
-		return nil, err
+	if _, inWorktree := paths.Inside(call.Root, change.Path); inWorktree && call.Root != r.root {
+		return nil
 	}
-	var theirs []string
-	for _, c := range changes {
-		if is := now[c.Path].version(); is != c.Before {
-			r.steps = append(r.steps, change{Path: c.Path, Before: is, After: c.Before})
-			if is != c.After || interleaved[c.Path] {
-				theirs = append(theirs, c.Path)
+	path := journal.PathOf(r.root, change.Path)
+	if change.MovedFrom != "" {
+		return r.announceMove(call, journal.PathOf(r.root, change.MovedFrom), path)
+	}
+	return r.announce(call, path)
+}
+
+func (u *Service) toolResult(ctx context.Context, call tool.Call, result *tool.Result) error {
+	if r := u.existing(core.SessionFrom(ctx)); r != nil {
+		return r.endCall(context.WithoutCancel(ctx), call.ID, result.Background)
+	}
+	return nil
+}
+
+func (u *Service) turnEnd(ctx context.Context, s *core.Session) error {
+	if r := u.recorder(s); r.session == s {
+		defer u.sweepIfDue()
+		return r.endTurn(ctx)
+	}
+	return nil
+}
+
+func (u *Service) sessionEnd(ctx context.Context, s *core.Session) error {
+	if r := u.recorder(s); r.session == s {
+		return r.close(ctx)
+	}
+	return nil
+}
+
+func (u *Service) onEvent(e event.Event) {
+	switch data := e.Data.(type) {
+	case event.SessionOpenedData:
+		if s := u.live(e.Session); s != nil && data.Parent == "" {
+			u.sessionOpened(s)
+		}
+	case event.SessionClosedData:
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		// A subagent's job may outlive it, so its session is forgotten only with the recorder's own.
+		for s, r := range u.recorders {
+			if r.session.ID() == e.Session {
+				delete(u.recorders, s)
 			}
 		}
 	}
-	if len(theirs) > 0 && choice == "" {
-		if choice, err = k.askAbout(ctx, theirs, why); err != nil {
-			return nil, err
-		}
-	}
-	if choice == "keep" {
-		slices.Sort(theirs)
-		r.kept = theirs
-		r.steps = slices.DeleteFunc(r.steps, func(c change) bool { _, found := slices.BinarySearch(theirs, c.Path); return found })
-	}
-	return r, nil
 }
 
-func (k *keeper) askAbout(ctx context.Context, paths []string, why string) (string, error) {
-	names := shortList(paths, plain.Line)
-	if !k.host.Attended(ctx) {
-		return "", fmt.Errorf("%s %s, so nothing was done; add keep to leave that as it is, or force to overwrite it", names, why)
+func (u *Service) sessionOpened(s *core.Session) {
+	ctx := s.Context(context.Background())
+	if err := shareJournals(s, u.host.Store().UndoDir(s.ID())); err != nil {
+		u.host.Warn(ctx, "/undo cannot take back what was done before this session was copied: %v", err)
 	}
-	answer, err := k.host.Ask(ctx, core.Dialog{Kind: core.Select, Title: strings.ToUpper(why[:1]) + why[1:], Message: names, Items: []core.Item{
-		{Label: "Keep these as they are", Detail: "and restore the rest"},
-		{Label: "Overwrite them"},
-	}})
-	return []string{"keep", "force"}[answer.Index], err
-}
-
-func shortList(paths []string, show func(string) string) string {
-	const most = 8
-	var shown []string
-	for _, path := range paths[:min(len(paths), most)] {
-		shown = append(shown, show(path))
+	if t, _ := unfinished(s); t != nil { // the commands report what cannot be read
+		u.host.Warn(ctx, "%s", t.unfinishedNotice())
 	}
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(paths)-most)
-	}
-	return strings.Join(shown, ", ")
 }

@@ -2,261 +2,382 @@ package undo_test
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/internal/feature/undo"
+	"kcode.invalid/kcode.git/core/internal/feature/subagent"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
-	_ "kcode.invalid/kcode.git/core/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-func rig(t testing.TB) *hosttest.Rig {
-	r := hosttest.New(t)
-	undo.Attach(r.Host)
-	return r
-}
-
-// turn has the agent run a command, which is also the prompt.
-func turn(r *hosttest.Rig, command string) {
-	args, _ := json.Marshal(map[string]string{"command": command})
-	r.Model.Add(scripted.Call("bash", string(args)), scripted.Say("did it"))
-	r.Say(command)
-}
-
-func git(r *hosttest.Rig, args ...string) {
-	cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "gc.auto=0"}, args...)...)
-	cmd.Dir, cmd.Env = r.Root, []string{"HOME=" + r.Home}
-	r.Must(cmd.Run())
-}
-
-// files describes every file below dir.
-func files(dir string) map[string]string {
-	all := map[string]string{}
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
-		if info, err := d.Info(); err == nil && !d.IsDir() {
-			target, _ := os.Readlink(path)
-			data, _ := os.ReadFile(path)
-			all[path] = fmt.Sprint(info.Mode(), target, string(data))
-		}
-		return nil
-	})
-	return all
-}
-
-func TestUndoAndRedoRetraceAnyTurns(t *testing.T) {
-	commands := []string{"echo $RANDOM >a", "echo more >>a", "rm -rf a", "chmod +x a", "mkdir a; echo x >a/in", "mv a b", "ln -sf a b", "mkdir -p d/e; cp a d/e/f", "rm -rf b d", ": >b", "true"}
-	r := rig(t)
-	rapid.Check(t, func(rt *rapid.T) {
-		for _, name := range []string{"a", "b", "d"} {
-			r.Must(os.RemoveAll(filepath.Join(r.Root, name)))
-		}
-		r.Write("a", "mine\r\n")
-		states := []map[string]string{files(r.Root)}
-		for _, command := range rapid.SliceOfN(rapid.SampledFrom(commands), 1, 3).Draw(rt, "turns") {
-			turn(r, command)
-			states = append(states, files(r.Root))
-		}
-		expect := func(line string, n int) {
-			if text := r.Say(line).Output.Text; !maps.Equal(files(r.Root), states[n]) {
-				rt.Fatalf("%s said %s\ngot  %v\nwant %v", line, text, files(r.Root), states[n])
-			}
-		}
-		for n := len(states) - 2; n >= 0; n-- {
-			expect("/undo", n)
-		}
-		for n := 1; n < len(states); n++ {
-			expect("/redo", n)
-		}
-		expect(fmt.Sprint("/rewind ", len(states)-1), 0)
-	})
-}
-
-func TestUndoAfterARestartLeavesGitAlone(t *testing.T) {
-	r := rig(t)
-	git(r, "init")
-	for i := range 200 {
-		r.Write(fmt.Sprintf("src/%03d", i), fmt.Sprint("committed ", i))
+// commitMany makes a repository whose files are in a pack, so that snapshots borrow them.
+func (f *fixture) commitMany(count int) {
+	for i := range count {
+		f.Write(fmt.Sprintf("src/%04d", i), strings.Repeat(fmt.Sprintln("committed", i), 50))
 	}
-	git(r, "add", ".")
-	git(r, "commit", "-m", "start")
-	r.Write("src/150", "staged")
-	git(r, "add", ".")
-	r.Say("an earlier prompt")
-	before := files(r.Root)
-	turn(r, "echo theirs | tee src/150 src/199 new")
-	r.Has(r.Say("/diff").Output.Text, "+++ b/new", "-staged", "+theirs", "-committed 199")
-	if copies := len(files(filepath.Join(r.Project().StateDir(), "checkpoints"))); copies > 20 {
-		t.Errorf("%d files were copied, though git has nearly all", copies)
+	f.Commit()
+	f.Git("gc", "-q")
+}
+
+// age waits until the files so far are older, by the system's coarse clock, than any that follow.
+func age() { time.Sleep(25 * time.Millisecond) }
+
+func TestUndoAfterARestart(t *testing.T) {
+	f := newFixture(t)
+	f.commitMany(200)
+	f.Write("src/0150", "staged")
+	f.Git("add", ".")
+	f.Say("an earlier prompt")
+	before, status := readTree(f.Root), f.Git("status", "--short")
+	f.Model.Add(bash("echo theirs | tee src/0150 src/0199 new"), done())
+	f.Say("a regrettable prompt")
+	f.restart()
+	if size := f.stored(); size > 4000 {
+		t.Errorf("%d bytes are kept for two small files", size)
 	}
-	r.Reopen()
-	undo.Attach(r.Host)
-	out := r.Say("/undo").Output
-	r.Has(out.Text, "Restored `src/150`, `src/199`", "Removed `new`")
-	if !maps.Equal(files(r.Root), before) || !strings.HasPrefix(out.Draft, "echo theirs") {
-		t.Errorf("the files differ, or the draft is %q", out.Draft)
+	out := f.Say("/undo").Output
+	f.Has(out.Text+out.Draft, "Restored `src/0150`, `src/0199`. Removed `new`.", "/redo brings it back.a regrettable prompt")
+	f.Has(before.differences(f.Root)+f.Git("status", "--short"), "!want", status)
+	f.Say("next")
+	f.Has(f.Sent(), "an earlier prompt", "next", "!regrettable")
+	f.Has(f.text("/redo"), "nothing to redo", "/recover")
+}
+
+func TestUndoDoesNotDependOnGit(t *testing.T) {
+	for name, command := range map[string]string{
+		"pruned":  "echo new >src/0025; git -c user.name=t -c user.email=t@t commit -qa --amend -m x; git reflog expire --expire=now --all; git gc -q --prune=now",
+		"deleted": "rm -rf .git src",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.commitMany(100)
+			before := readTree(f.Root)
+			f.run(command)
+			f.expect("/undo", before)
+		})
 	}
-	r.Say("next")
-	r.Has(r.Sent(), "an earlier prompt", "next", "!theirs")
-	r.Has(r.Say("/redo").Output.Text, "nothing to redo")
 }
 
 func TestTheUsersLaterChangeIsNotOverwrittenUnasked(t *testing.T) {
-	r := rig(t)
-	r.Write("a", "first")
-	turn(r, "echo theirs | tee a b")
-	r.Write("a", "mine")
-	_, err := r.Try("/undo")
-	r.Has(fmt.Sprint(err), "a changed since")
-	r.SetUI(&hosttest.Person{})
-	r.Has(r.Say("/undo").Output.Text+r.Read("a")+r.Read("b"), "Nothing was changed", "mine", "theirs")
-	r.SetUI(&hosttest.Person{Answers: []core.Answer{{Index: 0}, {Index: 1}}})
-	r.Has(r.Say("/undo").Output.Text+r.Read("a")+r.Read("b"), "Left your changes in `a`", "mine", "(missing)")
-	r.Say("/redo")
-	r.Say("/undo")
-	r.Has(r.Read("a"), "first")
-	r.Say("/redo")
-	r.Has(r.Read("a"), "mine")
+	f := newFixture(t)
+	f.Write("a", "first")
+	f.run("echo theirs | tee a b")
+	f.Write("a", "mine")
+	f.Has(f.failure("/undo"), "a changed since")
+	f.SetUI(&hosttest.Person{})
+	f.Has(f.text("/undo")+f.Read("a")+f.Read("b"), "Nothing was changed", "mine", "theirs")
+	f.SetUI(&hosttest.Person{Answers: []core.Answer{{Index: 0}, {Index: 1}}})
+	f.Has(f.text("/undo")+f.Read("a")+f.Read("b"), "Left your changes in `a`", "mine", "(missing)")
+	f.Say("/redo")
+	f.Say("/undo")
+	f.Has(f.Read("a"), "first")
+	f.Say("/redo")
+	f.Has(f.Read("a"), "mine")
 }
 
-func TestAChangeBetweenTurnsCountsAsTheUsers(t *testing.T) {
-	r := rig(t)
-	turn(r, "echo one >a")
-	r.Write("a", "mine")
-	turn(r, "echo two >>a")
-	_, err := r.Try("/rewind 2")
-	r.Has(fmt.Sprint(err), "a changed since")
+func TestAChangeBetweenTwoOfTheAgentsCountsAsTheUsers(t *testing.T) {
+	f := newFixture(t)
+	f.turn(bash("echo one >a"), meanwhile(func() { f.Write("a", "mine") }, bash("echo two >>a")))
+	f.Has(f.failure("/undo"), "a changed since")
+	f.Has(f.text("/undo keep")+f.Read("a"), "Restored `a`", "mine", "!two")
 }
 
-func TestChangedIgnoreRulesCostNoFile(t *testing.T) {
-	r := rig(t)
-	r.Write(".gitignore", ".env\n")
-	r.Write(".env", "secret")
-	r.Write("notes", "kept")
-	turn(r, "echo notes >.gitignore")
-	r.Has(r.Say("/undo").Output.Text, "Restored `.gitignore`.", "!Removed")
-	r.Has(r.Read(".gitignore")+r.Read(".env")+r.Read("notes"), ".env", "secret", "kept")
+func TestWhatUndoReplacedCanBeRecoveredAfterLaterPrompts(t *testing.T) {
+	f := newFixture(t)
+	f.Has(f.text("/recover"), "No undo")
+	f.Write("dir/my notes", "old")
+	f.turn(f.call("unannounced", func(tool.Call) {
+		f.Write("dir/my notes", "saved during a command")
+		f.Write("theirs", "x")
+	}))
+	f.Say("/undo")
+	f.run("echo later >later")
+	f.restart()
+	f.Has(f.text("/recover"), "1", "/undo", "`dir/my notes`, `theirs`")
+	f.Has(f.failure("/recover other")+f.failure("/recover 7"), "no copy of other", "no number 7")
+	f.Has(f.text("/recover dir/my notes")+f.Read("dir/my notes")+f.Read("theirs"), "Restored `dir/my notes`", "saved during", "(missing)")
+	f.Has(f.text("/recover 2")+f.Read("dir/my notes"), "old")
+	f.Has(f.text("/undo"), "Removed `later`")
+}
+
+func TestIgnoredFiles(t *testing.T) {
+	start := func(t *testing.T) (*fixture, tree) {
+		f := newFixture(t)
+		f.Write("lib/tracked.gen", "tracked")
+		f.Write("api/main.py", "print()")
+		f.Commit()
+		f.Write(".gitignore", "/api/data/\n*.conf\n*.gen\n")
+		f.Write("api/data/app.db", "the only copy")
+		f.Write("local.conf", "mine")
+		age()
+		return f, readTree(f.Root)
+	}
+	for name, steps := range map[string][]scripted.Step{
+		"moved with their folder":    {bash("git mv api server")},
+		"moved twice":                {bash("mv api b; mkdir api"), bash("mkdir c; mv b c/d")},
+		"no longer ignored":          {bash("echo api/main.py >.gitignore")},
+		"written by a file tool":     {write("local.conf", "a template"), write("api/data/deep/new", "x")},
+		"and then by a command":      {write("local.conf", "a template"), bash("echo more >>local.conf")},
+		"tracked, though it matches": {bash("echo new >lib/tracked.gen")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, before := start(t)
+			status := f.Git("status", "--short")
+			f.turn(steps...)
+			f.expect("/undo", before)
+			f.Has(f.Git("status", "--short"), status, "!server")
+		})
+	}
+	t.Run("moved out", func(t *testing.T) {
+		f, _ := start(t)
+		f.turn(bash("mv api/data/app.db here.db"), bash("mv here.db there.db"))
+		f.Has(f.text("/undo")+f.Read("there.db"), "Left `there.db`", "the only copy")
+	})
+	t.Run("deleted by a command", func(t *testing.T) {
+		f, _ := start(t)
+		f.run("rm local.conf")
+		f.Has(f.text("/undo"), "removed `local.conf`, of which no copy is kept")
+	})
+}
+
+func TestGitsIndex(t *testing.T) {
+	start := func(t *testing.T) *fixture {
+		f := newFixture(t)
+		f.Write("a", "one")
+		f.Write("b", "one")
+		f.Commit()
+		f.Write("a", "staged")
+		f.Git("add", "a")
+		f.Write("a", "unstaged")
+		f.run("echo two >b; git add -A")
+		return f
+	}
+	t.Run("is restored, though git has refreshed it", func(t *testing.T) {
+		f := start(t)
+		f.Must(os.Chtimes(f.path("a"), time.Time{}, time.Now().Add(-time.Hour)))
+		f.Git("status")
+		f.Has(f.text("/undo")+f.Git("show", ":a")+f.Git("status", "--short"), "Restored `b`. Restored what git had staged", "staged", "MM a", "! b\n")
+	})
+	t.Run("stays after a commit", func(t *testing.T) {
+		f := start(t)
+		f.Git("commit", "-qm", "theirs")
+		f.Has(f.text("/undo")+f.Git("status", "--short"), "staged stays as it is", " M b")
+	})
+}
+
+func TestAFileToolOutsideTheProjectAndInTheHomeFolder(t *testing.T) {
+	f := newFixture(t)
+	outside := f.Write(filepath.Join(t.TempDir(), "notes"), "mine")
+	f.turn(write(outside, "theirs"))
+	f.Has(f.text("/undo")+readTree(filepath.Dir(outside))["notes"], "Restored", "mine")
+
+	f.Root = f.Home
+	f.Reopen()
+	f.attach()
+	f.turn(write("a", "x"), bash("echo >b"))
+	f.Has(f.text("/undo")+f.Read("b"), "Removed `a`", "home directory", "\n")
+}
+
+func TestAnEditTakesNoSnapshot(t *testing.T) {
+	f := newFixture(t)
+	f.Write("big", strings.Repeat("x", 100_000))
+	f.turn(write("a", "x"), meanwhile(func() {
+		if size := f.stored(); size > 1000 {
+			t.Errorf("%d bytes were stored for a new file", size)
+		}
+	}, bash("true")))
+	f.Must(f.Session.Close())
+	if size := f.stored(); size > 1000 {
+		t.Errorf("%d bytes of a snapshot outlived the session", size)
+	}
+}
+
+func TestLinksSurvive(t *testing.T) {
+	f := newFixture(t)
+	f.Must(os.Link(f.Write("a", "one"), f.path("twin")))
+	f.Write("b", "own")
+	theirs := f.Write(filepath.Join(f.Home, "theirs"), "not the project's")
+	f.run("echo two >a; ln -f " + theirs + " b")
+	f.Say("/undo")
+	f.Write("a", "later")
+	f.Has(f.Read("twin")+f.Read("b")+readTree(f.Home)["theirs"], "later", "own", "not the project's")
 }
 
 func TestUndoDoesNotWriteThroughALink(t *testing.T) {
-	r := rig(t)
-	r.Write("d/f", "inside")
-	turn(r, "rm -r d")
-	r.Must(os.Symlink(r.Home, filepath.Join(r.Root, "d")))
-	r.Has(r.Say("/undo").Output.Text, "Could not restore `d/f`")
-	r.Has(r.Read("d/f"), "(missing)")
+	f := newFixture(t)
+	f.Write("d/f", "inside")
+	f.run("rm -r d")
+	f.Must(os.Symlink(f.Home, f.path("d")))
+	f.Has(f.failure("/undo keep")+f.Read("d/f"), "could not restore d/f (something else is in its place)", "(missing)")
 }
 
-func TestUndoSaysWhenAKilledTurnsSnapshotIsGone(t *testing.T) {
-	r := rig(t)
-	turn(r, "echo one >a")
-	path := r.Session.Status().Path
-	var atKill []byte
-	r.Model.Add(scripted.Call("bash", `{"command":"echo two >b"}`), scripted.Func(func(*model.Request) scripted.Step {
-		atKill, _ = os.ReadFile(path)
-		return scripted.Say("never stored")
+func TestLargeFiles(t *testing.T) {
+	f := newFixture(t)
+	f.Must(os.Truncate(f.Write("dir/large", "start"), 65<<20))
+	var refusal error
+	f.turn(bash("mv dir other"), f.call("announced", func(call tool.Call) {
+		f.Must(call.BeforeMove(f.path("other/large"), f.path("renamed")))
+		f.Must(os.Rename(f.path("other/large"), f.path("renamed")))
+		refusal = call.BeforeChange(f.path("renamed"))
 	}))
-	r.Say("the killed one")
-	r.Must(r.Close())
-	r.Write(path, string(atKill))
-	r.Reopen()
-	undo.Attach(r.Host)
-	r.Has(r.Say("/diff").Output.Text, "+one", "before kcode could record")
-	r.Has(r.Say("/undo").Output.Text, "before kcode could record", "!No files")
-	r.Has(r.Say("/undo").Output.Text, "Removed `a`.\n")
+	if !errors.Is(refusal, tool.ErrTooLargeToKeep) {
+		t.Errorf("announcing a large file gave %v", refusal)
+	}
+	f.Has(f.text("/undo"), "Moved back to `dir/large`")
+	f.run("rm dir/large; echo >small")
+	f.Has(f.failure("/undo"), "Removed `small`", "could not restore dir/large (no copy is kept")
+}
+
+func TestAChangeWithNoCopyIsRefused(t *testing.T) {
+	f := newFixture(t)
+	f.Write("a", "mine")
+	f.Write(filepath.Dir(f.Store().UndoDir("id")), "a file, where the copies should go")
+	f.turn(write("a", "theirs"))
+	f.Has(f.Last().Messages[2].Blocks[0].Text+f.Read("a"), "no copy of it can be kept", "mine")
 }
 
 func TestAKilledTurnIsUndoneOnceTheUserAgrees(t *testing.T) {
-	r := rig(t)
-	turn(r, "echo one >a")
-	var atKill map[string]string
-	r.Model.Add(scripted.Call("bash", `{"command":"echo two >a; echo two >b"}`), scripted.Func(func(*model.Request) scripted.Step {
-		atKill = map[string]string{}
-		for path := range files(r.Home) {
-			data, _ := os.ReadFile(path)
-			atKill[path] = string(data)
-		}
-		return scripted.Say("never stored")
+	for _, how := range []string{"announced", "unannounced"} {
+		t.Run(how, func(t *testing.T) {
+			f := newFixture(t)
+			f.run("echo one >a")
+			var resume func()
+			f.turn(write("sure", "x"), f.call(how, func(call tool.Call) {
+				if how == "announced" {
+					f.Must(errors.Join(call.BeforeChange(f.path("a")), call.BeforeChange(f.path("b"))))
+				}
+				f.Write("a", "two")
+				f.Write("b", "two")
+				resume = f.killedNow()
+			}))
+			resume()
+			f.Has(f.text("/diff"), "+++ b/b")
+			f.run("echo three >c")
+			f.Has(f.failure("/rewind 2")+f.Read("a"), "\na, b changed in a turn that was killed", "two")
+			f.Has(f.text("/rewind 2 force")+f.Read("a"), "Restored `a`. Removed `b`, `c`, `sure`.\n", "one")
+			f.Has(f.text("/redo")+f.Read("a")+f.Read("c"), "two", "three")
+		})
+	}
+}
+
+func TestAnotherSessionsWork(t *testing.T) {
+	f := newFixture(t)
+	other, err := f.NewSession(nil)
+	f.Must(err)
+	whileTheOtherDoes := func(step scripted.Step) {
+		f.turn(f.call("unannounced", func(tool.Call) {
+			f.Write("ours", "1")
+			_, err := other.Prompt(t.Context(), core.Input{Text: "two"})
+			f.Must(err)
+		}), step, done())
+	}
+	whileTheOtherDoes(write("edited", "2"))
+	f.Has(f.text("/undo")+f.Read("edited"), "Removed `ours`.\n", "2")
+	whileTheOtherDoes(bash("echo 3 >commanded"))
+	f.Has(f.failure("/undo"), "commanded, ours changed while another session was working")
+}
+
+func TestCallsWithinACall(t *testing.T) {
+	f := newFixture(t)
+	f.Write("a", "0")
+	before := readTree(f.Root)
+	f.turn(f.call("unannounced", func(call tool.Call) {
+		f.Write("a", "1")
+		f.Must(call.BeforeChange(f.path("a")))
+		f.Write("a", "2")
+		result := f.Call(f.Session.Context(t.Context()), tool.Call{Name: "fs_write", Caller: tool.ByCodeMode, Args: []byte(`{"path":"d/b","content":"1"}`)})
+		f.Has(result.Text, "Created")
+		f.Write("d/b", "2")
 	}))
-	r.Say("the killed one")
-	r.Must(r.Close())
-	for path, data := range atKill {
-		r.Write(path, data)
-	}
-	r.Reopen()
-	undo.Attach(r.Host)
-	turn(r, "echo three >c")
-	_, err := r.Try("/rewind 2")
-	r.Has(fmt.Sprint(err)+r.Read("a"), "a, b, c changed in a turn that was killed", "two")
-	r.Has(r.Say("/rewind 2 force").Output.Text+r.Read("a"), "Restored `a`", "Removed `b`, `c`.\n", "one")
-	r.Has(r.Say("/redo").Output.Text+r.Read("a")+r.Read("c"), "two", "three")
-	r.Has(r.Say("/rewind 3 force").Output.Text, "Removed `a`, `b`, `c`.\n")
+	f.expect("/undo", before)
 }
 
-func TestStoredCheckpointsOpen(t *testing.T) {
-	r := rig(t)
-	r.Must(os.CopyFS(filepath.Join(r.Project().StateDir(), "checkpoints", "v1"), os.DirFS("testdata/v1")))
-	sample, err := os.ReadFile("testdata/session-v1.jsonl")
-	r.Must(err)
-	r.Write(filepath.Join(filepath.Dir(r.Session.Status().Path), "01JA0000000000000000000000.jsonl"), string(sample))
-	r.Must(os.Chmod(r.Write("a", "after\n"), 0o644))
-	r.Reopen()
-	undo.Attach(r.Host)
-	r.Has(r.Say("/undo").Output.Text+r.Read("a"), "Restored `a`", "\n/redo brings it back.before\n")
-}
-
-// BenchmarkTurn is a turn that edits one file and whose model answers at once, so that none of the
-// snapshots' cost is hidden, beside `git status` in the same repository.
-func BenchmarkTurn(b *testing.B) {
-	r := rig(b)
-	git(r, "init")
-	for i := range 20_000 {
-		r.Must(os.Chtimes(r.Write(fmt.Sprintf("d%d/%d", i/50, i), fmt.Sprint(i%100)), time.Time{}, time.Now().Add(-time.Hour)))
+func TestJobs(t *testing.T) {
+	leaveRunning := func(f *fixture, job chan struct{}) scripted.Step {
+		return f.callFor("unannounced", func(tool.Call) tool.Result { return tool.Result{Text: "started", Background: job} })
 	}
-	git(r, "add", ".")
-	git(r, "commit", "-m", "start")
-	turn(r, "true")
-	b.Run("turn", func(b *testing.B) {
-		for b.Loop() {
-			turn(r, "echo x >>d0/0")
-		}
+	t.Run("one that ends is the turn's", func(t *testing.T) {
+		f, job := newFixture(t), make(chan struct{})
+		f.turn(leaveRunning(f, job), meanwhile(func() { f.Write("built", "x"); close(job) }, write("a", "x")))
+		f.expect("/undo", tree{})
 	})
-	b.Run("git-status", func(b *testing.B) {
-		for b.Loop() {
-			git(r, "status")
-		}
+	t.Run("beside one that goes on, the user may have saved", func(t *testing.T) {
+		f := newFixture(t)
+		f.turn(leaveRunning(f, make(chan struct{})), meanwhile(func() { f.Write("mine", "x") }, bash("echo >theirs")))
+		f.Write("later", "x")
+		f.Has(f.failure("/undo"), "\nmine changed while only a background job was running")
+		f.Has(f.text("/undo keep")+f.Read("later"), "Removed `theirs`. Left your changes in `mine`", "x")
+	})
+	t.Run("a confined one announces after its turn", func(t *testing.T) {
+		f := newFixture(t)
+		var job tool.Call
+		f.turn(f.call("announced", func(call tool.Call) { job = call }))
+		f.Must(job.BeforeChange(f.path("late")))
+		f.Write("late", "x")
+		f.expect("/undo", tree{})
 	})
 }
 
-func TestUndoAsksAboutWhatAnotherSessionDidMeanwhile(t *testing.T) {
-	r := rig(t)
-	other, err := r.NewSession(nil)
-	r.Must(err)
-	r.Model.Add(scripted.Call("bash", `{"command":"echo 1 >mine"}`), scripted.Call("meanwhile", `{}`),
-		scripted.Call("bash", `{"command":"echo 2 >theirs"}`), scripted.Say("the other is done"), scripted.Say("done"))
-	r.Mount(&core.Extension{Name: "test", Tools: []tool.Tool{{Name: "meanwhile", Run: func(context.Context, tool.Call) (tool.Result, error) {
-		_, err := other.Prompt(t.Context(), core.Input{Text: "two"})
-		return tool.Result{}, err
-	}}}})
-	r.Say("one")
-	_, err = r.Try("/undo")
-	r.Has(fmt.Sprint(err), "theirs changed while another session was working")
-	r.Has(r.Say("/undo keep").Output.Text, "Removed `mine`")
-	r.Has(r.Read("theirs"), "2")
+func TestABackgroundSubagentsEditIsTheSessions(t *testing.T) {
+	f := newFixture(t)
+	subagent.Attach(f.Host)
+	f.Write("a", "one")
+	before, proceed := readTree(f.Root), make(chan struct{})
+	answer := scripted.Func(func(req *model.Request) scripted.Step {
+		isChild := strings.Contains(req.Messages[0].Text(), "Edit it")
+		switch {
+		case len(req.Messages) > 1:
+			return done()
+		case isChild:
+			<-proceed
+			return write("a", "two")
+		}
+		return scripted.Call("subagent", `{"prompt":"Edit it","background":true}`)
+	})
+	f.Model.Add(answer, answer, answer, answer, answer)
+	f.Say("hand it over")
+	for len(f.Model.Requests()) < 3 {
+		time.Sleep(time.Millisecond)
+	}
+	refusal := f.failure("/undo")
+	close(proceed)
+	f.Must(f.Wait(context.Background()))
+	f.Has(refusal+f.Read("a"), "a subagent is still working", "two")
+	f.expect("/rewind 2", before)
+}
 
-	turn(r, "echo 3 >alone")
-	r.Has(r.Say("/undo").Output.Text, "Removed `alone`")
+func TestWhatTheUserRunsIsNotTheAgents(t *testing.T) {
+	f := newFixture(t)
+	f.turn(write("a", "x"))
+	f.Call(f.Session.Context(t.Context()), tool.Call{Name: "fs_write", Args: []byte(`{"path":"mine","content":"typed"}`)})
+	f.Has(f.text("/undo")+f.Read("mine"), "Removed `a`.\n", "typed")
+}
+
+func TestAForkUndoesAfterTheOriginalIsDeleted(t *testing.T) {
+	f := newFixture(t)
+	f.Write("a", "one")
+	before, original := readTree(f.Root), f.Session
+	f.run("echo two >a")
+	fork, err := original.Fork()
+	f.Must(errors.Join(err, original.Close(), f.Store().Delete(original.ID())))
+	f.Session = fork
+	f.expect("/undo", before)
+}
+
+func TestBadArguments(t *testing.T) {
+	f := newFixture(t)
+	f.Has(f.text("/undo")+f.text("/redo"), "nothing to undo", "nothing to redo")
+	f.run("echo >a")
+	f.Has(f.failure("/undo now")+f.failure("/rewind 1 now")+f.failure("/rewind 2")+f.Read("a"), "neither", "neither", "from 1 to 1", "\n")
+	_, err := f.Session.AppendCustom("core.checkpoint", []byte(`{"version":3}`))
+	f.Must(err)
+	f.Has(f.failure("/undo"), "upgrade kcode")
 }
