@@ -26,7 +26,7 @@ func (h *Host) mountBuiltins() {
 		Display:  Display{Jobs: shellJobs{commands}},
 		Hooks: Hooks{
 			Offer: func(_ context.Context, _ *Session, offer *Offer) error {
-				offer.Tools = fileTools.Offer("", offer.Tools)
+				offer.Tools = fileTools.Offer(offer.Model, offer.Tools)
 				return nil
 			},
 			ToolResult: noteUsedFiles,

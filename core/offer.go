@@ -38,7 +38,8 @@ func (s *Session) makeOffer(ctx context.Context, info model.Info) offer {
 	o := offer{tools: make(map[string]tool.Tool, len(tools))}
 	for i, wire := range wirename.Assign(names) {
 		o.tools[wire] = tools[i]
-		o.specs = append(o.specs, model.ToolSpec{Name: wire, Description: tools[i].Description, Schema: schema.ForModel(tools[i].Schema)})
+		t := tools[i]
+		o.specs = append(o.specs, model.ToolSpec{Name: wire, Description: t.Description, Schema: schema.ForModel(t.Schema), FreeForm: t.FreeForm})
 	}
 	return o
 }

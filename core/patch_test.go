@@ -144,3 +144,30 @@ func TestHarmlessSlipsCostNoRound(t *testing.T) {
 		r.Has(r.Sent(), c[2])
 	}
 }
+
+func TestEachModelGetsTheEditToolThatItKnows(t *testing.T) {
+	for name, want := range map[string]string{"openai/gpt-5": "apply_patch", "anthropic/claude-sonnet-5": "fs_edit"} {
+		r := hosttest.New(t)
+		r.Settings.DefaultModel = name
+		r.Reopen()
+		r.Say("hello")
+		var offered []string
+		for _, spec := range r.Last().Tools {
+			if spec.Name == "apply_patch" && spec.FreeForm || spec.Name == "fs_edit" {
+				offered = append(offered, spec.Name)
+			}
+		}
+		if fmt.Sprint(offered) != "["+want+"]" {
+			t.Errorf("%s is offered %v", name, offered)
+		}
+	}
+}
+
+func TestAPatchKeepsToAnAgentsTools(t *testing.T) {
+	r := patchProject(t)
+	child, err := r.NewSession(&core.SessionOptions{Parent: r.Session, Agent: &core.Agent{Name: "editor", Tools: []string{"fs_edit"}}})
+	r.Must(err)
+	r.Session = child
+	r.Has(applyPatch(t, r, widePatch).Text, "nothing was changed", "fs_write, which this agent does not have")
+	r.Has(applyPatch(t, r, "*** Update File: c\n-old\n+new").Text, "Edited c.")
+}

@@ -30,9 +30,9 @@ type Tool struct {
 	// Relays says that a call only stands for calls of other tools, which it makes in its caller's name.
 	// Gates see those, and not the call itself. It counts for a built-in tool only.
 	Relays bool `json:"-"`
-	// FreeForm, if set, names the tool's one argument, a string. A model that can write that as plain
-	// text, with no JSON around it, is asked to.
-	FreeForm string `json:"-"`
+	// FreeForm says that the tool's one argument is the string "input". A model that can write that as
+	// plain text, with no JSON around it, is asked to.
+	FreeForm bool `json:"-"`
 	// Parallel lets neighbouring calls of this tool in one reply run side by side, though it is not read-only.
 	Parallel bool `json:"-"`
 	// Hints are unverified claims about the tool, such as MCP's annotations. They grant nothing.

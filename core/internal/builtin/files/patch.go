@@ -11,6 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/patch"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -20,7 +21,7 @@ import (
 // the files before it are put back.
 
 const (
-	patchName     = "apply_patch"
+	patchName     = model.ApplyPatch
 	maxPatchFiles = 500
 )
 
@@ -48,7 +49,7 @@ func (s *Set) patchTool() tool.Tool {
 		View:        tool.View{Title: "Patch"},
 		Description: patchDescription,
 		Schema:      builtin.Object(`"input":{"type":"string"}`, "input"),
-		FreeForm:    "input",
+		FreeForm:    true,
 		Relays:      true,
 		Effects:     func(tool.Call) ([]tool.Effect, error) { return []tool.Effect{{Kind: tool.Use}}, nil },
 		Run:         tool.Func(s.applyPatch),
@@ -57,12 +58,12 @@ func (s *Set) patchTool() tool.Tool {
 
 // Offer returns the tools with the one for editing that the model was trained on. An agent that may not
 // use fs_edit gets neither.
-func (s *Set) Offer(editTool string, tools []tool.Tool) []tool.Tool {
+func (s *Set) Offer(info model.Info, tools []tool.Tool) []tool.Tool {
 	isOwnPatch := func(t tool.Tool) bool { return t.Name == patchName && t.Relays }
 	taken := slices.ContainsFunc(tools, func(t tool.Tool) bool { return t.Name == patchName && !t.Relays })
 	tools = slices.DeleteFunc(tools, isOwnPatch)
 	edit := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == editName })
-	if editTool != patchName || edit < 0 || taken {
+	if info.EditTool != patchName || edit < 0 || taken {
 		return tools
 	}
 	source := tools[edit].Source
