@@ -14,6 +14,7 @@ import (
 	glua "github.com/yuin/gopher-lua"
 
 	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/textfile"
 	"kcode.invalid/kcode.git/runtime-lua/internal/vm"
 )
 
@@ -50,7 +51,7 @@ func (p *program) local(f abi.Function) glua.LGFunction {
 		}
 	case f.Name == "json.decode":
 		return func(L *glua.LState) int {
-			value, err := vm.Decode(L, []byte(strings.TrimPrefix(vm.StringArg(L, 1), "\ufeff")), false)
+			value, err := vm.Decode(L, []byte(textfile.Lenient(vm.StringArg(L, 1))), false)
 			p.check(L, f, err)
 			return give(L, value)
 		}

@@ -39,9 +39,12 @@ func Decode(name string, data []byte) ([]byte, error) {
 
 // Lossy is [Decode] for text that is only looked at, and never written back. Bytes that are not text
 // become U+FFFD.
-func Lossy(data []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // neither decoder ever fails
-	return strings.ToValidUTF8(string(text), "\uFFFD")
+func Lossy(data []byte) string { return strings.ToValidUTF8(Lenient(string(data)), "\uFFFD") }
+
+// Lenient is [Decode] for a language in which any bytes are valid, as they are in Lua's strings.
+func Lenient(data string) string {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), data) // neither decoder ever fails
+	return text
 }
 
 // UTF16 returns the encoding of data that starts with a byte-order mark of UTF-16, and otherwise nil. It is
@@ -59,7 +62,7 @@ func UTF16(data []byte) encoding.Encoding {
 // HasMark reports whether data starts with a byte-order mark. Other data is its own text.
 func HasMark(data []byte) bool { return UTF16(data) != nil || bytes.HasPrefix(data, []byte("\uFEFF")) }
 
-// NewReader is [Decode] for a stream, except that it passes on the bytes which are not text.
+// NewReader is [Lenient] for a stream.
 func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }

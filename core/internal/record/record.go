@@ -12,19 +12,23 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/natefinch/atomic"
+
+	"kcode.invalid/kcode.git/core/textfile"
 )
+
+// maxSize is far above the largest record, which is the trust in 50,000 files.
+const maxSize = 256 << 20
 
 // Read decodes the file into v, whose "version" field may be at most version.
 // A missing file leaves v as it is.
 func Read(path string, version int, v any) error {
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path, maxSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	var head struct{ Version int }
 	if json.Unmarshal(data, &head) == nil && head.Version > version {
 		return fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, head.Version, version)

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"kcode.invalid/kcode.git/core/textfile"
 )
 
 // The kinds of token that carry a value. Any other token's kind is its own text.
@@ -28,14 +30,11 @@ type lexer struct {
 }
 
 func newLexer(file, src string) lexer {
-	src = strings.TrimPrefix(src, "\ufeff")
+	src = textfile.Lenient(src)
 	if strings.Contains(src, "\r") {
 		src = strings.NewReplacer("\r\n", "\n", "\n\r", "\n", "\r", "\n").Replace(src)
 	}
 	l := lexer{file: file, src: src, line: 1}
-	if strings.HasPrefix(src, "\xff\xfe") || strings.HasPrefix(src, "\xfe\xff") {
-		l.fail(1, "the file is UTF-16; save it as UTF-8")
-	}
 	if strings.HasPrefix(src, "#") {
 		l.skipLine()
 	}

@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 // TestBeyondLua51 covers what the reference interpreter cannot check, because it lacks it.
 func TestBeyondLua51(t *testing.T) {
 	for source, want := range map[string]string{
+		"\xff\xfep\x00r\x00i\x00n\x00t\x00'\x00\xe9\x00'\x00": "é",
 		"\ufeffprint(1)":                 "1",
 		"#!/usr/bin/env lua\r\nprint(2)": "2",
 		"\ufeff#!lua\nprint([[a\r\nb]])": "a\nb",
@@ -72,7 +73,6 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		"x = {\n1\n2}":                                "main.lua:3: '}' expected (to close '{' at line 1) near '2'",
 		"if a != b then end":                          "main.lua:1: Lua has no '!='; write '~='",
 		"x = “a”":                                     "main.lua:1: unexpected symbol '“'",
-		"\xff\xfex\x00":                               "main.lua:1: the file is UTF-16; save it as UTF-8",
 		"x = 'a\n'":                                   "main.lua:1: unfinished string",
 		"--[[\n\n":                                    "main.lua:1: unfinished long comment; close it with ]]",
 		`x = "\xg1"`:                                  `main.lua:1: invalid escape: write \x and two`,

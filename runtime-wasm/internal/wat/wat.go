@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"kcode.invalid/kcode.git/core/textfile"
 )
 
 // The limits are far above what compilers emit. They keep memory in proportion to the text.
@@ -32,7 +34,7 @@ func (e *Error) Error() string {
 
 // Assemble returns the binary form of the module in text. Its error is an [*Error] that names file.
 func Assemble(file string, text []byte) (binary []byte, err error) {
-	src := strings.TrimPrefix(string(text), "\ufeff")
+	src := textfile.Lenient(string(text))
 	defer func() {
 		switch r := recover().(type) {
 		case nil:

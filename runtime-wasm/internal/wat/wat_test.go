@@ -17,7 +17,7 @@ func TestErrorsGiveThePlaceAndTheToken(t *testing.T) {
 		{"(module (; é ;) (func nope))", `1:23: unknown instruction "nope"`},
 		{"", `1:1: expected "(module", found the end of the file`},
 		{"version https://git-lfs", `1:1: expected "(module", found "version"`},
-		{"\xff\xfe(\x00m\x00", `1:1: unexpected byte "\xff": the file is neither binary Wasm nor text saved as UTF-8`},
+		{"\xff(m", `1:1: unexpected byte "\xff": the file is neither binary Wasm nor text saved as UTF-8`},
 		{"(module (func)", `1:1: this "(module" has no ")"`},
 		{"(module (func nop\n (func)))", `1:10: this "func" has no ")" before the next one`},
 		{"(module (func)) (func))", `1:17: unexpected "(" after the module's end: is there one ")" too many?`},

@@ -52,7 +52,7 @@ func (v Value) Errorf(format string, args ...any) error {
 // Parse reads a document. Its error is an [*Error].
 func Parse(text string) (Value, error) {
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-	p := &parser{rest: strings.TrimPrefix(text, "\uFEFF"), line: 1}
+	p := &parser{rest: text, line: 1}
 	for p.skip(); strings.HasPrefix(p.rest, "#!["); p.skip() { // an attribute, such as #![enable(implicit_some)]
 		p.advance(max(strings.IndexByte(p.rest, ']')+1, 1))
 	}

@@ -21,13 +21,13 @@ func show(v Value) string {
 }
 
 var documents = map[string]string{
-	`(a: 1, b: (c: "x",),)`:                             `{a=1 b={c="x"}}`,
-	"\uFEFF#![enable(implicit_some)]\r\nT(a: -1.5)\r\n": `{a=-1.5}`,
-	`(1, [true, None], Some("x"), ())`:                  `[1 [true None] "x" {}]`,
-	`{"k": r#"a "b""#, "c": 'c'}`:                       `{k="a \"b\"" c="c"}`,
-	"// old\r[1, // one\r2]\r":                          `[1 2]`,
-	"/* a /* b */ c */ [1 // one\n]":                    `[1]`,
-	`"\u{1F642}\ud83d\ude42\x41\n\'\\"`:                 `"🙂🙂A\n'\\"`,
+	`(a: 1, b: (c: "x",),)`:                       `{a=1 b={c="x"}}`,
+	"#![enable(implicit_some)]\r\nT(a: -1.5)\r\n": `{a=-1.5}`,
+	`(1, [true, None], Some("x"), ())`:            `[1 [true None] "x" {}]`,
+	`{"k": r#"a "b""#, "c": 'c'}`:                 `{k="a \"b\"" c="c"}`,
+	"// old\r[1, // one\r2]\r":                    `[1 2]`,
+	"/* a /* b */ c */ [1 // one\n]":              `[1]`,
+	`"\u{1F642}\ud83d\ude42\x41\n\'\\"`:           `"🙂🙂A\n'\\"`,
 }
 
 func TestParse(t *testing.T) {

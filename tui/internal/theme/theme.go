@@ -5,12 +5,11 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/textfile"
 	"kcode.invalid/kcode.git/tui/internal/ron"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -85,14 +84,7 @@ func read(name string, installed []core.Theme, chain []string) (path string, dat
 	open := slices.ContainsFunc(chain, same)
 	if i := slices.IndexFunc(installed, func(t core.Theme) bool { return same(t.Name) }); i >= 0 && !open {
 		path = installed[i].Path
-		file, err := os.Open(path)
-		if err != nil {
-			return "", nil, err
-		}
-		defer file.Close()
-		if data, err = io.ReadAll(io.LimitReader(file, maxSize+1)); len(data) > maxSize {
-			err = fmt.Errorf("%s is larger than 1 MB, the limit for a theme", path)
-		}
+		data, err = textfile.Read(path, maxSize)
 		return path, data, err
 	}
 	path = "bundled/" + strings.ToLower(name) + ".ron"

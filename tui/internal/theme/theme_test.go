@@ -72,7 +72,7 @@ func TestBrokenThemesNameTheirLine(t *testing.T) {
 		"(appearance: \"dim\")":                  `a.ron:1: appearance is "dim"`,
 		"(colors: (\ntext: \"red\"\nlink: 1))":   "a.ron:3: expected `,`",
 		"[]":                                     "a.ron:1: a theme looks like",
-		strings.Repeat(" ", maxSize+1) + "(a:1)": "larger than 1 MB",
+		strings.Repeat(" ", maxSize+1) + "(a:1)": "larger than the limit of 1 MiB",
 	} {
 		_, err := Load("a", install(t, map[string]string{"a.ron": text, "b.ron": `(extends: "a")`}))
 		if err == nil || !strings.Contains(err.Error(), want) {

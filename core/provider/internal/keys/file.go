@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/record"
+	"kcode.invalid/kcode.git/core/textfile"
 )
 
 const (
@@ -25,7 +26,7 @@ type file struct {
 
 // Clean returns key without the space around it, or says why it cannot be a key, without quoting it.
 func Clean(key string) (string, error) {
-	key = strings.TrimSpace(strings.TrimPrefix(key, "\uFEFF"))
+	key = strings.TrimSpace(textfile.Lenient(key))
 	switch {
 	case key == "":
 		return "", errors.New("the key is empty")
