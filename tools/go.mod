@@ -12,7 +12,7 @@ require (
 	charm.land/bubbletea/v2 v2.2.0 // indirect
 	github.com/BurntSushi/toml v1.6.0 // indirect
 	github.com/agnivade/levenshtein v1.2.2 // indirect
-	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/charmbracelet/colorprofile v0.4.3 // indirect
 	github.com/charmbracelet/ultraviolet v0.0.0-20261008173134-6b8d4baf91b4 // indirect
@@ -95,6 +95,8 @@ require kcode.invalid/kcode.git/runtime-lua v0.0.0
 require github.com/quasilyte/go-ruleguard/dsl v0.3.23
 
 require github.com/opencontainers/image-spec v1.1.1 // indirect
+
+require github.com/coder/acp-go-sdk v0.20.0
 
 replace kcode.invalid/kcode.git/runtime-lua => ../runtime-lua
 

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/tools/internal/cli/acpcmd"
 	"kcode.invalid/kcode.git/tools/internal/cli/agentcmd"
 	"kcode.invalid/kcode.git/tools/internal/cli/codemodecmd"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
@@ -25,6 +26,7 @@ import (
 
 func subcommands(env *command.Env) []*cobra.Command {
 	return []*cobra.Command{
+		acpcmd.New(env),
 		codemodecmd.New(env),
 		configcmd.New(env),
 		daemoncmd.New(env),

@@ -17,6 +17,7 @@ import (
 	"kcode.invalid/kcode.git/core/headless"
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
+	"kcode.invalid/kcode.git/tools/internal/relay"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
 )
 
@@ -61,9 +62,9 @@ func (g group) runDaemon(ctx context.Context) error {
 	}
 	host := agent.Host
 	printer := g.Printer(headless.NDJSON)
-	events := newEventWriter(g.Stdout)
+	events := relay.New(g.Stdout)
 	printer.Stdout = events
-	defer events.drain()
+	defer events.Drain()
 	defer printer.Follow(host)()
 	err = agent.Automation.Serve(ctx, func(status automation.Status) {
 		if _, err := host.PrepareModel(ctx, ""); err != nil {
@@ -72,7 +73,7 @@ func (g group) runDaemon(ctx context.Context) error {
 		fmt.Fprintf(g.Stderr, "kcode: the daemon (pid %d) serves %s; hooks and timers: %d\n",
 			status.PID, plain.Line(host.Project().Root), len(status.Hooks))
 	})
-	events.giveUpAfter(3 * time.Second)
+	events.GiveUpAfter(3 * time.Second)
 	if _, misconfigured := errors.AsType[*core.SetupError](err); misconfigured {
 		err = command.Usage(err)
 	}

@@ -1,4 +1,4 @@
-package daemoncmd
+package relay
 
 import (
 	"fmt"
@@ -7,22 +7,22 @@ import (
 	"testing"
 )
 
-func TestAnEventWriterPassesAllOnOrGivesUp(t *testing.T) {
+func TestAWriterPassesAllOnOrGivesUp(t *testing.T) {
 	var got strings.Builder
-	o := newEventWriter(&got)
+	o := New(&got)
 	fmt.Fprint(o, "last words")
-	o.drain()
+	o.Drain()
 	if got.String() != "last words" {
 		t.Errorf("got %q", got.String())
 	}
 
 	unread, stuck := io.Pipe()
 	defer unread.Close()
-	o = newEventWriter(stuck)
+	o = New(stuck)
 	fmt.Fprint(o, "first")
-	o.giveUpAfter(0)
+	o.GiveUpAfter(0)
 	if _, err := fmt.Fprint(o, "second"); err == nil {
 		t.Error("a write that nobody read succeeded")
 	}
-	o.drain()
+	o.Drain()
 }
