@@ -79,7 +79,7 @@ func (e *editor) connect(capabilities string) {
 	go func() {
 		defer output.Close()
 		setup := wiring.Setup{Dir: e.home, Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + e.home}}
-		served <- acp.Serve(context.Background(), setup, input, output, io.Discard)
+		served <- acp.Serve(context.Background(), setup, input, output, e.t.Output())
 		close(served)
 	}()
 	go func() {
