@@ -26,11 +26,13 @@ import (
 // Host serves one project: it owns the tools, the extensions and the open sessions. It is safe for
 // concurrent use.
 type Host struct {
-	opts    Options
-	store   sessionlog.Store
-	bus     event.Bus
-	setup   atomic.Pointer[setup]
-	catalog atomic.Pointer[catalog]
+	opts  Options
+	store sessionlog.Store
+	bus   event.Bus
+	// frontEnds holds the listeners of Listen.
+	frontEnds event.Bus
+	setup     atomic.Pointer[setup]
+	catalog   atomic.Pointer[catalog]
 	// scratch is the temporary folder of a host whose sessions are in memory, or "".
 	scratch string
 	// readHashes serves the calls that belong to no session.
@@ -78,7 +80,7 @@ func Open(ctx context.Context, opts *Options) (*Host, error) {
 	if opts != nil {
 		h.opts = *opts
 	}
-	h.bus.Subscribe(h.keepEarly)
+	h.bus.Subscribe(h.tellFrontEnds)
 	err := h.applyDefaults()
 	if err == nil {
 		err = h.configure(h.opts.Config)
@@ -154,7 +156,7 @@ func (h *Host) Listen(listen func(event.Event)) (cancel func()) {
 	h.mu.Lock()
 	early := h.early
 	h.early, h.listened = nil, true
-	cancel = h.bus.Subscribe(func(e event.Event) {
+	cancel = h.frontEnds.Subscribe(func(e event.Event) {
 		order.Lock()
 		defer order.Unlock()
 		listen(e)
@@ -166,15 +168,25 @@ func (h *Host) Listen(listen func(event.Event)) (cancel func()) {
 	return cancel
 }
 
-func (h *Host) keepEarly(e event.Event) {
-	const most = 256
-	if e.Kind == event.Warning || e.Kind == event.PluginNotify || e.Kind == event.PluginLog {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		if !h.listened && len(h.early) < most {
-			h.early = append(h.early, e)
-		}
+// tellFrontEnds passes an event on to those who called Listen, or keeps it for the first to do so. Were
+// they on the bus themselves, an event published just as one joined would be neither kept nor heard.
+func (h *Host) tellFrontEnds(e event.Event) {
+	if !h.keepEarly(e) {
+		h.frontEnds.Publish(e)
 	}
+}
+
+func (h *Host) keepEarly(e event.Event) (kept bool) {
+	const most = 256
+	if e.Kind != event.Warning && e.Kind != event.PluginNotify && e.Kind != event.PluginLog {
+		return false
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.listened && len(h.early) < most {
+		h.early = append(h.early, e)
+	}
+	return !h.listened
 }
 
 // Emit publishes an event, with the source, intent and session that ctx carries.
