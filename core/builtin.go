@@ -14,7 +14,8 @@ import (
 // mountBuiltins adds the tools that every host has. From here on they are an extension like any other:
 // the host keeps no other handle on them.
 func (h *Host) mountBuiltins() {
-	commands := shell.New(shell.Options{Environ: h.Environ, OutputDir: h.outputDir(), OnJob: h.announceJob})
+	commands := shell.New(shell.Options{Environ: h.Environ, OutputDir: h.outputDir(), OnJob: h.announceJob, Sandbox: h.shellSandbox()})
+	h.OnClose(h.sandbox.Close)
 	h.OnClose(commands.Close)
 	fileTools := files.New(files.Options{UserHome: h.Project().UserHome, CallTogether: h.callTogether, MayRead: h.mayRead})
 	fetch := web.Tool(web.Options{OutputDir: h.outputDir(), Judge: h.Judge})

@@ -20,6 +20,7 @@ import (
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/provider"
+	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
@@ -37,6 +38,8 @@ type Host struct {
 	scratch string
 	// readHashes serves the calls that belong to no session.
 	readHashes readhash.Table
+	// sandbox confines the commands of every session.
+	sandbox sandbox.Sandbox
 	// life ends when the host closes.
 	life context.Context
 	end  context.CancelFunc

@@ -31,6 +31,9 @@ func (h *Host) Permissions(ctx context.Context) permission.Engine {
 		Readable: []string{h.outputDir()},
 		Environ:  h.Environ(),
 	}
+	if temp := h.sandbox.TempDir(); temp != "" {
+		engine.Readable = append(engine.Readable, temp)
+	}
 	for _, m := range h.catalog.Load().mounts {
 		for _, skill := range m.Skills {
 			if skill.Dir != "" {
@@ -116,6 +119,7 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, judged *tool.Call, ty
 		mode, engine.Ask = permission.Bypass, nil
 	}
 	decision := engine.Judge(mode, *judged, t.ReadOnly || t.Delegates)
+	leaving := h.confine(ctx, t, judged, &decision)
 	decision = h.allowIfOnlyReads(ctx, engine, judged, decision)
 	call := *judged
 	switch {
@@ -143,6 +147,9 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, judged *tool.Call, ty
 	approval := Approval{Call: call, Subject: decision.Subject, Rules: decision.Rules}
 	if question != nil || decision.ByRule {
 		approval.Reason = decision.Reason
+	}
+	if approval.Reason == "" {
+		approval.Reason = leaving
 	}
 	if t.Preview != nil {
 		approval.Diff = t.Preview(ctx, call)

@@ -18,6 +18,7 @@ type Config struct {
 	Models      map[string]Model    `toml:"models"`
 	Requests    Requests            `toml:"requests"`
 	Permissions Permissions         `toml:"permissions"`
+	Sandbox     Sandbox             `toml:"sandbox"`
 	Compaction  Compaction          `toml:"compaction"`
 
 	// Plugins holds each plugin's settings by its name, and under "capabilities" the grants of

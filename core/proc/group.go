@@ -59,8 +59,8 @@ type Group struct {
 	done    chan struct{}
 	killed  chan struct{}
 	// stop is used up by stopping the group or by releasing it.
-	stop     sync.Once
-	bequeath func() *Legacy
+	stop      sync.Once
+	onRelease func(release func(*Legacy) error) error
 }
 
 // Start starts the program that cmd describes, by its Path, Args, Env, Dir and files. The caller makes

@@ -23,14 +23,15 @@ func (g *Group) Release() (err error) {
 		for _, p := range g.streams.outputs {
 			outputs = append(outputs, p.file)
 		}
-		var legacy *Legacy
-		if g.bequeath != nil {
-			legacy = g.bequeath()
+		release := func(legacy *Legacy) error { return g.tree.release(outputs, legacy) }
+		if g.onRelease == nil {
+			err = release(nil)
+			return
 		}
-		err = g.tree.release(outputs, legacy)
+		err = g.onRelease(release)
 	})
 	return err
 }
 
-// OnRelease sets the function with which [Group.Release] gets its legacy. Call it before the group is shared.
-func (g *Group) OnRelease(bequeath func() *Legacy) { g.bequeath = bequeath }
+// OnRelease has [Group.Release] go through f, which calls release with the legacy. Call it before the group is shared.
+func (g *Group) OnRelease(f func(release func(*Legacy) error) error) { g.onRelease = f }

@@ -42,6 +42,9 @@ type Tool struct {
 	// Effects, if set, says what a call with valid arguments would read, write, run or fetch.
 	// It must change nothing, and its error fails the call.
 	Effects func(call Call) ([]Effect, error) `json:"-"`
+	// Unconfined is set for a tool that runs its command in the sandbox when [Call.Confined] says so. It
+	// returns the reason that a call gives for running outside, or "". It is for kcode's own modules.
+	Unconfined func(call Call) string `json:"-"`
 	// Preview, if set, returns a unified diff of what a call would change, for the user to approve.
 	Preview func(ctx context.Context, call Call) string `json:"-"`
 	// Run does the work, and must be safe for concurrent use. An error is reported to the caller as

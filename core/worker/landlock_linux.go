@@ -2,11 +2,14 @@ package worker
 
 import (
 	"fmt"
+	"math"
+	"path/filepath"
 	"runtime"
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"kcode.invalid/kcode.git/core/internal/landlock"
 )
 
 // restrict takes away files, sockets and other processes, on every thread.
@@ -17,7 +20,7 @@ func restrict(dir string) (guards []string, err error) {
 	if unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != nil {
 		return nil, nil
 	}
-	landlocked, err := landlock(dir)
+	landlocked, err := denyPaths(dir)
 	if landlocked {
 		guards = append(guards, "landlock")
 	}
@@ -28,52 +31,40 @@ func restrict(dir string) (guards []string, err error) {
 	return guards, err
 }
 
-// landlock denies every path outside dir, and reports whether the kernel could.
-//
-// It makes the three system calls itself because go-landlock brings in cgo code, which would make
-// every program that imports core link through a C toolchain.
-func landlock(dir string) (bool, error) {
-	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	if errno != 0 {
+// denyPaths denies every path outside dir, and reports whether the kernel could.
+func denyPaths(dir string) (bool, error) {
+	version := landlock.Version()
+	if version == 0 {
 		return false, nil
 	}
-	// How many kinds of file access each version of the interface knows.
-	rights := [...]uint{1: 13, 2: 14, 3: 15, 4: 15, 5: 16}[min(abi, 5)]
-	attr := struct{ files, network uint64 }{files: 1<<rights - 1}
-	if abi >= 4 {
-		attr.network = unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
-	}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
-	if errno != 0 {
+	const tcp = unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
+	ruleset, err := landlock.New(version, unix.LandlockRulesetAttr{Handled_access_fs: math.MaxUint64, Handled_access_net: tcp})
+	if err != nil {
 		return false, nil
 	}
-	defer unix.Close(int(ruleset))
+	defer ruleset.Close()
 	if dir != "" {
-		if err := allowDir(ruleset, dir, attr.files); err != nil {
+		if err := allowDir(ruleset, dir); err != nil {
 			return false, fmt.Errorf("opening %s to the worker: %w", dir, err)
 		}
 	}
-	const allThreadsSince, allThreads = 8, 1 << 3
-	if abi >= allThreadsSince {
-		_, _, errno = unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, allThreads, 0)
-	} else if _, _, errno = syscall.AllThreadsSyscall(unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1, 0); errno == 0 {
-		_, _, errno = syscall.AllThreadsSyscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0)
+	if version >= landlock.AllThreads {
+		_, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset.Fd(), unix.LANDLOCK_RESTRICT_SELF_TSYNC, 0)
+		return errno == 0, nil
 	}
+	if _, _, errno := syscall.AllThreadsSyscall(unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1, 0); errno != 0 {
+		return false, nil
+	}
+	_, _, errno := syscall.AllThreadsSyscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset.Fd(), 0, 0)
 	return errno == 0, nil
 }
 
-func allowDir(ruleset uintptr, dir string, known uint64) error {
-	fd, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+func allowDir(ruleset *landlock.Ruleset, dir string) error {
+	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd)
-	const access = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR | unix.LANDLOCK_ACCESS_FS_WRITE_FILE |
-		unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_TRUNCATE |
-		unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR
-	rule := unix.LandlockPathBeneathAttr{Allowed_access: access & known, Parent_fd: int32(fd)}
-	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
-		return errno
-	}
-	return nil
+	return ruleset.Allow(dir, unix.LANDLOCK_ACCESS_FS_READ_FILE|unix.LANDLOCK_ACCESS_FS_READ_DIR|unix.LANDLOCK_ACCESS_FS_WRITE_FILE|
+		unix.LANDLOCK_ACCESS_FS_MAKE_REG|unix.LANDLOCK_ACCESS_FS_MAKE_DIR|unix.LANDLOCK_ACCESS_FS_TRUNCATE|
+		unix.LANDLOCK_ACCESS_FS_REMOVE_FILE|unix.LANDLOCK_ACCESS_FS_REMOVE_DIR)
 }

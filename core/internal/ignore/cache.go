@@ -28,6 +28,11 @@ func (c *Cache) Ignored(path string, isDir bool) bool {
 	return ignored
 }
 
+// Tracked reports whether git tracks the file at a path below the root, or a file in the folder there.
+func (c *Cache) Tracked(path string, isDir bool) bool {
+	return c.folder(filepath.Dir(path)).repository.tracks(path, isDir)
+}
+
 // judge is [folder.judge] for any path.
 func (c *Cache) judge(path string, isDir bool) (below folder, ignored bool) {
 	if rel, inside := paths.Inside(c.root, path); !inside || rel == "." {

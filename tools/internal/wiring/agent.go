@@ -10,6 +10,7 @@ import (
 	"kcode.invalid/kcode.git/core/automation"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/stock"
 	"kcode.invalid/kcode.git/core/worker"
 	"kcode.invalid/kcode.git/mcp"
@@ -20,6 +21,7 @@ import (
 // ServeAsHelper does not return in a process that kcode started as one of its own helpers, such as a
 // confined worker. A program calls it first.
 func ServeAsHelper() {
+	sandbox.Main()
 	worker.Main(plugin.Worker(PluginRuntimes()...), codemode.Worker())
 }
 

@@ -24,6 +24,8 @@ type bashArgs struct {
 	Command    string  `json:"command"`
 	Timeout    float64 `json:"timeout_seconds"`
 	Background bool    `json:"background"`
+	// Unconfined is the reason for which the command is to run outside the sandbox.
+	Unconfined string `json:"unconfined"`
 }
 
 type bashResult struct {
@@ -34,14 +36,23 @@ type bashResult struct {
 }
 
 func (s *Set) bashTool() tool.Tool {
+	description := "Run a shell command. Each call starts afresh in the working directory, with no terminal or stdin. " +
+		"Times out after 120 s by default. For servers and watchers set background, then use job. " +
+		"Long output is shortened and saved for you, so add no cd, head or tail"
+	properties := `"command":{"type":"string"},"timeout_seconds":{"type":"number"},"background":{"type":"boolean"}`
+	if s.options.Sandbox.Expected {
+		description += ". " + sandboxRules
+	} else {
+		description += ": each part may need approval."
+	}
+	const outputs = `"exit_code":{"type":"integer"},"stdout":{"type":"string"},"stderr":{"type":"string"},"job":{"type":"string"}`
 	return tool.Tool{
-		Name: "bash",
-		View: tool.View{Title: "Run", Text: withoutAdvice},
-		Description: "Run a shell command. Each call starts afresh in the working directory, with no terminal or stdin. " +
-			"Long output is shortened and saved for you, so add no cd, head or tail: each part may need approval. " +
-			"Times out after 120 s by default. For servers and watchers set background, then use job.",
-		Schema:       builtin.Object(`"command":{"type":"string"},"timeout_seconds":{"type":"number"},"background":{"type":"boolean"}`, "command"),
-		OutputSchema: builtin.Object(`"exit_code":{"type":"integer"},"stdout":{"type":"string"},"stderr":{"type":"string"},"job":{"type":"string"}`, "exit_code", "stdout", "stderr"),
+		Name:         "bash",
+		View:         tool.View{Title: "Run", Text: withoutAdvice},
+		Description:  description,
+		Schema:       builtin.Object(properties+`,"unconfined":{"type":"string"}`, "command"),
+		OutputSchema: builtin.Object(outputs, "exit_code", "stdout", "stderr"),
+		Unconfined:   reasonToLeave,
 		Effects: tool.EffectsOf(func(_ tool.Call, args bashArgs) ([]tool.Effect, error) {
 			return []tool.Effect{{Kind: tool.Exec, Target: args.Command}}, nil
 		}),
@@ -70,15 +81,24 @@ func (s *Set) bash(ctx context.Context, call tool.Call, args bashArgs) (tool.Res
 	if err := context.Cause(ctx); err != nil {
 		return tool.Result{}, err
 	}
-	j, err := s.start(call, args)
+	j, cmd, err := s.prepare(ctx, call, args)
 	if err != nil {
+		return tool.Result{}, err
+	}
+	if j.confined != nil && !j.confined.AskEarly(ctx, args.Command, call.Dir) {
+		text, _ := s.withRefusals(ctx, j, "The command was not started.", true)
+		return tool.Result{Text: text, IsError: true, Denied: true}, context.Cause(ctx)
+	}
+	if err := s.start(j, cmd, args.Background); err != nil {
 		return tool.Result{}, err
 	}
 	timeout := seconds(args.Timeout)
 	if args.Background {
 		id := s.jobs.adopt(j, timeout)
 		s.announce(j)
-		return builtin.Result("Started as "+id+". Use the job tool to read its output or stop it.", bashResult{Job: id})
+		result, err := builtin.Result("Started as "+id+". Use the job tool to read its output or stop it.", bashResult{Job: id})
+		result.Background = j.group.Done()
+		return result, err
 	}
 	if timeout == 0 {
 		timeout = defaultTimeout
@@ -86,15 +106,15 @@ func (s *Set) bash(ctx context.Context, call tool.Call, args bashArgs) (tool.Res
 	return s.await(ctx, j, timeout)
 }
 
-func (s *Set) start(call tool.Call, args bashArgs) (*job, error) {
+func (s *Set) prepare(ctx context.Context, call tool.Call, args bashArgs) (*job, *exec.Cmd, error) {
 	if strings.TrimSpace(args.Command) == "" || strings.ContainsRune(args.Command, 0) {
-		return nil, errors.New("command is empty or holds a NUL; give the shell command to run")
+		return nil, nil, errors.New("command is empty or holds a NUL; give the shell command to run")
 	}
 	shell, err := s.shell()
 	if err != nil {
-		return nil, errors.New("bash is not on PATH; ask the user to install it (on Windows it comes with Git)")
+		return nil, nil, errors.New("bash is not on PATH; ask the user to install it (on Windows it comes with Git)")
 	}
-	j := &job{command: args.Command, session: call.Session, output: newOutput(s.options.OutputDir), toBackground: make(chan struct{}, 1)}
+	j := &job{command: args.Command, call: call, output: newOutput(s.options.OutputDir), toBackground: make(chan struct{}, 1)}
 	if !args.Background {
 		j.output.watch(call.OnProgress)
 	}
@@ -105,29 +125,36 @@ func (s *Set) start(call tool.Call, args bashArgs) (*job, error) {
 	}
 	cmd.Dir, cmd.Env = call.Dir, append(unattended(variables), "PWD="+call.Dir)
 	cmd.Stdout, cmd.Stderr = &j.output.stdout, &j.output.stderr
-	err = s.jobs.start(j, cmd, args.Background)
+	if call.Confined {
+		j.confined, err = s.options.Sandbox.Prepare(ctx, call, args.Command, cmd.Env)
+	}
+	return j, cmd, err
+}
+
+func (s *Set) start(j *job, cmd *exec.Cmd, background bool) error {
+	err := s.jobs.start(j, cmd, background)
 	if err == nil {
-		return j, nil
+		return nil
 	}
 	if errors.Is(err, syscall.E2BIG) {
-		return nil, fmt.Errorf("the command, at %d bytes, is too long for the system; save it with fs_write and run the file", len(args.Command))
+		return fmt.Errorf("the command, at %d bytes, is too long for the system; save it with fs_write and run the file", len(j.command))
 	}
-	if _, missing := os.Stat(call.Dir); missing != nil {
-		return nil, fmt.Errorf("the working directory %s is gone", call.Dir)
+	if _, missing := os.Stat(cmd.Dir); missing != nil {
+		return fmt.Errorf("the working directory %s is gone", cmd.Dir)
 	}
-	return nil, err
+	return err
 }
 
 // await waits for a command in the foreground. What it leaves running becomes a job.
 func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Result, error) {
-	timer := time.NewTimer(timeout)
-	defer timer.Stop()
+	expired, cancel := j.expiry(timeout)
+	defer cancel()
 	var failure string
 	select {
 	case <-j.group.Exited():
 	case <-j.toBackground:
 		return s.leaveRunning(j, "the user moved it to the background")
-	case <-timer.C:
+	case <-expired:
 		failure = fmt.Sprintf("timed out after %s and was killed; raise timeout_seconds, or set background", timeout)
 	case <-ctx.Done():
 		failure = "interrupted, and killed"
@@ -137,6 +164,7 @@ func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Re
 	}
 	text, outcome := j.output.detach()
 	outcome.ExitCode = j.group.Status().Code
+	text, refused := s.withRefusals(ctx, j, text, outcome.ExitCode != 0)
 	switch {
 	case failure != "":
 		text = builtin.WithNote(text, failure)
@@ -153,8 +181,11 @@ func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Re
 		s.jobs.release(j)
 	}
 	res, err := builtin.Result(text, outcome)
-	res.IsError = failure != ""
+	res.IsError = failure != "" || refused
 	res.ExitCode = outcome.ExitCode
+	if outcome.Job != "" {
+		res.Background = j.group.Done()
+	}
 	return res, err
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/proc"
+	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -31,17 +32,19 @@ type Job struct {
 
 // job is a command, in the foreground until it has an id.
 type job struct {
-	id, command, session string
-	started              time.Time
-	group                *proc.Group
-	output               *output
-	deadline             *time.Timer
+	id, command string
+	call        tool.Call
+	// confined is nil for a command outside the sandbox.
+	confined *sandbox.Run
+	started  time.Time
+	group    *proc.Group
+	output   *output
 	// toBackground tells the call that waits for the command to leave it running.
 	toBackground chan struct{}
 }
 
 func (j *job) describe() Job {
-	d := Job{ID: j.id, Command: j.command, Session: j.session, Started: j.started, Running: j.group.Running()}
+	d := Job{ID: j.id, Command: j.command, Session: j.call.Session, Started: j.started, Running: j.group.Running()}
 	if !d.Running {
 		d.ExitCode = j.group.Status().Code
 	}
@@ -51,10 +54,17 @@ func (j *job) describe() Job {
 // discard stops the job and frees what it holds.
 func (j *job) discard() {
 	j.group.Stop()
-	if j.deadline != nil {
-		j.deadline.Stop()
-	}
 	j.output.take()
+}
+
+func (j *job) stopAfter(limit time.Duration) {
+	expired, cancel := j.expiry(limit)
+	defer cancel()
+	select {
+	case <-expired:
+		j.group.Stop()
+	case <-j.group.Done():
+	}
 }
 
 // jobs tracks every command, so that none outlives the host.
@@ -74,7 +84,11 @@ func (js *jobs) start(j *job, cmd *exec.Cmd, background bool) (err error) {
 	if background && len(js.named(true)) >= maxJobs {
 		return fmt.Errorf("%d jobs are running, which is the limit; stop one with the job tool", maxJobs)
 	}
-	if j.group, err = proc.Start(cmd); err != nil {
+	launch := proc.Start
+	if j.confined != nil {
+		launch = j.confined.Start
+	}
+	if j.group, err = launch(cmd); err != nil {
 		return fmt.Errorf("starting the shell: %w", err)
 	}
 	j.started = time.Now()
@@ -98,7 +112,7 @@ func (js *jobs) adopt(j *job, timeout time.Duration) string {
 	js.count++
 	j.id = fmt.Sprintf("job%d", js.count)
 	if timeout > 0 && !js.closed {
-		j.deadline = time.AfterFunc(timeout, j.group.Stop)
+		go j.stopAfter(timeout)
 	}
 	return j.id
 }
@@ -183,7 +197,8 @@ func (s *Set) jobTool() tool.Tool {
 		Schema:      builtin.Object(`"id":{"type":"string"},"action":{"type":"string","enum":["read","stop"]},"wait_seconds":{"type":"number"}`, "id", "action"),
 		Run:         tool.Func(s.job),
 		Effects: tool.EffectsOf(func(_ tool.Call, args jobArgs) ([]tool.Effect, error) {
-			if args.Action == "read" {
+			// What could start unasked can be stopped so.
+			if j, err := s.jobs.find(args.ID); args.Action == "read" || err == nil && j.confined != nil {
 				return []tool.Effect{{Kind: tool.Use, Target: args.Action}}, nil
 			}
 			return []tool.Effect{{Kind: tool.Control, Target: args.Action}}, nil
@@ -207,6 +222,7 @@ func (s *Set) job(ctx context.Context, _ tool.Call, args jobArgs) (tool.Result, 
 	}
 	state := j.describe() // before the output, so that an ended job's is complete
 	text := j.output.take()
+	shown, _ := s.withRefusals(ctx, j, text, state.ExitCode != 0)
 	note := j.id + " is running"
 	if !state.Running {
 		note = fmt.Sprintf("%s ended with exit code %d", j.id, state.ExitCode)
@@ -214,7 +230,7 @@ func (s *Set) job(ctx context.Context, _ tool.Call, args jobArgs) (tool.Result, 
 	if text == "" {
 		note += "; no new output"
 	}
-	return builtin.Result(builtin.WithNote(text, note), struct {
+	return builtin.Result(builtin.WithNote(shown, note), struct {
 		Job
 		Output string `json:"output"`
 	}{state, text})

@@ -16,6 +16,8 @@ type Options struct {
 	OutputDir string
 	// OnJob, if set, hears of each job when it starts, and again when it has ended.
 	OnJob func(Job)
+	// Sandbox is needed for the calls that are Confined.
+	Sandbox Sandbox
 }
 
 // Set is the tools and their running commands. It is safe for concurrent use.

@@ -36,7 +36,7 @@ func (s *Set) Background(session string) (found bool) {
 	s.jobs.mu.Lock()
 	defer s.jobs.mu.Unlock()
 	for _, j := range s.jobs.all {
-		if j.id == "" && j.session == session {
+		if j.id == "" && j.call.Session == session {
 			found = true
 			select {
 			case j.toBackground <- struct{}{}:

@@ -1,0 +1,129 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/internal/shell"
+)
+
+// This file reads from a script's text what it is sure to need. That only spares the script a stop half
+// way: whatever is missed here is still judged when it is done.
+
+// AskEarly asks for what a shell script, which is to start in dir, plainly needs. It reports false if that
+// is refused, and the script should then not be started.
+func (r *Run) AskEarly(ctx context.Context, script, dir string) bool {
+	if !strings.Contains(script, "git") && !strings.Contains(script, "://") {
+		return true
+	}
+	inProject := true
+	for _, command := range shell.Parse(script).Commands {
+		words := staticWords(command)
+		if len(words) == 0 {
+			continue
+		}
+		if words[0] == "cd" || words[0] == "pushd" {
+			// It may go to a repository of its own, in a temporary folder.
+			inProject = inProject && len(words) == 2 && filepath.IsLocal(words[1]) && !strings.HasPrefix(words[1], "~")
+			continue
+		}
+		needs := hostsIn(words)
+		if words[0] == "git" && inProject && len(command.Assigns) == 0 {
+			needs = append(r.historyIn(words[1:], dir), needs...)
+		}
+		for _, m := range needs {
+			m.early = true
+			if !r.settle(ctx, m) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// staticWords returns a command's words, with "" for each that the shell would expand.
+func staticWords(command shell.Command) (words []string) {
+	for _, word := range command.Words {
+		if word.Dynamic {
+			word.Value = ""
+		}
+		words = append(words, word.Value)
+	}
+	return words
+}
+
+// historyIn returns the change of history that git's arguments call for, if any.
+func (r *Run) historyIn(args []string, dir string) []matter {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
+	}
+	if len(args) == 0 || has("--help", "-h", "--dry-run", "--show-current-patch") {
+		return nil
+	}
+	if _, err := os.Lstat(filepath.Join(r.profile.Root, ".git")); err != nil {
+		return nil
+	}
+	m := r.changingHistory(filepath.Join(r.profile.Root, ".git", "HEAD"))
+	edits := false
+	switch args[0] {
+	case "commit":
+	case "merge", "rebase", "cherry-pick", "revert", "pull", "switch", "am":
+		edits = true
+	case "stash":
+		if has("list", "show", "create") {
+			return nil
+		}
+		edits = true
+	case "reset":
+		if !has("--hard", "--soft", "--keep", "--merge") {
+			return nil
+		}
+		edits = !has("--soft")
+	case "checkout":
+		last := args[len(args)-1]
+		if _, err := os.Lstat(paths.Abs(dir, "", last)); err == nil || has("--") { // it restores files
+			return nil
+		}
+		edits = true
+	default:
+		return nil
+	}
+	if edits {
+		m.deed, m.yesCovers = "change git's history and the project's files", coversEdits
+	}
+	return []matter{m}
+}
+
+// hostsIn returns the connections to other machines that a program which fetches URLs is told to make.
+func hostsIn(words []string) (needs []matter) {
+	fetches := words[0] == "curl" || words[0] == "wget" ||
+		words[0] == "git" && len(words) > 1 && slices.Contains([]string{"clone", "fetch", "pull", "push", "ls-remote"}, words[1])
+	if !fetches {
+		return nil
+	}
+	for i, word := range words[1:] {
+		address, err := url.Parse(word)
+		isValue := slices.Contains([]string{"-e", "--referer", "-d", "--data", "--data-raw", "-x", "--proxy"}, words[i])
+		if err != nil || address.Scheme != "http" && address.Scheme != "https" || isValue {
+			continue
+		}
+		host := strings.ToLower(address.Hostname())
+		if ip, err := netip.ParseAddr(host); host == "" || host == "localhost" || err == nil && (ip.IsLoopback() || ip.IsUnspecified()) {
+			continue // that may be the command's own server
+		}
+		port := "443"
+		if address.Scheme == "http" {
+			port = "80"
+		}
+		needs = append(needs, connecting(net.JoinHostPort(host, cmp.Or(address.Port(), port))))
+	}
+	return needs
+}

@@ -1,0 +1,117 @@
+//go:build linux && (amd64 || arm64)
+
+package gate
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"kcode.invalid/kcode.git/core/sandbox/internal/policy"
+)
+
+// move is a rename as the policy sees it: each file that it moves is read, removed, and made somewhere else.
+// Otherwise a folder could carry a secret out from under its rule, or a hook into its place.
+type move struct {
+	*call
+	action policy.Action
+	files  []fileID
+	// loosens says that a file comes to be free to change that was not, or the reverse.
+	loosens bool
+}
+
+func (c *call) rename(fromPath, toPath pathAt, flags uint) error {
+	from, err := c.entry(fromPath)
+	if err != nil || from.file == nil {
+		return errContinue
+	}
+	to, err := c.entry(toPath)
+	exchange := flags == unix.RENAME_EXCHANGE
+	switch {
+	case flags != 0 && flags != unix.RENAME_NOREPLACE && !exchange:
+		return unix.EINVAL
+	case err != nil || to.file == nil && exchange || to.file != nil && flags == unix.RENAME_NOREPLACE:
+		return errContinue
+	case from.dir.stat.Mnt_id != to.dir.stat.Mnt_id:
+		return unix.EXDEV
+	case c.inWall(from.path) && c.inWall(to.path) && len(c.needs(c.use(policy.Read, from.file), c.use(policy.Remove, from.file))) == 0:
+		return errContinue
+	}
+	m := &move{call: c}
+	if err := m.add(from, to); err != nil {
+		return err
+	}
+	if exchange {
+		if err := m.add(to, from); err != nil {
+			return err
+		}
+	} else if !m.loosens && len(m.action.Needs) > 0 {
+		m.action.From, m.action.To = from.path, to.path
+	}
+	if err := c.require(m.action); err != nil {
+		return err
+	}
+	err = unix.Renameat2(from.dir.fd, from.name, to.dir.fd, to.name, flags)
+	if err == nil {
+		m.record(from, to, exchange)
+	}
+	return err
+}
+
+func (m *move) add(from, to *entry) error {
+	arrival := m.creation(to, from.file.stat.Mode&unix.S_IFMT)
+	if to.file != nil {
+		arrival.Op, arrival.Maker = policy.Modify, m.makerOf(to.file)
+	}
+	if err := m.addFile(from.file, arrival); err != nil {
+		return err
+	}
+	if !from.file.is(unix.S_IFDIR) {
+		return nil
+	}
+	if m.Policy.Overlaps(from.path) && m.Policy.Records(to.path) {
+		return unix.EXDEV // what a free folder holds can change while it is listed; programs copy instead
+	}
+	return filepath.WalkDir(from.path, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || path == from.path {
+			return err
+		}
+		f := &file{path: path}
+		if err := statx(unix.AT_FDCWD, path, &f.stat); err != nil {
+			return err
+		}
+		target := to.path + path[len(from.path):]
+		kind := m.use(policy.Create, f)
+		return m.addFile(f, policy.Use{Op: policy.Create, Path: target, Dir: kind.Dir, Link: kind.Link, Maker: policy.ThisCommand})
+	})
+}
+
+func (m *move) addFile(f *file, arrival policy.Use) error {
+	if f.is(unix.S_IFSOCK) && m.makerOf(f) == policy.Somebody && !m.Policy.InScratch(f.path) {
+		if m.Policy.InScratch(arrival.Path) || m.Policy.InSharedTemp(arrival.Path) {
+			return unix.EXDEV // there, another program's socket would be taken for the sandbox's
+		}
+	}
+	leaving, arriving := m.needs(m.use(policy.Remove, f)), m.needs(arrival)
+	m.action.Needs = append(m.action.Needs, slices.Concat(m.needs(m.use(policy.Read, f)), leaving, arriving)...)
+	m.loosens = m.loosens || len(leaving) != len(arriving)
+	m.files = append(m.files, idOf(&f.stat))
+	return nil
+}
+
+// record brings up to date who is taken to have made the files.
+func (m *move) record(from, to *entry, exchanged bool) {
+	switch {
+	case m.Policy.InSharedTemp(to.path):
+		m.Shared.recordVisitors(m.files)
+	case to.file != nil && m.makerOf(to.file) == policy.Somebody:
+		m.Shared.forget(from.file) // as after sed -i, it is the user's file still
+	case exchanged && m.makerOf(from.file) == policy.Somebody:
+		m.Shared.forget(to.file)
+	}
+	if to.file != nil && !exchanged && to.file.stat.Nlink == 1 && idOf(&to.file.stat) != idOf(&from.file.stat) {
+		m.Shared.forget(to.file)
+	}
+}

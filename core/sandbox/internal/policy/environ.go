@@ -1,0 +1,52 @@
+package policy
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+)
+
+// WithoutSecrets returns an environment without the variables that seem to hold a secret, apart from those
+// whose names match a pattern of keep.
+func WithoutSecrets(environ, keep []string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
+		name, value, _ := strings.Cut(variable, "=")
+		kept := slices.ContainsFunc(keep, func(pattern string) bool {
+			matched, _ := path.Match(pattern, name) // a malformed pattern keeps nothing
+			return matched
+		})
+		return !kept && (marksSecret(name) || holdsPassword(value))
+	})
+}
+
+func marksSecret(name string) bool {
+	name = strings.ToUpper(name)
+	if hasWord("PWD SSH_AUTH_SOCK", name) || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
+		return false
+	}
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r < 'A' || r > 'Z' }) {
+		if hasWord("KEY KEYS PASS PWD PAT AUTH CREDS COOKIE DSN WEBHOOK JWT BEARER", word) {
+			return true
+		}
+		for ending := range strings.FieldsSeq("TOKEN SECRET SECRETS PASSWORD PASSWD PASSPHRASE CREDENTIAL CREDENTIALS APIKEY ACCESSKEY PRIVATEKEY") {
+			if strings.HasSuffix(word, ending) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// holdsPassword recognises a URL with a login, as DATABASE_URL often is.
+func holdsPassword(value string) bool {
+	if !strings.Contains(value, "://") {
+		return false
+	}
+	address, err := url.Parse(value)
+	if err != nil {
+		return false
+	}
+	_, set := address.User.Password()
+	return set
+}

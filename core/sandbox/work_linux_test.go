@@ -1,0 +1,99 @@
+//go:build amd64 || arm64
+
+package sandbox
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"kcode.invalid/kcode.git/core/permission"
+)
+
+func TestCallsBehaveAsOutside(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	want := strings.Split(w.outside(`helper calls "$BASE/outside"`), "\n")
+	for _, dir := range []string{`"$PWD/tree"`, `"$TMPDIR/tree"`} {
+		got := strings.Split(w.works("helper calls "+dir), "\n")
+		if len(got) != len(want) {
+			w.Fatalf("got %d lines, want %d", len(got), len(want))
+		}
+		for i := range want {
+			if got[i] != want[i] {
+				w.Fatalf("in %s:\n got %s\nwant %s", dir, got[i], want[i])
+			}
+		}
+	}
+}
+
+func TestStreamsAndPipes(t *testing.T) {
+	onEachKernel(t, func(w *world) {
+		text := w.works(`echo a >/dev/stdout; echo b | cat /dev/stdin; echo c >/dev/null; head -c 1 /dev/zero /dev/urandom >/dev/null
+			mkfifo pipe; echo d >pipe & cat pipe; (echo e >/dev/fd/3) 3>&1; cat <<-END
+			f
+			END`)
+		if text != "a\nb\nd\ne\nf\n" {
+			w.Errorf("got %q", text)
+		}
+		// A wait for a FIFO's other end holds up neither other calls nor the command's end.
+		w.works("cat pipe & sleep 0.05; cat /etc/passwd >/dev/null")
+	})
+}
+
+func TestAProgramRunsAsSoonAsItIsWritten(t *testing.T) {
+	w := newWorld(t)
+	w.works(`for i in $(seq 50); do printf '#!/bin/sh\n' >p$i; chmod +x p$i; ./p$i; done`)
+}
+
+func TestBuildOutputAndTemporaryFilesAreFree(t *testing.T) {
+	onEachKernel(t, func(w *world) {
+		w.repository()
+		w.write("build/old.o", "stale")
+		w.write("tagged.db/CACHEDIR.TAG", "")
+		w.write("tagged.db/old", "")
+		w.mode = permission.Plan
+		w.works(`rm -r build tagged.db; mkdir -p build/x src.db __pycache__; cp a.txt build/x/a.o; mv build/x build/y; git init -q build/dep
+			echo x >new.db; echo x >__pycache__/a.pyc; echo x >"$(mktemp)"; git status --short; git diff; git log --oneline`)
+		shared := strings.TrimSpace(w.works(`d=$(mktemp -d /tmp/XXXXXXXX); echo x >$d/a; echo $d`))
+		w.Cleanup(func() { os.RemoveAll(shared) })
+		w.works("rm new.db; cat " + shared + "/a; rm -r " + shared)
+		w.took(&w.changes)
+	})
+}
+
+func TestTheUsersIgnoredFileDoesNotBecomeTheSandboxs(t *testing.T) {
+	w := newWorld(t).repository()
+	w.write("a.db", "one")
+	w.write("b.db", "one")
+	w.write("data.db/only", "copy")
+	w.works(`sed -i s/one/two/ a.db; d=$(mktemp -d /tmp/XXXXXXXX); mv b.db $d; cat $d/b.db; mv $d/b.db .; rmdir $d`)
+	w.refuses("touch data.db/CACHEDIR.TAG", "CACHEDIR.TAG")
+	w.mode = permission.Default
+	w.refuses("rm a.db", "remove a.db")
+	w.refuses("rm b.db", "remove b.db")
+}
+
+func TestGitInAWorktreeAndASubmodule(t *testing.T) {
+	onEachKernel(t, func(w *world) {
+		w.repository().outside(`git worktree add -q ../tree; git clone -q . ../library
+			git -c protocol.file.allow=always submodule add -q "$BASE/library" library`)
+		w.works("echo two >library/a.txt; git -C library add -A; git status --short")
+		w.refuses("git -C library commit -m x", "history")
+		w.root = w.base + "/tree"
+		w.works("echo two >a.txt; echo new >b.txt; git add -A; git status --short; git diff --cached")
+		w.refuses("git commit -m second", "history")
+		w.refuses(`cat "$BASE/my project/a.txt"`, "read")
+		w.refuses(`echo x >"$BASE/my project/.git/index"`, "history")
+		w.answer = yes
+		w.works("git commit -qm second")
+		if len(w.asked) != 1 {
+			w.Errorf("asked %q", w.asked)
+		}
+	})
+}
+
+func TestATreeTooDeepToNameCanBeRemoved(t *testing.T) {
+	w := newWorld(t)
+	w.works(`cd "$TMPDIR"; n=$(printf %0200d 0); mkdir deep; (cd deep; for i in $(seq 30); do mkdir $n; cd -P $n 2>/dev/null; done; echo >f); rm -r deep`)
+}
