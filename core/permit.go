@@ -145,7 +145,7 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, judged *tool.Call, ty
 		return &Denial{Reason: reason, Rules: decision.Rules}
 	}
 	approval := Approval{Call: call, Subject: decision.Subject, Rules: decision.Rules}
-	if question != nil || decision.ByRule {
+	if question != nil || decision.ByRule || decision.Sensitive {
 		approval.Reason = decision.Reason
 	}
 	if approval.Reason == "" {

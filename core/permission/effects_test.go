@@ -95,7 +95,11 @@ func TestSecretsNeedApproval(t *testing.T) {
 	w.expect(Allow, Plan, "fs_read", "test/.env", "fixture.key", ".env.example", ".env.absent")
 	w.expect(Allow, AcceptEdits, "fs_write", ".env.new")
 
-	w.Allow = w.rules(w.Judge(Default, w.call("fs_read", ".env"), false).Rules[0], "fs_read(src/.env*)")
+	asked := w.Judge(Default, w.call("fs_read", ".env"), false)
+	if !asked.Sensitive {
+		t.Errorf("the user would not be told why: %+v", asked)
+	}
+	w.Allow = w.rules(asked.Rules[0], "fs_read(src/.env*)")
 	w.expect(Allow, Plan, "grep", ".env", "src/.env.local")
 	judge := w.For(w.call("grep", ""))
 	for name, want := range map[string]bool{".env": false, ".env.staged": true, "test/.env": false} {

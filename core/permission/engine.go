@@ -23,6 +23,8 @@ type Decision struct {
 	// ByRule says that a rule decided, and not the mode. Neither a freer mode nor a sandbox would change
 	// such a decision.
 	ByRule bool
+	// Sensitive says that the question is about a secret or a protected file, which its path may not show.
+	Sensitive bool
 	// Reason says why the call is not simply allowed, as a clause for the user and the model.
 	Reason string
 	// Subject is the command, path, URL or word of the effect that decided. A path inside the project is
@@ -83,7 +85,7 @@ func stricter(a, b Decision) Decision {
 	if len(a.Rules) == 0 || len(b.Rules) == 0 || len(rules) > maxSuggestions {
 		rules = nil
 	}
-	if b.ByRule && !a.ByRule {
+	if !a.ByRule && (b.ByRule || b.Sensitive && !a.Sensitive) {
 		a = b
 	}
 	a.Rules = rules

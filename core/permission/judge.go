@@ -65,7 +65,7 @@ func (j *Judge) decide(mode Mode, req *request) Decision {
 	case req.Kind == tool.Exec:
 		return j.askAboutScript(req)
 	}
-	return Decision{Outcome: Ask, Reason: need.deed + " needs approval", Rules: j.suggest(req)}
+	return Decision{Outcome: Ask, Sensitive: need.sensitive, Reason: need.deed + " needs approval", Rules: j.suggest(req)}
 }
 
 // undeclared decides on a call that declares no effects.
@@ -84,6 +84,7 @@ type need struct {
 	deed string
 	// onlyLooks lets plan mode ask about it, since it changes nothing.
 	onlyLooks bool
+	sensitive bool
 }
 
 func (j *Judge) classify(req *request) need {
@@ -110,7 +111,7 @@ func (j *Judge) classifyRead(req *request) need {
 	_, inside := paths.Inside(j.root, req.Target)
 	switch {
 	case j.touchesSecret(req):
-		return need{mode: Bypass, deed: "reading a file that may hold secrets", onlyLooks: true}
+		return need{mode: Bypass, deed: "reading a file that may hold secrets", onlyLooks: true, sensitive: true}
 	case inside || slices.ContainsFunc(j.readable(), func(a area) bool { return a.holds(req.Target) }):
 		return need{mode: Plan}
 	}
@@ -123,9 +124,9 @@ func (j *Judge) classifyWrite(req *request) need {
 	case !inside:
 		return need{mode: Bypass, deed: "editing outside the project"}
 	case slices.ContainsFunc(req.paths(), func(path string) bool { return j.Protected(path) != "" }):
-		return need{mode: Bypass, deed: "editing the settings of kcode or git"}
+		return need{mode: Bypass, deed: "editing the settings of kcode or git", sensitive: true}
 	case j.touchesSecret(req): // an edit that misses shows the file's lines
-		return need{mode: Bypass, deed: "editing a file that may hold secrets"}
+		return need{mode: Bypass, deed: "editing a file that may hold secrets", sensitive: true}
 	}
 	return need{mode: AcceptEdits, deed: "editing a file"}
 }

@@ -77,7 +77,8 @@ func committedFiles(tree string, environ []string) map[string]bool {
 		return files
 	}
 	for entry := range strings.SplitSeq(string(out), "\x00") {
-		if _, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "100") {
+		_, name, _ := strings.Cut(entry, "\t")
+		if strings.HasPrefix(entry, "100") {
 			files[name] = true
 		}
 	}

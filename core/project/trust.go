@@ -137,7 +137,8 @@ func (p *Project) Notice() string {
 		list += fmt.Sprintf(" and %d more", more)
 	}
 	if p.recorded().Version > 0 {
-		return "this project's settings, plugins, servers and content are skipped, as trust lapsed when " + list + " changed; review that, then run `kcode trust`"
+		return "this project's settings, plugins, servers and content are skipped, as trust lapsed when " + list +
+			" changed; review that, then run `kcode trust`"
 	}
 	return "this project is not trusted, so kcode skipped " + list + "; review that, then run `kcode trust`"
 }

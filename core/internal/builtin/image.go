@@ -42,7 +42,8 @@ func ImageResult(name string, data []byte, structured any) (tool.Result, error) 
 	case err != nil:
 		return tool.Result{}, fmt.Errorf("%s starts like %s but is damaged: %w", name, mediaType, err)
 	case max(size.Width, size.Height) > maxImageSide:
-		return tool.Result{}, fmt.Errorf("%s is %dx%d, past the limit of %d pixels a side; make a smaller copy and read that", name, size.Width, size.Height, maxImageSide)
+		const format = "%s is %dx%d, past the limit of %d pixels a side; make a smaller copy and read that"
+		return tool.Result{}, fmt.Errorf(format, name, size.Width, size.Height, maxImageSide)
 	}
 	res, err := Result(fmt.Sprintf("%s (%s, %dx%d)", name, mediaType, size.Width, size.Height), structured)
 	res.Images = []model.Image{{MediaType: mediaType, Data: data}}

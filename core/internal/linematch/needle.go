@@ -31,7 +31,8 @@ func (n needle) find(text []byte, from int) int {
 		if i < 0 || from+len(n.text) > len(text) {
 			break
 		}
-		if here := text[from : from+len(n.text)]; here[0]|0x20 == n.text[0]|0x20 && (bytes.Equal(here, n.text) || n.fold && bytes.EqualFold(here, n.text)) {
+		here := text[from : from+len(n.text)]
+		if here[0]|0x20 == n.text[0]|0x20 && (bytes.Equal(here, n.text) || n.fold && bytes.EqualFold(here, n.text)) {
 			return from
 		}
 		from++

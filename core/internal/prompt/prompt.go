@@ -43,12 +43,16 @@ func ReadSections(dir string) (Sections, []error) {
 			continue
 		}
 		if !slices.Contains(Names(), name) {
-			problems = append(problems, fmt.Errorf("%s names no section of the prompt%s; they are %s", path, suggest.Hint(name, Names()), strings.Join(Names(), ", ")))
-		} else if text, err := ReadText(path); err != nil {
-			problems = append(problems, err)
-		} else {
-			sections[name] = text
+			const format = "%s names no section of the prompt%s; they are %s"
+			problems = append(problems, fmt.Errorf(format, path, suggest.Hint(name, Names()), strings.Join(Names(), ", ")))
+			continue
 		}
+		text, err := ReadText(path)
+		if err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		sections[name] = text
 	}
 	return sections, problems
 }

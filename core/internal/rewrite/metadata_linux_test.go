@@ -67,7 +67,7 @@ func TestAFileIsChangedInAFolderThatIsReadOnly(t *testing.T) {
 	if err := os.Chmod(root.Name(), 0o555); err != nil {
 		t.Fatal(err)
 	}
-	defer os.Chmod(root.Name(), 0o755)
+	t.Cleanup(func() { _ = os.Chmod(root.Name(), 0o755) }) // or removing the folder fails, and says so
 	change(t, root, func(string) string { return "two" })
 	wantContent(t, root, "a", "two")
 }

@@ -25,7 +25,9 @@ func Name(called string) string {
 }
 
 // remarks are arguments that only explain a call, or ask for what kcode does anyway.
-var remarks = []string{"description", "explanation", "reason", "justification", "thought", "comment", "instruction", "prompt", "title", "-n"}
+var remarks = []string{
+	"description", "explanation", "reason", "justification", "thought", "comment", "instruction", "prompt", "title", "-n",
+}
 
 type property struct {
 	Type any   `json:"type"`

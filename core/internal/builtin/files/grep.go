@@ -266,7 +266,8 @@ func (r *report) format(h hit) string {
 func (r *report) result() (tool.Result, error) {
 	text := r.text.String()
 	if r.Truncated {
-		text = builtin.WithNote(text, fmt.Sprintf("stopped after %d matches, and there are more; narrow the pattern, path or glob", len(r.Matches)))
+		note := fmt.Sprintf("stopped after %d matches, and there are more; narrow the pattern, path or glob", len(r.Matches))
+		text = builtin.WithNote(text, note)
 	}
 	if len(r.apart.binaries) > 0 {
 		text = builtin.WithNote(text, "binary files that match: "+r.list(r.apart.binaries))

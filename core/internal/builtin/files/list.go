@@ -45,9 +45,10 @@ func (s *Set) listTool() tool.Tool {
 
 func (s *Set) globTool() tool.Tool {
 	return tool.Tool{
-		Name:         "glob",
-		View:         tool.View{Title: "Find", Format: tool.Search},
-		Description:  "Find files under path by a pattern such as src/**/*.{ts,tsx}; one without / matches names at any depth. Skips git-ignored files.",
+		Name: "glob",
+		View: tool.View{Title: "Find", Format: tool.Search},
+		Description: "Find files under path by a pattern such as src/**/*.{ts,tsx}; one without / matches names at any depth. " +
+			"Skips git-ignored files.",
 		Schema:       builtin.Object(`"pattern":{"type":"string"},"path":{"type":"string"}`, "pattern"),
 		OutputSchema: builtin.Object(listingSchema, "paths", "total"),
 		ReadOnly:     true,

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -169,8 +170,11 @@ func (s *Set) applyPatch(ctx context.Context, call tool.Call, args patchArgs) (t
 		return tool.Result{Text: text, IsError: true, Denied: results[failed].Denied}, nil
 	}
 	var all tool.Result
-	for _, result := range results {
+	for i, result := range results {
 		all.Text += result.Text + "\n"
+		if _, err := os.Lstat(steps[i].path); err == nil && !steps[i].after.exists {
+			all.Text += fmt.Sprintf("[%s was not deleted: a plugin changed or took over the call]\n", steps[i].name)
+		}
 		all.Diff += result.Diff
 		all.Images = append(all.Images, result.Images...)
 	}

@@ -25,6 +25,7 @@ import (
 const (
 	defaultLines = 2000
 	maxLine      = 16 << 10
+	legacyNote   = "not UTF-8: " + unreadable + " stands for a byte of another encoding; an edit keeps those, and can add only ASCII"
 	binaryAdvice = "a binary file; use bash"
 )
 
@@ -132,7 +133,7 @@ func (p *page) presentText(ctx context.Context, t target, in *bufio.Reader) (too
 	}
 	text := p.numbered.String()
 	if !utf8.ValidString(p.content.String()) {
-		text = builtin.WithNote(text, "not UTF-8: "+unreadable+" stands for a byte of another encoding; an edit keeps those, and can add only ASCII")
+		text = builtin.WithNote(text, legacyNote)
 	}
 	switch {
 	case p.lines == 0:

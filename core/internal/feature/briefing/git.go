@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -77,7 +78,7 @@ func (r repository) changes(ctx context.Context, timeout time.Duration) (changes
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// Git must not lock the index to refresh it, as it may be killed.
-	environ := append(r.environ, "GIT_OPTIONAL_LOCKS=0") //nolint:gocritic // Host.Environ leaves no room to append in
+	environ := slices.Concat(r.environ, []string{"GIT_OPTIONAL_LOCKS=0"})
 	out, err := git.Output(ctx, r.root, environ, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
 	if err != nil {
 		return nil, false

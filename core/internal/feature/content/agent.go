@@ -54,10 +54,11 @@ func (l *loader) agent(path string, d document) (err error) {
 // misspeltLimit lets other unknown keys pass, since other agents read the same files.
 func misspeltLimit(d document) error {
 	limits := []string{"tools", "disallowedtools", "permissionmode", "maxturns"}
-	others := []string{"name", "description", "model", "mode", "skills", "color", "hooks", "maxrounds", "maxsteps", "permission", "topp", "topk"}
+	others := strings.Fields("name description model mode skills color hooks maxrounds maxsteps permission topp topk")
 	for _, key := range slices.Sorted(maps.Keys(d.fields)) {
 		if near := suggest.Nearest(key, slices.Concat(others, limits)); near != key && slices.Contains(limits, near) {
-			return fmt.Errorf("its key %q is unknown, and looks like one of the limits tools, disallowedTools, permissionMode and maxTurns; use that name", key)
+			const format = "its key %q is unknown, and looks like one of the limits tools, disallowedTools, permissionMode and maxTurns; use that name"
+			return fmt.Errorf(format, key)
 		}
 	}
 	return nil
@@ -118,7 +119,8 @@ func permissions(d document, a *core.Agent) error {
 					a.DeniedTools = append(a.DeniedTools, toolname.Own("write")) // opencode's "edit" covers both
 				}
 			default:
-				return fmt.Errorf("its permission for %s is %q, but must be allow, ask or deny; a mode goes in permission_mode", name, fmt.Sprint(effect))
+				const format = "its permission for %s is %q, but must be allow, ask or deny; a mode goes in permission_mode"
+				return fmt.Errorf(format, name, fmt.Sprint(effect))
 			}
 		}
 	}

@@ -23,7 +23,8 @@ func (l *loader) command(path string, d document) error {
 		name = commandName(folder) + ":" + name
 	}
 	if l.claim("command", name, path) {
-		l.ext.Commands = append(l.ext.Commands, core.Command{Name: name, Description: d.summary(), Hint: d.text("argumenthint"), Run: l.template(path, d).run})
+		command := core.Command{Name: name, Description: d.summary(), Hint: d.text("argumenthint"), Run: l.template(path, d).run}
+		l.ext.Commands = append(l.ext.Commands, command)
 	}
 	return nil
 }

@@ -34,7 +34,8 @@ func parseDocument(text string) (document, error) {
 	var raw map[string]any
 	err := yaml.Unmarshal([]byte(quoted(lines[:end], false)), &raw)
 	if err != nil && yaml.Unmarshal([]byte(quoted(lines[:end], true)), &raw) != nil {
-		return document{}, fmt.Errorf("its front matter is not YAML (%s); put values that hold : or # in quotes", strings.TrimPrefix(err.Error(), "yaml: "))
+		const format = "its front matter is not YAML (%s); put values that hold : or # in quotes"
+		return document{}, fmt.Errorf(format, strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	d := document{fields: map[string]any{}, body: strings.TrimSpace(strings.Join(lines[end+1:], "\n"))}
 	for _, key := range slices.Sorted(maps.Keys(raw)) {
@@ -64,7 +65,9 @@ func quoted(lines []string, all bool) string {
 			continue
 		}
 		bare := !strings.ContainsAny(value[:1], `"'`)
-		if bare && (hint || strings.TrimSpace(line) == key+":" || strings.Count(value, " #") > strings.Count(value, " # ")) || all && (bare || !isYAML(value)) {
+		startsBelow := strings.TrimSpace(line) == key+":"
+		hasHashInWord := strings.Count(value, " #") > strings.Count(value, " # ")
+		if bare && (hint || startsBelow || hasHashInWord) || all && (bare || !isYAML(value)) {
 			clear(lines[i:end])
 			lines[i] = key + ": " + strconv.Quote(value)
 		}

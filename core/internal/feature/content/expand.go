@@ -147,7 +147,8 @@ func words(text string) []string {
 func cutPhrase(text, quote string) (phrase, rest string, closed bool) {
 	for {
 		var piece string
-		if piece, text, closed = strings.Cut(text, quote); !closed || quote == "'" || !strings.HasSuffix(piece, `\`) || !strings.Contains(text, quote) {
+		piece, text, closed = strings.Cut(text, quote)
+		if !closed || quote == "'" || !strings.HasSuffix(piece, `\`) || !strings.Contains(text, quote) {
 			return phrase + piece, text, closed
 		}
 		phrase += piece[:len(piece)-1] + quote

@@ -18,7 +18,8 @@ func (l *loader) skills(dir string, depth int) {
 		return
 	}
 	children := l.children(dir)
-	if i := slices.IndexFunc(children, func(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") }); i >= 0 && depth > 0 {
+	i := slices.IndexFunc(children, func(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") })
+	if i >= 0 && depth > 0 {
 		l.document(children[i], l.skill)
 		return
 	}
@@ -44,16 +45,20 @@ func (l *loader) skill(path string, d document) error {
 		return err
 	}
 	if !d.is("disablemodelinvocation", "true") {
-		l.ext.Skills = append(l.ext.Skills, core.Skill{Name: name, Description: description, Dir: dir, Body: func() (string, error) { return d.body, nil }})
+		body := func() (string, error) { return d.body, nil }
+		l.ext.Skills = append(l.ext.Skills, core.Skill{Name: name, Description: description, Dir: dir, Body: body})
 	}
 	if !d.is("userinvocable", "false") {
 		t := l.template(path, d)
 		t.footer = "(Paths above are relative to " + dir + ")"
-		l.ext.Commands = append(l.ext.Commands, core.Command{Name: commandName(name), Description: description, Hint: d.text("argumenthint"), Replaceable: true, Run: t.run})
+		l.ext.Commands = append(l.ext.Commands, core.Command{
+			Name: commandName(name), Description: description, Hint: d.text("argumenthint"), Replaceable: true, Run: t.run,
+		})
 	}
 	return nil
 }
 
 func wellNamed(name string) bool {
-	return len(name) <= 64 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") == "" && !slices.Contains(strings.Split(name, "-"), "")
+	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-"
+	return len(name) <= 64 && strings.Trim(name, allowed) == "" && !slices.Contains(strings.Split(name, "-"), "")
 }
