@@ -24,6 +24,8 @@ type Hooks struct {
 	TurnStart func(ctx context.Context, s *Session) error
 	// Compaction runs before a conversation is summarised. A veto puts that off.
 	Compaction func(ctx context.Context, s *Session, c *Compaction) error
+	// BeforeRound runs before each round's request. Text that it returns reaches the model as a note of kcode's.
+	BeforeRound func(ctx context.Context, s *Session) (note string, err error)
 	// Request sees every request before it leaves, also those that are no round of a turn: see
 	// [model.Request.Aside]. It must replace, not edit, the slices that req holds. A veto fails the request.
 	Request func(ctx context.Context, s *Session, req *model.Request) error

@@ -32,8 +32,10 @@ type Host struct {
 	bus   event.Bus
 	// frontEnds holds the listeners of Listen.
 	frontEnds event.Bus
-	setup     atomic.Pointer[setup]
-	catalog   atomic.Pointer[catalog]
+	// saidNoSandbox is set once the user has been told why commands are asked about.
+	saidNoSandbox atomic.Bool
+	setup         atomic.Pointer[setup]
+	catalog       atomic.Pointer[catalog]
 	// scratch is the temporary folder of a host whose sessions are in memory, or "".
 	scratch string
 	// readHashes serves the calls that belong to no session.

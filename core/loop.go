@@ -25,6 +25,9 @@ func (t *turn) loop(ctx context.Context) error {
 		if err := t.appendFolderInstructions(ctx); err != nil {
 			return err
 		}
+		if err := t.appendNote(ctx, t.beforeRound(ctx)); err != nil {
+			return err
+		}
 		reply, err := t.ask(ctx)
 		if err != nil {
 			return err

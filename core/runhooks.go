@@ -183,3 +183,19 @@ func (s *Session) runEndHooks() {
 		announce(s.Context(context.Background()), s, "session end", func(h *Hooks) sessionHook { return h.SessionEnd })
 	}
 }
+
+// beforeRound returns what the extensions have to tell the model now.
+func (t *turn) beforeRound(ctx context.Context) string {
+	var notes []string
+	t.host.runAllHooks(ctx, "round", func(m *mount) error {
+		if m.Hooks.BeforeRound == nil {
+			return nil
+		}
+		note, err := m.Hooks.BeforeRound(ctx, t.Session)
+		if note != "" {
+			notes = append(notes, note)
+		}
+		return err
+	})
+	return strings.Join(notes, "\n\n")
+}

@@ -14,6 +14,13 @@ func (h *Host) allowIfOnlyReads(ctx context.Context, engine permission.Engine, c
 	if d.Outcome == permission.Allow || d.ByRule || len(call.Effects) != 1 || call.Effects[0].Kind != tool.Exec {
 		return d
 	}
+	status := h.Sandbox()
+	if status.Available {
+		return d
+	}
+	if !h.saidNoSandbox.Swap(true) {
+		h.Warn(ctx, "commands need approval unless they only read, as there is no sandbox: %s; `kcode doctor` says more", status.Reason)
+	}
 	// A bare "fs_read" in the deny list counts here, as the user would not expect `cat` to do its work.
 	judge := engine.For(tool.Call{Name: "fs_read", Root: call.Root, Dir: call.Dir})
 	place := readonly.Place{

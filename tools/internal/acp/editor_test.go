@@ -78,7 +78,7 @@ func (e *editor) connect(capabilities string) {
 	e.in, e.messages, e.served, e.methods, e.updates = in, messages, served, nil, nil
 	go func() {
 		defer output.Close()
-		setup := wiring.Setup{Dir: e.home, Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + e.home}}
+		setup := wiring.Setup{Dir: e.home, Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + e.home, "OLLAMA_HOST=127.0.0.1:0"}}
 		served <- acp.Serve(context.Background(), setup, input, output, e.t.Output())
 		close(served)
 	}()

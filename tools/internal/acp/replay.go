@@ -23,7 +23,7 @@ func (c *conversation) replay(ctx context.Context) {
 		switch {
 		case e.Type == sessionlog.PartialEntry:
 			c.send(agentText(id, e.Text))
-		case e.HasRole(model.User):
+		case e.HasRole(model.User) && e.Source != "kcode": // its notes are for the model
 			c.replayUser(e)
 		case e.HasRole(model.Assistant):
 			for _, block := range e.Message.Blocks {

@@ -168,16 +168,29 @@ func loginMethod(client sdk.ClientCapabilities) sdk.AuthMethod {
 }
 
 // Authenticate only confirms that there is a key by now: none ever passes through the editor.
-func (s *server) Authenticate(_ context.Context, req sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
+func (s *server) Authenticate(ctx context.Context, req sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
 	if req.MethodId != loginID {
 		return sdk.AuthenticateResponse{}, invalid("there is no way to sign in called %q; use %q", req.MethodId, loginID)
 	}
 	setup := s.setup
 	cfg, _, err := setup.LoadConfig()
 	if err == nil {
-		err = setup.Providers(cfg).Check(cfg.DefaultModel)
+		err = missingKey(ctx, setup.Providers(cfg))
 	}
 	return sdk.AuthenticateResponse{}, failure(err)
+}
+
+// missingKey returns an error if the user must sign in. One who has a local server needs no key, and is
+// asked at the first prompt if it has several models.
+func missingKey(ctx context.Context, providers *provider.Directory) error {
+	if !errors.Is(providers.Check(""), provider.ErrNoKey) {
+		return nil
+	}
+	_, err := providers.Prepare(ctx, "")
+	if _, choice := errors.AsType[*provider.ChoiceError](err); choice || !errors.Is(err, provider.ErrNoKey) {
+		return nil
+	}
+	return err
 }
 
 // Logout is not offered, since the stored keys are the terminal's too.

@@ -14,7 +14,6 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/provider"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
 )
@@ -97,8 +96,10 @@ func (w *workspace) openSession(ctx context.Context, id sdk.SessionId) (*core.Se
 		if err := checkStored(w.host.Store(), id); err != nil {
 			return nil, err
 		}
-	} else if err := w.host.CheckModel(""); errors.Is(err, provider.ErrNoKey) && len(w.host.Project().Pending()) == 0 {
-		return nil, err // were there settings still to trust, those might name a model
+	} else if len(w.host.Project().Pending()) == 0 { // settings that are still to be trusted might name a model
+		if err := missingKey(ctx, w.host.Providers()); err != nil {
+			return nil, err
+		}
 	}
 	return w.agent.OpenSession(ctx, wiring.SessionChoice{ID: string(id)})
 }
