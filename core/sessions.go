@@ -183,14 +183,14 @@ func (h *Host) NewTitled(title string, opts *SessionOptions) (*Session, error) {
 	return s, h.register(s)
 }
 
-// Active returns the session that the user is in, else the latest stored one, else a new one.
+// Active returns the session that the user is in, else the latest stored one that is not in a worktree, else a new one.
 func (h *Host) Active() (*Session, error) {
 	h.opening.Lock()
 	defer h.opening.Unlock()
 	if s := h.current(); s != nil {
 		return s, nil
 	}
-	id, err := h.store.Latest()
+	id, err := h.store.LatestAtRoot()
 	if err == nil {
 		return h.openSession(id)
 	}

@@ -116,7 +116,16 @@ func TestAWorktreeSessionNeverResumesInTheUsersCheckout(t *testing.T) {
 		r.Has(r.Read("b")+string(data), "(missing)", content)
 	}
 
-	r.Reopen() // it was deleted, having no changes
+	resume := func() {
+		r.Reopen()
+		if r.Session.ID() == id {
+			t.Error("a hook with no session of its own would work in the worktree")
+		}
+		var err error
+		r.Session, err = r.OpenSession(id)
+		r.Must(err)
+	}
+	resume() // it was deleted, having no changes
 	if len(r.Seen(event.WorktreeCreated)) != 1 {
 		t.Error("the hooks that set a worktree up were not told")
 	}
@@ -125,18 +134,16 @@ func TestAWorktreeSessionNeverResumesInTheUsersCheckout(t *testing.T) {
 	r.Git("-C", path, "add", "b")
 	r.Git("-C", path, "commit", "-qm", "on the branch")
 	r.Must(errors.Join(r.Close(), os.RemoveAll(path)))
-	r.Reopen()
+	resume()
 	r.Has(r.Git("-C", path, "log", "--oneline"), "on the branch")
 
 	moveProject(t, r)
-	var err error
-	r.Session, err = r.OpenSession(id)
-	r.Must(err)
+	resume()
 	edit("second")
 	r.Has(r.Git("-C", path, "status", "--short"), "M b")
 
 	r.Must(errors.Join(r.Close(), os.RemoveAll(path), os.RemoveAll(filepath.Join(r.Root, ".git"))))
-	_, err = r.Another().OpenSession(id)
+	_, err := r.Another().OpenSession(id)
 	r.Has(fmt.Sprint(err), "cannot go on without it")
 }
 

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/config"
 )
 
 func TestMistakesAreNamedWithTheirLine(t *testing.T) {
@@ -48,41 +47,4 @@ func TestAMistakeCostsOneHookButStopsADaemon(t *testing.T) {
 	if _, ok := errors.AsType[*core.SetupError](p.Serve(t.Context(), nil)); !ok {
 		t.Error("the daemon started")
 	}
-}
-
-func TestFilters(t *testing.T) {
-	for filter, want := range map[string]string{
-		"":            "[a.go src/a.go src/deep/b.rs lib/src/c.go]",
-		"*.go":        "[a.go src/a.go lib/src/c.go]",
-		"./*.go":      "[a.go]",
-		"src/*":       "[src/a.go]",
-		"src/**/*.rs": "[src/deep/b.rs]",
-		"./src/":      "[src/a.go src/deep/b.rs]",
-		"src":         "[src/a.go src/deep/b.rs lib/src/c.go]",
-		"*.{rs,py}":   "[src/deep/b.rs]",
-	} {
-		h := parseHooks(&config.Config{Hooks: []config.Hook{{On: onFiles, Filter: filter, Prompt: "p"}}})[0]
-		var got []string
-		for _, file := range []string{"a.go", "src/a.go", "src/deep/b.rs", "lib/src/c.go"} {
-			if h.matches(file) {
-				got = append(got, file)
-			}
-		}
-		if fmt.Sprint(got) != want {
-			t.Errorf("%q matches %v, want %s", filter, got, want)
-		}
-	}
-}
-
-func FuzzHook(f *testing.F) {
-	f.Add(onFiles, "src/**", "", "/review x", "title:t", "")
-	f.Add(onTimer, "", "5m", "", "", "https://a.example/")
-	f.Add(onFiles, "/", "", "\u00a0", ":", "%")
-	f.Fuzz(func(t *testing.T, on, filter, when, run, session, webhook string) {
-		entry := config.Hook{On: on, Filter: filter, Schedule: when, Run: run, Session: session, Webhook: webhook}
-		hooks := parseHooks(&config.Config{Hooks: []config.Hook{entry, entry}})
-		if h := hooks[0]; h.Name == hooks[1].Name || h.works() && (h.On == onTimer) != (h.schedule != nil) {
-			t.Errorf("got %+v", h)
-		}
-	})
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/automation/internal/control"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
@@ -31,7 +32,7 @@ func TestTriggerTextIsMarkedAsData(t *testing.T) {
 	w.Must(err)
 	_, err = w.run().Fire(t.Context(), Trigger{Name: "biult"})
 	w.Has(fmt.Sprint(err), `did you mean "Built"`)
-	_, err = w.run().Fire(t.Context(), Trigger{Name: "built", Text: strings.Repeat("x", maxText+1)})
+	_, err = w.run().Fire(t.Context(), Trigger{Name: "built", Text: strings.Repeat("x", 256<<10+1)})
 	w.Has(fmt.Sprint(err), "limit of 256 KiB")
 }
 
@@ -44,7 +45,7 @@ func TestConcurrency(t *testing.T) {
 	t.Run("queue", func(t *testing.T) {
 		w, p := start(t, "queue")
 		open := w.gate()
-		for n := range maxWaiting + 1 {
+		for n := range 101 {
 			w.send("w", fmt.Sprintf("<%d>", n))
 		}
 		_, err := Send(t.Context(), w.Project(), Trigger{Name: "w"})
@@ -52,7 +53,7 @@ func TestConcurrency(t *testing.T) {
 		w.Has(w.awaitPrompts(1), "<0>", "!<1>")
 		w.Has(p.overview(t.Context()), "running, 100 waiting")
 		open()
-		w.Has(w.awaitPrompts(defaultPerHour), "<0>", "<1>", "<2>", "<59>")
+		w.Has(w.awaitPrompts(60), "<0>", "<1>", "<2>", "<59>")
 		w.Must(p.Wait(t.Context()))
 		w.Has(p.warnings(), `the trigger "<100>" was dropped: it is at its limit of 60 runs`)
 	})
@@ -106,14 +107,14 @@ func TestSchedulesFireOnAFakeClock(t *testing.T) {
 		w := newWorld(t, `name = "tick"; on = "timer:cron"; schedule = "* * * * *"; prompt = "Tick."; session = "new"`)
 		p, pulses := w.run(), make(chan bool, 100)
 		pulse := &core.Extension{Name: "plugin:p", Timers: []core.Timer{{Name: "pulse", Schedule: "1h", Fire: func() { pulses <- true }}}}
-		// A socket or a watcher would stop the fake clock, so this host has its duties alone.
-		sh := newShift(newStation(p.Service, true))
-		p.station.Store(sh.station)
-		defer sh.leave()
+		// A socket or a watcher would stop the fake clock, so this host has only its timers.
+		srv := newServer(p.Service, true)
+		p.server.Store(srv)
+		defer srv.scheduler.Stop()
 		open := w.gate()
 		for range 4 {
 			p.Mount(pulse)
-			sh.pass()
+			srv.scheduler.Reconcile()
 			time.Sleep(30 * time.Minute)
 			synctest.Wait()
 		}
@@ -122,7 +123,7 @@ func TestSchedulesFireOnAFakeClock(t *testing.T) {
 		}
 		open()
 		p.finishes("done", "done") // the 119 ticks behind the slow one are a single run
-		if next := p.status(true).Hooks[0].Next; next.Sub(sh.started) != 121*time.Minute {
+		if next := p.status().Hooks[0].Next; next.Sub(srv.started) != 121*time.Minute {
 			t.Errorf("next at %v", next)
 		}
 		time.Sleep(70*time.Minute + time.Second)
@@ -154,7 +155,7 @@ func TestAfterATurn(t *testing.T) {
 	p.say("Private.")
 	p.finishes("done", "done", "done") // the prompt once, and a post for each of the two turns
 	w.Has(w.Sent(), "Private.", "Format.", "!Off.")
-	if post := <-posts; len(post) != 4 || post["hook"] != "chat" || post["event"] != onTurnFinished || post["session"] != s.ID() || post["time"] == "" {
+	if post := <-posts; len(post) != 4 || post["hook"] != "chat" || post["event"] != "app:turn-finished" || post["session"] != s.ID() || post["time"] == "" {
 		t.Errorf("posted %v", post)
 	}
 }
@@ -242,9 +243,9 @@ func TestKeepAwake(t *testing.T) {
 func TestARunIsNotReplacedByOneThatIsOverTheRate(t *testing.T) {
 	w := newWorld(t, `name = "h"; on = "timer:cron"; schedule = "24h"; prompt = "Go."; concurrency = "replace"; max_per_hour = 1`)
 	p, open := w.run(), w.gate()
-	p.fire(p.hook("h"), &firing{})
+	p.runner.Tick(p.runner.Hooks().Named("h"))
 	w.awaitPrompts(1)
-	p.fire(p.hook("h"), &firing{})
+	p.runner.Tick(p.runner.Hooks().Named("h"))
 	open()
 	p.finishes("dropped", "done")
 }
@@ -252,12 +253,12 @@ func TestARunIsNotReplacedByOneThatIsOverTheRate(t *testing.T) {
 func TestAHookThatOnlyPostsNamesItsSessionButMakesNone(t *testing.T) {
 	w := newWorld(t)
 	p := w.run()
-	w.Has(p.sessionOf(target{})+"|"+p.sessionOf(target{Title: "ops"})+"|", "||")
+	w.Has(p.deliverer.StoredID(control.Target{})+"|"+p.deliverer.StoredID(control.Target{Title: "ops"})+"|", "||")
 	s, err := p.Titled("ops")
 	w.Must(err)
 	_, err = s.Prompt(t.Context(), core.Input{Text: "Hello."})
 	w.Must(err)
-	if p.sessionOf(target{}) != s.ID() || p.sessionOf(target{Title: "ops"}) != s.ID() || p.sessionOf(target{New: true}) != "" {
+	if p.deliverer.StoredID(control.Target{}) != s.ID() || p.deliverer.StoredID(control.Target{Title: "ops"}) != s.ID() || p.deliverer.StoredID(control.Target{New: true}) != "" {
 		t.Error("the wrong session was named")
 	}
 }

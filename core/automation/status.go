@@ -1,18 +1,15 @@
 package automation
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
-	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/automation/internal/control"
+	"kcode.invalid/kcode.git/core/automation/internal/hook"
 	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/suggest"
 )
 
 // Status describes a running host.
@@ -29,7 +26,7 @@ type Status struct {
 // String describes the host and its hooks, in lines that are safe for a terminal.
 func (s Status) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Running since %s: %s\n", s.Started.Local().Format("Mon 2 Jan 15:04"), s.name())
+	fmt.Fprintf(&out, "Running since %s: %s\n", s.Started.Local().Format("Mon 2 Jan 15:04"), control.Status{PID: s.PID, Daemon: s.Daemon}.Name())
 	if rows, problems := s.table(); len(s.Hooks) > 0 {
 		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		for _, row := range rows {
@@ -41,13 +38,6 @@ func (s Status) String() string {
 		}
 	}
 	return out.String()
-}
-
-func (s Status) name() string {
-	if s.Daemon {
-		return fmt.Sprintf("the daemon (pid %d)", s.PID)
-	}
-	return fmt.Sprintf("the interactive kcode (pid %d)", s.PID)
 }
 
 // HookStatus describes a hook, or an extension's timer.
@@ -67,35 +57,35 @@ type HookStatus struct {
 	ErrorTime time.Time `json:"error_time,omitzero"`
 }
 
-func (s *Service) status(full bool) Status {
-	status, st := Status{PID: os.Getpid(), Hooks: []HookStatus{}}, s.station.Load()
-	if st != nil {
-		status.Daemon, status.Started = st.daemon, st.started
-		select {
-		case <-st.ready:
-			status.Ready = true
+func (s *Service) status() Status {
+	status := Status{PID: os.Getpid(), Hooks: []HookStatus{}}
+	srv := s.server.Load()
+	if srv != nil {
+		status.Daemon, status.Started, status.Ready = srv.daemon, srv.started, srv.isReady()
+	}
+	states, unreadable := s.runner.States()
+	for _, h := range s.runner.Hooks() {
+		state := states[h.Name]
+		row := HookStatus{Name: h.Name, On: strings.TrimSpace(h.On + " " + h.Filter + h.Schedule), Last: state.Last}
+		switch {
+		case h.Mistake != nil:
+			row.Error = h.Mistake.Error()
+		case unreadable != nil:
+			row.Error = unreadable.Error()
 		default:
+			row.Error, row.ErrorTime = state.Error, state.ErrorTime
 		}
-	}
-	if !full {
-		return status
-	}
-	entries, err := s.ledger.read()
-	for _, h := range *s.hooks.Load() {
-		e := entries[h.Name]
-		if failure := cmp.Or(h.mistake, err); failure != nil {
-			e.Error, e.ErrorTime = failure.Error(), time.Time{}
+		row.State, row.Waiting = s.stateOf(h, srv)
+		if srv != nil {
+			row.Next = srv.scheduler.NextOfHook(h)
 		}
-		row := HookStatus{Name: h.Name, On: strings.TrimSpace(h.On + " " + h.Filter + h.Schedule), Last: e.Last, Error: e.Error, ErrorTime: e.ErrorTime}
-		row.State, row.Waiting = s.stateOf(h)
-		row.Next = st.next(h.timerKey())
 		status.Hooks = append(status.Hooks, row)
 	}
 	for _, ext := range s.host.Extensions() {
 		for i, t := range ext.Timers {
-			row := HookStatus{Name: ext.Name + " " + t.Name, On: onTimer + " " + t.Schedule, State: "idle", Next: st.next(timerKey(ext, i))}
-			if !st.has(ext.Name) {
-				row.State = "standby"
+			row := HookStatus{Name: ext.Name + " " + t.Name, On: hook.OnTimer + " " + t.Schedule, State: "standby"}
+			if srv != nil && srv.scheduler.Holds(ext.Name) {
+				row.State, row.Next = "idle", srv.scheduler.NextOfExtension(ext, i)
 			}
 			status.Hooks = append(status.Hooks, row)
 		}
@@ -103,26 +93,18 @@ func (s *Service) status(full bool) Status {
 	return status
 }
 
-func (st *station) has(duty string) bool { return st != nil && (*st.duties.Load())[duty] }
-
-func (st *station) next(timer string) time.Time {
-	if st == nil {
-		return time.Time{}
-	}
-	return st.timers.Next(timer)
-}
-
-func (s *Service) stateOf(h *hook) (state string, waiting int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch l := s.lanes[h.Name]; {
-	case l != nil && len(l.running) > 0:
-		return "running", len(l.waiting)
-	case !h.enabled():
+// stateOf takes a nil server for a host that does not live long.
+func (s *Service) stateOf(h *hook.Hook, srv *server) (state string, waiting int) {
+	running, waiting := s.runner.Load(h.Name)
+	needsLease := h.On == hook.OnTimer || h.On == hook.OnFiles
+	switch {
+	case running > 0:
+		return "running", waiting
+	case !h.IsEnabled():
 		return "disabled", 0
-	case h.mistake != nil:
+	case h.Mistake != nil:
 		return "invalid", 0
-	case (h.On == onTimer || h.On == onFiles) && !s.station.Load().has(sourcePrefix+h.Name):
+	case needsLease && (srv == nil || !srv.scheduler.Holds(h.Source())):
 		return "standby", 0
 	}
 	return "idle", 0
@@ -146,75 +128,12 @@ func (s Status) table() (rows [][]string, problems []string) {
 }
 
 func clock(t time.Time) string {
-	switch t = t.Local(); {
+	t = t.Local()
+	switch {
 	case t.IsZero():
 		return "-"
 	case t.Format(time.DateOnly) == time.Now().Format(time.DateOnly):
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format("Mon 2 Jan 15:04")
-}
-
-func (s *Service) command() core.Command {
-	return core.Command{
-		Name: "hooks", Hint: "[run NAME]", Description: "Show the hooks and timers, or fire a hook now", Instant: true,
-		Run: func(ctx context.Context, session *core.Session, args string) (out core.Output, err error) {
-			switch verb, name, _ := strings.Cut(args, " "); verb {
-			case "", "list":
-				out.Text = s.overview(ctx)
-			case "run":
-				out.Text, err = s.fireByHand(strings.TrimSpace(name), session)
-			default:
-				err = fmt.Errorf("/hooks has no %q; use /hooks, or /hooks run NAME", verb)
-			}
-			return out, err
-		},
-	}
-}
-
-func (s *Service) fireByHand(name string, from *core.Session) (string, error) {
-	var names []string
-	for _, h := range *s.hooks.Load() {
-		names = append(names, h.Name)
-		if !strings.EqualFold(h.Name, name) {
-			continue
-		}
-		if !h.works() {
-			return "", cmp.Or(h.mistake, fmt.Errorf("hook %q has enabled = false", h.Name))
-		}
-		return "Fired " + plain.Code(h.Name) + ".", s.offer(h, &firing{origin: from.ID()})
-	}
-	return "", fmt.Errorf("there is no hook %q%s; /hooks lists them", name, suggest.Hint(name, names))
-}
-
-// overview shows a hook that another host has taken on as that host sees it.
-func (s *Service) overview(ctx context.Context) string {
-	status := s.status(true)
-	if len(status.Hooks) == 0 {
-		return "There are no hooks. Add a `[[hooks]]` entry to `.kcode/config.toml`; `kcode config defaults` shows one."
-	}
-	for _, other := range poll(ctx, s.host.Project(), s.station.Load().socket(), true) {
-		for _, theirs := range other.Hooks {
-			i := slices.IndexFunc(status.Hooks, func(own HookStatus) bool { return own.Name == theirs.Name })
-			if i >= 0 && (theirs.State == "running" || theirs.State == "idle" && status.Hooks[i].State == "standby") {
-				theirs.State += fmt.Sprintf(" in pid %d", other.PID)
-				status.Hooks[i] = theirs
-			}
-		}
-	}
-	rows, problems := status.table()
-	for _, row := range rows[1:] {
-		row[0], row[1] = plain.Code(row[0]), plain.Code(row[1])
-	}
-	text := plain.Table(rows...)
-	if len(problems) > 0 {
-		text += "\nThe latest problems:\n\n"
-	}
-	for _, problem := range problems {
-		text += "- " + plain.Code(problem) + "\n"
-	}
-	if slices.ContainsFunc(status.Hooks, func(h HookStatus) bool { return h.State == "standby" }) {
-		text += "\nThose on standby fire only while the terminal interface or `kcode daemon` runs."
-	}
-	return text
 }

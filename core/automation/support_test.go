@@ -94,7 +94,7 @@ func (w *world) frontEnd(title string) (*process, *core.Session) {
 	p.SetActive(s)
 	p.SetUI(&hosttest.Person{})
 	p.Service.Listen()
-	<-p.station.Load().ready
+	<-p.server.Load().ready
 	return p, s
 }
 

@@ -92,12 +92,15 @@ func (s Store) checkLeftBehind(from Store, id string) error {
 	moved, _ := l.Setting(projectSetting)
 	root := cmp.Or(moved, header.Source, header.Text)
 	resolved, err := filepath.EvalSymlinks(root)
-	// The header of an earlier release names a session's worktree, and not its project.
-	isWorktree := strings.HasPrefix(root, filepath.Join(filepath.Dir(filepath.Dir(s.dir)), "worktrees"))
-	if err != nil || resolved == s.root || isWorktree {
+	if err != nil || resolved == s.root || s.isWorktree(root) {
 		return nil
 	}
 	return fmt.Errorf("session %s belongs to the project in %s; run kcode there, or go on from a copy here with --fork", id, root)
+}
+
+// isWorktree recognises one by its path, which is all that the header of an earlier release has.
+func (s Store) isWorktree(folder string) bool {
+	return folder != s.root && strings.HasPrefix(folder, filepath.Join(filepath.Dir(filepath.Dir(s.dir)), "worktrees"))
 }
 
 // adopt moves a session that was left behind into the store. The log goes last, so that the next attempt

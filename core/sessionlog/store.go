@@ -96,6 +96,25 @@ func (s Store) Latest() (string, error) {
 	return infos[0].ID, nil
 }
 
+// LatestAtRoot is [Store.Latest] among the sessions that work in the project's own folder, and not in a worktree.
+func (s Store) LatestAtRoot() (string, error) {
+	infos, err := s.files()
+	if err != nil {
+		return "", err
+	}
+	for _, info := range infos {
+		var header Entry
+		_ = s.medium.scan(info.Path, func(_ int, line []byte) bool {
+			_ = json.Unmarshal(line, &header) // opening the log reports its damage
+			return false
+		})
+		if header.Type != HeaderEntry || header.Source == "" && !s.isWorktree(header.Text) {
+			return info.ID, nil
+		}
+	}
+	return "", fmt.Errorf("%w: this project has none to continue yet", ErrNotFound)
+}
+
 // describe decodes only the few lines that it needs. It leaves what it cannot read for Read to report.
 func (s Store) describe(info *Info) {
 	_ = s.medium.scan(info.Path, func(_ int, line []byte) bool {

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -20,10 +19,10 @@ import (
 )
 
 const (
-	// quiet is how long a [Tree] must rest before its changes are reported.
-	quiet = 300 * time.Millisecond
-	// restless is when they are reported although it does not rest, and gitBusy although git holds its lock.
-	restless, gitBusy = 5 * time.Second, time.Minute
+	// restTime is how long a [Tree] must rest before its changes are reported.
+	restTime = 300 * time.Millisecond
+	// maxDelay is when they are reported although it does not rest, and maxGitDelay although git holds its lock.
+	maxDelay, maxGitDelay = 5 * time.Second, time.Minute
 	// maxIgnored bounds the memory of paths that were found to be ignored.
 	maxIgnored = 4096
 )
@@ -32,8 +31,8 @@ const (
 type Change struct {
 	// Path is relative to the root, with slashes.
 	Path string
-	// The last change to it happened between From and To.
-	From, To time.Time
+	// At is when its last change was heard of.
+	At time.Time
 }
 
 // TreeOptions set up a [Tree].
@@ -57,14 +56,12 @@ type Tree struct {
 	done   chan struct{}
 	// output is where this process prints. To report a change of that would be to cause the next.
 	output []fs.FileInfo
-	// piped says that another program, such as tee, may copy that output into the tree.
-	piped bool
 
 	// The rest belongs to the tree's goroutine. Its paths are absolute.
 	folders, ignored map[string]bool
 	// rules is read anew for each batch, and when a .gitignore changes.
 	rules *ignore.Cache
-	batch map[string]sighting
+	batch map[string]pendingChange
 	// began is when the batch got its first change.
 	began time.Time
 	// stale says that the watches must be made anew, and lost that events were missed too.
@@ -72,7 +69,7 @@ type Tree struct {
 	failed      bool
 }
 
-type sighting struct {
+type pendingChange struct {
 	at time.Time
 	// fresh says that the file did not exist before the batch.
 	fresh bool
@@ -84,13 +81,16 @@ func NewTree(ctx context.Context, root string, opts TreeOptions) (*Tree, error) 
 	if err != nil {
 		return nil, explain(err)
 	}
-	t := &Tree{root: root, opts: opts, notify: notify, done: make(chan struct{}), folders: map[string]bool{}, ignored: map[string]bool{}, rules: ignore.NewCache(root)}
+	t := &Tree{
+		root: root, opts: opts, notify: notify, done: make(chan struct{}),
+		folders: map[string]bool{}, ignored: map[string]bool{}, rules: ignore.NewCache(root),
+	}
 	if opts.add == nil {
 		t.opts.add = notify.Add
 	}
 	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
 		if info, err := stream.Stat(); err == nil {
-			t.output, t.piped = append(t.output, info), t.piped || info.Mode()&fs.ModeNamedPipe != 0 && stream == os.Stdout
+			t.output = append(t.output, info)
 		}
 	}
 	ctx, t.end = context.WithCancel(ctx)
@@ -108,30 +108,30 @@ func (t *Tree) Close() {
 
 func (t *Tree) run(ctx context.Context) {
 	defer close(t.done)
-	due := time.NewTimer(quiet)
+	due := time.NewTimer(restTime)
 	due.Stop()
 	for {
 		select {
 		case e := <-t.notify.Events:
-			if !t.hear(ctx, e) {
+			if !t.onEvent(ctx, e) {
 				continue
 			}
 		case <-t.notify.Errors: // whatever it says, events were lost
 			t.stale, t.lost = true, true
 		case <-due.C:
-			if time.Since(t.began) > gitBusy || !t.gitIsBusy() {
+			if time.Since(t.began) > maxGitDelay || !t.gitIsBusy() {
 				t.report(ctx)
 				continue
 			}
-			due.Reset(quiet)
+			due.Reset(restTime)
 		case <-ctx.Done():
 			return
 		}
 		if t.began.IsZero() {
 			t.began = time.Now()
 		}
-		if time.Since(t.began) < restless {
-			due.Reset(quiet)
+		if time.Since(t.began) < maxDelay {
+			due.Reset(restTime)
 		}
 	}
 }
@@ -139,7 +139,7 @@ func (t *Tree) run(ctx context.Context) {
 // gitIsBusy keeps a slow checkout in one batch. A lock that a crashed git left behind does not count.
 func (t *Tree) gitIsBusy() bool {
 	info, err := os.Stat(filepath.Join(ignore.GitDir(t.root), "index.lock"))
-	return err == nil && time.Since(info.ModTime()) < gitBusy
+	return err == nil && time.Since(info.ModTime()) < maxGitDelay
 }
 
 // cover watches dir and the folders below it, and returns them. found gets each file. A folder is
@@ -175,8 +175,8 @@ func (t *Tree) cover(ctx context.Context, dir string, found func(file string)) m
 	return covered
 }
 
-// hear reports whether the event belongs in the batch.
-func (t *Tree) hear(ctx context.Context, e fsnotify.Event) bool {
+// onEvent reports whether the event belongs in the batch.
+func (t *Tree) onEvent(ctx context.Context, e fsnotify.Event) bool {
 	path := e.Name
 	switch {
 	case e.Op == fsnotify.Chmod || path == t.root || path == "" || isScratch(filepath.Base(path)):
@@ -232,31 +232,14 @@ func (t *Tree) leavesOut(path string) bool {
 	return true
 }
 
-// isEventLog reports whether a file has a line of kcode's events near its start or its end.
-func isEventLog(path string, size int64) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	const window = 4096
-	text := make([]byte, 1+2*window)
-	text[0] = '\n'
-	head, _ := file.ReadAt(text[1:1+window], 0) // a short file gives what it has
-	tail, _ := file.ReadAt(text[1+head:], max(size-window, int64(head)))
-	text = text[:1+head+tail]
-	// With 2>&1, a daemon's log may hold only its first words to stderr.
-	return bytes.Contains(text, []byte("\n"+`{"kind":"core.`)) || bytes.Contains(text, []byte("\nkcode: the daemon (pid "))
-}
-
 func (t *Tree) note(path string, fresh bool) {
 	if t.batch == nil {
-		t.batch = map[string]sighting{}
+		t.batch = map[string]pendingChange{}
 	}
 	if earlier, ok := t.batch[path]; ok {
 		fresh = earlier.fresh
 	}
-	t.batch[path] = sighting{time.Now(), fresh}
+	t.batch[path] = pendingChange{time.Now(), fresh}
 }
 
 func (t *Tree) forget(unwanted func(dir string) bool) {
@@ -289,20 +272,11 @@ func (t *Tree) report(ctx context.Context) {
 	}
 	changes := make([]Change, 0, len(t.batch))
 	for path, seen := range t.batch {
-		info, err := os.Lstat(path)
+		_, err := os.Lstat(path)
 		if err != nil && seen.fresh || isScratch(filepath.Base(path)) || t.stale && t.rules.Ignored(path, false) {
 			continue
 		}
-		if t.piped && err == nil && info.Mode().IsRegular() && isEventLog(path, info.Size()) {
-			continue
-		}
-		// An event is heard a little late. The file's own time is closer, if the change set it and it is fine enough.
-		const lag, tick = 250 * time.Millisecond, 20 * time.Millisecond
-		change := Change{Path: paths.Short(t.root, path), From: seen.at.Add(-lag), To: seen.at}
-		if err == nil && info.ModTime().Nanosecond() != 0 && seen.at.Sub(info.ModTime()).Abs() < restless {
-			change.From, change.To = info.ModTime(), info.ModTime().Add(tick)
-		}
-		changes = append(changes, change)
+		changes = append(changes, Change{Path: paths.Short(t.root, path), At: seen.at})
 	}
 	t.batch, t.began, t.stale, t.lost = nil, time.Time{}, false, false
 	if len(changes) > 0 {

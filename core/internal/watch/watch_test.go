@@ -122,7 +122,7 @@ func TestACheckoutIsOneBatch(t *testing.T) {
 	for i := range 3000 {
 		r.write(fmt.Sprintf("d%d/f%d", i%50, i))
 		if i == 1500 {
-			time.Sleep(2 * quiet)
+			time.Sleep(2 * restTime)
 		}
 	}
 	r.must(os.Remove(r.path(".git/index.lock")))
@@ -208,21 +208,4 @@ func BenchmarkTree(b *testing.B) {
 			}
 		})
 	}
-}
-
-func TestACopyOfPipedEventsIsLeftOut(t *testing.T) {
-	out, in, err := os.Pipe()
-	r := newRig(t)
-	r.must(err)
-	defer out.Close()
-	defer in.Close()
-	stdout := os.Stdout
-	os.Stdout = in
-	r.start()
-	os.Stdout = stdout
-	const line = `{"kind":"core.fs.change"}` + "\n"
-	long := strings.Repeat("x", 10_000) + "\n"
-	r.expect(func() {
-		r.write("new.log="+line+long, "appended.log="+long+line, "fresh.log=kcode: the daemon (pid 7)", "code.go=x := "+line, "empty")
-	}, "code.go", "empty")
 }

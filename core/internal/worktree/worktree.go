@@ -78,6 +78,10 @@ func (t *Tree) open(ctx context.Context, from string) error {
 	if _, err := os.Lstat(filepath.Join(t.Path, ".git")); err == nil {
 		return t.reconnect(ctx, from)
 	}
+	// Git alone would also find a repository further up, such as one of the user's whole home folder.
+	if _, err := os.Lstat(filepath.Join(from, ".git")); err != nil {
+		return fmt.Errorf("a worktree needs a git repository with a commit, and %s is none", from)
+	}
 	base, err := t.git(ctx, from, "rev-parse", "--verify", "HEAD")
 	if err != nil {
 		return fmt.Errorf("a worktree needs a git repository with a commit: %w", err)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/automation/internal/scheduler"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
 	"kcode.invalid/kcode.git/core/model/scripted"
@@ -56,8 +57,8 @@ func TestAFileHookFiresOnceAndPassesToTheNextHost(t *testing.T) {
 func TestHooksDoNotFeedEachOther(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, `on = "fs:file-changed"; filter = "*.a"; prompt = "A."`, `on = "fs:file-changed"; filter = "*.b"; prompt = "B."`)
-	w.Model.Add(scripted.Call("bash", `{"command":"echo x >own.a; echo x >x.b"}`), scripted.Say("a"),
-		scripted.Call("fs_write", `{"path":"back.a","content":"x"}`), scripted.Say("b"))
+	w.Model.Add(write("own.a"), write("x.b"), scripted.Say("a"),
+		write("back.a"), scripted.Say("b"))
 	p := w.daemon()
 	w.Write("user.a", "x")
 	w.until("the second hook's edit", func() bool { return slices.Contains(p.seen(event.FileChanged, "path"), "back.a") })
@@ -83,7 +84,7 @@ func TestFilesAreWatchedOnlyForAListener(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	p := w.daemon()
-	if p.station.Load().has(fileEvents) {
+	if p.server.Load().scheduler.Holds(scheduler.FileEventsLease) {
 		t.Error("watched for nobody")
 	}
 	p.Mount(&core.Extension{Name: "plugin:p", WatchFiles: true})
@@ -93,7 +94,7 @@ func TestFilesAreWatchedOnlyForAListener(t *testing.T) {
 		return len(p.seen(event.FileChanged, "path")) > 0
 	})
 	p.Unmount("plugin:p")
-	w.until("the watch to end", func() bool { return !p.station.Load().has(fileEvents) })
+	w.until("the watch to end", func() bool { return !p.server.Load().scheduler.Holds(scheduler.FileEventsLease) })
 }
 
 func TestWorkReachesTheOwnerOfItsSession(t *testing.T) {
@@ -132,7 +133,7 @@ func TestASessionWithNoSocketIsWaitedFor(t *testing.T) {
 	short.say("First.")
 	p := w.daemon()
 	w.send("w", "")
-	time.Sleep(sessionPoll)
+	time.Sleep(500 * time.Millisecond)
 	w.Has(w.Sent(), "!Go.")
 	w.Must(short.Close())
 	p.finishes("done")
@@ -144,11 +145,11 @@ func TestAFrontEndKeepsTheNewestSessions(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, `on = "webhook:w"; prompt = "Go."; session = "new"`)
 	p, own := w.frontEnd("")
-	for range keptTabs + 3 {
+	for range 7 {
 		w.send("w", "")
 	}
 	w.Must(p.Wait(t.Context()))
-	w.until("the older ones to close", func() bool { return len(p.Live()) == keptTabs+1 })
+	w.until("the older ones to close", func() bool { return len(p.Live()) == 1+4 })
 	if p.Live()[0] != own {
 		t.Error("the user's session was closed")
 	}
@@ -204,7 +205,7 @@ func TestADaemonFollowsTrustAndContent(t *testing.T) {
 	w.Must(front.Close())
 
 	w.Must(w.Project().Trust())
-	w.until("the new hook", func() bool { return slices.Contains(p.triggers(), "new") })
+	w.until("the new hook", func() bool { return slices.Contains(p.runner.Hooks().Triggers(), "new") })
 	w.Write(".kcode/commands/greet.md", "Say hello.")
 	w.until("the new command", func() bool { _, known := p.Command("/greet"); return known })
 	w.send("new", "from outside")
