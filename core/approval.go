@@ -152,6 +152,16 @@ func (s *Session) Rules() permission.Rules {
 	return top.rules
 }
 
+// ForgetRule removes one of the [Session.Rules], and reports whether it was there.
+func (s *Session) ForgetRule(text string) bool {
+	top := s.topLevel()
+	top.mu.Lock()
+	defer top.mu.Unlock()
+	before := len(top.rules)
+	top.rules = slices.DeleteFunc(slices.Clone(top.rules), func(rule permission.Rule) bool { return rule.String() == text })
+	return len(top.rules) < before
+}
+
 // SaveRules adds to the [Host.SavedRules].
 func (h *Host) SaveRules(rules ...string) error {
 	if _, err := permission.ParseRules(rules); err != nil {

@@ -120,7 +120,8 @@ func (c *catalog) addCommands(m *mount) {
 		stays := slices.IndexFunc(c.commands, func(holder Command) bool {
 			// The command of a user's skill gives way to the user's other commands, but not to a plugin's.
 			givesWay := holder.Replaceable && (!m.isPlugin() || !c.isUsers(holder.Source))
-			return holder.clashes(command) && !m.Builtin && (command.Replaceable || !givesWay)
+			replaces := givesWay && (!command.Replaceable || c.isBuiltin(holder.Source))
+			return holder.clashes(command) && !m.Builtin && !replaces
 		})
 		if stays < 0 {
 			c.commands = append(slices.DeleteFunc(c.commands, command.clashes), command)
@@ -142,6 +143,10 @@ func (c Command) answersTo(name string) bool {
 
 func (c Command) clashes(other Command) bool {
 	return c.answersTo(other.Name) || slices.ContainsFunc(other.Aliases, c.answersTo)
+}
+
+func (c *catalog) isBuiltin(extension string) bool {
+	return slices.ContainsFunc(c.mounts, func(m *mount) bool { return m.Name == extension && m.Builtin })
 }
 
 // find returns the tool that a caller reaches under a name, or nil.

@@ -56,7 +56,8 @@ type Command struct {
 type Output struct {
 	// Text is Markdown for the user. The model does not see it.
 	Text string
-	// Prompt starts a turn.
+	// Prompt starts a turn. With Switch, the front end starts it, in that session.
+	// The transcript shows the command in its place, unless its Typed is its Text.
 	Prompt *Input
 	// Draft is put in the user's editor.
 	Draft string

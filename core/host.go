@@ -60,10 +60,12 @@ type Host struct {
 	startErr error
 	required []func() error
 	saved    permission.Rules
-	live     []*Session
-	active   *Session
-	onClose  []func()
-	onReload []func(context.Context) error
+	// addedFolders holds those of [Host.AddFolder].
+	addedFolders []string
+	live         []*Session
+	active       *Session
+	onClose      []func()
+	onReload     []func(context.Context) error
 	// early holds the notices raised before anybody called Listen; listened ends that.
 	early    []event.Event
 	listened bool
@@ -76,6 +78,8 @@ type setup struct {
 	environ   []string
 	rules     *rules
 	mode      permission.Mode
+	// folders is permissions.add_dirs, resolved.
+	folders []string
 }
 
 // Open returns a host with the built-in tools. It makes no request and starts no process.
@@ -118,6 +122,7 @@ func (h *Host) configure(cfg *config.Config) (err error) {
 	for _, problem := range s.rules.problems {
 		h.Warn(context.Background(), "%v", problem)
 	}
+	s.folders = h.configuredFolders(cfg)
 	if s.mode, err = permission.ParseMode(cfg.Permissions.Mode); err == nil {
 		h.setup.Store(s)
 	}

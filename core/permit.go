@@ -29,6 +29,8 @@ func (h *Host) Permissions(ctx context.Context) permission.Engine {
 		UserHome: h.Project().UserHome,
 		KeyFiles: []string{setup.providers.CredentialsFile(), filepath.Join(h.Project().Home, "secrets")},
 		Readable: []string{h.outputDir()},
+		Added:    h.AddedFolders(),
+		Home:     h.Project().Home,
 		Environ:  h.Environ(),
 	}
 	if temp := h.sandbox.TempDir(); temp != "" {

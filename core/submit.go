@@ -23,11 +23,14 @@ func (s *Session) Submit(ctx context.Context, in Input) (*Result, error) {
 		return s.Prompt(ctx, in)
 	}
 	output, err := s.runCommand(ctx, in, name, args)
-	if err != nil || output.Prompt == nil {
+	if err != nil || output.Prompt == nil || output.Switch != nil {
 		return &Result{Output: output}, err
 	}
 	made := *output.Prompt
 	in.Typed, in.Text = in.Text, made.Text
+	if made.Typed == made.Text {
+		in.Typed = made.Typed
+	}
 	in.Images, in.Context = append(made.Images, in.Images...), append(made.Context, in.Context...)
 	in.Allow = append(made.Allow, in.Allow...)
 	if made.Model != "" {

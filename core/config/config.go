@@ -55,6 +55,8 @@ type Permissions struct {
 	Allow []string `toml:"allow" merge:"add"`
 	Ask   []string `toml:"ask" merge:"add"`
 	Deny  []string `toml:"deny" merge:"add"`
+	// AddDirs are further folders that count as a part of the project.
+	AddDirs []string `toml:"add_dirs" merge:"add"`
 }
 
 // Compaction decides when a long conversation is summarised.

@@ -89,7 +89,11 @@ func Load(p *project.Project, opts *Options) (*Config, []Warning, error) {
 
 func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 	var files []*tomlfile.File
-	for _, folder := range slices.Compact([]string{p.Home, filepath.Join(p.Root, ".kcode")}) {
+	folders := []string{p.Home}
+	if !p.AtHome() {
+		folders = append(folders, filepath.Join(p.Root, ".kcode"))
+	}
+	for _, folder := range slices.Compact(folders) {
 		path := filepath.Join(folder, "config.toml")
 		// In a clone it may be a link to the terminal or to standard input, which would never end.
 		if info, err := os.Stat(path); err == nil && folder != p.Home && !info.Mode().IsRegular() {
@@ -119,7 +123,7 @@ func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 	}
 	for _, variable := range opts.Environ {
 		name, value, _ := strings.Cut(variable, "=")
-		if key, ok := strings.CutPrefix(name, "KCODE_"); ok && value != "" {
+		if key, ok := strings.CutPrefix(name, "KCODE_"); ok && value != "" && name != project.HomeVariable {
 			files = append(files, single(name, strings.Split(strings.ToLower(key), "__"), value))
 		}
 	}

@@ -62,14 +62,14 @@ on = "nothing"`
 		t.Fatal(err, warnings)
 	}
 	got := fmt.Sprintln(c.Theme, c.DefaultOutputStyle, c.DefaultModel, c.DefaultEffort, c.SessionPresenter.GridMax, c.Permissions, c.Providers["x"].API, c.Providers["x"].BaseURL, c.Plugins["j"], c.Requests.IdleTimeout, len(c.Hooks))
-	if want := "p profile 123 high 6 {bypass [grep todo] [] [glob bash]} anthropic p map[a:1 b:2 c:true] 3s 2\n"; got != want {
+	if want := "p profile 123 high 6 {bypass [grep todo] [] [glob bash] []} anthropic p map[a:1 b:2 c:true] 3s 2\n"; got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
 	if where := c.Hooks[1].Where("on"); !strings.HasSuffix(where, "config.toml:8") {
 		t.Errorf("the hook's key is at %s", where)
 	}
 	c, _, _ = load(t, false, config.Options{}, user, inProject)
-	if got := fmt.Sprintln(c.Theme, c.Permissions, c.Providers["x"].BaseURL, len(c.Hooks)); got != "u {default [grep] [] [glob bash]} u 1\n" {
+	if got := fmt.Sprintln(c.Theme, c.Permissions, c.Providers["x"].BaseURL, len(c.Hooks)); got != "u {default [grep] [] [glob bash] []} u 1\n" {
 		t.Errorf("untrusted: %s", got)
 	}
 }

@@ -45,6 +45,10 @@ type Engine struct {
 	KeyFiles []string
 	// Readable are the absolute paths of folders outside the project that are free to read.
 	Readable []string
+	// Added are the absolute, resolved paths of further folders that count as a part of the project.
+	Added []string
+	// Home is the user's kcode folder, which is protected wherever it lies.
+	Home string
 	// Checkouts are the roots of the project and of its worktrees. A deny or ask rule's path that starts
 	// from the root holds in each of them, whichever one a call is made in.
 	Checkouts []string

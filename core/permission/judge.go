@@ -107,8 +107,17 @@ func (j *Judge) classify(req *request) need {
 	return need{mode: Bypass, deed: "calling " + j.tool}
 }
 
+// inProject reports whether a path lies in the project, or in a folder that was added to it.
+func (j *Judge) inProject(path string) bool {
+	holds := func(folder string) bool {
+		_, inside := paths.Inside(folder, path)
+		return inside
+	}
+	return holds(j.root) || slices.ContainsFunc(j.engine.Added, holds)
+}
+
 func (j *Judge) classifyRead(req *request) need {
-	_, inside := paths.Inside(j.root, req.Target)
+	inside := j.inProject(req.Target)
 	switch {
 	case j.touchesSecret(req):
 		return need{mode: Bypass, deed: "reading a file that may hold secrets", onlyLooks: true, sensitive: true}
@@ -119,7 +128,7 @@ func (j *Judge) classifyRead(req *request) need {
 }
 
 func (j *Judge) classifyWrite(req *request) need {
-	_, inside := paths.Inside(j.root, req.Target)
+	inside := j.inProject(req.Target)
 	switch {
 	case !inside:
 		return need{mode: Bypass, deed: "editing outside the project"}

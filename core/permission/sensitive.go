@@ -98,7 +98,12 @@ type setting struct {
 // folder of the project, at any depth, or lies in one, or is where a link of that name leads. Otherwise
 // it returns "".
 func (j *Judge) Protected(path string) string {
-	rel, _ := paths.Inside(j.root, path)
+	rel, inside := paths.Inside(j.root, path)
+	for _, folder := range j.engine.Added {
+		if below, ok := paths.Inside(folder, path); ok && !inside {
+			rel += "/" + filepath.Base(folder) + "/" + below
+		}
+	}
 	for name := range strings.SplitSeq(strings.ToLower(rel), "/") {
 		// Windows ignores dots and spaces at the end of a name, and takes ":" to start a stream's.
 		name, _, _ = strings.Cut(name, ":")
@@ -120,7 +125,10 @@ func (j *Judge) Protected(path string) string {
 func (j *Judge) findSettings() []setting {
 	files := []string{".kcode/config.toml", ".claude/settings.json", ".claude/settings.local.json", ".git/config", ".git/hooks"}
 	var found []setting
-	for _, base := range []string{j.root, j.engine.UserHome} {
+	if _, holdsProject := paths.Inside(j.engine.Home, j.root); j.engine.Home != "" && !holdsProject {
+		found = append(found, setting{".kcode", area{strings.ToLower(resolved(j.engine.Home)), "**"}})
+	}
+	for _, base := range append([]string{j.root, j.engine.UserHome}, j.engine.Added...) {
 		for _, file := range slices.Concat(protectedNames, files) {
 			target := resolved(filepath.Join(base, file))
 			// The project may itself lie in such a folder, as a worktree does.

@@ -3,6 +3,7 @@ package plain
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -78,4 +79,12 @@ func sequence(rest []rune) int {
 		n++
 	}
 	return n
+}
+
+// Number writes a count with commas between its thousands.
+func Number(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
 }

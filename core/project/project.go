@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 )
 
@@ -17,7 +18,7 @@ type Project struct {
 	Root string
 	// Dir is the working directory.
 	Dir string
-	// Home is the user's kcode folder, ~/.kcode. It need not exist.
+	// Home is the user's kcode folder: ~/.kcode, or $KCODE_HOME. It need not exist.
 	Home string
 	// UserHome is what "~" means. To look for the user's own files, use [Project.UserFiles].
 	UserHome string
@@ -32,7 +33,7 @@ type Project struct {
 }
 
 // Find returns the project that holds dir. Empty arguments stand for the working directory and the
-// user's home directory.
+// user's home directory; only with the latter empty does $KCODE_HOME count.
 func Find(dir, userHome string) (*Project, error) {
 	dir, err := resolve(dir)
 	if err != nil {
@@ -41,7 +42,9 @@ func Find(dir, userHome string) (*Project, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("the project %s is a file; name its folder", dir)
 	}
+	var moved string
 	if userHome == "" {
+		moved = os.Getenv(HomeVariable)
 		if userHome, err = os.UserHomeDir(); err != nil {
 			return nil, fmt.Errorf("kcode keeps its files in your home directory, but %w", err)
 		}
@@ -50,7 +53,34 @@ func Find(dir, userHome string) (*Project, error) {
 		userHome = resolved
 	}
 	root := cmp.Or(workTree(dir, userHome), dir)
-	return &Project{Root: root, Dir: dir, Home: filepath.Join(userHome, ".kcode"), UserHome: userHome}, nil
+	home, err := findHome(userHome, moved)
+	if err != nil {
+		return nil, err
+	}
+	return &Project{Root: root, Dir: dir, Home: home, UserHome: userHome}, nil
+}
+
+// HomeVariable names the folder that takes the place of ~/.kcode.
+const HomeVariable = "KCODE_HOME"
+
+func findHome(userHome, moved string) (string, error) {
+	if moved == "" {
+		return filepath.Join(userHome, ".kcode"), nil
+	}
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(moved), "~/"); ok {
+		moved = filepath.Join(userHome, rest)
+	}
+	// A relative one would let any folder that kcode is started in pass its files off as the user's own.
+	if !filepath.IsAbs(moved) {
+		return "", fmt.Errorf("%s is %q, but must be an absolute path", HomeVariable, moved)
+	}
+	if info, err := os.Stat(moved); err == nil && !info.IsDir() {
+		return "", fmt.Errorf("%s is %s, which is a file; name a folder", HomeVariable, moved)
+	}
+	if resolved, err := resolve(moved); err == nil {
+		return resolved, nil
+	}
+	return filepath.Clean(moved), nil
 }
 
 // Isolated returns the project that holds dir, for a host that leaves the user's home folder alone and
@@ -72,7 +102,7 @@ func Isolated(dir, scratch string) (*Project, error) {
 	return p, nil
 }
 
-// UserFiles returns the folder in which the user's .kcode, .claude, .codex and .agents are looked for.
+// UserFiles returns the folder in which the user's .claude, .codex and .agents are looked for.
 // That is UserHome, unless the project is [Isolated].
 func (p *Project) UserFiles() string {
 	if p.isolated {

@@ -6,10 +6,14 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/advisor"
+	"kcode.invalid/kcode.git/core/internal/feature/ask"
 	"kcode.invalid/kcode.git/core/internal/feature/briefing"
 	"kcode.invalid/kcode.git/core/internal/feature/commands"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
+	"kcode.invalid/kcode.git/core/internal/feature/inspect"
 	"kcode.invalid/kcode.git/core/internal/feature/memory"
+	"kcode.invalid/kcode.git/core/internal/feature/plan"
+	"kcode.invalid/kcode.git/core/internal/feature/settings"
 	"kcode.invalid/kcode.git/core/internal/feature/subagent"
 	"kcode.invalid/kcode.git/core/internal/feature/undo"
 )
@@ -19,6 +23,10 @@ import (
 func Attach(h *core.Host) {
 	commands.Attach(h)
 	briefing.Attach(h)
+	ask.Attach(h)
+	inspect.Attach(h)
+	plan.Attach(h)
+	settings.Attach(h)
 	content.Attach(h)
 	advisor.Attach(h, undo.Attach(h).TurnDiff)
 	memory.Attach(h)

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -27,6 +28,7 @@ import (
 func subcommands(env *command.Env) []*cobra.Command {
 	return []*cobra.Command{
 		acpcmd.New(env),
+		agentcmd.Resume(env),
 		codemodecmd.New(env),
 		configcmd.New(env),
 		daemoncmd.New(env),
@@ -46,6 +48,9 @@ func subcommands(env *command.Env) []*cobra.Command {
 // newRoot returns the command tree, ready to run args.
 func newRoot(env *command.Env, args []string) *cobra.Command {
 	root := newAgentCommand(env)
+	if marked := agentcmd.MarkBareResume(args); !slices.Equal(marked, args) && newAgentCommand(&command.Env{}).ParseFlags(marked) == nil {
+		args = marked
+	}
 	root.Version = wiring.Version()
 	root.SilenceErrors = true
 	root.SilenceUsage = true

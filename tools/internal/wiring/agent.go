@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/core"
@@ -72,10 +74,23 @@ func (s *Setup) Open(ctx context.Context, opts *Options) (*Agent, error) {
 	for _, message := range s.StartWarnings(warnings) {
 		a.Host.Warn(ctx, "%s", message)
 	}
-	if err := a.attach(opts); err != nil {
+	if err := errors.Join(a.addFolders(), a.attach(opts)); err != nil {
 		return nil, errors.Join(&UsageError{err}, a.Host.Close())
 	}
 	return a, nil
+}
+
+func (a *Agent) addFolders() error {
+	for _, dir := range a.setup.AddDirs {
+		from, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		if _, err := a.Host.AddFolder(from, dir); err != nil {
+			return fmt.Errorf("--add-dir: %w", err)
+		}
+	}
+	return nil
 }
 
 func (a *Agent) reloadConfig(ctx context.Context) (*config.Config, error) {

@@ -24,7 +24,9 @@ type Setup struct {
 	// Model, Effort and Mode replace the settings' values, unless they are empty.
 	Model, Effort, Mode string
 	// Allow holds more allow rules.
-	Allow   []string
+	Allow []string
+	// AddDirs are further folders of the project. Relative ones start at the current directory.
+	AddDirs []string
 	Environ []string
 
 	// Project is nil until [Setup.FindProject] or [Setup.LoadConfig] has succeeded.

@@ -110,9 +110,9 @@ func (r *Reloader) savedFolders() watch.Folders {
 			folders.AddFile(target)
 		}
 	}
-	for _, folder := range append(content.Folders(p.Root), content.Folders(p.UserHome)...) {
+	for _, folder := range append(content.Folders(p.Root), content.UserFolders(p)...) {
 		// To wait for another agent's folder would be to watch all of the home directory.
-		if _, err := os.Stat(folder); err != nil && filepath.Base(folder) != ".kcode" {
+		if _, err := os.Stat(folder); err != nil && filepath.Base(folder) != ".kcode" && folder != p.Home {
 			continue
 		}
 		for _, kind := range content.Kinds() {

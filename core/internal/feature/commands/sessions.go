@@ -19,34 +19,20 @@ import (
 func compact(ctx context.Context, s *core.Session, focus string) (core.Output, error) {
 	before := s.Status().Context
 	err := s.Compact(ctx, focus)
-	return say(fmt.Sprintf("The context went from about %s tokens to %s. The log keeps the original.", grouped(before), grouped(s.Status().Context)), err)
+	const format = "The context went from about %s tokens to %s. The log keeps the original."
+	return say(fmt.Sprintf(format, plain.Number(before), plain.Number(s.Status().Context)), err)
 }
 
-// newSession carries over what the user chose in this one.
 func newSession(_ context.Context, s *core.Session, title string) (core.Output, error) {
-	was := s.Status()
-	next, err := openNew(s.Host(), title, &core.SessionOptions{Mode: was.Mode, Root: was.Root, Dir: was.Dir})
-	if err != nil {
-		return core.Output{}, err
-	}
-	now := next.Status()
-	if was.Model != now.Model {
-		err = next.SetModel(was.Model)
-	}
-	if was.Effort != now.Effort {
-		err = cmp.Or(err, next.SetEffort(was.Effort))
-	}
-	if was.Style != now.Style {
-		err = cmp.Or(err, next.SetStyle(was.Style))
-	}
+	next, err := s.NewLike(title)
 	return core.Output{Switch: next}, err
 }
 
-func openNew(h *core.Host, title string, opts *core.SessionOptions) (*core.Session, error) {
-	if plain.Line(title) == "" {
-		return h.NewSession(opts)
-	}
-	return h.NewTitled(title, opts)
+// clearSession is [newSession] in place of this one.
+func clearSession(ctx context.Context, s *core.Session, title string) (core.Output, error) {
+	out, err := newSession(ctx, s, title)
+	out.Replace = true
+	return out, err
 }
 
 func rename(ctx context.Context, s *core.Session, title string) (core.Output, error) {
@@ -118,7 +104,8 @@ func pickSession(ctx context.Context, s *core.Session) (string, error) {
 	for i, info := range infos {
 		items[i] = sessionItem(info)
 	}
-	answer, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Select, Title: "Resume a session", Items: items})
+	preview := func(i int) string { return previewSession(s.Host().Store(), infos[i].ID) }
+	answer, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Select, Title: "Resume a session", Items: items, Preview: preview})
 	return infos[answer.Index].ID, err
 }
 

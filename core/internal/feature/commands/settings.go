@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/plain"
 )
 
 func models(s *core.Session) (items []core.Item) {
@@ -38,13 +40,25 @@ func setModel(ctx context.Context, s *core.Session, args string) (core.Output, e
 	if args == "" && len(items) == 0 {
 		return core.Output{}, errors.New("no model is usable yet; /login stores a key, and a running Ollama needs none")
 	}
-	return choose(ctx, s, "Model", args, s.Status().Model, items, func(name string) (string, error) {
+	out, err := choose(ctx, s, "Model", args, s.Status().Model, items, func(name string) (string, error) {
 		if _, err := s.Host().PrepareModel(ctx, name); err != nil {
 			return "", err
 		}
 		err := s.SetModel(name)
 		return s.Status().Model, err
 	})
+	if err == nil && out.Text != "" && s.Host().Attended(ctx) {
+		out.Text += ". " + rememberModel(ctx, s)
+	}
+	return out, err
+}
+
+// rememberModel makes the session's model the user's default, and returns a sentence on how that went.
+func rememberModel(ctx context.Context, s *core.Session) string {
+	if err := config.Set(ctx, config.UserFile(s.Host().Project()), "default_model", s.Status().Model); err != nil {
+		return "It could not be saved for later sessions: " + plain.Code(err.Error())
+	}
+	return "It is saved as your `default_model`."
 }
 
 // unset stands for the empty value in a list of choices.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/project"
 )
 
 const reviewPrompt = `Review the changes named here, or else the uncommitted ones, or if there are none this branch against the default branch: $ARGUMENTS
@@ -38,11 +39,18 @@ func Folders(base string) []string {
 	return []string{filepath.Join(base, ".kcode"), filepath.Join(base, ".agents"), filepath.Join(base, ".claude")}
 }
 
+// UserFolders is [Folders] for the user's own content, of which kcode's folder may have been moved.
+func UserFolders(p *project.Project) []string {
+	folders := Folders(p.UserFiles())
+	folders[0] = p.Home
+	return folders
+}
+
 // mountLoose mounts the project's content as ".kcode", and the user's as "~/.kcode".
 func mountLoose(ctx context.Context, h *core.Host) {
 	p, l := h.Project(), newLoader()
-	read := func(name, base string) {
-		for i, folder := range Folders(base) {
+	read := func(name string, folders []string) {
+		for i, folder := range folders {
 			l.folder(folder, i == 0)
 		}
 		ext := l.take()
@@ -51,12 +59,12 @@ func mountLoose(ctx context.Context, h *core.Host) {
 	}
 	l.within = p.Root
 	if p.Trusted() && !p.AtHome() {
-		read(".kcode", p.Root)
+		read(".kcode", Folders(p.Root))
 	} else {
 		h.Unmount(".kcode")
 	}
 	l.within = ""
-	read("~/.kcode", p.UserFiles())
+	read("~/.kcode", UserFolders(p))
 
 	own := &core.Extension{Name: "content", Builtin: true, Styles: []core.Style{{Name: "terse", Description: "As few words as will do", Prompt: tersePrompt}}}
 	if l.owners["command/review"] == "" {

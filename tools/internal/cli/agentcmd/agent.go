@@ -21,7 +21,9 @@ import (
 
 // agentFlags are the flags of kcode without a subcommand.
 type agentFlags struct {
-	print              bool
+	print bool
+	// pick opens the list of sessions to resume.
+	pick               bool
 	session            wiring.SessionChoice
 	format, schemaFile string
 	timeout            time.Duration
@@ -42,6 +44,7 @@ func New(env *command.Env) *cobra.Command {
   kcode login anthropic                      store a key
   kcode                                      open the terminal interface
   kcode -c                                   go on with the latest session
+  kcode resume                               choose a session to go on with
   git diff | kcode -p "review this"          one turn, with piped input
   kcode -p "fix the failing test" --permission-mode accept-edits --allow 'bash(go test *)'
   kcode -p "list the routes" --output-format json --json-schema routes.json --max-cost 0.50`,
@@ -68,13 +71,16 @@ func New(env *command.Env) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.print, "print", "p", false, "run one turn and print the reply; piped input is added to the prompt")
 	flags.BoolVarP(&f.session.Latest, "continue", "c", false, "go on with the latest session")
-	flags.StringVar(&f.session.ID, "resume", "", "go on with the session that has this `ID`, or a unique start of it")
+	flags.StringVarP(&f.session.ID, "resume", "r", "", "go on with the session whose ID starts with `ID`; with none, choose from a list")
+	flags.BoolVar(&f.pick, pickFlag, false, "")
+	_ = flags.MarkHidden(pickFlag) // fails only for a flag that does not exist
 	flags.StringVar(&f.session.Title, "session", "", "go on with the session that has this `TITLE`, or start it")
 	flags.BoolVar(&f.session.Fork, "fork", false, "go on from a copy of that session")
 	flags.BoolVar(&f.session.Worktree, "worktree", false, "start the session in a git worktree of its own, which stays if it has changes")
 	flags.StringVar(&f.format, "output-format", "text", "with -p: text, json or ndjson")
 	flags.StringVar(&f.schemaFile, "json-schema", "", "with -p: the reply must be JSON that fits the schema in `FILE`")
 	g.AddAllowFlag(cmd)
+	g.addDirFlag(cmd)
 	flags.IntVar(&f.job.Input.MaxRounds, "max-rounds", 0, "with -p: fail after `N` model requests")
 	flags.Float64Var(&f.job.Input.MaxCost, "max-cost", 0, "with -p: fail once `USD` dollars are spent")
 	flags.DurationVar(&f.timeout, "timeout", 0, "with -p: fail after this long, such as 10m")
@@ -110,12 +116,19 @@ func (f *agentFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("--output-format is %q, but must be text, json or ndjson", f.format)
 	case f.session.Latest && f.session.ID+f.session.Title != "" || f.session.ID != "" && f.session.Title != "":
 		return errors.New("give only one of --continue, --resume and --session")
+	case f.pick && (f.print || f.job.Input.Text != "" || f.session.Continues() || f.session.Fork || f.session.Worktree):
+		return errors.New("--resume needs a session's ID here; alone, it opens a list to choose from")
 	case f.session.Fork && !f.session.Continues():
 		return errors.New("--fork needs --continue, --resume or --session")
 	case f.session.Worktree && (f.session.Latest || f.session.Fork || f.session.ID != ""):
 		return errors.New("--worktree starts a new session; one that began in a worktree returns to it by itself")
 	}
 	return nil
+}
+
+func (g group) addDirFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&g.AddDirs, "add-dir", nil, "count `DIR` as a part of the project too; may be repeated")
+	_ = cmd.MarkFlagDirname("add-dir") // fails only for a flag that does not exist
 }
 
 // openSession opens the session that the flags name, with the model and effort that they give.

@@ -24,6 +24,10 @@ func (g group) runTUI(ctx context.Context, f *agentFlags) error {
 	if in == nil || out == nil {
 		return command.Usage(tui.ErrNoTerminal)
 	}
+	prompt := f.job.Input.Text
+	if f.pick {
+		prompt = "/resume"
+	}
 	var agent *wiring.Agent
 	last, err := tui.Run(ctx, func(ctx context.Context) (_ *core.Session, err error) {
 		if agent, err = g.Open(ctx, &wiring.Options{Source: "tui", Watch: true}); err != nil {
@@ -34,7 +38,7 @@ func (g group) runTUI(ctx context.Context, f *agentFlags) error {
 			agent.Automation.Listen()
 		}
 		return s, err
-	}, &tui.Options{Project: p, Prompt: f.job.Input.Text, Input: in, Output: out, Environ: g.Environ})
+	}, &tui.Options{Project: p, Prompt: prompt, Input: in, Output: out, Environ: g.Environ})
 	if errors.Is(err, tui.ErrNoTerminal) {
 		return command.Usage(err)
 	}

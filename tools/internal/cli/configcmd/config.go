@@ -2,6 +2,8 @@
 package configcmd
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -23,10 +25,10 @@ func New(env *command.Env) *cobra.Command {
 	g := group{env}
 	cmd := &cobra.Command{
 		Use:   "config",
-		Short: "Show and check the settings",
-		Long: `Show and check the settings. Their layers, lowest first: the defaults, ~/.kcode/config.toml,
+		Short: "Show, change and check the settings",
+		Long: `Show, change and check the settings. Their layers, lowest first: the defaults, ~/.kcode/config.toml,
 the project's .kcode/config.toml once trusted, --config FILE, KCODE_* variables, and flags.`,
-		Example: "  kcode config defaults\n  kcode config get permissions.mode\n  KCODE_PERMISSIONS__MODE=plan kcode config check",
+		Example: "  kcode config defaults\n  kcode config set theme terminal\n  KCODE_PERMISSIONS__MODE=plan kcode config check",
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use: "defaults", Short: "Print every key with its default and its meaning, as TOML", Args: cobra.NoArgs,
@@ -49,10 +51,32 @@ the project's .kcode/config.toml once trusted, --config FILE, KCODE_* variables,
 			return err
 		},
 	}, &cobra.Command{
+		Use: "set KEY VALUE", Short: "Set a key in your own config.toml, and keep the rest of that file", Args: cobra.ExactArgs(2),
+		Example: "  kcode config set default_model claude-sonnet-5\n  kcode config set permissions.deny '[\"bash(rm *)\"]'",
+		RunE:    func(cmd *cobra.Command, args []string) error { return g.set(cmd.Context(), args[0], args[1]) },
+	}, &cobra.Command{
 		Use: "check", Short: "List the problems in the settings", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return g.checkConfig() },
 	})
 	return cmd
+}
+
+// set writes to the file that --config names, if it does.
+func (g group) set(ctx context.Context, key, value string) error {
+	p, err := g.FindProject()
+	if err != nil {
+		return err
+	}
+	file := cmp.Or(g.ConfigFile, config.UserFile(p))
+	if err := config.Set(ctx, file, key, value); err != nil {
+		return command.Usage(err)
+	}
+	if cfg, _, err := g.LoadConfig(); err != nil {
+		fmt.Fprintln(g.Stderr, "Saved, but the settings do not load:", plain.Text(err.Error()))
+	} else if note := cfg.Overridden(file, key); note != "" {
+		fmt.Fprintln(g.Stderr, "Saved.", plain.Text(note))
+	}
+	return nil
 }
 
 func (g group) checkConfig() error {

@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"testing"
+
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/permission"
+)
+
+// planned returns a session that came from a mode, and has made a plan.
+func planned(t *testing.T, from permission.Mode, answers ...core.Answer) *hosttest.Rig {
+	r := hosttest.New(t, scripted.Say("1. Do it."))
+	Attach(r.Host)
+	r.SetUI(&hosttest.Person{Answers: answers})
+	r.Must(r.Session.SetMode(from))
+	r.Say("/plan the work")
+	r.Has(r.Sent(), "the work", "Plan mode is on")
+	return r
+}
+
+func TestEachChoice(t *testing.T) {
+	edit := []core.Answer{{Index: editPlan}, {Text: "1. Do it well.\n"}}
+	for _, c := range []struct {
+		name        string
+		from, to    permission.Mode
+		answers     []core.Answer
+		sent, draft string
+	}{
+		{"carry out", permission.Default, permission.AcceptEdits, []core.Answer{{Index: carryOut}}, "Carry out the plan.", ""},
+		{"back to bypass", permission.Bypass, permission.Bypass, []core.Answer{{Index: carryOut}}, "Carry out the plan.", ""},
+		{"asking", permission.Bypass, permission.Default, []core.Answer{{Index: carryOutAsking}}, "Carry out the plan.", ""},
+		{"edited", permission.Default, permission.AcceptEdits, append(edit[:2:2], core.Answer{Index: carryOut}), "Carry out this plan:\n\n1. Do it well.", ""},
+		{"edited and dismissed", permission.Default, permission.Plan, edit, "the work", "I edited the plan:\n\n1. Do it well."},
+		{"dismissed", permission.Default, permission.Plan, nil, "the work", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := planned(t, c.from, c.answers...)
+			draft, sent := r.Say("/plan").Output.Draft, ""
+			for _, e := range r.Session.Entries() {
+				if e.IsPrompt() {
+					sent = e.Message.Blocks[0].Text
+				}
+			}
+			if mode := r.Session.Status().Mode; mode != c.to || sent != c.sent || draft != c.draft {
+				t.Errorf("the mode is %s, the last prompt %q and the draft %q; want %s, %q and %q", mode, sent, draft, c.to, c.sent, c.draft)
+			}
+		})
+	}
+}
+
+func TestAFreshContextHasThePlanAlone(t *testing.T) {
+	r := planned(t, permission.Default, core.Answer{Index: carryOutFresh})
+	out := r.Say("/plan").Output
+	if len(r.Model.Requests()) != 1 || !out.Replace || out.Switch.Status().Mode != permission.AcceptEdits {
+		t.Fatalf("after %d requests the output is %+v", len(r.Model.Requests()), out)
+	}
+	_, err := out.Switch.Prompt(t.Context(), *out.Prompt)
+	r.Must(err)
+	if sent := r.Last().Messages; len(sent) != 1 || sent[0].Text() != "Carry out this plan:\n\n1. Do it." {
+		t.Errorf("the model got %+v", sent)
+	}
+}
+
+func TestAReplyFromBeforePlanningIsNoPlan(t *testing.T) {
+	r, person := hosttest.New(t, scripted.Say("Hello.")), &hosttest.Person{}
+	Attach(r.Host)
+	r.SetUI(person)
+	r.Say("hi")
+	for range 2 {
+		if text := r.Say("/plan").Output.Text; text != planning || len(person.Dialogs) > 0 {
+			t.Errorf("it said %q, and asked %v", text, person.Dialogs)
+		}
+	}
+}

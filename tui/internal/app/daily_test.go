@@ -1,0 +1,70 @@
+package app
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/stock"
+)
+
+// startWithFeatures has the stock features, and one script for all sessions.
+func startWithFeatures(t *testing.T, steps ...scripted.Step) *screen {
+	script := scripted.New(steps...)
+	host := openHost(t, script, nil)
+	stock.Attach(host)
+	return attach(t, host, script)
+}
+
+func TestAPlanIsOfferedRefinedAndCarriedOutAfresh(t *testing.T) {
+	t.Parallel()
+	s := startWithFeatures(t, scripted.Say("Plan one."), scripted.Say("Plan two."), write("a"), scripted.Say("Done."))
+	s.press("/plan the work<enter>")
+	s.see("Go ahead with this plan?")
+	s.press("1. add tests<enter>") // typing goes on planning
+	s.see("Plan two.")
+	s.see("Go ahead with this plan?")
+	s.press("<down><enter>")
+	s.see("Done.")
+	if got, want := s.said(2), []string{"Carry out this plan:\n\nPlan two."}; !slices.Equal(got, want) || s.said(1)[1] != "1. add tests" {
+		t.Errorf("the model was told %q, want %q", got, want)
+	}
+	if mode := s.tabs.Active.Session.Status().Mode; len(s.tabs.Panes) != 1 || mode != permission.AcceptEdits || s.read("a") != "x" {
+		t.Errorf("there are %d tabs, in %s mode:\n%s", len(s.tabs.Panes), mode, s.text())
+	}
+}
+
+func TestClearKeepsItsTabAndResumePreviewsWhatItLeft(t *testing.T) {
+	t.Parallel()
+	s := startWithFeatures(t, scripted.Say("The old reply."))
+	s.press("the old prompt<enter>")
+	s.idle()
+	old := s.tabs.Active.ID()
+	s.press("<alt+n><alt+1>/clear<enter>")
+	s.until("another session", func() bool { return s.tabs.Active.ID() != old })
+	if len(s.tabs.Panes) != 2 || s.tabs.Index() != 0 || strings.Contains(s.text(), "old reply") {
+		t.Errorf("tab %d of %d shows:\n%s", s.tabs.Index()+1, len(s.tabs.Panes), s.text())
+	}
+	s.until("the old session to close", func() bool { return len(s.host.Live()) == 2 })
+	s.press("/resume<enter>")
+	s.see("The old reply.")
+	s.press("<enter>")
+	s.until("the old session", func() bool { return s.tabs.Active.ID() == old })
+}
+
+func TestEscTwiceOpensRewind(t *testing.T) {
+	t.Parallel()
+	s := startWithFeatures(t, scripted.Stall())
+	s.press("the first prompt<enter>")
+	s.said(0)
+	s.press("<esc>") // which interrupts, and is not the first of two
+	s.idle()
+	s.press("<esc>")
+	s.see("again to rewind")
+	s.press("<esc>")
+	s.armed()
+	s.press("<enter>")
+	s.until("the prompt to return", func() bool { return s.tabs.Active.Draft.Text() == "the first prompt" })
+}
