@@ -5,43 +5,72 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/prompt"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-// Attach adds to in each file, image or folder that its text mentions as @path or @"a path".
-// A mention that names nothing is left as text. Where a person typed it, it needs no approval.
+// Attach adds to in each file, image, PDF or folder that its text mentions as @path or @"a path". A file may be
+// followed by its lines, as in @a.go:8-12 or @a.go#L8-12. Where a person typed a mention, it needs no approval,
+// and they are told if it attaches nothing.
 func (s *Session) Attach(ctx context.Context, in *Input) {
 	ctx = s.asUser(ctx)
-	typed := in.Typed == "" && s.host.Attended(ctx)
-	for _, path := range prompt.Mentions(in.Text) {
-		resolved, err := paths.Resolve(s.dir, s.host.Project().UserHome, path)
-		if err != nil {
+	var missing []string
+	for _, mention := range prompt.Mentions(in.Text) {
+		call, found := s.callFor(mention)
+		if !found {
+			missing = append(missing, "@"+plain.Clip(mention, 80))
 			continue
 		}
-		info, err := os.Stat(resolved)
-		if err != nil {
-			continue
-		}
-		name := "fs_read"
-		if info.IsDir() {
-			name = "fs_list"
-		}
-		args, _ := json.Marshal(map[string]string{"path": path})
-		result := s.host.call(ctx, tool.Call{Name: name, Args: args}, typed)
+		result := s.host.call(ctx, call, in.Typed == "" && s.host.Attended(ctx))
 		if result.IsError {
-			s.host.Warn(ctx, "@%s is not attached: %s", path, result.Text)
+			s.host.Warn(ctx, "@%s is not attached: %s", mention, result.Text)
 			continue
 		}
-		in.Context = append(in.Context, sessionlog.Note(fmt.Sprintf("The user attached %s:\n%s", path, spill.Bound(s.host.outputDir(), result.Text))))
+		text := spill.Bound(s.host.outputDir(), result.Text)
+		in.Context = append(in.Context, sessionlog.Note(fmt.Sprintf("The user attached %s:\n%s", mention, text)))
 		in.Images = append(in.Images, result.Images...)
 	}
+	switch {
+	case in.Typed != "":
+	case len(missing) == 1:
+		s.host.Warn(ctx, "%s is not attached: there is no such file or folder", missing[0])
+	case len(missing) > 1:
+		s.host.Warn(ctx, "%s are not attached: there are no such files or folders", plain.Clip(strings.Join(missing, ", "), 300))
+	}
+}
+
+// callFor returns the call that reads what a mention names. A file whose own name ends like a range of lines comes first.
+func (s *Session) callFor(mention string) (call tool.Call, found bool) {
+	stat := func(path string) os.FileInfo {
+		resolved, err := paths.Resolve(s.dir, s.host.Project().UserHome, path)
+		if err != nil {
+			return nil
+		}
+		info, _ := os.Stat(resolved) // what cannot be reached is not there
+		return info
+	}
+	args := map[string]any{"path": mention}
+	info := stat(mention)
+	if path, first, last := prompt.CutLines(mention); info == nil && first > 0 {
+		info, args = stat(path), map[string]any{"path": path, "offset": first, "limit": last - first + 1}
+	}
+	if info == nil {
+		return tool.Call{}, false
+	}
+	call.Name = "fs_read"
+	if info.IsDir() {
+		call.Name, args = "fs_list", map[string]any{"path": args["path"]}
+	}
+	call.Args, _ = json.Marshal(args) // they hold only text and numbers
+	return call, true
 }
 
 // Shell runs a command that the user typed, which needs no approval, though gates and deny rules apply.

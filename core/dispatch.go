@@ -14,6 +14,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/bug"
+	"kcode.invalid/kcode.git/core/internal/picture"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/suggest"
@@ -75,6 +76,10 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOption
 		result.Text = string(result.Structured)
 	}
 	h.toolResult(insideCall(ctx, call), call, &result)
+	if call.Caller == tool.ByModel {
+		images, note := picture.FitAll(result.Images)
+		result.Images, result.Text = images, result.Text+note
+	}
 	shown := result
 	shown.Text = h.bound(call, result.Text)
 	if call.Caller == tool.ByModel {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/picture"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
@@ -69,7 +70,11 @@ func (s *Session) userEntry(ctx context.Context, in Input) sessionlog.Entry {
 			message.Blocks = append(message.Blocks, model.Block{Type: model.TextBlock, Text: text})
 		}
 	}
-	for _, image := range in.Images {
+	images, note := picture.FitAll(in.Images)
+	if note != "" {
+		s.host.Warn(ctx, "%s", strings.TrimSpace(note))
+	}
+	for _, image := range images {
 		message.Blocks = append(message.Blocks, model.Block{Type: model.ImageBlock, Images: []model.Image{image}})
 	}
 	source := cmp.Or(scopeOf(ctx).source, s.host.opts.Source)

@@ -108,6 +108,8 @@ func (s *Session) relay(ctx context.Context, d model.Delta) {
 		s.emit(ctx, event.MessageThinkingData{Text: d.Thinking})
 	case d.Call != "":
 		s.emit(ctx, event.MessageCallData{Tool: d.Call})
+	case d.Args != "":
+		s.emit(ctx, event.MessageArgumentsData{Text: d.Args})
 	case d.Warning != "":
 		s.host.Warn(ctx, "%s", d.Warning)
 	case d.Retry != nil:

@@ -65,6 +65,11 @@ type MessageCallData struct {
 	Tool string `json:"tool"`
 }
 
+// MessageArgumentsData is the next piece of those arguments, as the model writes them.
+type MessageArgumentsData struct {
+	Text string `json:"text"`
+}
+
 // MessageRetryData says that a request will be sent again. The pieces so far are void.
 type MessageRetryData struct {
 	Message string `json:"message"`

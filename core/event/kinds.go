@@ -13,6 +13,7 @@ const (
 	MessageDelta      = "core.message.delta"
 	MessageThinking   = "core.message.thinking"
 	MessageCall       = "core.message.call"
+	MessageArguments  = "core.message.arguments"
 	MessageRetry      = "core.message.retry"
 	MessageEnd        = "core.message.end"
 	ToolStarted       = "core.tool.started"
@@ -42,7 +43,7 @@ const (
 func Kinds() []string {
 	return []string{
 		TurnStarted, TurnFinished, TurnError, Warning, Result, Mounted,
-		MessageStart, MessageDelta, MessageThinking, MessageCall, MessageRetry, MessageEnd,
+		MessageStart, MessageDelta, MessageThinking, MessageCall, MessageArguments, MessageRetry, MessageEnd,
 		ToolStarted, ToolProgress, ToolFinished, EntryAdded, SessionChanged, SessionBranched,
 		SessionOpened, SessionClosed, SessionCompacting, FileChanged, TimerTick, SubagentStarted,
 		SubagentFinished, WorktreeCreated, HookStarted, HookFinished, PluginLog, PluginNotify,
@@ -59,6 +60,7 @@ func (MessageStartData) EventKind() string      { return MessageStart }
 func (MessageDeltaData) EventKind() string      { return MessageDelta }
 func (MessageThinkingData) EventKind() string   { return MessageThinking }
 func (MessageCallData) EventKind() string       { return MessageCall }
+func (MessageArgumentsData) EventKind() string  { return MessageArguments }
 func (MessageRetryData) EventKind() string      { return MessageRetry }
 func (MessageEndData) EventKind() string        { return MessageEnd }
 func (ToolStartedData) EventKind() string       { return ToolStarted }

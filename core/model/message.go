@@ -56,7 +56,10 @@ type Block struct {
 	Replay json.RawMessage `json:"replay,omitempty"`
 }
 
-// Image is a JPEG, PNG, GIF or WebP picture.
+// PDF is the media type of an [Image] that is a document. A model that takes none is sent a note in its place.
+const PDF = "application/pdf"
+
+// Image is a JPEG, PNG, GIF or WebP picture, or a [PDF].
 type Image struct {
 	MediaType string `json:"media_type"`
 	Data      []byte `json:"data"`

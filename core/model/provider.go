@@ -59,6 +59,8 @@ type Delta struct {
 	Thinking string
 	// Call is the name of a tool whose arguments have begun to arrive.
 	Call string
+	// Args is the next piece of that call's arguments, as the model writes them.
+	Args string
 	// Retry says that the attempt failed: what was emitted so far is void.
 	Retry *Retry
 	// Warning is something that the user should know, such as a prompt that the server cut.

@@ -47,7 +47,11 @@ func (d *Directory) Stream(ctx context.Context, req *model.Request, emit func(mo
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range x.warnings(reply) {
+	warnings := x.warnings(reply)
+	if x.target.DropsPDF(req) {
+		warnings = append(warnings, x.target.Name+" cannot be sent a PDF, so it was told to get the text with a command")
+	}
+	for _, warning := range warnings {
 		if _, given := d.warned.LoadOrStore(warning, true); !given {
 			emit(model.Delta{Warning: warning})
 		}

@@ -1,51 +1,49 @@
 package builtin
 
 import (
-	"bytes"
 	"fmt"
-	"image"
-	_ "image/gif" // each of these teaches image.DecodeConfig a format
-	_ "image/jpeg"
-	_ "image/png"
 	"net/http"
 
-	_ "golang.org/x/image/webp"
-
+	"kcode.invalid/kcode.git/core/internal/picture"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
 const (
-	// MaxImage is 5 MB once it is encoded for a request.
-	MaxImage     = 5 << 20 * 3 / 4
-	maxImageSide = 8000
+	// MaxImage is the largest image that is read, to be scaled down.
+	MaxImage = picture.MaxSource
+	// maxPDF leaves room for the conversation in a request of 32 MB, once it is encoded.
+	maxPDF = 16 << 20
 )
 
-// ImageType returns the media type of data that starts like an image which models take, or "".
+// ImageType returns the media type of data that starts like an image or a PDF, which models can look at, or "".
 // A file's name is not to be believed.
 func ImageType(start []byte) string {
 	switch mediaType := http.DetectContentType(start); mediaType {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
+	case "image/png", "image/jpeg", "image/gif", "image/webp", model.PDF:
 		return mediaType
 	}
 	return ""
 }
 
-// ImageResult refuses what a service would, since one bad image makes every later request fail.
+// ImageResult shows the model data that has an [ImageType]. An image that a service would refuse is scaled down.
 func ImageResult(name string, data []byte, structured any) (tool.Result, error) {
-	if len(data) > MaxImage {
-		return tool.Result{}, fmt.Errorf("%s is an image of more than 3.75 MB; make a smaller copy and read that", name)
+	shown := model.Image{MediaType: ImageType(data), Data: data}
+	facts := shown.MediaType
+	if shown.MediaType == model.PDF && len(data) > maxPDF {
+		return tool.Result{}, fmt.Errorf("%s is a PDF of more than %d MB; take out the pages that matter, or its text", name, maxPDF>>20)
 	}
-	mediaType := ImageType(data)
-	size, _, err := image.DecodeConfig(bytes.NewReader(data))
-	switch {
-	case err != nil:
-		return tool.Result{}, fmt.Errorf("%s starts like %s but is damaged: %w", name, mediaType, err)
-	case max(size.Width, size.Height) > maxImageSide:
-		const format = "%s is %dx%d, past the limit of %d pixels a side; make a smaller copy and read that"
-		return tool.Result{}, fmt.Errorf(format, name, size.Width, size.Height, maxImageSide)
+	if shown.MediaType != model.PDF {
+		fitted, before, after, err := picture.Fit(shown)
+		if err != nil {
+			return tool.Result{}, fmt.Errorf("%s %w", name, err)
+		}
+		shown, facts = fitted, fmt.Sprintf("%s, %dx%d", facts, before.X, before.Y)
+		if after != before {
+			facts += fmt.Sprintf(", shown at %dx%d", after.X, after.Y)
+		}
 	}
-	res, err := Result(fmt.Sprintf("%s (%s, %dx%d)", name, mediaType, size.Width, size.Height), structured)
-	res.Images = []model.Image{{MediaType: mediaType, Data: data}}
+	res, err := Result(fmt.Sprintf("%s (%s)", name, facts), structured)
+	res.Images = []model.Image{shown}
 	return res, err
 }

@@ -37,10 +37,19 @@ const maxMentions = 200
 // mention returns the path at the start of rest, and the bytes that it takes up.
 func mention(rest string) (path string, length int) {
 	if quoted, ok := strings.CutPrefix(rest, `"`); ok {
-		if path, _, closed := strings.Cut(quoted, `"`); closed {
+		if path, after, closed := strings.Cut(quoted, `"`); closed {
+			lines, length := bareMention(after)
+			if before, first, _ := CutLines(path + lines); before == path && first > 0 {
+				return path + lines, len(path) + 2 + length
+			}
 			return path, len(path) + 2
 		}
 	}
+	return bareMention(rest)
+}
+
+// bareMention is [mention] for a path without quotes.
+func bareMention(rest string) (path string, length int) {
 	if length = strings.IndexFunc(rest, unicode.IsSpace); length < 0 {
 		length = len(rest)
 	}

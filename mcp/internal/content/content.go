@@ -17,9 +17,6 @@ import (
 	"kcode.invalid/kcode.git/mcp/internal/jsonfile"
 )
 
-// maxImage is the most base64 in an image, as model services limit it.
-const maxImage = 5 << 20
-
 // Block is a content block of any kind, or the contents of a resource.
 type Block struct {
 	Type, Text             string
@@ -121,7 +118,7 @@ func binary(encoded, stated string) (note string, image *model.Image) {
 	if strings.HasPrefix(kind, "text/") && strings.HasSuffix(kind, "utf-8") {
 		return string(data), nil
 	}
-	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) && len(encoded) <= maxImage {
+	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
 		return "", &model.Image{MediaType: kind, Data: data}
 	}
 	return fmt.Sprintf("[%s, %d bytes, not shown]", cmp.Or(stated, kind), len(data)), nil

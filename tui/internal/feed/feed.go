@@ -24,7 +24,10 @@ type Feed struct {
 	// reply holds the blocks of the reply that is arriving.
 	reply   []*transcript.Block
 	planned []plannedCall
-	running map[callKey]runningCall
+	// preview follows the call whose arguments are arriving, and previews holds the blocks of that reply's long ones.
+	preview  *preview
+	previews []*transcript.Block
+	running  map[callKey]runningCall
 	// expected is a prompt that is shown but not yet stored.
 	expected *transcript.Block
 	// loaded is the newest entry that was read from the log.
@@ -71,11 +74,15 @@ func (f *Feed) Apply(e event.Event) {
 		f.stream(transcript.Assistant, d.Text)
 	case event.MessageCallData:
 		f.Doing = "Preparing " + f.Tools.View(d.Tool).Title
+		f.startPreview(d.Tool)
+	case event.MessageArgumentsData:
+		f.extendPreview(d.Text)
 	case event.MessageRetryData:
 		for _, b := range f.reply {
 			f.Remove(b)
 		}
 		f.reply = nil
+		f.endPreviews()
 		f.Doing = fmt.Sprintf("Retrying in %v (%d of %d): %s", millis(d.WaitMS).Round(time.Second), d.Attempt, d.Of, d.Message)
 	case event.SessionCompactingData:
 		f.Doing = "Summarising the conversation"
@@ -110,6 +117,7 @@ func (f *Feed) stream(kind transcript.Kind, delta string) {
 }
 
 func (f *Feed) endReply() {
+	f.endPreviews()
 	if n := len(f.reply); n > 0 {
 		f.reply[n-1].Finish()
 	}

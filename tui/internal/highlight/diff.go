@@ -11,8 +11,10 @@ import (
 // Diff is a unified diff, ready to be drawn.
 type Diff struct {
 	Added, Removed int
-	rows           []diffRow
-	digits         int
+	// Files names those that it has a header for.
+	Files  []string
+	rows   []diffRow
+	digits int
 }
 
 type diffRow struct {
@@ -56,6 +58,7 @@ func parseHunks(text, file string) *Diff {
 			if file, _, _ = strings.Cut(strings.TrimPrefix(line[4:], "b/"), "\t"); file == "/dev/null" {
 				file = old
 			}
+			d.Files = append(d.Files, file)
 			row.sign, row.text = 'F', file
 			if !named {
 				continue

@@ -74,6 +74,8 @@ type Call struct {
 	Duration     time.Duration
 	ExitCode     int
 	Children     []*Call
+	// Arriving says that the model is still writing the call. Output is then its latest long argument.
+	Arriving bool
 
 	// described is worked out when the call is first shown.
 	described *description
@@ -106,6 +108,9 @@ func (c *Call) Progress(text string) {
 	c.dropped += strings.Count(c.Output[:cut], "\n")
 	c.Output = c.Output[cut:]
 }
+
+// Restart forgets the live output.
+func (c *Call) Restart() { c.Output, c.dropped = "", 0 }
 
 // Finish gives the call its result. Of a structured one, which may be large, it keeps only what is shown.
 func (c *Call) Finish(output string, structured json.RawMessage, failed, denied bool) {
@@ -155,7 +160,10 @@ func (c *Call) describe() *description {
 	d := &description{}
 	var args map[string]json.RawMessage
 	_ = json.Unmarshal(c.Args, &args) // arguments that are no object are shown as they came
-	effects := c.Tools.effects(c.Name, c.Args)
+	var effects []tool.Effect
+	if !c.Arriving {
+		effects = c.Tools.effects(c.Name, c.Args)
+	}
 	parts := stringArgs(args, "pattern", "query")
 	if len(effects) == 0 {
 		parts = stringArgs(args, "action", "name", "kind", "command", "pattern", "query", "path", "url", "prompt", "text", "code")

@@ -45,7 +45,10 @@ func (c *Call) facts(diff *highlight.Diff) styled.Line {
 	} else if c.State == Done && c.isLookup() {
 		note(c.gist())
 	}
-	if len(c.Children) > 0 {
+	if c.Arriving {
+		note(count(c.dropped+strings.Count(c.Output, "\n")+1, "line") + " so far")
+	}
+	if len(c.Children) > 0 && !c.repeatsChildren() {
 		note(count(len(c.Children), "call"))
 	}
 	if strings.HasPrefix(c.Caller, "plugin:") {
@@ -73,7 +76,9 @@ func (c *Call) gist() string {
 
 func (c *Call) heading(width int, diff *highlight.Diff) styled.Line {
 	line := styled.Line{c.mark(), styled.Text.Bold(c.Title())}
-	if d := c.describe(); d.subject != "" {
+	if d := c.describe(); d.subject == "" && diff != nil {
+		line = append(line, styled.Muted.Span(" "+styled.OneLine(strings.Join(diff.Files, ", "))))
+	} else if d.subject != "" {
 		line = append(line, styled.Muted.Span(" "), styled.Style{FG: styled.Muted, Link: d.link}.Span(d.subject))
 	}
 	facts := c.facts(diff)
@@ -99,7 +104,9 @@ func (c *Call) draw(width int, expanded bool) []styled.Line {
 	if expanded && diff == nil && !isChecklist {
 		body = styled.Indent(Arguments(c.Args, inner-2), bar, bar)
 	}
-	body = append(body, c.drawChildren(inner, expanded)...)
+	if !c.repeatsChildren() {
+		body = append(body, c.drawChildren(inner, expanded)...)
+	}
 	switch {
 	case diff != nil:
 		body = append(body, drawDiff(diff, inner, expanded)...)
@@ -110,6 +117,11 @@ func (c *Call) draw(width int, expanded bool) []styled.Line {
 		body = append(body, styled.Indent(c.drawOutput(inner-2, whole), bar, bar)...)
 	}
 	return append([]styled.Line{heading}, styled.Indent(body, styled.Gap(margin), styled.Gap(margin))...)
+}
+
+// repeatsChildren reports whether the call's own diff is the sum of its inner calls', as a patch's is.
+func (c *Call) repeatsChildren() bool {
+	return c.Diff != "" && !slices.ContainsFunc(c.Children, func(child *Call) bool { return child.Diff == "" })
 }
 
 func drawDiff(diff *highlight.Diff, width int, expanded bool) []styled.Line {

@@ -200,7 +200,7 @@ func TestAnImageIsKnownByItsBytes(t *testing.T) {
 	b.Must(png.Encode(&wide, image.NewGray(image.Rect(0, 0, 8001, 1))))
 	for name, content := range map[string]string{
 		"photo.png": photo.String(), "page.png": "<html>Not found</html>", "wide.png": wide.String(),
-		"cut.png": wide.String()[:20], "huge.jpg": photo.String() + strings.Repeat("x", builtin.MaxImage),
+		"cut.png": wide.String()[:20], "huge.jpg": photo.String() + strings.Repeat("x", 4<<20),
 	} {
 		b.Put(name, content)
 	}
@@ -210,9 +210,11 @@ func TestAnImageIsKnownByItsBytes(t *testing.T) {
 	if res := b.OK("fs_read", args{"path": "page.png"}, "Not found"); res.Images != nil {
 		t.Error("HTML passed for an image")
 	}
-	b.Fails("fs_read", args{"path": "wide.png"}, "8000")
+	b.OK("fs_read", args{"path": "wide.png"}, "8001x1, shown at 2000x1")
 	b.Fails("fs_read", args{"path": "cut.png"}, "damaged")
-	b.Fails("fs_read", args{"path": "huge.jpg"}, "smaller copy")
+	if res := b.OK("fs_read", args{"path": "huge.jpg"}, "3x2"); len(res.Images[0].Data) > 1<<20 {
+		t.Error("an image of too many bytes was not written anew")
+	}
 }
 
 func TestAModelsWriteKeepsWhatItCouldNotSee(t *testing.T) {

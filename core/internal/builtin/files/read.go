@@ -46,7 +46,7 @@ func (s *Set) readTool() tool.Tool {
 	return tool.Tool{
 		Name: "fs_read",
 		View: tool.View{Title: "Read", Format: tool.Lookup},
-		Description: "Read a text file or a notebook, with line numbers, or view an image. " +
+		Description: "Read a text file or a notebook, with line numbers, or view an image or a PDF. " +
 			"offset is the first line (from 1); limit is how many (default 2000).",
 		Schema:       builtin.Object(`"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}`, "path"),
 		OutputSchema: builtin.Object(`"path":{"type":"string"},"content":{"type":"string"},"next_offset":{"type":"integer"}`, "path", "content"),

@@ -139,6 +139,9 @@ func (f *fetcher) presentPage(resp *http.Response, body []byte) (tool.Result, er
 		contentType = http.DetectContentType(body)
 	}
 	if builtin.ImageType(body) != "" && resp.StatusCode == http.StatusOK {
+		if len(body) > maxPage {
+			return tool.Result{}, fmt.Errorf("%s is larger than %d MB; download it, and read the file", address.Redacted(), maxPage>>20)
+		}
 		return builtin.ImageResult(address.Redacted(), body, fetchResult{address.Redacted(), resp.StatusCode, contentType, ""})
 	}
 	text, err := pageText(body[:min(len(body), maxPage)], contentType, address)

@@ -194,7 +194,11 @@ func appendAnthropic(blocks []anthropicBlock, b model.Block) []anthropicBlock {
 func appendAnthropicImages(blocks []anthropicBlock, images []model.Image) []anthropicBlock {
 	for _, image := range images {
 		source := object{"type": "base64", "media_type": image.MediaType, "data": image.Data}
-		blocks = append(blocks, anthropicBlock{Type: "image", Source: source})
+		kind := "image"
+		if isPDF(image) {
+			kind = "document"
+		}
+		blocks = append(blocks, anthropicBlock{Type: kind, Source: source})
 	}
 	return blocks
 }

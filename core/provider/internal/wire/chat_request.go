@@ -47,6 +47,7 @@ type chatPart struct {
 	Text     string          `json:"text,omitempty"`
 	Thinking []chatPart      `json:"thinking,omitempty"`
 	ImageURL object          `json:"image_url,omitempty"`
+	File     object          `json:"file,omitempty"`
 	Cache    json.RawMessage `json:"cache_control,omitempty"`
 }
 
@@ -161,6 +162,10 @@ func chatContent(blocks []model.Block) any {
 			parts = append(parts, chatPart{Type: "text", Text: b.Text})
 		}
 		for _, image := range b.Images {
+			if isPDF(image) {
+				parts = append(parts, chatPart{Type: "file", File: object{"filename": pdfName, "file_data": dataURL(image)}})
+				continue
+			}
 			parts = append(parts, chatPart{Type: "image_url", ImageURL: object{"url": dataURL(image)}})
 		}
 	}

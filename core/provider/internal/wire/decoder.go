@@ -137,6 +137,8 @@ func (d *Decoder) write(p *part, text string) {
 		d.emit(model.Delta{Text: text})
 	case model.ThinkingBlock:
 		d.emit(model.Delta{Thinking: text})
+	case model.CallBlock:
+		d.emit(model.Delta{Args: text})
 	}
 }
 

@@ -26,6 +26,9 @@ func (t Target) history(messages []model.Message) []model.Message {
 	for _, m := range messages {
 		own := m.Model == t.Name
 		m.Blocks = usable(m, own)
+		if !t.takesPDF() {
+			withoutPDFs(m.Blocks)
+		}
 		ids.rewrite(m.Blocks, own)
 		switch {
 		case len(m.Blocks) == 0:

@@ -44,7 +44,7 @@ func (e *Error) Kind(req *model.Request, window int) Kind {
 		return Overflow
 	case e.stale():
 		return StaleThinking
-	case e.says("image", "multimodal", "multi-modal", "support vision") && hasImage(req):
+	case e.says("image", "multimodal", "multi-modal", "support vision", "pdf", "document", "file_data", "input_file") && hasImage(req):
 		return BadImage
 	case e.refusesContent() && e.outgrown(req, window):
 		return Overflow

@@ -58,6 +58,8 @@ type responsesPart struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
+	Filename string `json:"filename,omitempty"`
+	FileData string `json:"file_data,omitempty"`
 }
 
 // responsesReplay is the stored [model.Block.Replay] of text or a call. That of thinking is the whole item.
@@ -173,6 +175,10 @@ func responsesParts(blocks ...model.Block) (parts []responsesPart) {
 			parts = append(parts, responsesPart{Type: "input_text", Text: b.Text})
 		}
 		for _, image := range b.Images {
+			if isPDF(image) {
+				parts = append(parts, responsesPart{Type: "input_file", Filename: pdfName, FileData: dataURL(image)})
+				continue
+			}
 			parts = append(parts, responsesPart{Type: "input_image", ImageURL: dataURL(image)})
 		}
 	}

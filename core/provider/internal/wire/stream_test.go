@@ -21,7 +21,7 @@ func stream(t testing.TB, name string) string {
 }
 
 func feed(to Target, events string, history ...model.Message) (reply *model.Reply, deltas []string, _ error) {
-	d := to.NewDecoder(func(d model.Delta) { deltas = append(deltas, d.Thinking+"|"+d.Text+"|"+d.Call) })
+	d := to.NewDecoder(func(d model.Delta) { deltas = append(deltas, d.Thinking+"|"+d.Text+"|"+d.Call+d.Args) })
 	for event := range strings.Lines(events) {
 		if _, err := d.Event(event); err != nil {
 			return nil, deltas, err
