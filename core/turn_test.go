@@ -302,7 +302,7 @@ func TestMentionsAndShellLinesReachTheModel(t *testing.T) {
 	_, err := r.Session.Prompt(t.Context(), in)
 	r.Must(err)
 	r.Has(r.Sent(), "typed-2", "buy milk", "!hunter2")
-	r.Has(r.Warnings(), "@.env is not attached", "!nobody")
+	r.Has(r.Warnings(), "@.env is not attached", "@nobody is not attached")
 }
 
 func TestAModelThatIsStuckOrSilentIsReported(t *testing.T) {

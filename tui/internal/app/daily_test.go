@@ -26,6 +26,8 @@ func TestAPlanIsOfferedRefinedAndCarriedOutAfresh(t *testing.T) {
 	s.press("1. add tests<enter>") // typing goes on planning
 	s.see("Plan two.")
 	s.see("Go ahead with this plan?")
+	s.press("<enter><pgup><pgdown>") // too early to be an answer, and for reading the plan
+	s.armed()
 	s.press("<down><enter>")
 	s.see("Done.")
 	if got, want := s.said(2), []string{"Carry out this plan:\n\nPlan two."}; !slices.Equal(got, want) || s.said(1)[1] != "1. add tests" {

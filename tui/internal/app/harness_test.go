@@ -36,7 +36,7 @@ func openHost(t testing.TB, script *scripted.Provider, configure func(*config.Co
 	p, err := project.Find(dir, home)
 	must(t, err)
 	cfg := config.Defaults()
-	opts := &core.Options{Project: p, Config: cfg, Source: "tui", Environ: []string{"PATH=" + os.Getenv("PATH")}}
+	opts := &core.Options{Project: p, Config: cfg, Source: "tui", Environ: []string{"PATH=" + os.Getenv("PATH"), "OLLAMA_HOST=127.0.0.1:0"}}
 	if script != nil {
 		cfg.DefaultModel, opts.Provider = "scripted", script
 	}

@@ -109,9 +109,9 @@ func TestABackgroundSubagentIsFollowed(t *testing.T) {
 	s.idle()
 	s.host.Call(t.Context(), tool.Call{Name: "subagent", Caller: "plugin:night", Args: []byte(`{"prompt":"wait","name":"owl","background":true}`)})
 	s.see("○ owl · Find *.none")
-	s.press("/undo<enter>")
-	s.see("Went back")
-	s.press("<ctrl+u>/agents stop owl<enter>")
+	must(t, s.tabs.Active.Session.Branch(s.tabs.Active.ID()))
+	s.until("the branch", func() bool { return !strings.Contains(s.text(), "Sent.") })
+	s.press("/agents stop owl<enter>")
 	s.see("✗ Subagent owl · wait")
 }
 

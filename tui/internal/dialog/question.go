@@ -26,6 +26,8 @@ type Question struct {
 	// top is the first row shown, and follow says that the cursor has moved and must be brought into sight.
 	top    int
 	follow bool
+	// overflows says that the last view could not show all rows.
+	overflows bool
 }
 
 func newQuestion(frame Frame, d core.Dialog) *Question {
@@ -47,6 +49,9 @@ func (q *Question) choices() int {
 func (q *Question) onItem() bool { return q.cursor < len(q.items) }
 
 func (q *Question) moveTo(cursor int) { q.cursor, q.follow = (cursor+q.choices())%q.choices(), true }
+
+// Overflows reports whether there is anything to scroll.
+func (q *Question) Overflows() bool { return q.overflows }
 
 // Update implements [Dialog].
 func (q *Question) Update(key keymap.Key) *Result {
@@ -162,6 +167,7 @@ func (q *Question) layOut(width int) (rows []styled.Line, from, to int, caret *i
 func (q *Question) View(width, height int) ([]styled.Line, *image.Point) {
 	rows, from, to, caret := q.layOut(width - 2*styled.BoxInset)
 	page := min(len(rows), max(height-2, 1))
+	q.overflows = page < len(rows)
 	if q.follow {
 		q.top = min(max(q.top, to-page), from)
 	}

@@ -26,9 +26,18 @@ func Text(lines []styled.Line) string {
 // Check compares lines with testdata/NAME.golden, which holds their text and then each style's share of it.
 func Check(t *testing.T, name string, lines []styled.Line) {
 	t.Helper()
-	got, path := Text(lines)+"\n--- styles\n"+styles(lines), filepath.Join("testdata", name+".golden")
+	CheckText(t, name, Describe(lines))
+}
+
+// Describe returns the text of lines, and then each style's share of it.
+func Describe(lines []styled.Line) string { return Text(lines) + "\n--- styles\n" + styles(lines) }
+
+// CheckText compares got with testdata/NAME.golden.
+func CheckText(t *testing.T, name, got string) {
+	t.Helper()
+	path := filepath.Join("testdata", name+".golden")
 	if *update {
-		_ = os.Mkdir("testdata", 0o755) // writing says if it is missing
+		_ = os.MkdirAll(filepath.Dir(path), 0o755) // writing says if it is missing
 		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
 			t.Fatal(err)
 		}
@@ -47,7 +56,7 @@ func styles(lines []styled.Line) string {
 	texts := map[string][]string{}
 	for _, line := range lines {
 		for _, span := range line {
-			name, text := describe(span.Style), strings.Trim(span.Text, " ─│╭╮╰╯├┤┬┴┼")
+			name, text := StyleName(span.Style), strings.Trim(span.Text, " ─│╭╮╰╯├┤┬┴┼")
 			if name == "" || text == "" {
 				continue
 			}
@@ -64,7 +73,8 @@ func styles(lines []styled.Line) string {
 	return b.String()
 }
 
-func describe(s styled.Style) string {
+// StyleName spells out a style's tokens and attributes.
+func StyleName(s styled.Style) string {
 	color := func(c styled.Color) string {
 		if c < styled.Tokens {
 			return styled.TokenNames[c]

@@ -92,7 +92,7 @@ func (v *view) move(step int) {
 func (v *view) Paste(string) {}
 
 func (v *view) row(job core.Job, width int) styled.Line {
-	state := styled.Accent.Span("running for " + time.Since(job.Started).Truncate(time.Second).String())
+	state := styled.Accent.Span("running for " + roughly(time.Since(job.Started)))
 	if !job.Running && job.ExitCode == 0 {
 		state = styled.Success.Span("finished")
 	} else if !job.Running {
@@ -140,4 +140,12 @@ func (v *view) View(width, height int) ([]styled.Line, *image.Point) {
 		hints = styled.Hints(label(keymap.PageDown), "back to the live output", label(keymap.Interrupt), "close")
 	}
 	return v.Box(slices.Concat(body, []styled.Line{rule}, output), width, styled.BorderFocus, hints), nil
+}
+
+// roughly leaves out the seconds from a minute on.
+func roughly(d time.Duration) string {
+	if d < time.Minute {
+		return d.Truncate(time.Second).String()
+	}
+	return strings.TrimSuffix(d.Truncate(time.Minute).String(), "0s")
 }

@@ -58,7 +58,7 @@ func (s *Stack) startGuard() {
 		s.guard.waiting = true
 		s.awaitPause(rest)
 	}
-	if dangerous {
+	if _, unexpected := s.top.dialog.(*dialog.Question); dangerous || unexpected {
 		s.awaitReaction()
 	}
 }

@@ -162,8 +162,10 @@ func (s *Stack) Key(key keymap.Key) (taken bool) {
 	case e == nil:
 	case e.dangerous() != nil:
 		return s.guardedKey(key)
-	case e.fromHost() && passesThrough(key.Action):
+	case e.fromHost() && passesThrough(key.Action), e.leavesToTranscript(key.Action):
 		return false
+	case s.guard.fresh && key.Action == keymap.Submit && !s.focus.Drafting:
+		return true // it was pressed before the question could be seen
 	case e.question.Optional && !s.navigates(key):
 		s.finish(e, dialog.Result{Cancelled: true})
 	case !s.guard.waiting:
@@ -172,6 +174,12 @@ func (s *Stack) Key(key keymap.Key) (taken bool) {
 	}
 	s.typed()
 	return false
+}
+
+// leavesToTranscript reports whether a key is for reading what a question is about, such as a long plan.
+func (e *entry) leavesToTranscript(action keymap.Action) bool {
+	q, ok := e.dialog.(*dialog.Question)
+	return ok && (action == keymap.ToggleDetails || isScrolling(action) && (e.question.Optional || !q.Overflows()))
 }
 
 // navigates reports whether a key is meant for an optional question, and not for the draft.

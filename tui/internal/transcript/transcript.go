@@ -143,6 +143,7 @@ func (m *Model) move(p position, n int) position {
 		first, end = m.bounds(p.block)
 		p.row = end - over
 	}
+	p.row = max(p.row, first) // the first block may have no rows, and then the next one is the start
 	for p.row >= end && p.block < len(m.blocks)-1 {
 		over := p.row - end
 		p.block++

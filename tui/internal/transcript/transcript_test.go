@@ -183,3 +183,11 @@ func TestTextForTheModelIsHidden(t *testing.T) {
 		}
 	}
 }
+
+func TestATranscriptMayStartWithARun(t *testing.T) {
+	m := sample()
+	m.blocks = m.blocks[3:]
+	if got := golden.Text(m.View(50, 100)); !strings.HasPrefix(got, "● Explored") {
+		t.Errorf("got:\n%s", got)
+	}
+}
