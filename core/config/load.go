@@ -84,6 +84,11 @@ func Load(p *project.Project, opts *Options) (*Config, []Warning, error) {
 			return nil, nil, err
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(l.config.LSP)) {
+		if err := l.config.LSP[name].Check(); err != nil {
+			l.warnings = append(l.warnings, Warning{Message: fmt.Sprintf("[lsp.%s] is passed over: %v", name, err)})
+		}
+	}
 	return &l.config, l.warnings, nil
 }
 

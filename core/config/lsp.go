@@ -1,5 +1,7 @@
 package config
 
+import "errors"
+
 // LanguageServer is a program that reports the errors in a language's files.
 type LanguageServer struct {
 	Command string   `toml:"command"`
@@ -14,4 +16,17 @@ type LanguageServer struct {
 	InitializationOptions map[string]any `toml:"initialization_options"`
 	Settings              map[string]any `toml:"settings"`
 	Disabled              bool           `toml:"disabled"`
+}
+
+// Check says what keeps a server that is turned on from being used.
+func (s LanguageServer) Check() error {
+	switch {
+	case s.Disabled:
+		return nil
+	case s.Command == "":
+		return errors.New(`it needs a command, such as command = "gopls"`)
+	case len(s.Extensions)+len(s.Languages) == 0:
+		return errors.New(`it needs the ends of its files' names, such as extensions = [".go"]`)
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/feature/commands"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
 	"kcode.invalid/kcode.git/core/internal/feature/inspect"
+	"kcode.invalid/kcode.git/core/internal/feature/lsp"
 	"kcode.invalid/kcode.git/core/internal/feature/memory"
 	"kcode.invalid/kcode.git/core/internal/feature/plan"
 	"kcode.invalid/kcode.git/core/internal/feature/settings"
@@ -29,6 +30,7 @@ func Attach(h *core.Host) {
 	settings.Attach(h)
 	content.Attach(h)
 	advisor.Attach(h, undo.Attach(h).TurnDiff)
+	lsp.Attach(h)
 	memory.Attach(h)
 	subagent.Attach(h)
 }
