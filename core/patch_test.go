@@ -48,7 +48,7 @@ func patchProject(t *testing.T) *hosttest.Rig {
 	r := hosttest.New(t)
 	r.Write("a", "\ufeffone\r\ncaf\xe9\nthree\r\nfour")
 	r.Write("c", "old")
-	r.Must(os.Chmod(r.Write("run", "\xe9"), 0o700))
+	r.Must(os.Chmod(r.Write("run", "\xe9"), 0o777))
 	return r
 }
 
@@ -71,7 +71,7 @@ func TestAPatchIsOneEditOrWriteForEachFile(t *testing.T) {
 	if got, want := fmt.Sprint(seen), "[model:fs_edit:a model:fs_write:new/b model:fs_write:new/run model:fs_write:c model:fs_write:run]"; got != want {
 		t.Errorf("the gate saw %s", got)
 	}
-	if info, err := os.Stat(filepath.Join(r.Root, "new", "run")); err != nil || info.Mode()&0o100 == 0 {
+	if info, err := os.Stat(filepath.Join(r.Root, "new", "run")); err != nil || info.Mode()&0o002 == 0 {
 		t.Errorf("the moved file lost its mode: %v, %v", info, err)
 	}
 }

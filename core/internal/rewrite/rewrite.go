@@ -213,6 +213,29 @@ func Create(root *os.Root, name string, content []byte, mode fs.FileMode) error 
 	return err
 }
 
+// Resemble gives the file at path, which was made to take the place of another, that one's mode and, as far
+// as the system permits, its owner, attributes and access list.
+func Resemble(path, other string) error {
+	from, err := os.Open(other)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	if copyMetadata(to, from) == nil {
+		return nil
+	}
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	return os.Chmod(path, info.Mode())
+}
+
 func temporaryName(name string) string {
 	return filepath.Join(filepath.Dir(name), ".kcode-"+rand.Text()+".tmp")
 }

@@ -26,6 +26,8 @@ type state struct {
 	bytes  string
 	// mode is for a file that is made. The umask narrows it.
 	mode fs.FileMode
+	// movedFrom, if set, is the file whose metadata one that is made takes over.
+	movedFrom string
 }
 
 func holding(bytes string) state { return state{exists: true, bytes: bytes, mode: 0o666} }
@@ -202,7 +204,11 @@ func (t target) create(s state) error {
 		return err
 	}
 	defer folder.Close()
-	return rewrite.Create(folder, filepath.Base(t.path), []byte(s.bytes), s.mode)
+	err = rewrite.Create(folder, filepath.Base(t.path), []byte(s.bytes), s.mode)
+	if err == nil && s.movedFrom != "" {
+		_ = rewrite.Resemble(t.path, s.movedFrom) // a file system without modes refuses, and the content is there
+	}
+	return err
 }
 
 // result reports a change that was made.

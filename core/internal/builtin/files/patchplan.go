@@ -100,7 +100,7 @@ func (p *patchPlan) changeContent(s *step, file patch.File) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.name, err)
 	}
-	s.after = state{exists: true, bytes: bytes, mode: cmp.Or(s.after.mode, 0o666)}
+	s.after.exists, s.after.bytes, s.after.mode = true, bytes, cmp.Or(s.after.mode, 0o666)
 	return nil
 }
 
@@ -140,6 +140,7 @@ func (p *patchPlan) moveOrRemove(ctx context.Context, s *step, file patch.File) 
 			return fmt.Errorf("%s needs approval to be read, which a new name would get round; move it with bash", s.name)
 		}
 		to.after, to.closed = s.after, false // all that it will hold may be read
+		to.after.movedFrom = cmp.Or(s.after.movedFrom, s.path)
 	}
 	s.after = state{}
 	return nil

@@ -180,7 +180,9 @@ func BenchmarkGrep(b *testing.B) {
 	w.Call.Root, err = filepath.EvalSymlinks(filepath.Join(strings.TrimSpace(string(goroot)), "src"))
 	w.Must(err)
 	w.Call.Dir = w.Call.Root
-	w.Call.Hidden = permission.Engine{KeyFiles: []string{filepath.Join(b.TempDir(), "keys")}}.For(w.Call).Hidden
+	judge := permission.Engine{KeyFiles: []string{filepath.Join(b.TempDir(), "keys")}}.For(w.Call)
+	w.Call.Hidden = judge.Hidden
+	w.Call.Withheld = func(path string) bool { return judge.Withheld(permission.Default, path) }
 	for _, c := range [][2]string{
 		{"word", `ErrShortWrite`}, {"nocase", `(?i)deadlineexceeded`}, {"either", `FIXME|HACK|WORKAROUND`},
 		{"regexp", `func \(\w+ \*\w+\) Flush\(`}, {"noliteral", `[g-z]{22}[0-9]`},

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -96,4 +97,27 @@ func TestANotebookIsReadAndEditedAsCells(t *testing.T) {
 	}
 	b.Call.Caller = "plugin:p"
 	b.OK("fs_read", args{"path": "a.ipynb"}, `"nbformat": 4`)
+}
+
+func TestASearchFindsWhatGitGrepFinds(t *testing.T) {
+	b := newBench(t)
+	git := func(args ...string) string {
+		cmd := exec.Command("git", args...)
+		cmd.Dir, cmd.Env = b.Call.Root, []string{"HOME=" + b.Call.Root, "GIT_CONFIG_NOSYSTEM=1"}
+		out, err := cmd.Output()
+		b.Must(err)
+		return string(out)
+	}
+	for _, name := range []string{".hidden", "a.log", "lib/b.py", "lib/deep/c.py"} {
+		b.Put(name, "hay\nneedle\n")
+	}
+	b.Put("tracked.bin", "\x00needle")
+	git("init", "-q")
+	git("add", ".")
+	b.Put(".gitignore", "lib/\n*.log\n")
+	for _, name := range []string{"lib/built.py", "new.log"} {
+		b.Put(name, "needle\n")
+	}
+	b.Put("untracked.bin", "\x00needle")
+	b.Gives("grep", args{"pattern": "needle"}, git("grep", "-nI", "needle")+"[binary files that match: tracked.bin]")
 }
