@@ -25,6 +25,7 @@ const maxParallelCalls = 16
 func (t *turn) runCalls(ctx context.Context, calls []model.Block, stop model.Stop) error {
 	ctx = WithOrigin(ctx, "", event.Model)
 	t.redirected.Store(false)
+	calls = t.offer.resolve(calls)
 	for len(calls) > 0 {
 		if t.redirected.Load() {
 			return t.skipCalls(ctx, calls, "Not run: the user asked for something else.")
@@ -65,7 +66,8 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 	var fault error
 	switch {
 	case !known:
-		fault = fmt.Errorf("unknown tool %q%s; use one of the tools that you were given", block.Name, suggest.Hint(block.Name, slices.Sorted(maps.Keys(t.offer.tools))))
+		fault = fmt.Errorf("unknown tool %q%s; use one of the tools that you were given", block.Name,
+			suggest.Hint(block.Name, slices.Sorted(maps.Keys(t.offer.tools))))
 	case block.Malformed != "" && stop == model.StopLength:
 		fault = errors.New("not run: your reply hit the output limit in the middle of this call's arguments; do the work in smaller pieces")
 	case block.Malformed != "":

@@ -39,6 +39,13 @@ type mountedTool struct {
 	compiled func() *schema.Schema
 }
 
+func newMountedTool(t tool.Tool, builtin bool) *mountedTool {
+	return &mountedTool{t, builtin, sync.OnceValue(func() *schema.Schema {
+		compiled, _ := schema.Compile(t.Schema)
+		return compiled
+	})}
+}
+
 // Mount adds an extension, in place of any that has its name. Calls that have begun are not disturbed.
 func (h *Host) Mount(ext *Extension) {
 	m := &mount{Extension: ext}
@@ -47,10 +54,7 @@ func (h *Host) Mount(ext *Extension) {
 		if ext.Builtin {
 			t.Source = "builtin"
 		}
-		m.tools = append(m.tools, &mountedTool{t, ext.Builtin, sync.OnceValue(func() *schema.Schema {
-			compiled, _ := schema.Compile(t.Schema)
-			return compiled
-		})})
+		m.tools = append(m.tools, newMountedTool(t, ext.Builtin))
 	}
 	h.remount(ext.Name, m)
 }
@@ -126,7 +130,8 @@ func (c *catalog) addCommands(m *mount) {
 		if stays < 0 {
 			c.commands = append(slices.DeleteFunc(c.commands, command.clashes), command)
 		} else if holder := c.commands[stays]; !command.Replaceable {
-			c.clashes = append(c.clashes, fmt.Sprintf("%s: the command /%s is left out, as /%s of %s has its name; rename it", m.Name, command.Name, holder.Name, holder.Source))
+			c.clashes = append(c.clashes, fmt.Sprintf("%s: the command /%s is left out, as /%s of %s has its name; rename it", m.Name,
+				command.Name, holder.Name, holder.Source))
 		}
 	}
 }

@@ -208,6 +208,9 @@ func (t *mountedTool) effects(call tool.Call) ([]tool.Effect, error) {
 func (h *Host) findTool(sc scope, call tool.Call) (*mountedTool, error) {
 	c := h.catalog.Load()
 	t := c.find(call.Name, call.Caller)
+	if call.Caller == tool.ByModel && sc.turn != nil {
+		t = cmp.Or(sc.turn.offer.finders[call.Name], t)
+	}
 	switch {
 	case t == nil:
 		return nil, fmt.Errorf("unknown tool %q%s", call.Name, suggest.Hint(call.Name, c.names()))

@@ -42,6 +42,7 @@ func (t *turn) recoverFrom(ctx context.Context, failure error, tried map[error]i
 	}
 	var err error
 	switch {
+	case t.deferRefusedTools(ctx, failure):
 	case is(model.ErrOverflow, 1):
 		err = t.compact(ctx, t, "overflow", "")
 	case is(model.ErrImage, 1):
@@ -124,7 +125,8 @@ func (t *turn) storeReply(ctx context.Context, reply *model.Reply) error {
 	t.record(func(r *Result) { r.Text, r.Rounds = text, r.Rounds+1 })
 	id, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Message: &reply.Message, Usage: &reply.Usage})
 	t.charge(ctx, reply.Usage)
-	t.emit(ctx, event.MessageEndData{ID: id, Round: t.snapshot().Rounds, Text: text, Usage: reply.Usage, ToolCalls: len(reply.Message.Calls())})
+	t.emit(ctx, event.MessageEndData{ID: id, Round: t.snapshot().Rounds, Text: text, Usage: reply.Usage,
+		ToolCalls: len(reply.Message.Calls())})
 	return err
 }
 
@@ -135,7 +137,8 @@ func (s *Session) charge(ctx context.Context, usage model.Usage) {
 	}
 	s.changed(ctx, "usage", "", "")
 	for above := s.parent; above != nil; above = above.parent {
-		_, _ = above.append(ctx, sessionlog.Entry{Type: sessionlog.UsageEntry, Usage: &usage, Source: s.id}) // its own next entry reports a full disk
+		_, _ = above.append(ctx, sessionlog.Entry{Type: sessionlog.UsageEntry, Usage: &usage,
+			Source: s.id}) // its own next entry reports a full disk
 		above.changed(ctx, "usage", "", "")
 	}
 }

@@ -47,6 +47,7 @@ type Session struct {
 	// toldMode is the mode that the model last heard of.
 	toldMode     permission.Mode
 	instructions *instructions
+	refused      refusals
 	folders      usedFolders
 	// interrupt ends what holds the turn lock. It is nil while the session is idle.
 	interrupt context.CancelCauseFunc

@@ -100,7 +100,8 @@ func (s *Session) environment() string {
 		began = header.Time
 	}
 	s.mu.Unlock()
-	text := fmt.Sprintf("# Environment\nWorking directory: %s\nSystem: %s. The session began on %s.", s.dir, runtime.GOOS, began.Format(time.DateOnly))
+	text := fmt.Sprintf("# Environment\nWorking directory: %s\nSystem: %s. The session began on %s.", s.dir, runtime.GOOS,
+		began.Format(time.DateOnly))
 	if s.root != s.dir {
 		text += "\nProject root: " + s.root
 	}
@@ -116,14 +117,18 @@ func (s *Session) skillsPrompt(ctx context.Context, o offer) string {
 				s.host.Warn(ctx, "%v", err)
 			}
 			fmt.Fprintf(&loaded, "\n# Skill: %s\n%s\n", skill.Name, text)
-		} else if o.has(skillTool) {
+		} else if o.has(skillTool) && o.skills == nil {
 			fmt.Fprintf(&list, "- %s: %s\n", skill.Name, skill.Description)
 		}
+	}
+	if o.skills != nil {
+		list.WriteString(deferredSkillsNote(o.skills))
 	}
 	if list.Len() == 0 {
 		return strings.TrimSpace(loaded.String())
 	}
-	return strings.TrimSpace("# Skills\nWhen one fits the task, load it with the skill tool before you start.\n" + list.String() + loaded.String())
+	return strings.TrimSpace("# Skills\nWhen one fits the task, load it with the skill tool before you start.\n" + list.String() +
+		loaded.String())
 }
 
 // modeNotice returns what to tell the model when plan mode begins or ends. The system prompt cannot

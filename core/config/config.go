@@ -34,6 +34,9 @@ type Config struct {
 	MCP      MCP      `toml:"mcp"`
 	CodeMode CodeMode `toml:"codemode"`
 
+	OpenAPI    map[string]OpenAPI `toml:"openapi"`
+	ToolSearch ToolSearch         `toml:"tool_search"`
+
 	LSP map[string]LanguageServer `toml:"lsp"`
 
 	Hooks              []Hook        `toml:"hooks" merge:"add"`

@@ -73,6 +73,9 @@ func childrenUnder(keyword string, value any, visit func(step string, child any)
 	return nil
 }
 
+// Sound reports whether a keyword's own value has the right shape. It does not look inside schemas.
+func Sound(keyword string, value any) bool { return expected(keyword, value) == "" }
+
 // expected says what a keyword's value should have been, or returns "" if it is sound.
 func expected(keyword string, value any) string {
 	fits, want := true, ""

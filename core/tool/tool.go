@@ -16,12 +16,15 @@ type Tool struct {
 	// Name is the name that users see, such as "bash" or "github.create_issue".
 	Name        string `json:"name"`
 	Description string `json:"description"`
-	// Source is who provides it: "builtin", "plugin:NAME" or "mcp:SERVER". A host fills it in.
+	// Source is who provides it: "builtin", "plugin:NAME", "mcp:SERVER" or "openapi:NAME". A host fills it in.
 	Source string `json:"source"`
 	// Schema describes the arguments. Nil takes any object.
 	Schema json.RawMessage `json:"schema,omitempty"`
 	// OutputSchema describes [Result.Structured], if it is known.
 	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	// LooseSchemas says that the schemas come from a description which the service may not keep to. No
+	// result is held to OutputSchema, and a Schema that cannot be compiled leaves the arguments unchecked.
+	LooseSchemas bool `json:"-"`
 	// ReadOnly promises that a call changes nothing. Such calls need no approval and run in parallel.
 	ReadOnly bool `json:"read_only"`
 	// Delegates says that the tool does nothing itself but make calls, each of which is judged on its own.
@@ -144,6 +147,8 @@ type Result struct {
 	// Content is the array of MCP content blocks that Text and Images were made from, as the server
 	// sent it. It is nil for a tool that no MCP server provides.
 	Content json.RawMessage `json:"-"`
+	// HTTP is set by a tool that stands for an HTTP request. A script reads it, as to page through a list.
+	HTTP *HTTPResponse `json:"-"`
 	// Diff is a unified diff of what changed. The user sees it; the model does not.
 	Diff string `json:"diff,omitempty"`
 	// Denied marks an error that a gate or the permission engine gave: the tool did not run.
@@ -158,6 +163,13 @@ type Result struct {
 
 // Failed reports whether the result is an error, or that of a command which exited non-zero.
 func (r Result) Failed() bool { return r.IsError || r.ExitCode != 0 }
+
+// HTTPResponse is what an answer to an HTTP request has besides its body.
+type HTTPResponse struct {
+	Status int `json:"status"`
+	// Headers is by lower-case name.
+	Headers map[string]string `json:"headers"`
+}
 
 // MaxText is the most of a [Result.Text], in bytes, that reaches the model. The host saves a longer
 // one to a file, and gives the model its start, its end and the file's name.
