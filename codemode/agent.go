@@ -29,7 +29,7 @@ type AttachOptions struct {
 	OnlyIfEnabled bool
 }
 
-// Attach gives a host's agent run_typescript and search_tools in place of its MCP tools, within the
+// Attach gives a host's agent run_typescript and search_tools in place of its MCP and OpenAPI tools, within the
 // limits of the host's settings. A script reaches built-in tools as tools.kcode, and the others under
 // their plugin's or server's name. Each of its calls goes through [core.Host.Call].
 //
@@ -68,7 +68,8 @@ func (at *attachment) load(context.Context) error {
 		}
 		return nil
 	}
-	var limits Limits
+	// An agent's script does the work of many rounds, such as a rename across hundreds of files.
+	limits := Limits{MaxToolCalls: 2000, TotalBridgeBytes: 128 << 20, WallTimeMs: 600_000}
 	for name, value := range settings.Limits {
 		if err := limits.Set(fmt.Sprintf("%s=%d", name, value)); err != nil {
 			return fmt.Errorf("[codemode.limits]: %w", err)
@@ -132,12 +133,13 @@ type agent struct {
 	absent  string
 }
 
-// offer hides the MCP tools, and names the sources in their place. An agent that was not given
+// offer hides the tools of servers and APIs, and names the sources in their place. An agent that was not given
 // run_typescript keeps its tools.
 func (a *agent) offer(_ context.Context, _ *core.Session, offer *core.Offer) error {
 	tools := offer.Tools
 	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == runName })
-	if i < 0 {
+	if i < 0 { // what this search finds, only a script can call
+		offer.Tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return t.Name == searchName })
 		return nil
 	}
 	var names []string
@@ -146,7 +148,9 @@ func (a *agent) offer(_ context.Context, _ *core.Session, offer *core.Offer) err
 	}
 	tools[i].Description = a.engine.describe(names,
 		fmt.Sprintf(" You are shown the last %d images that the calls give, so do not return their data.", maxImages))
-	offer.Tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return strings.HasPrefix(t.Source, "mcp:") })
+	offer.Tools = slices.DeleteFunc(tools, func(t tool.Tool) bool {
+		return strings.HasPrefix(t.Source, "mcp:") || strings.HasPrefix(t.Source, "openapi:")
+	})
 	return nil
 }
 

@@ -26,7 +26,8 @@ const (
 func lookUp(c *catalog.Catalog, source, name string) (*catalog.Tool, *Diagnostic) {
 	s := c.Source(source)
 	if s == nil {
-		return nil, sourceNotFound.with("there is no source %s%s", catalog.Callable(source), nearest(source, c.Names()))
+		return nil, sourceNotFound.with("there is no source %s%s", catalog.Callable(source),
+			cmp.Or(elsewhere(c, name), nearest(source, c.Names())))
 	}
 	if s.Err != nil {
 		return nil, unavailable(sourceUnavailable, s)
@@ -37,11 +38,21 @@ func lookUp(c *catalog.Catalog, source, name string) (*catalog.Tool, *Diagnostic
 	if reason, ok := s.Unsupported[name]; ok {
 		return nil, schemaUnsupported.with("%s cannot be used: %s", catalog.Callable(source, name), catalog.Cut(reason, maxToolError))
 	}
-	return nil, toolNotFound.with("there is no tool %s%s", catalog.Callable(source, name), nearest(name, s.Names()))
+	return nil, toolNotFound.with("there is no tool %s%s", catalog.Callable(source, name),
+		cmp.Or(elsewhere(c, name), nearest(name, s.Names())))
 }
 
 func unavailable(f fault, s *catalog.Source) *Diagnostic {
 	return f.with("%s is unavailable: %s", catalog.Callable(s.Name), catalog.Cut(s.Err.Error(), maxToolError))
+}
+
+// elsewhere says where a tool of that name is, or returns "".
+func elsewhere(c *catalog.Catalog, name string) string {
+	holders := c.Holders(name)
+	if len(holders) == 0 {
+		return ""
+	}
+	return "; did you mean " + strings.Join(holders[:min(len(holders), 3)], " or ") + "?"
 }
 
 func nearest(wanted string, names []string) string {
@@ -61,7 +72,7 @@ func checkInput(t *catalog.Tool, c sandbox.Call) (json.RawMessage, *Diagnostic) 
 	case c.Input[0] != '{':
 		return nil, inputInvalid.with("the input of %s must be an object", t.Callable())
 	}
-	input, err := t.Input.Arguments(c.Input)
+	input, err := t.Input().Arguments(c.Input)
 	if err != nil {
 		return nil, inputInvalid.with("invalid input for %s: %v", t.Callable(), err)
 	}
@@ -161,7 +172,8 @@ func (b *bridge) checkResult(c *call, result tool.Result) ([]byte, *Diagnostic) 
 	data := catalog.JSON(struct {
 		Content    any             `json:"content"`
 		Structured json.RawMessage `json:"structuredContent,omitempty"`
-	}{contentOf(result), result.Structured})
+		*tool.HTTPResponse
+	}{contentOf(result), result.Structured, result.HTTP})
 	switch {
 	case len(data) == 0:
 		return nil, resultInvalid.with("the result of %s is not valid JSON", c.tool.Callable())

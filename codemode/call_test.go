@@ -37,7 +37,7 @@ func TestCallFaults(t *testing.T) {
 		want fault
 		text string
 	}{
-		{"upp.echo()", sourceNotFound, "nearest names are: up"},
+		{"upp.echo()", sourceNotFound, "did you mean tools.up.echo?"},
 		{"down.echo()", sourceUnavailable, "connection refused"},
 		{"up.ecko()", toolNotFound, "nearest names are: echo"},
 		{"up.constructor()", toolNotFound, "constructor"},
@@ -61,10 +61,45 @@ func TestCallFaults(t *testing.T) {
 			t.Errorf("%s names %s.%s", c.call, d.Source, d.Tool)
 		}
 	}
-	c, err := e.Catalog(t.Context())
-	if err != nil || len(c.Problems) != 2 || c.Problems[0].Source != "down" || c.Problems[1].Tool != "odd" || strings.Contains(c.Declarations, "odd") {
-		t.Errorf("got %+v, %v", c, err)
+	problems, err := e.Problems(t.Context())
+	if err != nil || len(problems) != 2 || problems[0].Source != "down" || problems[1].Tool != "odd" {
+		t.Errorf("got %+v, %v", problems, err)
 	}
+	if declarations, err := e.Declarations(t.Context()); err != nil || strings.Contains(declarations, "odd") {
+		t.Errorf("got %s, %v", declarations, err)
+	}
+}
+
+func TestCommonMistakesGetAHint(t *testing.T) {
+	e := open(t, AllowAll, Options{})
+	for code, want := range map[string]string{
+		"return (await tools.up.echo({count: 1})).count.toFixed()": "read .count of that; the data is in .structuredContent",
+		"for (const x of await tools.up.echo({count: 1})) {}":      "read the items",
+		"JSON.parse(await tools.up.echo({count: 1}))":              "read the text",
+		"await tools.other.echo({count: 1})":                       "did you mean tools.up.echo?",
+		"await tools.echo({count: 1})":                             "did you mean tools.up.echo?",
+	} {
+		if got := e.Run(t.Context(), code).Diagnostic; got == nil || !strings.Contains(got.Message, want) {
+			t.Errorf("%s: got %v, want %q", code, got, want)
+		}
+	}
+	silent := e.Run(t.Context(), "return (await tools.up.echo({count: 1})).count")
+	if !silent.OK || len(silent.Logs) != 1 || !strings.Contains(silent.Logs[0].Message, ".structuredContent") {
+		t.Errorf("a read that fails at nothing: got %+v, want a hint in the logs", silent)
+	}
+	right := e.Run(t.Context(), "const r = await tools.up.echo({count: 1}); return [r.isError, {...r}, r, r instanceof Object]")
+	if !right.OK || len(right.Logs) != 0 {
+		t.Errorf("a sound script: got %+v, want no hint", right)
+	}
+}
+
+func TestALooseToolIsNotHeldToItsSchemas(t *testing.T) {
+	page := giving("page", tool.Result{
+		Structured: json.RawMessage(`[1]`), HTTP: &tool.HTTPResponse{Status: 200, Headers: map[string]string{"link": "next"}},
+	})
+	page.Schema, page.OutputSchema, page.LooseSchemas = json.RawMessage(`{"$ref": "#"}`), json.RawMessage(`{"type": "string"}`), true
+	code := "const r = await tools.up.page(); return [r.structuredContent, r.status, r.headers.link]"
+	wantValue(t, open(t, AllowAll, Options{}, page), code, `[[1],200,"next"]`)
 }
 
 func TestContentBlocks(t *testing.T) {
@@ -153,7 +188,7 @@ func TestARunKeepsItsCatalog(t *testing.T) {
 	}))
 	wantValue(t, e, "await tools.up.swap(); await tools.up.echo({count: 1}); return tools.up.fresh().catch(e => e.code)", `"TOOL_NOT_FOUND"`)
 	wantValue(t, e, "return Object.keys(tools.up)", `["fresh"]`)
-	if c, err := e.Catalog(t.Context()); err != nil || c.Revision != "catalog-2" {
+	if c, err := e.Declarations(t.Context()); err != nil || !strings.Contains(c, "catalog-2") {
 		t.Errorf("got %+v, %v", c, err)
 	}
 }

@@ -112,24 +112,22 @@ func (e *Engine) catalog(ctx context.Context) (*catalog.Catalog, error) {
 	return e.built, nil
 }
 
-// Catalog describes one revision of the sources.
-type Catalog struct {
-	// Revision is "catalog-N", where N rises with each [Engine.SetSources].
-	Revision string
-	// Declarations is a TypeScript declaration file for the global "tools".
-	Declarations string
-	// Problems holds a diagnostic for each unavailable source, and for each tool that was left out
-	// because its schema cannot be used.
-	Problems []Diagnostic
+// Declarations returns a TypeScript declaration file for the global "tools". Its error is that of [Options.Ready].
+func (e *Engine) Declarations(ctx context.Context) (string, error) {
+	c, err := e.catalog(ctx)
+	if err != nil {
+		return "", err
+	}
+	return c.Declarations(c.Sources...), nil
 }
 
-// Catalog returns the current revision. Its error is that of [Options.Ready].
-func (e *Engine) Catalog(ctx context.Context) (*Catalog, error) {
+// Problems returns a diagnostic for each unavailable source, and for each tool that was left out because
+// its schema cannot be used. Its error is that of [Options.Ready].
+func (e *Engine) Problems(ctx context.Context) (problems []Diagnostic, err error) {
 	c, err := e.catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	out := &Catalog{Revision: c.Revision, Declarations: c.Declarations(c.Sources...)}
 	for _, s := range c.Sources {
 		names := slices.Sorted(maps.Keys(s.Unsupported))
 		if s.Err != nil {
@@ -138,8 +136,8 @@ func (e *Engine) Catalog(ctx context.Context) (*Catalog, error) {
 		for _, name := range names {
 			_, problem := lookUp(c, s.Name, name)
 			problem.Source, problem.Tool = s.Name, name
-			out.Problems = append(out.Problems, *problem)
+			problems = append(problems, *problem)
 		}
 	}
-	return out, nil
+	return problems, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"strings"
 
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/core"
@@ -76,7 +75,7 @@ func ExampleEngine_Tools() {
 	// Output: search_tools <nil> [{tools.math.square}]
 }
 
-func ExampleEngine_Catalog() {
+func ExampleEngine_Problems() {
 	engine, err := codemode.New(codemode.DenyAll, nil)
 	if err != nil {
 		log.Fatal(err)
@@ -84,14 +83,12 @@ func ExampleEngine_Catalog() {
 	defer engine.Close()
 	engine.SetSources(codemode.Source{Name: "math", Tools: []tool.Tool{square}}, codemode.Source{Name: "maps", Err: errors.New("no network")})
 
-	catalog, err := engine.Catalog(context.Background())
+	problems, err := engine.Problems(context.Background())
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(catalog.Revision, strings.Contains(catalog.Declarations, "readonly n: number"))
-	fmt.Println(catalog.Problems[0].Message)
+	fmt.Println(problems[0].Message)
 	// Output:
-	// catalog-1 true
 	// tools.maps is unavailable: no network
 }
 

@@ -232,7 +232,7 @@ func (r *run) diagnose(o *sandbox.Outcome, calls *bridge) (d *Diagnostic) {
 		d = calls.failure(o.Call)
 	}
 	if d == nil {
-		d = runtimeFailed.with("%s%s", o.Message, missingGlobalHint(o.Message))
+		d = runtimeFailed.with("%s%s%s", o.Message, missingGlobalHint(o.Message), elsewhere(r.catalog, o.Callee))
 	}
 	if o.At.Line > 0 {
 		d.Location = new(Location(o.At))

@@ -1,4 +1,4 @@
-// Package scaffold writes a folder that serves one MCP server through Code Mode, optionally as an
+// Package scaffold writes a folder that serves one MCP server or API through Code Mode, optionally as an
 // Agent Plugins 1.0 package, keeps its declarations fresh, and installs it in Cursor.
 //
 // It is for kcode's own modules, and may change in any release.
@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
+	"kcode.invalid/kcode.git/core/config"
 )
 
 // SourcesFile is the scaffold's MCP configuration. It is not ".mcp.json", which an agent opened in the
@@ -33,6 +34,8 @@ var templates embed.FS
 
 // Options are the optional settings of [New].
 type Options struct {
+	// API, if set, is the source, in place of a command.
+	API *config.OpenAPI
 	// Policy is "allow-all", the default, "deny-all" or "rules".
 	Policy string
 	// NoAuthoringSkill leaves out the skill that teaches an agent to maintain the folder.
@@ -55,8 +58,10 @@ func New(dir, source, command string, opts *Options) error {
 	if err := p.applyDefaults(); err != nil {
 		return err
 	}
-	upstream, err := parseCommand(command)
-	if err != nil {
+	upstream := servers{Servers: map[string]server{}}
+	if p.API != nil {
+		upstream.APIs = map[string]*config.OpenAPI{source: p.API}
+	} else if upstream.Servers[source], err = parseCommand(command); err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(dir)
@@ -110,7 +115,7 @@ func (p *project) serveArgs(root string) []string {
 	return []string{"codemode", "serve", "--mcp-config", root + "/" + SourcesFile, "--policy", p.Policy}
 }
 
-func (p *project) files(upstream server) map[string][]byte {
+func (p *project) files(upstream servers) map[string][]byte {
 	client := servers{Servers: map[string]server{p.server(): {Command: "kcode", Args: p.serveArgs("/path/to/this/folder")}}}
 	fill := strings.NewReplacer(
 		"{{source}}", p.source, "{{namespace}}", catalog.Callable(p.source), "{{server}}", p.server(), "{{policy}}", p.Policy,
@@ -123,7 +128,7 @@ func (p *project) files(upstream server) map[string][]byte {
 		return text
 	}
 	files := map[string][]byte{
-		SourcesFile: pretty(servers{Servers: map[string]server{p.source: upstream}}),
+		SourcesFile: pretty(upstream),
 		"README.md": template("readme.md"),
 	}
 	if !p.NoAuthoringSkill {
@@ -162,8 +167,9 @@ type manifest struct {
 }
 
 type servers struct {
-	Schema  string            `json:"$schema,omitempty"`
-	Servers map[string]server `json:"mcpServers"`
+	Schema  string                     `json:"$schema,omitempty"`
+	Servers map[string]server          `json:"mcpServers"`
+	APIs    map[string]*config.OpenAPI `json:"openapi,omitempty"`
 }
 
 type server struct {

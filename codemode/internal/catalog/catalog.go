@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/search"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -46,10 +47,11 @@ type Source struct {
 type Tool struct {
 	Source, Name string
 	Def          tool.Tool
-	// Output is nil when the tool has no output schema.
-	Input, Output *schema.Schema
+	// Input returns nil if any object will do. Output is nil if a result is held to no schema.
+	Input  func() *schema.Schema
+	Output *schema.Schema
 
-	text func() searchText
+	text func() *search.Text
 }
 
 type compiled struct {
@@ -100,9 +102,18 @@ func (c *Catalog) compileSchemas(t *Tool, previous *Catalog) (err error) {
 	if len(t.Def.Schema) == 0 {
 		t.Def.Schema = json.RawMessage(`{"type":"object"}`)
 	}
-	if t.Input, err = c.compile(t.Def.Schema, previous); err != nil {
+	if t.Def.LooseSchemas { // these cannot cost it its place, and an API has a thousand, so they wait until they are used
+		t.Input = sync.OnceValue(func() *schema.Schema {
+			compiled, _ := schema.Compile(t.Def.Schema)
+			return compiled
+		})
+		return nil
+	}
+	input, err := c.compile(t.Def.Schema, previous)
+	if err != nil {
 		return fmt.Errorf("input schema: %w", err)
 	}
+	t.Input = func() *schema.Schema { return input }
 	if len(t.Def.OutputSchema) > 0 {
 		if t.Output, err = c.compile(t.Def.OutputSchema, previous); err != nil {
 			return fmt.Errorf("output schema: %w", err)
@@ -145,6 +156,16 @@ func (s *Source) Tool(name string) *Tool {
 		return nil
 	}
 	return s.Tools[i]
+}
+
+// Holders returns the expressions for the tools of a name, in whichever sources have one.
+func (c *Catalog) Holders(name string) (callables []string) {
+	for _, s := range c.Sources {
+		if t := s.Tool(name); t != nil {
+			callables = append(callables, t.Callable())
+		}
+	}
+	return callables
 }
 
 // Names lists the sources.

@@ -38,11 +38,11 @@ func TestTypes(t *testing.T) {
 		`{"$ref": "https://example.com/a"}`:                                                                      `unknown`,
 		strings.Repeat(`{"allOf": [`, 16) + `{"type": "string"}` + strings.Repeat(`]}`, 16):                      `unknown`,
 	} {
-		if got := typeOf([]byte(schema), layout{oneLine: true}); got != want {
+		if got := typeOf([]byte(schema), layout{oneLine: true}, maxTypeDepth); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", schema, got, want)
 		}
 	}
-	if got := typeOf([]byte(`{"$ref": "#/$defs/d0", "$defs": {`+doubling.String()+`"d15": {}}}`), layout{oneLine: true}); len(got) > 1<<20 {
+	if got := typeOf([]byte(`{"$ref": "#/$defs/d0", "$defs": {`+doubling.String()+`"d15": {}}}`), layout{oneLine: true}, maxTypeDepth); len(got) > 1<<20 {
 		t.Errorf("shared references grew to %d bytes", len(got))
 	}
 }
@@ -75,7 +75,7 @@ func TestUnusableToolsAreLeftOut(t *testing.T) {
 func TestSchemasAreCompiledOnce(t *testing.T) {
 	inputs := []Input{{Name: "a", Tools: []tool.Tool{{Name: "b"}}}}
 	first := New(1, inputs, nil)
-	if New(2, inputs, first).Sources[0].Tools[0].Input != first.Sources[0].Tools[0].Input {
+	if New(2, inputs, first).Sources[0].Tools[0].Input() != first.Sources[0].Tools[0].Input() {
 		t.Error("an unchanged schema was compiled again")
 	}
 }
@@ -109,9 +109,9 @@ func TestSearchOrder(t *testing.T) {
 	for query, want := range map[string][]string{
 		"ISSUE":                 {"issue", "issue-close", "list_issues", "read"},
 		"tracker.list_issues":   {"list_issues", "issue", "issue-close"},
-		`tools["my docs"].read`: {"read", "issue", "issue-close", "list_issues"},
-		"ticket":                {"issue", "issue-close", "list_issues"},
-		"close ticket":          {"issue-close", "issue", "list_issues"},
+		`tools["my docs"].read`: {"read", "issue"},
+		"ticket":                {"list_issues", "issue", "issue-close"},
+		"close ticket":          {"issue-close", "list_issues", "issue"},
 		"milestone":             {"issue"},
 		"stale":                 nil,
 		"broken":                nil,
@@ -123,15 +123,6 @@ func TestSearchOrder(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", query, got, want)
-		}
-	}
-}
-
-func TestScoresAddUp(t *testing.T) {
-	text := sample().Source("tracker").Tool("issue").text()
-	for query, want := range map[string]int{"issue": 32_000, "tracker": 22_000, "tracker.issue": 31_000, "ssu": 7_100, "tick zzz": 400} {
-		if got := text.score(query, wordsOf(query)); got != want {
-			t.Errorf("%s: got %d, want %d", query, got, want)
 		}
 	}
 }

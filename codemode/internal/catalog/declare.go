@@ -19,6 +19,9 @@ interface ToolResult<T = unknown> {
   readonly content: readonly ToolContentBlock[];
   /** The outcome as data, if the tool gives one. */
   readonly structuredContent?: T;
+  /** An OpenAPI operation also gives its status, and its headers by lower-case name. */
+  readonly status?: number;
+  readonly headers?: { readonly [name: string]: string | undefined };
 }
 `
 
@@ -43,7 +46,7 @@ func (c *Catalog) Declarations(sources ...*Source) string {
 		}
 		fmt.Fprintf(&b, "  readonly %s: {\n", key(s.Name))
 		for _, t := range s.Tools {
-			b.WriteString(t.declaration("    "))
+			b.WriteString(t.declaration("    ", maxTypeDepth, maxTypeDepth))
 		}
 		b.WriteString("  };\n")
 	}
@@ -52,10 +55,10 @@ func (c *Catalog) Declarations(sources ...*Source) string {
 }
 
 // declaration is the tool as a member of its source.
-func (t *Tool) declaration(indent string) string {
+func (t *Tool) declaration(indent string, inputLevels, outputLevels int) string {
 	return comment(indent, t.Callable()+"\n"+Cut(t.Def.Description, maxToolComment)) +
 		fmt.Sprintf("%sreadonly %s: (input: %s) => Promise<ToolResult<%s>>;\n", indent, key(t.Name),
-			typeOf(t.Def.Schema, layout{indent: indent}), typeOf(t.Def.OutputSchema, layout{indent: indent}))
+			typeOf(t.Def.Schema, layout{indent: indent}, inputLevels), typeOf(t.Def.OutputSchema, layout{indent: indent}, outputLevels))
 }
 
 // The most characters of a description that a comment keeps.

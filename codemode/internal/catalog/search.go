@@ -1,22 +1,20 @@
 package catalog
 
 import (
-	"cmp"
-	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
-	"unicode"
 
+	"kcode.invalid/kcode.git/core/search"
 	"kcode.invalid/kcode.git/core/suggest"
 )
 
 const (
 	maxTypedMatches     = 5
 	maxMatchDescription = 512
-	maxIndexedFields    = 256
 	maxSuggestions      = 3
 	maxPageBytes        = 64 << 10
+	// A match's types lose their deepest levels until they fit these many bytes.
+	maxInputType  = 4 << 10
+	maxOutputType = 2 << 10
 )
 
 // Query is the input of a search.
@@ -77,7 +75,7 @@ func (c *Catalog) Search(q Query) Page {
 	if typed {
 		q.Limit, page.ResultContract = min(q.Limit, maxTypedMatches), resultContract()
 	}
-	ranked := rank(sources, strings.ToLower(q.Query))
+	ranked := rank(sources, q.Query)
 	for _, t := range ranked[:min(q.Limit, len(ranked))] {
 		page.Results = append(page.Results, t.match(typed))
 	}
@@ -113,105 +111,47 @@ func (t *Tool) match(typed bool) Match {
 		Description: Cut(t.Def.Description, maxMatchDescription),
 	}
 	if typed {
+		input, output := levelsWithin(t.Def.Schema, maxInputType, 2), levelsWithin(t.Def.OutputSchema, maxOutputType, 1)
 		m.TypeScript = &types{
-			InputType:   typeOf(t.Def.Schema, layout{oneLine: true}),
-			OutputType:  typeOf(t.Def.OutputSchema, layout{oneLine: true}),
-			Declaration: strings.TrimSpace(t.declaration("")),
+			InputType:   typeOf(t.Def.Schema, layout{oneLine: true}, input),
+			OutputType:  typeOf(t.Def.OutputSchema, layout{oneLine: true}, output),
+			Declaration: strings.TrimSpace(t.declaration("", input, output)),
 		}
 	}
 	return m
 }
 
-// rank returns the tools that match a lower-case query, best first.
-func rank(sources []*Source, query string) []*Tool {
-	var found []*Tool
-	scores, words := map[*Tool]int{}, wordsOf(query)
+// levelsWithin returns how many levels of a type fit a size, but no fewer than least.
+func levelsWithin(raw []byte, size, least int) int {
+	shown := typeOf(raw, layout{oneLine: true}, least)
+	for levels := least; levels < maxTypeDepth; levels++ {
+		deeper := typeOf(raw, layout{oneLine: true}, levels+1)
+		if len(deeper) > size || deeper == shown {
+			return levels
+		}
+		shown = deeper
+	}
+	return maxTypeDepth
+}
+
+// rank returns the tools that match a query, best first.
+func rank(sources []*Source, query string) (found []*Tool) {
+	var tools []*Tool
+	var texts []*search.Text
 	for _, s := range sources {
 		for _, t := range s.Tools {
-			if score := t.text().score(query, words); score > 0 {
-				found, scores[t] = append(found, t), score
-			}
+			tools, texts = append(tools, t), append(texts, t.text())
 		}
 	}
-	slices.SortStableFunc(found, func(a, b *Tool) int { return cmp.Compare(scores[b], scores[a]) })
+	for _, i := range search.Rank(texts, query) {
+		found = append(found, tools[i])
+	}
 	return found
 }
 
-// searchText is what a tool is found by, in lower case.
-type searchText struct {
-	source, name, dotted, callable string
-	// words holds each word of the tool's text between spaces.
-	words string
-}
-
-func (t *Tool) index() searchText {
-	var fields []string
-	for _, raw := range [][]byte{t.Def.Schema, t.Def.OutputSchema} {
-		var decoded any
-		if json.Unmarshal(raw, &decoded) == nil {
-			fields = appendFields(fields, decoded)
-		}
-	}
-	source, name, callable := strings.ToLower(t.Source), strings.ToLower(t.Name), strings.ToLower(t.Callable())
-	text := callable + " " + t.Source + " " + t.Name + " " + t.Def.Description + " " +
-		strings.Join(fields[:min(len(fields), maxIndexedFields)], " ")
-	return searchText{source, name, source + "." + name, callable, " " + strings.Join(wordsOf(strings.ToLower(text)), " ") + " "}
-}
-
-func appendFields(fields []string, node any) []string {
-	if len(fields) >= maxIndexedFields {
-		return fields
-	}
-	switch node := node.(type) {
-	case []any:
-		for _, item := range node {
-			fields = appendFields(fields, item)
-		}
-	case object:
-		properties, _ := node["properties"].(object)
-		fields = append(fields, slices.Sorted(maps.Keys(properties))...)
-		for _, keyword := range slices.Sorted(maps.Keys(node)) {
-			if keyword == "properties" {
-				fields = appendFields(fields, sortedValues(properties))
-			} else {
-				fields = appendFields(fields, node[keyword])
-			}
-		}
-	}
-	return fields
-}
-
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool {
-		return r != '_' && r != '-' && !unicode.IsLetter(r) && !unicode.IsNumber(r)
+func (t *Tool) index() *search.Text {
+	return search.Prepare(search.Item{
+		Source: t.Source, Name: t.Name, Alias: t.Callable(), Description: t.Def.Description,
+		Schemas: [][]byte{t.Def.Schema, t.Def.OutputSchema},
 	})
-}
-
-func (t searchText) score(query string, words []string) (score int) {
-	add := func(points int, earned bool) {
-		if earned {
-			score += points
-		}
-	}
-	add(20_000, query == t.dotted || query == t.callable)
-	add(16_000, query == t.name)
-	add(12_000, query == t.source)
-	add(8_000, strings.HasPrefix(t.name, query))
-	add(7_000, strings.HasPrefix(t.dotted, query))
-	add(5_000, strings.Contains(t.name, query))
-	all := len(words) > 0
-	for _, word := range words {
-		switch {
-		case !strings.Contains(t.words, word):
-			all = false
-		case strings.Contains(t.words, " "+word+" "):
-			score += 1_000
-		case strings.Contains(t.words, " "+word):
-			score += 400
-		default:
-			score += 100
-		}
-	}
-	add(2_000, all)
-	return score
 }

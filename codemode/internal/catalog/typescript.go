@@ -28,6 +28,8 @@ type object = map[string]any
 type layout struct {
 	oneLine bool
 	indent  string
+	// level counts the objects around it.
+	level int
 }
 
 // typer turns one JSON Schema into a TypeScript type.
@@ -36,6 +38,8 @@ type typer struct {
 	// open holds the references that are being expanded.
 	open  []string
 	nodes int
+	// levels is how many objects inside each other are spelt out.
+	levels int
 }
 
 // tsType is a type's text. A compound one needs brackets inside another.
@@ -51,8 +55,8 @@ func (t tsType) operand() string {
 	return t.text
 }
 
-func typeOf(raw []byte, l layout) string {
-	t := typer{open: []string{"#"}}
+func typeOf(raw []byte, l layout, levels int) string {
+	t := typer{open: []string{"#"}, levels: levels}
 	if json.Unmarshal(raw, &t.root) != nil {
 		return unknown
 	}
@@ -139,11 +143,11 @@ func (t *typer) named(s object, l layout, depth int) tsType {
 
 func (t *typer) object(s object, l layout, depth int) string {
 	properties, _ := s["properties"].(object)
-	if len(properties) > maxProperties {
+	if len(properties) > maxProperties || l.level >= t.levels {
 		return unknown
 	}
 	required, _ := s["required"].([]any)
-	inside := layout{oneLine: l.oneLine, indent: l.indent + "  "}
+	inside := layout{oneLine: l.oneLine, indent: l.indent + "  ", level: l.level + 1}
 	var b strings.Builder
 	member := func(note, name, typ string) {
 		if l.oneLine {

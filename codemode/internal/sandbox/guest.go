@@ -38,6 +38,8 @@ type guest struct {
 	calls           []Call
 	inputBytes      int // of calls
 	lastID, waiting int
+	// misread is the hint for a script that has taken a result for its data.
+	misread string
 	// outcome is set once the script has ended, which may be before its calls have.
 	outcome *Outcome
 }
@@ -70,6 +72,7 @@ func newGuest() (*guest, error) {
 	err = errors.Join(
 		g.vm.RegisterFunc("hostCall", g.call, false),
 		g.vm.RegisterFunc("hostLog", g.log, false),
+		g.vm.RegisterFunc("hostMisread", g.noteMisread, false),
 		g.vm.RegisterFunc("hostEnd", g.end, false))
 	if err == nil {
 		g.enter, err = g.vm.EvalBytecodeValue(bytecode)
@@ -171,15 +174,26 @@ func (g *guest) log(level, message string) {
 	g.console.write(Log{Level: level, Message: message})
 }
 
+// noteMisread logs its hint as well, since such a script often goes on with undefined and fails at nothing.
+func (g *guest) noteMisread(member string) {
+	g.misread = "a call resolves to {content, structuredContent?}, and the script read " + catalog.Cut(member, 64) +
+		" of that; the data is in .structuredContent, or else in .content[0].text"
+	g.log("warn", g.misread)
+}
+
 // end records how the script ended. text is the returned JSON, or else a message.
 func (g *guest) end(ending, text, stack string, call int) {
 	switch {
 	case Ending(ending) != Returned:
-		at := g.locate(stack)
-		if name := g.program.NameAt(at); text == "TypeError: not a function" && name != "" {
+		g.outcome = &Outcome{Ending: Ending(ending), At: g.locate(stack), Call: call}
+		if name := g.program.NameAt(g.outcome.At); text == "TypeError: not a function" && name != "" {
 			text += ", in the call at `" + name + "`" // the engine does not say what was called
+			g.outcome.Callee = catalog.Cut(name, maxName)
 		}
-		g.outcome = &Outcome{Ending: Ending(ending), Message: catalog.Cut(text, maxMessage), At: at, Call: call}
+		g.outcome.Message = catalog.Cut(text, maxMessage)
+		if g.misread != "" && g.outcome.Ending == Threw {
+			g.outcome.Message += "; " + g.misread
+		}
 	case len(text) > g.setup.ValueBytes:
 		g.outcome = &Outcome{Ending: TooLarge, Bytes: len(text)}
 	case tooDeep(text):

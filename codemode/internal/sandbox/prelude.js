@@ -3,8 +3,8 @@
 // afterwards is captured here.
 (function () {
   "use strict";
-  const { hostCall, hostLog, hostEnd, Error, InternalError, Promise, Proxy, String } = globalThis;
-  const { create, defineProperty, freeze, getOwnPropertyNames, getPrototypeOf } = Object;
+  const { hostCall, hostLog, hostMisread, hostEnd, Error, InternalError, Promise, Proxy, String } = globalThis;
+  const { create, defineProperty, freeze, getOwnPropertyNames, getPrototypeOf, setPrototypeOf } = Object;
   const { parse, stringify } = JSON;
 
   const kept = {
@@ -85,13 +85,31 @@
     return promise;
   };
 
+  // A result inherits from this, so it sees each read of a member that a result does not have. The first
+  // gets a hint, unless the language or a careful script has a reason to look.
+  const expected = {
+    __proto__: null, then: 1, toJSON: 1, structuredContent: 1, isError: 1, status: 1, headers: 1, constructor: 1, hasOwnProperty: 1,
+  };
+  const { iterator } = Symbol, { get: inherit } = Reflect;
+  let hinted = false;
+  const resultBase = new Proxy({}, {
+    __proto__: null,
+    get(base, name, result) {
+      if (!hinted && (typeof name === "string" ? !(name in expected) : name === iterator)) {
+        hinted = true;
+        hostMisread(name === iterator ? "the items" : name === "toString" || name === "valueOf" ? "the text" : `.${name}`);
+      }
+      return inherit(base, name, result);
+    },
+  });
+
   function resume(replies) {
     for (let i = 0; i < replies.length; i++) {
       const { id, ok, value } = replies[i];
       const call = waiting[id];
       delete waiting[id];
       if (ok) {
-        call.resolve(value);
+        call.resolve(setPrototypeOf(value, resultBase));
       } else {
         const failure = new ToolCallError(value);
         noteFailure(failure, { id, site: call.site });

@@ -74,6 +74,8 @@ type Outcome struct {
 	Value   json.RawMessage  `json:",omitempty"`
 	Message string           `json:",omitempty"`
 	At      compile.Position `json:",omitzero"`
+	// Callee is the name that was called, if that was no function.
+	Callee string `json:",omitempty"`
 	// Call is the ID of the failed call, and Bytes the size of a value that is too large.
 	Call, Bytes int `json:",omitempty"`
 }

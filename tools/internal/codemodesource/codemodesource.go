@@ -1,9 +1,10 @@
-// Package codemodesource turns MCP servers into Code Mode's sources. It lives in the program because
+// Package codemodesource turns MCP servers and HTTP APIs into Code Mode's sources. It lives in the program because
 // neither of those modules may import the other.
 package codemodesource
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/mcp"
+	"kcode.invalid/kcode.git/mcp/openapi"
 )
 
 // Options say which list of servers to read. With neither File nor Plugin it is the project's .mcp.json.
@@ -30,35 +32,100 @@ type Options struct {
 	Warn func(message string)
 }
 
-// Load returns the servers that are switched on, and the options to connect to them with.
-func Load(p *project.Project, cfg *config.Config, opts Options) (servers []mcp.Server, connect *mcp.Options, err error) {
-	connect = mcp.ProjectOptions(p, cfg.MCP)
-	connect.Environ = opts.Environ
-	connect.Settings.CallTimeout = 0 // the limit toolCallTimeMs takes its place
-	list, err := opts.listPath(p)
+// List is the sources that a command serves, before any is contacted.
+type List struct {
+	// Servers are those that are switched on, and Connect the options to connect to them with.
+	Servers []mcp.Server
+	Connect *mcp.Options
+
+	project *project.Project
+	opts    Options
+	apis    map[string]config.OpenAPI
+}
+
+// Load reads the list. The APIs of the settings are on it too, unless it is a package's or a scaffold's,
+// which is the same for everyone.
+func Load(p *project.Project, cfg *config.Config, opts Options) (*List, error) {
+	l := &List{Connect: mcp.ProjectOptions(p, cfg.MCP), project: p, opts: opts, apis: map[string]config.OpenAPI{}}
+	l.Connect.Environ = opts.Environ
+	l.Connect.Settings.CallTimeout = 0 // the limit toolCallTimeMs takes its place
+	if opts.Plugin == "" && filepath.Base(opts.File) != scaffold.SourcesFile {
+		l.addAPIs(cfg.OpenAPI, p.Root)
+	}
+	path, err := opts.listPath(p)
+	if errors.Is(err, errNoList) && len(l.apis) > 0 {
+		return l, nil
+	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var warnings []string
-	if opts.Plugin != "" {
-		servers, warnings, err = agentPluginServers(p, list)
-	} else {
-		if filepath.Base(list) == scaffold.SourcesFile { // a scaffold is the same wherever a client starts it
-			connect.Root = filepath.Dir(list)
-		} else if opts.File != "" {
-			connect.Root = p.Dir
-		}
-		servers, warnings, err = mcp.ReadConfig(list, &mcp.ConfigOptions{Environ: opts.Environ, Root: connect.Root, UserHome: p.UserHome})
-	}
+	warnings, err := l.read(path)
 	for _, warning := range warnings {
 		opts.Warn(warning)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	servers = slices.DeleteFunc(servers, func(s mcp.Server) bool { return s.Disabled })
-	return servers, connect, preventLoop(list, servers, opts.Environ)
+	l.Servers = slices.DeleteFunc(l.Servers, func(s mcp.Server) bool { return s.Disabled })
+	for _, s := range l.Servers {
+		if _, taken := l.apis[s.Name]; taken {
+			return nil, fmt.Errorf("%q names both an MCP server and an API; rename one", s.Name)
+		}
+	}
+	return l, preventLoop(path, l.Servers, opts.Environ)
 }
+
+// addAPIs makes each path absolute, as those of the settings and those of a file start from different folders.
+func (l *List) addAPIs(apis map[string]config.OpenAPI, root string) {
+	for name, api := range apis {
+		if !api.Disabled {
+			api.Spec = AbsoluteSpec(api.Spec, root)
+			l.apis[name] = api
+		}
+	}
+}
+
+// AbsoluteSpec joins a description's path to root, unless it is a URL or says itself where it starts.
+func AbsoluteSpec(spec, root string) string {
+	if spec == "" || filepath.IsAbs(spec) || strings.Contains(spec, "://") || strings.HasPrefix(spec, "~/") || strings.HasPrefix(spec, "${") {
+		return spec
+	}
+	return filepath.Join(root, spec)
+}
+
+func (l *List) read(path string) (warnings []string, err error) {
+	switch {
+	case l.opts.Plugin != "":
+		l.Servers, warnings, err = agentPluginServers(l.project, path)
+		return warnings, err
+	case filepath.Base(path) == scaffold.SourcesFile: // a scaffold is the same wherever a client starts it
+		l.Connect.Root = filepath.Dir(path)
+	case l.opts.File != "":
+		l.Connect.Root = l.project.Dir
+	}
+	variables := &mcp.ConfigOptions{Environ: l.opts.Environ, Root: l.Connect.Root, UserHome: l.project.UserHome}
+	if l.Servers, warnings, err = mcp.ReadConfig(path, variables); err != nil {
+		return warnings, err
+	}
+	apis, err := openapi.ReadConfig(path)
+	l.addAPIs(apis, l.Connect.Root)
+	return warnings, err
+}
+
+// APIs reads the descriptions, and returns a source for each.
+func (l *List) APIs(ctx context.Context) []codemode.Source {
+	lookup := func(name string) (string, bool) { return environ.Lookup(l.opts.Environ, name) }
+	loaded := openapi.LoadProject(ctx, l.project, l.Connect.Settings, l.apis, openapi.Options{Lookup: lookup, Root: l.project.Root})
+	for i, api := range loaded {
+		for _, warning := range api.Warnings {
+			l.opts.Warn(warning)
+		}
+		loaded[i].LeftOut = nil // one warning has told of them all
+	}
+	return FromOpenAPI(loaded)
+}
+
+var errNoList = errors.New("name the sources with --mcp-config FILE or --plugin DIR, or add an [openapi.NAME] to the settings")
 
 // listPath returns the absolute path of the file or the package that lists the servers.
 func (o Options) listPath(p *project.Project) (string, error) {
@@ -70,7 +137,7 @@ func (o Options) listPath(p *project.Project) (string, error) {
 	}
 	_, shared := mcp.ConfigFiles(p)
 	if _, err := os.Stat(shared); err != nil {
-		return "", fmt.Errorf("there is no %s; name the sources with --mcp-config FILE or --plugin DIR", shared)
+		return "", fmt.Errorf("there is no %s; %w", shared, errNoList)
 	}
 	if !p.Trusted() {
 		return "", fmt.Errorf("%s starts programs, and the project is not trusted; "+
@@ -107,27 +174,4 @@ func preventLoop(list string, servers []mcp.Server, variables []string) error {
 		}
 	}
 	return nil
-}
-
-// Connect keeps an engine's sources in step with servers. The caller closes the pool.
-func Connect(engine *codemode.Engine, servers []mcp.Server, opts *mcp.Options) *mcp.Pool {
-	var waiting []codemode.Source
-	for _, s := range servers {
-		waiting = append(waiting, codemode.Source{Name: s.Name, Err: errors.New("it is connecting")})
-	}
-	engine.SetSources(waiting...)
-	opts.OnChange = func(c *mcp.Catalog) { engine.SetSources(FromMCP(c.Sources)...) }
-	return mcp.Connect(servers, opts)
-}
-
-// FromMCP returns connected servers as sources.
-func FromMCP(servers []mcp.Source) (sources []codemode.Source) {
-	for _, s := range servers {
-		source := codemode.Source{Name: s.Name, Tools: s.Tools, Err: s.Err, Unsupported: map[string]string{}}
-		for _, q := range s.Quarantined {
-			source.Unsupported[s.Name+"."+q.Tool] = q.Reason
-		}
-		sources = append(sources, source)
-	}
-	return sources
 }

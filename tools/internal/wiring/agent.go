@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/stock"
 	"kcode.invalid/kcode.git/core/worker"
 	"kcode.invalid/kcode.git/mcp"
+	"kcode.invalid/kcode.git/mcp/openapi"
 	"kcode.invalid/kcode.git/registry"
 	"kcode.invalid/kcode.git/tools/internal/codemodesource"
 )
@@ -33,7 +34,7 @@ type Options struct {
 	Source string
 	// Watch reloads plugins when their files change, for an agent that lives long.
 	Watch bool
-	// WithoutMCP connects to no MCP server.
+	// WithoutMCP connects to no MCP server, and loads no API.
 	WithoutMCP bool
 	// Servers are MCP servers besides the configured ones.
 	Servers []mcp.Server
@@ -113,7 +114,10 @@ func (a *Agent) attach(opts *Options) error {
 	codeMode := &codemode.AttachOptions{OnlyIfEnabled: true}
 	if !opts.WithoutMCP {
 		a.MCP = mcp.Attach(host, opts.Servers...)
-		codeMode.Missing = func() []codemode.Source { return codemodesource.FromMCP(a.MCP.Catalog().Sources) }
+		apis := openapi.Attach(host)
+		codeMode.Missing = func() []codemode.Source {
+			return append(codemodesource.FromMCP(a.MCP.Catalog().Sources), codemodesource.FromOpenAPI(apis.APIs())...)
+		}
 	}
 	return codemode.Attach(host, codeMode)
 }

@@ -12,6 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/provider"
 	"kcode.invalid/kcode.git/mcp"
+	"kcode.invalid/kcode.git/mcp/openapi"
 	"kcode.invalid/kcode.git/tui"
 )
 
@@ -54,6 +55,11 @@ func (s *Setup) CheckSettings(cfg *config.Config, warnings []config.Warning) (fi
 	}
 	_, skipped := mcp.ProjectServers(s.Project, s.Environ)
 	add(Warning, skipped...)
+	for _, name := range slices.Sorted(maps.Keys(cfg.OpenAPI)) {
+		if err := openapi.Check(name, cfg.OpenAPI[name], s.Environ); err != nil && !cfg.OpenAPI[name].Disabled {
+			add(Warning, err.Error())
+		}
+	}
 	doubts, problems := plugin.CheckConfig(s.Project, cfg)
 	add(Warning, doubts...)
 	add(Error, tui.CheckKeymap(cfg)...)

@@ -15,7 +15,6 @@ import (
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/textfile"
-	"kcode.invalid/kcode.git/mcp"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/codemodesource"
 )
@@ -26,7 +25,7 @@ type group struct{ *command.Env }
 // New returns the command.
 func New(env *command.Env) *cobra.Command {
 	g := group{env}
-	cmd := &cobra.Command{Use: "codemode", Short: "Let a model drive MCP servers by writing TypeScript"}
+	cmd := &cobra.Command{Use: "codemode", Short: "Let a model drive MCP servers and HTTP APIs by writing TypeScript"}
 	cmd.AddCommand(g.serve(), g.run(), g.types(), g.newServer(), g.sync(), g.cursor())
 	return cmd
 }
@@ -86,7 +85,7 @@ func (g group) withEngine(f *engineFlags, work func(*codemode.Engine) error) err
 	if err != nil {
 		return command.Usage(err)
 	}
-	servers, opts, err := codemodesource.Load(g.Project, cfg, g.sourceOptions(f.mcpConfig, f.plugin))
+	list, err := codemodesource.Load(g.Project, cfg, g.sourceOptions(f.mcpConfig, f.plugin))
 	if err != nil {
 		return command.Usage(err)
 	}
@@ -98,28 +97,25 @@ func (g group) withEngine(f *engineFlags, work func(*codemode.Engine) error) err
 		defer file.Close()
 		f.options.Observer = codemode.WriteEvents(file)
 	}
-	var pool *mcp.Pool
-	f.options.Ready = func(ctx context.Context) error { return pool.Wait(ctx) }
+	var sources *codemodesource.Connection
+	f.options.Ready = func(ctx context.Context) error { return sources.Wait(ctx) }
 	engine, err := codemode.New(policy, &f.options)
 	if err != nil {
 		return command.Usage(err)
 	}
-	pool = codemodesource.Connect(engine, servers, opts)
-	defer pool.Close()
+	sources = list.Open(engine)
+	defer sources.Close()
 	defer engine.Close()
 	return work(engine)
 }
 
-// catalog waits for the sources, and warns of what is missing from them.
-func (g group) catalog(ctx context.Context, engine *codemode.Engine) (*codemode.Catalog, error) {
-	catalog, err := engine.Catalog(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, problem := range catalog.Problems {
+// reportProblems waits for the sources, and warns of what is missing from them.
+func (g group) reportProblems(ctx context.Context, engine *codemode.Engine) error {
+	problems, err := engine.Problems(ctx)
+	for _, problem := range problems {
 		g.Warn(problem.Message)
 	}
-	return catalog, nil
+	return err
 }
 
 func (g group) serve() *cobra.Command {
@@ -144,7 +140,7 @@ func (g group) serve() *cobra.Command {
 				defer report.Wait()
 				defer stop()
 				engine.Warm()
-				report.Go(func() { _, _ = g.catalog(ctx, engine) }) // it fails only when serving is over
+				report.Go(func() { _ = g.reportProblems(ctx, engine) }) // it fails only when serving is over
 				return serve(ctx, "kcode-code-mode", engine.Tools())
 			})
 		},
@@ -167,7 +163,7 @@ func (g group) run() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				_, _ = g.catalog(cmd.Context(), engine) // the run reports the same interruption
+				_ = g.reportProblems(cmd.Context(), engine) // the run reports the same interruption
 				result := engine.Run(cmd.Context(), code)
 				if err := g.PrintJSON(result); err != nil || result.OK {
 					return err
@@ -186,9 +182,12 @@ func (g group) types() *cobra.Command {
 		Use: "types", Short: "Print the TypeScript declarations of the sources' tools", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return g.withEngine(&f, func(engine *codemode.Engine) error {
-				catalog, err := g.catalog(cmd.Context(), engine)
+				if err := g.reportProblems(cmd.Context(), engine); err != nil {
+					return err
+				}
+				declarations, err := engine.Declarations(cmd.Context())
 				if err == nil {
-					_, err = io.WriteString(g.Stdout, catalog.Declarations)
+					_, err = io.WriteString(g.Stdout, declarations)
 				}
 				return err
 			})

@@ -1,15 +1,20 @@
 package codemodecmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"kcode.invalid/kcode.git/codemode/scaffold"
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/codemodesource"
@@ -19,13 +24,19 @@ func (g group) newServer() *cobra.Command {
 	var opts scaffold.Options
 	var name, server string
 	var noSync bool
+	var api apiFlags
 	cmd := &cobra.Command{
-		Use: "new DIR", Short: "Write a Code Mode server around one MCP server", Args: cobra.ExactArgs(1),
+		Use: "new DIR", Short: "Write a Code Mode server around one MCP server or HTTP API", Args: cobra.ExactArgs(1),
 		Example: `  kcode codemode new notes --agent-plugin --mcp-name files \
-    --mcp-command 'npx -y @modelcontextprotocol/server-filesystem ./docs'`,
+    --mcp-command 'npx -y @modelcontextprotocol/server-filesystem ./docs'
+  kcode codemode new shop --mcp-name shop --openapi openapi.yaml --header 'Authorization: Bearer ${SHOP_TOKEN}'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if name == "" || server == "" {
-				return command.Misuse(cmd, errors.New("--mcp-name and --mcp-command are required"))
+			var err error
+			if opts.API, err = g.chooseAPI(api, &name); err != nil {
+				return command.Usage(err)
+			}
+			if name == "" || (server == "") == (opts.API == nil) {
+				return command.Misuse(cmd, errors.New("--mcp-name and --mcp-command are required, or --openapi in place of the command"))
 			}
 			if err := scaffold.New(args[0], name, server, &opts); err != nil {
 				return command.Usage(err)
@@ -47,7 +58,10 @@ func (g group) newServer() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&name, "mcp-name", "", "the `NAME` that scripts use, as in tools.NAME (required)")
-	flags.StringVar(&server, "mcp-command", "", "the `COMMAND` that starts the server; no shell runs it (required)")
+	flags.StringVar(&server, "mcp-command", "", "the `COMMAND` that starts the server; no shell runs it")
+	flags.StringVar(&api.spec, "openapi", "", "in place of a command, an API's `SPEC`: a file, a URL, or the NAME of an [openapi.NAME]")
+	flags.StringVar(&api.baseURL, "base-url", "", "the API's `URL`, in place of the one in its description")
+	flags.StringArrayVar(&api.headers, "header", nil, "send `'NAME: VALUE'` to the API, with ${VARIABLE} for a secret; repeatable")
 	flags.StringVar(&opts.Policy, "policy", "allow-all", "which calls may run: allow-all, deny-all or rules")
 	flags.BoolVar(&opts.AgentPlugin, "agent-plugin", false, "also make it an Agent Plugins package, with a skill and declarations")
 	flags.BoolVar(&noSync, "no-sync", false, "do not start the server now; leave the declarations pending")
@@ -58,6 +72,54 @@ func (g group) newServer() *cobra.Command {
 	flags.StringVar(&opts.License, "plugin-license", "", "the package's license, as an SPDX `ID`")
 	command.Choices(cmd, "policy", "allow-all", "deny-all", "rules")
 	return cmd
+}
+
+// apiFlags describe the API that a new server stands around.
+type apiFlags struct {
+	spec, baseURL string
+	headers       []string
+}
+
+// chooseAPI returns nil if the flags name none. For one of the settings, it also fills in an empty name.
+func (g group) chooseAPI(f apiFlags, name *string) (*config.OpenAPI, error) {
+	if f.spec == "" {
+		if f.baseURL != "" || f.headers != nil {
+			return nil, errors.New("--base-url and --header need --openapi")
+		}
+		return nil, nil
+	}
+	cfg, err := g.Config()
+	if err != nil {
+		return nil, err
+	}
+	api, configured := cfg.OpenAPI[f.spec]
+	if configured {
+		*name = cmp.Or(*name, f.spec)
+		api.Spec = codemodesource.AbsoluteSpec(api.Spec, g.Project.Root)
+	} else {
+		api.Spec = codemodesource.AbsoluteSpec(f.spec, g.Project.Dir)
+	}
+	if _, err := os.Stat(api.Spec); filepath.IsAbs(api.Spec) && err != nil {
+		return nil, fmt.Errorf("--openapi: %w", err)
+	}
+	headers := map[string]string{}
+	maps.Copy(headers, api.Headers)
+	for _, header := range f.headers {
+		key, value, ok := strings.Cut(header, ":")
+		if !ok {
+			return nil, errors.New("--header takes 'NAME: VALUE'")
+		}
+		headers[key] = strings.TrimSpace(value)
+	}
+	api.BaseURL, api.Headers, api.Disabled = cmp.Or(f.baseURL, api.BaseURL), headers, false
+	for _, values := range []map[string]string{api.Headers, api.Query} {
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			if !strings.Contains(values[key], "${") {
+				g.Warn(fmt.Sprintf("%s will hold the value of %s; if that is a secret, write ${VARIABLE} there", scaffold.SourcesFile, key))
+			}
+		}
+	}
+	return &api, nil
 }
 
 func (g group) sync() *cobra.Command {
@@ -72,15 +134,15 @@ func (g group) syncScaffold(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	servers, opts, err := codemodesource.Load(g.Project, cfg, g.sourceOptions(filepath.Join(dir, scaffold.SourcesFile), ""))
+	list, err := codemodesource.Load(g.Project, cfg, g.sourceOptions(filepath.Join(dir, scaffold.SourcesFile), ""))
 	if err != nil {
 		return command.Usage(err)
 	}
-	sources, err := g.ProbeServers(ctx, servers, opts)
+	sources, err := g.ProbeServers(ctx, list.Servers, list.Connect)
 	if err != nil {
 		return err
 	}
-	count, err := scaffold.Sync(dir, codemodesource.FromMCP(sources)...)
+	count, err := scaffold.Sync(dir, append(codemodesource.FromMCP(sources), list.APIs(ctx)...)...)
 	if err == nil {
 		_, err = fmt.Fprintf(g.Stdout, "Declared %d tools.\n", count)
 	}
