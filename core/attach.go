@@ -86,7 +86,9 @@ func (s *Session) Shell(ctx context.Context, command string) (tool.Result, error
 	message := model.Text(model.User, sessionlog.Note(fmt.Sprintf("The user ran this themselves:\n$ %s\n%s", command, output)))
 	record := recordOf("bash", result, 0)
 	record.Args, record.Text, record.IsError = args, output, result.IsError
-	e := sessionlog.Entry{Type: sessionlog.MessageEntry, Kind: "shell", Text: "!" + command, Source: s.host.opts.Source, Message: &message, Call: &record}
+	e := sessionlog.Entry{
+		Type: sessionlog.MessageEntry, Kind: "shell", Text: "!" + command, Source: s.host.opts.Source, Message: &message, Call: &record,
+	}
 	if s.Busy() {
 		e.Type = sessionlog.QueuedEntry
 	}

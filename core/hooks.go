@@ -37,7 +37,7 @@ type Hooks struct {
 	Gate func(ctx context.Context, call *tool.Call) error
 	// Permission runs when the rules would have the user asked about a call. It may approve the call in
 	// the user's place, or veto it. A call that a rule denies, or that a gate has a question about,
-	// never reaches it.
+	// never reaches it, and its approval does not lift an ask rule.
 	Permission func(ctx context.Context, call tool.Call) (approved bool, err error)
 	// ToolStart runs when a call has been allowed, just before the tool does. A veto denies the call.
 	ToolStart func(ctx context.Context, call tool.Call) error

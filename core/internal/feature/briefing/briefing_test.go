@@ -76,3 +76,24 @@ func TestOnlyTheFirstMessageCarriesIt(t *testing.T) {
 		t.Errorf("it came %d times in:\n%s", n, r.Sent())
 	}
 }
+
+// BenchmarkBriefing gathers a briefing in a repository of 1,000 files, beside one plain `git status`.
+func BenchmarkBriefing(b *testing.B) {
+	r := hosttest.New(b)
+	for i := range 1000 {
+		r.Write(fmt.Sprint(i%30, "/", i), "text")
+	}
+	runGit(r, "init", "-q")
+	runGit(r, "add", ".")
+	runGit(r, "commit", "-qm", "first")
+	var own, plain time.Duration
+	for b.Loop() {
+		began := time.Now()
+		write(b.Context(), r.Session, time.Minute)
+		own += time.Since(began)
+		began = time.Now()
+		runGit(r, "status", "--porcelain")
+		plain += time.Since(began)
+	}
+	b.ReportMetric(float64(own)/float64(plain), "×git-status")
+}

@@ -2,17 +2,15 @@ package content
 
 import (
 	"context"
+	_ "embed"
 	"path/filepath"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/project"
 )
 
-const reviewPrompt = `Review the changes named here, or else the uncommitted ones, or if there are none this branch against the default branch: $ARGUMENTS
-
-Read the diff, then enough of the code around it to know whether each change is right. Look for wrong behaviour, missed edge cases, security holes, broken callers and missing tests; leave style to the linter. Check each suspicion in the code before you report it, and change nothing.
-
-List the findings, worst first. Give each its path:line, what goes wrong and when, and the fix. If there are none, say so.`
+//go:embed review.md
+var reviewPrompt string
 
 const tersePrompt = `# Output style: terse
 Use as few words as will do. No preamble, no recap, no offers of more. Give the answer, the command or the path, and stop.`
@@ -66,9 +64,10 @@ func mountLoose(ctx context.Context, h *core.Host) {
 	l.within = ""
 	read("~/.kcode", UserFolders(p))
 
-	own := &core.Extension{Name: "content", Builtin: true, Styles: []core.Style{{Name: "terse", Description: "As few words as will do", Prompt: tersePrompt}}}
+	terse := core.Style{Name: "terse", Description: "As few words as will do", Prompt: tersePrompt}
+	own := &core.Extension{Name: "content", Builtin: true, Styles: []core.Style{terse}}
 	if l.owners["command/review"] == "" {
-		review := &template{body: reviewPrompt, allow: []string{"bash(git status*)", "bash(git diff)", "bash(git diff HEAD)", "bash(git diff --cached)", "bash(git diff --staged)"}}
+		review := &template{body: reviewPrompt}
 		own.Commands = []core.Command{{Name: "review", Hint: "[WHAT]", Description: "Review the working changes", Run: review.run}}
 	}
 	h.Mount(own)
