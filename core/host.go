@@ -114,7 +114,7 @@ func (h *Host) configure(cfg *config.Config) (err error) {
 	secret := s.providers.SecretEnv()
 	s.environ = slices.DeleteFunc(slices.Clone(h.opts.Environ), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(secret, name)
+		return slices.Contains(secret, name) || strings.HasPrefix(name, "KCODE_PLUGINS__") // a plugin's setting may be a secret
 	})
 	if s.rules, err = h.loadRules(cfg); err != nil {
 		return err

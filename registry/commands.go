@@ -59,6 +59,7 @@ func (cs *commands) command(name, hint string, do action) core.Command {
 			return core.Output{Text: "No plugin was installed from a bundle."}, nil
 		}
 		if len(results) > 0 {
+			cs.askSettings(ctx, results)
 			// What still keeps sessions from starting is no failure of this command.
 			if err := cs.loader.Reload(ctx); err != nil {
 				cs.host.Warn(ctx, "%v", err)
@@ -66,6 +67,18 @@ func (cs *commands) command(name, hint string, do action) core.Command {
 		}
 		return core.Output{Text: cs.report(results)}, err
 	}}
+}
+
+// askSettings asks for the secrets and the required settings of the plugins that have just arrived.
+func (cs *commands) askSettings(ctx context.Context, results []Result) {
+	for _, r := range results {
+		if r.State != Installed && r.State != Replaced {
+			continue
+		}
+		if err := cs.loader.AskSettings(ctx, r.Name); err != nil {
+			cs.host.Warn(ctx, "%v", err)
+		}
+	}
 }
 
 // splitArgs takes --scope out. The rest is the subject, as a layout's folder may have spaces.

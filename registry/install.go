@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/registry/internal/archive"
@@ -253,6 +254,11 @@ func (c *Client) Remove(ctx context.Context, name string, scope Scope) (Result, 
 		return Result{}, err
 	}
 	result := c.commit(ctx, change{p, nil})[0]
+	if result.Err == nil && p.scope == User { // a project's plugin may be in other projects too
+		if err := plugin.ForgetSettings(c.project, name); err != nil {
+			c.warn("its stored settings were not removed: " + err.Error())
+		}
+	}
 	if rules, err := policy.Load(c.project); err == nil && result.Err == nil {
 		if err := rules.Missing(func(required string) error { return c.absence(required, name) }); err != nil {
 			c.warn("no session will start here: " + err.Error())

@@ -32,7 +32,7 @@ func (Runtime) Load(ctx context.Context, code *abi.Code, host abi.HostFunc) (abi
 	if code.Confined {
 		vm.LimitArrays()
 	}
-	p := &program{api: code.API, ids: map[*glua.LFunction]int{}}
+	p := &program{api: code.API, handlers: map[string]*handler{}, ids: map[*glua.LFunction]string{}}
 	p.state = vm.New(vm.Options{Files: code.Files, Print: p.print})
 	err := p.state.Do(withHost(ctx, host), func(L *glua.LState) {
 		p.bind(L)
@@ -52,9 +52,17 @@ func (Runtime) Load(ctx context.Context, code *abi.Code, host abi.HostFunc) (abi
 type program struct {
 	state *vm.State
 	api   abi.API
-	// handlers are the functions that the host has been told of. A handler's ID is its index.
-	handlers []*glua.LFunction
-	ids      map[*glua.LFunction]int
+	// handlers are the functions that the host holds, by their IDs, and ids is the reverse.
+	handlers map[string]*handler
+	ids      map[*glua.LFunction]string
+	// nextID counts the IDs that have been given out.
+	nextID int
+}
+
+// handler is a function that the host has been given, so many times.
+type handler struct {
+	function *glua.LFunction
+	given    int
 }
 
 func (p *program) Invoke(ctx context.Context, call abi.Invocation, host abi.HostFunc) (result json.RawMessage, err error) {
@@ -67,11 +75,11 @@ func (p *program) Invoke(ctx context.Context, call abi.Invocation, host abi.Host
 }
 
 func (p *program) invoke(L *glua.LState, call abi.Invocation) (json.RawMessage, error) {
-	id, err := strconv.Atoi(call.Handler)
-	if err != nil || id < 0 || id >= len(p.handlers) {
+	p.release(call.Released)
+	if p.handlers[call.Handler] == nil {
 		return nil, fmt.Errorf("there is no handler %q", call.Handler)
 	}
-	handler := p.handlers[id]
+	handler := p.handlers[call.Handler].function
 	L.Push(handler)
 	if len(call.Args) > 0 {
 		args, err := vm.Decode(L, call.Args, false)
@@ -87,7 +95,7 @@ func (p *program) invoke(L *glua.LState, call abi.Invocation) (json.RawMessage, 
 	L.Call(L.GetTop()-1, 2)
 	value := L.Get(1)
 	switch problem, complains := L.Get(2).(glua.LString); {
-	case call.Role == abi.RoleEvent || call.Role == abi.RoleTimer: // nobody reads their results
+	case call.Role == abi.RoleEvent || call.Role == abi.RoleCron || call.Role == abi.RoleTimeout: // nobody reads their results
 		return nil, nil
 	case value == glua.LNil && complains && (call.Role == abi.RoleTool || call.Role == abi.RoleCommand):
 		return nil, errors.New(string(problem)) // Lua's own way to fail: return nil, message
@@ -116,10 +124,27 @@ func (p *program) encoding() vm.Encoding {
 func (p *program) reference(f *glua.LFunction) string {
 	id, known := p.ids[f]
 	if !known {
-		id = len(p.handlers)
-		p.handlers, p.ids[f] = append(p.handlers, f), id
+		id = strconv.Itoa(p.nextID)
+		p.nextID++
+		p.handlers[id], p.ids[f] = &handler{function: f}, id
 	}
-	return `{"$fn":"` + strconv.Itoa(id) + `"}`
+	p.handlers[id].given++
+	return `{"$fn":"` + id + `"}`
+}
+
+// release forgets the functions that the host no longer holds, such as those of timers that have run.
+func (p *program) release(ids []string) {
+	for _, id := range ids {
+		h := p.handlers[id]
+		if h == nil {
+			continue
+		}
+		h.given--
+		if h.given == 0 {
+			delete(p.handlers, id)
+			delete(p.ids, h.function)
+		}
+	}
 }
 
 type hostKey struct{}

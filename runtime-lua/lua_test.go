@@ -193,3 +193,17 @@ func TestATopLevelThatCouldDifferSaysSo(t *testing.T) {
 		}
 	}
 }
+
+func TestAFunctionIsForgottenOnceTheHostHoldsItNoMore(t *testing.T) {
+	r := new(recorder)
+	program, err := load(t, abi.Kcode, `local function f() return 1 end; kcode.on_tool(f); kcode.on_tool(f)`, r.host)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"1 <nil>", ` there is no handler "0"`} {
+		got, err := program.Invoke(t.Context(), abi.Invocation{Handler: "0", Released: []string{"0"}}, r.host)
+		if got := fmt.Sprintf("%s %v", got, err); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

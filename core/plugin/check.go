@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/layout"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
@@ -49,7 +50,8 @@ func SingleFileGrants(cfg *config.Config, name string) (manifest.Grants, error) 
 
 // CheckConfig holds the [plugins] tables against the manifests of the installed plugins, and runs no
 // code. Each problem would keep a plugin from loading. It is for kcode's own modules, and may change in any release.
-func CheckConfig(p *project.Project, cfg *config.Config) (warnings []string, problems []error) {
+func CheckConfig(p *project.Project, cfg *config.Config, getenv func(string) string) (warnings []string, problems []error) {
+	user := instance.User{Project: p, Config: cfg, Getenv: getenv}
 	installed := map[string]*entry{}
 	for _, e := range discover(p, func(err error) { warnings = append(warnings, err.Error()) }) {
 		if e.Scope == userScope || p.Trusted() {
@@ -61,11 +63,13 @@ func CheckConfig(p *project.Project, cfg *config.Config) (warnings []string, pro
 			problems = append(problems, err)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(cfg.Plugins)) {
+	names := slices.Concat(slices.Collect(maps.Keys(cfg.Plugins)), slices.Collect(maps.Keys(installed)))
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		e := installed[name]
 		if e == nil {
 			// One config.toml serves projects with different plugins, so only a near miss is reported.
-			if hint := suggest.Hint(name, slices.Sorted(maps.Keys(installed))); hint != "" && name != "capabilities" {
+			hint := suggest.Hint(name, slices.Sorted(maps.Keys(installed)))
+			if hint != "" && name != "capabilities" && !fromVariables(user, name) {
 				warnings = append(warnings, fmt.Sprintf("config.toml: [plugins.%s] names no installed plugin%s", name, hint))
 			}
 			continue
@@ -74,11 +78,21 @@ func CheckConfig(p *project.Project, cfg *config.Config) (warnings []string, pro
 		if e.err != nil || e.layout.Grantable() != nil { // the latter declares no settings, and its grants are checked above
 			continue
 		}
-		_, unknown, err := e.layout.Configure(e.tree, p, cfg)
+		_, unknown, err := e.layout.Configure(e.tree, user)
 		warnings = append(warnings, unknown...)
 		if err != nil {
-			problems = append(problems, err)
+			problems = append(problems, fmt.Errorf("plugin %q: %w", name, err))
 		}
 	}
 	return warnings, problems
+}
+
+// fromVariables reports whether variables have made a table, whose name then has _ where its plugin's has -.
+func fromVariables(user instance.User, table string) bool {
+	for key := range user.Config.Plugins[table] {
+		if user.Getenv(manifest.Variable(table, key)) == "" {
+			return false
+		}
+	}
+	return len(user.Config.Plugins[table]) > 0
 }

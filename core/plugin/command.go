@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ type pluginsCommand struct {
 
 func (l *Loader) command() core.Command {
 	c := &pluginsCommand{loader: l}
-	c.subcommands = []core.Command{{Name: "reload", Run: c.reload}}
+	c.subcommands = []core.Command{{Name: "reload", Run: c.reload}, {Name: "set", Hint: "NAME [KEY]", Run: c.set}}
 	if l.opts.Installer != nil {
 		c.subcommands = append(c.subcommands, l.opts.Installer.Commands(l)...)
 	}
@@ -65,6 +66,32 @@ func (c *pluginsCommand) run(ctx context.Context, s *core.Session, args string) 
 func (c *pluginsCommand) reload(ctx context.Context, _ *core.Session, _ string) (core.Output, error) {
 	err := c.loader.Reload(ctx)
 	return core.Output{Text: listMarkdown(c.loader.Plugins())}, err
+}
+
+// set takes no value on its line, which is kept in the history of prompts.
+func (c *pluginsCommand) set(ctx context.Context, _ *core.Session, args string) (core.Output, error) {
+	l, words := c.loader, strings.Fields(args)
+	if len(words) < 1 || len(words) > 2 {
+		return core.Output{}, errors.New("use /plugins set NAME [KEY]; it then asks for the value")
+	}
+	if !l.host.Attended(ctx) {
+		return core.Output{}, errors.New("nobody can be asked here; run `kcode plugins set`")
+	}
+	settings, err := OpenSettings(l.host.Project(), l.host.Config(), l.host.Getenv, words[0])
+	if err != nil {
+		return core.Output{}, err
+	}
+	keys := words[1:]
+	if len(keys) == 0 {
+		keys = settings.Names()
+	}
+	if len(keys) == 0 {
+		return core.Output{}, fmt.Errorf("plugin %q declares no settings", settings.Plugin())
+	}
+	if err := settings.Ask(keys, l.dialog(ctx, settings.Plugin())); err != nil {
+		return core.Output{}, err
+	}
+	return c.reload(ctx, nil, "")
 }
 
 func listMarkdown(infos []Info) string {

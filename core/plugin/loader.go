@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/watch"
@@ -92,12 +93,13 @@ func (l *Loader) groupOptions() instance.Options {
 			Runtimes: l.opts.Runtimes, InProcess: l.opts.InProcess,
 			CacheDir: process.CacheIn(home), RecordingDir: filepath.Join(home, "cache", "loads"),
 		},
-		Send:     egress.Network{Getenv: l.host.Getenv}.Send,
-		Run:      proc.Run,
-		Inject:   l.opts.Inject,
-		Failed:   func(error) {},
-		Allow:    l.allow,
-		Required: func(name string) bool { return l.rules.Load().RequiresPlugin(name) },
+		Send:      egress.Network{Getenv: l.host.Getenv}.Send,
+		Run:       proc.Run,
+		Inject:    l.opts.Inject,
+		AfterFunc: func(d time.Duration, f func()) func() bool { return time.AfterFunc(d, f).Stop },
+		Failed:    func(error) {},
+		Allow:     l.allow,
+		Required:  func(name string) bool { return l.rules.Load().RequiresPlugin(name) },
 	}
 	if opts.Inject == nil {
 		opts.Inject = l.injectIntoActive

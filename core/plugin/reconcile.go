@@ -12,6 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
+	"kcode.invalid/kcode.git/core/plugin/internal/layout"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 )
 
@@ -124,9 +125,10 @@ func (l *Loader) start(ctx context.Context, e *entry, mode reloadMode) {
 	case err == nil:
 		e.instance, e.err = l.group.Plugin(e.Name).Start(ctx, cfg)
 	}
-	// A broken edit keeps the old instance, unless it takes a grant away: that is often just what breaks it.
+	// A broken edit keeps the old instance, unless it takes a grant or a secret away: that is often just what breaks it.
 	if e.err != nil && old != nil && old.Scope == e.Scope {
-		revoked := cfg != nil && len(old.Grants.Beyond(cfg.Grants)) > 0
+		_, unset := errors.AsType[*layout.MissingError](e.err)
+		revoked := unset || cfg != nil && len(old.Grants.Beyond(cfg.Grants)) > 0
 		if !revoked && l.allow(ctx, old.Config) == nil {
 			e.instance, e.Grants = old, old.Grants
 		}
@@ -145,7 +147,7 @@ func (l *Loader) configure(ctx context.Context, e *entry, warn bool) (*instance.
 	if e.err != nil {
 		return nil, e.err
 	}
-	cfg, warnings, err := e.layout.Configure(e.tree, l.host.Project(), l.host.Config())
+	cfg, warnings, err := e.layout.Configure(e.tree, instance.UserOf(l.host))
 	if warn {
 		for _, warning := range slices.Concat(e.tree.Manifest.Warnings, warnings) {
 			l.host.Warn(ctx, "plugin %q: %s", e.Name, warning)

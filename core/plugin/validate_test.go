@@ -75,7 +75,7 @@ func TestCheckConfigReadsManifestsOnly(t *testing.T) {
 	warnings, problems := plugin.CheckConfig(s.Project, &config.Config{Plugins: map[string]map[string]any{
 		"journal": {"tonne": "warm"}, "other": {"tone": true}, "jornal": {}, "elsewhere": {"a": 1}, "single": {"any": 1},
 		"capabilities": {"single": []any{"exce"}},
-	}})
+	}}, func(string) string { return "" })
 	s.Is([]int{len(warnings), len(problems)}, []int{2, 2})
 	s.Has(warnings, `did you mean "tone"`, `did you mean "journal"`)
 	s.Has(problems, `did you mean "exec"`, "tone is true, but must be text")

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"kcode.invalid/kcode.git/core/internal/watch"
+	"kcode.invalid/kcode.git/core/plugin/internal/vault"
 	"kcode.invalid/kcode.git/core/plugin/source"
 )
 
@@ -40,6 +41,7 @@ func (l *Loader) reloader() func() {
 func (l *Loader) watched() watch.Folders {
 	p, folders := l.host.Project(), watch.Folders{}
 	folders.AddFile(filepath.Join(p.StateDir(), "trust.json"))
+	folders.AddTree(vault.Dir(p.Home), source.Ignored)
 	for _, folder := range pluginFolders(p) {
 		for _, name := range []string{"policy.toml", "plugins.lock"} {
 			folders.AddFile(filepath.Join(filepath.Dir(folder.path), name))

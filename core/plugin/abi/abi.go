@@ -100,7 +100,8 @@ const (
 	RoleKey       Role = "key"
 	RoleTest      Role = "test"
 	RoleEvent     Role = "event"
-	RoleTimer     Role = "cron"
+	RoleCron      Role = "cron"
+	RoleTimeout   Role = "timeout"
 	RoleInput     Role = "input"
 	RoleGate      Role = "gate"
 	RoleIntercept Role = "intercept"
@@ -114,6 +115,9 @@ type Invocation struct {
 	Role    Role
 	// Args is a JSON array of its arguments.
 	Args json.RawMessage
+	// Released lists the IDs that the host has finished with since the last invocation, once for each time
+	// that it was given one. A runtime may forget a function of which the host holds no more.
+	Released []string
 }
 
 // HostFunc calls the [Function] of that name on behalf of the load or invocation that it was given to.

@@ -46,7 +46,7 @@ type Function struct {
 	// Waits marks a function that can take long. Meanwhile the plugin's clock stops, and its other
 	// handlers may run.
 	Waits bool `json:",omitempty"`
-	// Local marks a function that a runtime may provide itself, to spare the call.
+	// Local marks a function that needs nothing of the host, so that a runtime or its worker may answer it.
 	Local bool `json:",omitempty"`
 	// OnRequest marks a function that is nil until request_capabilities has answered true for Capability.
 	OnRequest bool `json:",omitempty"`

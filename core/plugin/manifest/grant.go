@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -85,6 +84,10 @@ func (g Grant) Describe() string {
 		return "send what it knows to any public web address"
 	case g.Scope == nil:
 		return c.whole
+	case len(g.Scope) == 0:
+		return fmt.Sprintf(c.scoped, "no host until you give its setting")
+	case g.hasHosts():
+		return fmt.Sprintf(c.scoped, plain.Line(strings.Join(describeHosts(g.Scope), ", ")))
 	}
 	return fmt.Sprintf(c.scoped, plain.Line(strings.Join(g.Scope, ", ")))
 }
@@ -109,18 +112,46 @@ type capability struct {
 
 var capabilities = [...]capability{
 	{name: "kv", whole: "keep data of its own between runs"},
-	{name: "hooks", whole: "watch the agent's replies, tool calls and their results, run on a schedule, stop a turn, tune requests and add hints to tool errors"},
+	{
+		name: "hooks",
+		whole: "watch the agent's replies, tool calls and their results, run on a schedule, " +
+			"stop a turn, tune requests and add hints to tool errors",
+	},
 	{name: "notify", whole: "show you notifications"},
-	{name: "ui", whole: "open dialogs, bind keys and add to the status line"},
-	{name: "fs.read", whole: "read the project's files that match its globs", scoped: "read the project's files that match %s", example: "docs/**/*.md", check: checkGlob},
-	{name: "fs.write", whole: "write the project's files that match its globs, without asking", scoped: "write the project's files that match %s, without asking", example: "notes/**", check: checkGlob, dangerous: true},
-	{name: "net.http", whole: "send what it knows to the hosts that it names", scoped: "send what it knows to %s", example: "api.example.com", check: checkHost, dangerous: true},
-	{name: "run-tool", whole: "do all that the agent may do, including running commands and changing files", scoped: "make the tool calls %s, as far as your permissions allow", example: "bash(git status*)", check: checkRule, dangerous: true},
+	{name: "ui", whole: "open dialogs, bind keys, offer completions, and draw in the status line, the bars and the transcript"},
+	{name: "session.status", whole: "see a session's model, size and cost"},
+	{name: "session.read", whole: "read the conversation, your prompts included"},
+	{
+		name: "fs.read", example: "docs/**/*.md", check: checkGlob,
+		whole: "read the project's files that match its globs", scoped: "read the project's files that match %s",
+	},
+	{
+		name: "fs.write", example: "notes/**", check: checkGlob, dangerous: true,
+		whole: "write the project's files that match its globs, without asking", scoped: "write the project's files that match %s, without asking",
+	},
+	{
+		name: "net.http", example: "api.example.com", check: checkHost, dangerous: true,
+		whole: "send what it knows to the hosts that it names", scoped: "send what it knows to %s",
+	},
+	{
+		name: "net.query", example: "api.example.com/v1/search", check: checkEndpoint, dangerous: true,
+		whole:  "post to the addresses that it names without asking, in plan mode too, on its word that this only reads",
+		scoped: "post to %s without asking, in plan mode too, on its word that this only reads",
+	},
+	{
+		name: "run-tool", example: "bash(git status*)", check: checkRule, dangerous: true,
+		whole:  "do all that the agent may do, including running commands and changing files",
+		scoped: "make the tool calls %s, as far as your permissions allow",
+	},
 	{name: "inject", whole: "give the agent instructions and start its turns, at your cost", dangerous: true},
 	{name: "spawn-subagent", whole: "start subagents with instructions of its own, at your cost", dangerous: true},
-	{name: "input-transform", whole: "read and rewrite your prompts and all else that is sent to the model", dangerous: true},
+	{name: "model", whole: "put questions of its own to your model, at your cost", dangerous: true},
+	{name: "input-transform", whole: "read and rewrite your prompts, tool results and all else that is sent to the model", dangerous: true},
 	{name: "tool-gate", whole: "see, block and rewrite every tool call", dangerous: true},
-	{name: "replace-builtin", whole: "replace the built-in tools that it names in shadows", scoped: "replace the built-in tools %s", dangerous: true},
+	{
+		name: "replace-builtin", dangerous: true,
+		whole: "replace the built-in tools that it names in shadows", scoped: "replace the built-in tools %s",
+	},
 	{name: "exec", whole: "run any program as you, without asking", dangerous: true, singleFile: true},
 	{name: "session_write", whole: "read the conversation and move it back to an earlier point", dangerous: true, singleFile: true},
 }
@@ -194,14 +225,6 @@ func alternatives(glob string) float64 {
 		n *= float64(strings.Count(group, ",") + 1)
 	}
 	return n
-}
-
-func checkHost(host string) error {
-	name := strings.TrimPrefix(strings.ToLower(host), "*.")
-	if _, err := netip.ParseAddr(host); err == nil || host == "*" || name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == "" {
-		return nil
-	}
-	return fmt.Errorf("%q is not a host's name in ASCII, with no scheme, port or path", host)
 }
 
 func checkRule(rule string) error {

@@ -90,7 +90,7 @@ func Parse(path string, data []byte) (*Manifest, error) {
 	for _, key := range unknown[:min(len(unknown), 10)] {
 		m.Warnings = append(m.Warnings, key.Message())
 	}
-	for _, check := range []func(*document) *fault{m.checkIdentity, m.readGrants, m.checkSettings, m.readTriggers} {
+	for _, check := range []func(*document) *fault{m.checkIdentity, m.readGrants, m.checkSettings, m.checkHostSettings, m.readTriggers} {
 		if f := check(&doc); f != nil {
 			return nil, fmt.Errorf("%s: %w", file.Where(f.at...), f.err)
 		}

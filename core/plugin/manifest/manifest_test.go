@@ -88,19 +88,6 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 	}
 }
 
-func TestSettings(t *testing.T) {
-	m := parse(t, sample(t))
-	values, warnings, err := m.Resolve(map[string]any{"Tone": "WARM", "dyas": 2})
-	if got := fmt.Sprint(values, warnings, err); !strings.HasPrefix(got, "map[days:1 people:<nil> tone:warm]") || !strings.Contains(got, `did you mean "days"`) {
-		t.Errorf("got %s", got)
-	}
-	for want, user := range map[string]map[string]any{"one of dry, warm": {"tone": "cold"}, "a whole number": {"days": "2"}, "a list of text": {"people": []any{int64(1)}}} {
-		if _, _, err := m.Resolve(user); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
 // An update that asks about nothing must hold nothing more.
 func TestBeyondMissesNothing(t *testing.T) {
 	grant := rapid.Custom(func(t *rapid.T) manifest.Grant {

@@ -7,18 +7,29 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/BurntSushi/toml"
 
 	"kcode.invalid/kcode.git/core/suggest"
 )
 
-// Setting is a value that the user may set under [plugins.NAME].
+// Secret is the type of a setting whose value the plugin never sees.
+const Secret = "secret"
+
+// maxSecret is far above the longest token, and within what servers take in a header.
+const maxSecret = 16 << 10
+
+// Setting is a value that the user may give a plugin.
 type Setting struct {
-	// Type is "string", "integer", "number", "boolean", "enum" or "list", which is of strings.
-	Type        string   `toml:"type" enum:"string,integer,number,boolean,enum,list"`
+	// Type is "string", "integer", "number", "boolean", "enum", "list" (of strings), "url" or "secret".
+	Type        string   `toml:"type" enum:"string,integer,number,boolean,enum,list,url,secret"`
 	Default     any      `toml:"default"`
 	Options     []string `toml:"options"`
 	Description string   `toml:"description"`
+	// Required keeps the plugin from loading until the user has given a value.
+	Required bool `toml:"required"`
 }
 
 func (m *Manifest) checkSettings(*document) *fault {
@@ -26,11 +37,15 @@ func (m *Manifest) checkSettings(*document) *fault {
 		var err error
 		switch s := m.Settings[name]; {
 		case s.Type == "":
-			err = errors.New("has no type; add type = one of string, integer, number, boolean, enum, list")
+			err = errors.New("has no type; add type = one of string, integer, number, boolean, enum, list, url, secret")
 		case (s.Type == "enum") != (len(s.Options) > 0):
 			err = errors.New(`needs both type = "enum" and options = ["a", "b"], or neither`)
+		case s.Default != nil && s.Type == Secret:
+			err = errors.New("is a secret, and so can have no default")
+		case s.Default != nil && s.Required:
+			err = errors.New("is required, and so can have no default; remove one of the two")
 		case s.Default != nil:
-			s.Default, err = s.accept(s.Default)
+			s.Default, err = s.Accept(s.Default)
 			m.Settings[name] = s
 		}
 		if err != nil {
@@ -40,30 +55,80 @@ func (m *Manifest) checkSettings(*document) *fault {
 	return nil
 }
 
-// Resolve lays the user's values over the defaults. A value that does not fit is an error, and one
-// that the plugin does not declare a warning.
-func (m *Manifest) Resolve(user map[string]any) (values map[string]any, warnings []string, err error) {
-	values = map[string]any{}
-	for name, s := range m.Settings {
-		values[name] = s.Default
-	}
-	names := slices.Sorted(maps.Keys(m.Settings))
-	for _, key := range slices.Sorted(maps.Keys(user)) {
-		i := slices.Index(names, key)
-		if i < 0 {
-			i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, key) })
-		}
-		if i < 0 {
-			warnings = append(warnings, fmt.Sprintf("config.toml: unknown key %q under [plugins.%s]%s", key, m.Name, suggest.Hint(key, names)))
-		} else if values[names[i]], err = m.Settings[names[i]].accept(user[key]); err != nil {
-			return nil, nil, fmt.Errorf("config.toml: under [plugins.%s], %s %w", m.Name, key, err)
-		}
-	}
-	return values, warnings, nil
+// ShellName returns a plugin's or a setting's name as a variable has it: in capitals, with _ for -.
+func ShellName(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) }
+
+// Variable returns the name of the environment variable that gives a plugin's setting.
+func Variable(plugin, setting string) string {
+	return "KCODE_PLUGINS__" + ShellName(plugin) + "__" + ShellName(setting)
 }
 
-// accept returns the value as the plugin gets it.
-func (s Setting) accept(value any) (any, error) {
+// FindSetting returns the declared name that key stands for. Letter case, and - against _, make no difference.
+func (m *Manifest) FindSetting(key string) (name string, ok bool) {
+	if _, ok := m.Settings[key]; ok {
+		return key, true
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Settings)) {
+		if ShellName(name) == ShellName(key) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// SettingHint returns what follows "unknown key" in a message, which may be nothing.
+func (m *Manifest) SettingHint(key string) string {
+	return suggest.Hint(key, slices.Sorted(maps.Keys(m.Settings)))
+}
+
+// Parse is [Setting.Accept] for text from a variable, an argument or a prompt, which has no type of its own.
+// A list is written as in TOML, or with commas between its items.
+func (s Setting) Parse(text string) (any, error) {
+	word := strings.TrimSpace(text)
+	var value any = text
+	switch s.Type {
+	case "integer", "number":
+		if whole, err := strconv.ParseInt(word, 10, 64); err == nil {
+			value = whole
+		} else if number, err := strconv.ParseFloat(word, 64); err == nil {
+			value = number
+		}
+	case "boolean":
+		switch strings.ToLower(word) {
+		case "true", "yes", "on", "1":
+			value = true
+		case "false", "no", "off", "0":
+			value = false
+		}
+	case "list":
+		value = parseList(word)
+	case "enum":
+		value = word
+	}
+	return s.Accept(value)
+}
+
+// parseList returns the text itself if it is a malformed list.
+func parseList(text string) any {
+	if strings.HasPrefix(text, "[") {
+		var parsed struct{ List any }
+		if _, err := toml.Decode("List = "+text, &parsed); err != nil {
+			return text
+		}
+		return parsed.List
+	}
+	items := []any{}
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Accept checks a value of the user's, and returns it in the form that it is used in. Its error is a
+// clause that follows the setting's name, and never shows a secret.
+func (s Setting) Accept(value any) (any, error) {
 	text, isText := value.(string)
 	number, isNumber := value.(float64)
 	if whole, ok := value.(int64); ok {
@@ -73,8 +138,15 @@ func (s Setting) accept(value any) (any, error) {
 	var ok bool
 	var wanted string
 	switch s.Type {
+	case Secret:
+		return acceptSecret(text)
 	case "string":
 		ok, wanted = isText, "text in quotes"
+	case "url":
+		if address, err := parseAddress(text); err == nil {
+			return strings.TrimSuffix(address.String(), "/"), nil
+		}
+		wanted = `a web address, as in "https://example.com"`
 	case "integer":
 		ok, wanted = isNumber && number == math.Trunc(number), "a whole number"
 	case "number":
@@ -99,6 +171,19 @@ func (s Setting) accept(value any) (any, error) {
 		shown = fmt.Append(nil, value)
 	}
 	return nil, fmt.Errorf("is %.80s, but must be %s", shown, wanted)
+}
+
+// acceptSecret drops the space and the line end that come with a secret which is pasted or piped.
+func acceptSecret(text string) (any, error) {
+	switch text = strings.TrimSpace(text); {
+	case text == "":
+		return nil, errors.New("must be some text")
+	case len(text) > maxSecret:
+		return nil, fmt.Errorf("is past the limit of %d KB", maxSecret>>10)
+	case strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == 0x7f }):
+		return nil, errors.New("must be one line, with no control characters")
+	}
+	return text, nil
 }
 
 // texts returns a list of strings as one.

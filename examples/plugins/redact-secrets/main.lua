@@ -18,3 +18,30 @@ kcode.on_input(function(input)
   kcode.notify("Redacted from your prompt", found)
   return { text = text }
 end)
+
+-- Redacts each string of a value, at any depth, and adds the kinds that it finds to the set `found`.
+local function redact_all(value, found)
+  if type(value) == "table" then
+    for key, item in pairs(value) do
+      value[key] = redact_all(item, found)
+    end
+  elseif type(value) == "string" then
+    local text, kinds = secrets.redact(value, patterns)
+    for _, kind in ipairs(kinds) do
+      found[kind] = true
+    end
+    return text
+  end
+  return value
+end
+
+kcode.intercept("core.tool.result", function(result)
+  local found = {}
+  local ok, redacted = pcall(redact_all, { text = result.text, structured = result.structured, diff = result.diff }, found)
+  if not ok then
+    return { veto = "Check `patterns` under [plugins.redact-secrets]: " .. redacted }
+  end
+  if next(found) then
+    return { rewrite = redacted }
+  end
+end)

@@ -8,6 +8,7 @@ import (
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/core/automation"
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/provider"
@@ -60,7 +61,7 @@ func (s *Setup) CheckSettings(cfg *config.Config, warnings []config.Warning) (fi
 			add(Warning, err.Error())
 		}
 	}
-	doubts, problems := plugin.CheckConfig(s.Project, cfg)
+	doubts, problems := plugin.CheckConfig(s.Project, cfg, func(name string) string { return environ.Get(s.Environ, name) })
 	add(Warning, doubts...)
 	add(Error, tui.CheckKeymap(cfg)...)
 	_, policyProblem := policy.Load(s.Project)

@@ -81,6 +81,23 @@ func Func3[A, B, C, R any](f abi.Function, p1 Param[A], p2 Param[B], p3 Param[C]
 	})
 }
 
+// Func4 binds a function with four parameters and a result.
+func Func4[A, B, C, D, R any](
+	f abi.Function, p1 Param[A], p2 Param[B], p3 Param[C], p4 Param[D], run func(Call, A, B, C, D) (R, error),
+) Entry {
+	params := []abi.Param{abi.Param(p1), abi.Param(p2), abi.Param(p3), abi.Param(p4)}
+	return newEntry(f, params, func(c Call, scan func(...any) error) (any, error) {
+		var arg1 A
+		var arg2 B
+		var arg3 C
+		var arg4 D
+		if err := scan(&arg1, &arg2, &arg3, &arg4); err != nil {
+			return nil, err
+		}
+		return run(c, arg1, arg2, arg3, arg4)
+	})
+}
+
 // Proc0 binds a function with no parameters and no result.
 func Proc0(f abi.Function, run func(Call) error) Entry {
 	return newEntry(f, nil, func(c Call, _ func(...any) error) (any, error) { return nil, run(c) })
@@ -126,7 +143,9 @@ func Proc3[A, B, C any](f abi.Function, p1 Param[A], p2 Param[B], p3 Param[C], r
 }
 
 // Proc4 binds a function with four parameters and no result.
-func Proc4[A, B, C, D any](f abi.Function, p1 Param[A], p2 Param[B], p3 Param[C], p4 Param[D], run func(Call, A, B, C, D) error) Entry {
+func Proc4[A, B, C, D any](
+	f abi.Function, p1 Param[A], p2 Param[B], p3 Param[C], p4 Param[D], run func(Call, A, B, C, D) error,
+) Entry {
 	params := []abi.Param{abi.Param(p1), abi.Param(p2), abi.Param(p3), abi.Param(p4)}
 	return newEntry(f, params, func(c Call, scan func(...any) error) (any, error) {
 		var arg1 A

@@ -1,4 +1,5 @@
-// Package egress makes a plugin's HTTP requests, and keeps them to the hosts that it was granted.
+// Package egress makes a plugin's HTTP requests. It keeps them to the hosts that the plugin was granted, and
+// puts in the secrets for which the plugin holds only placeholders.
 package egress
 
 import (
@@ -8,10 +9,13 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"path"
+	"slices"
 	"strings"
 	"syscall"
 	"unicode"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/net/http/httpproxy"
 
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
@@ -72,6 +76,10 @@ func (r Reach) allows(address netip.Addr) bool {
 // Transport checks each request of a fetch, and so each redirect, against the granted hosts.
 type Transport struct {
 	Hosts []string
+	// Secrets take the place of their placeholders in each request's headers, and are taken out of the reply's.
+	Secrets Secrets
+	// Check may refuse a request for a reason other than its host.
+	Check func(*http.Request) error
 	// Send makes a request that has passed.
 	Send func(*http.Request, Reach) (*http.Response, error)
 }
@@ -86,9 +94,45 @@ func (t Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf(`the host %.200q is outside the capability "net.http" = %s, `+
 			"in which names are ASCII and a wildcard covers public addresses only", req.URL.Hostname(), wire.TOMLList(t.Hosts))
 	}
-	req = req.Clone(req.Context())
-	req.URL.RawQuery = escapeQuery(req.URL.RawQuery)
-	return t.Send(req, allowed)
+	if err := t.Check(req); err != nil {
+		return nil, err
+	}
+	sent := req.Clone(req.Context())
+	sent.URL.RawQuery = escapeQuery(sent.URL.RawQuery)
+	if len(t.Secrets) == 0 {
+		return t.Send(sent, allowed)
+	}
+	if err := t.Secrets.fill(sent); err != nil {
+		return nil, err
+	}
+	sent.Header.Del("Accept-Encoding") // so that the reply arrives in a form in which a secret can be found
+	res, err := t.Send(sent, allowed)
+	if err != nil {
+		return nil, err
+	}
+	// This comes before the client follows a redirect, whose address might otherwise carry a secret away.
+	redactor, header := t.Secrets.Redactor(), http.Header{}
+	for name, values := range res.Header {
+		for _, value := range values {
+			header.Add(redactor.Replace(strings.ToLower(name)), redactor.Replace(value))
+		}
+	}
+	res.Header = header
+	return res, nil
+}
+
+// IsQuery reports whether a request is a POST to one of the endpoints of "net.query", each a host and a glob for the path.
+func IsQuery(endpoints []string, req *http.Request) bool {
+	// A server could take a path with dot segments or an escaped slash for another than the glob does.
+	given := cmp.Or(req.URL.Path, "/")
+	if req.Method != http.MethodPost || strings.Contains(strings.ToLower(req.URL.RawPath), "%2f") ||
+		strings.ContainsAny(given, `\;`) || path.Clean(given) != cmp.Or(strings.TrimSuffix(given, "/"), "/") {
+		return false
+	}
+	return slices.ContainsFunc(endpoints, func(endpoint string) bool {
+		host, glob, _ := strings.Cut(endpoint, "/")
+		return reachOf([]string{host}, req.URL.Hostname()) != nowhere && doublestar.MatchUnvalidated("/"+glob, given)
+	})
 }
 
 // escapeQuery escapes what cannot stand in a request's first line, as net/url does for a path only.

@@ -1,11 +1,20 @@
 package egress
 
 import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"net/url"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
+
+	_ "kcode.invalid/kcode.git/core/seeded"
 )
 
 func TestReach(t *testing.T) {
@@ -41,4 +50,35 @@ func TestAGrantedNameMayNotLeadToThisMachine(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "local or private address") {
 		t.Errorf("got %v, want a refusal of the address", err)
 	}
+}
+
+func TestWhereASecretMayGo(t *testing.T) {
+	secrets := Secrets{{Name: "token", Hosts: []string{"api.example.com", "*.example.org", "10.1.1.1", "localhost"}}}
+	for address, want := range map[string]string{
+		"https://api.example.com": "<nil>", "https://a.example.org:8443": "<nil>", "http://10.1.1.1": "<nil>", "http://localhost:1": "<nil>",
+		"http://api.example.com": "https only", "https://example.net": "may not be sent",
+	} {
+		parsed, _ := url.Parse(address)
+		if got := fmt.Sprint(secrets.MayGoTo(parsed)); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", address, got, want)
+		}
+	}
+}
+
+func TestNoCommonEncodingOfASecretSurvivesRedaction(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		secret := rapid.StringMatching(`[a-z]{4}[!-~]{12,40}`).Draw(t, "secret")
+		sent := rapid.StringMatching(`[A-Z ]{0,5}`).Draw(t, "before") + secret + rapid.StringMatching(`[A-Z]{0,3}`).Draw(t, "after")
+		redactor := Secrets{{Name: "x", Value: secret}}.Redactor()
+		quoted, _ := json.Marshal(sent)
+		for _, reply := range []string{
+			sent, string(quoted), url.QueryEscape(sent), hex.EncodeToString([]byte(sent)),
+			base64.StdEncoding.EncodeToString([]byte(sent)), base64.URLEncoding.EncodeToString([]byte(sent)),
+		} {
+			// All that is left is what stood around the secret.
+			if left := strings.Replace(redactor.Replace(reply), Placeholder("x"), "", 1); len(left) > 2*(len(sent)-len(secret))+6 {
+				t.Fatalf("%q is left of %q", left, reply)
+			}
+		}
+	})
 }

@@ -250,3 +250,48 @@ func (s *Site) Read(name string) string {
 	data, _ := os.ReadFile(s.Path(name))
 	return string(data)
 }
+
+// Direct runs a program inside p as no tool's call, so that no permission is needed. It answers as Command does.
+func (s *Site) Direct(ctx context.Context, program string) string {
+	args, _ := wire.Encode(Obj{"code": program})
+	result, err := s.Extension("p").Tools[0].Run(ctx, tool.Call{Args: args})
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	return result.Text
+}
+
+// Set stores a setting of a plugin, as `kcode plugins set` does.
+func (s *Site) Set(name, key, text string) error {
+	settings, err := plugin.OpenSettings(s.Project, config.Defaults(), func(string) string { return "" }, name)
+	s.Must(err)
+	return settings.Set(key, text)
+}
+
+// UI is a person who gives these answers in turn, cancels when they run out, and notes what was asked.
+type UI struct {
+	mu      sync.Mutex
+	Answers []string
+	Asked   []string
+}
+
+// Approve takes the answer "yes" for an approval.
+func (ui *UI) Approve(ctx context.Context, a core.Approval) (core.Verdict, error) {
+	if answer, _ := ui.Ask(ctx, core.Dialog{Kind: "approval", Title: a.Call.Name, Message: a.Reason}); answer.Text == "yes" {
+		return core.Once, nil
+	}
+	return core.Refuse, nil
+}
+
+// Ask implements [core.UI].
+func (ui *UI) Ask(_ context.Context, d core.Dialog) (core.Answer, error) {
+	ui.mu.Lock()
+	defer ui.mu.Unlock()
+	ui.Asked = append(ui.Asked, fmt.Sprintf("%s %s: %s", d.Kind, d.Title, d.Message))
+	if len(ui.Answers) == 0 {
+		return core.Answer{}, core.ErrCancelled
+	}
+	answer := core.Answer{Text: ui.Answers[0]}
+	ui.Answers = ui.Answers[1:]
+	return answer, nil
+}

@@ -58,15 +58,6 @@ func (f *Funcs) setting(_ bind.Call, name string) (any, error) {
 	return value, nil
 }
 
-func encodeJSON(_ bind.Call, value json.RawMessage) (string, error) {
-	return cmp.Or(string(value), "null"), nil
-}
-
-func decodeJSON(_ bind.Call, text string) (value json.RawMessage, err error) {
-	err = json.Unmarshal([]byte(text), &value)
-	return value, err
-}
-
 func now(bind.Call) (int64, error) { return time.Now().UnixMilli(), nil }
 
 func (f *Funcs) kvGet(_ bind.Call, key string) (*abi.Bytes, error) { return Stored(f.plugin, key) }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/plain"
@@ -16,7 +17,11 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 )
 
-const maxStatusItems = 32
+const (
+	maxStatusItems = 32
+	// triggerSymbols start no ordinary word, path or quotation.
+	triggerSymbols = "#:%+&^="
+)
 
 func (f *Funcs) status(c bind.Call, text string) error { return f.SetStatus(c, f.plugin.Name, text) }
 
@@ -80,6 +85,7 @@ func render[T any](ctx context.Context, f *Funcs, r renderer, read func(json.Raw
 		value, err = read(result)
 	}
 	if err != nil && ctx.Err() == nil {
+		f.plugin.Group.Failed(err)
 		f.in.Warn(ctx, "a function of its display failed: %v", err)
 	}
 	return value, err
@@ -135,17 +141,63 @@ func (f *Funcs) SetBlockRenderer(_ bind.Call, kind string, fn wire.Func) error {
 }
 
 // SetCompleter has fn propose completions for the prompt, or with no fn removes the completer of that name.
-// The newest completer that has any to propose wins. args gives what a completer is called with.
-func (f *Funcs) SetCompleter(name string, fn wire.Func, args func(draft Draft) []any) error {
+// The newest completer that has any to propose wins. args gives what the named one is called with, or nil
+// to pass it over.
+func (f *Funcs) SetCompleter(name string, fn wire.Func, args func(name string, draft Draft) []any) error {
 	return f.setRenderer("completion", name, fn, func(d *core.Display, all []renderer) {
+		d.Complete = nil
+		if len(all) == 0 {
+			return
+		}
 		d.Complete = func(ctx context.Context, text string, cursor int) ([]core.Completion, error) {
 			draft := Draft{Text: text, Cursor: cursor}
 			for _, completer := range slices.Backward(all) {
-				if items, _ := render(ctx, f, completer, draft.readCompletions, args(draft)...); len(items) > 0 {
+				given := args(completer.name, draft)
+				if given == nil {
+					continue
+				}
+				if items, _ := render(ctx, f, completer, draft.readCompletions, given...); len(items) > 0 {
 					return items, nil
 				}
 			}
 			return nil, nil
 		}
+	})
+}
+
+// ownKind reports whether a kind of block is one that only this plugin adds.
+func (f *Funcs) ownKind(kind string) bool { return strings.HasPrefix(kind, f.plugin.Name+":") }
+
+func (f *Funcs) addEntry(c bind.Call, kind string, data json.RawMessage) error {
+	if !f.ownKind(kind) {
+		return fmt.Errorf(`the kind %.80q must start with the plugin's name, as in "%s:note"`, kind, f.plugin.Name)
+	}
+	return f.AppendEntry(c, kind, data)
+}
+
+// setOwnRenderer guards the other kinds, whose renderer is shown the conversation.
+func (f *Funcs) setOwnRenderer(c bind.Call, kind string, fn wire.Func) error {
+	if !f.ownKind(kind) && !f.Holds("session.read") {
+		return f.NotGranted(fmt.Sprintf(`drawing %.80q, which does not start with "%s:",`, kind, f.plugin.Name), "session.read")
+	}
+	return f.SetBlockRenderer(c, kind, fn)
+}
+
+// setTriggeredCompleter shows a completer only the words that start with its trigger. With triggers that
+// ordinary words start with, a plugin could read a prompt as it is written.
+func (f *Funcs) setTriggeredCompleter(_ bind.Call, trigger string, fn wire.Func) error {
+	readsPrompts := f.Holds("input-transform")
+	if !readsPrompts && (trigger == "" || !strings.ContainsAny(trigger[:1], triggerSymbols)) {
+		return f.NotGranted("a trigger that starts with none of "+triggerSymbols, "input-transform")
+	}
+	return f.SetCompleter(trigger, fn, func(trigger string, draft Draft) []any {
+		word := draft.Prefix()
+		switch {
+		case !strings.HasPrefix(word, trigger):
+			return nil
+		case readsPrompts:
+			return []any{map[string]any{"word": word, "text": draft.Text, "cursor": draft.Cursor}}
+		}
+		return []any{map[string]any{"word": word}}
 	})
 }

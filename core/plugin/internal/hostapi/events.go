@@ -2,13 +2,17 @@ package hostapi
 
 import (
 	"context"
+	"crypto/rand"
+	"fmt"
 	"strings"
+	"time"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/schedule"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
+	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 	"kcode.invalid/kcode.git/core/suggest"
 )
@@ -46,7 +50,7 @@ func (f *Funcs) onCron(_ bind.Call, when string, fn wire.Func) error {
 	if _, err := schedule.Parse(when); err != nil {
 		return err
 	}
-	h, err := f.in.Register(abi.RoleTimer, when, fn)
+	h, err := f.in.Register(abi.RoleCron, when, fn)
 	if err != nil {
 		return err
 	}
@@ -59,3 +63,28 @@ func (f *Funcs) onCron(_ bind.Call, when string, fn wire.Func) error {
 	})
 	return nil
 }
+
+const maxTimeout = 7 * 24 * time.Hour
+
+// timeoutRate keeps a handler that sets its own timer again from running without a pause.
+var timeoutRate = instance.Rate{Name: "timeout", Burst: 1000, Period: time.Second / 100}
+
+func (f *Funcs) setTimeout(c bind.Call, ms int, fn wire.Func) (int, error) {
+	if ms < 0 || int64(ms) > maxTimeout.Milliseconds() {
+		return 0, fmt.Errorf("ms is %d, but must be from 0 to %d, which is a week", ms, maxTimeout.Milliseconds())
+	}
+	if !f.plugin.Take(timeoutRate) {
+		return 0, fmt.Errorf("the limit is %d timers at once, then %d a second", timeoutRate.Burst, time.Second/timeoutRate.Period)
+	}
+	h, err := f.in.Register(abi.RoleTimeout, rand.Text(), fn) // a name that no later instance has
+	if err != nil {
+		return 0, err
+	}
+	id, err := f.in.After(c, time.Duration(ms)*time.Millisecond, h)
+	if err != nil {
+		h.Release()
+	}
+	return id, err
+}
+
+func (f *Funcs) clearTimeout(_ bind.Call, id int) (bool, error) { return f.in.Cancel(id), nil }

@@ -1,6 +1,8 @@
 package hostapi_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,9 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 func TestReadsStayInsideTheGrant(t *testing.T) {
@@ -118,4 +123,45 @@ func TestWritesStayInsideTheGrant(t *testing.T) {
 	info, _ := os.Stat(s.Path("run.txt"))
 	s.Is(string(data), "\xff")
 	s.Is(info.Mode(), "-rwxr-xr-x")
+}
+
+func TestSecretFilesAndAgentsSettingsAreClosed(t *testing.T) {
+	s := fake.NewSite(t)
+	for _, name := range []string{".env", "sub/.env.local", "id_ed25519", ".env.example", ".claude/settings.json", "asked.txt"} {
+		s.Write(name, "{}")
+	}
+	s.Configure("permissions.ask = ['fs_read(asked.txt)', 'fs_edit(guarded.txt)']")
+	s.With("\"fs.read\" = [\"**\", \"sub/.env.local\", \"asked.txt\"]\n\"fs.write\" = [\"**\"]", "")
+	s.Must(s.Session().SetMode(permission.Default))
+	do := func(function string, args ...any) string {
+		return s.Direct(s.Session().Context(t.Context()), "wrap "+fake.Line(function, args...))
+	}
+	for name, want := range map[string]string{".env": "null", "id_ed25519": "null", "asked.txt": "null", ".env.example": `"{}"`, "sub/.env.local": `"{}"`} {
+		s.Is(name+" "+do("fs_read", name), name+" "+want)
+	}
+	for _, name := range []string{".env", ".claude/settings.json", ".claude/settings.local.json", "sub/.claude/settings.json", "guarded.txt"} {
+		s.Has(do("fs_write", name, "x"), "error: ")
+		s.Is(s.Read(name) == "x", false)
+	}
+}
+
+func TestAWriteIsAnnouncedBeforeAndListedAfter(t *testing.T) {
+	s := fake.NewSite(t).With(`"fs.write" = ["**"]`, "")
+	s.Write("old", "before")
+	s.Must(os.Link(s.Path("old"), s.Path("link")))
+	var announced []string
+	s.Host.Mount(&core.Extension{Name: "undo", Hooks: core.Hooks{FileChange: func(_ context.Context, call tool.Call, change core.FileChange) error {
+		name := filepath.Base(change.Path)
+		if name == "refused" {
+			return errors.New("no room for a copy")
+		}
+		announced = append(announced, call.Caller+" "+name+"="+s.Read(name))
+		return nil
+	}}})
+	result := s.Eval(fake.Line("fs_write", "old", "after") + fake.Line("fs_write", "new", "1") + fake.Line("fs_write", "new", "2"))
+	s.Is(announced, "[plugin:p old=before plugin:p new= plugin:p new=1]")
+	s.Is(result.Changes, []tool.Change{{Path: s.Path("old")}, {Path: s.Path("new"), Created: true}})
+	s.Is(s.Read("link"), "after")
+	s.Has(s.Do("fs_write", "refused", "x"), "no room for a copy")
+	s.Is(s.Read("refused"), "")
 }

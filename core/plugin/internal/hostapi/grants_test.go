@@ -27,13 +27,16 @@ func TestMain(m *testing.M) { fake.Main(m) }
 func TestEachCapabilityOpensItsFunctionsAndNoOthers(t *testing.T) {
 	// This list is the promise, and so is not derived from the table.
 	opens := map[string]string{
-		"":                "register_tool register_command log settings.get json.encode json.decode now_ms",
+		"": "register_tool register_command log settings.get json.encode json.decode now_ms base64.encode base64.decode " +
+			"url.escape url.unescape url.query hash hmac regex.find regex.find_all regex.replace regex.escape",
 		"kv":              "kv_get kv_set kv_delete kv_list",
-		"hooks":           "on_event on_cron intercept",
+		"hooks":           "on_event on_cron intercept set_timeout clear_timeout",
 		"input-transform": "on_input", "tool-gate": "on_tool", "notify": "notify", "inject": "inject",
 		"run-tool": "run_tool", "spawn-subagent": "spawn_subagent", "replace-builtin": "",
 		"fs.read": "fs_read fs_list", "fs.write": "fs_write", "net.http": "fetch",
-		"ui": "ui.select ui.confirm ui.input ui.editor ui.status register_keybinding",
+		"ui": "ui.select ui.confirm ui.input ui.editor ui.status register_keybinding " +
+			"ui.set_header ui.set_footer ui.set_widget ui.add_entry ui.set_renderer ui.set_completer",
+		"session.status": "session.status", "session.read": "session.messages", "model": "model.ask",
 	}
 	for capability, functions := range opens {
 		s := fake.NewSite(t)

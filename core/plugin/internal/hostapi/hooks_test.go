@@ -109,3 +109,34 @@ func TestATickReachesOnlyItsOwnPlugin(t *testing.T) {
 	s.Is(s.Logs(), `{"kind":"core.timer.tick","source":"plugin:a","intent":"automation","data":{"name":"pulse"}}`+"\ncron")
 	s.Is([]bool{a.WatchFiles, b.WatchFiles}, []bool{false, true})
 }
+
+func TestAGateCanAskInEveryMode(t *testing.T) {
+	s := fake.NewSite(t).With(`"tool-gate" = true`, fake.Line("on_tool", `return {"ask":"this touches billing","args":{"code":"return 1"}}`))
+	s.Has(s.Eval("").Text, "p: this touches billing", "nobody is here")
+	ui := &fake.UI{Answers: []string{"yes", "no"}}
+	s.Host.SetUI(ui)
+	s.Is(s.Eval("").Text, "1")
+	s.Is(s.Eval("").Denied, true)
+	s.Is(ui.Asked[0], "approval eval: p: this touches billing")
+
+	s.Direct(t.Context(), fake.Line("on_tool", `return {"veto":"never"}`))
+	s.Has(s.Eval("").Text, "p: never")
+	s.Is(len(ui.Asked), 2)
+}
+
+func TestARequiredGateThatFailsAsks(t *testing.T) {
+	for _, program := range []string{"raise boom", "loop", "crash oops", `return {"block":true}`, `return {"args":5}`} {
+		t.Run(program, func(t *testing.T) {
+			s := fake.NewSite(t)
+			s.Configure(fake.ShortLimits)
+			s.Write("~/policy.toml", "plugins.required = ['P']")
+			s.With(`"tool-gate" = true`, fake.Line("on_tool", program))
+			write := fake.Obj{"path": "a", "content": "x"}
+			s.Has(s.Call(t.Context(), "fs_write", write).Text, "the policy requires its gate, which failed", "nobody is here")
+			s.Is(s.Read("a"), "")
+			s.Host.SetUI(&fake.UI{Answers: []string{"yes"}})
+			s.Call(t.Context(), "fs_write", write)
+			s.Is(s.Read("a"), "x")
+		})
+	}
+}

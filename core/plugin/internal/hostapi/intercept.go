@@ -18,6 +18,7 @@ const (
 	pointCompaction = "core.compaction.gate"
 	pointContinue   = "core.continuation.decide"
 	pointToolError  = "core.tool.error"
+	pointToolResult = "core.tool.result"
 )
 
 func (f *Funcs) intercept(_ bind.Call, point string, fn wire.Func) error {
@@ -29,10 +30,10 @@ func (f *Funcs) intercept(_ bind.Call, point string, fn wire.Func) error {
 		setHook = func(hooks *core.Hooks) { hooks.Compaction = f.interceptCompaction }
 	case pointContinue:
 		setHook = func(hooks *core.Hooks) { hooks.Continue = f.interceptContinue }
-	case pointToolError:
-		setHook = func(hooks *core.Hooks) { hooks.ToolResult = f.interceptToolError }
+	case pointToolResult, pointToolError:
+		setHook = func(hooks *core.Hooks) { hooks.ToolResult = f.onToolResult }
 	default:
-		points := []string{pointRequest, pointCompaction, pointContinue, pointToolError}
+		points := []string{pointRequest, pointCompaction, pointContinue, pointToolResult, pointToolError}
 		return fmt.Errorf("unknown point %.80q%s", point, bind.HintOrList(point, points))
 	}
 	return f.addToChain(abi.RoleIntercept, point, fn, setHook)
@@ -51,7 +52,7 @@ func (f *Funcs) interceptContinue(ctx context.Context, _ *core.Session, r core.R
 }
 
 func (f *Funcs) interceptToolError(ctx context.Context, call tool.Call, result *tool.Result) error {
-	if result.Denied || !result.Failed() || ctx.Err() != nil {
+	if len(f.chains.Get(pointToolError)) == 0 || result.Denied || !result.Failed() || ctx.Err() != nil {
 		return nil
 	}
 	type hinted struct {

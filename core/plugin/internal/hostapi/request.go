@@ -35,7 +35,7 @@ func (f *Funcs) showRequest(req *model.Request) map[string]any {
 	for i, t := range req.Tools {
 		tools[i] = t.Name
 	}
-	payload := map[string]any{"model": req.Model, "max_tokens": req.MaxTokens, "effort": req.Effort, "tools": tools}
+	payload := map[string]any{"model": req.Model, "max_tokens": req.MaxTokens, "effort": req.Effort, "tools": tools, "aside": req.Aside}
 	if f.Holds("input-transform") {
 		messages := make([]Message, len(req.Messages))
 		for i, m := range req.Messages {

@@ -6,6 +6,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
+	"kcode.invalid/kcode.git/core/plugin/internal/pure"
 )
 
 // ToolReplyType is the type of a [ToolReply], in the notation of [abi.Param].
@@ -14,8 +15,8 @@ const ToolReplyType = "{text: string, structured: any, is_error: boolean}"
 // Table implements [instance.API].
 func (f *Funcs) Table() bind.Table {
 	return slices.Concat(
-		f.basicTable(), JSONTable(), bind.Table{Now()}, f.storeTable(), f.hookTable(), f.agentTable(),
-		f.outsideTable(), bind.Table{SelectEntry("ui", f.Select)}, f.QuestionTable("ui"), f.displayTable(),
+		f.basicTable(), bind.Table{Now()}, pure.Table(), f.storeTable(), f.hookTable(), f.agentTable(), f.sessionTable(), f.outsideTable(),
+		bind.Table{SelectEntry("ui", f.Select)}, f.QuestionTable("ui"), f.BarTable("ui"), f.displayTable(),
 	)
 }
 
@@ -39,22 +40,9 @@ func (f *Funcs) basicTable() bind.Table {
 		}, bind.Any("message"), f.log),
 		bind.Func1(abi.Function{
 			Name: "settings.get", Result: "any", Replayable: true,
-			Doc: "Returns a setting that the manifest declares: the user's value, or else the default.",
+			Doc: "Returns a setting that the manifest declares: the user's value, or else the default. " +
+				"For a secret it returns a placeholder, which fetch replaces.",
 		}, bind.String("name"), f.setting),
-	}
-}
-
-// JSONTable returns the functions for JSON, which every dialect has.
-func JSONTable() bind.Table {
-	return bind.Table{
-		bind.Func1(abi.Function{
-			Name: "json.encode", Result: "string", Local: true,
-			Doc: "Returns the value as JSON.",
-		}, bind.Any("value"), encodeJSON),
-		bind.Func1(abi.Function{
-			Name: "json.decode", Result: "any", Local: true,
-			Doc: "Parses JSON, and raises if it is malformed.",
-		}, bind.String("text"), decodeJSON),
 	}
 }
 
@@ -94,6 +82,15 @@ func (f *Funcs) hookTable() bind.Table {
 			Name: "on_cron", Capability: "hooks", Replayable: true,
 			Doc: "Calls the handler on a schedule, in a long-lived host: a cron line of five or six fields, or a period such as 5m.",
 		}, bind.String("schedule"), bind.Fun("handler", "fun()"), f.onCron),
+		bind.Func2(abi.Function{
+			Name: "set_timeout", Capability: "hooks", Result: "integer",
+			Doc: "Calls the handler once, after so many milliseconds, in the same session. It returns the timer's ID. " +
+				"A timer does not keep kcode running, and ends when the plugin is loaded again.",
+		}, bind.Int("ms"), bind.Fun("handler", "fun()"), f.setTimeout),
+		bind.Func1(abi.Function{
+			Name: "clear_timeout", Capability: "hooks", Result: "boolean",
+			Doc: "Cancels a timer, and says whether it had yet to run.",
+		}, bind.Int("id"), f.clearTimeout),
 		bind.Proc2(abi.Function{
 			Name: "intercept", Capability: "hooks", Replayable: true, EveryTurn: true,
 			Doc: "Takes part in a decision. The handler returns nil, {veto = reason} or {rewrite = payload}.",
@@ -131,11 +128,37 @@ func (f *Funcs) agentTable() bind.Table {
 	}
 }
 
+func (f *Funcs) sessionTable() bind.Table {
+	return bind.Table{
+		bind.Func0(abi.Function{
+			Name: "session.status", Capability: "session.status",
+			Result: "{id: string, parent?: string, model: string, effort: string, mode: string, busy: boolean, " +
+				"context_tokens: integer, context_window: integer, input_tokens: integer, output_tokens: integer, " +
+				"cache_read_tokens: integer, cache_write_tokens: integer, cost_usd: number}?",
+			Doc: "Describes the session, or returns nil if none is open. " +
+				"The tokens and the cost are all that it has spent, its subagents included.",
+		}, f.sessionStatus),
+		bind.Func1(abi.Function{
+			Name: "session.messages", Capability: "session.read",
+			Result: "{id: string, role: string, text: string, calls: {tool: string, args: table}[]}[]",
+			Doc:    "Returns the conversation, oldest first, or only its last so many messages.",
+		}, bind.Int("last").Opt(), f.sessionMessages),
+		bind.Func2(abi.Function{
+			Name: "model.ask", Capability: "model", Result: "string", Waits: true,
+			Doc: "Puts one question to the session's model, outside the conversation and with no tools, and returns the answer. " +
+				"The cost is the session's. Another model is used only if it is of the same provider.",
+		}, bind.String("prompt"), bind.Arg[askOptions]("options", "{system?: string, model?: string}").Opt(), f.askModel),
+	}
+}
+
 func (f *Funcs) outsideTable() bind.Table {
+	const fetchOptionsType = "{method?: string, headers?: table<string, string>, body?: bytes, auth?: {user: string, password: string}, " +
+		"sign?: {key: string, header: string, prefix?: string, message?: string, algorithm?: string, encoding?: string}}"
 	return bind.Table{
 		bind.Func1(abi.Function{
 			Name: "fs_read", Capability: "fs.read", Result: "bytes?",
-			Doc: "Returns a file of the project, or nil if it is missing or outside the granted globs.",
+			Doc: "Returns a file of the project, or nil if it is missing or outside the granted globs. " +
+				"A secret file such as .env needs a glob that names it.",
 		}, bind.String("path"), f.fsRead),
 		bind.Func1(abi.Function{
 			Name: "fs_list", Capability: "fs.read", Result: "{path: string, is_dir: boolean}[]",
@@ -143,14 +166,14 @@ func (f *Funcs) outsideTable() bind.Table {
 		}, bind.String("prefix").Opt(), f.fsList),
 		bind.Proc2(abi.Function{
 			Name: "fs_write", Capability: "fs.write",
-			Doc: "Writes a file inside the granted globs atomically, and makes its folders.",
+			Doc: "Writes a file inside the granted globs, and makes its folders. Undo takes it back with the rest of the turn.",
 		}, bind.String("path"), bind.Bytes("content"), f.fsWrite),
 		bind.Func2(abi.Function{
 			Name: "fetch", Capability: "net.http", Result: "{status: integer, body: bytes, headers: table<string, string>}", Waits: true,
 			Doc: "Makes an HTTP request to a granted host, GET by default. Each redirect is checked again. " +
-				"Header names come back in lower case.",
-		}, bind.String("url"),
-			bind.Arg[FetchOptions]("options", "{method?: string, headers?: table<string, string>, body?: bytes}").Opt(), f.fetch),
+				"Header names come back in lower case. auth is basic authentication. sign sets a header to its prefix and then " +
+				"the HMAC of its message, by default sha256 of the body in hex. A secret setting may stand in a header, in auth or as sign's key.",
+		}, bind.String("url"), bind.Arg[FetchOptions]("options", fetchOptionsType).Opt(), f.fetch),
 	}
 }
 
@@ -186,6 +209,27 @@ func (f *Funcs) displayTable() bind.Table {
 			Name: "ui.status", Capability: "ui",
 			Doc: "Sets this plugin's item in the status line. nil clears it.",
 		}, bind.String("text").Opt(), f.status),
+		bind.Proc2(abi.Function{
+			Name: "ui.set_widget", Capability: "ui", Replayable: true,
+			Doc: "Adds an item to the status line that is computed each time it is drawn. nil removes it.",
+		}, bind.String("key"), bind.Fun("render", "fun(width: integer): string?").Opt(), f.SetWidget),
+		bind.Proc2(abi.Function{
+			Name: "ui.add_entry", Capability: "ui",
+			Doc: "Adds a block to the transcript, which is stored with the session and which the model does not see. " +
+				"Its kind starts with the plugin's name and a colon.",
+		}, bind.String("kind"), bind.Raw("data", "table").Opt(), f.addEntry),
+		bind.Proc2(abi.Function{
+			Name: "ui.set_renderer", Capability: "ui", Replayable: true,
+			Doc: "Draws the transcript's blocks of a kind with the lines that render returns. nil removes it. " +
+				"A kind that is not the plugin's own, such as assistant, also needs session.read.",
+		}, bind.String("kind"), bind.Fun("render", "fun(block: table): any").Opt(), f.setOwnRenderer),
+		bind.Proc2(abi.Function{
+			Name: "ui.set_completer", Capability: "ui", Replayable: true,
+			Doc: "Proposes completions for a word of the prompt that starts with trigger, such as #. nil removes it. complete returns " +
+				"a list of strings or of {value, label, detail}. " +
+				"A trigger that starts with none of #:%+&^= needs input-transform, as do text and cursor.",
+		}, bind.String("trigger"),
+			bind.Fun("complete", "fun(draft: {word: string, text?: string, cursor?: integer}): any").Opt(), f.setTriggeredCompleter),
 		bind.Proc3(abi.Function{
 			Name: "register_keybinding", Capability: "ui", Replayable: true,
 			Doc: "Runs the handler on a chord such as ctrl+alt+k. Its result is read like a command's. " +

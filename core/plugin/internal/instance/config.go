@@ -7,8 +7,10 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
+	"kcode.invalid/kcode.git/core/plugin/internal/egress"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/source"
+	"kcode.invalid/kcode.git/core/project"
 )
 
 // Config is what an instance is started from: its files, with all that the user has decided about it.
@@ -16,9 +18,11 @@ import (
 type Config struct {
 	*source.Tree
 	// Dialect is what the code is written in, if it has any.
-	Dialect  Dialect
-	Grants   manifest.Grants
+	Dialect Dialect
+	Grants  manifest.Grants
+	// Settings are the values that the plugin sees, with a placeholder for each of Secrets.
 	Settings map[string]any
+	Secrets  egress.Secrets
 	Limits   config.PluginLimits
 	// Trusted lets the plugin replace the built-in tools that change files and run commands. It is set only
 	// for a plugin that could replace a tool at all, so that granting trust restarts no other.
@@ -32,8 +36,18 @@ type Config struct {
 // A loss of trust waits for /reload, so that an edit elsewhere in the project does not take a guard away.
 func (c *Config) Serves(next *Config) bool {
 	return c.Equal(next.Tree) && c.Limits == next.Limits && (c.Trusted || !next.Trusted) &&
-		reflect.DeepEqual(c.Grants, next.Grants) && reflect.DeepEqual(c.Settings, next.Settings)
+		reflect.DeepEqual(c.Grants, next.Grants) && reflect.DeepEqual(c.Settings, next.Settings) && reflect.DeepEqual(c.Secrets, next.Secrets)
 }
+
+// User is where the user's decisions about plugins are found, from which a [Config] is made.
+type User struct {
+	Project *project.Project
+	Config  *config.Config
+	Getenv  func(name string) string
+}
+
+// UserOf returns those that hold in a host.
+func UserOf(host *core.Host) User { return User{host.Project(), host.Config(), host.Getenv} }
 
 // Dialect is a set of host functions that code may be written against.
 type Dialect struct {

@@ -15,9 +15,10 @@
 // function that is marked Waits. So the other host functions of one instance never run at the same
 // time, and state that only they touch needs no lock.
 //
-// Locks are taken in this order, and none but the first two is held while the host or the code is called:
+// Locks are taken in this order, and only the first two are held while the code runs or an event is raised:
 //
 //  1. Plugin.restarting, then the compute token and call.serial of the instance that it loads
 //  2. Plugin.mounting, which is held across Host.Mount
-//  3. one of Instance.mu, Group.mu, queue.mu, Plugin.ratesMu, or clock.mu and then alarm.mu
+//  3. Group.announcing, which is held only while events are queued
+//  4. one of Instance.mu, Group.mu, queue.mu, Plugin.ratesMu, or clock.mu and then alarm.mu
 package instance

@@ -61,18 +61,46 @@ func (in *Instance) Ticker(handle EventFunc) (fire func()) {
 
 // route is the group's subscription to the bus. It only queues.
 func (g *Group) route(e event.Event) {
+	switch e.Data.(type) {
+	case event.SessionOpenedData:
+		g.announcing.Lock()
+		defer g.announcing.Unlock()
+		g.opened = append(g.opened, e)
+	case event.SessionClosedData:
+		g.announcing.Lock()
+		defer g.announcing.Unlock()
+		g.opened = slices.DeleteFunc(g.opened, func(opened event.Event) bool { return opened.Session == e.Session })
+	}
 	for _, p := range g.Plugins() {
-		in := p.Current()
-		if in == nil || e.Kind == event.TimerTick && e.Source != p.Source {
-			continue
+		if in := p.Current(); in != nil && (e.Kind != event.TimerTick || e.Source == p.Source) {
+			in.notify(e)
 		}
-		in.mu.Lock()
-		listeners := in.listeners
-		in.mu.Unlock()
-		for _, l := range listeners {
-			if l.wants(e.Kind) {
-				in.deliver(l, e, g.chainBefore(e))
-			}
+	}
+}
+
+// swap makes in the plugin's current instance, and returns the last one. Plugins load while the first session
+// opens, so one that was not running before is told of the sessions that are open already.
+func (p *Plugin) swap(in *Instance) (old *Instance) {
+	g := p.Group
+	g.announcing.Lock()
+	defer g.announcing.Unlock()
+	old = p.current.Swap(in)
+	if old == nil && in != nil {
+		for _, e := range g.opened {
+			in.notify(e)
+		}
+	}
+	return old
+}
+
+// notify queues an event for each of the instance's listeners that wants it.
+func (in *Instance) notify(e event.Event) {
+	in.mu.Lock()
+	listeners := in.listeners
+	in.mu.Unlock()
+	for _, l := range listeners {
+		if l.wants(e.Kind) {
+			in.deliver(l, e, in.Plugin.Group.chainBefore(e))
 		}
 	}
 }

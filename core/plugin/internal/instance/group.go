@@ -10,8 +10,10 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/plugin/internal/egress"
 	"kcode.invalid/kcode.git/core/plugin/internal/process"
 	"kcode.invalid/kcode.git/core/plugin/internal/store"
@@ -29,6 +31,8 @@ type Options struct {
 	Run func(context.Context, *exec.Cmd) (exitCode int, err error)
 	// Inject delivers a note to the agent.
 	Inject func(core.Input) error
+	// AfterFunc is [time.AfterFunc], which returns the timer's Stop.
+	AfterFunc func(time.Duration, func()) (stop func() bool)
 	// Failed learns of a handler's error that is otherwise only a warning.
 	Failed func(error)
 	// Allow says why the policy refuses a plugin with that config, or returns nil.
@@ -49,6 +53,12 @@ type Group struct {
 	// plugins is replaced, never changed, so that the bus can read it without a lock.
 	plugins atomic.Pointer[map[string]*Plugin]
 
+	// announcing makes it one step to note that a session has opened and to tell the installed plugins,
+	// and likewise to install a plugin and tell it of the sessions so far. It guards opened.
+	announcing sync.Mutex
+	// opened holds the event with which each open session began, oldest first.
+	opened []event.Event
+
 	mu sync.Mutex
 	// open holds every instance that has not been closed, installed or not.
 	open map[*Instance]bool
@@ -59,6 +69,10 @@ func NewGroup(host *core.Host, opts Options) *Group {
 	g := &Group{Options: opts, Host: host, open: map[*Instance]bool{}}
 	g.life, g.end = context.WithCancel(context.Background())
 	g.plugins.Store(&map[string]*Plugin{})
+	for _, s := range host.Live() {
+		data := event.SessionOpenedData{Parent: s.Status().Parent}
+		g.opened = append(g.opened, event.Event{Kind: event.SessionOpened, Source: "embedder", Intent: event.System, Session: s.ID(), Data: data})
+	}
 	g.unsubscribe = host.Events().Subscribe(g.route)
 	return g
 }

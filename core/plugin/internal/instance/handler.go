@@ -68,6 +68,22 @@ func (h Handler) Unregister() {
 	}
 }
 
+// Release is Unregister for a handler that will never be invoked again, and lets the runtime forget its function.
+func (h Handler) Release() {
+	h.Unregister()
+	h.owner.mu.Lock()
+	defer h.owner.mu.Unlock()
+	h.owner.released = append(h.owner.released, string(h.Func))
+}
+
+func (in *Instance) takeReleased() []string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	released := in.released
+	in.released = nil
+	return released
+}
+
 // Invoke runs the handler, or its namesake if the plugin has been loaded again since. It restarts a
 // plugin whose process has ended.
 func (h Handler) Invoke(ctx context.Context, args ...any) (json.RawMessage, error) {
@@ -125,7 +141,7 @@ func (in *Instance) invoke(ctx context.Context, h Handler, args json.RawMessage)
 		return nil, err
 	}
 	result, err := in.run(ctx, h.Role(), func(ctx context.Context, host abi.HostFunc) (json.RawMessage, error) {
-		return in.process.Invoke(ctx, abi.Invocation{Handler: string(h.Func), Role: h.Role(), Args: args}, host)
+		return in.process.Invoke(ctx, abi.Invocation{Handler: string(h.Func), Role: h.Role(), Args: args, Released: in.takeReleased()}, host)
 	})
 	if err != nil {
 		return nil, in.explain(err)

@@ -49,6 +49,11 @@ type Instance struct {
 	handlers  map[handlerKey]Handler
 	listeners []*listener
 	warned    map[string]bool
+	// released holds the IDs of functions that the runtime has yet to be told it may forget.
+	released  []string
+	timers    map[int]*timer
+	lastTimer int
+	installed bool
 	// running counts invocations. A retired instance is closed when the last one ends.
 	running int
 	retired bool
@@ -58,7 +63,7 @@ type Instance struct {
 func load(ctx context.Context, p *Plugin, cfg *Config, replay bool) (*Instance, error) {
 	in := &Instance{
 		Config: cfg, Plugin: p, Host: p.Group.Host, compute: make(chan struct{}, 1),
-		handlers: map[handlerKey]Handler{}, warned: map[string]bool{},
+		handlers: map[handlerKey]Handler{}, warned: map[string]bool{}, timers: map[int]*timer{},
 	}
 	if cfg.Content != nil {
 		ext, problems := cfg.Content()
@@ -126,6 +131,9 @@ func (in *Instance) explain(err error) error {
 
 // Close ends the process at once. It is for an instance that will not be installed after all.
 func (in *Instance) Close() {
+	in.mu.Lock()
+	in.stopTimersLocked()
+	in.mu.Unlock()
 	if in.process != nil {
 		_ = in.process.Close() // nothing is left that could use the error
 	}
@@ -136,6 +144,7 @@ func (in *Instance) Close() {
 func (in *Instance) retire() {
 	in.mu.Lock()
 	in.retired = true
+	in.stopTimersLocked()
 	idle := in.running == 0
 	in.mu.Unlock()
 	if idle {

@@ -68,9 +68,10 @@ func (p *Plugin) Install(in *Instance) {
 }
 
 func (p *Plugin) installLocked(in *Instance) {
-	old := p.current.Swap(in)
+	old := p.swap(in)
 	if in != nil {
 		p.Group.Host.Mount(in.Extension())
+		in.startTimers()
 	} else if old != nil {
 		p.Group.Host.Unmount(p.Source)
 	}

@@ -46,7 +46,8 @@ func (f *funcs) addCompleter(_ bind.Call, spec completerSpec) error {
 	if spec.Name == "" || spec.Complete == "" {
 		return errors.New("a provider needs a name and a complete function")
 	}
-	return f.shared.SetCompleter(spec.Name, spec.Complete, func(draft hostapi.Draft) []any { return []any{draft.Prefix(), draft} })
+	args := func(_ string, draft hostapi.Draft) []any { return []any{draft.Prefix(), draft} }
+	return f.shared.SetCompleter(spec.Name, spec.Complete, args)
 }
 
 const keyEvent = "on_terminal_input"

@@ -141,9 +141,6 @@ func (f *funcs) log(c bind.Call, level string, message json.RawMessage) error {
 }
 
 func (f *funcs) pluginConfig(bind.Call) (map[string]any, error) {
-	if f.in.Settings == nil {
-		return map[string]any{}, nil
-	}
 	return f.in.Settings, nil
 }
 

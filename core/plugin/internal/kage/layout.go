@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +16,6 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/source"
-	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/suggest"
 )
 
@@ -58,12 +58,12 @@ func (Layout) Read(path string) (*source.Tree, error) {
 }
 
 // Configure takes the plugin's settings as the user wrote them, since nothing declares any.
-func (Layout) Configure(tree *source.Tree, p *project.Project, cfg *config.Config) (*instance.Config, []string, error) {
+func (Layout) Configure(tree *source.Tree, user instance.User) (*instance.Config, []string, error) {
 	name := tree.Manifest.Name
-	grants, err := Grants(cfg, name)
+	grants, err := Grants(user.Config, name)
 	return &instance.Config{
 		Tree: tree, Dialect: instance.Dialect{Name: abi.Kage, Bind: bindTo},
-		Grants: grants, Settings: cfg.Plugins[name], Limits: cfg.PluginLimits, Trusted: p.Trusted(),
+		Grants: grants, Settings: settings(user, name), Limits: user.Config.PluginLimits, Trusted: user.Project.Trusted(),
 	}, nil, err
 }
 
@@ -123,4 +123,17 @@ func Grants(cfg *config.Config, name string) (manifest.Grants, error) {
 		}
 	}
 	return grants, nil
+}
+
+// settings returns the plugin's table. A variable cannot have a hyphen, so its value is in a table with _ for that.
+func settings(user instance.User, name string) map[string]any {
+	cfg := user.Config
+	all := map[string]any{}
+	maps.Copy(all, cfg.Plugins[name])
+	for key, value := range cfg.Plugins[strings.ToLower(manifest.ShellName(name))] {
+		if user.Getenv(manifest.Variable(name, key)) != "" {
+			all[key] = value
+		}
+	}
+	return all
 }

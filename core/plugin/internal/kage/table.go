@@ -6,6 +6,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
+	"kcode.invalid/kcode.git/core/plugin/internal/pure"
 )
 
 // Table implements [instance.API].
@@ -13,7 +14,7 @@ func (f *funcs) Table() bind.Table {
 	picker := hostapi.SelectEntry("", f.pick)
 	picker.Strict = true
 	return slices.Concat(
-		f.eventTable(), bind.Table{hostapi.Now()}, hostapi.JSONTable(), f.basicTable(), f.registerTable(), f.outsideTable(),
+		f.eventTable(), bind.Table{hostapi.Now()}, pure.JSONTable(), f.basicTable(), f.registerTable(), f.outsideTable(),
 		f.sessionTable(), bind.Table{picker}, f.shared.QuestionTable(""), f.statusTable(), f.shared.BarTable(""), f.displayTable(),
 	)
 }

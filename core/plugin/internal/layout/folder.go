@@ -12,14 +12,12 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/source"
-	"kcode.invalid/kcode.git/core/project"
 )
 
 const (
@@ -95,17 +93,20 @@ func isContent(name string) bool {
 }
 
 // Configure lays the user's values over the settings that the manifest declares.
-func (Folder) Configure(tree *source.Tree, p *project.Project, cfg *config.Config) (*instance.Config, []string, error) {
+func (Folder) Configure(tree *source.Tree, user instance.User) (*instance.Config, []string, error) {
 	m := tree.Manifest
-	settings, warnings, err := m.Resolve(cfg.Plugins[m.Name])
 	c := &instance.Config{
-		Tree: tree, Dialect: hostapi.Dialect(), Grants: m.Grants, Settings: settings, Limits: cfg.PluginLimits,
-		Trusted: len(m.Shadows) > 0 && p.Trusted(),
+		Tree: tree, Dialect: hostapi.Dialect(), Grants: m.Grants, Limits: user.Config.PluginLimits,
+		Trusted: len(m.Shadows) > 0 && user.Project.Trusted(),
 	}
 	if tree.ContentStamp != "" {
 		c.Content = sync.OnceValues(func() (*core.Extension, []error) { return content.Load(tree.Path) })
 	}
-	return c, warnings, err
+	given, warnings, err := GivenSettings(m, user)
+	if err != nil {
+		return c, warnings, err
+	}
+	return c, warnings, applySettings(c, given)
 }
 
 // Grantable returns nil.

@@ -19,7 +19,6 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/kage"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/source"
-	"kcode.invalid/kcode.git/core/project"
 )
 
 // Layout is one way in which a plugin's files may be arranged.
@@ -32,7 +31,7 @@ type Layout interface {
 	// Read reads all that will run. With an error it may still return a tree, whose manifest is good.
 	Read(path string) (*source.Tree, error)
 	// Configure applies the user's settings. The warnings are about those, and the config is never nil.
-	Configure(tree *source.Tree, p *project.Project, cfg *config.Config) (_ *instance.Config, warnings []string, _ error)
+	Configure(tree *source.Tree, user instance.User) (_ *instance.Config, warnings []string, _ error)
 	// Grantable returns the capabilities that the user's settings may add. It is nil if the manifest decides alone.
 	Grantable() []string
 	// Tests returns the Lua files of the plugin's tests, as slash paths from dir, and an example of such a path.

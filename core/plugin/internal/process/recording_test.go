@@ -87,3 +87,10 @@ func TestAStoredRecordingOpens(t *testing.T) {
 	s.Write(recordingFile, code.ReplaceAllString(string(sample), code.FindString(s.Read(recordingFile))))
 	s.Is(reopen(s), "replayed")
 }
+
+func TestAWorkerAnswersPureFunctionsItself(t *testing.T) {
+	s := fake.NewSite(t).With("", fake.Line("hash", "md5", "a")+fake.Line("regex.escape", "a"))
+	s.Is(s.Do("base64.encode", "hi"), `"aGk="`)
+	s.Has(s.Read(recordingFile), "register_tool")
+	s.Is(strings.Contains(s.Read(recordingFile), "hash"), false)
+}

@@ -11,6 +11,9 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/internal/bind"
+	"kcode.invalid/kcode.git/core/plugin/internal/pure"
+	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 	"kcode.invalid/kcode.git/core/worker"
 )
 
@@ -19,7 +22,7 @@ import (
 //	method          body
 //	"compile KIND"  the code; only if the runtime is a compiler
 //	"KIND"          the code, unless it was compiled; this is the load
-//	ROLE            the handler's ID, a NUL and its arguments; any number of these
+//	ROLE            the released IDs as JSON, the handler's ID and its arguments, with a NUL between; any number of these
 const (
 	workerKind    = "plugin"
 	compilePrefix = "compile "
@@ -73,7 +76,11 @@ func (c *confined) Load(ctx context.Context, host abi.HostFunc) error {
 func (*confined) Wake(context.Context) error { return nil }
 
 func (c *confined) Invoke(ctx context.Context, call abi.Invocation, host abi.HostFunc) (json.RawMessage, error) {
-	return c.Call(ctx, string(call.Role), slices.Concat([]byte(call.Handler), []byte{0}, call.Args), callback(host))
+	var released []byte
+	if len(call.Released) > 0 {
+		released, _ = json.Marshal(call.Released) // strings always encode
+	}
+	return c.Call(ctx, string(call.Role), bytes.Join([][]byte{released, []byte(call.Handler), call.Args}, []byte{0}), callback(host))
 }
 
 func (c *confined) Close() error {
@@ -96,6 +103,8 @@ type server struct {
 	// code is kept from the compilation until the load.
 	code    *abi.Code
 	program abi.Program
+	// local holds the functions of the plugin's dialect that are answered here.
+	local map[string]*bind.Entry
 }
 
 func (s *server) serve(ctx context.Context, method string, body []byte, callback worker.Func) ([]byte, error) {
@@ -103,13 +112,21 @@ func (s *server) serve(ctx context.Context, method string, body []byte, callback
 		if len(name) > 255 {
 			return nil, fmt.Errorf("the host has no function %.80q", name)
 		}
+		if entry := s.local[name]; entry != nil {
+			return entry.Call(bind.Call{Context: ctx}, args)
+		}
 		return callback(ctx, name, args)
 	}
 	if s.program == nil {
 		return nil, s.load(ctx, method, body, host)
 	}
+	released, body, _ := bytes.Cut(body, []byte{0})
 	i := bytes.LastIndexByte(body, 0) // JSON holds no NUL, though a handler's ID might
-	result, err := s.program.Invoke(ctx, abi.Invocation{Role: abi.Role(method), Handler: string(body[:i]), Args: body[i+1:]}, host)
+	call := abi.Invocation{Role: abi.Role(method), Handler: string(body[:i]), Args: body[i+1:]}
+	if err := wire.Decode(released, &call.Released); err != nil {
+		return nil, err
+	}
+	result, err := s.program.Invoke(ctx, call, host)
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +149,12 @@ func (s *server) load(ctx context.Context, method string, body []byte, host abi.
 	}
 	if compiler, ok := runtime.(abi.Compiler); ok && compile {
 		return compiler.Compile(ctx, s.code)
+	}
+	s.local = map[string]*bind.Entry{}
+	for _, entry := range pure.Table() {
+		if f, _ := s.code.API.Find(entry.Name); f.Local {
+			s.local[entry.Name] = &entry
+		}
 	}
 	s.program, err = runtime.Load(ctx, s.code, host)
 	s.code = nil

@@ -3,7 +3,8 @@ package testhost
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
+	"maps"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
@@ -11,36 +12,10 @@ import (
 )
 
 func equal(_ bind.Call, got, want json.RawMessage) error {
-	if !reflect.DeepEqual(normal(got), normal(want)) {
+	if !wire.Equal(got, want) {
 		return fmt.Errorf("got %s, want %s", show(got), show(want))
 	}
 	return nil
-}
-
-// normal decodes a value with each empty table as one kind.
-func normal(value json.RawMessage) (tree any) {
-	_ = wire.Decode(value, &tree) // a runtime sends valid JSON
-	return mapTree(tree, func(leaf any) any { return leaf })
-}
-
-// mapTree rebuilds a decoded value with visit applied to each leaf.
-func mapTree(node any, visit func(leaf any) any) any {
-	table := map[any]any{}
-	switch node := node.(type) {
-	case []any:
-		for i, item := range node {
-			table[i] = mapTree(item, visit)
-		}
-	case map[string]any:
-		for key, item := range node {
-			if item != nil {
-				table[key] = mapTree(item, visit)
-			}
-		}
-	default:
-		return visit(node)
-	}
-	return table
 }
 
 func show(value json.RawMessage) string {
@@ -52,14 +27,23 @@ func show(value json.RawMessage) string {
 
 func contains(_ bind.Call, got json.RawMessage, part string) error {
 	var tree any
-	err, found := wire.Decode(got, &tree), false
-	mapTree(tree, func(leaf any) any {
-		text, isText := leaf.(string)
-		found = found || isText && strings.Contains(text, part)
-		return nil
-	})
-	if err == nil && !found {
-		err = fmt.Errorf("%s does not contain %q", show(got), part)
+	if err := wire.Decode(got, &tree); err != nil {
+		return err
 	}
-	return err
+	if !holdsText(tree, part) {
+		return fmt.Errorf("%s does not contain %q", show(got), part)
+	}
+	return nil
+}
+
+func holdsText(node any, part string) bool {
+	switch node := node.(type) {
+	case string:
+		return strings.Contains(node, part)
+	case []any:
+		return slices.ContainsFunc(node, func(item any) bool { return holdsText(item, part) })
+	case map[string]any:
+		return holdsText(slices.Collect(maps.Values(node)), part)
+	}
+	return false
 }

@@ -1,12 +1,12 @@
 package testhost
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -28,6 +28,9 @@ import (
 func act[T any](c bind.Call, h *Host, action func(context.Context, *instance.Instance) (T, error)) (result T, err error) {
 	ctx := h.session.Context(core.WithOrigin(c, "test", event.User))
 	in, err := h.load(ctx)
+	if err == nil {
+		err = h.host.Wait(ctx) // for the handlers of the session's start
+	}
 	if err == nil {
 		result, err = action(ctx, in)
 	}
@@ -53,33 +56,6 @@ func (h *Host) restart(c bind.Call) error {
 	err := h.wait(c)
 	h.plugin.Install(nil)
 	return err
-}
-
-func (h *Host) configure(c bind.Call, values map[string]any) error {
-	err := h.restart(c)
-	h.host.Config().Plugins[h.plugin.Name] = values
-	if _, unknown, _ := h.layout.Configure(h.tree, h.host.Project(), h.host.Config()); len(unknown) > 0 {
-		return errors.New(strings.TrimPrefix(unknown[0], "config.toml: "))
-	}
-	return err
-}
-
-func (h *Host) grant(c bind.Call, capabilities []string) error {
-	if h.layout.Grantable() == nil {
-		return errors.New("a plugin with a manifest holds what plugin.toml asks for")
-	}
-	err := h.restart(c)
-	h.setCapabilities(capabilities)
-	return err
-}
-
-// setCapabilities writes the plugin's line of [plugins.capabilities].
-func (h *Host) setCapabilities(capabilities []string) {
-	line := []any{}
-	for _, capability := range capabilities {
-		line = append(line, capability)
-	}
-	h.host.Config().Plugins["capabilities"] = map[string]any{h.plugin.Name: line}
 }
 
 func (h *Host) write(c bind.Call, path string, content abi.Bytes) error {
@@ -159,11 +135,14 @@ func (h *Host) key(c bind.Call, text string) (output, error) {
 }
 
 func (h *Host) emit(c bind.Call, kind string, fields event.Fields) error {
-	return h.do(c, func(ctx context.Context, _ *instance.Instance) error {
+	return h.do(c, func(context.Context, *instance.Instance) error {
+		e := event.Event{Source: "test", Intent: event.User, Session: cmp.Or(fields.String("session"), h.session.ID())}
 		if kind == event.TimerTick {
-			ctx = core.WithOrigin(ctx, h.plugin.Source, event.Automation)
+			e.Source, e.Intent = h.plugin.Source, event.Automation
 		}
-		h.host.Emit(ctx, event.Untyped{Kind: kind, Fields: fields})
+		delete(fields, "session")
+		e.Data = event.Untyped{Kind: kind, Fields: fields}
+		h.host.Events().Publish(e)
 		return nil
 	})
 }
@@ -271,14 +250,4 @@ func (h *Host) lastRequest(bind.Call) (map[string]any, error) {
 		messages = append(messages, hostapi.Message{Role: m.Role, Text: m.Text()})
 	}
 	return map[string]any{"model": req.Model, "max_tokens": req.MaxTokens, "system": req.System, "messages": messages}, nil
-}
-
-func (h *Host) status(c bind.Call) ([]string, error) {
-	return act(c, h, func(_ context.Context, in *instance.Instance) ([]string, error) {
-		items, status := []string{}, in.Extension().Display.Status
-		for _, key := range slices.Sorted(maps.Keys(status)) {
-			items = append(items, status[key])
-		}
-		return items, nil
-	})
 }

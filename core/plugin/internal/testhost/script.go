@@ -175,11 +175,28 @@ func (ui scriptedUI) Ask(_ context.Context, d core.Dialog) (core.Answer, error) 
 	return core.Answer{Index: number - 1}, nil
 }
 
+// answerQuestion gives the reply to a request that is no round of a turn. Without a script it is "done".
+func (h *Host) answerQuestion(req *model.Request) (string, error) {
+	var reply struct{ Text, Error abi.Bytes }
+	err := h.reply("model", req.Messages[len(req.Messages)-1].Text(), &reply, &reply.Text)
+	switch {
+	case errors.Is(err, errUnscripted):
+		return "done", nil
+	case reply.Error != "":
+		return "", errors.New(string(reply.Error))
+	}
+	return string(reply.Text), err
+}
+
 // scriptedModel gives a test's replies, and then says "done".
 type scriptedModel struct {
+	answer func(*model.Request) (string, error)
+	last   atomic.Pointer[model.Request]
+
 	mu    sync.Mutex
 	steps []scripted.Step
-	last  atomic.Pointer[model.Request]
+	// usage is what each reply is said to have cost.
+	usage model.Usage
 }
 
 func (m *scriptedModel) play(steps []scripted.Step) {
@@ -188,13 +205,28 @@ func (m *scriptedModel) play(steps []scripted.Step) {
 	m.steps = steps
 }
 
+func (m *scriptedModel) setUsage(_ bind.Call, usage model.Usage) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.usage = usage
+	return nil
+}
+
 func (m *scriptedModel) Stream(ctx context.Context, req *model.Request, emit func(model.Delta)) (*model.Reply, error) {
 	m.last.Store(req)
 	step := scripted.Say("done")
+	if req.Aside {
+		text, err := m.answer(req)
+		if err != nil {
+			return nil, err
+		}
+		step = scripted.Say(text)
+	}
 	m.mu.Lock()
-	if len(m.steps) > 0 {
+	if len(m.steps) > 0 && !req.Aside {
 		step, m.steps = m.steps[0], m.steps[1:]
 	}
+	step.Usage = m.usage
 	m.mu.Unlock()
 	return scripted.New(step).Stream(ctx, req, emit)
 }

@@ -5,9 +5,12 @@ import (
 	"slices"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
+	"kcode.invalid/kcode.git/core/plugin/internal/pure"
+	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 )
 
 // API describes the test dialect.
@@ -15,7 +18,7 @@ func API() abi.API { return new(suite).Table().Describe(abi.Test) }
 
 // newTable returns the functions of the test dialect that act on one host.
 func (h *Host) newTable() bind.Table {
-	return slices.Concat(h.assertTable(), hostapi.JSONTable(), h.scriptTable(), h.driveTable(), h.lookTable())
+	return slices.Concat(h.assertTable(), pure.Table(), h.scriptTable(), h.driveTable(), h.lookTable(), h.displayTable())
 }
 
 func (h *Host) assertTable() bind.Table {
@@ -36,10 +39,12 @@ func (h *Host) assertTable() bind.Table {
 }
 
 func (h *Host) scriptTable() bind.Table {
+	const usageType = "{input_tokens?: integer, output_tokens?: integer, cache_read_tokens?: integer, cost_usd?: number}"
 	return bind.Table{
 		bind.Proc1(abi.Function{
 			Name: "settings", Waits: true,
-			Doc: "Sets the user's settings for the plugin, and loads it afresh.",
+			Doc: "Sets the user's settings for the plugin, and loads it afresh. A required setting that is left out gets a made-up value: " +
+				"test-NAME for a secret, https://example.com for a url, and example for a string.",
 		}, bind.Arg[map[string]any]("values", "table"), h.configure),
 		bind.Proc1(abi.Function{
 			Name: "grant", Waits: true,
@@ -65,6 +70,14 @@ func (h *Host) scriptTable() bind.Table {
 			Name: "stub_exec",
 			Doc:  "Scripts the result of programs whose command line starts with command, in the same way.",
 		}, bind.String("command"), bind.Raw("reply", "string|{code?: integer, stdout?: bytes, stderr?: bytes}"), h.stub("exec")),
+		bind.Proc2(abi.Function{
+			Name: "stub_model",
+			Doc:  "Scripts the answer of model.ask to prompts that start with prompt, in the same way.",
+		}, bind.String("prompt"), bind.Raw("reply", "string|{error: string}"), h.stub("model")),
+		bind.Proc1(abi.Function{
+			Name: "stub_usage",
+			Doc:  "Sets what each of the model's replies costs from now on.",
+		}, bind.Arg[model.Usage]("usage", usageType), h.model.setUsage),
 		bind.Proc1(abi.Function{
 			Name: "answer",
 			Doc:  "Queues the answer to the next dialog or gate's question: an item's label or number, true, or text. nil and false cancel it.",
@@ -96,6 +109,10 @@ func (h *Host) driveTable() bind.Table {
 			Name: "tick", Waits: true,
 			Doc: "Fires the manifest's trigger of that name, or the on_cron handler with that schedule.",
 		}, bind.String("name"), h.tick),
+		bind.Proc1(abi.Function{
+			Name: "advance", Waits: true,
+			Doc: "Lets so many milliseconds pass for the plugin's timers, and runs those that fall due. They run at no other time.",
+		}, bind.Int("ms"), h.advance),
 		bind.Func1(abi.Function{
 			Name: "input", Result: "{text: string, veto?: string}", Waits: true,
 			Doc: "Passes a prompt through the input transforms.",
@@ -144,9 +161,35 @@ func (h *Host) lookTable() bind.Table {
 			Name: "messages", Result: "{role: string, text: string}[]", Waits: true,
 			Doc: "Returns the conversation.",
 		}, h.messages),
+	}
+}
+
+func (h *Host) displayTable() bind.Table {
+	width := bind.Int("width").Opt()
+	return bind.Table{
+		bind.Func1(abi.Function{
+			Name: "header", Result: "string[]?", Waits: true,
+			Doc: "Returns the lines of its top bar without their styles, or nil if it has none. The width is 80 by default.",
+		}, width, h.bar(true)),
+		bind.Func1(abi.Function{
+			Name: "footer", Result: "string[]?", Waits: true,
+			Doc: "Returns the lines of its bottom bar, in the same way.",
+		}, width, h.bar(false)),
+		bind.Func3(abi.Function{
+			Name: "render", Result: "string[]", Waits: true,
+			Doc: "Returns the lines that it draws for a block of the transcript, in the same way.",
+		}, bind.String("kind"), bind.Arg[wire.Map[any]]("block", "table").Opt(), width, h.render),
+		bind.Func0(abi.Function{
+			Name: "entries", Result: "{kind: string, data: table}[]", Waits: true,
+			Doc: "Returns the blocks that it has added to the transcript.",
+		}, h.entries),
+		bind.Func1(abi.Function{
+			Name: "complete", Result: "{value: string, label: string, detail: string}[]", Waits: true,
+			Doc: "Returns its completions for a prompt, with the cursor at the end.",
+		}, bind.String("draft"), h.complete),
 		bind.Func0(abi.Function{
 			Name: "status", Result: "string[]", Waits: true,
-			Doc: "Returns its items in the status line.",
+			Doc: "Returns its items in the status line, the widgets last.",
 		}, h.status),
 	}
 }

@@ -61,12 +61,15 @@ type Host struct {
 	plugin  *instance.Plugin
 	session *core.Session
 	model   scriptedModel
+	clock   clock
 	table   bind.Table
+	// variables holds the secrets that a test has set.
+	variables map[string]string
 	// argumentBytes counts all that the test has handed over.
 	argumentBytes atomic.Int64
 
 	mu sync.Mutex
-	// scripts holds the replies to come, by "tool", "fetch" or "exec" and then by name or prefix.
+	// scripts holds the replies to come, by "tool", "fetch", "exec" or "model" and then by name or prefix.
 	scripts map[string]map[string][]json.RawMessage
 	answers []json.RawMessage
 	// records holds what has happened, by the name of the function that returns it.
@@ -86,7 +89,8 @@ func Open(ctx context.Context, path string, opts Options) (*Host, error) {
 
 func open(ctx context.Context, l layout.Layout, tree *source.Tree, opts Options) (h *Host, err error) {
 	h = &Host{layout: l, tree: tree, records: map[string][]any{}}
-	h.scripts = map[string]map[string][]json.RawMessage{"tool": {}, "fetch": {}, "exec": {}}
+	h.scripts = map[string]map[string][]json.RawMessage{"tool": {}, "fetch": {}, "exec": {}, "model": {}}
+	h.model.answer = h.answerQuestion
 	h.table = h.newTable()
 	if h.dir, err = os.MkdirTemp("", "kcode-test-"); err != nil {
 		return nil, err
@@ -116,12 +120,13 @@ func (h *Host) start(ctx context.Context, opts Options) error {
 	h.reserveCommands(append([]string{"plugins"}, opts.Commands...))
 	h.group = instance.NewGroup(h.host, instance.Options{
 		Process: process.Options{Runtimes: opts.Runtimes, InProcess: opts.InProcess, CacheDir: process.CacheIn(cmp.Or(opts.Home, p.Home))},
-		Send:    h.send, Run: h.run, Inject: h.inject, Failed: h.fail,
+		Send:    h.send, Run: h.run, Inject: h.inject, Failed: h.fail, AfterFunc: h.clock.afterFunc,
 		Allow:    func(context.Context, *instance.Config) error { return nil },
 		Required: func(string) bool { return false },
 	})
 	h.host.OnClose(h.group.Close)
 	h.plugin = h.group.Plugin(h.tree.Manifest.Name)
+	h.setSettings(nil)
 	h.host.Events().Subscribe(h.observe)
 	if h.session, err = h.host.NewSession(nil); err != nil {
 		return err
@@ -204,7 +209,7 @@ func (h *Host) load(ctx context.Context) (*instance.Instance, error) {
 	if in := h.plugin.Current(); in != nil {
 		return in, nil
 	}
-	cfg, warnings, err := h.layout.Configure(h.tree, h.host.Project(), h.host.Config())
+	cfg, warnings, err := h.layout.Configure(h.tree, h.user())
 	for _, warning := range slices.Concat(h.tree.Manifest.Warnings, warnings) {
 		h.host.Warn(ctx, "plugin %q: %s", h.plugin.Name, warning)
 	}

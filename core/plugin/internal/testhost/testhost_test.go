@@ -120,3 +120,33 @@ func TestDialogsThatKeepBeingCancelledAreNotShown(t *testing.T) {
 	}
 	s.Has(do("warnings"), "dialogs are not shown")
 }
+
+func TestTimeTheModelAndTheDisplayAreScripted(t *testing.T) {
+	s := fake.NewSite(t)
+	again := fake.Line("log", "first") + fake.Line("set_timeout", 100, fake.Line("log", "second"))
+	do := tested(s, "hooks = true\nmodel = true\nui = true\n\"session.status\" = true\n\"tool-gate\" = true", fake.Line("set_timeout", 1000, again)+
+		fake.Line("ui.set_header", `return [["a",{"text":"b","bold":true}]]`)+fake.Line("ui.set_widget", "w", `return "widget"`)+
+		fake.Line("ui.set_renderer", "p:card", "echo")+fake.Line("ui.set_completer", "#", `return ["one"]`))
+	eval := func(function string, args ...any) string {
+		return do("call", "eval", fake.Obj{"code": fake.Line(function, args...)})
+	}
+	s.Is(do("advance", 999)+do("logs"), "null[]")
+	s.Is(do("advance", 101)+do("logs"), `null["first","second"]`)
+
+	do("stub_usage", fake.Obj{"cost_usd": 0.5})
+	do("stub_model", "Sum up", "in short")
+	do("stub_model", "Fail", fake.Obj{"error": "overloaded"})
+	s.Has(eval("model.ask", "Sum up this"), "in short")
+	s.Has(eval("model.ask", "Fail now"), "overloaded")
+	s.Has(eval("session.status"), `"cost_usd":0.5`)
+
+	eval("ui.add_entry", "p:card", fake.Obj{"text": "hi"})
+	s.Is(do("header")+do("footer")+do("status")+do("entries"), `["ab"]null["widget"][{"kind":"p:card","data":{"text":"hi"}}]`)
+	s.Is(do("render", "p:card", fake.Obj{"text": "hi"})+do("complete", "a #"), `["hi"][{"detail":"","label":"one","value":"one"}]`)
+
+	eval("on_tool", `return {"ask":"sure?"}`)
+	s.Has(do("gate", "bash"), `"ask":"sure?"`)
+	s.Has(eval("now_ms"), "denied")
+	do("answer", true)
+	s.Has(eval("now_ms"), `"is_error":false`)
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
@@ -30,12 +29,17 @@ func Validate(ctx context.Context, path string, settings map[string]map[string]a
 	}
 	defer h.Close()
 	name := h.plugin.Name
+	h.setSettings(settings[name])
+	h.host.Config().Plugins["capabilities"] = settings["capabilities"]
 	// It is described with the user's grants, but loaded with all that it could have, so that all of it is checked.
-	users, _, err := h.layout.Configure(h.tree, h.host.Project(), &config.Config{Plugins: settings})
+	users, _, err := h.layout.Configure(h.tree, h.user())
 	if err != nil {
 		return nil, fmt.Errorf("plugin %q: %w", name, err)
 	}
-	h.host.Config().Plugins[name] = settings[name]
+	grants := h.tree.Manifest.Grants // whose hosts name their settings, and not the values that were made up for those
+	if h.layout.Grantable() != nil {
+		grants = users.Grants
+	}
 	h.setCapabilities(h.layout.Grantable())
 	in, err := h.load(ctx)
 	if err != nil {
@@ -48,7 +52,7 @@ func Validate(ctx context.Context, path string, settings map[string]map[string]a
 	if err := errors.Join(problems...); err != nil {
 		return nil, fmt.Errorf("plugin %q: %w", name, err)
 	}
-	return &Report{h.tree.Manifest, in.WithShadows(users.Grants), in.Provides(), h.recordedLines("warnings")}, nil
+	return &Report{h.tree.Manifest, in.WithShadows(grants), in.Provides(), h.recordedLines("warnings")}, nil
 }
 
 // contentProblems returns the faults for which a content file was skipped.

@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // The limits on what crosses. docs/plugin-reference.md lists them too.
@@ -204,4 +205,39 @@ func TOMLList(items []string) string {
 		quoted[i] = strconv.Quote(item)
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// AsSent returns text as a plugin gets it, with U+FFFD for each byte that is not UTF-8.
+func AsSent(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return string([]rune(text))
+}
+
+// Equal reports whether two values would be the same in Lua, where the empty tables are alike and a field
+// that is nil is absent.
+func Equal(a, b json.RawMessage) bool {
+	var x, y any
+	return Decode(a, &x) == nil && Decode(b, &y) == nil && reflect.DeepEqual(asLua(x), asLua(y))
+}
+
+// asLua rebuilds a decoded value with one kind of table.
+func asLua(node any) any {
+	table := map[any]any{}
+	switch node := node.(type) {
+	case []any:
+		for i, item := range node {
+			table[i] = asLua(item)
+		}
+	case map[string]any:
+		for key, item := range node {
+			if item != nil {
+				table[key] = asLua(item)
+			}
+		}
+	default:
+		return node
+	}
+	return table
 }

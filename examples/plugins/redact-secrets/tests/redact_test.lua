@@ -38,3 +38,21 @@ t.test("a broken pattern does not let the prompt through", function()
   t.settings({ patterns = { "[" } })
   t.contains(t.input("hello").veto, "malformed pattern")
 end)
+
+t.test("a tool's result is redacted in each of its forms", function()
+  local output = "GH_TOKEN=ghp_" .. filler
+  t.stub_tool("bash", { text = output, structured = { stdout = output, exit_code = 0 } })
+  t.equal(t.call("bash", { command = "env" }), {
+    text = "GH_TOKEN=[redacted GitHub token]",
+    structured = { stdout = "GH_TOKEN=[redacted GitHub token]", exit_code = 0 },
+    is_error = false,
+  })
+  t.prompt("look", { { tool = "bash", args = { command = "env" } } })
+  t.equal(t.request().messages[3].text, "GH_TOKEN=[redacted GitHub token]")
+end)
+
+t.test("a result that cannot be checked is withheld", function()
+  t.settings({ patterns = { "[" } })
+  t.stub_tool("bash", "anything")
+  t.contains(t.call("bash", { command = "env" }).text, "withheld")
+end)

@@ -4,11 +4,9 @@ package modelcmd
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/provider"
@@ -121,20 +119,7 @@ func (g group) readKey(ctx context.Context, name string) (string, error) {
 	if !command.IsTerminal(g.Stdin) {
 		return g.ReadInput(ctx, 1<<20)
 	}
-	fd := int(g.Stdin.(*os.File).Fd())
-	state, err := term.GetState(fd)
-	if err != nil {
-		return "", err
-	}
-	defer func() {
-		_ = term.Restore(fd, state) // An interrupted read leaves the echo off.
-		fmt.Fprintln(g.Stderr)
-	}()
-	fmt.Fprintf(g.Stderr, "API key for %s (not shown): ", name)
-	return command.UntilDone(ctx, func() (string, error) {
-		key, err := term.ReadPassword(fd)
-		return string(key), err
-	})
+	return g.ReadHidden(ctx, fmt.Sprintf("API key for %s (not shown): ", name))
 }
 
 // Logout returns `kcode logout`.

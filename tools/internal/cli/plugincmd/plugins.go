@@ -26,7 +26,7 @@ type group struct{ *command.Env }
 func New(env *command.Env) *cobra.Command {
 	g := group{env}
 	cmd := &cobra.Command{Use: "plugins", Aliases: []string{"plugin"}, Short: "Write, check and install plugins"}
-	cmd.AddCommand(g.list(), g.scaffold(), g.validate(), g.test(), g.types())
+	cmd.AddCommand(g.list(), g.settings(), g.set(), g.unset(), g.scaffold(), g.validate(), g.test(), g.types())
 	cmd.AddCommand(g.registryCommands()...)
 	return cmd
 }

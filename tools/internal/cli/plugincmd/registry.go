@@ -79,13 +79,13 @@ func (g group) registryCommands() []*cobra.Command {
 	one := func(do func(*registry.Client, context.Context, string, registry.Scope) (registry.Result, error)) registryRun {
 		return func(ctx context.Context, c *registry.Client, args []string) error {
 			result, err := do(c, ctx, args[0], registry.Scope(f.scope))
-			return g.printResult(f, result, err)
+			return g.printResult(ctx, f, result, err)
 		}
 	}
 	all := func(do func(*registry.Client, context.Context) ([]registry.Result, error)) registryRun {
 		return func(ctx context.Context, c *registry.Client, _ []string) error {
 			results, err := do(c, ctx)
-			return g.printResults(f, results, err)
+			return g.printResults(ctx, f, results, err)
 		}
 	}
 	return []*cobra.Command{
@@ -101,7 +101,7 @@ func (g group) registryCommands() []*cobra.Command {
 			Args: cobra.MaximumNArgs(1),
 		}, func(ctx context.Context, c *registry.Client, args []string) error {
 			results, err := c.Update(ctx, strings.Join(args, ""), registry.Scope(f.scope))
-			return g.printResults(f, results, err)
+			return g.printResults(ctx, f, results, err)
 		}), "user or project; the default is both")),
 		f.addScope(g.registryCommand(f, &cobra.Command{
 			Use: "rollback NAME", Short: "Return a plugin to the bundle that was installed before", Args: cobra.ExactArgs(1),
@@ -193,18 +193,18 @@ func (g group) inspect(f *registryFlags) *cobra.Command {
 	})
 }
 
-func (g group) printResult(f *registryFlags, result registry.Result, err error) error {
+func (g group) printResult(ctx context.Context, f *registryFlags, result registry.Result, err error) error {
 	f.bar.clear()
 	if result.Name == "" || err != nil && !f.asJSON {
 		return err
 	}
 	if f.asJSON {
-		return errors.Join(err, f.declined(result), g.PrintJSON(result))
+		return errors.Join(err, f.declined(result), g.setUp(ctx, result, f), g.PrintJSON(result))
 	}
-	return g.printResults(f, []registry.Result{result}, nil)
+	return g.printResults(ctx, f, []registry.Result{result}, nil)
 }
 
-func (g group) printResults(f *registryFlags, results []registry.Result, err error) error {
+func (g group) printResults(ctx context.Context, f *registryFlags, results []registry.Result, err error) error {
 	f.bar.clear()
 	if len(results) == 0 && err != nil {
 		return err
@@ -214,6 +214,7 @@ func (g group) printResults(f *registryFlags, results []registry.Result, err err
 		if !f.asJSON && r.State != registry.Declined {
 			fmt.Fprintln(g.Stdout, plain.Line(r.String()))
 		}
+		err = errors.Join(err, g.setUp(ctx, r, f))
 	}
 	if f.asJSON {
 		return errors.Join(err, g.PrintJSON(append([]registry.Result{}, results...)))

@@ -30,16 +30,23 @@ func (g group) review(ctx context.Context, p *registry.Proposal, f *registryFlag
 		return false, fmt.Errorf("plugin %q needs your consent to its grants (%s), and there is no terminal to ask on; "+
 			"add --yes to give it", p.Name, p.NewGrants)
 	}
-	fmt.Fprint(g.Stderr, p.Question(), " [y/N] ")
+	answer, err := g.readLine(ctx, p.Question()+" [y/N] ")
+	answer = strings.ToLower(answer)
+	return answer == "y" || answer == "yes", err
+}
+
+// readLine asks for a line on the terminal. The end of the input is an empty line.
+func (g group) readLine(ctx context.Context, prompt string) (string, error) {
+	fmt.Fprint(g.Stderr, prompt)
 	answer, err := command.UntilDone(ctx, func() (string, error) {
-		line := make([]byte, 1024)
-		n, _ := g.Stdin.Read(line) // a terminal gives one line, and its end is a no
-		return strings.ToLower(strings.TrimSpace(string(line[:n]))), nil
+		line := make([]byte, 4096)
+		n, _ := g.Stdin.Read(line) // a terminal gives one line
+		return strings.TrimSpace(string(line[:n])), nil
 	})
 	if err != nil {
 		fmt.Fprintln(g.Stderr)
 	}
-	return answer == "y" || answer == "yes", err
+	return answer, err
 }
 
 // progressLine shows the sum of the transfers under way on one line of a terminal.
