@@ -112,7 +112,10 @@ func (a *attachment) mend(ctx context.Context, verb, name string) (_ string, err
 		return "", err
 	}
 	s, err := a.source(name)
-	return fmt.Sprintf("%s is connected: %s.", plain.Code(name), s.Summary()), err
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s is connected: %s.", plain.Code(name), s.Summary()), nil
 }
 
 // current returns a server as the files have it now, since a user who reconnects has often just mended

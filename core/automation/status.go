@@ -26,7 +26,8 @@ type Status struct {
 // String describes the host and its hooks, in lines that are safe for a terminal.
 func (s Status) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Running since %s: %s\n", s.Started.Local().Format("Mon 2 Jan 15:04"), control.Status{PID: s.PID, Daemon: s.Daemon}.Name())
+	name := control.Status{PID: s.PID, Daemon: s.Daemon}.Name()
+	fmt.Fprintf(&out, "Running since %s: %s\n", s.Started.Local().Format("Mon 2 Jan 15:04"), name)
 	if rows, problems := s.table(); len(s.Hooks) > 0 {
 		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		for _, row := range rows {

@@ -33,7 +33,8 @@ func Parse(text string) (Schedule, error) {
 	case n == 1 && !strings.HasPrefix(fields[0], "@"):
 		return ParsePeriod(fields[0])
 	case n != 1:
-		return nil, fmt.Errorf(`the schedule %q has %d fields; write five ("0 9 * * 1-5"), six with the seconds first, or a period ("5m")`, text, n)
+		return nil, fmt.Errorf(`the schedule %q has %d fields; write five ("0 9 * * 1-5"), six with the seconds first, or a period ("5m")`,
+			text, n)
 	}
 	parser := cron.NewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
 	parsed, err := parser.Parse(strings.Join(fields, " "))

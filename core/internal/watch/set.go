@@ -51,7 +51,8 @@ func (f Folders) AddTree(dir string, litter func(name string) bool) {
 		if err != nil || litter(entry.Name()) {
 			continue
 		}
-		_ = filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error { // whoever reads the files reports what cannot be read
+		// Whoever reads the files reports what cannot be read.
+		_ = filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
 			case len(f) > maxFolders:
@@ -83,7 +84,7 @@ type Set struct {
 func NewSet(ctx context.Context, litter func(name string) bool, changed func()) (*Set, error) {
 	notify, err := fsnotify.NewWatcher()
 	if err != nil {
-		return nil, explain(err)
+		return nil, withAdvice(err)
 	}
 	s := &Set{notify: notify, litter: litter}
 	due := time.NewTimer(settle)
@@ -127,7 +128,7 @@ func (s *Set) Cover(folders Folders) (failure error) {
 	}
 	for dir := range folders {
 		if err := s.notify.Add(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			failure = explain(err)
+			failure = withAdvice(err)
 		}
 	}
 	return failure
@@ -146,13 +147,15 @@ func (s *Set) Close() {
 	_ = s.notify.Close() // it has nothing to flush
 }
 
-// explain words the system's limits, whose own errors speak of disks and open files.
-func explain(err error) error {
+// withAdvice words the system's limits, whose own errors speak of disks and open files.
+func withAdvice(err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOSPC):
-		return errors.New("the system has run out of file watches; add large folders to .gitignore, or run `sudo sysctl fs.inotify.max_user_watches=524288`")
+		return errors.New("the system has run out of file watches; add large folders to .gitignore, " +
+			"or run `sudo sysctl fs.inotify.max_user_watches=524288`")
 	case errors.Is(err, syscall.EMFILE):
-		return fmt.Errorf("%w; add large folders to .gitignore, raise `ulimit -n`, or on Linux run `sudo sysctl fs.inotify.max_user_instances=1024`", err)
+		return fmt.Errorf("%w; add large folders to .gitignore, raise `ulimit -n`, "+
+			"or on Linux run `sudo sysctl fs.inotify.max_user_instances=1024`", err)
 	}
 	return err
 }

@@ -79,7 +79,7 @@ type pendingChange struct {
 func NewTree(ctx context.Context, root string, opts TreeOptions) (*Tree, error) {
 	notify, err := fsnotify.NewWatcher()
 	if err != nil {
-		return nil, explain(err)
+		return nil, withAdvice(err)
 	}
 	t := &Tree{
 		root: root, opts: opts, notify: notify, done: make(chan struct{}),
@@ -155,7 +155,7 @@ func (t *Tree) cover(ctx context.Context, dir string, found func(file string)) m
 			return fs.SkipDir
 		case err != nil:
 			if !t.failed {
-				t.opts.Failed(fmt.Errorf("changes are missed in %s and the folders after it: %w", paths.Short(t.root, dir), explain(err)))
+				t.opts.Failed(fmt.Errorf("changes are missed in %s and the folders after it: %w", paths.Short(t.root, dir), withAdvice(err)))
 			}
 			t.failed = true
 			return fs.SkipAll

@@ -27,7 +27,8 @@ func Post(ctx context.Context, transport http.RoundTripper, to *url.URL, body an
 		return err
 	}
 	// To follow a redirect would turn the POST into a GET, and lose the body unnoticed.
-	client := &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: noRedirect}
 	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, pause*4 {
 		lasting, err := post(ctx, client, to, data)
 		switch {
@@ -63,5 +64,6 @@ func post(ctx context.Context, client *http.Client, to *url.URL, data []byte) (l
 	if code/100 == 2 {
 		return false, nil
 	}
-	return code < 500 && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests, fmt.Errorf("answered %d %s", code, http.StatusText(code))
+	isFinal := code < 500 && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests
+	return isFinal, fmt.Errorf("answered %d %s", code, http.StatusText(code))
 }

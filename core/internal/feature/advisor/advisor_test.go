@@ -1,6 +1,7 @@
 package advisor_test
 
 import (
+	"strings"
 	"testing"
 
 	"kcode.invalid/kcode.git/core/internal/hosttest"
@@ -37,4 +38,26 @@ func TestTheAdvisor(t *testing.T) {
 	r.Say("again")
 	asked := r.Model.Requests()[4]
 	r.Has(asked.Model+asked.Messages[0].Text()+r.Sent(), "claude-opus-5", "the task", "which way?", "go left", "!interrupted")
+}
+
+func TestAJudgeThatSaysNothingHasNotPassedTheWork(t *testing.T) {
+	r := hosttest.New(t, call("fs_write", `{"path":"a","content":"x"}`), say("did it"), say(" "))
+	r.Settings.JudgeOrchestration.Enabled = true
+	r.Reopen()
+	stock.Attach(r.Host)
+	r.Has(r.Say("write a").Text+r.Warnings(), "did it", "gave no answer")
+}
+
+func TestALongConversationIsCutBetweenLines(t *testing.T) {
+	r := hosttest.New(t, call("advisor", `{"question":"which way?"}`), say("left"))
+	r.Settings.Subagent.AdvisorEnabled = true
+	r.Reopen()
+	stock.Attach(r.Host)
+	r.Say(strings.Repeat("<a secret of some length>\n", 6000))
+	asked := r.Model.Requests()[1].Messages[0].Text()
+	r.Has(asked, "bytes left out")
+	if starts, ends := strings.Count(asked, "<a"), strings.Count(asked, "length>"); starts != ends {
+		t.Errorf("%d lines start, and %d end", starts, ends)
+	}
+	r.Has(asked, "length>\n[…", "…]\n<a secret")
 }

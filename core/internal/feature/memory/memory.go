@@ -1,4 +1,7 @@
 // Package memory keeps notes about a project from one session to the next.
+//
+// The notes are in one file that the project's processes share (notes.go). Searching and recalling go by the words
+// that a note has in common with the query (search.go), and ask no model.
 package memory
 
 import (
@@ -27,22 +30,24 @@ const (
 	idleAfter = time.Minute
 )
 
-type keeper struct {
+type service struct {
 	host *core.Host
 	file
 }
 
 // Attach mounts the memory tool, recall, /memory and the consolidator.
 func Attach(h *core.Host) {
-	k := keeper{h, file(filepath.Join(h.Project().StateDir(), "memory.json"))}
-	idle := time.AfterFunc(idleAfter, k.whenIdle)
+	m := service{h, file(filepath.Join(h.Project().StateDir(), "memory.json"))}
+	idle := time.AfterFunc(idleAfter, m.consolidateIfEnabled)
 	h.OnClose(func() { idle.Stop() })
 	h.Mount(&core.Extension{
 		Name: "memory", Builtin: true,
 		Tools: []tool.Tool{{
-			Name: "memory", View: tool.View{Title: "Memory"}, Run: tool.Func(k.run),
-			Description: "Notes about this project that outlast the session. text is the note to save, the words to search for, or the number to forget.",
-			Schema:      []byte(`{"type":"object","properties":{"action":{"enum":["save","search","forget"]},"text":{"type":"string"}},"required":["action"]}`),
+			Name: "memory", View: tool.View{Title: "Memory"}, Run: tool.Func(m.run),
+			Description: "Notes about this project that outlast the session. " +
+				"text is the note to save, the words to search for, or the number to forget.",
+			Schema: []byte(`{"type":"object","properties":{"action":{"enum":["save","search","forget"]},"text":{"type":"string"}},` +
+				`"required":["action"]}`),
 			Effects: tool.EffectsOf(func(_ tool.Call, args struct{ Action string }) ([]tool.Effect, error) {
 				if args.Action == "search" {
 					return []tool.Effect{{Kind: tool.Use, Target: args.Action}}, nil
@@ -50,21 +55,30 @@ func Attach(h *core.Host) {
 				return []tool.Effect{{Kind: tool.Control, Target: args.Action}}, nil
 			}),
 		}},
-		Commands: []core.Command{{Name: "memory", Hint: "[save TEXT|search WORDS|forget N]", Description: "Show or change the notes about this project", Instant: true, Run: k.command}},
+		Commands: []core.Command{{
+			Name: "memory", Hint: "[save TEXT|search WORDS|forget N]", Description: "Show or change the notes about this project",
+			Instant: true, Run: m.command,
+		}},
 		Hooks: core.Hooks{
-			Input:     k.recall,
-			TurnStart: func(context.Context, *core.Session) error { idle.Stop(); return nil },
-			TurnEnd:   func(context.Context, *core.Session) error { idle.Reset(idleAfter); return nil },
+			Input: m.recall,
+			TurnStart: func(context.Context, *core.Session) error {
+				idle.Stop()
+				return nil
+			},
+			TurnEnd: func(context.Context, *core.Session) error {
+				idle.Reset(idleAfter)
+				return nil
+			},
 		},
 	})
 }
 
-func (k keeper) whenIdle() {
-	if !k.host.Config().MemoryConsolidator.Enabled {
+func (m service) consolidateIfEnabled() {
+	if !m.host.Config().MemoryConsolidator.Enabled {
 		return
 	}
-	if err := k.consolidate(); err != nil {
-		k.host.Warn(context.Background(), "notes were not merged: %v", err)
+	if err := m.consolidate(); err != nil {
+		m.host.Warn(context.Background(), "notes were not merged: %v", err)
 	}
 }
 
@@ -76,37 +90,47 @@ type arguments struct {
 	ID                  json.Number
 }
 
-func (k keeper) run(_ context.Context, _ tool.Call, args arguments) (tool.Result, error) {
-	text, err := k.do(request{args.Action, cmp.Or(args.Text, args.Query, args.ID.String())}, maxFound, note.String)
+func (m service) run(_ context.Context, _ tool.Call, args arguments) (tool.Result, error) {
+	text, err := m.perform(request{args.Action, cmp.Or(args.Text, args.Query, args.ID.String())}, maxFound, note.String)
 	return tool.Result{Text: text}, err
 }
 
-func (k keeper) command(_ context.Context, _ *core.Session, args string) (core.Output, error) {
+func (m service) command(_ context.Context, _ *core.Session, args string) (core.Output, error) {
 	action, text, _ := strings.Cut(args, " ")
 	if action == "" {
 		action = "search"
 	}
-	text, err := k.do(request{strings.ToLower(action), text}, maxNotes, func(n note) string { return fmt.Sprintf("- **%d** %s", n.ID, plain.Line(n.Text)) })
+	asListItem := func(n note) string { return fmt.Sprintf("- **%d** %s", n.ID, plain.Line(n.Text)) }
+	text, err := m.perform(request{strings.ToLower(action), text}, maxNotes, asListItem)
 	return core.Output{Text: text}, err
 }
 
-// do lists the latest notes for a search without words.
-func (k keeper) do(req request, limit int, show func(note) string) (string, error) {
+// perform carries out a request. It lists the latest notes for a search without words.
+func (m service) perform(req request, limit int, show func(note) string) (string, error) {
 	switch req.Action {
 	case "save":
-		id, err := k.save(req.Text)
-		return fmt.Sprintf("Saved as note %d.", id), err
+		id, err := m.save(req.Text)
+		if err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("Saved as note %d.", id), nil
 	case "forget":
-		return "Forgotten.", k.forget(req.Text)
+		if err := m.forget(req.Text); err != nil {
+			return "", err
+		}
+		return "Forgotten.", nil
 	case "search":
-		notes, err := k.live()
+		notes, err := m.live()
+		if err != nil {
+			return "", err
+		}
 		if strings.TrimSpace(req.Text) != "" {
 			notes = search(notes, req.Text, limit)
 		}
 		if len(notes) == 0 {
-			return "No notes were found.", err
+			return "No notes were found.", nil
 		}
-		return list(notes[max(len(notes)-limit, 0):], show), err
+		return list(notes[max(len(notes)-limit, 0):], show), nil
 	}
 	return "", fmt.Errorf("%q is not save, search or forget", req.Action)
 }
@@ -121,11 +145,11 @@ func list(notes []note, show func(note) string) string {
 
 // recall attaches notes to the user's message, so the cached prefix stays as it is. It leaves out
 // those that the model can still see.
-func (k keeper) recall(_ context.Context, s *core.Session, in *core.Input) error {
-	if !k.host.Config().Memory.AutoRecall {
+func (m service) recall(_ context.Context, s *core.Session, in *core.Input) error {
+	if !m.host.Config().Memory.AutoRecall {
 		return nil
 	}
-	notes, err := k.live()
+	notes, err := m.live()
 	if len(notes) == 0 {
 		return err
 	}

@@ -94,3 +94,13 @@ func TestStoredNotesOpen(t *testing.T) {
 	r.Write(string(f), string(sample))
 	r.Has(r.Say("/memory save more").Output.Text+r.Say("/memory").Output.Text, "note 4", "Redis running", "!**1**")
 }
+
+func TestWhatFailsIsNotCalledDone(t *testing.T) {
+	r := hosttest.New(t)
+	Attach(r.Host)
+	for _, line := range []string{"/memory save " + strings.Repeat("x", 5000), "/memory forget 7"} {
+		if result, err := r.Try(line); err == nil || result.Output.Text != "" {
+			t.Errorf("%.20s said %q, with the error %v", line, result.Output.Text, err)
+		}
+	}
+}

@@ -64,7 +64,8 @@ func (f file) save(text string) (id int, err error) {
 			return fmt.Errorf("there are %d notes, which is the limit; forget some first", maxNotes)
 		}
 		book.LastID++
-		id, book.Notes = book.LastID, append(book.Notes, note{ID: book.LastID, Text: text, Time: time.Now().Truncate(time.Second)})
+		id = book.LastID
+		book.Notes = append(book.Notes, note{ID: book.LastID, Text: text, Time: time.Now().Truncate(time.Second)})
 		return nil
 	})
 	return id, err
@@ -88,6 +89,10 @@ func (f file) forget(which string) error {
 // Nothing is reworded, so nothing can be lost, and no model is asked.
 func (f file) consolidate() error {
 	notes, err := f.live()
+	if err != nil {
+		return err
+	}
+	// into maps a note's ID to the one that it merges into, and having a word to the later notes that have it.
 	into, having, words := map[int]int{}, map[string][]int{}, make([][]string, len(notes))
 	for i, n := range slices.Backward(notes) {
 		if words[i] = terms(n.Text); len(words[i]) == 0 {
@@ -102,8 +107,8 @@ func (f file) consolidate() error {
 			having[word] = append(having[word], i)
 		}
 	}
-	if err != nil || len(into) == 0 {
-		return err
+	if len(into) == 0 {
+		return nil
 	}
 	return f.update(func(book *notebook) error {
 		for i, n := range book.Notes {

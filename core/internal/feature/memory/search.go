@@ -9,7 +9,10 @@ import (
 )
 
 // commonWords say nothing about a subject.
-const commonWords = " a about after all also an and any are as at be been but by can could did do does for from get had has have how i if in into is it its just let like make me my need needs now of on or our please should so some than that the their them then there these they this to up us use want was we were what when where which who why will with would you your "
+const commonWords = " " +
+	"a about after all also an and any are as at be been but by can could did do does for from get had has have how i if in into " +
+	"is it its just let like make me my need needs now of on or our please should so some than that the their them then there " +
+	"these they this to up us use want was we were what when where which who why will with would you your "
 
 // terms returns the telling words of a text in order, in lower case and without common endings.
 // In scripts that have no spaces, each character is a word.

@@ -1,4 +1,9 @@
 // Package subagent lets the agent, or a plugin, hand work to a child session.
+//
+// A call of the tool registers a child, which applies the limits, and runs one turn in a new session below the
+// caller's. The child's last reply is the call's result. For a child in the background the call returns at once,
+// and the reply later wakes the top session as a note. What a child may do, and what it spends, is the core's
+// business: see [core.SessionOptions].
 package subagent
 
 import (
@@ -30,8 +35,11 @@ const (
 
 const (
 	toolName    = "subagent"
-	description = "Hand a self-contained task to an agent that sees none of this conversation, and get its report. Use it for wide searches and independent work; several run at once. With background, the report comes later by itself. With worktree, it edits its own checkout of the last commit."
-	schema      = `{"type":"object","properties":{"prompt":{"type":"string","minLength":1},"kind":{"type":"string"},"name":{"type":"string"},"background":{"type":"boolean"},"worktree":{"type":"boolean"}},"required":["prompt"],"additionalProperties":false}`
+	description = "Hand a self-contained task to an agent that sees none of this conversation, and get its report. " +
+		"Use it for wide searches and independent work; several run at once. With background, the report comes later by itself. " +
+		"With worktree, it edits its own checkout of the last commit."
+	schema = `{"type":"object","properties":{"prompt":{"type":"string","minLength":1},"kind":{"type":"string"},"name":{"type":"string"},` +
+		`"background":{"type":"boolean"},"worktree":{"type":"boolean"}},"required":["prompt"],"additionalProperties":false}`
 )
 
 type request struct {
@@ -40,14 +48,14 @@ type request struct {
 }
 
 type manager struct {
-	host *core.Host
-	roster
+	host       *core.Host
+	children   registry
 	background sync.WaitGroup
 }
 
 // Attach mounts the subagent tool, the built-in kinds and /agents.
 func Attach(h *core.Host) {
-	m := &manager{host: h, roster: roster{turns: map[string]*tally{}}}
+	m := &manager{host: h, children: registry{turns: map[string]*turnState{}}}
 	h.Mount(&core.Extension{
 		Name: "subagents", Builtin: true, Agents: kinds(),
 		Tools: []tool.Tool{{
@@ -57,24 +65,27 @@ func Attach(h *core.Host) {
 				return []tool.Effect{{Kind: tool.Use, Target: cmp.Or(req.Kind, "general")}}, nil
 			}),
 		}},
-		Commands: []core.Command{{Name: "agents", Hint: "[stop NAME]", Description: "List the subagents and their kinds, or stop one", Instant: true, Run: m.command}},
-		Hooks:    core.Hooks{Offer: m.offer, Input: m.noteBound},
+		Commands: []core.Command{{
+			Name: "agents", Hint: "[stop NAME]", Description: "List the subagents and their kinds, or stop one", Instant: true, Run: m.command,
+		}},
+		Hooks: core.Hooks{Offer: m.offer, Input: m.children.noteMaxRounds},
 	})
-	unsubscribe := h.Events().Subscribe(m.hear)
+	unsubscribe := h.Events().Subscribe(m.children.onEvent)
 	h.OnClose(func() {
 		m.background.Wait()
 		unsubscribe()
 	})
 }
 
-// offer names the kinds, which change with the mounted content, and keeps the tool from a child that is too deep to use it.
+// offer names the kinds, which change with the mounted content, and keeps the tool from a child
+// that is too deep to use it.
 func (m *manager) offer(_ context.Context, s *core.Session, offer *core.Offer) error {
 	tools := offer.Tools
 	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == toolName })
 	if i < 0 {
 		return nil
 	}
-	if m.depthOf(s) >= maxDepth {
+	if m.children.depthOf(s) >= maxDepth {
 		offer.Tools = slices.Delete(tools, i, i+1)
 		return nil
 	}
@@ -108,31 +119,43 @@ func (m *manager) run(ctx context.Context, call tool.Call, req request) (tool.Re
 	if req.Worktree && parent.Status().Mode == permission.Plan {
 		return tool.Result{}, errors.New("plan mode makes no worktree; leave that out")
 	}
-	if req.Background = req.Background && (m.mayDetach(parent) || call.Caller != tool.ByModel); req.Background {
+	req.Background = req.Background && (m.children.mayRunInBackground(parent) || call.Caller != tool.ByModel)
+	if req.Background {
 		ctx = context.WithoutCancel(ctx)
 	}
 	ctx, stop := context.WithCancelCause(ctx)
-	c, err := m.enrol(parent, cmp.Or(plain.Clip(req.Name, 60), agent.Name), agent.Name, stop)
+	c, err := m.children.add(parent, cmp.Or(plain.Clip(req.Name, 60), agent.Name), agent.Name, stop)
 	if err != nil {
 		stop(nil)
 		return tool.Result{}, err
 	}
-	m.host.Emit(parent.Context(ctx), event.SubagentStartedData{Name: c.name, Kind: c.kind, Prompt: req.Prompt, Background: req.Background, ID: call.ID})
+	started := event.SubagentStartedData{Name: c.name, Kind: c.kind, Prompt: req.Prompt, Background: req.Background, ID: call.ID}
+	m.host.Emit(parent.Context(ctx), started)
 	named, _ := json.Marshal(map[string]string{"name": c.name})
 	if !req.Background {
-		result := m.perform(ctx, c, agent, req)
+		result := m.runChild(ctx, c, agent, req)
 		result.Structured = named
 		return result, nil
 	}
 	release := m.host.Hold()
 	m.background.Go(func() {
 		defer release()
-		// One that was stopped wakes nobody.
-		if result := m.perform(ctx, c, agent, req); !errors.Is(context.Cause(ctx), core.ErrInterrupted) {
-			c.top.Inject(core.Input{Source: "subagent:" + c.name, Typed: "Subagent " + c.name + " finished", Text: result.Text, Unattended: !m.host.Attended(ctx)})
-		}
+		m.report(ctx, c, m.runChild(ctx, c, agent, req))
 	})
-	return tool.Result{Text: fmt.Sprintf("Started %s. Its report will reach you by itself; go on with other work, or end your turn.", c.name), Structured: named}, nil
+	text := fmt.Sprintf("Started %s. Its report will reach you by itself; go on with other work, or end your turn.", c.name)
+	return tool.Result{Text: text, Structured: named}, nil
+}
+
+// report wakes the top session with the result of a child in the background, unless that was stopped.
+func (m *manager) report(ctx context.Context, c *child, result tool.Result) {
+	if errors.Is(context.Cause(ctx), core.ErrInterrupted) {
+		return
+	}
+	shown := "Subagent " + c.name + " finished"
+	if result.IsError {
+		shown = "Subagent " + c.name + " failed"
+	}
+	c.top.Inject(core.Input{Source: "subagent:" + c.name, Typed: shown, Text: result.Text, Unattended: !m.host.Attended(ctx)})
 }
 
 // parent is the calling session or, for a plugin that acts on its own, the active one.
@@ -142,16 +165,17 @@ func (m *manager) parent(ctx context.Context) (*core.Session, error) {
 	}
 	s, err := m.host.Active()
 	if errors.Is(err, sessionlog.ErrInUse) { // a daemon's plugin, while the user has the latest session open
-		if s, err = m.host.NewSession(nil); err == nil {
+		s, err = m.host.NewSession(nil)
+		if err == nil {
 			m.host.SetActive(s)
 		}
 	}
 	return s, err
 }
 
-// perform runs the child to its end, and reports it.
-func (m *manager) perform(ctx context.Context, c *child, agent *core.Agent, req request) tool.Result {
-	text, err := m.converse(ctx, c, agent, req)
+// runChild runs the child to its end, and reports it.
+func (m *manager) runChild(ctx context.Context, c *child, agent *core.Agent, req request) tool.Result {
+	text, err := m.runTurn(ctx, c, agent, req)
 	result := tool.Result{Text: cmp.Or(text, "The subagent finished without a report.")}
 	if err != nil {
 		result = tool.Errorf("%s", strings.TrimSpace(fmt.Sprintf("The subagent did not finish: %v.\n\n%s", err, text)))
@@ -159,12 +183,12 @@ func (m *manager) perform(ctx context.Context, c *child, agent *core.Agent, req 
 	if errors.Is(err, core.ErrInterrupted) {
 		c.stop(core.ErrInterrupted)
 	}
-	m.finish(c, err)
+	m.children.finish(c, err)
 	m.host.Emit(c.parent.Context(ctx), event.SubagentFinishedData{Name: c.name, Result: result.Text, IsError: result.IsError})
 	return result
 }
 
-func (m *manager) converse(ctx context.Context, c *child, agent *core.Agent, req request) (text string, err error) {
+func (m *manager) runTurn(ctx context.Context, c *child, agent *core.Agent, req request) (text string, err error) {
 	opts := &core.SessionOptions{Title: c.name, Parent: c.parent, Agent: agent}
 	if req.Worktree {
 		from, _ := c.parent.Folders()
@@ -185,9 +209,9 @@ func (m *manager) converse(ctx context.Context, c *child, agent *core.Agent, req
 	if err != nil {
 		return "", err
 	}
-	m.attach(c, s)
+	m.children.setSession(c, s)
 	rounds := cmp.Or(agent.MaxRounds, maxRounds)
-	rounds = min(rounds, cmp.Or(c.rounds, rounds))
+	rounds = min(rounds, cmp.Or(c.maxRounds, rounds))
 	result, err := s.Prompt(ctx, core.Input{Text: req.Prompt, Context: []string{reportNote}, MaxRounds: rounds})
-	return result.Text, cmp.Or(err, s.Close())
+	return result.Text, errors.Join(err, s.Close())
 }

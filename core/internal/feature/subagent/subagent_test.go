@@ -196,6 +196,8 @@ func TestASessionReturnsToItsWorktree(t *testing.T) {
 	r.Session = s
 	r.Say("write")
 	r.Reopen()
+	r.Session, err = r.OpenSession(s.ID())
+	r.Must(err)
 	r.Say("read")
 	r.Has(kept+r.Last().Messages[len(r.Last().Messages)-1].Text()+r.Read("a"), filepath.Join(r.Home, ".kcode"), "apart", "(missing)")
 }

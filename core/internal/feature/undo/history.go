@@ -44,7 +44,8 @@ func readHead(e sessionlog.Entry) (head checkpoint, err error) {
 		return head, fmt.Errorf("entry %s of the session is damaged: %w", e.ID, err)
 	}
 	if head.Version > formatVersion {
-		return head, fmt.Errorf("a checkpoint has format version %d, and this kcode reads up to %d; upgrade kcode", head.Version, formatVersion)
+		return head, fmt.Errorf("a checkpoint has format version %d, and this kcode reads up to %d; upgrade kcode",
+			head.Version, formatVersion)
 	}
 	if _, err := ulid.ParseStrict(head.Journal); err != nil && head.Version == formatVersion {
 		return head, fmt.Errorf("entry %s of the session names no journal", e.ID)

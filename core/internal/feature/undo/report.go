@@ -149,20 +149,24 @@ func (t *transaction) report(s *core.Session, steps []journal.Change, problems [
 }
 
 func describeSteps(steps []journal.Change) (sentences []string) {
-	var restored, removed, moved []journal.Path
+	var restored, removed []journal.Path
+	var moved []File
 	for _, f := range classify(trace(steps)) {
-		switch f.Status {
-		case Added, Modified:
-			restored = append(restored, journal.Path(f.Path))
-		case Removed:
+		switch {
+		case f.whole:
+			moved = append(moved, f)
+		case f.Status == Removed:
 			removed = append(removed, journal.Path(f.Path))
-		case Renamed:
-			moved = append(moved, journal.Path(f.Path))
+		default:
+			restored = append(restored, journal.Path(f.Path))
 		}
 	}
 	sentences = addSentence(sentences, "Restored %s.", restored)
 	sentences = addSentence(sentences, "Removed %s.", removed)
-	sentences = addSentence(sentences, "Moved back to %s.", moved)
+	if len(moved) > 0 {
+		describe := func(f File) string { return asCode(journal.Path(f.OldPath)) + " to " + asCode(journal.Path(f.Path)) }
+		sentences = append(sentences, "Moved "+shortList(moved, describe)+".")
+	}
 	if slices.ContainsFunc(steps, journal.Change.IsGitIndex) {
 		sentences = append(sentences, "Restored what git had staged.")
 	}

@@ -231,7 +231,7 @@ func TestLargeFiles(t *testing.T) {
 	if !errors.Is(refusal, tool.ErrTooLargeToKeep) {
 		t.Errorf("announcing a large file gave %v", refusal)
 	}
-	f.Has(f.text("/undo"), "Moved back to `dir/large`")
+	f.Has(f.text("/undo"), "Moved `renamed` to `dir/large`")
 	f.run("rm dir/large; echo >small")
 	f.Has(f.failure("/undo"), "Removed `small`", "could not restore dir/large (no copy is kept")
 }
