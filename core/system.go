@@ -34,7 +34,7 @@ func (s *Session) readInstructions(ctx context.Context) *instructions {
 	}
 	home := s.host.Project().Home
 	sections, problems := prompt.ReadSections(filepath.Join(home, "prompt"))
-	text, more := prompt.Instructions(s.instructionsPlace(ctx))
+	text, _, more := prompt.Instructions(s.instructionsPlace(ctx))
 	if _, err := s.host.findStyle(s.style()); err != nil {
 		more = append(more, err)
 	}
@@ -48,6 +48,13 @@ func (s *Session) readInstructions(ctx context.Context) *instructions {
 	defer s.mu.Unlock()
 	s.instructions = &instructions{sections, text}
 	return s.instructions
+}
+
+// InstructionFiles names the files of instructions that a new session here reads, and says why any is skipped.
+// It is for kcode's own modules, and may change in any release.
+func (s *Session) InstructionFiles(ctx context.Context) (names []string, problems []error) {
+	_, names, problems = prompt.Instructions(s.instructionsPlace(ctx))
+	return names, problems
 }
 
 func (s *Session) instructionsPlace(ctx context.Context) prompt.Place {

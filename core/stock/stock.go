@@ -20,7 +20,8 @@ import (
 )
 
 // Attach mounts the slash commands, the content in the user's and the project's folders, undo,
-// subagents, memory and the first message's briefing, and the judge and the advisor if the settings turn them on.
+// subagents, memory, language servers' errors and the first message's briefing,
+// and the judge and the advisor if the settings turn them on.
 func Attach(h *core.Host) {
 	commands.Attach(h)
 	briefing.Attach(h)
@@ -34,6 +35,14 @@ func Attach(h *core.Host) {
 	memory.Attach(h)
 	subagent.Attach(h)
 }
+
+// LanguageServer is what is known of a language server without starting it.
+// It is for kcode's own modules, and may change in any release.
+type LanguageServer = lsp.Status
+
+// LanguageServers returns the servers that are turned on, and those on PATH that could be.
+// It is for kcode's own modules, and may change in any release.
+func LanguageServers(h *core.Host) []LanguageServer { return lsp.Survey(h) }
 
 // InWorktree opens a session in a new git worktree. When the host closes, the worktree is deleted if
 // nothing in it has changed; otherwise kept is told where it is.

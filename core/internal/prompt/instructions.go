@@ -32,14 +32,14 @@ type Place struct {
 // Instructions returns the user's instructions, then those of the enclosing projects, then the project's
 // from its root down to the working directory. In each folder it takes AGENTS.md, else CLAUDE.md, and the
 // files that these import with @path. A project's files may not lead outside it, nor to a hidden file.
-func Instructions(place Place) (string, []error) {
+func Instructions(place Place) (text string, names []string, problems []error) {
 	r := reader{Place: place, seen: map[string]bool{}}
 	r.folder(place.Home)
 	if place.Enclosing != "" {
 		r.descend(place.Enclosing, place.Parent)
 	}
 	r.descend(place.Root, place.Dir)
-	return strings.TrimSpace(r.out.String()), r.problems
+	return strings.TrimSpace(r.out.String()), r.names, r.problems
 }
 
 // FolderInstructions returns the instructions for files in the given folders, with the names of their

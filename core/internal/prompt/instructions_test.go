@@ -23,7 +23,7 @@ func TestInstructionsAsPeopleSaveThem(t *testing.T) {
 				t.Fatal("cannot write", path)
 			}
 		}
-		got, problems := Instructions(Place{UserHome: user, Home: home, Root: root, Dir: root, Hidden: func(string) bool { return false }})
+		got, _, problems := Instructions(Place{UserHome: user, Home: home, Root: root, Dir: root, Hidden: func(string) bool { return false }})
 		want := "# Instructions from /.kcode/AGENTS.md\nmine\n@~/shared.md\n\n# Instructions from /shared.md\ncafé\n\n# Instructions from Agents.MD\ntheirs\n@~/private.md"
 		if got = strings.ReplaceAll(got, filepath.ToSlash(user), ""); got != want || len(problems) != 1 {
 			t.Errorf("%q: got %q, %v", end, got, problems)

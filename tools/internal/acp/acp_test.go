@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/mcp"
 	"kcode.invalid/kcode.git/tools/internal/cli"
@@ -144,6 +145,47 @@ func TestOptionsAndCommands(t *testing.T) {
 	e.has(e.shown(), `"currentValue":"high"`)
 	e.has(e.ask("session/prompt", prompt(session, "/resume")), "the editor")
 	e.has(e.ask("session/prompt", prompt(session, "/nonsense")), "unknown command")
+}
+
+func TestTheModelsQuestionIsAsked(t *testing.T) {
+	const question = `{"questions": [{"question": "Which?", "multiSelect": true, "options": [{"label": "Plum"}, {"label": "Pear"}]}]}`
+	for capabilities, want := range map[string]string{`{}`: "Which? → Pear", `{"elicitation": {"form": {}}}`: `Which? → Plum, Pear, "Fig"`} {
+		e := newEditor(t, capabilities, scripted.Call("ask_user", question), scripted.Say("Done."))
+		e.answer, e.form = "Pear", object{"choice": []string{"0", "1"}, "text": "Fig"}
+		e.say(e.open(e.dir), "go")
+		e.has(e.sent(), want)
+	}
+}
+
+func TestAPlanIsCarriedOutOnceTheUserAgrees(t *testing.T) {
+	for answer, want := range map[string]string{"Keep": "one", "Carry it out": "two", "Carry it out in a fresh": "two"} {
+		e := newEditor(t, `{}`, scripted.Say("Change it."), edit(), scripted.Say("Finished."))
+		path := e.write("a.txt", "one")
+		e.answer = answer
+		session := e.open(e.dir)
+		e.say(session, "/plan fix it")
+		if text, _ := os.ReadFile(path); string(text) != want || len(e.questions) != 1 {
+			t.Errorf("%s: the file holds %q, after %d questions", answer, text, len(e.questions))
+		}
+		if want == "two" {
+			e.has(e.shown(), `"currentModeId":"accept-edits"`)
+			e.has(e.shown(), "Finished.")
+			e.say(session, "more")
+		}
+	}
+}
+
+func TestACommandWaitsForItsApproval(t *testing.T) {
+	if !sandbox.Probe().Available {
+		t.Skip("there is no sandbox here")
+	}
+	e := newEditor(t, `{}`, scripted.Call("bash", `{"command": "echo started; sh -c 'echo two > a.txt'"}`), scripted.Say("Done."))
+	path := e.write("a.txt", "one\n")
+	e.say(e.open(e.dir), "go")
+	e.has(e.asked(), "The command waits to", "a.txt", "echo started")
+	if text, _ := os.ReadFile(path); string(text) != "two\n" {
+		t.Errorf("the file holds %q", text)
+	}
 }
 
 func TestAFormAsksWhereTheEditorHasThem(t *testing.T) {

@@ -92,7 +92,7 @@ func (c *conversation) callProgressed(key callKey, text string) {
 }
 
 func (c *conversation) callFinished(session string, d event.ToolFinishedData) {
-	if c.view(d.Tool).Format == tool.Checklist && !d.IsError && session == string(c.id) {
+	if c.view(d.Tool).Format == tool.Checklist && !d.IsError && session == c.session().ID() {
 		c.send(plan(d.Args))
 	}
 	key := callKey{session, d.ID}

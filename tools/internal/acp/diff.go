@@ -55,7 +55,7 @@ func (c *conversation) diffContent(diff string, effects []tool.Effect) (content 
 	if !whole {
 		return textContent(plain.Fence("diff", visible(diff)))
 	}
-	root, _ := c.session.Folders()
+	root, _ := c.session().Folders()
 	for _, h := range hunks {
 		path := filepath.Join(root, h.file)
 		// A diff names a file outside the project without its first slash.

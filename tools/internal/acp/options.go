@@ -50,7 +50,7 @@ func modes() []sdk.SessionMode {
 func (c *conversation) announceAfterReply(request context.Context) (*sdk.SessionModeState, []sdk.SessionConfigOption) {
 	c.refreshing.Lock()
 	defer c.refreshing.Unlock()
-	status := c.session.Status()
+	status := c.session().Status()
 	c.told = state{mode: status.Mode, options: c.options(status)}
 	context.AfterFunc(request, func() {
 		c.mu.Lock()
@@ -93,7 +93,7 @@ func (c *conversation) keepFresh() {
 func (c *conversation) refresh() []sdk.SessionConfigOption {
 	c.refreshing.Lock()
 	defer c.refreshing.Unlock()
-	status := c.session.Status()
+	status := c.session().Status()
 	was := c.told
 	now := state{status.Mode, c.options(status), c.commands(), plain.Line(status.Title), c.usage(status)}
 	c.told = now
@@ -210,13 +210,13 @@ func (s *server) setOption(id sdk.SessionId, option sdk.SessionConfigId, value s
 	}
 	switch {
 	case option == modeOption:
-		err = c.session.SetMode(permission.Mode(value))
+		err = c.session().SetMode(permission.Mode(value))
 	case option == modelOption:
-		err = c.session.SetModel(value)
+		err = c.session().SetModel(value)
 	case option == effortOption && value == defaultEffort:
-		err = c.session.SetEffort("")
+		err = c.session().SetEffort("")
 	case option == effortOption:
-		err = c.session.SetEffort(value)
+		err = c.session().SetEffort(value)
 	default:
 		err = fmt.Errorf("there is no option %q; there are mode, model and effort", option)
 	}

@@ -60,7 +60,7 @@ func (s *server) Prompt(request context.Context, req sdk.PromptRequest) (sdk.Pro
 // Cancel also stops a turn that no prompt began, such as one that a finished job did.
 func (s *server) Cancel(_ context.Context, req sdk.CancelNotification) error {
 	if c, err := s.conversation(req.SessionId); err == nil {
-		c.session.Interrupt()
+		c.session().Interrupt()
 	}
 	return nil
 }
@@ -93,27 +93,58 @@ func (c *conversation) submit(ctx context.Context, blocks []sdk.ContentBlock) (*
 		}
 		return nil, fmt.Errorf("/%s is for the terminal; here the editor starts threads and opens earlier ones", slash.Name)
 	}
-	result, err := c.session.Submit(ctx, in)
-	c.showOutput(result.Output)
+	result, err := c.run(ctx, in)
+	// A /plan of the user's own is something else.
+	if plan, _ := c.workspace.host.Command("/plan"); err == nil && result.Rounds > 0 && plan.Source == "plan" && c.isPlanning(ctx) {
+		if carriedOut, err := c.run(ctx, core.Input{Text: "/plan"}); err != nil || carriedOut.Rounds > 0 {
+			return carriedOut, err
+		}
+	}
 	return result, err
 }
 
-func (c *conversation) showOutput(out core.Output) {
-	var parts []string
-	if out.Text != "" {
-		parts = append(parts, plain.Text(out.Text))
-	}
-	if out.Draft != "" {
-		parts = append(parts, "To edit and send:\n\n"+plain.Fence("", out.Draft))
-	}
-	if next := out.Switch; next != nil && c.workspace.showing(next.ID()) == nil {
-		parts = append(parts, "The command went on in another session, "+plain.Code(next.ID())+". Open it from the editor's history.")
-		if err := next.Close(); err != nil {
-			c.notice(sdk.NoticeSeverityWarning, err.Error())
+func (c *conversation) isPlanning(ctx context.Context) bool {
+	return c.workspace.host.Mode(c.session().Context(ctx)) == permission.Plan
+}
+
+// run submits a line and shows what a command gives back, going on in another session if it says so.
+func (c *conversation) run(ctx context.Context, in core.Input) (*core.Result, error) {
+	result, err := c.session().Submit(ctx, in)
+	out := result.Output
+	if out.Switch == nil || err != nil {
+		c.say(plain.Text(out.Text))
+		if out.Draft != "" {
+			c.say("To edit and send:\n\n" + plain.Fence("", out.Draft))
 		}
+		return result, err
 	}
-	if len(parts) > 0 {
-		c.send(agentText(newMessageID(), strings.Join(parts, "\n\n")))
+	if err := c.switchTo(out.Switch); err != nil || out.Prompt == nil {
+		return result, err
+	}
+	return c.session().Prompt(ctx, *out.Prompt)
+}
+
+func (c *conversation) switchTo(next *core.Session) error {
+	w, previous := c.workspace, c.session()
+	if next == previous {
+		return nil
+	}
+	if w.showing(next.ID()) != nil {
+		return errors.New("that session is open in another of the editor's threads")
+	}
+	w.mu.Lock()
+	w.shown[next.ID()] = c
+	c.current.Store(next)
+	w.mu.Unlock()
+	c.markStale()
+	c.say("This thread goes on in a new session. The editor's history has both.")
+	return previous.Close()
+}
+
+// say shows a message that is not the model's.
+func (c *conversation) say(markdown string) {
+	if markdown != "" {
+		c.send(agentText(newMessageID(), markdown+"\n\n"))
 	}
 }
 
@@ -151,7 +182,7 @@ func (c *conversation) input(ctx context.Context, blocks []sdk.ContentBlock) (co
 		return in, invalid("the prompt is empty")
 	}
 	in.Text = mentions
-	c.session.Attach(ctx, &in)
+	c.session().Attach(ctx, &in)
 	in.Text = text
 	return in, nil
 }
@@ -195,7 +226,7 @@ func (c *conversation) label(uri string) string {
 
 // shortPath returns a path as the model would write it.
 func (c *conversation) shortPath(path string) string {
-	_, dir := c.session.Folders()
+	_, dir := c.session().Folders()
 	if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
 		return filepath.ToSlash(rel)
 	}
@@ -236,12 +267,12 @@ func (c *conversation) denial(ctx context.Context, uri string) string {
 	if path == "" {
 		return ""
 	}
-	_, dir := c.session.Folders()
+	_, dir := c.session().Folders()
 	effect, err := tool.FileEffect(tool.Read, dir, "", path)
 	if err != nil {
 		return err.Error()
 	}
-	if decision := c.workspace.host.Judge(c.session.Context(ctx), effect); decision.Outcome == permission.Deny {
+	if decision := c.workspace.host.Judge(c.session().Context(ctx), effect); decision.Outcome == permission.Deny {
 		return decision.Reason
 	}
 	return ""

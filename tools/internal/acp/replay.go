@@ -15,8 +15,8 @@ import (
 
 // replay sends the stored conversation as the updates that would have shown it.
 func (c *conversation) replay(ctx context.Context) {
-	ctx = c.session.Context(ctx)
-	entries := c.session.Entries()
+	ctx = c.session().Context(ctx)
+	entries := c.session().Entries()
 	var latestPlan *sdk.SessionUpdate
 	for i, e := range entries {
 		id := sdk.MessageId(e.ID)

@@ -76,6 +76,9 @@ func (s *server) open(ctx context.Context, cwd string, servers []sdk.McpServer, 
 			return nil, errors.Join(err, w.closeIfUnused())
 		}
 	}
+	if c := w.showing(string(id)); c != nil {
+		return nil, invalid("the thread of the session %s has gone on in this one; use that thread, or close it first", c.id)
+	}
 	session, err := w.openSession(ctx, id)
 	if err != nil {
 		return nil, errors.Join(err, w.closeIfUnused())
@@ -128,7 +131,7 @@ func (s *server) close(c *conversation) error {
 	delete(s.conversations, c.id)
 	s.mu.Unlock()
 	c.end()
-	err := c.session.Close()
+	err := c.session().Close()
 	w := c.workspace
 	w.mu.Lock()
 	maps.DeleteFunc(w.shown, func(_ string, shownBy *conversation) bool { return shownBy == c })

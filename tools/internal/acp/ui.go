@@ -152,25 +152,29 @@ func (c *conversation) choose(ctx context.Context, title, markdown string, optio
 // Ask implements [core.UI].
 func (w *workspace) Ask(ctx context.Context, d core.Dialog) (core.Answer, error) {
 	c := w.asking(ctx)
-	if c == nil || d.Optional {
+	if c == nil {
 		return core.Answer{}, core.ErrCancelled
 	}
 	title := plain.Line(d.Title)
 	if d.From != "" {
 		title = plain.Line(d.From) + ": " + title
 	}
+	question := title // with its message, for where only one line shows
+	if d.Message != "" && len(d.Message) <= 200 {
+		question += ": " + plain.Line(d.Message)
+	}
 	forms := c.client().Elicitation != nil && c.client().Elicitation.Form != nil
 	switch {
 	case d.Kind == core.Confirm:
-		return c.confirm(ctx, title, d)
+		return c.confirm(ctx, question, d)
 	case d.Kind == core.Secret: // the protocol forbids asking for one in a form
 		c.notice(sdk.NoticeSeverityWarning, title+": a secret can be entered only in kcode's terminal interface")
-	case forms:
+	case forms && !d.Optional: // an offer is lighter as buttons
 		return c.fillForm(ctx, title, d)
 	case d.Kind == core.Select:
-		return c.pick(ctx, title, d)
+		return c.pick(ctx, question, d)
 	default:
-		c.notice(sdk.NoticeSeverityWarning, title+": this editor cannot ask for text; give it in your next message")
+		c.notice(sdk.NoticeSeverityWarning, question+"\nThis editor cannot ask for text; give it in your next message.")
 	}
 	return core.Answer{}, core.ErrCancelled
 }

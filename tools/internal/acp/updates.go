@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -18,8 +19,10 @@ import (
 // conversation is one of the editor's sessions.
 type conversation struct {
 	workspace *workspace
-	session   *core.Session
-	id        sdk.SessionId
+	// id is that of the session which the conversation began with.
+	id sdk.SessionId
+	// current is that session, until a command goes on in another, as carrying out a plan afresh does.
+	current atomic.Pointer[core.Session]
 	// life ends when the editor closes the session, or goes.
 	life context.Context
 	end  context.CancelFunc
@@ -49,15 +52,17 @@ type conversation struct {
 func newConversation(w *workspace, session *core.Session) *conversation {
 	c := &conversation{
 		workspace: w,
-		session:   session,
 		id:        sdk.SessionId(session.ID()),
 		stale:     make(chan struct{}, 1),
 		running:   map[callKey]*runningCall{},
 		uses:      map[string]int{},
 	}
+	c.current.Store(session)
 	c.life, c.end = context.WithCancel(w.server.life)
 	return c
 }
+
+func (c *conversation) session() *core.Session { return c.current.Load() }
 
 func (c *conversation) client() *sdk.ClientCapabilities { return c.workspace.server.client.Load() }
 
@@ -102,7 +107,7 @@ func (c *conversation) show(e event.Event) {
 	case event.SessionChangedData, event.MountedData:
 		c.markStale()
 	default:
-		if e.Session == string(c.id) { // a subagent's words reach the editor as its report
+		if e.Session == c.session().ID() { // a subagent's words reach the editor as its report
 			c.showOwn(e.Data)
 		}
 	}

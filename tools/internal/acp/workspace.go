@@ -140,7 +140,7 @@ func (w *workspace) conversations() (all []*conversation) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for id, c := range w.shown {
-		if id == string(c.id) {
+		if id == c.session().ID() {
 			all = append(all, c)
 		}
 	}
@@ -165,7 +165,7 @@ func (w *workspace) route(e event.Event) {
 		w.mu.Unlock()
 	case event.SessionClosedData:
 		w.mu.Lock()
-		if c := w.shown[e.Session]; c != nil && e.Session != string(c.id) {
+		if c := w.shown[e.Session]; c != nil && e.Session != c.session().ID() {
 			delete(w.shown, e.Session)
 		}
 		w.mu.Unlock()

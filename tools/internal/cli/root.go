@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/tools/internal/cli/configcmd"
 	"kcode.invalid/kcode.git/tools/internal/cli/daemoncmd"
 	"kcode.invalid/kcode.git/tools/internal/cli/democmd"
+	"kcode.invalid/kcode.git/tools/internal/cli/doctorcmd"
 	"kcode.invalid/kcode.git/tools/internal/cli/mcpcmd"
 	"kcode.invalid/kcode.git/tools/internal/cli/modelcmd"
 	"kcode.invalid/kcode.git/tools/internal/cli/plugincmd"
@@ -34,6 +35,7 @@ func subcommands(env *command.Env) []*cobra.Command {
 		daemoncmd.New(env),
 		daemoncmd.Trigger(env),
 		democmd.New(env),
+		doctorcmd.New(env),
 		mcpcmd.New(env),
 		modelcmd.Login(env),
 		modelcmd.Logout(env),

@@ -120,6 +120,8 @@ func (d definition) commandLine() string {
 	return strings.Join(words, " ")
 }
 
+var errNotTrusted = errors.New("the project is not trusted; run `kcode trust`")
+
 // cannotStart is a failure that another try would not mend.
 type cannotStart struct{ error }
 
@@ -128,7 +130,7 @@ type cannotStart struct{ error }
 func (m *manager) launcher(ctx context.Context, d definition, root string) (proc.Launcher, error) {
 	h := m.host
 	if !h.Project().Trusted() {
-		return nil, errors.New("the project is not trusted; run `kcode trust`")
+		return nil, errNotTrusted
 	}
 	if h.Sandbox().Available {
 		return func(cmd *exec.Cmd) (*proc.Group, error) {
