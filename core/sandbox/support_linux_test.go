@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 
 // world is a project and a home of their own, with a sandbox for them.
 type world struct {
-	*testing.T
+	testing.TB
 	// base holds home and root.
 	base, home, root string
 	box              *Sandbox
@@ -66,14 +66,14 @@ func (w *world) need(programs ...string) {
 	}
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	status := Probe()
 	skipUnless(t, status.Available, status.Reason)
 	base, err := os.MkdirTemp("", "w") // t.TempDir would be too long for sockets
 	if err == nil {
 		base, err = filepath.EvalSymlinks(base)
 	}
-	w := &world{T: t, base: base, home: base + "/home", root: base + "/my project", box: &Sandbox{}, mode: permission.AcceptEdits}
+	w := &world{TB: t, base: base, home: base + "/home", root: base + "/my project", box: &Sandbox{}, mode: permission.AcceptEdits}
 	w.check(err)
 	t.Cleanup(func() {
 		w.box.Close()

@@ -110,6 +110,8 @@ func (m *move) record(from, to *entry, exchanged bool) {
 		m.Shared.forget(from.file) // as after sed -i, it is the user's file still
 	case exchanged && m.makerOf(from.file) == policy.Somebody:
 		m.Shared.forget(to.file)
+	case m.Policy.InScratch(from.path) && m.Policy.Records(to.path) && len(m.action.Needs) == 0:
+		m.recordMade(from.file.fd, "") // as a program is that was linked in the temporary folder
 	}
 	if to.file != nil && !exchanged && to.file.stat.Nlink == 1 && idOf(&to.file.stat) != idOf(&from.file.stat) {
 		m.Shared.forget(to.file)

@@ -50,7 +50,8 @@ type Areas struct {
 	// gitDir and common are the project's own git folder, and the one that it shares with its worktrees.
 	gitDir, common string
 	// writable are the folders of kinds scratch and cache.
-	writable []string
+	writable    []string
+	incidentals []string
 	// temps are the shared temporary folders, and caches the caches as they are named.
 	temps, caches []string
 }
@@ -107,8 +108,11 @@ func (a *Areas) addAll(named []string, kind kind) {
 		case a.find(path).kind == system && (kind == readable || kind == settings): // the system's rule is the quicker one
 		default:
 			a.kinds[path] = kind
-			if kind == cache {
+			switch kind {
+			case cache:
 				a.writable = append(a.writable, path)
+			case incidental:
+				a.incidentals = append(a.incidentals, path)
 			}
 		}
 	}
@@ -203,9 +207,9 @@ func (a *Areas) InScratch(path string) bool { return a.find(path).kind == scratc
 // InSharedTemp reports whether a path lies in a temporary folder that other programs use too.
 func (a *Areas) InSharedTemp(path string) bool { return a.find(path).kind == sharedTemp }
 
-// leadsToCache reports whether a folder has to be made for a cache to be.
-func (a *Areas) leadsToCache(dir string) bool {
-	return slices.ContainsFunc(a.writable, func(path string) bool { return within(dir, path) })
+// leadsTo reports whether a folder has to be made for one of some paths to be.
+func leadsTo(dir string, targets []string) bool {
+	return slices.ContainsFunc(targets, func(path string) bool { return within(dir, path) })
 }
 
 // ProgramFolder returns the folder in which some program keeps its own files, such as ~/.foo or

@@ -180,8 +180,12 @@ func (p *Policy) classifyChange(use Use, area area) Class {
 	case incidental:
 		return Incidental
 	}
-	if use.Op == Create && use.Dir && p.leadsToCache(use.Path) {
+	switch {
+	case use.Op != Create || !use.Dir:
+	case leadsTo(use.Path, p.writable):
 		return Free
+	case leadsTo(use.Path, p.incidentals):
+		return Incidental
 	}
 	return Outside
 }

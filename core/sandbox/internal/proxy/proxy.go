@@ -72,7 +72,7 @@ func (p *Proxy) Variables() (variables []string) {
 		name, value, _ := strings.Cut(setting, "=")
 		variables = append(variables, setting, strings.ToUpper(name)+"="+value)
 	}
-	return append(variables, "NODE_USE_ENV_PROXY=1")
+	return variables
 }
 
 // Serve starts to answer.
