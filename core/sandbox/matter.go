@@ -34,10 +34,9 @@ const coversEdits, coversHistory = "edits", "history"
 
 func (j *judge) matterOf(need policy.Need) matter {
 	kind := need.Op.Effect()
-	_, inProject := paths.Inside(j.profile.Root, need.Path)
 	m := matter{
 		deed: verb(need.Use) + " " + j.short(need.Path), name: filepath.Base(need.Path),
-		decide: byRule(kind, need.Path), covers: string(kind) + " " + need.Path, grave: kind == tool.Write && inProject,
+		decide: byRule(kind, need.Path), covers: string(kind) + " " + need.Path, grave: kind == tool.Write && j.policy.InProject(need.Path),
 	}
 	switch need.Class {
 	case policy.Edit:

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 
 	"kcode.invalid/kcode.git/core/environ"
@@ -76,7 +75,7 @@ func (s *Sandbox) Prepare(profile Profile, env []string) (*Run, error) {
 	}
 	engine, _ := profile.Permissions()
 	areas, err := s.areasFor(policy.Layout{
-		Root: profile.Root, Home: engine.UserHome, Environ: policy.WithoutSecrets(env, profile.KeepEnv),
+		Root: profile.Root, Added: engine.Added, Home: engine.UserHome, Environ: policy.WithoutSecrets(env, profile.KeepEnv),
 		Read: profile.Read, Write: profile.Write, Build: profile.Build,
 	})
 	if err != nil {
@@ -111,8 +110,7 @@ func (s *Sandbox) areasFor(layout policy.Layout) (*policy.Areas, error) {
 		s.temp = temp
 	}
 	layout.Write = append([]string{s.temp.path}, layout.Write...)
-	key := fmt.Sprint(layout.Build, len(layout.Read), len(layout.Write)) +
-		strings.Join(slices.Concat([]string{layout.Root, layout.Home}, layout.Read, layout.Write, layout.Environ), "\x00")
+	key := fmt.Sprintf("%#v", layout)
 	if s.areas[key] == nil {
 		if s.areas == nil || len(s.areas) == remembered {
 			s.areas = map[string]*policy.Areas{}

@@ -90,6 +90,9 @@ func TestListener(t *testing.T) {
 }
 
 func TestGosOwnTestsGiveTheSameResults(t *testing.T) {
+	if os.Getenv("CI") != "true" && os.Getenv("SANDBOX_TEST_SLOW") == "" {
+		t.Skip("it is slow; set CI=true")
+	}
 	w := toolchainWorld(t, "go")
 	w.useWarmGoCache()
 	verdicts := regexp.MustCompile(`(?m)^\s*--- (PASS|FAIL): \S+`)
@@ -165,10 +168,11 @@ func TestADevServerThatTheBrowserReaches(t *testing.T) {
 	}
 }
 
-// TestAsAnOrdinaryUser runs this package's other tests again, where they have run as root.
+// TestAsAnOrdinaryUser runs this package's other tests again, where they have run as root. Those whose
+// toolchain lies in root's home are skipped.
 func TestAsAnOrdinaryUser(t *testing.T) {
-	if os.Getuid() != 0 || testing.Short() {
-		t.Skip("the other tests do")
+	if os.Getuid() != 0 || os.Getenv("CI") != "true" {
+		t.Skip("it is for CI that runs as root")
 	}
 	t.Parallel()
 	const nobody = 65534
@@ -176,7 +180,7 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	w.outside(`cp "$SELF" tests; chmod 755 .. tests`)
 	w.check(os.Chown(w.home, nobody, nobody))
 	cmd := exec.Command("./tests", "-test.v")
-	cmd.Dir, cmd.Env = w.root, []string{"HOME=" + w.home, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = w.root, []string{"HOME=" + w.home, "PATH=" + os.Getenv("PATH"), "SANDBOX_TEST_SLOW=1"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	out, err := cmd.CombinedOutput()
 	if err != nil || !strings.Contains(string(out), "--- PASS: TestNothingOutsideChanges/newest") {

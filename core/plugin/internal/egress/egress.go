@@ -18,6 +18,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/net/http/httpproxy"
 
+	"kcode.invalid/kcode.git/core/internal/netscope"
+
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 )
 
@@ -26,10 +28,10 @@ import (
 type Reach int
 
 const (
-	nowhere  Reach = iota
-	public         // for a wildcard
-	intranet       // for a name that is spelled out
-	anywhere       // for an address, or localhost
+	nowhere  = Reach(0)
+	public   = Reach(netscope.Public)  // for a wildcard
+	intranet = Reach(netscope.Private) // for a name that is spelled out
+	anywhere = Reach(netscope.Local)   // for an address, or localhost
 )
 
 // reachOf returns what the granted hosts allow for one host.
@@ -58,20 +60,7 @@ func reachOf(granted []string, host string) (most Reach) {
 	return most
 }
 
-func (r Reach) allows(address netip.Addr) bool {
-	address = address.Unmap().WithZone("")
-	within := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) }
-	if within("64:ff9b::/96") { // NAT64 leads to the IPv4 address at its end
-		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
-	}
-	switch {
-	case !address.IsGlobalUnicast() || within("0.0.0.0/8"):
-		return r >= anywhere
-	case address.IsPrivate() || within("100.64.0.0/10"):
-		return r >= intranet
-	}
-	return r >= public
-}
+func (r Reach) allows(address netip.Addr) bool { return Reach(netscope.Of(address)) <= r }
 
 // Transport checks each request of a fetch, and so each redirect, against the granted hosts.
 type Transport struct {

@@ -14,6 +14,8 @@ import (
 type Layout struct {
 	// Root is the project, and Home the user's home folder.
 	Root, Home string
+	// Added are further folders that count as the project.
+	Added []string
 	// Environ names toolchains and caches.
 	Environ []string
 	// Read and Write are further folders that are free to read, or to read and write.
@@ -88,7 +90,9 @@ func NewAreas(layout Layout) *Areas {
 	if a.common != "" && !within(a.Root, a.common) {
 		a.kinds[a.common] = gitDir
 	}
-	a.kinds[a.Root] = project
+	for _, root := range a.roots() {
+		a.kinds[root] = project
+	}
 	for _, path := range a.Write {
 		a.kinds[path] = scratch
 		a.writable = append(a.writable, path)
@@ -96,13 +100,18 @@ func NewAreas(layout Layout) *Areas {
 	return a
 }
 
+func (a *Areas) roots() []string { return append([]string{a.Root}, a.Added...) }
+
+// InProject reports whether a path lies in the project.
+func (a *Areas) InProject(path string) bool { return a.find(path).kind == project }
+
 // addAll passes over each path that would open more than it is meant to.
 func (a *Areas) addAll(named []string, kind kind) {
 	for _, name := range named {
 		path := resolve(name)
-		inProject := within(a.Root, path) && !within(a.Root, a.Home)
+		overlaps := func(root string) bool { return within(path, root) || within(root, path) && !within(root, a.Home) }
 		switch {
-		case within(path, a.Home) || within(path, a.Root) || inProject:
+		case within(path, a.Home) || slices.ContainsFunc(a.roots(), overlaps):
 		case path != name && a.commandsCanLink(name):
 		case slices.ContainsFunc(a.temps, func(temp string) bool { return within(path, temp) }):
 		case a.find(path).kind == system && (kind == readable || kind == settings): // the system's rule is the quicker one
@@ -120,11 +129,9 @@ func (a *Areas) addAll(named []string, kind kind) {
 
 // commandsCanLink reports whether an earlier command could have made a part of the path a link to anywhere.
 func (a *Areas) commandsCanLink(path string) bool {
-	if within(a.Root, path) {
-		return true
-	}
 	inFolder := func(folder string) bool { return within(folder, path) && path != folder }
-	return !within(a.Home, path) && slices.ContainsFunc(a.temps, inFolder) || slices.ContainsFunc(a.caches, inFolder)
+	inTemp := !within(a.Home, path) && slices.ContainsFunc(a.temps, inFolder)
+	return inTemp || slices.ContainsFunc(a.roots(), inFolder) || slices.ContainsFunc(a.caches, inFolder)
 }
 
 // programsOnPath returns the folders of PATH, and for each that is the bin of an installation, that installation.

@@ -93,8 +93,8 @@ func (p *Policy) HistoryOf(file string) string {
 	if within(p.common, file) || p.common != "" && within(filepath.Join(p.Root, ".git"), file) {
 		return filepath.Join(p.common, "refs")
 	}
-	dir := file
-	for at := file; within(p.Root, at) && at != p.Root; at = filepath.Dir(at) {
+	dir, root := file, p.find(file).path
+	for at := file; within(root, at) && at != root; at = filepath.Dir(at) {
 		if strings.EqualFold(filepath.Base(at), ".git") {
 			dir = at
 		}

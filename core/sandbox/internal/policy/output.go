@@ -25,16 +25,13 @@ const (
 
 // output tells a project's build output from its other files.
 type output struct {
-	root    string
-	environ []string
+	root string
 
 	mu     sync.Mutex
 	read   time.Time
 	rules  *ignore.Cache
 	tagged map[string]bool
 }
-
-func newOutput(root string, environ []string) *output { return &output{root: root, environ: environ} }
 
 // refresh is called with the lock held.
 func (o *output) refresh() {

@@ -85,13 +85,18 @@ type Rules interface {
 // Policy classifies the uses of one command. It is safe for concurrent use.
 type Policy struct {
 	*Areas
-	rules  Rules
-	output *output
+	rules Rules
+	// outputs has one for each of the project's roots.
+	outputs map[string]*output
 }
 
 // New returns the policy for a command.
 func New(areas *Areas, rules Rules) *Policy {
-	return &Policy{Areas: areas, rules: rules, output: newOutput(areas.Root, areas.Environ)}
+	p := &Policy{Areas: areas, rules: rules, outputs: map[string]*output{}}
+	for _, root := range areas.roots() {
+		p.outputs[root] = &output{root: root}
+	}
+	return p
 }
 
 // Classify says which permission a use takes.
@@ -160,7 +165,7 @@ func (p *Policy) aboveProject(use Use) bool {
 func (p *Policy) classifyChange(use Use, area area) Class {
 	switch area.kind {
 	case project:
-		return p.classifyInProject(use)
+		return p.classifyInProject(use, p.outputs[area.path])
 	case gitDir:
 		rel, _ := paths.Inside(p.common, use.Path)
 		return p.classifyInGit(use, rel)
@@ -203,12 +208,12 @@ func ownsInTemp(use Use, temp string) bool {
 	return use.Op == Create || use.Maker != Somebody
 }
 
-func (p *Policy) classifyInProject(use Use) Class {
-	rel, _ := paths.Inside(p.Root, use.Path)
+func (p *Policy) classifyInProject(use Use, output *output) Class {
+	rel, _ := paths.Inside(output.root, use.Path)
 	if rel == "." && use.Op == Remove {
 		return Protected
 	}
-	if p.Build && p.isOutput(use, rel) {
+	if p.Build && p.isOutput(use, output, rel) {
 		return Free
 	}
 	if inGit, ok := belowGit(rel); ok {
@@ -217,13 +222,13 @@ func (p *Policy) classifyInProject(use Use) Class {
 	if p.rules.Protected(use.Path) != "" {
 		return Protected
 	}
-	if use.Op == Create && use.Maker == Somebody && marksOutput(use.Path) && p.output.ignores(filepath.Dir(use.Path), true) {
+	if use.Op == Create && use.Maker == Somebody && marksOutput(use.Path) && output.ignores(filepath.Dir(use.Path), true) {
 		return Protected // the user's files beside it could then be removed with no copy kept
 	}
 	switch secret := p.isSecret(use); {
 	case secret && use.Op != Create:
 		return Secret
-	case !secret && p.Build && p.output.loose(use):
+	case !secret && p.Build && output.loose(use):
 		return Free
 	}
 	return Edit
@@ -232,8 +237,8 @@ func (p *Policy) classifyInProject(use Use) Class {
 // isOutput reports whether a use is of a file in a folder that builds own. Protected names do not count
 // below such a folder, since packages ship them and builds clone repositories. But the folder may lie
 // in a protected one, and a link of the project's may lead into it.
-func (p *Policy) isOutput(use Use, rel string) bool {
-	folder, below, ok := p.output.folderOf(use, rel)
+func (p *Policy) isOutput(use Use, output *output, rel string) bool {
+	folder, below, ok := output.folderOf(use, rel)
 	if !ok || use.Op != Create && p.isSecret(use) {
 		return false
 	}
