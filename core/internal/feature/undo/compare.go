@@ -219,7 +219,9 @@ func (r *recorder) finishKilledComparison(ctx context.Context) error {
 	}
 	ctx = context.WithoutCancel(ctx)
 	changes, err := abandoned.Compare(ctx)
-	if err == nil {
+	if err != nil {
+		err = r.noteGap(fmt.Sprintf(notRecorded, err))
+	} else {
 		err = r.store(ctx, abandoned, changes, journal.Killed)
 	}
 	if err = errors.Join(err, r.rotate(ctx)); err != nil {

@@ -106,7 +106,7 @@ func planNotes(plan *restore.Plan, chosen choice) (notes []string) {
 	if chosen == keepThem {
 		notes = addSentence(notes, "Left your changes in %s.", conflictPaths(plan.Conflicts))
 	}
-	notes = addSentence(notes, "Left %s, which a command moved in from a place that undo does not cover.", plan.MovedIn)
+	notes = addSentence(notes, "Left %s, as that may be the only copy of something that undo does not cover.", plan.MovedIn)
 	notes = addSentence(notes, "A command removed %s, of which no copy is kept, as git ignores it.", plan.Ignored)
 	if plan.IndexStays {
 		notes = append(notes, "What git has staged stays as it is, since there has been a commit or another change to it.")

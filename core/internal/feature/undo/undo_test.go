@@ -141,6 +141,18 @@ func TestIgnoredFiles(t *testing.T) {
 		f.turn(bash("mv api/data/app.db here.db"), bash("mv here.db there.db"))
 		f.Has(f.text("/undo")+f.Read("there.db"), "Left `there.db`", "the only copy")
 	})
+	t.Run("copied, and then deleted", func(t *testing.T) {
+		f, _ := start(t)
+		f.turn(bash("cp -r api server; cp local.conf backup"), bash("rm -r api local.conf"), write("written", "x"))
+		f.Has(f.text("/undo"), "Restored `api/main.py`. Removed `server/main.py`, `written`. Left `backup`, `server/data/app.db`")
+	})
+	t.Run("deleted beside other work", func(t *testing.T) {
+		f, _ := start(t)
+		f.Write(".git/info/exclude", "build\n")
+		f.Write("build/app", "x")
+		f.run("rm -r build local.conf; echo some text >new")
+		f.Has(f.text("/undo"), "Removed `new`", "!build")
+	})
 	t.Run("deleted by a command", func(t *testing.T) {
 		f, _ := start(t)
 		f.run("rm local.conf")

@@ -204,11 +204,11 @@ func Hash(content []byte) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-// Ignored reduces what [Stat] found at path to its identity, which stays the same when it is written or renamed.
+// Ignored reduces what [Stat] found at path to its size and its identity, which stays the same when it is written or renamed.
 func Ignored(path string, f File) File {
 	born, _ := birthTime(path) // it tells a new file from an old one whose inode it was given
 	content := ignoredPrefix + strconv.FormatUint(f.Inode, 10) + " " + strconv.FormatInt(born, 10)
-	return File{State: State{Content: content, Mode: f.Mode.Type(), Inode: f.Inode}}
+	return File{State: State{Content: content, Mode: f.Mode.Type(), Inode: f.Inode}, Size: f.Size}
 }
 
 // MadeBefore reports whether the file at path already existed, under any name, at a time. Where the

@@ -84,6 +84,10 @@ type Change struct {
 	// says so, and its removal is the change before this one.
 	MovedFrom Path  `json:"moved_from,omitempty"`
 	Doubt     Doubt `json:"doubt,omitempty"`
+	// Compared says that the change was not announced, but found by a comparison.
+	Compared bool `json:"compared,omitempty"`
+	// Size is that of an ignored file before the change.
+	Size int64 `json:"size,omitempty"`
 	// Since is set by [Net] if somebody else changed the path in between. It is the part that came after them.
 	Since *Change `json:"-"`
 }

@@ -143,6 +143,7 @@ func (a *applier) change(ctx context.Context, changes []journal.Change) {
 		steps[i] = &step{Change: c}
 	}
 	slices.SortFunc(steps, func(x, y *step) int { return strings.Compare(string(x.Path), string(y.Path)) })
+	defer a.unlockParents(steps)()
 	for _, s := range steps {
 		if s.Before.IsFolder() && s.Before.Mode&0o700 != 0o700 {
 			a.attempt(ctx, s, a.unlock)
@@ -169,6 +170,31 @@ func (a *applier) change(ctx context.Context, changes []journal.Change) {
 // needsRemoval is false where what is there can be changed in place.
 func needsRemoval(c journal.Change) bool {
 	return c.Before.Exists() && (!c.After.Exists() || c.Before.Mode.Type() != c.After.Mode.Type() || c.Before.IsLink())
+}
+
+// unlockParents does what unlock does for the read-only folders that are not among the steps, until relock is called.
+func (a *applier) unlockParents(steps []*step) (relock func()) {
+	seen := map[journal.Path]bool{}
+	for _, s := range steps {
+		seen[s.Path] = true
+	}
+	locked := map[string]fs.FileMode{}
+	for _, s := range steps {
+		parent, below := s.Path.Parent()
+		if !below || seen[parent] {
+			continue
+		}
+		seen[parent] = true
+		folder, _ := a.project.Stat(parent) // the step reports whatever stands in its way
+		if path := parent.Abs(a.Root); folder.IsFolder() && folder.Mode&0o200 == 0 && os.Chmod(path, folder.Mode|0o200) == nil {
+			locked[path] = folder.Mode
+		}
+	}
+	return func() {
+		for path, mode := range locked {
+			_ = os.Chmod(path, mode) // it could be changed a moment ago
+		}
+	}
 }
 
 // unlock lets the owner change what a folder holds.

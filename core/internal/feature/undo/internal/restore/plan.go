@@ -57,6 +57,7 @@ type Planner struct {
 	replaced *journal.Pack
 
 	plan *Plan
+	lost lost
 	// stages holds what the steps so far will have done.
 	stages []stage
 }
@@ -79,6 +80,7 @@ func (p *Planner) Prepare(ctx context.Context, changes []journal.Change, overwri
 	p.project.ForgetFolders()
 	net := journal.Net(changes)
 	renamed := caseRenames(net)
+	p.lost = findLost(net)
 	for _, c := range slices.Backward(net) {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
@@ -225,13 +227,13 @@ func (p *Planner) covers(c journal.Change, now filestate.File) bool {
 		p.plan.IndexStays = p.plan.IndexStays || !untouched
 		return untouched
 	case c.Before.IsIgnored():
-		if !now.Exists() {
+		if !now.Exists() && !isBuildOutput(c) {
 			p.plan.Ignored = append(p.plan.Ignored, c.Path)
 		}
 		return false
 	case c.Before.IsSpecial(), c.After.IsIgnored() && !c.Before.Exists():
 		return false
-	case c.Doubt == journal.MovedIn && !c.Before.Exists():
+	case !c.Before.Exists() && (c.Doubt == journal.MovedIn || p.lost.mayLiveOnIn(c, now)):
 		p.plan.MovedIn = append(p.plan.MovedIn, c.Path)
 		return false
 	case c.Before.IsFolder() && now.IsFolder():

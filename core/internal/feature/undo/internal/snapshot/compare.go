@@ -101,7 +101,12 @@ func (c *comparison) at(path journal.Path) filestate.File {
 }
 
 func (c *comparison) change(path journal.Path, to filestate.File) {
-	c.changes = append(c.changes, journal.Change{Path: path, Before: c.at(path).State, After: to.State})
+	was := c.at(path)
+	change := journal.Change{Path: path, Before: was.State, After: to.State, Compared: true}
+	if was.IsIgnored() {
+		change.Size = was.Size
+	}
+	c.changes = append(c.changes, change)
 	c.replayed[path] = to
 }
 
