@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tailscale/hujson"
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/paths"
@@ -23,7 +26,7 @@ import (
 // enclose a submodule, and Claude Code's.
 type rules struct {
 	allow, ask, deny permission.Rules
-	// problems are those of Claude Code's files, which stop nothing since the files are another program's.
+	// problems are the rules in Claude Code's files that mean nothing there either.
 	problems []error
 }
 
@@ -39,7 +42,9 @@ func (h *Host) loadRules(cfg *config.Config) (*rules, error) {
 		if len(dir) <= len(p.Root) {
 			from = ""
 		}
-		r.addClaude(p, slices.Compact([]string{userFolder, filepath.Join(dir, ".claude")}), from)
+		if err := r.addClaude(p, slices.Compact([]string{userFolder, filepath.Join(dir, ".claude")}), from); err != nil {
+			return nil, err
+		}
 		if from == "" {
 			break
 		}
@@ -48,7 +53,9 @@ func (h *Host) loadRules(cfg *config.Config) (*rules, error) {
 		if err := r.addEnclosing(outer, cfg); err != nil {
 			return nil, err
 		}
-		r.addClaude(p, []string{userFolder, filepath.Join(outer.Root, ".claude")}, outer.Root)
+		if err := r.addClaude(p, []string{userFolder, filepath.Join(outer.Root, ".claude")}, outer.Root); err != nil {
+			return nil, err
+		}
 	}
 	return r, nil
 }
@@ -79,22 +86,26 @@ func (r *rules) addEnclosing(outer *project.Project, own *config.Config) error {
 
 // addClaude takes the deny and ask rules of each settings*.json in the folders. They only restrict, so
 // they need no trust.
-func (r *rules) addClaude(p *project.Project, folders []string, from string) {
+func (r *rules) addClaude(p *project.Project, folders []string, from string) error {
 	for _, folder := range folders {
 		entries, _ := os.ReadDir(folder) // most projects have none
 		for _, entry := range entries {
 			name := strings.ToLower(entry.Name())
-			if strings.HasPrefix(name, "settings") && strings.HasSuffix(name, ".json") {
-				r.addClaudeFile(p, filepath.Join(folder, entry.Name()), from)
+			if !strings.HasPrefix(name, "settings") || !strings.HasSuffix(name, ".json") {
+				continue
+			}
+			if err := r.addClaudeFile(p, filepath.Join(folder, entry.Name()), from); err != nil {
+				return fmt.Errorf("the deny and ask rules of Claude Code's settings cannot be applied: %w", err)
 			}
 		}
 	}
+	return nil
 }
 
-func (r *rules) addClaudeFile(p *project.Project, path, from string) {
+func (r *rules) addClaudeFile(p *project.Project, path, from string) error {
 	ask, deny, err := readClaudeRules(path)
 	if err != nil {
-		r.report(fmt.Errorf("%w; until then, its deny and ask rules do not hold", err))
+		return err
 	}
 	name := paths.Short(p.Root, path)
 	if rel, atHome := paths.Inside(p.UserHome, path); atHome && filepath.IsAbs(name) {
@@ -112,6 +123,7 @@ func (r *rules) addClaudeFile(p *project.Project, path, from string) {
 	}
 	r.ask = append(r.ask, parse(ask)...)
 	r.deny = append(r.deny, parse(deny)...)
+	return nil
 }
 
 func (r *rules) report(problem error) {
@@ -120,27 +132,34 @@ func (r *rules) report(problem error) {
 	}
 }
 
-// readClaudeRules returns the lists that it could read, even with an error.
+// readClaudeRules lets comments and trailing commas pass. It fails for a file that it cannot read and
+// that may hold rules, since going on without them could leak what they guard.
 func readClaudeRules(path string) (ask, deny []string, err error) {
 	// In a clone it may be a link to the terminal, which would never end.
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
 		return nil, nil, nil
 	}
-	if err == nil && !info.Mode().IsRegular() {
-		return nil, nil, fmt.Errorf("%s is not a regular file; remove it", path)
-	}
-	data, err := textfile.Read(path, 16<<20)
-	if err != nil || strings.TrimSpace(string(data)) == "" {
+	data, err := textfile.Read(path, 4<<20)
+	if err != nil {
 		return nil, nil, err
+	}
+	if lower := bytes.ToLower(data); !bytes.Contains(lower, []byte(`"deny"`)) && !bytes.Contains(lower, []byte(`"ask"`)) {
+		return nil, nil, nil
+	}
+	const mostOpeners = 20_000 // bounds the depth to which the parser can recurse
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > mostOpeners {
+		return nil, nil, fmt.Errorf("%s has more than the limit of %d lists and objects", path, mostOpeners)
 	}
 	var settings struct {
 		Permissions struct{ Ask, Deny []string }
 	}
-	if err = json.Unmarshal(data, &settings); err != nil {
-		err = fmt.Errorf("%s cannot be read (%w); mend it", path, err)
+	if data, err = hujson.Standardize(append(data, '\n')); err == nil {
+		err = json.Unmarshal(data, &settings)
 	}
-	return settings.Permissions.Ask, settings.Permissions.Deny, err
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %s; mend it", path, strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	return settings.Permissions.Ask, settings.Permissions.Deny, nil
 }
 
 // misspeltRules finds the deny and ask rules that stop nothing, as their tool has a slightly different

@@ -2,9 +2,11 @@ package core_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"testing"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -17,17 +19,21 @@ func readsFile(t *testing.T, r *hosttest.Rig, path string) tool.Result {
 func TestClaudeCodesDenyAndAskRulesHoldWithoutTrust(t *testing.T) {
 	r := hosttest.New(t)
 	r.Write(".claude/settings.json", "\ufeff"+`{"permissions": {"deny": ["Read(./a)", "Read(b"], "allow": ["Bash"]}}`)
-	r.Write(".claude/settings.local.json", `{"permissions": {"ask": ["Read(b)"]}}`)
+	r.Write(".claude/settings.local.json", `{"permissions": {"ask": ["Read(b)",]}} // mine`)
 	r.Write(".claude/settings.broken.json", `{`)
 	r.Write(filepath.Join(r.Home, ".claude/settings.json"), `{"permissions": {"deny": ["Read(c)"]}}`)
 	r.Reopen()
 	r.Has(readsFile(t, r, "a").Text, "the deny rule Read(./a) of .claude/settings.json")
 	r.Has(readsFile(t, r, "b").Text, "the ask rule Read(b) of .claude/settings.local.json", "nobody is here")
 	r.Has(readsFile(t, r, "c").Text, "~/.claude/settings.json")
-	r.Has(r.Warnings(), "settings.broken.json cannot be read", `"Read(b" is not`)
+	r.Has(r.Warnings(), `"Read(b" is not`)
 	if allow := r.Permissions(t.Context()).Allow; len(allow) > 0 {
 		t.Errorf("allow rules were taken: %v", allow)
 	}
+
+	r.Write(".claude/settings.json", "{\"permissions\": {\n\"deny\": [Read]}}")
+	_, err := core.Open(t.Context(), &core.Options{Project: r.Project(), Config: r.Settings, Environ: []string{}})
+	r.Has(fmt.Sprint(err), "cannot be applied", "settings.json: line 2")
 }
 
 func TestAnEnclosingProjectHoldsInItsSubmodule(t *testing.T) {
