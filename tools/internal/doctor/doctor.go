@@ -85,7 +85,7 @@ func Examine(ctx context.Context, setup *wiring.Setup) ([]Check, error) {
 	r.instructions(ctx, host)
 	r.plugins(agent.Plugins.Plugins())
 	r.mcp(agent.MCP.Catalog().Sources)
-	r.languageServers(stock.LanguageServers(host))
+	r.languageServers(stock.LanguageServers(host), host.Project().Trusted())
 	mu.Lock()
 	defer mu.Unlock()
 	if startProblem != nil {
@@ -265,7 +265,7 @@ func (r *report) mcp(sources []mcp.Source) {
 	}
 }
 
-func (r *report) languageServers(servers []stock.LanguageServer) {
+func (r *report) languageServers(servers []stock.LanguageServer, trusted bool) {
 	r.topic = "lsp"
 	if len(servers) == 0 {
 		r.ok("no language server is turned on, and none that kcode knows is on PATH")
@@ -274,6 +274,9 @@ func (r *report) languageServers(servers []stock.LanguageServer) {
 		switch {
 		case !s.On:
 			fix := fmt.Sprintf("add to ~/.kcode/config.toml:\n[lsp.%s]\ncommand = %q\n", s.Name, s.Command)
+			if !trusted {
+				fix = "run `kcode trust`, and " + fix
+			}
 			if len(s.Args) > 0 {
 				fix += "args = " + tomlList(s.Args) + "\n"
 			}
