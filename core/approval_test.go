@@ -24,7 +24,7 @@ func writeCall(path string) scripted.Step {
 }
 
 func TestARuleForTheSessionEndsWithIt(t *testing.T) {
-	r := hosttest.New(t, writeCall("a"), writeCall("a"), say(""), writeCall("a"))
+	r := hosttest.New(t, writeCall("a"), writeCall("a"), say("done"), writeCall("a"))
 	person := &hosttest.Person{Verdict: core.ForSession}
 	r.SetUI(person)
 	r.Must(r.Session.SetMode(permission.Default))

@@ -19,7 +19,13 @@ const (
 )
 
 func recordOf(name string, result tool.Result, took time.Duration) sessionlog.CallRecord {
-	return sessionlog.CallRecord{Tool: name, Diff: result.Diff, Denied: result.Denied, DurationMS: took.Milliseconds(), ExitCode: result.ExitCode}
+	const maxChanged = 200
+	record := sessionlog.CallRecord{Tool: name, Diff: result.Diff, Denied: result.Denied, DurationMS: took.Milliseconds()}
+	record.ExitCode = result.ExitCode
+	for _, change := range result.Changes[:min(len(result.Changes), maxChanged)] {
+		record.Changed = append(record.Changed, change.Path)
+	}
+	return record
 }
 
 // innerCalls collects the calls that one call makes. A nil one keeps nothing.

@@ -56,7 +56,7 @@ func TestPermissionJudgesWhatAGateMadeOfTheCall(t *testing.T) {
 
 func TestAsking(t *testing.T) {
 	touch := call("bash", `{"command":"touch x"}`)
-	r := hosttest.New(t, touch, say(""), touch, say(""), touch, say(""), touch, say(""), touch)
+	r := hosttest.New(t, touch, say("ok"), touch, say("ok"), touch, say("ok"), touch, say("ok"), touch)
 	r.Settings.Permissions.Mode = "default"
 	r.Reopen()
 	r.Has(r.Say("nobody is there").Denials[0].Reason, "nobody")

@@ -21,7 +21,8 @@ type Input struct {
 	Typed string
 	// Source and Intent mark the turn's events. They default to the host's source and to "user".
 	Source, Intent string
-	// Unattended denies the calls that would need a question, even if the host has a [UI].
+	// Unattended denies the calls that would need a question, even if the host has a [UI]. The model
+	// is told that nobody is there, and is reminded once of open todos and running jobs before it stops.
 	Unattended bool
 	// Model is used for this turn in place of the session's.
 	Model string

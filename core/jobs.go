@@ -40,7 +40,9 @@ type shellJobs struct{ commands *shell.Set }
 
 func (j shellJobs) List() (jobs []Job) {
 	for _, job := range j.commands.Jobs() {
-		jobs = append(jobs, Job{ID: job.ID, Command: job.Command, Started: job.Started, Running: job.Running, ExitCode: job.ExitCode})
+		jobs = append(jobs, Job{
+			ID: job.ID, Command: job.Command, Session: job.Session, Started: job.Started, Running: job.Running, ExitCode: job.ExitCode,
+		})
 	}
 	return jobs
 }

@@ -3,7 +3,7 @@ package core
 import (
 	"context"
 	"errors"
-	"strings"
+	"time"
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
@@ -11,6 +11,10 @@ import (
 
 // loop asks the model and runs its tools until it has nothing more to do.
 func (t *turn) loop(ctx context.Context) error {
+	t.ending.began = time.Now()
+	if err := t.resumeReply(ctx); err != nil {
+		return err
+	}
 	for {
 		if err := t.withinBounds(); err != nil {
 			return err
@@ -18,7 +22,9 @@ func (t *turn) loop(ctx context.Context) error {
 		if err := t.deliverQueued(ctx, ""); err != nil {
 			return err
 		}
-		t.compactIfLarge(ctx)
+		if err := t.makeRoom(ctx); err != nil {
+			return err
+		}
 		if err := t.appendNote(ctx, t.modeNotice()); err != nil {
 			return err
 		}
@@ -38,16 +44,14 @@ func (t *turn) loop(ctx context.Context) error {
 			return t.skipCalls(ctx, calls, "Not run: "+veto.Error())
 		}
 		if reply.Stop == model.StopRefusal {
+			t.record(func(r *Result) { r.Stop = reply.Stop })
 			return errors.Join(refusalError(reply), t.skipCalls(ctx, calls, "Not run: the reply was stopped as a refusal."))
 		}
 		if len(calls) == 0 {
 			if done, err := t.conclude(ctx, reply); done || err != nil {
 				return err
 			}
-		} else if err := t.runCalls(ctx, calls, reply.Stop); err != nil {
-			return err
-		}
-		if err := t.loops.check(calls); err != nil {
+		} else if err := t.work(ctx, calls, reply.Stop); err != nil {
 			return err
 		}
 		if veto := intercept(ctx, t.Session, "continuation", round, continueHook); veto != nil {
@@ -59,57 +63,32 @@ func (t *turn) loop(ctx context.Context) error {
 func replyHook(h *Hooks) func(context.Context, *Session, Round) error    { return h.Reply }
 func continueHook(h *Hooks) func(context.Context, *Session, Round) error { return h.Continue }
 
-// conclude decides whether a reply without calls ends the turn.
-func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err error) {
-	t.record(func(r *Result) { r.Stop = reply.Stop })
-	switch reply.Stop {
-	case model.StopPause:
-		return false, nil
-	case model.StopLength:
-		t.host.Warn(ctx, "the reply was cut off at the model's output limit; ask it to go on")
-	default:
-		if t.snapshot().Rounds == 1 && strings.TrimSpace(reply.Message.Text()) == "" {
-			t.host.Warn(ctx, "the model's reply was empty; ask again, or try another model")
-		}
+// work runs a reply's calls, and remarks on it or stops if the model keeps repeating itself.
+func (t *turn) work(ctx context.Context, calls []model.Block, stop model.Stop) error {
+	t.ending.continued, t.ending.empties, t.ending.continuing = 0, 0, false
+	if err := t.runCalls(ctx, calls, stop); err != nil {
+		return err
 	}
-	again, err := t.checkJSON(reply.Message.Text())
-	if again == "" && err == nil {
-		again = t.review(ctx, reply.Message.Text())
+	remark, err := t.loops.endRound()
+	if err != nil {
+		return err
 	}
-	if again == "" {
-		return t.closeQueue(), err
-	}
-	return false, t.appendNote(ctx, again)
+	return t.appendNote(ctx, remark)
 }
+
+// noteSource is the Source of kcode's own messages.
+const noteSource = "kcode"
 
 // appendNote adds a message from kcode itself, unless text is empty.
 func (t *turn) appendNote(ctx context.Context, text string) error {
+	return t.appendNoteOfKind(ctx, "", text)
+}
+
+func (t *turn) appendNoteOfKind(ctx context.Context, kind, text string) error {
 	if text == "" {
 		return nil
 	}
 	message := model.Text(model.User, sessionlog.Note(text))
-	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Text: text, Source: "kcode", Message: &message})
+	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Kind: kind, Text: text, Source: noteSource, Message: &message})
 	return err
-}
-
-// maxReviews ends a turn that a hook would keep going for ever.
-const maxReviews = 100
-
-// review returns what the extensions want done before the turn ends.
-func (t *turn) review(ctx context.Context, reply string) string {
-	if t.reviews == maxReviews {
-		t.host.Warn(ctx, "the turn was sent back to the model %d times, which is the limit, and ends here", maxReviews)
-		return ""
-	}
-	t.reviews++
-	var remarks []string
-	t.host.runAllHooks(ctx, "review", func(m *mount) error {
-		if m.Hooks.Review == nil {
-			return nil
-		}
-		remark, err := m.Hooks.Review(ctx, t.Session, Review{Number: t.reviews, Reply: reply})
-		remarks = append(remarks, remark)
-		return err
-	})
-	return strings.TrimSpace(strings.Join(remarks, "\n\n"))
 }

@@ -1,36 +1,92 @@
 package core
 
 import (
-	"bytes"
+	"crypto/sha256"
 	"fmt"
-	"slices"
-	"sync/atomic"
+	"sync"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
-// maxRepeats is how many rounds in a row may make the same calls, with nothing but errors to show for it.
-const maxRepeats = 10
+// repeatLimits say at which repeat of a call the model gets a remark, and at which the turn stops.
+type repeatLimits struct{ remark, stop int }
+
+var (
+	// sameFailure is a call that fails with the same result.
+	sameFailure = repeatLimits{remark: 3, stop: 10}
+	// anyFailure is one that fails with other results. It may be getting somewhere, or only printing the time.
+	anyFailure = repeatLimits{remark: 10, stop: 50}
+	// sameSuccess is one that succeeds with the same result, with no other call between. It may be waiting for something.
+	sameSuccess = repeatLimits{remark: 3}
+)
 
 // loopDetector notices a model that is stuck, and would spend without end if nobody is watching.
+// Its methods are safe for concurrent use.
 type loopDetector struct {
-	// progress is set by any call of the round that is no error.
-	progress atomic.Bool
-	last     []model.Block
-	rounds   int
+	mu sync.Mutex
+	// failures counts, by call and by call with result, the failures since the last call that may have changed something.
+	failures map[digest]int
+	// counted holds the calls of this round. Several alike in one reply are one try.
+	counted map[digest]bool
+	// last is the latest call with its result, which has come that many rounds in a row.
+	last    digest
+	streak  int
+	remark  string
+	stopped error
 }
 
-// check takes the calls of a round that has run.
-func (d *loopDetector) check(calls []model.Block) error {
-	if !slices.EqualFunc(d.last, calls, func(a, b model.Block) bool { return a.Name == b.Name && bytes.Equal(a.Args, b.Args) }) {
-		d.rounds = 0
+type digest = [sha256.Size]byte
+
+// add takes a call that has run. readOnly says that its tool changes nothing.
+func (d *loopDetector) add(call model.Block, result tool.Result, readOnly bool) {
+	asked := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", call.Name, call.Args, call.Malformed))
+	answered := sha256.Sum256(append(asked[:], result.Text...))
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.failures == nil {
+		d.failures, d.counted = map[digest]int{}, map[digest]bool{}
 	}
-	d.last, d.rounds = calls, d.rounds+1
-	if d.progress.Swap(false) || len(calls) == 0 {
-		d.rounds = 0
+	if d.counted[asked] {
+		return
 	}
-	if d.rounds < maxRepeats {
-		return nil
+	d.counted[asked] = true
+	if answered != d.last {
+		d.last, d.streak = answered, 0
 	}
-	return fmt.Errorf("stopped, as the model made the same failing call of %.64q %d times in a row; tell it what to do instead, or try another model", calls[0].Name, maxRepeats)
+	d.streak++
+	if result.Failed() {
+		d.failures[asked]++
+		d.failures[answered]++
+		d.judge(call.Name, d.failures[asked], anyFailure)
+		d.judge(call.Name, d.failures[answered], sameFailure)
+		return
+	}
+	if !readOnly {
+		clear(d.failures)
+	}
+	if d.streak == sameSuccess.remark {
+		d.remark = fmt.Sprintf("You have made the same call of %.64q %d times, with the same result. "+
+			"Unless you are waiting for it to change, take the next step, or give your answer.", call.Name, d.streak)
+	}
+}
+
+func (d *loopDetector) judge(name string, failures int, limits repeatLimits) {
+	switch failures {
+	case limits.remark:
+		d.remark = fmt.Sprintf("The same call of %.64q has now failed %d times, and nothing has changed in between. "+
+			"Do not repeat it: find the cause, try another way, or say what stands in your way.", name, failures)
+	case limits.stop:
+		d.stopped = fmt.Errorf("stopped, as the model made the same failing call of %.64q %d times; "+
+			"tell it what to do instead, or try another model", name, failures)
+	}
+}
+
+// endRound returns what to tell the model about the round's calls, or the error that ends the turn.
+func (d *loopDetector) endRound() (remark string, _ error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	clear(d.counted)
+	remark, d.remark = d.remark, ""
+	return remark, d.stopped
 }

@@ -126,7 +126,7 @@ func (t *turn) fallBack(ctx context.Context, cause error) bool {
 	if info.Name == failed.Name {
 		return false
 	}
-	t.fallback = info.Name
+	t.fallback, t.refusedAt = info.Name, 0
 	t.host.Warn(ctx, "%s (fallback_model) takes over for this turn, after %v", info.Name, cause)
 	return true
 }

@@ -13,8 +13,12 @@ import (
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
-// maxBadCalls is how many tool calls in a row the service may reject before the turn fails.
-const maxBadCalls = 3
+const (
+	// maxBadCalls is how many tool calls in a row the service may reject before the turn fails.
+	maxBadCalls = 3
+	// maxOverflows is how often one request is made smaller. Once is enough unless the window is unknown.
+	maxOverflows = 5
+)
 
 // ask gets and stores the model's next reply. When a request fails for a reason that kcode can do
 // something about, it does that and asks again.
@@ -43,8 +47,8 @@ func (t *turn) recoverFrom(ctx context.Context, failure error, tried map[error]i
 	var err error
 	switch {
 	case t.deferRefusedTools(ctx, failure):
-	case is(model.ErrOverflow, 1):
-		err = t.compact(ctx, t, "overflow", "")
+	case is(model.ErrOverflow, maxOverflows):
+		err = t.recoverFromOverflow(ctx)
 	case is(model.ErrImage, 1):
 		t.host.Warn(ctx, "the model service refused an image, so the images so far are left out")
 		_, err = t.append(ctx, sessionlog.Entry{Type: sessionlog.RepairEntry, Kind: "images"})
@@ -74,6 +78,9 @@ func (t *turn) request(ctx context.Context) (*model.Reply, error) {
 	req := &model.Request{
 		Model: info.Name, System: t.system, Messages: t.window().Messages(), Tools: t.offer.specs,
 		MaxTokens: info.MaxOutput, Effort: t.effort(), Schema: t.in.Schema, Session: t.id,
+	}
+	if t.ending.continuing {
+		req.Schema = nil // The service would hold the rest of the reply to the whole schema.
 	}
 	if veto := intercept(ctx, t.Session, "request", req, requestHook); veto != nil {
 		return nil, veto
@@ -122,8 +129,17 @@ func (s *Session) relay(ctx context.Context, d model.Delta) {
 func (t *turn) storeReply(ctx context.Context, reply *model.Reply) error {
 	ctx = WithOrigin(ctx, "", event.Model)
 	text := reply.Message.Text()
-	t.record(func(r *Result) { r.Text, r.Rounds = text, r.Rounds+1 })
-	id, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Message: &reply.Message, Usage: &reply.Usage})
+	t.record(func(r *Result) {
+		r.Rounds++
+		if !t.ending.reminded && !t.ending.continuing { // Otherwise the answer so far stays until the next is whole.
+			r.Text = text
+		}
+	})
+	e := sessionlog.Entry{Type: sessionlog.MessageEntry, Message: &reply.Message, Usage: &reply.Usage}
+	if reply.Stop == model.StopLength {
+		e.Kind = sessionlog.CutOffKind
+	}
+	id, err := t.append(ctx, e)
 	t.charge(ctx, reply.Usage)
 	t.emit(ctx, event.MessageEndData{ID: id, Round: t.snapshot().Rounds, Text: text, Usage: reply.Usage,
 		ToolCalls: len(reply.Message.Calls())})

@@ -47,7 +47,7 @@ func TestATypedCommandApprovesNoRewriteOfIt(t *testing.T) {
 }
 
 func TestATurnsRulesStayOutOfOtherSessions(t *testing.T) {
-	r := hosttest.New(t, call("relay", `{}`), call("bash", `{"command":"touch x"}`), say(""), say(""))
+	r := hosttest.New(t, call("relay", `{}`), call("bash", `{"command":"touch x"}`), say("ok"), say("ok"))
 	other, err := r.NewSession(&core.SessionOptions{Mode: permission.Default})
 	r.Must(err)
 	mount(r, "relay", false, func(ctx context.Context, _ tool.Call) string {

@@ -35,9 +35,9 @@ func (t *turn) checkJSON(reply string) (again string, err error) {
 		t.record(func(r *Result) { r.Structured = structured })
 		return "", nil
 	}
-	t.misfits++
-	if t.misfits > maxMisfits {
-		return "", fmt.Errorf("after %d tries the reply still does not fit the JSON Schema: %w", t.misfits, err)
+	t.ending.misfits++
+	if t.ending.misfits > maxMisfits {
+		return "", fmt.Errorf("after %d tries the reply still does not fit the JSON Schema: %w", t.ending.misfits, err)
 	}
 	return fmt.Sprintf("That reply does not fit the schema: %v\nReply again, with the JSON alone.", err), nil
 }

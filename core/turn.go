@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -17,7 +19,8 @@ import (
 
 // Result is what a turn or a command came to.
 type Result struct {
-	// Text is the model's last reply.
+	// Text is the model's last reply, with all its parts if it was continued. If the model added to it after
+	// a reminder of open work, it holds both.
 	Text string
 	// Stop says why that reply ended. It is empty if the turn ended before the model had finished.
 	Stop model.Stop
@@ -49,15 +52,15 @@ type turn struct {
 	schema *schema.Schema
 	system string
 	offer  offer
-	// misfits counts the final replies that did not fit the schema, and reviews the Review hooks' rounds.
-	misfits, reviews int
+	ending ending
+	meter  meter
 	// cannotCompact is set once a summary has failed, so that each round does not try again.
 	cannotCompact bool
 	// fallback is the model that has taken over, if any.
 	fallback string
-	// summarised is the size in tokens that the last summary left.
-	summarised int
-	loops      loopDetector
+	// refusedAt is the size at which a model of unknown window has found the conversation too long, or 0.
+	refusedAt int
+	loops     loopDetector
 	// redirected says that the user has turned down the rest of the calls in the latest reply.
 	redirected atomic.Bool
 
@@ -121,7 +124,7 @@ func (t *turn) runAndReport(ctx context.Context, release func()) (*Result, error
 func (s *Session) answerFromLog(in Input, onlyQueued bool) (result *Result, answered bool, err error) {
 	s.mu.Lock()
 	queued := len(s.log.Queued()) > 0
-	last, found := s.log.LastMessage()
+	_, found := s.log.LastMessage()
 	s.mu.Unlock()
 	switch {
 	case in.hasContent() || queued:
@@ -130,12 +133,13 @@ func (s *Session) answerFromLog(in Input, onlyQueued bool) (result *Result, answ
 		return &Result{}, true, nil
 	case !found:
 		return &Result{}, true, errors.New("the prompt is empty, and the session has no turn to finish")
-	case !last.HasRole(model.Assistant) || len(last.Message.Calls()) > 0:
+	}
+	answer := answerIn(s.Entries())
+	if !answer.complete {
 		return nil, false, nil
 	}
-	reply := last.Message.Text()
-	structured, fits := fitting(in.Schema, reply)
-	return &Result{Text: reply, Structured: structured}, fits, nil
+	structured, fits := fitting(in.Schema, answer.last())
+	return &Result{Text: answer.text(), Structured: structured}, fits, nil
 }
 
 // run is the turn's work. A panic in it fails the turn, and no more.
@@ -194,6 +198,12 @@ func (t *turn) storePrompt(ctx context.Context) error {
 	}
 	if notice := t.modeNotice(); notice != "" {
 		t.in.Context = append(t.in.Context, sessionlog.Note(notice))
+	}
+	told := func(e sessionlog.Entry) bool {
+		return e.IsPrompt() && strings.Contains(e.Message.Text(), unattendedNote)
+	}
+	if scopeOf(ctx).unattended && !slices.ContainsFunc(t.window(), told) {
+		t.in.Context = append(t.in.Context, sessionlog.Note(unattendedNote))
 	}
 	e := t.userEntry(ctx, t.in)
 	e.Kind = sessionlog.PromptKind

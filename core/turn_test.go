@@ -305,7 +305,7 @@ func TestMentionsAndShellLinesReachTheModel(t *testing.T) {
 	r.Has(r.Warnings(), "@.env is not attached", "@nobody is not attached")
 }
 
-func TestAModelThatIsStuckOrSilentIsReported(t *testing.T) {
+func TestAModelThatIsStuckIsStopped(t *testing.T) {
 	r := hosttest.New(t)
 	for range 12 {
 		r.Model.Add(call("fs_list", `{}`))
@@ -318,9 +318,6 @@ func TestAModelThatIsStuckOrSilentIsReported(t *testing.T) {
 	if result.Rounds != 42 {
 		t.Errorf("it stopped after %d rounds", result.Rounds)
 	}
-	r.Model.Add(say(""))
-	r.Say("well?")
-	r.Has(r.Warnings(), "reply was empty")
 }
 
 func TestTheModelHearsOfAChangeOfModeWithinATurn(t *testing.T) {

@@ -108,8 +108,10 @@ type Jobs interface {
 // Job is a command that was left running.
 type Job struct {
 	ID, Command string
-	Started     time.Time
-	Running     bool
+	// Session is the ID of the one that started it.
+	Session string
+	Started time.Time
+	Running bool
 	// ExitCode is set once Running is false.
 	ExitCode int
 }

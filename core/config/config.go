@@ -64,7 +64,8 @@ type Permissions struct {
 
 // Compaction decides when a long conversation is summarised.
 type Compaction struct {
-	AutoCompactTokens int `toml:"auto_compact_tokens" min:"0"`
+	AutoCompactTokens  int `toml:"auto_compact_tokens" min:"0"`
+	ClearResultsTokens int `toml:"clear_results_tokens" min:"0"`
 }
 
 // Requests bounds the waiting for a model service.

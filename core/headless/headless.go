@@ -82,6 +82,7 @@ func budget(limit float64, abandon func(error)) func(event.Event) {
 
 func submit(ctx context.Context, s *core.Session, job Job) (*core.Result, error) {
 	in := job.Input
+	in.Unattended = in.Unattended || !s.Host().Attended(ctx)
 	if err := s.Host().Ready(ctx); err != nil {
 		return &core.Result{}, err
 	}

@@ -22,6 +22,9 @@ type Message struct {
 	Blocks []Block `json:"blocks"`
 	// Model is the PROVIDER/MODEL that wrote an assistant message.
 	Model string `json:"model,omitempty"`
+	// Settled marks the end of a beginning that will stay as it is when later results are cleared, and so is
+	// worth caching by itself. A request has two such messages at most.
+	Settled bool `json:"-"`
 }
 
 // BlockType says which fields of a [Block] are set.

@@ -22,8 +22,10 @@ type description struct {
 // lesson is what earlier requests have shown of a model. It lasts as long as the directory.
 type lesson struct {
 	refused wire.Option
-	// loadWindow is the window that Ollama was last given, and memoryWindow the largest that it has memory for.
-	loadWindow, memoryWindow int
+	// loadWindow is the window that Ollama was last given.
+	loadWindow int
+	// window is one that a refusal has named, or the largest that Ollama has memory for.
+	window int
 }
 
 func (d *Directory) lesson(name string) lesson {
@@ -39,8 +41,8 @@ func (d *Directory) describe(s *service, id string) description {
 	m, priced := s.model(id, set.SameAs)
 
 	m.Window = cmp.Or(set.ContextWindow, m.Window)
-	if learned.memoryWindow > 0 {
-		m.Window = min(cmp.Or(m.Window, learned.memoryWindow), learned.memoryWindow)
+	if learned.window > 0 {
+		m.Window = min(cmp.Or(m.Window, learned.window), learned.window)
 	}
 	m.MaxOutput = cmp.Or(set.MaxOutputTokens, outputLimit(m))
 

@@ -23,6 +23,8 @@ type exchange struct {
 	credential
 	retries retries
 	body    []byte
+	// namedWindow is the model's, if the service gave it when it found the conversation too long.
+	namedWindow int
 
 	emitted     bool // the latest attempt has emitted part of a reply
 	renewed     bool // the key command has been run again

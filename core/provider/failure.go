@@ -42,6 +42,9 @@ func (x *exchange) judge(f *failure) {
 	}
 	if e, ok := errors.AsType[*wire.Error](f.cause); ok {
 		f.classify(e, e.Kind(x.req, x.target.Model.Window))
+		if f.kind == wire.Overflow {
+			x.namedWindow = e.Window()
+		}
 		// Cut before the status is added, and after the keys are gone: half a key would not be recognised.
 		e.Message = plain.Clip(x.redact(plain.Text(e.Message)), 1000)
 	}

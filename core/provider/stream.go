@@ -122,8 +122,9 @@ func (d *Directory) learn(x *exchange, succeeded bool) {
 		l.refused, l.loadWindow = l.refused|x.target.Refused, x.target.LoadWindow
 	}
 	if x.outOfMemory {
-		l.memoryWindow = x.target.Model.Window
+		l.window = x.target.Model.Window
 	}
+	l.window = cmp.Or(x.namedWindow, l.window)
 	if l != old {
 		d.lessons.Store(x.target.Name, l)
 	}

@@ -22,8 +22,12 @@ const (
 	PartialEntry EntryType = "partial"
 	// SettingEntry sets the "model", "effort", "style", "title" or "project" named in Kind to Text, on every branch.
 	SettingEntry EntryType = "setting"
-	// CompactionEntry replaces all before it, but for the entries in Refs, with the summary in Text.
+	// CompactionEntry replaces all before it, but for the entries in Refs, with the summary in Text and
+	// with Attached. Shortened is as for a [ShortenEntry].
 	CompactionEntry EntryType = "compaction"
+	// ShortenEntry gives the model the texts in Shortened in place of earlier results. If it clears old ones,
+	// Refs holds the last of them.
+	ShortenEntry EntryType = "shorten"
 	// CustomEntry is an extension's own: Kind and Data. The model does not see it.
 	CustomEntry EntryType = "custom"
 	// BranchEntry only moves the end of the conversation to its Parent.
@@ -56,6 +60,10 @@ type Entry struct {
 	Usage   *model.Usage    `json:"usage,omitempty"`
 	Call    *CallRecord     `json:"call,omitempty"`
 	Data    json.RawMessage `json:"data,omitempty"`
+	// Shortened maps the ID of a result's entry to the text that stands for it.
+	Shortened map[string]string `json:"shortened,omitempty"`
+	// Attached is what kcode tells the model beside a summary.
+	Attached string `json:"attached,omitempty"`
 	// Seen, in a message, maps each file that the model has read or written since the last message to
 	// the SHA-256 of its content.
 	Seen map[string]string `json:"seen,omitempty"`
@@ -64,8 +72,12 @@ type Entry struct {
 // IsPrompt reports whether e is the user message that began a turn.
 func (e Entry) IsPrompt() bool { return e.Type == MessageEntry && e.Kind == PromptKind }
 
-// PromptKind is the Kind of the user message that began a turn.
-const PromptKind = "prompt"
+// The kinds of a [MessageEntry].
+const (
+	PromptKind   = "prompt"   // the user's message that began a turn
+	CutOffKind   = "cut_off"  // a reply that reached the output limit
+	ReminderKind = "reminder" // kcode's note on work that the model left open when it answered
+)
 
 // repairTorn is the Kind of a [RepairEntry] that follows a line which a crash cut short.
 const repairTorn = "torn"
@@ -82,6 +94,8 @@ type CallRecord struct {
 	DurationMS int64  `json:"duration_ms,omitempty"`
 	// ExitCode is that of a shell command.
 	ExitCode int `json:"exit_code,omitempty"`
+	// Changed holds the paths of the first 200 files that the call is known to have changed.
+	Changed []string `json:"changed,omitempty"`
 	// Calls holds the first 200 that this one made, as a subagent or a script does.
 	Calls []CallRecord `json:"calls,omitempty"`
 

@@ -12,6 +12,7 @@ const formatVersion = 1
 
 // tree is a session's entries in file order, and what follows from them.
 type tree struct {
+	window  knownWindow
 	entries []Entry
 	index   map[string]int
 	// path holds the indexes of the entries from the header to the last one.

@@ -1,18 +1,47 @@
 package sessionlog
 
 import (
+	"maps"
 	"slices"
 
 	"kcode.invalid/kcode.git/core/model"
 )
 
 // Window is the entries of a conversation that the model still sees, as messages: the last summary,
-// what it kept, and what came after. Whatever a repair or a summary has made unfit to send is gone from them.
+// what it kept, and what came after. Whatever a repair or a summary has made unfit to send is gone from them,
+// and a result that was shortened has its shorter text.
 type Window []Entry
 
-// Window returns what the model would be sent now.
+// Window returns what the model would be sent now. The result is shared, and must not be changed.
 func (l *Log) Window() Window {
-	t := l.tree
+	t, known := l.tree, &l.tree.window
+	if known.length > len(t.path) || known.length > 0 && t.path[known.length-1] != known.last { // on another branch
+		*known = knownWindow{}
+	}
+	for _, at := range t.path[known.length:] {
+		e := &t.entries[at]
+		if e.Type == CompactionEntry || e.Type == ShortenEntry || e.Type == RepairEntry {
+			known.entries = t.buildWindow()
+			break
+		}
+		if e.Type == MessageEntry {
+			known.entries = append(known.entries, *e)
+		}
+	}
+	if len(t.path) > 0 {
+		known.length, known.last = len(t.path), t.path[len(t.path)-1]
+	}
+	return slices.Clip(known.entries)
+}
+
+// knownWindow is the window of the first length entries of the path, of which last is the last. Most entries
+// only add to it, and a turn asks for it several times in each round.
+type knownWindow struct {
+	entries      Window
+	length, last int
+}
+
+func (t *tree) buildWindow() Window {
 	start := 0
 	for i, at := range slices.Backward(t.path) {
 		if t.entries[at].Type == CompactionEntry {
@@ -20,24 +49,64 @@ func (l *Log) Window() Window {
 			break
 		}
 	}
-	var window []Entry
+	window := make(Window, 0, len(t.path)-start)
+	var shortened map[string]string
+	var settled [2]string // where the last two clearings ended
+	// A change to the conversation voids the signatures of the thinking in it, and the counts of its size.
+	changed, imageless := 0, 0 // how many entries at the window's start that holds for
 	for _, at := range t.path[start:] {
-		switch e := t.entries[at]; {
+		switch e := &t.entries[at]; {
 		case e.Type == MessageEntry:
-			window = append(window, e)
+			window = append(window, *e)
+			continue
 		case e.Type == CompactionEntry:
-			summary := model.Text(model.User, Note("The conversation so far, summarised:\n\n"+e.Text))
-			window = append(window, Entry{Type: MessageEntry, Kind: SummaryKind, ID: e.ID, Message: &summary})
-			for _, id := range e.Refs {
-				if kept, ok := t.index[id]; ok && t.entries[kept].Type == MessageEntry {
-					window = append(window, t.entries[kept])
-				}
-			}
-			rewrite(window, withoutThinking)
-		case e.Type == RepairEntry && e.Kind == "thinking":
-			rewrite(window, withoutThinking)
+			window = t.appendSummary(window, e)
 		case e.Type == RepairEntry && e.Kind == "images":
-			rewrite(window, withoutImages)
+			imageless = len(window)
+			continue
+		case e.Type != ShortenEntry && (e.Type != RepairEntry || e.Kind != "thinking"):
+			continue
+		}
+		changed = len(window)
+		if e := &t.entries[at]; e.Type == ShortenEntry && len(e.Refs) > 0 {
+			settled = [2]string{settled[1], e.Refs[0]}
+		}
+		if shortened == nil {
+			shortened = map[string]string{}
+		}
+		maps.Copy(shortened, t.entries[at].Shortened)
+	}
+	for i := range window[:max(changed, imageless)] {
+		e := &window[i]
+		e.Usage = nil
+		if text, ok := shortened[e.ID]; ok && e.HasRole(model.ToolResult) && len(e.Message.Blocks) > 0 {
+			result := e.Message.Blocks[0]
+			e.Message = new(ResultMessage(model.Block{ID: result.ID, Text: text, IsError: result.IsError}))
+		}
+		if e.ID == settled[0] || e.ID == settled[1] {
+			e.Message = new(*e.Message)
+			e.Message.Settled = true
+		}
+		if i < changed && e.HasRole(model.Assistant) {
+			e.rewrite(withoutThinking)
+		}
+		if i < imageless {
+			e.rewrite(withoutImages)
+		}
+	}
+	return window
+}
+
+// appendSummary adds the message that stands for a compaction, and the entries that it kept.
+func (t *tree) appendSummary(window Window, e *Entry) Window {
+	text := "The conversation so far, summarised:\n\n" + e.Text
+	if e.Attached != "" {
+		text += "\n\n" + e.Attached
+	}
+	window = append(window, Entry{Type: MessageEntry, Kind: SummaryKind, ID: e.ID, Message: new(model.Text(model.User, Note(text)))})
+	for _, id := range e.Refs {
+		if kept, ok := t.index[id]; ok && t.entries[kept].Type == MessageEntry {
+			window = append(window, t.entries[kept])
 		}
 	}
 	return window
@@ -49,13 +118,11 @@ const SummaryKind = "summary"
 // Note marks text as kcode's own, in a message that has the user's role.
 func Note(text string) string { return "<kcode>" + text + "</kcode>" }
 
-// rewrite changes copies of the entries' messages. Their usage no longer tells their size.
-func rewrite(window []Entry, change func([]model.Block) []model.Block) {
-	for i, e := range window {
-		message := *e.Message
-		message.Blocks = change(slices.Clone(message.Blocks))
-		window[i].Message, window[i].Usage = &message, nil
-	}
+// rewrite gives the entry a changed copy of its message.
+func (e *Entry) rewrite(change func([]model.Block) []model.Block) {
+	message := *e.Message
+	message.Blocks = change(slices.Clone(message.Blocks))
+	e.Message = &message
 }
 
 func withoutThinking(blocks []model.Block) []model.Block {
@@ -86,28 +153,45 @@ const InterruptedCall = "This call was interrupted, so its outcome is unknown. C
 // call order, whatever order the results were stored in and whether or not they were stored at all.
 func (w Window) Messages() []model.Message {
 	out := make([]model.Message, 0, len(w))
-	var open map[string]int // where the result of each call of the latest reply goes
-	for _, e := range w {
-		switch m := *e.Message; m.Role {
+	open := map[string]int{} // where the result of each call of the latest reply goes
+	fillOpen := func() {
+		for id, at := range open {
+			if out[at].Role == "" {
+				out[at] = ResultMessage(model.Block{ID: id, Text: InterruptedCall, IsError: true})
+			}
+		}
+		clear(open)
+	}
+	for i := range w {
+		switch m := *w[i].Message; m.Role {
 		case model.ToolResult:
 			for _, b := range m.Blocks {
 				if at, ok := open[b.ID]; ok {
-					out[at] = ResultMessage(b)
+					out[at] = m
+					if len(m.Blocks) > 1 || b.Type != model.ResultBlock {
+						out[at] = ResultMessage(b)
+					}
 				}
 			}
 		case model.Assistant:
 			if len(out) == 0 { // services want the user to speak first
 				out = append(out, model.Text(model.User, Note("The start of this conversation was lost.")))
 			}
-			out, open = append(out, m), map[string]int{}
-			for _, call := range m.Calls() {
-				open[call.ID] = len(out)
-				out = append(out, ResultMessage(model.Block{ID: call.ID, Text: InterruptedCall, IsError: true}))
+			out = append(out, m)
+			fillOpen()
+			for _, b := range m.Blocks {
+				if _, twice := open[b.ID]; b.Type == model.CallBlock && twice { // Only the first can have a result.
+					out = append(out, ResultMessage(model.Block{ID: b.ID, Text: InterruptedCall, IsError: true}))
+				} else if b.Type == model.CallBlock {
+					open[b.ID] = len(out)
+					out = append(out, model.Message{})
+				}
 			}
 		default:
 			out = append(out, m)
 		}
 	}
+	fillOpen()
 	return out
 }
 

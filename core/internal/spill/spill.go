@@ -4,6 +4,7 @@ package spill
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -40,12 +41,28 @@ func BoundTo(dir, text string, limit int) string {
 	return b.Finish()
 }
 
+// Save writes text to a new file in dir, which is pruned like any saved output, and returns its path.
+func Save(dir, text string) (string, error) {
+	b := Buffer{Dir: dir}
+	b.create()
+	if b.err != nil {
+		return "", b.err
+	}
+	if b.file == nil {
+		return "", errors.New("there is no folder for output")
+	}
+	_, err := b.file.WriteString(text)
+	return b.file.Name(), errors.Join(err, b.file.Close())
+}
+
 // Buffer collects output in constant memory. It is not safe for concurrent use.
 type Buffer struct {
 	// Dir is where output past Limit is saved; it is made on demand. Empty: nothing is saved.
 	Dir string
 	// Limit is the most bytes that Finish returns. It should be a few thousand at least.
 	Limit int
+	// MostlyEnd gives the start only a quarter of that, in place of two fifths.
+	MostlyEnd bool
 
 	// head is the first Limit bytes. tail is a ring of the last ones, once there are more.
 	head, tail []byte
@@ -117,7 +134,7 @@ func Prune(dir string) {
 
 // Finish closes the file, empties the buffer and returns the output, shortened if it is past Limit.
 func (b *Buffer) Finish() string {
-	defer func() { *b = Buffer{Dir: b.Dir, Limit: b.Limit} }()
+	defer func() { *b = Buffer{Dir: b.Dir, Limit: b.Limit, MostlyEnd: b.MostlyEnd} }()
 	if b.tail == nil {
 		return string(b.head)
 	}
@@ -125,7 +142,11 @@ func (b *Buffer) Finish() string {
 	at := b.total % int64(b.Limit)
 	last := append(bytes.Clone(b.tail[at:]), b.tail[:at]...)
 	// The end gets more room: that is where a build says how it went.
-	start, end := tidyStart(b.head[:room*2/5]), tidyEnd(last[len(last)-room*3/5:])
+	startRoom := room * 2 / 5
+	if b.MostlyEnd {
+		startRoom = room / 4
+	}
+	start, end := tidyStart(b.head[:startRoom]), tidyEnd(last[len(last)-(room-startRoom):])
 	omitted := b.total - int64(len(start)+len(end))
 	return fmt.Sprintf("%s\n[%d of %d bytes left out%s]\n%s", strings.TrimSuffix(start, "\n"), omitted, b.total, b.whereabouts(), end)
 }

@@ -49,10 +49,10 @@ func (s *server) Prompt(request context.Context, req sdk.PromptRequest) (sdk.Pro
 		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
 	case result != nil && result.Stop == model.StopRefusal:
 		return sdk.PromptResponse{StopReason: sdk.StopReasonRefusal}, nil
+	case result != nil && result.Stop == model.StopLength:
+		return sdk.PromptResponse{StopReason: sdk.StopReasonMaxTokens}, nil
 	case err != nil:
 		return sdk.PromptResponse{}, failure(err)
-	case result.Stop == model.StopLength:
-		return sdk.PromptResponse{StopReason: sdk.StopReasonMaxTokens}, nil
 	}
 	return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}, nil
 }

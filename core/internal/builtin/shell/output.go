@@ -5,12 +5,13 @@ import (
 	"sync"
 	"time"
 
-	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/plain"
 )
 
 const (
+	// maxText bounds what the model reads of a command's output. The rest is in a file.
+	maxText = 16_000
 	// maxStream bounds stdout and stderr in the structured result, which programs parse.
 	maxStream = 1 << 20
 	// A flood is not shown in full: nobody could read it, and it would crowd out other events.
@@ -22,8 +23,9 @@ type output struct {
 	stdout, stderr stream
 
 	mu sync.Mutex
-	// unread is both streams in the order of arrival.
+	// unread is both streams in the order of arrival, which reach it through folder.
 	unread spill.Buffer
+	folder redrawFolder
 	// tail is the end of both streams, read or not.
 	tail []byte
 	// watched is set while a call waits for the command.
@@ -40,8 +42,14 @@ type stream struct {
 	partial []byte
 }
 
-func newOutput(dir string) *output {
-	o := &output{unread: spill.Buffer{Dir: dir, Limit: builtin.MaxText}}
+// newOutput takes the call's [tool.Call.MaxText].
+func newOutput(dir string, callLimit int) *output {
+	const notes = 400 // what a result says besides the output
+	o := &output{unread: spill.Buffer{Dir: dir, Limit: maxText, MostlyEnd: true}}
+	if callLimit > 0 {
+		o.unread.Limit = min(maxText, callLimit-notes)
+	}
+	o.folder.to = &o.unread
 	o.stdout = stream{output: o, kept: spill.Buffer{Limit: maxStream}}
 	o.stderr = o.stdout
 	return o
@@ -57,7 +65,7 @@ func (s *stream) Write(p []byte) (int, error) {
 		_, _ = s.kept.Write(p)
 	}
 	o.keepTail(p)
-	n, err := o.unread.Write(p)
+	n, err := o.folder.Write(p)
 	if o.progress != nil {
 		s.show(p) // last, so that a listener's panic loses no output
 	}
@@ -86,6 +94,7 @@ func (s *stream) show(p []byte) {
 func (o *output) take() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.folder.Flush()
 	// One byte for any invalid run, so that the text stays within its bound.
 	return plain.Text(strings.ToValidUTF8(o.unread.Finish(), "?"))
 }

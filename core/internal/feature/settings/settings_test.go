@@ -43,7 +43,7 @@ func TestAnAddedFolderIsEditedLikeTheProject(t *testing.T) {
 	write := func(name string) scripted.Step {
 		return scripted.Call("fs_write", `{"path":`+strconv.Quote(filepath.Join(library, name))+`,"content":"x"}`)
 	}
-	r := hosttest.New(t, write("before"), scripted.Say(""), write("after"), write(".git/hooks/pre-commit"), write(".mcp.json"), write("../beside"))
+	r := hosttest.New(t, write("before"), scripted.Say("ok"), write("after"), write(".git/hooks/pre-commit"), write(".mcp.json"), write("../beside"))
 	r.Must(err)
 	settings.Attach(r.Host)
 	r.Must(r.Session.SetMode(permission.AcceptEdits))

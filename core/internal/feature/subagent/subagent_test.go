@@ -188,7 +188,7 @@ func TestADenyRuleHoldsInEveryCheckout(t *testing.T) {
 }
 
 func TestASessionReturnsToItsWorktree(t *testing.T) {
-	r := rig(t, call("fs_write", `{"path":"a","content":"apart"}`), say(""), call("fs_read", `{"path":"a"}`))
+	r := rig(t, call("fs_write", `{"path":"a","content":"apart"}`), say("ok"), call("fs_read", `{"path":"a"}`))
 	repository(r)
 	var kept string
 	s, err := stock.InWorktree(t.Context(), r.Host, "", func(message string) { kept = message })

@@ -54,7 +54,11 @@ type anthropicReplay struct {
 	Data      string `json:"data,omitempty"`
 }
 
-const cacheMark = `{"type":"ephemeral"}`
+const (
+	cacheMark = `{"type":"ephemeral"}`
+	// maxSettled is how many of a request's four cache marks may go to settled messages.
+	maxSettled = 2
+)
 
 func (t Target) anthropicBody(req *model.Request) *anthropicBody {
 	body := &anthropicBody{Model: t.ID, MaxTokens: req.MaxTokens, Stream: true, Output: object{}}
@@ -81,10 +85,13 @@ func (t Target) anthropicBody(req *model.Request) *anthropicBody {
 	if strings.TrimSpace(req.System) != "" {
 		body.System = []anthropicBlock{{Type: "text", Text: req.System}}
 	}
-	body.Messages = anthropicMessages(req.Messages)
+	var settled int
+	body.Messages, settled = anthropicMessages(req.Messages, t.uses(Caching))
 	if t.uses(Caching) {
+		if settled < maxSettled {
+			markLast(body.System)
+		}
 		// The service looks back only 20 blocks from a mark, so the end of the previous request gets one too.
-		markLast(body.System)
 		for i := len(body.Messages) - 1; i >= max(0, len(body.Messages)-3); i -= 2 {
 			markLast(body.Messages[i].Content)
 		}
@@ -146,8 +153,9 @@ func beganWithoutThinking(messages []model.Message) (began bool) {
 }
 
 // anthropicMessages joins a round's results, and what the user added to them, into one message.
-func anthropicMessages(messages []model.Message) []anthropicMessage {
-	out := make([]anthropicMessage, 0, len(messages))
+// With mark, it gives the settled messages cache marks, and counts them.
+func anthropicMessages(messages []model.Message, mark bool) (out []anthropicMessage, settled int) {
+	out = make([]anthropicMessage, 0, len(messages))
 	for _, m := range messages {
 		role := m.Role
 		if role == model.ToolResult {
@@ -160,8 +168,12 @@ func anthropicMessages(messages []model.Message) []anthropicMessage {
 		for _, b := range m.Blocks {
 			last.Content = appendAnthropic(last.Content, b)
 		}
+		if mark && m.Settled && settled < maxSettled {
+			markLast(last.Content)
+			settled++
+		}
 	}
-	return out
+	return out, settled
 }
 
 func appendAnthropic(blocks []anthropicBlock, b model.Block) []anthropicBlock {

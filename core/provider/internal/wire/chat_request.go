@@ -40,6 +40,8 @@ type chatMessage struct {
 	Details          json.RawMessage `json:"reasoning_details,omitempty"`
 	Blocks           json.RawMessage `json:"thinking_blocks,omitempty"`
 	Calls            []chatCall      `json:"tool_calls,omitempty"`
+
+	settled bool
 }
 
 type chatPart struct {
@@ -140,7 +142,7 @@ func (t Target) chatMessages(req *model.Request) []chatMessage {
 			flush()
 			out = append(out, t.chatReply(m))
 		case model.ToolResult:
-			out = append(out, chatMessage{Role: "tool", CallID: b.ID, Content: resultText(b)})
+			out = append(out, chatMessage{Role: "tool", CallID: b.ID, Content: resultText(b), settled: m.Settled})
 			if len(b.Images) > 0 {
 				user = append(user, model.Block{Text: "From the result of call " + b.ID + ":", Images: b.Images})
 			}
@@ -221,7 +223,7 @@ func (m *chatMessage) think(text string, replay chatReplay) {
 	}
 }
 
-// markChat asks for caching up to the system prompt and up to the last text.
+// markChat asks for caching up to the system prompt, each settled message, and the last text.
 func markChat(messages []chatMessage) {
 	mark := func(m *chatMessage) {
 		if text, ok := m.Content.(string); ok {
@@ -236,5 +238,11 @@ func markChat(messages []chatMessage) {
 		}
 	}
 	mark(&messages[0])
+	for i, settled := 0, 0; i < len(messages) && settled < maxSettled; i++ {
+		if messages[i].settled {
+			mark(&messages[i])
+			settled++
+		}
+	}
 	mark(&messages[len(messages)-1])
 }

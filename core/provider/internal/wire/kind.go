@@ -99,10 +99,10 @@ func (e *Error) spent(words string) bool {
 	if e.Status != http.StatusTooManyRequests {
 		return false
 	}
-	// Some services call their limit for one minute a quota too.
+	// "Quota" alone says nothing: clouds call their limit for one minute that, and a gateway drops their Retry-After.
 	brief := containsAny(words, "per min", "perminute", "per sec")
 	return containsAny(words, "monthly", "weekly", "daily", "per day", "perday") ||
-		!brief && containsAny(words, "quota", "allowance", "usage limit", "balance", "out of credits", "spend", "budget")
+		!brief && containsAny(words, "billing", "allowance", "usage limit", "balance", "out of credits", "spend", "budget")
 }
 
 // badCall tells a fault in the call that the model has just written from one in a call that the request
@@ -143,7 +143,6 @@ func (e *Error) overflow() bool {
 // outgrown recognises a conversation that is too long with no help from the wording. Either it is known
 // to be about as large as the window, or the message counts a size near the request's, and a smaller limit.
 func (e *Error) outgrown(req *model.Request, window int) bool {
-	const smallestWindow = 2048
 	size := req.Tokens()
 	if window > 0 && size >= window*9/10 {
 		return true
@@ -154,6 +153,27 @@ func (e *Error) outgrown(req *model.Request, window int) bool {
 		return near && slices.ContainsFunc(counts, func(limit int) bool { return limit < counted && limit >= max(counted/2, smallestWindow) })
 	})
 }
+
+// Window returns the size of the window that an [Overflow] names, in tokens, or 0.
+func (e *Error) Window() int {
+	const pattern = `> ?(\d+)|(\d+) maximum|\[1, (\d+)\]|` +
+		`(?:context (?:length|window|size)|maximum (?:model|prompt) length|limit of|token limit)(?: is| only| of)*[ (:]+(\d+)`
+	text := strings.ToLower(regexp.MustCompile(`(\d),(\d{3})`).ReplaceAllString(e.Message, "$1$2"))
+	if containsAny(text, "bytes", "per min", "characters") {
+		return 0
+	}
+	// A message also counts the request, which is the larger number.
+	window := 0
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		if n, _ := strconv.Atoi(strings.Join(match[1:], "")); n >= smallestWindow && (window == 0 || n < window) {
+			window = n
+		}
+	}
+	return window
+}
+
+// smallestWindow tells a window from the other numbers in a message.
+const smallestWindow = 2048
 
 // numbers returns the whole numbers that stand alone in text, with or without commas.
 func numbers(text string) []int {

@@ -83,3 +83,21 @@ func TestAWaitInWords(t *testing.T) {
 		}
 	}
 }
+
+func TestTheWindowThatAnOverflowNames(t *testing.T) {
+	for message, want := range map[string]int{
+		"prompt is too long: 210000 tokens > 200000 maximum":                                            200_000,
+		"input length and max_tokens exceed context limit: 208240 + 21333 > 200000":                     200_000,
+		"This model's maximum context length is 8192 tokens. You requested 9000 (8000 in the messages)": 8192,
+		"You passed 32769 input tokens, but the model's context length is only 32768 tokens.":           32_768,
+		"Prompt has 9,000 tokens, but the configured context size is 8,192 tokens":                      8192,
+		"prompt token count of 130000 exceeds the limit of 128000":                                      128_000,
+		"Range of input length should be [1, 30720]":                                                    30_720,
+		"prompt too long; exceeded max context length by 5000 tokens":                                   0,
+		"the body passes the limit of 50331648 bytes":                                                   0,
+	} {
+		if got := (&Error{Message: message}).Window(); got != want {
+			t.Errorf("%q: got %d", message, got)
+		}
+	}
+}

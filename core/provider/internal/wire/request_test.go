@@ -236,3 +236,20 @@ func TestAnyHistoryIsAcceptedAndOnlyGrows(t *testing.T) {
 		}
 	})
 }
+
+func TestSettledMessagesGetCacheMarksWithinTheLimitOfFour(t *testing.T) {
+	req := &model.Request{System: "Be brief.", Messages: []model.Message{hi}}
+	for i := range 6 {
+		id := fmt.Sprint("c", i)
+		cleared := result(id, "cleared")
+		cleared.Settled = i < 3
+		req.Messages = append(req.Messages, model.Message{Role: model.Assistant, Blocks: []model.Block{{Type: model.CallBlock, ID: id, Name: "t"}}}, cleared)
+	}
+	for _, api := range []API{Anthropic, Chat} {
+		body := string(encode(t, target(api, "", "claude-opus-5"), req))
+		early, _, _ := strings.Cut(body[strings.Index(body, `"c0"`):], `"c2"`)
+		if strings.Count(body, "cache_control") != 4 || strings.Count(early, "cache_control") != 2 {
+			t.Errorf("%s: %s", api, body)
+		}
+	}
+}

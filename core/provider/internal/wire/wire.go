@@ -91,6 +91,9 @@ func (t Target) Encode(req *model.Request) ([]byte, error) {
 	if r.MaxTokens <= 0 || r.MaxTokens > t.Model.MaxOutput {
 		r.MaxTokens = t.Model.MaxOutput
 	}
+	if r.Aside && len(r.Tools) == 0 { // No other request shares its beginning, so a cache mark would only cost.
+		t.Refused |= Caching
+	}
 	if len(r.Tools) == 0 && !t.uses(NoTools) {
 		r.Tools = toolsCalled(r.Messages)
 	}
