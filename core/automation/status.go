@@ -28,7 +28,8 @@ func (s Status) String() string {
 	var out strings.Builder
 	name := control.Status{PID: s.PID, Daemon: s.Daemon}.Name()
 	fmt.Fprintf(&out, "Running since %s: %s\n", s.Started.Local().Format("Mon 2 Jan 15:04"), name)
-	if rows, problems := s.table(); len(s.Hooks) > 0 {
+	if len(s.Hooks) > 0 {
+		rows, problems := s.table()
 		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		for _, row := range rows {
 			fmt.Fprintln(columns, strings.Join(row, "\t"))

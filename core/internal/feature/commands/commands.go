@@ -1,4 +1,7 @@
 // Package commands holds the built-in slash commands that work in any front end.
+//
+// A command returns Markdown, and asks through the host's dialogs only if somebody is there to answer. With nobody
+// there, as under -p, one that would show a picker lists the choices, or says what argument it needs.
 package commands
 
 import (
@@ -37,6 +40,7 @@ func Attach(h *core.Host) {
 	}})
 }
 
+// say is the output of a command that succeeded, unless err says otherwise. A cancelled dialog is no failure, and says nothing.
 func say(text string, err error) (core.Output, error) {
 	if errors.Is(err, core.ErrCancelled) {
 		return core.Output{}, nil
@@ -47,8 +51,11 @@ func say(text string, err error) (core.Output, error) {
 	return core.Output{Text: text}, nil
 }
 
+// setFunc changes a setting, and returns its new value as it is to be shown.
+type setFunc func(value string) (shown string, err error)
+
 // choose sets a value: the one in args, else one that the user picks. With nobody to ask it lists them.
-func choose(ctx context.Context, s *core.Session, title, args, current string, items []core.Item, set func(string) (string, error)) (core.Output, error) {
+func choose(ctx context.Context, s *core.Session, title, args, current string, items []core.Item, set setFunc) (core.Output, error) {
 	at := slices.IndexFunc(items, func(item core.Item) bool { return item.Label == current })
 	if args == "" && !s.Host().Attended(ctx) {
 		lines := []string{title + ": " + plain.Code(current) + "\n"}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -38,38 +37,54 @@ func clearSession(ctx context.Context, s *core.Session, title string) (core.Outp
 func rename(ctx context.Context, s *core.Session, title string) (core.Output, error) {
 	if title == "" && s.Host().Attended(ctx) {
 		answer, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Line, Title: "Title of this session", Text: s.Status().Title})
-		title = answer.Text
 		if err != nil {
 			return say("", err)
 		}
+		title = answer.Text
 	}
 	return say("This session is now "+plain.Code(title)+".", s.Rename(title))
 }
 
-func resume(ctx context.Context, s *core.Session, id string) (_ core.Output, err error) {
-	h := s.Host()
-	if id == "" {
-		if id, err = pickSession(ctx, s); err != nil {
-			return say("", err)
-		}
-	} else if titled, err := h.Store().Titled(id); err == nil {
-		id = titled
-	} else {
-		infos, _ := h.Store().List() // a session that was never named is shown under its first prompt
-		if i := slices.IndexFunc(infos, func(info sessionlog.Info) bool { return strings.EqualFold(info.Title, id) }); i >= 0 {
-			id = infos[i].ID
-		}
+func resume(ctx context.Context, s *core.Session, name string) (core.Output, error) {
+	id, err := findSession(ctx, s, name)
+	if err != nil {
+		return say("", err)
 	}
-	next, err := h.OpenSession(id)
-	if errors.Is(err, sessionlog.ErrInUse) && h.Attended(ctx) {
-		if _, err = h.Ask(ctx, core.Dialog{Kind: core.Confirm, Title: "That session is open in another kcode", Message: "Go on from a copy of it?"}); err == nil {
-			next, err = h.ForkSession(id)
-		}
-	}
+	next, err := openOrFork(ctx, s.Host(), id)
 	if err != nil {
 		return say("", err)
 	}
 	return core.Output{Switch: next}, nil
+}
+
+// findSession returns the ID of the session with a title, or else the name itself. With no name it asks.
+func findSession(ctx context.Context, s *core.Session, name string) (string, error) {
+	if name == "" {
+		return pickSession(ctx, s)
+	}
+	store := s.Host().Store()
+	if id, err := store.Titled(name); err == nil {
+		return id, nil
+	}
+	// A session that was never named is shown under its first prompt. Opening reports a store that cannot be read.
+	infos, _ := store.List()
+	if i := slices.IndexFunc(infos, func(info sessionlog.Info) bool { return strings.EqualFold(info.Title, name) }); i >= 0 {
+		return infos[i].ID, nil
+	}
+	return name, nil
+}
+
+// openOrFork offers a copy of a session that another process has open.
+func openOrFork(ctx context.Context, h *core.Host, id string) (*core.Session, error) {
+	s, err := h.OpenSession(id)
+	if !errors.Is(err, sessionlog.ErrInUse) || !h.Attended(ctx) {
+		return s, err
+	}
+	question := core.Dialog{Kind: core.Confirm, Title: "That session is open in another kcode", Message: "Go on from a copy of it?"}
+	if _, err := h.Ask(ctx, question); err != nil {
+		return nil, err
+	}
+	return h.ForkSession(id)
 }
 
 // titles lists the other sessions that have one.
@@ -84,18 +99,21 @@ func titles(s *core.Session) (items []core.Item) {
 }
 
 func sessionItem(info sessionlog.Info) core.Item {
-	item := core.Item{Label: cmp.Or(info.Title, info.ID), Detail: fmt.Sprintf("%s · %d prompts", info.Updated.Local().Format("Jan 2 15:04"), info.Prompts)}
-	if info.Prompts == 1 {
-		item.Detail = strings.TrimSuffix(item.Detail, "s")
+	detail := fmt.Sprintf("%s · %d prompt", info.Updated.Local().Format("Jan 2 15:04"), info.Prompts)
+	if info.Prompts != 1 {
+		detail += "s"
 	}
-	return item
+	return core.Item{Label: cmp.Or(info.Title, info.ID), Detail: detail}
 }
 
 func pickSession(ctx context.Context, s *core.Session) (string, error) {
 	infos, err := s.Host().Store().List()
+	if err != nil {
+		return "", err
+	}
 	infos = slices.DeleteFunc(infos, func(info sessionlog.Info) bool { return info.ID == s.ID() })
-	if err != nil || len(infos) == 0 {
-		return "", cmp.Or(err, errors.New("this project has no other session"))
+	if len(infos) == 0 {
+		return "", errors.New("this project has no other session")
 	}
 	if !s.Host().Attended(ctx) {
 		return "", errors.New("give an ID or a title; `kcode sessions list` shows them")
@@ -123,7 +141,7 @@ func export(ctx context.Context, s *core.Session, name string) (core.Output, err
 	if err != nil {
 		return core.Output{}, err
 	}
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(path); err == nil {
 		if _, err := s.Host().Ask(ctx, core.Dialog{Kind: core.Confirm, Title: name + " exists", Message: "Replace it?"}); err != nil {
 			return core.Output{}, fmt.Errorf("%s exists, and was left as it is; name another file", name)
 		}

@@ -88,8 +88,8 @@ func setEffort(ctx context.Context, s *core.Session, args string) (core.Output, 
 func modes(*core.Session) []core.Item {
 	return []core.Item{
 		{Label: string(permission.Plan), Detail: "read only; refuse all else"},
-		{Label: string(permission.Default), Detail: "ask before edits and commands"},
-		{Label: string(permission.AcceptEdits), Detail: "edit the project freely; ask before commands"},
+		{Label: string(permission.Default), Detail: "ask before anything changes the project"},
+		{Label: string(permission.AcceptEdits), Detail: "change the project freely; ask about all else"},
 		{Label: string(permission.Bypass), Detail: "ask nothing; only deny rules apply"},
 	}
 }

@@ -77,7 +77,8 @@ func (f *fixture) killDuring(line string, delay time.Duration) time.Duration {
 	time.Sleep(delay)
 	took := time.Since(began)
 	_ = cmd.Process.Kill() // Wait tells whether it failed first
-	if err := cmd.Wait(); cmd.ProcessState.Exited() && cmd.ProcessState.ExitCode() == 1 {
+	err = cmd.Wait()
+	if cmd.ProcessState.ExitCode() == 1 {
 		f.Must(fmt.Errorf("%s failed: %w", line, err))
 	}
 	f.Session, err = f.OpenSession(f.Session.ID())
