@@ -14,7 +14,10 @@ import (
 func jobsCommand(commands *shell.Set) Command {
 	run := func(_ context.Context, _ *Session, args string) (Output, error) {
 		if id, stop := strings.CutPrefix(args, "stop "); stop {
-			return Output{Text: "Stopped."}, commands.StopJob(strings.TrimSpace(id))
+			if err := commands.StopJob(strings.TrimSpace(id)); err != nil {
+				return Output{}, err
+			}
+			return Output{Text: "Stopped."}, nil
 		}
 		if args != "" {
 			return Output{}, fmt.Errorf("/jobs takes nothing, or stop and a job's ID, not %q", args)

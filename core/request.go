@@ -166,6 +166,9 @@ func (s *Session) Consult(ctx context.Context, modelName, system, question strin
 	if err != nil {
 		return "", err
 	}
+	if reply.Stop == model.StopLength {
+		return "", errors.New("the answer was cut off at the model's output limit")
+	}
 	return strings.TrimSpace(reply.Message.Text()), nil
 }
 

@@ -56,8 +56,13 @@ func (p Printer) Run(ctx context.Context, s *core.Session, job Job) error {
 	if limit := job.Input.MaxCost; limit > 0 {
 		defer s.Host().Events().Subscribe(budget(limit, abandon))()
 	}
+	stopWatching := watchLaterTurns(s)
 	result, err := submit(ctx, s, job)
-	err = cmp.Or(err, s.Host().Wait(ctx))
+	for _, later := range []error{s.Host().Wait(ctx), stopWatching()} {
+		if err == nil {
+			err = later
+		}
+	}
 	stop()
 	if result.Output.Switch != nil {
 		s = result.Output.Switch
