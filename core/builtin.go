@@ -14,7 +14,14 @@ import (
 // mountBuiltins adds the tools that every host has. From here on they are an extension like any other:
 // the host keeps no other handle on them.
 func (h *Host) mountBuiltins() {
-	commands := shell.New(shell.Options{Environ: h.Environ, OutputDir: h.outputDir(), OnJob: h.announceJob, Sandbox: h.shellSandbox()})
+	commands := shell.New(shell.Options{
+		Environ:   h.Environ,
+		OutputDir: h.outputDir(),
+		OnJob:     h.announceJob,
+		KeepJob:   h.opts.KeepJob,
+		Forbidden: h.forbidsCommand,
+		Sandbox:   h.shellSandbox(),
+	})
 	h.OnClose(h.sandbox.Close)
 	h.OnClose(commands.Close)
 	fileTools := files.New(files.Options{UserHome: h.Project().UserHome, CallTogether: h.callTogether, MayRead: h.mayRead})
@@ -31,6 +38,13 @@ func (h *Host) mountBuiltins() {
 				return nil
 			},
 			ToolResult: noteUsedFiles,
+			BeforeRound: func(ctx context.Context, s *Session) (string, error) {
+				return commands.TakeEndings(ctx, s.id, false), nil
+			},
+			// A job that failed while the model wrote its last reply may prove that reply wrong.
+			Review: func(ctx context.Context, s *Session, _ Review) (string, error) {
+				return commands.TakeEndings(ctx, s.id, true), nil
+			},
 		},
 	})
 }

@@ -8,7 +8,9 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/builtin/shell"
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 func jobsCommand(commands *shell.Set) Command {
@@ -65,4 +67,14 @@ func (h *Host) announceJob(job shell.Job) {
 	} else {
 		h.Emit(ctx, event.JobFinishedData{ID: job.ID, Command: job.Command, ExitCode: job.ExitCode})
 	}
+}
+
+// forbidsCommand says why a deny rule forbids running text as a command, or returns "".
+func (h *Host) forbidsCommand(ctx context.Context, call tool.Call, text string) string {
+	call.Name = "bash"
+	decision := h.Permissions(ctx).For(call).Effect(permission.Bypass, tool.Effect{Kind: tool.Exec, Target: text})
+	if decision.Outcome != permission.Deny {
+		return ""
+	}
+	return decision.Reason
 }

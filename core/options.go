@@ -42,6 +42,9 @@ type Options struct {
 	// SystemPrompt, if set, takes the place of kcode's own instructions to the model. The working directory,
 	// the skills and the project's instruction files still follow it.
 	SystemPrompt string
+	// KeepJob, if set, has [Host.Close] leave the commands in the background running, and is told of each,
+	// with its processes where the system can tell. One that is confined stays so.
+	KeepJob func(command string, pids []int)
 	// SessionsInMemory keeps conversations off the disk. They can be listed and opened again until the host closes.
 	SessionsInMemory bool
 }

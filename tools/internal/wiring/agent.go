@@ -36,6 +36,8 @@ type Options struct {
 	Watch bool
 	// WithoutMCP connects to no MCP server, and loads no API.
 	WithoutMCP bool
+	// KeepJob is that of [core.Options].
+	KeepJob func(command string, pids []int)
 	// Servers are MCP servers besides the configured ones.
 	Servers []mcp.Server
 }
@@ -67,6 +69,7 @@ func (s *Setup) Open(ctx context.Context, opts *Options) (*Agent, error) {
 		Config:      cfg,
 		Environ:     s.Environ,
 		Source:      cmp.Or(opts.Source, "headless"),
+		KeepJob:     opts.KeepJob,
 		Reconfigure: func() (*config.Config, error) { return a.reloadConfig(ctx) },
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,10 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-const (
-	defaultTimeout = 120 * time.Second
-	maxTimeout     = 24 * time.Hour
-)
+const maxTimeout = 24 * time.Hour
 
 type bashArgs struct {
 	Command    string  `json:"command"`
@@ -37,7 +35,7 @@ type bashResult struct {
 
 func (s *Set) bashTool() tool.Tool {
 	description := "Run a shell command. Each call starts afresh in the working directory, with no terminal or stdin. " +
-		"Times out after 120 s by default. For servers and watchers set background, then use job. " +
+		"Becomes a job after 120 s; timeout_seconds kills instead. For servers and watchers set background, then use job. " +
 		"Long output is shortened and saved for you, so add no cd, head or tail"
 	properties := `"command":{"type":"string"},"timeout_seconds":{"type":"number"},"background":{"type":"boolean"}`
 	if s.options.Sandbox.Expected {
@@ -96,12 +94,9 @@ func (s *Set) bash(ctx context.Context, call tool.Call, args bashArgs) (tool.Res
 	if args.Background {
 		id := s.jobs.adopt(j, timeout)
 		s.announce(j)
-		result, err := builtin.Result("Started as "+id+". Use the job tool to read its output or stop it.", bashResult{Job: id})
+		result, err := builtin.Result("Started as "+id+"; "+s.advice()+".", bashResult{Job: id})
 		result.Background = j.group.Done()
 		return result, err
-	}
-	if timeout == 0 {
-		timeout = defaultTimeout
 	}
 	return s.await(ctx, j, timeout)
 }
@@ -115,6 +110,7 @@ func (s *Set) prepare(ctx context.Context, call tool.Call, args bashArgs) (*job,
 		return nil, nil, errors.New("bash is not on PATH; ask the user to install it (on Windows it comes with Git)")
 	}
 	j := &job{command: args.Command, call: call, output: newOutput(s.options.OutputDir, call.MaxText), toBackground: make(chan struct{}, 1)}
+	j.kept = make(chan struct{})
 	if !args.Background {
 		j.output.watch(call.OnProgress)
 	}
@@ -145,8 +141,11 @@ func (s *Set) start(j *job, cmd *exec.Cmd, background bool) error {
 	return err
 }
 
-// await waits for a command in the foreground. What it leaves running becomes a job.
+// await waits for a command in the foreground, for the default time if timeout is 0. What it leaves running becomes a job.
 func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Result, error) {
+	// A plugin or a script could not tell a job from an outcome, so only the model's own command becomes one.
+	becomesJob := timeout == 0 && j.call.Caller == tool.ByModel
+	timeout = cmp.Or(timeout, s.defaultTimeout)
 	expired, cancel := j.expiry(timeout)
 	defer cancel()
 	var failure string
@@ -155,6 +154,9 @@ func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Re
 	case <-j.toBackground:
 		return s.leaveRunning(j, "the user moved it to the background")
 	case <-expired:
+		if becomesJob && s.jobs.hasRoom() {
+			return s.leaveRunning(j, fmt.Sprintf("it has run for %v, and goes on", timeout))
+		}
 		failure = fmt.Sprintf("timed out after %s and was killed; raise timeout_seconds, or set background", timeout)
 	case <-ctx.Done():
 		failure = "interrupted, and killed"
@@ -174,9 +176,10 @@ func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Re
 		text = "[no output]"
 	}
 	if j.group.Running() {
+		j.leftBehind = true
 		outcome.Job = s.jobs.adopt(j, 0)
 		s.announce(j)
-		text = builtin.WithNote(text, "what it left running is "+outcome.Job)
+		text = builtin.WithNote(text, "what it left running is "+outcome.Job+"; "+s.advice())
 	} else {
 		s.jobs.release(j)
 	}
@@ -194,7 +197,7 @@ func (s *Set) leaveRunning(j *job, why string) (tool.Result, error) {
 	text, outcome := j.output.detach()
 	outcome.Job = s.jobs.adopt(j, 0)
 	s.announce(j)
-	result, err := builtin.Result(builtin.WithNote(text, why+" as "+outcome.Job+"; use the job tool to read its output or stop it"), outcome)
+	result, err := builtin.Result(builtin.WithNote(text, why+" as "+outcome.Job+"; "+s.advice()), outcome)
 	result.Background = j.group.Done()
 	return result, err
 }

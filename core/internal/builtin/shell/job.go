@@ -1,16 +1,16 @@
 package shell
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/proc"
 	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/tool"
@@ -41,6 +41,15 @@ type job struct {
 	output   *output
 	// toBackground tells the call that waits for the command to leave it running.
 	toBackground chan struct{}
+	// input leads to the standard input of a command that was started in the background.
+	input *os.File
+	// leftBehind says that the job is what a command left running when its shell exited.
+	leftBehind bool
+	// stopped says why kcode stopped it, and told is set once the model knows that it has ended.
+	stopped atomic.Pointer[string]
+	told    atomic.Bool
+	// kept is closed if the job is left to run on after kcode.
+	kept chan struct{}
 }
 
 func (j *job) describe() Job {
@@ -53,8 +62,14 @@ func (j *job) describe() Job {
 
 // discard stops the job and frees what it holds.
 func (j *job) discard() {
-	j.group.Stop()
+	j.stop("kcode is ending")
 	j.output.take()
+}
+
+func (j *job) closeInput() {
+	if j.input != nil {
+		j.input.Close() // a second time does no harm
+	}
 }
 
 func (j *job) stopAfter(limit time.Duration) {
@@ -62,7 +77,8 @@ func (j *job) stopAfter(limit time.Duration) {
 	defer cancel()
 	select {
 	case <-expired:
-		j.group.Stop()
+		j.stop(fmt.Sprintf("it reached its timeout of %v", limit))
+	case <-j.kept:
 	case <-j.group.Done():
 	}
 }
@@ -84,16 +100,31 @@ func (js *jobs) start(j *job, cmd *exec.Cmd, background bool) (err error) {
 	if background && len(js.named(true)) >= maxJobs {
 		return fmt.Errorf("%d jobs are running, which is the limit; stop one with the job tool", maxJobs)
 	}
+	if background {
+		var stdin *os.File
+		if stdin, j.input, err = os.Pipe(); err != nil {
+			return err
+		}
+		defer stdin.Close()
+		cmd.Stdin = stdin
+	}
 	launch := proc.Start
 	if j.confined != nil {
 		launch = j.confined.Start
 	}
 	if j.group, err = launch(cmd); err != nil {
+		j.closeInput()
 		return fmt.Errorf("starting the shell: %w", err)
 	}
 	j.started = time.Now()
 	js.all = append(js.all, j)
 	return nil
+}
+
+func (js *jobs) hasRoom() bool {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	return len(js.named(true)) < maxJobs
 }
 
 // named returns the jobs that are running, or those that have ended. The caller holds the lock.
@@ -146,19 +177,35 @@ func (js *jobs) find(id string) (*job, error) {
 	return nil, fmt.Errorf("there is no job %q; the jobs are %s", id, strings.Join(known, ", "))
 }
 
-func (js *jobs) close() {
+// close stops every command. With keep, which it tells of each, it leaves the jobs running.
+func (js *jobs) close(keep func(command string, pids []int)) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
+	if js.closed {
+		return
+	}
 	js.closed = true
 	var stopping sync.WaitGroup
 	for _, j := range js.all {
-		if j.id == "" {
+		switch {
+		case j.id == "":
 			stopping.Go(j.group.Stop) // its call still wants the output
-		} else {
+		case keep != nil && j.group.Running() && j.group.Release() == nil:
+			close(j.kept)
+			keep(j.command, j.processes())
+		default:
 			stopping.Go(j.discard)
 		}
 	}
 	stopping.Wait()
+}
+
+// processes returns the job's, where the system can tell.
+func (j *job) processes() []int {
+	if keeper := j.group.Keeper(); keeper != 0 {
+		return proc.Descendants(keeper)
+	}
+	return nil
 }
 
 // Jobs returns the commands that were left running, the oldest first, with those that ended lately.
@@ -178,60 +225,7 @@ func (s *Set) Jobs() []Job {
 func (s *Set) StopJob(id string) error {
 	j, err := s.jobs.find(id)
 	if err == nil {
-		j.group.Stop()
+		j.stop("the user stopped it")
 	}
 	return err
-}
-
-type jobArgs struct {
-	ID     string  `json:"id"`
-	Action string  `json:"action"`
-	Wait   float64 `json:"wait_seconds"`
-}
-
-func (s *Set) jobTool() tool.Tool {
-	return tool.Tool{
-		Name:        "job",
-		View:        tool.View{Title: "Job"},
-		Description: "Read the new output of a background command, or stop it. wait_seconds first waits up to that long for it to end.",
-		Schema:      builtin.Object(`"id":{"type":"string"},"action":{"type":"string","enum":["read","stop"]},"wait_seconds":{"type":"number"}`, "id", "action"),
-		Run:         tool.Func(s.job),
-		Effects: tool.EffectsOf(func(_ tool.Call, args jobArgs) ([]tool.Effect, error) {
-			// What could start unasked can be stopped so.
-			if j, err := s.jobs.find(args.ID); args.Action == "read" || err == nil && j.confined != nil {
-				return []tool.Effect{{Kind: tool.Use, Target: args.Action}}, nil
-			}
-			return []tool.Effect{{Kind: tool.Control, Target: args.Action}}, nil
-		}),
-	}
-}
-
-func (s *Set) job(ctx context.Context, _ tool.Call, args jobArgs) (tool.Result, error) {
-	j, err := s.jobs.find(args.ID)
-	if err != nil {
-		return tool.Result{}, err
-	}
-	select {
-	case <-j.group.Done():
-	case <-time.After(seconds(args.Wait)):
-	case <-ctx.Done():
-		return tool.Result{}, context.Cause(ctx)
-	}
-	if args.Action == "stop" {
-		j.group.Stop()
-	}
-	state := j.describe() // before the output, so that an ended job's is complete
-	text := j.output.take()
-	shown, _ := s.withRefusals(ctx, j, text, state.ExitCode != 0)
-	note := j.id + " is running"
-	if !state.Running {
-		note = fmt.Sprintf("%s ended with exit code %d", j.id, state.ExitCode)
-	}
-	if text == "" {
-		note += "; no new output"
-	}
-	return builtin.Result(builtin.WithNote(shown, note), struct {
-		Job
-		Output string `json:"output"`
-	}{state, text})
 }

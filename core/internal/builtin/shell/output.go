@@ -28,6 +28,9 @@ type output struct {
 	folder redrawFolder
 	// tail is the end of both streams, read or not.
 	tail []byte
+	// unreadSize counts the bytes of tail that have not been read, and expected holds what calls wait for.
+	unreadSize int
+	expected   []*expectation
 	// watched is set while a call waits for the command.
 	watched  bool
 	progress func(string)
@@ -65,6 +68,10 @@ func (s *stream) Write(p []byte) (int, error) {
 		_, _ = s.kept.Write(p)
 	}
 	o.keepTail(p)
+	o.unreadSize = min(o.unreadSize+len(p), maxTail)
+	for _, e := range o.expected {
+		e.search(p)
+	}
 	n, err := o.folder.Write(p)
 	if o.progress != nil {
 		s.show(p) // last, so that a listener's panic loses no output
@@ -95,6 +102,7 @@ func (o *output) take() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.folder.Flush()
+	o.unreadSize = 0
 	// One byte for any invalid run, so that the text stays within its bound.
 	return plain.Text(strings.ToValidUTF8(o.unread.Finish(), "?"))
 }

@@ -2,8 +2,10 @@
 package shell
 
 import (
+	"context"
 	"os/exec"
 	"sync"
+	"time"
 
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -16,6 +18,10 @@ type Options struct {
 	OutputDir string
 	// OnJob, if set, hears of each job when it starts, and again when it has ended.
 	OnJob func(Job)
+	// KeepJob, if set, has [Set.Close] leave the jobs running, and is told of each.
+	KeepJob func(command string, pids []int)
+	// Forbidden, if set, says why a rule forbids running some text as a command, or returns "".
+	Forbidden func(ctx context.Context, call tool.Call, text string) string
 	// Sandbox is needed for the calls that are Confined.
 	Sandbox Sandbox
 }
@@ -25,13 +31,15 @@ type Set struct {
 	options Options
 	shell   func() (string, error)
 	jobs    jobs
+	// defaultTimeout is for a command in the foreground that names none.
+	defaultTimeout time.Duration
 	// announcing counts the jobs whose end has yet to be reported.
 	announcing sync.WaitGroup
 }
 
 // New returns the tools. [Set.Close] ends the commands that they leave running.
 func New(options Options) *Set {
-	return &Set{options: options, shell: sync.OnceValues(findShell)}
+	return &Set{options: options, shell: sync.OnceValues(findShell), defaultTimeout: 120 * time.Second}
 }
 
 func findShell() (string, error) {
@@ -46,6 +54,6 @@ func (s *Set) Tools() []tool.Tool { return []tool.Tool{s.bashTool(), s.jobTool()
 
 // Close stops every command and waits for them. It is safe to call twice.
 func (s *Set) Close() {
-	s.jobs.close()
+	s.jobs.close(s.options.KeepJob)
 	s.announcing.Wait()
 }

@@ -49,15 +49,20 @@ func (s *Set) Background(session string) (found bool) {
 
 // announce reports a job's start now, and its end when that comes.
 func (s *Set) announce(j *job) {
-	if s.options.OnJob == nil {
-		return
+	report := s.options.OnJob
+	if report == nil {
+		report = func(Job) {}
 	}
 	started := j.describe()
 	started.Running, started.ExitCode = true, 0
-	s.options.OnJob(started)
+	report(started)
 	s.announcing.Go(func() {
-		<-j.group.Done()
-		s.options.OnJob(j.describe())
+		defer j.closeInput()
+		select {
+		case <-j.group.Done():
+			report(j.describe())
+		case <-j.kept:
+		}
 	})
 }
 

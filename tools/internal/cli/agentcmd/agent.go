@@ -26,6 +26,7 @@ type agentFlags struct {
 	pick               bool
 	session            wiring.SessionChoice
 	format, schemaFile string
+	keepJobs           bool
 	timeout            time.Duration
 	job                headless.Job
 }
@@ -84,6 +85,7 @@ func New(env *command.Env) *cobra.Command {
 	flags.IntVar(&f.job.Input.MaxRounds, "max-rounds", 0, "with -p: fail after `N` model requests")
 	flags.Float64Var(&f.job.Input.MaxCost, "max-cost", 0, "with -p: fail once `USD` dollars are spent")
 	flags.DurationVar(&f.timeout, "timeout", 0, "with -p: fail after this long, such as 10m")
+	flags.BoolVar(&f.keepJobs, "keep-jobs", false, "with -p: leave the commands in the background running, for a task that starts a service")
 	command.Choices(cmd, "output-format", "text", "json", "ndjson")
 	command.Complete(cmd, "resume", g.CompleteSession(false))
 	command.Complete(cmd, "session", g.CompleteSession(true))
@@ -91,7 +93,7 @@ func New(env *command.Env) *cobra.Command {
 }
 
 func (f *agentFlags) check(cmd *cobra.Command) error {
-	for _, name := range []string{"output-format", "json-schema", "max-rounds", "max-cost", "timeout"} {
+	for _, name := range []string{"output-format", "json-schema", "max-rounds", "max-cost", "timeout", "keep-jobs"} {
 		if cmd.Flags().Changed(name) && !f.print {
 			return fmt.Errorf("--%s works only with -p", name)
 		}

@@ -11,8 +11,10 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/headless"
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/textfile"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
+	"kcode.invalid/kcode.git/tools/internal/wiring"
 )
 
 func (g group) runHeadless(ctx context.Context, f *agentFlags) (err error) {
@@ -32,7 +34,11 @@ func (g group) runHeadless(ctx context.Context, f *agentFlags) (err error) {
 	if strings.TrimSpace(f.job.Input.Text+f.job.Piped) == "" && !f.session.Continues() {
 		return printer.Fail(command.Usage(errors.New(`-p needs a prompt, as an argument or piped in: kcode -p "fix the failing test"`)))
 	}
-	agent, err := g.Open(ctx, nil)
+	opts := &wiring.Options{}
+	if f.keepJobs {
+		opts.KeepJob = g.sayKept
+	}
+	agent, err := g.Open(ctx, opts)
 	if err != nil {
 		return printer.Fail(err)
 	}
@@ -47,6 +53,15 @@ func (g group) runHeadless(ctx context.Context, f *agentFlags) (err error) {
 		return command.Usage(err)
 	}
 	return err
+}
+
+// sayKept tells the user what is still running, and what to end to be rid of it.
+func (g group) sayKept(script string, pids []int) {
+	line := "kcode: left running: " + plain.Clip(script, 200)
+	if len(pids) > 0 {
+		line += " (pid " + strings.Trim(fmt.Sprint(pids), "[]") + ")"
+	}
+	fmt.Fprintln(g.Stderr, line)
 }
 
 func readSchema(path string) (json.RawMessage, error) {
