@@ -2,8 +2,11 @@ package lua
 
 import (
 	"embed"
+	"fmt"
 	"io/fs"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/plugin/abi"
 )
 
 //go:embed template
@@ -11,7 +14,10 @@ var template embed.FS
 
 // Scaffold returns a starter plugin with a tool, a hook, storage, a setting, two commands, a skill
 // and tests. It implements [abi.Scaffolder].
-func (Runtime) Scaffold(name string) map[string][]byte {
+func (Runtime) Scaffold(name, language string) (abi.Starter, error) {
+	if language != "" && language != "lua" {
+		return abi.Starter{}, fmt.Errorf("a plugin in %s is of the kind Wasm, and not Lua", language)
+	}
 	files := map[string][]byte{}
 	// A tool's or a command's name has 64 characters at most, and a skill's no underscores.
 	short := name[:min(len(name), 64-len("-collect"))]
@@ -22,5 +28,5 @@ func (Runtime) Scaffold(name string) map[string][]byte {
 		}
 		return nil
 	})
-	return files
+	return abi.Starter{Files: files}, nil
 }

@@ -36,7 +36,8 @@ func BenchmarkLoadGoGuest(b *testing.B) {
 
 // These leave out the pipe and dispatch. The examples module compares whole calls with Lua's.
 func BenchmarkInvoke(b *testing.B) {
-	starter := load(b, asInAWorker(wasm.Runtime{}.Scaffold("w")["main.wasm"], ""), nil)
+	text, _ := wasm.Runtime{}.Scaffold("w", "") // only an unknown language fails
+	starter := load(b, asInAWorker(text.Files["main.wasm"], ""), nil)
 	inGo := load(b, asInAWorker(goGuest(b), scratch), nil)
 	for _, tc := range []struct {
 		name, handler, arg, want string

@@ -20,36 +20,56 @@ import (
 // Scaffold writes a starter plugin to the new folder dir, which gives it its name, and returns the
 // files' slash paths. It never touches a folder that exists.
 func Scaffold(dir string, kind Kind, runtimes ...Runtime) ([]string, error) {
-	name := filepath.Base(dir)
-	if err := manifest.CheckName(name); err != nil {
-		return nil, err
-	}
-	files := contentStarter(name)
-	if kind != Content {
-		runtime, err := process.FindRuntime(runtimes, kind)
-		if err != nil {
-			return nil, err
-		}
-		scaffolder, ok := runtime.(abi.Scaffolder)
-		if !ok {
-			return nil, fmt.Errorf("the runtime for %s plugins has no starter", kind)
-		}
-		files = scaffolder.Scaffold(name)
-		maps.Copy(files, stubs(runtimes))
+	files, _, err := ScaffoldIn(dir, kind, "", runtimes...)
+	return files, err
+}
+
+// ScaffoldIn is [Scaffold] in one of the languages that a kind has. It also returns the command line that builds
+// the plugin, if it needs building. It is for kcode's own modules, and may change in any release.
+func ScaffoldIn(dir string, kind Kind, language string, runtimes ...Runtime) (files []string, build string, err error) {
+	starter, err := findStarter(filepath.Base(dir), kind, language, runtimes)
+	if err != nil {
+		return nil, "", err
 	}
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if err := os.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%s exists already; choose another name, or remove it", dir)
+		return nil, "", fmt.Errorf("%s exists already; choose another name, or remove it", dir)
 	} else if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	names, err := writeAll(dir, files)
+	names, err := writeAll(dir, starter.Files)
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return nil, "", errors.Join(err, os.RemoveAll(dir))
 	}
-	return names, nil
+	return names, starter.Build, nil
+}
+
+func findStarter(name string, kind Kind, language string, runtimes []Runtime) (abi.Starter, error) {
+	if err := manifest.CheckName(name); err != nil {
+		return abi.Starter{}, err
+	}
+	if kind == Content && language != "" {
+		return abi.Starter{}, errors.New("a Content plugin has no code, and so no language")
+	}
+	if kind == Content {
+		return abi.Starter{Files: contentStarter(name)}, nil
+	}
+	runtime, err := process.FindRuntime(runtimes, kind)
+	if err != nil {
+		return abi.Starter{}, err
+	}
+	scaffolder, ok := runtime.(abi.Scaffolder)
+	if !ok {
+		return abi.Starter{}, fmt.Errorf("the runtime for %s plugins has no starter", kind)
+	}
+	starter, err := scaffolder.Scaffold(name, language)
+	if err != nil {
+		return abi.Starter{}, err
+	}
+	maps.Copy(starter.Files, stubs(runtimes))
+	return starter, nil
 }
 
 // Stubs returns the description of the host API for the Lua language server, as one file.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -111,5 +112,24 @@ func TestAssemblyScriptLibrary(t *testing.T) {
 	}
 	if got := strings.Join(p.Logs(), "|"); !strings.HasPrefix(got, "é😀 true|trace: traced|") {
 		t.Error(got)
+	}
+}
+
+func TestTheABIPagesGuestInC(t *testing.T) {
+	page, err := os.ReadFile("../../docs/wasm-abi.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	block := func(language string) []byte {
+		return regexp.MustCompile("(?s)## A guest in C.*?```" + language + `\r?\n(.*?)` + "```").FindSubmatch(page)[1]
+	}
+	dir := scaffold(t)
+	write(t, dir, "main.c", block("c"))
+	run(t, dir, nil, strings.Fields(string(block("sh")))...)
+	// Arguments this large make the guest grow its memory.
+	word := strings.Repeat("é", 100_000)
+	got := plugintest.Open(t, dir, options(t)).Call("mirror", map[string]any{"word": word})
+	if want := `{"name":"mirror","args":{"word":"` + word + `"}}`; string(got.Structured) != want {
+		t.Errorf("got %.200s, want %.200s", got.Structured, want)
 	}
 }

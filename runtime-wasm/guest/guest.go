@@ -3,6 +3,9 @@
 //
 //	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o main.wasm
 //
+// Package guest/kcode has a typed function for each one of the host API. `kcode plugins scaffold NAME --lang go`
+// writes a plugin to start from.
+//
 // Package variables usually last from one call to the next, but not always: kcode starts another
 // instance after a crash, when memory runs low, and for a call that overlaps another. Keep a cache in
 // them if you like, and state in the kv store.

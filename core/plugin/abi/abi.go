@@ -58,10 +58,18 @@ type Deterministic interface {
 	Deterministic()
 }
 
-// Scaffolder is a [Runtime] that has a starter plugin.
+// Scaffolder is a [Runtime] that has starter plugins.
 type Scaffolder interface {
-	// Scaffold returns every file of a plugin of that name, plugin.toml included, by slash path.
-	Scaffold(name string) map[string][]byte
+	// Scaffold returns a plugin of that name in a language, or with "" in the runtime's usual one.
+	Scaffold(name, language string) (Starter, error)
+}
+
+// Starter is a working plugin to start from.
+type Starter struct {
+	// Files holds every file, plugin.toml included, by slash path.
+	Files map[string][]byte
+	// Build is the command line that makes the plugin's code in its folder. It is empty if there is nothing to build.
+	Build string
 }
 
 // Stubber is a [Runtime] that can describe the API to an editor.

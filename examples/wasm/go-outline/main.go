@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/runtime-wasm/guest"
+	"kcode.invalid/kcode.git/runtime-wasm/guest/kcode"
 )
 
 func init() {
@@ -31,7 +32,7 @@ type fileArgs struct {
 }
 
 func outline(args fileArgs) (any, error) {
-	source, err := guest.Call[guest.Bytes]("fs_read", args.Path)
+	source, err := kcode.FSRead(args.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func protectGenerated(call guest.ToolCall) (any, error) {
 	if err := json.Unmarshal(call.Args, &args); err != nil {
 		return nil, err
 	}
-	source, err := guest.Call[guest.Bytes]("fs_read", args.Path)
+	source, err := kcode.FSRead(args.Path)
 	if source == nil {
 		return nil, err
 	}

@@ -5,38 +5,41 @@
 //
 // The stub runtime never frees memory, which suits kcode: each call gets a fresh instance.
 
-import { call, decode, fail, fsRead, kvGet, kvSet, quote, reply, stringField } from "./kcode";
+import { Bytes, failure, fsRead, handler, Json, kvGet, kvSet } from "../../../runtime-wasm/kits/assemblyscript";
+import { onEvent, registerCommand, registerTool } from "../../../runtime-wasm/kits/assemblyscript";
 
-export { allocate as __alloc } from "./kcode";
+export { allocate as __alloc, invoke } from "../../../runtime-wasm/kits/assemblyscript";
 
-// Each handler is registered under a name, which invoke gets back.
 export function register(): void {
-  call("register_tool", `["text_stats", "Count the lines and words of a Markdown or text file", "stats", {
-    "read_only": true,
-    "schema": {"type": "object", "required": ["path"], "properties": {"path": {"type": "string"}}}
-  }]`);
-  call("register_command", `["turns", "Say how many turns this project has had", "show"]`);
-  call("on_event", `["core.app.turn-finished", "count"]`);
-}
-
-export function invoke(name: usize, nameSize: usize, arg: usize, argSize: usize): void {
-  const handler = decode(name, nameSize);
-  if (handler == "stats") stats(stringField(decode(arg, argSize), "path"));
-  else if (handler == "show") reply(quote(`Turns so far: **${turns()}**`));
-  else if (handler == "count") kvSet("turns", (turns() + 1).toString());
+  registerTool("text_stats", "Count the lines and words of a Markdown or text file", handler("stats", stats), {
+    schema: Json.parse('{"type": "object", "required": ["path"], "properties": {"path": {"type": "string"}}}'),
+    readOnly: true,
+  });
+  registerCommand("turns", "Say how many turns this project has had", handler("show", show));
+  onEvent("core.app.turn-finished", handler("count", count));
 }
 
 function turns(): i32 {
   const stored = kvGet("turns");
-  return stored === null ? 0 : i32.parse(stored);
+  return stored === null ? 0 : i32.parse(stored.toString());
 }
 
-function stats(path: string): void {
-  const text = fsRead(path);
-  if (text === null) {
-    fail(`${path} is not a Markdown or text file of this project`);
-    return;
+function show(text: Json): Json {
+  return Json.text(`Turns so far: **${turns()}**`);
+}
+
+function count(event: Json): Json {
+  kvSet("turns", Bytes.of((turns() + 1).toString()));
+  return Json.nil();
+}
+
+function stats(args: Json): Json {
+  const path = args.get("path").asText;
+  const content = fsRead(path);
+  if (content === null) {
+    return failure(`${path} is not a Markdown or text file of this project`);
   }
+  const text = content.toString();
   let lines = 0, words = 0, inWord = false;
   for (let i = 0; i < text.length; i++) {
     const c = text.charCodeAt(i);
@@ -45,5 +48,5 @@ function stats(path: string): void {
     if (c == 0x0a || i == text.length - 1) lines++;
     inWord = !blank;
   }
-  reply(`{"lines": ${lines}, "words": ${words}}`);
+  return Json.object().set("lines", Json.number(lines)).set("words", Json.number(words));
 }

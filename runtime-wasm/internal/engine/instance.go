@@ -93,6 +93,10 @@ func (in *instance) start() (err error) {
 		}
 	}
 	results, err := module.ExportedFunction("register").Call(in.ctx)
+	if err == nil && in.isError {
+		in.aborted = errors.New(errorText(in.result))
+		return in.aborted
+	}
 	if err != nil || len(results) == 0 {
 		return err
 	}

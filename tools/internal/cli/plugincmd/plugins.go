@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,41 +72,64 @@ func (g group) printPlugins(infos []plugin.Info) error {
 }
 
 func (g group) scaffold() *cobra.Command {
-	var kind, parent string
+	languages := []string{"go", "rust", "assemblyscript", "wat"}
+	var kind, language, parent string
 	cmd := &cobra.Command{
 		Use: "scaffold NAME", Short: "Write a working plugin to start from", Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		Example: "  kcode plugins scaffold notes\n  kcode plugins scaffold notes --kind wasm --lang rust",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			language = strings.ToLower(language)
+			if language != "" && !slices.Contains(languages, language) {
+				return command.Usage(fmt.Errorf("--lang must be one of %s, not %q", strings.Join(languages, ", "), language))
+			}
+			if language != "" && !cmd.Flags().Changed("kind") {
+				kind = "wasm"
+			}
 			known, ok := map[string]plugin.Kind{"lua": plugin.Lua, "wasm": plugin.Wasm, "content": plugin.Content}[strings.ToLower(kind)]
 			if !ok {
 				return command.Usage(fmt.Errorf("--kind must be lua, wasm or content, not %q", kind))
 			}
+			if language != "" && known != plugin.Wasm {
+				return command.Usage(errors.New("--lang is for --kind wasm"))
+			}
 			if err := manifest.CheckName(args[0]); err != nil {
 				return command.Usage(err)
 			}
-			p, err := g.FindProject()
-			if err != nil {
-				return err
-			}
-			dir := filepath.Join(cmp.Or(parent, filepath.Join(p.Home, "plugins")), args[0])
-			var files []string
-			if err := p.Edit(func() (err error) {
-				files, err = plugin.Scaffold(dir, known, wiring.PluginRuntimes()...)
-				return err
-			}); err != nil {
-				return err
-			}
-			target := args[0]
-			if parent != "" {
-				target = dir
-			}
-			fmt.Fprintf(g.Stdout, "Wrote %s:\n  %s\n\nTry it: kcode plugins test %s\n", dir, strings.Join(files, "\n  "), target)
-			return nil
+			return g.writeStarter(args[0], parent, known, language)
 		},
 	}
 	cmd.Flags().StringVar(&kind, "kind", "lua", "what it is made of: lua, wasm or content")
 	cmd.Flags().StringVar(&parent, "dir", "", "write it in `DIR` instead of ~/.kcode/plugins")
+	cmd.Flags().StringVar(&language, "lang", "", "for Wasm: go, rust, assemblyscript, or wat, which needs no toolchain (the default)")
 	command.Choices(cmd, "kind", "lua", "wasm", "content")
+	command.Choices(cmd, "lang", languages...)
 	return cmd
+}
+
+func (g group) writeStarter(name, parent string, kind plugin.Kind, language string) error {
+	p, err := g.FindProject()
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(cmp.Or(parent, filepath.Join(p.Home, "plugins")), name)
+	var files []string
+	var build string
+	err = p.Edit(func() (err error) {
+		files, build, err = plugin.ScaffoldIn(dir, kind, language, wiring.PluginRuntimes()...)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(g.Stdout, "Wrote %s:\n  %s\n\n", dir, strings.Join(files, "\n  "))
+	if build != "" {
+		fmt.Fprintf(g.Stdout, "Build it, in that folder: %s\n", build)
+	}
+	if parent != "" {
+		name = dir
+	}
+	fmt.Fprintf(g.Stdout, "Try it: kcode plugins test %s\n", name)
+	return nil
 }
 
 // pluginTarget returns the plugin that a command's argument names, and how to try it.
