@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -69,10 +70,9 @@ func (h *Host) remount(name string, with ...*mount) {
 	c := newCatalog(mounts)
 	h.catalog.Store(c)
 	h.mu.Unlock()
-	for _, clash := range c.clashes {
-		if !slices.Contains(old.clashes, clash) {
-			h.Warn(context.Background(), "%s", clash)
-		}
+	fresh := slices.DeleteFunc(slices.Clone(c.clashes), func(clash string) bool { return slices.Contains(old.clashes, clash) })
+	for _, line := range plain.Condense(fresh, func() string { return "each is of a name that is taken" }) {
+		h.Warn(context.Background(), "%s", line)
 	}
 	h.Emit(context.Background(), event.MountedData{Extension: name})
 }

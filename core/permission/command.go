@@ -10,6 +10,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/shell"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 func checkCommandPattern(pattern string) error {
@@ -33,7 +34,7 @@ func (r Rule) spans() bool { return r.origin != "" && checkCommandPattern(r.patt
 // matchCommand matches a command, with or without its quotes. "ls *" also matches a bare "ls".
 func matchCommand(pattern string, c shell.Command) bool {
 	bare := strings.TrimSuffix(pattern, " *")
-	match := func(text string) bool { return wildcard(pattern, text) || wildcard(bare, text) }
+	match := func(text string) bool { return wildcard.Match(pattern, text) || wildcard.Match(bare, text) }
 	// Without its quotes, a program called "git status" would pass for git.
 	spaced := len(c.Words) > 0 && strings.Contains(c.Words[0].Value, " ")
 	return match(c.Source()) || !spaced && match(c.Text())
@@ -138,7 +139,7 @@ func commandPattern(c shell.Command) string {
 			return start + " *"
 		}
 	}
-	return literal(c.Source())
+	return wildcard.Literal(c.Source())
 }
 
 // visited returns the working directory, and those that the script's first few cd commands lead to.

@@ -10,6 +10,7 @@ import (
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/core/tool/toolname"
+	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // Judge decides on the effects of one call, however many there are. It resolves the links in the rules
@@ -162,7 +163,7 @@ func (j *Judge) allows(rules Rules, req *request) bool {
 		case req.Kind == tool.Fetch || req.Kind == tool.Connect:
 			return req.reaches(r.pattern)
 		}
-		return req.Kind != "" && wildcard(r.pattern, req.Target)
+		return req.Kind != "" && wildcard.Match(r.pattern, req.Target)
 	})
 }
 
@@ -173,11 +174,11 @@ func (j *Judge) suggest(req *request) []string {
 	case tool.Read, tool.Write:
 		rule.pattern = literalPath(j.subject(req))
 	case tool.Fetch:
-		rule.pattern = literal(hostOf(req.Target))
+		rule.pattern = wildcard.Literal(hostOf(req.Target))
 	case tool.Connect:
-		rule.pattern = literal(req.Target)
+		rule.pattern = wildcard.Literal(req.Target)
 	case tool.Control:
-		rule.pattern = literal(req.Target)
+		rule.pattern = wildcard.Literal(req.Target)
 	}
 	texts := []string{rule.String()}
 	parsed, err := ParseRules(texts)
@@ -193,7 +194,7 @@ func (j *Judge) ruleName(kind tool.EffectKind) string {
 	if (kind == tool.Read || kind == tool.Write) && toolname.SubjectOf(j.tool) == toolname.Path {
 		return j.tool
 	}
-	return cmp.Or(kindRule(kind), literal(j.tool))
+	return cmp.Or(kindRule(kind), wildcard.Literal(j.tool))
 }
 
 // askAboutScript names the commands that no rule allows, so that the model can leave them out.

@@ -6,6 +6,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/shell"
 	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // request is an effect while it is judged. One with no Kind stands for a call that declares nothing.
@@ -39,7 +40,7 @@ func (r *request) reaches(pattern string) bool {
 	case r.Kind == tool.Fetch:
 		return matchURL(pattern, r.Target)
 	case strings.HasPrefix(r.Target, unixPrefix):
-		return strings.HasPrefix(pattern, unixPrefix) && wildcard(pattern, r.Target)
+		return strings.HasPrefix(pattern, unixPrefix) && wildcard.Match(pattern, r.Target)
 	}
 	return matchURL(pattern, "//"+r.Target)
 }

@@ -15,6 +15,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/shell"
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // restriction is the deny rules or the ask rules of one call. Both are matched broadly, in the same way.
@@ -61,7 +62,7 @@ func (r *restriction) match(req *request) (reason, doubt string) {
 		if req.Kind == tool.Fetch || req.Kind == tool.Connect {
 			return req.reaches(rule.pattern)
 		}
-		return wildcard(strings.ToLower(rule.pattern), strings.ToLower(req.Target))
+		return wildcard.Match(strings.ToLower(rule.pattern), strings.ToLower(req.Target))
 	})
 	if found {
 		return r.because(rule), ""
@@ -86,7 +87,7 @@ func (r *restriction) matchScript(rules Rules, req *request) (reason, doubt stri
 	}
 	// Only another agent's rule, such as Bash(curl * | sh), can span several commands.
 	whole := strings.Join(strings.Fields(req.Target), " ")
-	if rule, found := rules.find(func(rule Rule) bool { return rule.spans() && wildcard("*"+rule.pattern+"*", whole) }); found {
+	if rule, found := rules.find(func(rule Rule) bool { return rule.spans() && wildcard.Match("*"+rule.pattern+"*", whole) }); found {
 		return r.because(rule), ""
 	}
 	if len(rules) > 0 {

@@ -10,6 +10,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/core/tool/toolname"
+	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // The names that stand in a rule for a kind of effect, whoever has it. writeRule does so only in a deny
@@ -152,7 +153,7 @@ func (r Rule) check() error {
 	}
 }
 
-func (r Rule) names(tool string) bool { return tool != "" && wildcard(r.name, tool) }
+func (r Rule) names(tool string) bool { return tool != "" && wildcard.Match(r.name, tool) }
 
 // takesPaths reports whether the rule's pattern, if it has one, is a path.
 func (r Rule) takesPaths() bool {
@@ -208,30 +209,3 @@ func (r Rules) find(match func(Rule) bool) (Rule, bool) {
 	}
 	return Rule{}, false
 }
-
-// wildcard matches text against a pattern in which "*" is any text and `\*` is a star.
-func wildcard(pattern, text string) bool {
-	const star = "\x00"
-	pieces := strings.Split(strings.ReplaceAll(pattern, `\*`, star), "*")
-	for i, piece := range pieces {
-		piece = strings.ReplaceAll(piece, star, "*")
-		var found bool
-		switch {
-		case len(pieces) == 1:
-			return text == piece
-		case i == 0:
-			text, found = strings.CutPrefix(text, piece)
-		case i == len(pieces)-1:
-			found = strings.HasSuffix(text, piece)
-		default:
-			_, text, found = strings.Cut(text, piece)
-		}
-		if !found {
-			return false
-		}
-	}
-	return true
-}
-
-// literal returns the wildcard pattern that matches only text.
-func literal(text string) string { return strings.ReplaceAll(text, "*", `\*`) }

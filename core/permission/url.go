@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/idna"
+
+	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // hostOf returns the host that a request for the URL goes to, or "" if it is malformed.
@@ -53,22 +55,22 @@ func matchURL(pattern, address string) bool {
 	}
 	if scheme, rest, ok := strings.Cut(pattern, "://"); ok {
 		pattern = rest
-		if !wildcard(strings.ToLower(scheme), u.Scheme) {
+		if !wildcard.Match(strings.ToLower(scheme), u.Scheme) {
 			return false
 		}
 	}
 	host, below, _ := strings.Cut(pattern, "/")
 	if i := strings.LastIndexByte(host, ':'); i >= 0 && (strings.Count(host, ":") == 1 || strings.HasSuffix(host[:i], "]")) {
-		if !wildcard(host[i+1:], portOf(u)) {
+		if !wildcard.Match(host[i+1:], portOf(u)) {
 			return false
 		}
 		host = host[:i]
 	}
-	if !wildcard(asciiHost(strings.Trim(host, "[]")), asciiHost(u.Hostname())) {
+	if !wildcard.Match(asciiHost(strings.Trim(host, "[]")), asciiHost(u.Hostname())) {
 		return false
 	}
 	file := path.Clean("/" + u.Path)
-	return below == "" || wildcard("/"+below, file) || wildcard("/"+below, file+"/")
+	return below == "" || wildcard.Match("/"+below, file) || wildcard.Match("/"+below, file+"/")
 }
 
 func portOf(u *url.URL) string {

@@ -8,24 +8,32 @@ import (
 	"strings"
 )
 
-// Match reports whether all of text fits the pattern. Every character but "*" stands for itself.
+// Match reports whether all of text fits a pattern in which "*" is any text and `\*` is a star.
 func Match(pattern, text string) bool {
-	start, pattern, open := strings.Cut(pattern, "*")
-	text, fits := strings.CutPrefix(text, start)
-	if !open || !fits {
-		return fits && text == ""
-	}
-	for {
-		part, rest, more := strings.Cut(pattern, "*")
-		if !more {
-			return strings.HasSuffix(text, part)
+	const star = "\x00"
+	pieces := strings.Split(strings.ReplaceAll(pattern, `\*`, star), "*")
+	for i, piece := range pieces {
+		piece = strings.ReplaceAll(piece, star, "*")
+		var found bool
+		switch {
+		case len(pieces) == 1:
+			return text == piece
+		case i == 0:
+			text, found = strings.CutPrefix(text, piece)
+		case i == len(pieces)-1:
+			found = strings.HasSuffix(text, piece)
+		default:
+			_, text, found = strings.Cut(text, piece)
 		}
-		if _, text, fits = strings.Cut(text, part); !fits {
+		if !found {
 			return false
 		}
-		pattern = rest
 	}
+	return true
 }
+
+// Literal returns the pattern that matches only text.
+func Literal(text string) string { return strings.ReplaceAll(text, "*", `\*`) }
 
 // MatchAny reports whether text fits one of the patterns.
 func MatchAny(patterns []string, text string) bool {

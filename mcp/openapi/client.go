@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -135,10 +136,10 @@ func (c *client) chooseServer(server string, source *url.URL) {
 	if c.fixedBase {
 		return
 	}
-	base, err := source.Parse("/")
-	if server != "" {
-		base, err = source.Parse(server)
+	if strings.HasPrefix(server, "//") && !isWeb(source) { // a file has no scheme to lend it
+		server = "https:" + server
 	}
+	base, err := source.Parse(cmp.Or(server, "/"))
 	switch {
 	case err != nil || !isWeb(base):
 		c.fail(errors.New("its description does not say where the API is, so no call can be made; set base_url"))

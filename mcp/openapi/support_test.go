@@ -145,3 +145,5 @@ func equal(t testing.TB, got, want string) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func toolCall(args string) tool.Call { return tool.Call{Args: json.RawMessage(args)} }

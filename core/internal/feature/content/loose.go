@@ -3,9 +3,12 @@ package content
 import (
 	"context"
 	_ "embed"
+	"errors"
+	"os"
 	"path/filepath"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/project"
 )
 
@@ -71,7 +74,20 @@ func mountLoose(ctx context.Context, h *core.Host) {
 		own.Commands = []core.Command{{Name: "review", Hint: "[WHAT]", Description: "Review the working changes", Run: review.run}}
 	}
 	h.Mount(own)
-	for _, problem := range l.problems {
-		h.Warn(ctx, "%v", problem)
+	for _, line := range plain.Condense(l.problems, func() string { return listProblems(p, l.problems) }) {
+		h.Warn(ctx, "%s", line)
 	}
+}
+
+// listProblems writes them to a file, and says where.
+func listProblems(p *project.Project, problems []error) string {
+	path := filepath.Join(p.StateDir(), "content-warnings.txt")
+	err := os.MkdirAll(p.StateDir(), 0o700)
+	if err == nil {
+		err = os.WriteFile(path, []byte(plain.Text(errors.Join(problems...).Error())+"\n"), 0o600)
+	}
+	if err != nil {
+		return "they cannot be listed: " + err.Error()
+	}
+	return "all are in " + path
 }

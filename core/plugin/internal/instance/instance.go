@@ -13,6 +13,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/plugin/internal/process"
@@ -67,8 +68,8 @@ func load(ctx context.Context, p *Plugin, cfg *Config, replay bool) (*Instance, 
 	}
 	if cfg.Content != nil {
 		ext, problems := cfg.Content()
-		for _, problem := range problems {
-			in.Warn(ctx, "%v", problem)
+		for _, line := range plain.Condense(problems, func() string { return "`kcode plugins validate` lists them" }) {
+			in.Warn(ctx, "%s", line)
 		}
 		in.ext = *ext
 		in.ext.Commands = slices.Clone(ext.Commands)

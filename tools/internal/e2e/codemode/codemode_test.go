@@ -55,7 +55,7 @@ func upstream() {
 	err := mcp.ServeStdio(context.Background(), []tool.Tool{
 		{Name: "echo", Schema: json.RawMessage(counted), OutputSchema: json.RawMessage(counted), Run: echo},
 		{Name: "misreport", OutputSchema: json.RawMessage(counted), Run: echo},
-		{Name: "old", Schema: json.RawMessage(`{"$schema": "http://json-schema.org/draft-04/schema#", "type": "object"}`), Run: echo},
+		{Name: "old", Schema: json.RawMessage(`{"$ref": "https://example.com/other.json", "type": "object"}`), Run: echo},
 		{Name: "odd.shapes", Run: echo, Schema: json.RawMessage(`{
 			"$schema": "https://json-schema.org/draft/2019-09/schema", "type": "object", "additionalProperties": false,
 			"$defs": {"tree": {"properties": {"kids": {"type": "array", "items": {"$ref": "#/$defs/tree"}}}}},
