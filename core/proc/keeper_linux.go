@@ -3,6 +3,7 @@ package proc
 import (
 	"errors"
 	"io"
+	"math"
 	"net"
 	"os"
 	"os/signal"
@@ -36,6 +37,8 @@ func Main(successor Successor) {
 	if err != nil {
 		os.Exit(2)
 	}
+	// What this program inherited from its own parent is not for its children. The call needs Linux 5.11, as a sandbox does.
+	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	_ = os.WriteFile("/proc/self/comm", []byte("kcode-keeper"), 0) // ps would show "exe"
 	(&keeperProcess{conn: conn, successor: successor}).serve()
 	os.Exit(0)

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"io"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -26,7 +27,14 @@ func compare(b *testing.B, w *world, script string) {
 	}
 	for b.Loop() {
 		timed(&outside, proc.Start)
-		timed(&confined, w.box.Launcher(w.profile(), nil))
+		timed(&confined, func(cmd *exec.Cmd) (*proc.Group, error) {
+			run, err := w.box.Prepare(w.profile(), w.env)
+			if err != nil {
+				return nil, err
+			}
+			run.AskEarly(b.Context(), script, w.root)
+			return run.Start(cmd)
+		})
 	}
 	median := func(times []time.Duration) float64 {
 		slices.Sort(times)
@@ -41,11 +49,17 @@ func compare(b *testing.B, w *world, script string) {
 func BenchmarkStart(b *testing.B) { compare(b, newWorld(b), "true") }
 
 func BenchmarkGrep(b *testing.B) {
+	const grep = "grep -rl ErrUnexpectedEOF "
 	w := newWorld(b)
 	w.need("go")
+	w.env = append(w.env, "PATH=/usr/bin:/bin:"+strings.TrimSpace(w.outside("go env GOROOT"))+"/bin")
 	source := strings.TrimSpace(w.outside("go env GOROOT")) + "/src"
-	w.env = append(w.env, "GOROOT="+source+"/..")
-	compare(b, w, "grep -rl ErrUnexpectedEOF "+source+" || true")
+	w.outside("cp -r " + source + " .; chmod -R u+w src; git init -q; git add -A; git commit -qm first")
+	b.Run("toolchain", func(b *testing.B) { compare(b, w, grep+source) })
+	b.Run("project", func(b *testing.B) { compare(b, w, grep+".") })
+	b.Run("file-by-file", func(b *testing.B) { compare(b, w, "sh -c '"+grep+".'") })
+	w.write(".env", madeUp)
+	b.Run("secret", func(b *testing.B) { compare(b, w, grep+". || true") })
 }
 
 func BenchmarkWarmGoBuild(b *testing.B) {

@@ -21,11 +21,12 @@ import (
 // AskEarly asks for what a shell script, which is to start in dir, plainly needs. It reports false if that
 // is refused, and the script should then not be started.
 func (r *Run) AskEarly(ctx context.Context, script, dir string) bool {
-	if !strings.Contains(script, "git") && !strings.Contains(script, "://") {
-		return true
+	commands := shell.Parse(script).Commands
+	if isSearch(commands) {
+		r.judgeSearch(ctx, script, dir)
 	}
 	inProject := true
-	for _, command := range shell.Parse(script).Commands {
+	for _, command := range commands {
 		words := staticWords(command)
 		if len(words) == 0 {
 			continue

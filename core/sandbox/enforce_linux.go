@@ -24,6 +24,8 @@ type enforcer struct {
 	version int
 }
 
+func (e *enforcer) idle() (since int, idle bool) { return e.shared.Idle() }
+
 func (e *enforcer) start(r *Run, cmd *exec.Cmd) (*proc.Group, error) {
 	names, err := proxy.Listen(0)
 	if err != nil {
@@ -34,7 +36,11 @@ func (e *enforcer) start(r *Run, cmd *exec.Cmd) (*proc.Group, error) {
 	if e.version != 0 {
 		version = min(version, e.version)
 	}
-	group, g, err := gate.Start(cmd, version, gate.Config{Policy: r.policy, Judge: enforced{r.judge}, Shared: &e.shared, Proxy: names.Address()})
+	config := gate.Config{Policy: r.policy, Judge: enforced{r.judge}, Shared: &e.shared, Proxy: names.Address()}
+	if r.search != nil {
+		config.Search = &gate.Search{Since: r.search.since, Hidden: r.search.hidden}
+	}
+	group, g, err := gate.Start(cmd, version, config)
 	if err != nil {
 		names.Close()
 		return nil, err

@@ -23,4 +23,6 @@ func probe() Status { return Expect() }
 
 type enforcer struct{}
 
+func (*enforcer) idle() (since int, idle bool) { return 0, false }
+
 func (*enforcer) start(*Run, *exec.Cmd) (*proc.Group, error) { return nil, errors.ErrUnsupported }

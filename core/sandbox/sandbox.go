@@ -66,6 +66,8 @@ type Run struct {
 	*judge
 	// environ is the environment as it was given, and before anything was taken out of it.
 	environ []string
+	// search is set if all that the program will read has been judged.
+	search *search
 }
 
 // Prepare readies a run of a program that is to have an environment. It fails where there is no sandbox.

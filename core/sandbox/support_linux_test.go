@@ -239,11 +239,17 @@ func (w *world) startWith(profile Profile, script string) *running {
 	w.Helper()
 	run, err := w.box.Prepare(profile, w.env)
 	w.check(err)
+	return w.launch(run, script)
+}
+
+func (w *world) launch(run *Run, script string) *running {
+	w.Helper()
 	r := &running{Run: run, w: w}
 	cmd := w.command(script)
 	cmd.Stdout, cmd.Stderr = r, r
-	r.Group, err = run.Start(cmd)
+	group, err := run.Start(cmd)
 	w.check(err)
+	r.Group = group
 	w.Cleanup(r.Stop)
 	return r
 }

@@ -250,6 +250,7 @@ func TestACacheCannotBeMadeALinkToElsewhere(t *testing.T) {
 	w.refuses("ln -s ~ ~/.npm", "create ~/.npm")
 	w.refuses("ln -s ~ ~/.cache", "create ~/.cache")
 	w.works("mkdir -p ~/.cache/go-build/a; echo x >~/.cache/go-build/a/b")
+	w.works("rm -r ~/.cache/go-build; mkdir -p ~/.cache/go-build/anew")
 	w.refuses("mkdir ~/.cache/other", "create ~/.cache/other")
 	w.write("~/Documents/letter.txt", madeUp)
 	w.works("ln -s ~/Documents tools")

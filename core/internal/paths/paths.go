@@ -32,7 +32,14 @@ func Abs(dir, home, path string) string {
 
 // Resolve is [Abs] with every symbolic link and ".." followed. The file need not exist: a dangling
 // link resolves to the file that a write would create.
-func Resolve(dir, home, path string) (string, error) {
+func Resolve(dir, home, path string) (string, error) { return resolve(dir, home, path, "") }
+
+// ResolveForChild is [Resolve] for a path that another process is to use. It refuses to go through
+// /proc, since /proc/self and what lies below it mean something else to each process.
+func ResolveForChild(dir, path string) (string, error) { return resolve(dir, "", path, "/proc") }
+
+// resolve does not enter the folder barred.
+func resolve(dir, home, path, barred string) (string, error) {
 	if len(path) > maxLength || strings.ContainsRune(path, 0) {
 		return "", fmt.Errorf("%.80q is not a path: it is too long or holds a NUL", path)
 	}
@@ -41,6 +48,9 @@ func Resolve(dir, home, path string) (string, error) {
 		var name string
 		name, rest, _ = strings.Cut(rest, separator)
 		next := filepath.Join(done, name)
+		if next == barred {
+			return "", fmt.Errorf("%s leads through %s", path, barred)
+		}
 		target, err := os.Readlink(next)
 		if err != nil {
 			done = next

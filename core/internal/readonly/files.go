@@ -27,7 +27,7 @@ func (c *checker) spend(files int) error {
 
 // resolve returns the file that a name leads to, or "" if it leads nowhere.
 func (run invocation) resolve(name string) string {
-	path, err := paths.Resolve(run.dir, "", name)
+	path, err := paths.ResolveForChild(run.dir, name)
 	if err != nil {
 		return ""
 	}

@@ -43,9 +43,17 @@ var refused = []uint32{
 const namespaces = unix.CLONE_NEWNS | unix.CLONE_NEWUSER | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC |
 	unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
 
-// Program returns the filter, as the kernel reads it, to go with a version of Landlock.
-func Program(version int) []byte {
-	assembled, err := bpf.Assemble(instructions(version))
+// Options say what Landlock does for the filter.
+type Options struct {
+	// Version is that of Landlock's interface.
+	Version int
+	// HoldsReading says that it holds reading in too, so that the gate need not.
+	HoldsReading bool
+}
+
+// Program returns the filter, as the kernel reads it.
+func Program(options Options) []byte {
+	assembled, err := bpf.Assemble(instructions(options))
 	if err != nil {
 		panic(err) // the instructions are fixed, and tested
 	}
@@ -53,28 +61,32 @@ func Program(version int) []byte {
 	return program
 }
 
-func instructions(version int) code {
+func instructions(options Options) code {
 	program := slices.Concat(
 		load(architectureOffset), unless(architecture, fail(unix.ENOSYS)),
 		load(numberOffset), above(lastReviewed, fail(unix.ENOSYS)), // which covers the calls of x32 too
-		when(unix.SYS_OPENAT, open(2)),
-		legacy(),
+		when(unix.SYS_OPENAT, open(2, options)),
+		legacy(options),
 		whenAny(gated, notify()),
 		whenAny(absent, fail(unix.ENOSYS)),
 		whenAny(refused, fail(unix.EPERM)),
 		processes(),
 		sockets(),
-		when(unix.SYS_IOCTL, controls(version)),
+		when(unix.SYS_IOCTL, controls(options.Version)),
 	)
-	if version < landlock.Scopes {
+	if options.Version < landlock.Scopes {
 		program = append(program, signals()...)
 	}
 	return append(program, allow()...)
 }
 
 // open lets a path be pinned, since such a descriptor gives no access. Each use of it is judged.
-func open(flagsArgument int) code {
-	return slices.Concat(argument(flagsArgument), whenSet(unix.O_PATH, allow()), notify())
+func open(flagsArgument int, options Options) code {
+	rest := notify()
+	if options.HoldsReading {
+		rest = slices.Concat(whenSet(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC, notify()), allow())
+	}
+	return slices.Concat(argument(flagsArgument), whenSet(unix.O_PATH, allow()), rest)
 }
 
 func processes() code {

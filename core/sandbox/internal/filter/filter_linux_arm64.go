@@ -5,4 +5,4 @@ import "golang.org/x/sys/unix"
 const architecture = unix.AUDIT_ARCH_AARCH64
 
 // legacy is empty, since this architecture has only the "at" forms of calls.
-func legacy() code { return nil }
+func legacy(Options) code { return nil }

@@ -14,7 +14,7 @@ import (
 
 // verdict interprets the filter. The interpreter loads words in network order, so they are written so.
 func verdict(t *testing.T, version int, arch, number uint32, args ...uint32) uint32 {
-	vm, err := bpf.NewVM(instructions(version))
+	vm, err := bpf.NewVM(instructions(Options{Version: version}))
 	if err != nil {
 		t.Fatal(err)
 	}

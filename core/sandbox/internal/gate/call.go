@@ -50,6 +50,9 @@ func (c *call) handle() error {
 	case unix.SYS_FCNTL: // F_SETOWN
 		return c.ifOwn(int(int32(a[2])))
 	}
+	if wait := c.awaitSearch(number); wait != nil {
+		return wait
+	}
 	c.Shared.changing.Lock()
 	defer c.Shared.changing.Unlock()
 	return c.change(number, a)

@@ -12,6 +12,8 @@
 // on the descriptor itself. It lets the kernel carry on with a call only where Landlock would refuse
 // whatever a swap could turn it into.
 //
+// The one command whose reading does not pass the gate is a [Search].
+//
 // A handler never waits. When it needs a permission it returns a [pause]; once that is over, the handler
 // runs again from the start, so that nothing which it saw before the wait is relied on.
 //

@@ -34,6 +34,8 @@ type Config struct {
 	Shared *Shared
 	// Proxy is the address of the command's own proxy.
 	Proxy netip.AddrPort
+	// Search is set for a command whose reading has been judged beforehand.
+	Search *Search
 }
 
 // Gate answers the system calls of one command.
@@ -42,7 +44,7 @@ type Gate struct {
 	listener listener
 	// keeper returns the process whose descendants are the command's, or 0 once it has ended.
 	keeper func() int
-	// granted are the folders in which Landlock lets the command change anything.
+	// granted are the folders in which Landlock lets the command change anything. [Shared.mu] guards it.
 	granted []string
 	// serial tells this command from the sandbox's others.
 	serial int
@@ -104,6 +106,8 @@ func (g *Gate) Detach() (listener *os.File, granted []string) {
 	}
 	g.mu.Unlock()
 	<-g.stopped
+	g.Shared.mu.RLock()
+	defer g.Shared.mu.RUnlock()
 	return g.listener.file, g.granted
 }
 
@@ -111,6 +115,7 @@ func (g *Gate) Detach() (listener *os.File, granted []string) {
 func (g *Gate) Close() {
 	g.Detach()
 	g.Shared.leave(g)
+	g.Shared.endSearch(g.Search)
 	g.listener.file.Close()
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -120,6 +125,8 @@ func (g *Gate) Close() {
 
 // inWall reports whether Landlock lets the command make or remove the name at a path, or change the file there.
 func (g *Gate) inWall(path string) bool {
+	g.Shared.mu.RLock()
+	defer g.Shared.mu.RUnlock()
 	return slices.ContainsFunc(g.granted, func(dir string) bool {
 		rel, inside := paths.Inside(dir, path)
 		return inside && rel != "."

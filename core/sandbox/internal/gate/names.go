@@ -107,6 +107,7 @@ func (c *call) unlink(p pathAt, flags int) error {
 	err = unix.Unlinkat(e.dir.fd, e.name, flags)
 	if err == nil && (flags != 0 || e.file.stat.Nlink == 1) {
 		c.Shared.forget(e.file)
+		c.Shared.ungrant(e.path)
 	}
 	return err
 }

@@ -101,8 +101,10 @@ func (m *move) addFile(f *file, arrival policy.Use) error {
 	return nil
 }
 
-// record brings up to date who is taken to have made the files.
+// record brings up to date what is known of the files.
 func (m *move) record(from, to *entry, exchanged bool) {
+	m.Shared.ungrant(from.path)
+	m.Shared.ungrant(to.path)
 	switch {
 	case m.Policy.InSharedTemp(to.path):
 		m.Shared.recordVisitors(m.files)

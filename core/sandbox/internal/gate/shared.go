@@ -22,6 +22,8 @@ type Shared struct {
 	mu     sync.RWMutex
 	gates  []*Gate
 	serial int
+	// search is the one that is running, or nil.
+	search *Search
 	// made holds the serial number of the command that made each file.
 	made map[fileID]int
 	// listening holds the serial number of the command that listens on each socket, by its inode.
@@ -58,6 +60,17 @@ func (s *Shared) leave(g *Gate) {
 	defer s.mu.Unlock()
 	s.gates = slices.DeleteFunc(slices.Clone(s.gates), func(other *Gate) bool { return other == g })
 	maps.DeleteFunc(s.listening, func(_ uint64, serial int) bool { return serial == g.serial })
+}
+
+// ungrant notes that the folder at a path is gone. Landlock's grant goes with it, and not to one that takes its name.
+func (s *Shared) ungrant(path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, g := range s.gates {
+		if slices.Contains(g.granted, path) {
+			g.granted = slices.DeleteFunc(slices.Clone(g.granted), func(dir string) bool { return dir == path })
+		}
+	}
 }
 
 func (s *Shared) running() []*Gate {

@@ -19,20 +19,29 @@ const freeRights = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_
 	unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
 	unix.LANDLOCK_ACCESS_FS_MAKE_SYM
 
-// programs holds the filter for each version of Landlock that has been asked for.
+// programs holds the filter for each of the options that have been asked for.
 var programs sync.Map
 
 // Start starts a confined command, and serves it until it has ended. version is the kernel's Landlock, or
 // in tests an older one.
-func Start(cmd *exec.Cmd, version int, config Config) (*proc.Group, *Gate, error) {
-	ruleset, granted, err := buildWall(version, config.Policy.Writable())
+func Start(cmd *exec.Cmd, version int, config Config) (_ *proc.Group, _ *Gate, err error) {
+	if config.Search != nil && !config.Shared.beginSearch(config.Search) {
+		config.Search = nil
+	}
+	defer func() {
+		if err != nil {
+			config.Shared.endSearch(config.Search)
+		}
+	}()
+	ruleset, granted, err := buildWall(version, config)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer ruleset.Close()
-	program, built := programs.Load(version)
+	options := filter.Options{Version: version, HoldsReading: config.Search != nil}
+	program, built := programs.Load(options)
 	if !built {
-		program, _ = programs.LoadOrStore(version, filter.Program(version))
+		program, _ = programs.LoadOrStore(options, filter.Program(options))
 	}
 	group, listener, err := proc.StartRestricted(cmd, proc.Restriction{Ruleset: ruleset.File, Filter: program.([]byte)})
 	if err != nil {
@@ -48,18 +57,24 @@ func Start(cmd *exec.Cmd, version int, config Config) (*proc.Group, *Gate, error
 
 // buildWall returns the ruleset, and those of the free folders that exist and so could be put in it.
 //
-// The wall does not cover reading. It could hide no file inside a folder that it opens, and a program that
-// a build has just made could not run from a folder that it does not.
-func buildWall(version int, free []string) (ruleset *landlock.Ruleset, granted []string, err error) {
-	ruleset, err = landlock.New(version, unix.LandlockRulesetAttr{
+// The wall covers reading only for a [Search]. It can hide a file only by opening each of its neighbours
+// instead of their folder, and then a program that a build has just made there could not run.
+func buildWall(version int, config Config) (ruleset *landlock.Ruleset, granted []string, err error) {
+	handled := unix.LandlockRulesetAttr{
 		Handled_access_fs:  freeRights | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK,
 		Handled_access_net: unix.LANDLOCK_ACCESS_NET_CONNECT_TCP,
 		Scoped:             unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET,
-	})
-	if err != nil {
+	}
+	if config.Search != nil {
+		handled.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_READ_FILE
+	}
+	if ruleset, err = landlock.New(version, handled); err != nil {
 		return nil, nil, err
 	}
-	for _, dir := range free {
+	if config.Search != nil {
+		config.Search.allowReading(ruleset, config.Policy.Areas)
+	}
+	for _, dir := range config.Policy.Writable() {
 		if ruleset.Allow(dir, freeRights) == nil {
 			granted = append(granted, dir)
 		}

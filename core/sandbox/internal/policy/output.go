@@ -7,16 +7,11 @@ import (
 	"sync"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/buildoutput"
 	"kcode.invalid/kcode.git/core/internal/ignore"
 )
 
 const (
-	// outputFolders are build output where git ignores them.
-	outputFolders = `build _build .build dist dist-newstyle out target obj bin vendor deps coverage htmlcov venv .cache .gradle .next
-		.nuxt .output .svelte-kit .astro .angular .turbo .vite .parcel-cache .docusaurus .dart_tool .stack-work .eggs
-		zig-out zig-cache _site storybook-static test-results playwright-report TestResults elm-stuff Pods CMakeFiles`
-	// toolFolders have names that only a tool would choose, and are build output wherever git tracks nothing in them.
-	toolFolders = `node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .venv .nyc_output .zig-cache`
 	// steeringFiles are often ignored, and yet tell an agent or a shell what to do.
 	steeringFiles = `agents.md agents.override.md claude.md claude.local.md .envrc .vscode .idea .gitignore .gitattributes .gitmodules`
 	// rulesLife is how long a command goes by the ignore rules that it has read.
@@ -54,7 +49,7 @@ func (o *output) folderOf(use Use, rel string) (folder, below string, ok bool) {
 		if below == "" && !use.Dir || strings.EqualFold(name, ".git") {
 			break
 		}
-		if hasWord(toolFolders, name) || strings.HasSuffix(name, ".egg-info") || isCargoDraft(folder) {
+		if hasWord(buildoutput.ToolFolders, name) || strings.HasSuffix(name, ".egg-info") || isCargoDraft(folder) {
 			return folder, below, !o.rules.Tracked(use.Path, use.Dir)
 		}
 		// A folder in which only some names are ignored, as src/bin may be, is the user's.
@@ -66,7 +61,7 @@ func (o *output) folderOf(use Use, rel string) (folder, below string, ok bool) {
 }
 
 func (o *output) ownedByBuilds(folder, name string) bool {
-	if hasWord(outputFolders, name) || strings.HasPrefix(name, "cmake-build-") {
+	if hasWord(buildoutput.Folders, name) || strings.HasPrefix(name, "cmake-build-") {
 		return true
 	}
 	tagged, known := o.tagged[folder]

@@ -116,7 +116,7 @@ func (p *Policy) classifyRead(use Use, area area) Class {
 	case scratch, cache, cacheFile, gitDir:
 		return Free
 	case system:
-		if use.Private {
+		if use.Private && area.path != installed {
 			return Secret
 		}
 		return Free
@@ -169,7 +169,11 @@ func (p *Policy) classifyChange(use Use, area area) Class {
 	case gitDir:
 		rel, _ := paths.Inside(p.common, use.Path)
 		return p.classifyInGit(use, rel)
-	case scratch, cache:
+	case scratch:
+		if use.Path != area.path || use.Dir && use.Op != Remove {
+			return Free
+		}
+	case cache:
 		// The folder itself may come and go, but no link may take its place.
 		if use.Path != area.path || use.Dir {
 			return Free

@@ -7,7 +7,10 @@ package policy
 const systemFolders = `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /nix /gnu /snap /sys /proc /var/cache /var/empty
 	/var/lib/dpkg /var/lib/apt /var/lib/rpm /var/lib/pacman /var/lib/snapd /var/lib/gems /var/lib/ghc /var/lib/texmf /var/lib/sss/mc
 	/var/lib/ca-certificates /var/lib/dbus /run/systemd/resolve /run/systemd/userdb /run/resolvconf /run/NetworkManager
-	/run/current-system /run/opengl-driver /home/linuxbrew/.linuxbrew /mnt/wsl/resolv.conf`
+	/run/utmp /run/current-system /run/opengl-driver /home/linuxbrew/.linuxbrew /mnt/wsl/resolv.conf`
+
+// installed is the one of those that holds only programs and their data, whatever their modes.
+const installed = "/usr"
 
 // tempFolders are shared with the user's other programs.
 const tempFolders = `/tmp /var/tmp /dev/shm $TMPDIR`
