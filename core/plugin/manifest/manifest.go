@@ -23,7 +23,7 @@ const api = 1
 // Manifest is a checked plugin.toml.
 type Manifest struct {
 	Name, Version, Description string
-	// Kind is "Lua", "Wasm" or "Content".
+	// Kind is "Lua", "Wasm" or "Content", or for another agent's plugin the name of its format.
 	Kind string
 	// Shadows names the built-in tools that the plugin replaces.
 	Shadows  []string

@@ -30,6 +30,8 @@ type Setting struct {
 	Description string   `toml:"description"`
 	// Required keeps the plugin from loading until the user has given a value.
 	Required bool `toml:"required"`
+	// Min and Max, if set, bound a number. Only other agents' manifests have them.
+	Min, Max *float64 `toml:"-"`
 }
 
 func (m *Manifest) checkSettings(*document) *fault {
@@ -151,6 +153,11 @@ func (s Setting) Accept(value any) (any, error) {
 		ok, wanted = isNumber && number == math.Trunc(number), "a whole number"
 	case "number":
 		ok, wanted = isNumber, "a number"
+		if ok && s.Min != nil && number < *s.Min {
+			ok, wanted = false, fmt.Sprint("at least ", *s.Min)
+		} else if ok && s.Max != nil && number > *s.Max {
+			ok, wanted = false, fmt.Sprint("at most ", *s.Max)
+		}
 	case "boolean":
 		_, ok = value.(bool)
 		wanted = "true or false"

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
 
@@ -33,6 +34,8 @@ type Tree struct {
 	Scope string
 	// Manifest is made up for a layout that has none.
 	Manifest *manifest.Manifest
+	// Foreign is what the files declare, for a plugin that was written for another agent.
+	Foreign *foreign.Plugin
 	// Files holds the manifest and the code, by slash path. It must not be changed.
 	Files map[string][]byte
 	// Entry is the key in Files of the code to run. It is empty for a plugin with no code.

@@ -39,7 +39,7 @@ type Layout interface {
 }
 
 // all returns the layouts in the order in which they are asked. Folder comes last, as it claims any folder.
-func all() []Layout { return []Layout{kage.Layout{}, Folder{}} }
+func all() []Layout { return []Layout{kage.Layout{}, Foreign{}, Folder{}} }
 
 // APIs describes each dialect that a plugin may be written in.
 func APIs() []abi.API { return []abi.API{hostapi.API(), kage.API()} }

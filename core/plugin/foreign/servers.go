@@ -1,0 +1,117 @@
+package foreign
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/config"
+)
+
+const rootVariable = "${CLAUDE_PLUGIN_ROOT}"
+
+func (r *reader) readServers() error {
+	usual := map[Format][]string{Claude: {".mcp.json"}, Codex: {".mcp.json"}, AgentPlugins: {"mcp.json"}}[r.Format]
+	found, err := r.objects("mcpServers", usual, func(d *declaration) json.RawMessage { return d.MCPServers })
+	for _, o := range found {
+		for _, name := range slices.Sorted(maps.Keys(o.members)) {
+			if server, err := r.server(o.file, o.members[name]); err != nil {
+				r.unsupported("the MCP server %.80q is left out: %v", name, err)
+			} else {
+				r.Servers[name] = server
+			}
+		}
+	}
+	return err
+}
+
+// server brings each format's way of saying a thing to Claude Code's.
+func (r *reader) server(file string, text []byte) (Server, error) {
+	var given struct {
+		Server
+		HTTPURL       string            `json:"httpUrl"`
+		HTTPHeaders   map[string]string `json:"http_headers"`
+		TokenVariable string            `json:"bearer_token_env_var"`
+		HeadersHelper string            `json:"headersHelper"`
+	}
+	if err := Decode(file, text, &given); err != nil {
+		return Server{}, err
+	}
+	s := given.Server
+	s.URL = cmp.Or(s.URL, given.HTTPURL)
+	switch kind := strings.ToLower(s.Type); {
+	case (s.Command == "") == (s.URL == ""):
+		return s, errors.New("it needs either a command or a url")
+	case given.HeadersHelper != "":
+		return s, errors.New("kcode runs no headersHelper")
+	case s.Command != "":
+		s.Type = "stdio"
+	case kind == "sse":
+		s.Type = kind
+	case kind == "" || strings.HasSuffix(kind, "http"):
+		s.Type = "http"
+	default:
+		return s, fmt.Errorf("kcode has no transport %.40q", s.Type)
+	}
+	if s.URL != "" {
+		s.Headers = map[string]string{}
+		maps.Copy(s.Headers, given.HTTPHeaders)
+		maps.Copy(s.Headers, given.Headers)
+		if given.TokenVariable != "" {
+			s.Headers["Authorization"] = "Bearer ${" + given.TokenVariable + "}"
+		}
+		return s, nil
+	}
+	if r.Format == AgentPlugins {
+		s.Dir = cmp.Or(s.Dir, ".")
+	}
+	var err error
+	if s.Dir != "" && !strings.HasPrefix(s.Dir, "$") {
+		s.Dir, err = fromRoot(s.Dir)
+	}
+	if err == nil && strings.HasPrefix(s.Command, ".") && r.Format != Claude {
+		s.Command, err = fromRoot(s.Command)
+	}
+	return s, err
+}
+
+func fromRoot(name string) (string, error) {
+	if !filepath.IsLocal(name) {
+		return "", fmt.Errorf("its path %.200q leaves the plugin's folder", name)
+	}
+	return strings.TrimSuffix(rootVariable+"/"+filepath.ToSlash(filepath.Clean(name)), "/."), nil
+}
+
+func (r *reader) readLanguageServers() error {
+	found, err := r.objects("lspServers", []string{".lsp.json"}, func(d *declaration) json.RawMessage { return d.LSPServers })
+	for _, o := range found {
+		for _, name := range slices.Sorted(maps.Keys(o.members)) {
+			var given struct {
+				Command               string
+				Args                  []string
+				Env                   map[string]string
+				ExtensionToLanguage   map[string]string
+				InitializationOptions map[string]any
+				Settings              map[string]any
+			}
+			err := Decode(o.file, o.members[name], &given)
+			if err == nil && (given.Command == "" || len(given.ExtensionToLanguage) == 0) {
+				err = errors.New("it needs a command and extensionToLanguage")
+			}
+			if err != nil {
+				r.unsupported("the language server %.80q is left out: %v", name, err)
+				continue
+			}
+			r.LanguageServers[name] = config.LanguageServer{
+				Command: given.Command, Args: given.Args, Env: given.Env, Languages: given.ExtensionToLanguage,
+				InitializationOptions: given.InitializationOptions, Settings: given.Settings,
+			}
+		}
+	}
+	return err
+}
