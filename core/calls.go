@@ -76,7 +76,7 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 		call.Args = t.mendArguments(call, block.Name)
 	}
 	store := func(result tool.Result, record sessionlog.CallRecord) {
-		t.loops.add(block, result, offered.ReadOnly)
+		t.loops.Add(block, result, offered.ReadOnly)
 		err = t.storeResult(ctx, block.ID, result, record)
 	}
 	t.host.dispatch(ctx, call, dispatchOptions{fault: fault, store: store})

@@ -4,19 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/compaction"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
-)
-
-// The reasons for a summary, as [Compaction.Reason] and the log have them.
-const (
-	manualSummary   = "manual"
-	sizeSummary     = "size"
-	overflowSummary = "overflow"
 )
 
 var errNothingToSummarise = errors.New("there is nothing to summarise")
@@ -36,7 +30,7 @@ func (s *Session) Compact(ctx context.Context, advice string) error {
 		t.offer = t.makeOffer(ctx, info)
 		t.system = t.systemPrompt(ctx, t.offer)
 		t.measure()
-		err = t.compact(ctx, info, manualSummary, advice)
+		err = t.compact(ctx, info, compaction.Manual, advice)
 	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -47,8 +41,8 @@ func (s *Session) Compact(ctx context.Context, advice string) error {
 // measure brings the meter up to date, and returns the window.
 func (t *turn) measure() sessionlog.Window {
 	window := t.window()
-	t.meter.overhead = (&model.Request{System: t.system, Tools: t.offer.specs}).Tokens()
-	t.meter.calibrate(window)
+	t.meter.Overhead = (&model.Request{System: t.system, Tools: t.offer.specs}).Tokens()
+	t.meter.Calibrate(window)
 	return window
 }
 
@@ -59,14 +53,14 @@ func (t *turn) makeRoom(ctx context.Context) error {
 	if err != nil {
 		return nil // The request reports it.
 	}
-	window, limits := t.measure(), t.host.sizeLimits(info, t.refusedAt)
-	if size := t.meter.size(window); size <= limits.summary {
+	window, limits := t.measure(), t.limits(info)
+	if size := t.meter.Size(window); size <= limits.Summary {
 		return t.clearOldResults(ctx, window, limits)
 	}
 	// Each summary must be worth its price, also when the prompt alone is near the limit.
-	keep := t.toKeep(window, sizeSummary, limits)
-	if !t.cannotCompact && t.meter.tokens(replaced(window, keep)) >= limits.summary/10 || t.countedOver(window, limits) {
-		err := t.compact(ctx, info, sizeSummary, "")
+	keep := t.meter.ToKeep(window, compaction.ForSize, limits)
+	if !t.cannotCompact && t.meter.Tokens(compaction.Replaced(window, keep)) >= limits.Summary/10 || t.countedOver(window, limits) {
+		err := t.compact(ctx, info, compaction.ForSize, "")
 		if _, vetoed := errors.AsType[*Veto](err); vetoed || ctx.Err() != nil {
 			return nil
 		}
@@ -76,19 +70,18 @@ func (t *turn) makeRoom(ctx context.Context) error {
 		}
 		window = t.window()
 	}
-	size, unseen := t.meter.size(window), t.meter.tokens(unseenResults(window))
+	size, unseen := t.meter.Size(window), t.meter.Tokens(compaction.UnseenResults(window))
 	rest := size - unseen
-	if room := max(limits.results-rest, (limits.window-rest)/2); unseen > room && !t.cannotCompact {
-		_, err = t.shortenUnseen(ctx, window, t.meter.bytes(room))
+	if room := max(limits.Results-rest, (limits.Window-rest)/2); unseen > room && !t.cannotCompact {
+		_, err = t.shortenUnseen(ctx, window, t.meter.Bytes(room))
 	}
 	return err
 }
 
 // countedOver reports whether the service finds the conversation past its limit for a reason that the estimate
 // cannot see, such as thinking that it keeps to itself.
-func (t *turn) countedOver(window sessionlog.Window, limits sizeLimits) bool {
-	unexplained := t.meter.size(window) - t.meter.scale(t.meter.overhead) - t.meter.tokens(window)
-	return !t.cannotCompact && unexplained >= limits.summary/10
+func (t *turn) countedOver(window sessionlog.Window, limits compaction.Limits) bool {
+	return !t.cannotCompact && t.meter.Unexplained(window) >= limits.Summary/10
 }
 
 // recoverFromOverflow makes the conversation smaller after the service has refused it. The estimate was
@@ -100,19 +93,19 @@ func (t *turn) recoverFromOverflow(ctx context.Context) error {
 		return err
 	}
 	// If the window is known and the conversation seemed to fit, the newest text was dense and the window is right.
-	if size := t.meter.size(t.measure()); info.Window == 0 && size >= smallestWindow {
+	if size := t.meter.Size(t.measure()); info.Window == 0 && size >= smallestWindow {
 		t.refusedAt = size
 	}
-	err = t.compact(ctx, info, overflowSummary, "")
+	err = t.compact(ctx, info, compaction.ForOverflow, "")
 	summarised := err == nil
 	if !summarised && !errors.Is(err, errNothingToSummarise) {
 		return err
 	}
-	window, limits := t.window(), t.host.sizeLimits(info, t.refusedAt)
-	unseen := unseenResults(window)
-	room := limits.results - (t.meter.size(window) - t.meter.tokens(unseen)) // in bytes too, at one token for each
+	window, limits := t.window(), t.limits(info)
+	unseen := compaction.UnseenResults(window)
+	room := limits.Results - (t.meter.Size(window) - t.meter.Tokens(unseen)) // in bytes too, at one token for each
 	if !summarised {
-		room = min(room, estimate(unseen)*model.BytesPerToken/2)
+		room = min(room, compaction.Estimate(unseen)*model.BytesPerToken/2)
 	}
 	shortened, err := t.shortenUnseen(ctx, window, room)
 	if err == nil && !summarised && !shortened {
@@ -123,18 +116,18 @@ func (t *turn) recoverFromOverflow(ctx context.Context) error {
 
 // compact stores a summary.
 func (t *turn) compact(ctx context.Context, info model.Info, reason, advice string) error {
-	window, limits := t.window(), t.host.sizeLimits(info, t.refusedAt)
-	keep := t.toKeep(window, reason, limits)
-	if len(replaced(window, keep)) == 0 {
+	window, limits := t.window(), t.limits(info)
+	keep := t.meter.ToKeep(window, reason, limits)
+	if len(compaction.Replaced(window, keep)) == 0 {
 		return errNothingToSummarise
 	}
 	covered := window
-	if reason != manualSummary {
-		covered = window[:firstUnseen(window)]
+	if reason != compaction.Manual {
+		covered = window[:compaction.FirstUnseen(window)]
 	}
-	text := transcript(covered)
-	instruction := strings.TrimSpace(summaryInstruction + "\n" + advice)
-	c := &Compaction{Reason: reason, Tokens: t.meter.size(window), Transcript: text, Instruction: instruction}
+	text := compaction.Transcript(covered)
+	instruction := strings.TrimSpace(compaction.Instruction + "\n" + advice)
+	c := &Compaction{Reason: reason, Tokens: t.meter.Size(window), Transcript: text, Instruction: instruction}
 	if veto := intercept(ctx, t.Session, "compaction", c, compactionHook); veto != nil {
 		return veto
 	}
@@ -142,7 +135,7 @@ func (t *turn) compact(ctx context.Context, info model.Info, reason, advice stri
 	defer t.changed(ctx, "context", "", "")
 	if c.Summary == "" {
 		// What a hook has rewritten is summarised as it left it.
-		if c.Transcript != text || reason == overflowSummary || t.meter.size(covered) > limits.window-min(info.MaxOutput, limits.window/8) {
+		if c.Transcript != text || reason == compaction.ForOverflow || t.meter.Size(covered) > limits.Window-min(info.MaxOutput, limits.Window/8) {
 			covered = nil
 		}
 		var err error
@@ -156,11 +149,11 @@ func (t *turn) compact(ctx context.Context, info model.Info, reason, advice stri
 			continue
 		}
 		e.Refs = append(e.Refs, kept.ID)
-		if whole, ok := t.entry(kept.ID); ok && kept.HasRole(model.ToolResult) && whole.Message.Text() != kept.Message.Text() {
+		if whole, ok := t.Entry(kept.ID); ok && kept.HasRole(model.ToolResult) && whole.Message.Text() != kept.Message.Text() {
 			e.Shortened[kept.ID] = kept.Message.Text()
 		}
 	}
-	e.Attached = t.workingState(keep, t.meter.bytes(limits.summary/6))
+	e.Attached = compaction.WorkingState(t.Entries(), t.runningJobs(time.Time{}), keep, t.dir, t.meter.Bytes(limits.Summary/6))
 	t.mu.Lock()
 	t.toldMode = ""
 	t.mu.Unlock()
@@ -170,61 +163,35 @@ func (t *turn) compact(ctx context.Context, info model.Info, reason, advice stri
 
 func compactionHook(h *Hooks) func(context.Context, *Session, *Compaction) error { return h.Compaction }
 
-// toKeep returns the IDs of the entries that a summary leaves as they are. An automatic one keeps the last
-// prompt and all that the model has yet to see. As far as room allows it then keeps what the user has added
-// since the prompt, and, unless the service has already refused the conversation, the latest whole rounds.
-func (t *turn) toKeep(window sessionlog.Window, reason string, limits sizeLimits) map[string]bool {
-	keep := map[string]bool{}
-	if reason == manualSummary {
-		return keep
-	}
-	unseen, start := firstUnseen(window), 0
-	for i, e := range window {
-		if e.IsPrompt() {
-			start = i
-		}
-		keep[e.ID] = i >= unseen
-	}
-	if start >= unseen {
-		return keep
-	}
-	keep[window[start].ID] = window[start].IsPrompt()
-	since := window[start+1 : unseen]
-
-	const most = 20_000
-	room := min(limits.summary/5, most)
-	for i, e := range slices.Backward(since) {
-		if size := t.meter.tokens(since[i : i+1]); e.HasRole(model.User) && e.Source != noteSource && size <= room {
-			keep[e.ID], room = true, room-size
-		}
-	}
-	room -= t.meter.tokens(window[unseen:])
-	var round []string
-	for i, e := range slices.Backward(since) {
-		if e.HasRole(model.User) {
-			continue
-		}
-		room -= t.meter.tokens(since[i : i+1])
-		if room < 0 || reason == overflowSummary {
-			break
-		}
-		round = append(round, e.ID)
-		if e.HasRole(model.Assistant) {
-			for _, id := range round {
-				keep[id] = true
-			}
-			round = nil
-		}
-	}
-	return keep
+// limits returns the sizes at which the conversation is made smaller.
+func (t *turn) limits(info model.Info) compaction.Limits {
+	return compaction.LimitsFor(info, t.host.Config().Compaction.AutoCompactTokens, t.refusedAt)
 }
 
-// replaced returns the entries that a summary would stand for, other than the summary before it.
-func replaced(window sessionlog.Window, keep map[string]bool) (entries []sessionlog.Entry) {
-	for _, e := range window {
-		if !keep[e.ID] && e.Kind != sessionlog.SummaryKind {
-			entries = append(entries, e)
-		}
+// clearOldResults replaces old results with notes, if that is due.
+func (t *turn) clearOldResults(ctx context.Context, window sessionlog.Window, limits compaction.Limits) error {
+	results := t.meter.ToClear(window, limits, t.host.Config().Compaction.ClearResultsTokens)
+	if len(results) == 0 {
+		return nil
 	}
-	return entries
+	readOnly := map[string]bool{}
+	for _, offered := range t.offer.tools {
+		readOnly[offered.Name] = offered.ReadOnly
+	}
+	return t.storeShortened(ctx, compaction.ClearingNotes(results, t.host.outputDir(), readOnly), results[len(results)-1].ID)
+}
+
+// shortenUnseen cuts the results that the model has yet to see to room bytes in all, and reports whether any was cut.
+func (t *turn) shortenUnseen(ctx context.Context, window sessionlog.Window, room int) (bool, error) {
+	texts := compaction.Shorten(window, room, t.host.outputDir(), t.Entry)
+	if len(texts) == 0 {
+		return false, nil
+	}
+	return true, t.storeShortened(ctx, texts)
+}
+
+func (t *turn) storeShortened(ctx context.Context, texts map[string]string, lastCleared ...string) error {
+	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.ShortenEntry, Shortened: texts, Refs: lastCleared})
+	t.changed(ctx, "context", "", "")
+	return err
 }

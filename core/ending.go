@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/builtin/todo"
+	"kcode.invalid/kcode.git/core/internal/compaction"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
@@ -109,7 +110,7 @@ func (t *turn) reminder(ctx context.Context) string {
 		}
 	}
 	var parts []string
-	if open := todo.Unfinished(lastTodoList(entries)); len(open) > 0 {
+	if open := todo.Unfinished(compaction.LastTodoList(entries)); len(open) > 0 {
 		parts = append(parts, "These items of your todo list are not done:\n"+strings.Join(open, "\n"))
 	}
 	if jobs := t.runningJobs(t.ending.began); len(jobs) > 0 {
@@ -154,7 +155,7 @@ type answer struct {
 // answerIn reads the answer from the end of a conversation, so that a resumed session gives the same one.
 func answerIn(entries []sessionlog.Entry) (a answer) {
 	start := len(entries)
-	for start > 0 && (!entries[start-1].HasRole(model.User) || entries[start-1].Source == noteSource) {
+	for start > 0 && (!entries[start-1].HasRole(model.User) || entries[start-1].Source == sessionlog.NoteSource) {
 		start--
 	}
 	cutOff := false

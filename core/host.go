@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/readhash"
+	"kcode.invalid/kcode.git/core/internal/rulefiles"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
@@ -76,7 +77,7 @@ type setup struct {
 	config    *config.Config
 	providers *provider.Directory
 	environ   []string
-	rules     *rules
+	rules     *rulefiles.Rules
 	mode      permission.Mode
 	// folders is permissions.add_dirs, resolved.
 	folders []string
@@ -116,10 +117,10 @@ func (h *Host) configure(cfg *config.Config) (err error) {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(secret, name) || strings.HasPrefix(name, "KCODE_PLUGINS__") // a plugin's setting may be a secret
 	})
-	if s.rules, err = h.loadRules(cfg); err != nil {
+	if s.rules, err = rulefiles.Load(h.Project(), cfg, h.Getenv); err != nil {
 		return err
 	}
-	for _, problem := range s.rules.problems {
+	for _, problem := range s.rules.Problems {
 		h.Warn(context.Background(), "%v", problem)
 	}
 	s.folders = h.configuredFolders(cfg)

@@ -78,3 +78,18 @@ func (h *Host) forbidsCommand(ctx context.Context, call tool.Call, text string) 
 	}
 	return decision.Reason
 }
+
+// runningJobs returns a line for each of the session's jobs that began after since and still runs.
+func (s *Session) runningJobs(since time.Time) (lines []string) {
+	for _, m := range s.host.catalog.Load().mounts {
+		if m.Display.Jobs == nil {
+			continue
+		}
+		for _, job := range m.Display.Jobs.List() {
+			if job.Running && job.Session == s.id && job.Started.After(since) {
+				lines = append(lines, job.ID+": "+plain.Clip(job.Command, 200))
+			}
+		}
+	}
+	return lines
+}

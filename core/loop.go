@@ -69,15 +69,12 @@ func (t *turn) work(ctx context.Context, calls []model.Block, stop model.Stop) e
 	if err := t.runCalls(ctx, calls, stop); err != nil {
 		return err
 	}
-	remark, err := t.loops.endRound()
+	remark, err := t.loops.EndRound()
 	if err != nil {
 		return err
 	}
 	return t.appendNote(ctx, remark)
 }
-
-// noteSource is the Source of kcode's own messages.
-const noteSource = "kcode"
 
 // appendNote adds a message from kcode itself, unless text is empty.
 func (t *turn) appendNote(ctx context.Context, text string) error {
@@ -89,6 +86,6 @@ func (t *turn) appendNoteOfKind(ctx context.Context, kind, text string) error {
 		return nil
 	}
 	message := model.Text(model.User, sessionlog.Note(text))
-	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Kind: kind, Text: text, Source: noteSource, Message: &message})
+	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Kind: kind, Text: text, Source: sessionlog.NoteSource, Message: &message})
 	return err
 }

@@ -20,12 +20,12 @@ func (h *Host) Permissions(ctx context.Context) permission.Engine {
 	setup := h.setup.Load()
 	forSession := SessionFrom(ctx).Rules()
 	h.mu.Lock()
-	allow := slices.Concat(setup.rules.allow, h.saved, forSession, scopeOf(ctx).allow)
+	allow := slices.Concat(setup.rules.Allow, h.saved, forSession, scopeOf(ctx).allow)
 	h.mu.Unlock()
 	engine := permission.Engine{
 		Allow:    allow,
-		Ask:      setup.rules.ask,
-		Deny:     setup.rules.deny,
+		Ask:      setup.rules.Ask,
+		Deny:     setup.rules.Deny,
 		UserHome: h.Project().UserHome,
 		KeyFiles: []string{setup.providers.CredentialsFile(), filepath.Join(h.Project().Home, "secrets")},
 		Readable: []string{h.outputDir()},

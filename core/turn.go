@@ -12,6 +12,8 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/bug"
+	"kcode.invalid/kcode.git/core/internal/compaction"
+	"kcode.invalid/kcode.git/core/internal/loopdetect"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/sessionlog"
@@ -53,14 +55,14 @@ type turn struct {
 	system string
 	offer  offer
 	ending ending
-	meter  meter
+	meter  compaction.Meter
 	// cannotCompact is set once a summary has failed, so that each round does not try again.
 	cannotCompact bool
 	// fallback is the model that has taken over, if any.
 	fallback string
 	// refusedAt is the size at which a model of unknown window has found the conversation too long, or 0.
 	refusedAt int
-	loops     loopDetector
+	loops     loopdetect.Detector
 	// redirected says that the user has turned down the rest of the calls in the latest reply.
 	redirected atomic.Bool
 

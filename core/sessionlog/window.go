@@ -115,6 +115,9 @@ func (t *tree) appendSummary(window Window, e *Entry) Window {
 // SummaryKind marks the message that stands for a summary in a window. It is never stored.
 const SummaryKind = "summary"
 
+// NoteSource is the Source of kcode's own messages.
+const NoteSource = "kcode"
+
 // Note marks text as kcode's own, in a message that has the user's role.
 func Note(text string) string { return "<kcode>" + text + "</kcode>" }
 

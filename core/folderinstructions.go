@@ -66,7 +66,7 @@ func (t *turn) appendFolderInstructions(ctx context.Context) error {
 	}
 	message := model.Text(model.User, sessionlog.Note("These hold for the files in and below their folders.\n\n"+text))
 	shown := "Read the instructions in " + strings.Join(names, ", ")
-	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Text: shown, Source: "kcode", Message: &message})
+	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Text: shown, Source: sessionlog.NoteSource, Message: &message})
 	return err
 }
 
@@ -76,7 +76,7 @@ func (t *turn) alreadyTold(text string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return strings.Contains(t.system, text) || slices.ContainsFunc(s.log.Window(), func(e sessionlog.Entry) bool {
-		return e.Source == "kcode" && e.HasRole(model.User) && strings.Contains(e.Message.Text(), text)
+		return e.Source == sessionlog.NoteSource && e.HasRole(model.User) && strings.Contains(e.Message.Text(), text)
 	})
 }
 

@@ -1,4 +1,5 @@
-package core
+// Package loopdetect notices a model that repeats itself.
+package loopdetect
 
 import (
 	"crypto/sha256"
@@ -21,9 +22,9 @@ var (
 	sameSuccess = repeatLimits{remark: 3}
 )
 
-// loopDetector notices a model that is stuck, and would spend without end if nobody is watching.
+// Detector notices a model that is stuck, and would spend without end if nobody is watching.
 // Its methods are safe for concurrent use.
-type loopDetector struct {
+type Detector struct {
 	mu sync.Mutex
 	// failures counts, by call and by call with result, the failures since the last call that may have changed something.
 	failures map[digest]int
@@ -38,8 +39,8 @@ type loopDetector struct {
 
 type digest = [sha256.Size]byte
 
-// add takes a call that has run. readOnly says that its tool changes nothing.
-func (d *loopDetector) add(call model.Block, result tool.Result, readOnly bool) {
+// Add takes a call that has run. readOnly says that its tool changes nothing.
+func (d *Detector) Add(call model.Block, result tool.Result, readOnly bool) {
 	asked := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", call.Name, call.Args, call.Malformed))
 	answered := sha256.Sum256(append(asked[:], result.Text...))
 	d.mu.Lock()
@@ -71,7 +72,7 @@ func (d *loopDetector) add(call model.Block, result tool.Result, readOnly bool) 
 	}
 }
 
-func (d *loopDetector) judge(name string, failures int, limits repeatLimits) {
+func (d *Detector) judge(name string, failures int, limits repeatLimits) {
 	switch failures {
 	case limits.remark:
 		d.remark = fmt.Sprintf("The same call of %.64q has now failed %d times, and nothing has changed in between. "+
@@ -82,8 +83,8 @@ func (d *loopDetector) judge(name string, failures int, limits repeatLimits) {
 	}
 }
 
-// endRound returns what to tell the model about the round's calls, or the error that ends the turn.
-func (d *loopDetector) endRound() (remark string, _ error) {
+// EndRound returns what to tell the model about the round's calls, or the error that ends the turn.
+func (d *Detector) EndRound() (remark string, _ error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	clear(d.counted)

@@ -1,0 +1,73 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/internal/builtin"
+	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/tool"
+)
+
+func (s *Session) skillsPrompt(ctx context.Context, o offer) string {
+	var list, loaded strings.Builder
+	for _, skill := range s.host.Skills() {
+		if s.agent != nil && slices.Contains(s.agent.Skills, skill.Name) {
+			text, err := skill.load()
+			if err != nil {
+				s.host.Warn(ctx, "%v", err)
+			}
+			fmt.Fprintf(&loaded, "\n# Skill: %s\n%s\n", skill.Name, text)
+		} else if o.has(skillTool) && o.skills == nil {
+			fmt.Fprintf(&list, "- %s: %s\n", skill.Name, skill.Description)
+		}
+	}
+	if o.skills != nil {
+		list.WriteString(deferredSkillsNote(o.skills))
+	}
+	if list.Len() == 0 {
+		return strings.TrimSpace(loaded.String())
+	}
+	return strings.TrimSpace("# Skills\nWhen one fits the task, load it with the skill tool before you start.\n" + list.String() +
+		loaded.String())
+}
+
+const skillTool = builtin.SkillTool
+
+func (h *Host) skillTool() tool.Tool {
+	type args struct{ Name string }
+	return tool.Tool{
+		Name:        skillTool,
+		View:        tool.View{Title: "Skill", Format: tool.Lookup},
+		Description: "Load a listed skill's instructions.",
+		Schema:      []byte(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
+		ReadOnly:    true,
+		Effects: tool.EffectsOf(func(_ tool.Call, a args) ([]tool.Effect, error) {
+			return []tool.Effect{{Kind: tool.Use, Target: a.Name}}, nil
+		}),
+		Run: tool.Func(func(_ context.Context, _ tool.Call, a args) (tool.Result, error) {
+			var names []string
+			for _, skill := range h.Skills() {
+				if strings.EqualFold(skill.Name, a.Name) {
+					text, err := skill.load()
+					return tool.Result{Text: text}, err
+				}
+				names = append(names, skill.Name)
+			}
+			return tool.Errorf("there is no skill %q%s", a.Name, suggest.Hint(a.Name, names)), nil
+		}),
+	}
+}
+
+func (s Skill) load() (string, error) {
+	body, err := s.Body()
+	if err != nil {
+		return "", fmt.Errorf("skill %s: %w", s.Name, err)
+	}
+	if s.Dir != "" {
+		body += "\n\n(Paths in this skill are relative to " + s.Dir + ")"
+	}
+	return body, nil
+}
