@@ -65,7 +65,10 @@ func TestAHugePromptDoesNotCostASummaryEachRound(t *testing.T) {
 		r.Model.Add(step)
 		if req.Aside {
 			summaries++
-		} else if rounds++; rounds < 20 {
+			return say("so far")
+		}
+		rounds++
+		if rounds < 20 {
 			return sized(len(fmt.Sprint(req.Messages))/4, call("fs_read", `{"path":"page"}`))
 		}
 		return say("so far")

@@ -142,7 +142,7 @@ func (t *turn) review(ctx context.Context, reply string) string {
 	return strings.TrimSpace(strings.Join(remarks, "\n\n"))
 }
 
-// answer is what the model has said to the latest message of the user's. It may have taken several replies.
+// answer is what the model has said to the latest prompt. It may have taken several replies.
 type answer struct {
 	// standing is what the model had answered when it was reminded of open work.
 	standing string
@@ -155,7 +155,7 @@ type answer struct {
 // answerIn reads the answer from the end of a conversation, so that a resumed session gives the same one.
 func answerIn(entries []sessionlog.Entry) (a answer) {
 	start := len(entries)
-	for start > 0 && (!entries[start-1].HasRole(model.User) || entries[start-1].Source == sessionlog.NoteSource) {
+	for start > 0 && !entries[start-1].IsPrompt() {
 		start--
 	}
 	cutOff := false

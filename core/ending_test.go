@@ -102,3 +102,15 @@ func TestRepeatsBringARemarkAndThenAStop(t *testing.T) {
 		r.Has(r.Sent(), c.remark)
 	}
 }
+
+func TestNewsAfterAReminderDoesNotDisplaceTheAnswer(t *testing.T) {
+	r := hosttest.New(t, call("todo", `{"items":[{"text":"polish"}]}`), say("the answer"))
+	r.Model.Add(scripted.Func(func(*model.Request) scripted.Step {
+		r.Session.Inject(core.Input{Source: "subagent:a", Text: "a report"})
+		return call("fs_list", `{}`)
+	}))
+	result, err := r.Session.Prompt(t.Context(), core.Input{Text: "go", Unattended: true})
+	r.Must(err)
+	r.Has(r.Sent(), "a report")
+	r.Has(result.Text, "the answer", "!done")
+}

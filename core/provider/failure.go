@@ -52,8 +52,8 @@ func (x *exchange) judge(f *failure) {
 	switch {
 	case f.asked && f.wait > longestWait && f.kind == wire.Spent:
 		advice = fmt.Sprintf("the service asks to wait %s", f.wait.Round(time.Second))
-	case f.kind == wire.Overflow || f.kind == wire.StaleThinking || f.kind == wire.BadImage || f.kind == wire.BadCall: // the caller mends these
-		advice = ""
+	case f.kind == wire.Overflow || f.kind == wire.StaleThinking || f.kind == wire.BadImage || f.kind == wire.BadCall:
+		advice = "" // The caller mends these.
 	}
 	f.message = x.target.Name + ": " + f.cause.Error()
 	if advice != "" {

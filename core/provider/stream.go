@@ -12,6 +12,9 @@ import (
 
 const (
 	defaultIdle = 5 * time.Minute
+	// localIdle stands in for that on the user's own machine. A processor takes minutes to read a long prompt,
+	// and Ollama sends nothing while a tool call is written. A server there that dies closes its connection.
+	localIdle = 30 * time.Minute
 	// headStart keeps the question about a server's models from competing with the first request.
 	headStart = 100 * time.Millisecond
 )
@@ -73,7 +76,14 @@ func (d *Directory) newExchange(ctx context.Context, s *service, id string, req 
 		retries: retries{limit: d.cfg.Requests.MaxRetries},
 	}
 	x.target.API, x.target.Dialect = x.endpoint.api, x.endpoint.dialect // the same, unless the server answered in between
-	if listed := s.server().Find(id); x.target.API == wire.OllamaChat && listed != nil && listed.Free {
+	listed := s.server().Find(id)
+	if listed == nil || !listed.Free {
+		return x, nil
+	}
+	if x.idle == defaultIdle {
+		x.idle = localIdle
+	}
+	if x.target.API == wire.OllamaChat {
 		x.target.LoadWindow = loadWindow(x.target, req, max(listed.LoadedWindow, d.lesson(x.target.Name).loadWindow))
 	}
 	return x, nil

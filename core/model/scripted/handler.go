@@ -57,7 +57,8 @@ func (s Step) serve(ctx context.Context, w http.ResponseWriter) {
 		}
 		if b.Type == model.CallBlock {
 			reason = cmp.Or(reason, "tool_use")
-			send("content_block_start", object{"index": i, "content_block": object{"type": "tool_use", "id": b.ID, "name": b.Name, "input": object{}}})
+			call := object{"type": "tool_use", "id": b.ID, "name": b.Name, "input": object{}}
+			send("content_block_start", object{"index": i, "content_block": call})
 			delta("input_json_delta", "partial_json", cmp.Or(b.Malformed, string(b.Args)))
 		} else {
 			kind := string(b.Type)

@@ -70,7 +70,10 @@ func Parts(steps ...Step) Step {
 			s = s.resolve(req)
 			all.Blocks = append(all.Blocks, s.Blocks...)
 			all.Stop, all.Usage, all.Pace = cmp.Or(s.Stop, all.Stop), cmp.Or(s.Usage, all.Usage), cmp.Or(s.Pace, all.Pace)
-			all.err, all.stall = cmp.Or(all.err, s.err), all.stall || s.stall
+			all.stall = all.stall || s.stall
+			if all.err == nil {
+				all.err = s.err
+			}
 		}
 		return all
 	})
@@ -214,7 +217,10 @@ func (s Step) end(ctx context.Context) error {
 	if s.stall {
 		<-ctx.Done()
 	}
-	return cmp.Or(ctx.Err(), s.err)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return s.err
 }
 
 func estimate(req *model.Request, reply []model.Block) model.Usage {

@@ -132,10 +132,12 @@ func (e *Error) overflow() bool {
 		return true
 	}
 	// A limit on one part of the request is not mended by a shorter conversation.
-	if containsAny(words, "tool", "function", "image", "schema", "header", "cache", " id'", ".id", ".name", "output token", "completion token") {
+	if containsAny(words, "tool", "function", "image", "schema", "header", "cache", " id'", ".id", ".name",
+		"output token", "completion token") {
 		return false
 	}
-	subject := containsAny(words, "prompt", "input", "context", "conversation", "message", "body", "payload", "model token", "token limit", "输入")
+	subject := containsAny(words, "prompt", "input", "context", "conversation", "message", "body", "payload",
+		"model token", "token limit", "输入")
 	measure := containsAny(words, "token", "length", "long", "large", "size", "bytes", "长")
 	return subject && measure
 }
@@ -204,7 +206,8 @@ func hasImage(req *model.Request) bool {
 // Wait returns how long the message asks to wait, as in "retry after 2 seconds" or "try again in 1m3.5s".
 func (e *Error) Wait() (time.Duration, bool) {
 	const part = `([\d.]+) ?(ms|millis|s|m|h|d)[a-z]*`
-	phrase := regexp.MustCompile(`(?:retry|try again|wait)(?: in| after| for)? ((?:` + part + ` ?)+)`).FindStringSubmatch(strings.ToLower(e.Message))
+	const pattern = `(?:retry|try again|wait)(?: in| after| for)? ((?:` + part + ` ?)+)`
+	phrase := regexp.MustCompile(pattern).FindStringSubmatch(strings.ToLower(e.Message))
 	if phrase == nil {
 		return 0, false
 	}

@@ -92,7 +92,8 @@ func (g group) sayHowToUse(d *provider.Directory, name, id string) {
 		fmt.Fprintf(g.Stdout, "kcode will use %s; `kcode models` lists the others.\n", plain.Line(current.Name))
 		return
 	}
-	fmt.Fprintf(g.Stdout, "To use it, pass --model %s/%s or set default_model; `kcode models` lists the known ones.\n", name, plain.Line(id))
+	model := plain.Line(name + "/" + id)
+	fmt.Fprintf(g.Stdout, "To use it, pass --model %s or set default_model; `kcode models` lists the known ones.\n", model)
 }
 
 // pickProvider returns "" for a server that is not among them yet.

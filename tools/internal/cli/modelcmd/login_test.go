@@ -1,6 +1,9 @@
 package modelcmd_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -38,6 +41,35 @@ func TestLoginModelsLogout(t *testing.T) {
 		env.Environ = append(strings.Fields(step.env), "OLLAMA_HOST=127.0.0.1:0")
 		status := cli.Run(t.Context(), env, strings.Fields(step.args))
 		if status != step.status || !strings.Contains(out.String(), step.want) || strings.Contains(out.String(), key) {
+			t.Fatalf("kcode %s: status %d, want %d and %q in:\n%s", step.args, status, step.status, step.want, &out)
+		}
+	}
+}
+
+func TestLoginAddsACompatibleServer(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	t.Chdir(t.TempDir())
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"data":[{"id":"a","max_model_len":32768},{"id":"b","max_model_len":8192}]}`)
+	}))
+	defer server.Close()
+	for _, step := range []struct {
+		args   string
+		status int
+		want   string
+	}{
+		{"login lab --url 127.0.0.1:0", 1, "nothing was stored"},
+		{"login lab --url " + server.URL, 2, "--model: a, b"},
+		{"login lab --model b --url " + server.URL, 0, "kcode will use lab/b"},
+		{"login lab --model b --url " + server.URL, 2, `a provider "lab" already`},
+		{"models", 0, "*  lab/b  8k"},
+	} {
+		var out strings.Builder
+		env := &command.Env{Stdin: strings.NewReader(""), Stdout: &out, Stderr: &out}
+		env.Environ = []string{"OLLAMA_HOST=127.0.0.1:0"}
+		if status := cli.Run(t.Context(), env, strings.Fields(step.args)); status != step.status || !strings.Contains(out.String(), step.want) {
 			t.Fatalf("kcode %s: status %d, want %d and %q in:\n%s", step.args, status, step.status, step.want, &out)
 		}
 	}
