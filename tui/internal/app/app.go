@@ -101,7 +101,8 @@ func New(ctx context.Context, session *core.Session, terminal Terminal) *Model {
 
 // Start sends a first prompt, or leads through login if no model can be used.
 func (m *Model) Start(prompt string) {
-	if p := m.tabs.Active; prompt != "" {
+	p := m.tabs.Active
+	if prompt != "" {
 		p.Start(prompt)
 	} else if p.Status.Model == "" {
 		p.RunIfKnown("/login")

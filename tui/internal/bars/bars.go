@@ -25,7 +25,13 @@ const (
 
 // Mark returns the state's symbol.
 func (s State) Mark() styled.Span {
-	return [...]styled.Span{styled.Faint.Span("·"), styled.Accent.Span("○"), styled.Warning.Bold("?"), styled.Success.Span("●"), styled.Error.Span("✗")}[s]
+	return [...]styled.Span{
+		Idle:     styled.Faint.Span("·"),
+		Working:  styled.Accent.Span("○"),
+		Asking:   styled.Warning.Bold("?"),
+		Finished: styled.Success.Span("●"),
+		Failed:   styled.Error.Span("✗"),
+	}[s]
 }
 
 // Label returns the state's symbol and name.
@@ -67,7 +73,8 @@ func (h Header) View(width int) styled.Line {
 	first := max(h.Active-shown+1, 0)
 	for i, tab := range h.Tabs[first:min(first+shown, len(h.Tabs))] {
 		title := styled.Line{{Text: styled.OneLine(tab.Title)}}.Clip(min(room/shown-frame, 24))
-		line := slices.Concat(styled.Line{styled.Faint.Span(fmt.Sprintf(" %d ", first+i+1))}, title, styled.Line{styled.Gap(1), tab.State.Mark(), styled.Gap(1)})
+		number := styled.Line{styled.Faint.Span(fmt.Sprintf(" %d ", first+i+1))}
+		line := slices.Concat(number, title, styled.Line{styled.Gap(1), tab.State.Mark(), styled.Gap(1)})
 		style := styled.Style{FG: styled.Muted}
 		if first+i == h.Active {
 			style = styled.Style{BG: styled.Raised, Attr: styled.Bold}

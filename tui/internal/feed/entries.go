@@ -106,6 +106,8 @@ func (f *Feed) addEntry(e sessionlog.Entry) {
 			block.Call.Caller = tool.ByUser
 		case report:
 			block = &transcript.Block{Kind: transcript.Summary, From: "Report of subagent " + name, Text: injected(e.Message)}
+		case e.Source == "kcode" && e.Message.Text() != sessionlog.Note(e.Text): // the text was written for the user
+			block.Kind, block.Color = transcript.Note, styled.Muted
 		case e.Source == "kcode":
 			block.Kind, block.From = transcript.Aside, "Note to the model"
 		case !FromUser(e):

@@ -73,3 +73,14 @@ func TestAFinishedCallIsNoLongerSaidToRun(t *testing.T) {
 		t.Errorf("doing %q", f.Doing)
 	}
 }
+
+func TestANoteToTheModelIsFoldedAway(t *testing.T) {
+	note := func(shown, told string) sessionlog.Entry {
+		return sessionlog.Entry{Type: sessionlog.MessageEntry, Source: "kcode", Text: shown, Message: new(model.Text(model.User, sessionlog.Note(told)))}
+	}
+	var f Feed
+	f.Load([]sessionlog.Entry{note("Plan mode is off.", "Plan mode is off."), note("Read docs/AGENTS.md", "Use tabs.")})
+	if got, want := golden.Text(f.View(40, 5)), "▸ Note to the model\n\n· Read docs/AGENTS.md\n"; got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}

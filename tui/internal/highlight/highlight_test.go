@@ -150,12 +150,14 @@ index 1..2 100644
 … and 3 more files
 `
 
-func TestAPatchListsItsFiles(t *testing.T) { golden.Check(t, "patch", ParsePatch(patch).Lines(50)) }
+func TestAPatchListsItsFiles(t *testing.T) {
+	golden.Check(t, "patch", slices.Concat(ParsePatch(patch).Draw(50)))
+}
 
 func FuzzParsePatch(f *testing.F) {
 	f.Add(patch)
 	f.Fuzz(func(t *testing.T, text string) {
-		if p := ParsePatch(text); len(p.Lines(30)) < len(p.files) {
+		if p := ParsePatch(text); len(slices.Concat(p.Draw(30))) < len(p.files) {
 			t.Fatal("a file is not listed")
 		}
 	})

@@ -162,9 +162,8 @@ func (f *patchFile) summary(diff *Diff, column int) styled.Line {
 	return append(title, styled.Join(styled.Faint.Span(" · "), facts...)...)
 }
 
-// Lines draws a list of the files, and below it the changed lines of each that has any.
-func (p *Patch) Lines(width int) []styled.Line {
-	var list, changes []styled.Line
+// Draw returns a list of the files, and the changed lines of each that has any, with a blank row before each.
+func (p *Patch) Draw(width int) (list, changes []styled.Line) {
 	var total Diff
 	column := 0
 	for _, f := range p.files {
@@ -184,5 +183,5 @@ func (p *Patch) Lines(width int) []styled.Line {
 		list = append(list, append(styled.Line{styled.Muted.Span(fmt.Sprintf("%d files  ", len(p.files)))}, total.Stat()...).Clip(width))
 	}
 	notes := styled.Paragraphs(strings.Join(p.notes, "\n"), styled.Style{FG: styled.Muted}, width)
-	return slices.Concat(list, notes, changes)
+	return append(list, notes...), changes
 }

@@ -243,7 +243,10 @@ func isWord(c byte) bool {
 
 // wordSize returns the size of the word that text begins with. The characters of inner join two words into one.
 func wordSize(text, inner string) (size int) {
-	for size < len(text) && (isWord(text[size]) || size > 0 && size+1 < len(text) && isWord(text[size+1]) && strings.IndexByte(inner, text[size]) >= 0) {
+	joins := func(at int) bool {
+		return at > 0 && at+1 < len(text) && isWord(text[at+1]) && strings.IndexByte(inner, text[at]) >= 0
+	}
+	for size < len(text) && (isWord(text[size]) || joins(size)) {
 		size++
 	}
 	return size

@@ -8,7 +8,8 @@ import (
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
 
-// Report draws a command's Markdown. A patch in a diff fence gets a list of its files, and looks like an edit.
+// Report draws a command's Markdown. In place of each patch in a diff fence it lists the files, and the changed
+// lines of all follow at the end, so that every list can be seen without scrolling past a patch.
 func Report(text string, width int) (lines []styled.Line) {
 	add := func(part []styled.Line) {
 		if len(lines) > 0 && len(part) > 0 {
@@ -16,13 +17,25 @@ func Report(text string, width int) (lines []styled.Line) {
 		}
 		lines = append(lines, part...)
 	}
+	var changes []styled.Line
+	lists := 0
 	for text != "" {
 		var prose, patch string
 		prose, patch, text = cutPatch(text)
-		add(markdown.Render(prose, width))
-		add(highlight.ParsePatch(patch).Lines(width))
+		above := markdown.Render(prose, width)
+		list, changed := highlight.ParsePatch(patch).Draw(width)
+		add(above)
+		add(list)
+		lists += min(len(list), 1)
+		if changes != nil && changed != nil && above != nil { // the heading says again whose changes these are
+			changes = append(changes, nil, above[len(above)-1])
+		}
+		changes = append(changes, changed...)
 	}
-	return lines
+	if lists > 1 && changes != nil { // or the first changes would seem to belong to the last list
+		add([]styled.Line{{styled.Border.Decor(strings.Repeat("─", min(width, 40)))}})
+	}
+	return append(lines, changes...)
 }
 
 // cutPatch splits text around the first diff fence that holds a patch.

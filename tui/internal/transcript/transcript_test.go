@@ -191,3 +191,13 @@ func TestATranscriptMayStartWithARun(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestEveryListOfFilesComesBeforeAnyChanges(t *testing.T) {
+	patch := func(name string) string {
+		return "```diff\n--- a/" + name + "\n+++ b/" + name + "\n@@ -1 +1 @@\n-x\n+y\n```"
+	}
+	const want = "M a  +1 −1\n\nOthers\n\nM b  +1 −1\n\n──────────────────────────────\n\na\n 1 - x\n 1 + y\n\nOthers\n\nb\n 1 - x\n 1 + y\n"
+	if got := golden.Text(Report(patch("a")+"\n\n### Others\n\n"+patch("b"), 30)); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}

@@ -70,8 +70,12 @@ var jobAdvice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 
 // withoutAdvice is a command's result for a person, who has no job tool.
 func withoutAdvice(result string) string {
+	if result == "[no output]" {
+		return ""
+	}
 	if !strings.Contains(result, "se the job tool") {
 		return result
 	}
+	result = strings.Replace(result, "[the user moved it", "[moved", 1)
 	return jobAdvice().ReplaceAllString(result, "$1")
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/paths"
@@ -99,11 +100,24 @@ func titles(s *core.Session) (items []core.Item) {
 }
 
 func sessionItem(info sessionlog.Info) core.Item {
-	detail := fmt.Sprintf("%s · %d prompt", info.Updated.Local().Format("Jan 2 15:04"), info.Prompts)
+	detail := fmt.Sprintf("%s · %d prompt", when(info.Updated), info.Prompts)
 	if info.Prompts != 1 {
 		detail += "s"
 	}
 	return core.Item{Label: cmp.Or(info.Title, info.ID), Detail: detail}
+}
+
+// when gives a recent time as an age, and any other as a date.
+func when(t time.Time) string {
+	switch age := time.Since(t); {
+	case age < time.Minute:
+		return "just now"
+	case age < time.Hour:
+		return fmt.Sprintf("%d min ago", age/time.Minute)
+	case age < 24*time.Hour:
+		return fmt.Sprintf("%d h ago", age/time.Hour)
+	}
+	return t.Local().Format("Jan 2 15:04")
 }
 
 func pickSession(ctx context.Context, s *core.Session) (string, error) {

@@ -168,6 +168,7 @@ func inFreshSession(s *core.Session, plan string, mode permission.Mode) (core.Ou
 	if err != nil {
 		return core.Output{}, err
 	}
-	out := core.Output{Switch: next, Replace: true, Prompt: instruction(plan, true), Text: "/resume returns to the session that made the plan."}
+	out := core.Output{Switch: next, Replace: true, Prompt: instruction(plan, true)}
+	out.Text = "/resume returns to the session that made the plan."
 	return out, next.SetMode(mode)
 }

@@ -27,7 +27,10 @@ func Attach(h *core.Host) {
 				Name: "config", Hint: "[KEY [VALUE]]", Description: "Show or change a setting",
 				Instant: true, Replaceable: true, Choices: keyItems, Run: runConfig,
 			},
-			{Name: "add-dir", Hint: "DIR", Description: "Let the agent work in another folder too", Instant: true, Replaceable: true, Run: folders.add},
+			{
+				Name: "add-dir", Hint: "DIR", Description: "Let the agent work in another folder too",
+				Instant: true, Replaceable: true, Run: folders.add,
+			},
 			{Name: "init", Hint: "[WISHES]", Description: "Write AGENTS.md for this project", Replaceable: true, Run: runInit},
 		},
 	})

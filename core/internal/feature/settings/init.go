@@ -6,7 +6,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 )
 
-const initPrompt = `Write AGENTS.md in the root of this project: the instructions that a coding agent reads at the start of each session here.
+const initPrompt = `Write AGENTS.md in the root of this project: the instructions that a coding agent reads before it works here.
 
 First look at the README, the build and CI files, a sample of the code and the tests, and any instructions for other agents or editors.
 If AGENTS.md or CLAUDE.md exists, improve that file in place and keep what is still true.
