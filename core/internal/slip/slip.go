@@ -63,6 +63,11 @@ func Arguments(call tool.Call, called string, schema json.RawMessage) json.RawMe
 	for name, value := range fields {
 		fields[name] = retype(value, declared.Properties[name])
 	}
+	// A number can only mean one ID. In place of a path or a text it is more likely a mistake.
+	var number json.Number
+	if declared.Properties["id"].Type == "string" && json.Unmarshal(fields["id"], &number) == nil && number != "" {
+		fields["id"] = encode(number.String())
+	}
 	if command, given := fields["command"]; given && toolname.SubjectOf(call.Name) == toolname.Command {
 		fields["command"] = joinCommand(command)
 	}
@@ -77,15 +82,10 @@ func isWorkingDirectory(name string, value json.RawMessage, dir string) bool {
 	return filepath.Clean(path) == "." || filepath.Clean(path) == dir
 }
 
-// retype takes a number, a boolean or a list out of quotes, puts a number into them, and mends the letter
-// case of a choice.
+// retype takes a number, a boolean or a list out of quotes, and mends the letter case of a choice.
 func retype(value json.RawMessage, want property) json.RawMessage {
 	var text string
 	if !bytes.HasPrefix(value, []byte(`"`)) || json.Unmarshal(value, &text) != nil {
-		var number json.Number
-		if want.Type == "string" && json.Unmarshal(value, &number) == nil && number != "" {
-			return encode(number.String())
-		}
 		return value
 	}
 	text = strings.TrimSpace(text)

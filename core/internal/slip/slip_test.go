@@ -14,6 +14,7 @@ func TestArguments(t *testing.T) {
 		{"bash", "bash", `{"cmd":["grep","a b"],"reason":"why"}`, `{"command":"grep 'a b'"}`},
 		{"bash", "bash", `{"command":"12","limit":"12"}`, `{"command":"12","limit":12}`},
 		{"bash", "bash", `{"cwd":"/elsewhere"}`, `{"cwd":"/elsewhere"}`},
+		{"bash", "bash", `{"command":7}`, `{"command":7}`},
 		{"job", "KillShell", `{"shell_id":1}`, `{"action":"stop","id":"1"}`},
 		{"job", "job", `{"action":"READ"}`, `{"action":"read"}`},
 	} {
