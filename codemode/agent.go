@@ -33,9 +33,9 @@ type AttachOptions struct {
 // limits of the host's settings. A script reaches built-in tools as tools.kcode, and the others under
 // their plugin's or server's name. Each of its calls goes through [core.Host.Call].
 //
-// [core.Host.Reload] applies changed settings to the runs that begin after it.
-func Attach(h *core.Host, opts *AttachOptions) error {
-	at := &attachment{host: h, opts: *cmp.Or(opts, &AttachOptions{})}
+// It takes one [AttachOptions] or none. [core.Host.Reload] applies changed settings to the runs that begin after it.
+func Attach(h *core.Host, opts ...*AttachOptions) error {
+	at := &attachment{host: h, opts: *cmp.Or(cmp.Or(opts...), &AttachOptions{})}
 	if err := at.load(context.Background()); err != nil {
 		return err
 	}

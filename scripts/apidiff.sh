@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: scripts/apidiff.sh COMMIT
 #
-# Lists what would break a program that was written against the Go API of COMMIT, and fails if
-# anything would.
+# Lists the incompatible changes to the exported Go API since COMMIT, and fails if there are any. Those to a
+# name that the manual or examples/ shows need a step in CHANGELOG.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 [ $# = 1 ] || { echo "usage: $0 COMMIT" >&2 && exit 2; }

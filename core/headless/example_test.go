@@ -16,7 +16,7 @@ func ExamplePrinter_Run() {
 	dir, _ := os.MkdirTemp("", "example")
 	defer os.RemoveAll(dir)
 	p, _ := project.Find(dir, dir)
-	script := scripted.New(scripted.Call("bash", `{"command": "make lint"}`), scripted.Say("I may not run the linter."))
+	script := scripted.New(scripted.Call("fs_write", `{"path": "review.md", "content": "Fine."}`), scripted.Say("I may not save it."))
 	host, err := core.Open(context.Background(), &core.Options{Project: p, Environ: []string{}, Provider: script})
 	if err != nil {
 		log.Fatal(err)
@@ -29,6 +29,6 @@ func ExamplePrinter_Run() {
 		log.Fatal(err)
 	}
 	// Output:
-	// kcode: warning: denied bash `make lint`, as nobody can approve it here; to allow it, pass --allow 'bash(make lint)' or add that to permissions.allow
-	// I may not run the linter.
+	// kcode: warning: denied fs_write `review.md`, as nobody can approve it here; to allow it, pass --allow 'fs_write(review.md)' or add that to permissions.allow
+	// I may not save it.
 }

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"sync"
@@ -64,13 +65,14 @@ type Loader struct {
 }
 
 // Attach loads the user's and the project's plugins into a host, in the background, and adds /plugins.
+// It takes one [Options] or none.
 //
 // A plugin that fails to load is a warning. A policy that cannot be read or is not met is the error of
 // [core.Host.Ready], and stops every session until a reload finds it met.
-func Attach(host *core.Host, opts *Options) *Loader {
+func Attach(host *core.Host, opts ...*Options) *Loader {
 	l := &Loader{host: host, started: make(chan struct{})}
-	if opts != nil {
-		l.opts = *opts
+	if given := cmp.Or(opts...); given != nil {
+		l.opts = *given
 	}
 	l.rules.Store(&policy.Policy{})
 	l.group = instance.NewGroup(host, l.groupOptions())
