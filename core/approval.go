@@ -57,6 +57,7 @@ func (h *Host) Approve(ctx context.Context, a Approval, recheck func() (verdict 
 	if ui == nil {
 		return Refuse
 	}
+	h.announceWaiting(ctx, a)
 	defer sc.beginAsking()()
 	asking, withdraw := context.WithCancel(ctx)
 	defer withdraw()

@@ -127,7 +127,7 @@ func (t *turn) compact(ctx context.Context, info model.Info, reason, advice stri
 	}
 	text := compaction.Transcript(covered)
 	instruction := strings.TrimSpace(compaction.Instruction + "\n" + advice)
-	c := &Compaction{Reason: reason, Tokens: t.meter.Size(window), Transcript: text, Instruction: instruction}
+	c := &Compaction{Reason: reason, Tokens: t.meter.Size(window), Transcript: text, Instruction: instruction, Advice: advice}
 	if veto := intercept(ctx, t.Session, "compaction", c, compactionHook); veto != nil {
 		return veto
 	}
@@ -157,8 +157,11 @@ func (t *turn) compact(ctx context.Context, info model.Info, reason, advice stri
 	t.mu.Lock()
 	t.toldMode = ""
 	t.mu.Unlock()
-	_, err := t.append(ctx, e)
-	return err
+	if _, err := t.append(ctx, e); err != nil {
+		return err
+	}
+	t.compacted(ctx, *c)
+	return nil
 }
 
 func compactionHook(h *Hooks) func(context.Context, *Session, *Compaction) error { return h.Compaction }

@@ -2,8 +2,10 @@ package core
 
 import (
 	"context"
+	"time"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/proc"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -27,6 +29,9 @@ type Extension struct {
 	Display  Display
 	// LanguageServers are used like those of the settings, which win a clash of names or extensions.
 	LanguageServers map[string]LanguageServer
+	// MCPServers are connected by the module mcp, if it is attached.
+	// It is for kcode's own modules, and may change in any release.
+	MCPServers []*MCPServer
 	// Timers fire, and with WatchFiles the project is watched, in a long-lived host only.
 	Timers     []Timer
 	WatchFiles bool
@@ -117,4 +122,24 @@ type LanguageServer struct {
 	config.LanguageServer
 	// Readable are the folders outside the project that it needs to read, such as its plugin's.
 	Readable []string
+}
+
+// MCPServer is an MCP server that an extension brings. It has a Command or a URL.
+// It is for kcode's own modules, and may change in any release.
+type MCPServer struct {
+	// Type is "stdio", "http" or "sse".
+	Name, Type string
+	// Shown is the command or the URL as it may be shown, with no secret in it.
+	Shown   string
+	Command string
+	Args    []string
+	// Dir is empty for the project's folder. Env is the whole environment.
+	Dir string
+	Env []string
+	// Launch starts the command.
+	Launch  proc.Launcher
+	URL     string
+	Headers map[string]string
+	// CallTimeout is zero for that of the settings.
+	CallTimeout time.Duration
 }

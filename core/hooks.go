@@ -24,6 +24,8 @@ type Hooks struct {
 	TurnStart func(ctx context.Context, s *Session) error
 	// Compaction runs before a conversation is summarised. A veto puts that off.
 	Compaction func(ctx context.Context, s *Session, c *Compaction) error
+	// Compacted runs once a summary is stored.
+	Compacted func(ctx context.Context, s *Session, c Compaction) error
 	// BeforeRound runs before each round's request. Text that it returns reaches the model as a note of kcode's.
 	BeforeRound func(ctx context.Context, s *Session) (note string, err error)
 	// Request sees every request before it leaves, also those that are no round of a turn: see
@@ -39,8 +41,13 @@ type Hooks struct {
 	// the user's place, or veto it. A call that a rule denies, or that a gate has a question about,
 	// never reaches it, and its approval does not lift an ask rule.
 	Permission func(ctx context.Context, call tool.Call) (approved bool, err error)
+	// Waiting runs just before the user is asked about a call. It must be quick.
+	Waiting func(ctx context.Context, a Approval) error
 	// ToolStart runs when a call has been allowed, just before the tool does. A veto denies the call.
 	ToolStart func(ctx context.Context, call tool.Call) error
+	// CommandEnv returns variables, as NAME=VALUE, to add to those of a command that is about to run in the
+	// sandbox. They open no folder to it, and a command that runs outside never gets them.
+	CommandEnv func(ctx context.Context, environ []string) (added []string)
 	// FileChange runs just before a call makes, changes, moves or removes a file or folder.
 	// For a command in the background that may be long after the call's result.
 	// Unlike the others it fails closed: any error stops the change.
@@ -114,6 +121,8 @@ type Compaction struct {
 	Tokens int
 	// Transcript is the text to summarise, and Instruction says how.
 	Transcript, Instruction string
+	// Advice is what the user asked of this summary. Instruction already holds it.
+	Advice string
 	// Summary, when a hook sets it, is used in place of the model's.
 	Summary string
 }

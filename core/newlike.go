@@ -20,6 +20,7 @@ func (s *Session) NewLike(title string) (next *Session, err error) {
 	if err != nil {
 		return nil, err
 	}
+	next.follows = true
 	now := next.Status()
 	if was.Model != now.Model && was.Model != "" {
 		err = next.SetModel(was.Model)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/event"
@@ -198,4 +199,33 @@ func (t *turn) beforeRound(ctx context.Context) string {
 		return err
 	})
 	return strings.Join(notes, "\n\n")
+}
+
+func (s *Session) compacted(ctx context.Context, c Compaction) {
+	s.host.runAllHooks(ctx, "compacted", func(m *mount) error {
+		if m.Hooks.Compacted == nil {
+			return nil
+		}
+		return m.Hooks.Compacted(ctx, s, c)
+	})
+}
+
+func (h *Host) announceWaiting(ctx context.Context, a Approval) {
+	h.runAllHooks(ctx, "waiting", func(m *mount) error {
+		if m.Hooks.Waiting == nil {
+			return nil
+		}
+		return m.Hooks.Waiting(ctx, a)
+	})
+}
+
+// commandEnv returns what the extensions add to a confined command's environment. Each sees what the earlier ones added.
+func (h *Host) commandEnv(ctx context.Context, environ []string) (added []string) {
+	h.runAllHooks(ctx, "command environment", func(m *mount) error {
+		if m.Hooks.CommandEnv != nil {
+			added = append(added, m.Hooks.CommandEnv(ctx, slices.Concat(environ, added))...)
+		}
+		return nil
+	})
+	return added
 }

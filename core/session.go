@@ -20,6 +20,8 @@ type Session struct {
 	id     string
 	parent *Session
 	agent  *Agent
+	// follows says that it was opened in place of another, by [Session.NewLike], and forked that it is a copy of one.
+	follows, forked bool
 	// root and dir are those of its tool calls.
 	root, dir  string
 	readHashes readhash.Table
@@ -62,6 +64,24 @@ func (s *Session) ID() string { return s.id }
 
 // Host returns the host that the session is open in.
 func (s *Session) Host() *Host { return s.host }
+
+// Lineage is where a session came from. It is for kcode's own modules, and may change in any release.
+type Lineage struct {
+	// Parent is the session whose subagent this is, and Agent the name of its kind, if it has one.
+	Parent *Session
+	Agent  string
+	// Follows says that it was opened, empty, in place of another, and Forked that it was opened as a copy of one.
+	Follows, Forked bool
+}
+
+// Lineage returns the session's. It is for kcode's own modules, and may change in any release.
+func (s *Session) Lineage() Lineage {
+	lineage := Lineage{Parent: s.parent, Follows: s.follows, Forked: s.forked}
+	if s.agent != nil {
+		lineage.Agent = s.agent.Name
+	}
+	return lineage
+}
 
 // Entries returns the conversation: the entries from the header to the last one, without other branches.
 func (s *Session) Entries() []sessionlog.Entry {
@@ -175,6 +195,7 @@ func (s *Session) Fork() (*Session, error) {
 	if err != nil {
 		return nil, errors.Join(err, fork.log.Abandon())
 	}
+	fork.forked = true
 	fork.restoreReadHashes()
 	return fork, s.host.register(fork)
 }

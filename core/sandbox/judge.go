@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -48,7 +49,7 @@ func (j *judge) rules() (*permission.Judge, permission.Mode) {
 func (j *judge) permit(ctx context.Context, action policy.Action) bool {
 	rules, mode := j.rules()
 	for _, need := range action.Needs {
-		if need.Class == policy.Index {
+		if need.Class == policy.Index || action.From == "" && j.mayMake(need) {
 			continue
 		}
 		if m := j.matterOf(need); m.decide(rules, mode).Outcome != permission.Allow && !j.settle(ctx, m) {
@@ -64,6 +65,10 @@ func (j *judge) permit(ctx context.Context, action policy.Action) bool {
 		}
 	}
 	return true
+}
+
+func (j *judge) mayMake(need policy.Need) bool {
+	return need.Op == policy.Create && need.Dir && need.Class != policy.Restricted && slices.Contains(j.profile.Mkdir, need.Path)
 }
 
 // isKept reports whether undo is to hear of a use. It takes back neither commits nor what is written to a device.
@@ -156,6 +161,8 @@ func (j *judge) answer(ctx context.Context, m matter) (permission.Decision, erro
 	request := Request{Deed: m.deed, Reason: m.reason, Rules: decision.Rules, Early: m.early}
 	if decision.ByRule {
 		request.Reason = decision.Reason
+	} else {
+		request.Edit, request.Host = m.covers == coversEdits, m.host
 	}
 	request.Recheck = func() (allowed, decided bool) {
 		outcome := m.decide(j.rules()).Outcome

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"net"
 	"net/netip"
 	"path/filepath"
 	"strconv"
@@ -18,6 +19,8 @@ type matter struct {
 	deed, reason string
 	// name is the file's, by which a program would complain of it.
 	name string
+	// host is the name or address of a connection over the network.
+	host string
 	// decide gives the outcome by the rules and the mode alone.
 	decide func(*permission.Judge, permission.Mode) permission.Decision
 	// covers names all that one answer holds for. A no also holds for noCovers, and a yes for yesCovers.
@@ -127,6 +130,8 @@ func connecting(target string) matter {
 	m.reason = "whatever the command can read could be sent there"
 	if strings.HasPrefix(target, "unix:") {
 		m.reason, m.grave = "the program behind that socket acts outside the sandbox", false
+	} else {
+		m.host, _, _ = net.SplitHostPort(target) // it stays empty for anything else
 	}
 	address, err := netip.ParseAddrPort(target)
 	if err != nil || !address.Addr().IsLoopback() {

@@ -39,6 +39,11 @@ type Profile struct {
 	Build bool
 	// KeepEnv holds patterns for the variables that the program gets although they seem to hold a secret.
 	KeepEnv []string
+	// Env holds further variables, as NAME=VALUE. None is taken for a secret, and none opens a folder as
+	// PATH or JAVA_HOME otherwise does, so they may come from a stranger.
+	Env []string
+	// Mkdir holds folders that may be made, although nothing in them is free.
+	Mkdir []string
 	// Ask puts a request to the user, and returns nil for a yes or else why not. If it is nil, the answer is no.
 	Ask func(ctx context.Context, request Request) error
 	// BeforeChange and BeforeMove, if set, are those of a [tool.Call].
@@ -54,6 +59,10 @@ type Request struct {
 	Reason string
 	// Rules would allow it from now on. There may be none.
 	Rules []string
+	// Edit says that it is a change to the project's ordinary files, and Host, if set, that it is a connection
+	// to that name or address. Neither is set where an ask rule calls for the question.
+	Edit bool
+	Host string
 	// Early says that the program has not started yet.
 	Early bool
 	// Recheck reports whether the rules and the mode have come to decide the matter, and how.
@@ -146,6 +155,6 @@ func (s *Sandbox) Close() {
 // prepared with, less its secrets.
 func (r *Run) Start(cmd *exec.Cmd) (*proc.Group, error) {
 	// Without optional locks `git status` does not write the index, which undo would take for a change.
-	cmd.Env = append(slices.Clip(r.policy.Environ), "TMPDIR="+r.policy.Write[0], "GIT_OPTIONAL_LOCKS=0")
+	cmd.Env = slices.Concat(r.policy.Environ, r.profile.Env, []string{"TMPDIR=" + r.policy.Write[0], "GIT_OPTIONAL_LOCKS=0"})
 	return r.sandbox.enforcer.start(r, cmd)
 }

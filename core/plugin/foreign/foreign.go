@@ -128,3 +128,13 @@ func DataDir(home, name string) string { return filepath.Join(home, "plugin-data
 func (p *Plugin) Manifest() *manifest.Manifest {
 	return &manifest.Manifest{Name: p.Name, Version: p.Version, Description: p.Description, Kind: string(p.Format), Settings: p.Settings}
 }
+
+// RunsPrograms reports whether the plugin has hooks or local servers, which start without a question.
+func (p *Plugin) RunsPrograms() bool {
+	for _, s := range p.Servers {
+		if s.Command != "" {
+			return true
+		}
+	}
+	return len(p.Hooks) > 0
+}

@@ -82,6 +82,8 @@ func (g Grant) Describe() string {
 	switch {
 	case g.Capability == "net.http" && slices.Contains(g.Scope, "*"):
 		return "send what it knows to any public web address"
+	case g.Capability == WriteProject && slices.Equal(g.Scope, []string{"**"}):
+		return "change any of the project's ordinary files, without asking"
 	case g.Scope == nil:
 		return c.whole
 	case len(g.Scope) == 0:
@@ -106,8 +108,9 @@ type capability struct {
 	// example is a valid scope, and check refuses a wrong item of one.
 	example string
 	check   func(item string) error
-	// singleFile marks a capability that only config.toml grants, to a plugin with no manifest.
-	singleFile bool
+	// notInManifest marks a capability that no plugin.toml can ask for: config.toml grants it to a single
+	// file, or it is about the programs of a plugin that was written for another agent.
+	notInManifest bool
 }
 
 var capabilities = [...]capability{
@@ -152,8 +155,24 @@ var capabilities = [...]capability{
 		name: "replace-builtin", dangerous: true,
 		whole: "replace the built-in tools that it names in shadows", scoped: "replace the built-in tools %s",
 	},
-	{name: "exec", whole: "run any program as you, without asking", dangerous: true, singleFile: true},
-	{name: "session_write", whole: "read the conversation and move it back to an earlier point", dangerous: true, singleFile: true},
+	{name: "exec", whole: "run any program as you, without asking", dangerous: true, notInManifest: true},
+	{name: "session_write", whole: "read the conversation and move it back to an earlier point", dangerous: true, notInManifest: true},
+	{
+		name: CommandHooks, dangerous: true, notInManifest: true,
+		whole:  "run hooks, which read the conversation and the project, and can instruct or stop the agent",
+		scoped: "run hooks at %s, which read the conversation and the project, and can instruct or stop the agent",
+	},
+	{
+		name: LocalServers, notInManifest: true,
+		whole: "run MCP servers, which read the project", scoped: "run the MCP servers %s, which read the project",
+	},
+	{name: Path, whole: "add its programs to the end of PATH, for commands in the sandbox", notInManifest: true},
+	{
+		name: Env, dangerous: true, notInManifest: true,
+		whole: "read the environment variables that it names", scoped: "read the environment variables %s, but no model provider's key",
+	},
+	{name: ApproveCalls, whole: "approve tool calls in your place", dangerous: true, notInManifest: true},
+	{name: Unconfined, whole: "run its programs with all your rights, as this system has no sandbox", dangerous: true, notInManifest: true},
 }
 
 func lookup(name string) (capability, bool) {
@@ -176,8 +195,8 @@ func Capabilities() []string {
 // parseGrant returns nil for a capability that is switched off.
 func parseGrant(name string, value any) (*Grant, error) {
 	c, known := lookup(strings.ToLower(name))
-	if !known || c.singleFile {
-		names := slices.DeleteFunc(Capabilities(), func(name string) bool { c, _ := lookup(name); return c.singleFile })
+	if !known || c.notInManifest {
+		names := slices.DeleteFunc(Capabilities(), func(name string) bool { c, _ := lookup(name); return c.notInManifest })
 		if name == "shadows" {
 			return nil, errors.New("shadows is not a capability; move it above the first table")
 		}

@@ -17,12 +17,13 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/egress"
 	"kcode.invalid/kcode.git/core/plugin/internal/process"
 	"kcode.invalid/kcode.git/core/plugin/internal/store"
+	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
 
 const sourcePrefix = "plugin:"
 
 // Options say where a group's code runs, and what it reaches beyond the host's tools, files and dialogs.
-// The test host replaces the latter with scripts. No function may be nil.
+// The test host replaces the latter with scripts. Only Give may be nil.
 type Options struct {
 	Process process.Options
 	// Send makes one HTTP request, to an address within reach.
@@ -37,6 +38,8 @@ type Options struct {
 	Failed func(error)
 	// Allow says why the policy refuses a plugin with that config, or returns nil.
 	Allow func(context.Context, *Config) error
+	// Give, which may be nil, records a grant that the user has given to a running plugin.
+	Give func(context.Context, *Config, manifest.Grant) error
 	// Required reports whether the policy requires the plugin of that name.
 	Required func(name string) bool
 }
