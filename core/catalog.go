@@ -47,8 +47,17 @@ func newMountedTool(t tool.Tool, builtin bool) *mountedTool {
 	})}
 }
 
-// Mount adds an extension, in place of any that has its name. Calls that have begun are not disturbed.
-func (h *Host) Mount(ext *Extension) {
+// Mount adds extensions, each in place of any that has its name. Calls that have begun are not disturbed.
+func (h *Host) Mount(exts ...*Extension) {
+	var names []string
+	var mounts []*mount
+	for _, ext := range exts {
+		names, mounts = append(names, ext.Name), append(mounts, newMount(ext))
+	}
+	h.remount(names, mounts)
+}
+
+func newMount(ext *Extension) *mount {
 	m := &mount{Extension: ext}
 	for _, t := range ext.Tools {
 		t.Source = ext.Name
@@ -57,16 +66,16 @@ func (h *Host) Mount(ext *Extension) {
 		}
 		m.tools = append(m.tools, newMountedTool(t, ext.Builtin))
 	}
-	h.remount(ext.Name, m)
+	return m
 }
 
 // Unmount removes the extension of that name, if there is one.
-func (h *Host) Unmount(name string) { h.remount(name) }
+func (h *Host) Unmount(name string) { h.remount([]string{name}, nil) }
 
-func (h *Host) remount(name string, with ...*mount) {
+func (h *Host) remount(names []string, with []*mount) {
 	h.mu.Lock()
 	old := h.catalog.Load()
-	mounts := append(slices.DeleteFunc(slices.Clone(old.mounts), func(m *mount) bool { return m.Name == name }), with...)
+	mounts := append(slices.DeleteFunc(slices.Clone(old.mounts), func(m *mount) bool { return slices.Contains(names, m.Name) }), with...)
 	c := newCatalog(mounts)
 	h.catalog.Store(c)
 	h.mu.Unlock()
@@ -74,7 +83,9 @@ func (h *Host) remount(name string, with ...*mount) {
 	for _, line := range plain.Condense(fresh, func() string { return "each is of a name that is taken" }) {
 		h.Warn(context.Background(), "%s", line)
 	}
-	h.Emit(context.Background(), event.MountedData{Extension: name})
+	for _, name := range names {
+		h.Emit(context.Background(), event.MountedData{Extension: name})
+	}
 }
 
 func newCatalog(mounts []*mount) *catalog {
@@ -92,6 +103,7 @@ func newCatalog(mounts []*mount) *catalog {
 			}
 		}
 	}
+	c.addPluginCommands()
 	c.addContent()
 	slices.SortFunc(c.commands, func(a, b Command) int { return cmp.Compare(a.Name, b.Name) })
 	return c
@@ -119,13 +131,13 @@ func (c *catalog) addTools(m *mount) {
 
 // addCommands lets one built-in command take the place of another, as a front end's /help does.
 func (c *catalog) addCommands(m *mount) {
+	if m.isPlugin() && !m.Builtin {
+		return
+	}
 	for _, command := range m.Commands {
 		command.Source = m.Name
 		stays := slices.IndexFunc(c.commands, func(holder Command) bool {
-			// The command of a user's skill gives way to the user's other commands, but not to a plugin's.
-			givesWay := holder.Replaceable && (!m.isPlugin() || !c.isUsers(holder.Source))
-			replaces := givesWay && (!command.Replaceable || c.isBuiltin(holder.Source))
-			return holder.clashes(command) && !m.Builtin && !replaces
+			return !m.Builtin && holder.clashes(command) && !(holder.Replaceable && (!command.Replaceable || c.isBuiltin(holder.Source)))
 		})
 		if stays < 0 {
 			c.commands = append(slices.DeleteFunc(c.commands, command.clashes), command)
@@ -143,7 +155,7 @@ func (c *catalog) isUsers(name string) bool {
 
 func (c Command) answersTo(name string) bool {
 	same := func(own string) bool { return strings.EqualFold(own, name) }
-	return same(c.Name) || slices.ContainsFunc(c.Aliases, same)
+	return same(c.Name) || same(c.qualified) || slices.ContainsFunc(c.Aliases, same)
 }
 
 func (c Command) clashes(other Command) bool {

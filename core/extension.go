@@ -16,7 +16,9 @@ type Extension struct {
 	Name string
 	// Builtin marks a part of kcode itself, whose tools and commands keep their names against others'.
 	Builtin bool
-	Tools   []tool.Tool
+	// Dir, if set, is a folder of its own files that its texts refer to. The agent may read it unasked.
+	Dir   string
+	Tools []tool.Tool
 	// Shadows names the built-in tools that this extension's tools replace. A call that the extension
 	// itself makes to such a name reaches the built-in.
 	Shadows  []string
@@ -55,6 +57,9 @@ type Command struct {
 	Choices func(s *Session) []Item
 	// Run gets all that was typed after the name.
 	Run func(ctx context.Context, s *Session, args string) (Output, error)
+
+	// qualified is PLUGIN:NAME, to which a plugin's command always answers.
+	qualified string
 }
 
 // Output is what a command or a key gives back. Any field may be empty.
@@ -79,6 +84,10 @@ type Skill struct {
 	Dir string
 	// Body returns the instructions.
 	Body func() (string, error)
+	// Expand, if set, is used in place of Body. It fills in the arguments, and, unless s is nil, the output of commands.
+	Expand func(ctx context.Context, s *Session, args string) (string, error)
+	// Aliases are more names by which it can be loaded.
+	Aliases []string
 }
 
 // Agent is a kind of subagent.

@@ -37,6 +37,10 @@ func (h *Host) Permissions(ctx context.Context) permission.Engine {
 		engine.Readable = append(engine.Readable, temp)
 	}
 	for _, m := range h.catalog.Load().mounts {
+		if m.Dir != "" {
+			engine.Readable = append(engine.Readable, m.Dir)
+			continue
+		}
 		for _, skill := range m.Skills {
 			if skill.Dir != "" {
 				engine.Readable = append(engine.Readable, skill.Dir)

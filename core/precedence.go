@@ -11,10 +11,10 @@ import (
 // This file settles which skill, agent, style or theme a name means, and which model such content may ask for.
 
 // Skills returns the skills, by name.
-func (h *Host) Skills() []Skill { return slices.Clone(h.catalog.Load().content.skills) }
+func (h *Host) Skills() []Skill { return slices.Clone(h.catalog.Load().content.skills.listed) }
 
 // Agents returns the kinds of subagent, by name.
-func (h *Host) Agents() []Agent { return slices.Clone(h.catalog.Load().content.agents) }
+func (h *Host) Agents() []Agent { return slices.Clone(h.catalog.Load().content.agents.listed) }
 
 // Styles returns the output styles, by name.
 func (h *Host) Styles() []Style { return slices.Clone(h.catalog.Load().content.styles) }
@@ -24,8 +24,8 @@ func (h *Host) Themes() []Theme { return slices.Clone(h.catalog.Load().content.t
 
 // content is the parts of the mounted extensions that are not code, each name once.
 type content struct {
-	skills []Skill
-	agents []Agent
+	skills named[Skill]
+	agents named[Agent]
 	styles []Style
 	themes []Theme
 }
@@ -48,8 +48,8 @@ func (c *catalog) addContent() {
 	mounts := slices.Clone(c.mounts)
 	slices.SortStableFunc(mounts, func(a, b *mount) int { return cmp.Compare(a.contentRank(), b.contentRank()) })
 	c.content = content{
-		skills: firstOfEachName(c, mounts, "skill", func(m *mount) []Skill { return m.Skills }, func(s Skill) string { return s.Name }),
-		agents: firstOfEachName(c, mounts, "agent", func(m *mount) []Agent { return m.Agents }, func(a Agent) string { return a.Name }),
+		skills: nameAll(c, mounts, func(m *mount) []Skill { return m.Skills }, func(s *Skill) (*string, []string) { return &s.Name, s.Aliases }),
+		agents: nameAll(c, mounts, func(m *mount) []Agent { return m.Agents }, func(a *Agent) (*string, []string) { return &a.Name, nil }),
 		styles: firstOfEachName(c, mounts, "style", func(m *mount) []Style { return m.Styles }, func(s Style) string { return s.Name }),
 		themes: firstOfEachName(c, mounts, "theme", func(m *mount) []Theme { return m.Themes }, func(t Theme) string { return t.Name }),
 	}

@@ -14,8 +14,12 @@ import (
 func (s *Session) skillsPrompt(ctx context.Context, o offer) string {
 	var list, loaded strings.Builder
 	for _, skill := range s.host.Skills() {
-		if s.agent != nil && slices.Contains(s.agent.Skills, skill.Name) {
-			text, err := skill.load()
+		means := func(name string) bool {
+			named, _ := s.host.Skill(name)
+			return named.Name == skill.Name
+		}
+		if s.agent != nil && slices.ContainsFunc(s.agent.Skills, means) {
+			text, err := skill.load(ctx, nil, "")
 			if err != nil {
 				s.host.Warn(ctx, "%v", err)
 			}
@@ -37,23 +41,23 @@ func (s *Session) skillsPrompt(ctx context.Context, o offer) string {
 const skillTool = builtin.SkillTool
 
 func (h *Host) skillTool() tool.Tool {
-	type args struct{ Name string }
+	type args struct{ Name, Args string }
 	return tool.Tool{
 		Name:        skillTool,
 		View:        tool.View{Title: "Skill", Format: tool.Lookup},
 		Description: "Load a listed skill's instructions.",
-		Schema:      []byte(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
+		Schema:      []byte(`{"type":"object","properties":{"name":{"type":"string"},"args":{"type":"string"}},"required":["name"]}`),
 		ReadOnly:    true,
 		Effects: tool.EffectsOf(func(_ tool.Call, a args) ([]tool.Effect, error) {
 			return []tool.Effect{{Kind: tool.Use, Target: a.Name}}, nil
 		}),
-		Run: tool.Func(func(_ context.Context, _ tool.Call, a args) (tool.Result, error) {
+		Run: tool.Func(func(ctx context.Context, _ tool.Call, a args) (tool.Result, error) {
+			if skill, found := h.Skill(a.Name); found {
+				text, err := skill.load(ctx, SessionFrom(ctx), a.Args)
+				return tool.Result{Text: text}, err
+			}
 			var names []string
 			for _, skill := range h.Skills() {
-				if strings.EqualFold(skill.Name, a.Name) {
-					text, err := skill.load()
-					return tool.Result{Text: text}, err
-				}
 				names = append(names, skill.Name)
 			}
 			return tool.Errorf("there is no skill %q%s", a.Name, suggest.Hint(a.Name, names)), nil
@@ -61,8 +65,13 @@ func (h *Host) skillTool() tool.Tool {
 	}
 }
 
-func (s Skill) load() (string, error) {
-	body, err := s.Body()
+// load runs none of the skill's commands if session is nil.
+func (s Skill) load(ctx context.Context, session *Session, args string) (body string, err error) {
+	if s.Expand != nil {
+		body, err = s.Expand(ctx, session, args)
+	} else {
+		body, err = s.Body()
+	}
 	if err != nil {
 		return "", fmt.Errorf("skill %s: %w", s.Name, err)
 	}

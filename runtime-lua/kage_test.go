@@ -75,7 +75,7 @@ func TestKageCommandsParseTheirArguments(t *testing.T) {
 	}
 	a.contains(a.submit("/paint blue"), `error: plugin "p": blue`)
 	a.equal(a.submit("/paint"), "error: colour is missing; the command is /paint red|blue [NOTE]")
-	a.contains(a.events(event.Warning), "the command /plugins is left out")
+	a.contains(a.events(event.Warning), "the command /plugins is only /")
 	a.equal(a.events(event.PluginNotify), "careful")
 	logged := a.events(event.PluginLog)
 	for _, want := range []string{`the kind "number"`, "use info, warning or error", "warning: careful"} {

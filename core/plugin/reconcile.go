@@ -173,11 +173,7 @@ func (l *Loader) install(ctx context.Context, chosen map[string]*entry, mode rel
 		}
 	}
 	names := slices.Sorted(maps.Keys(changes))
-	apply := func() {
-		for _, name := range names {
-			l.group.Plugin(name).Install(changes[name])
-		}
-	}
+	apply := func() { l.group.Install(changes) }
 	err := context.Cause(ctx)
 	if err == nil && (mode == firstLoad || len(changes) == 0) {
 		apply()

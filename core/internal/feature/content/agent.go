@@ -19,10 +19,16 @@ import (
 func (l *loader) agent(path string, d document) (err error) {
 	a := core.Agent{Name: cmp.Or(d.text("name"), stem(path)), Description: d.summary(), Prompt: d.body, Model: d.model()}
 	a.UsersOwn = l.within == ""
+	if l.plugin.Root != "" {
+		a.Prompt = l.plugin.Expand(a.Prompt)
+	}
 	if a.Prompt == "" {
 		return errors.New("it has no prompt below its front matter")
 	}
-	if d.fields == nil {
+	if l.plugin.Foreign != nil {
+		delete(d.fields, "permissionmode") // which Claude Code ignores in a plugin
+		l.noteUnused(path, d, "hooks", "mcpServers", "memory", "isolation")
+	} else if d.fields == nil {
 		return errors.New("it has no front matter; start it with ---, a name, a description and ---")
 	}
 	if err := misspeltLimit(d); err != nil {

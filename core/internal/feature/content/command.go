@@ -1,6 +1,7 @@
 package content
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,6 +25,7 @@ func (l *loader) command(path string, d document) error {
 	}
 	if l.claim("command", name, path) {
 		command := core.Command{Name: name, Description: d.summary(), Hint: d.text("argumenthint"), Run: l.template(path, d).run}
+		command.Replaceable = l.plugin.Foreign != nil // its author could not know which names are taken
 		l.ext.Commands = append(l.ext.Commands, command)
 	}
 	return nil
@@ -33,15 +35,25 @@ func commandName(name string) string { return strings.Join(strings.Fields(name),
 
 // template is a prompt with places for arguments and for the output of commands.
 type template struct {
-	body, footer, model string
-	allow               []string
-	usersOwn            bool
+	body, model string
+	// skillDir is set for a skill.
+	skillDir string
+	// names are those that the front matter gives to the words of the arguments.
+	names    []string
+	allow    []string
+	usersOwn bool
+	// plugin is zero for loose content.
+	plugin Plugin
 }
 
 // template honours allowed-tools in the user's own files only. A plugin would gain rights that its
 // manifest lacks, and a project's content can change without its trust lapsing.
 func (l *loader) template(path string, d document) *template {
-	t := &template{body: d.body, model: d.model(), usersOwn: l.within == ""}
+	t := &template{body: d.body, model: d.model(), usersOwn: l.within == "", plugin: l.plugin}
+	t.names, _ = d.list("arguments") // other agents have a table there, which names no place
+	if l.plugin.Foreign != nil {
+		l.noteUnused(path, d, "allowed-tools", "disallowed-tools", "hooks", "context")
+	}
 	if !t.usersOwn {
 		return t
 	}
@@ -62,11 +74,35 @@ func (l *loader) template(path string, d document) *template {
 	return t
 }
 
+// arguments returns what fills the template's places. s may be nil.
+func (t *template) arguments(s *core.Session, typed string) arguments {
+	a := arguments{typed: typed, names: t.names, noLists: t.plugin.Foreign != nil}
+	a.variable = func(name string) (string, bool) {
+		switch {
+		case name == "CLAUDE_SKILL_DIR":
+			return t.skillDir, t.skillDir != ""
+		case name == "CLAUDE_SESSION_ID" && s != nil:
+			return s.ID(), true
+		case name == "CLAUDE_EFFORT" && s != nil:
+			return cmp.Or(string(s.Status().Effort), "medium"), true
+		case name == "CLAUDE_PROJECT_DIR" && s != nil:
+			root, _ := s.Folders()
+			return root, true
+		case t.plugin.Root == "":
+			return "", false
+		}
+		return t.plugin.Lookup(name)
+	}
+	return a
+}
+
 func (t *template) run(ctx context.Context, s *core.Session, args string) (core.Output, error) {
 	in := &core.Input{Typed: "/", Allow: t.allow, Model: s.ModelFor(ctx, "the command", t.model, t.usersOwn)}
+	a := t.arguments(s, args)
+	a.fencesAreSamples = t.skillDir != ""
 	var outputs []string
 	// Files are looked for before the output of commands goes in, which must not name any.
-	in.Text = expand(t.body, args, func(command string) string {
+	in.Text = a.expand(t.body, func(command string) string {
 		outputs = append(outputs, command)
 		return ""
 	})
@@ -77,14 +113,40 @@ func (t *template) run(ctx context.Context, s *core.Session, args string) (core.
 			return core.Output{}, err
 		}
 	}
-	in.Text = strings.TrimSpace(expand(t.body, args, func(string) (output string) {
+	in.Text = strings.TrimSpace(a.expand(t.body, func(string) (output string) {
 		output, outputs = outputs[0], outputs[1:]
 		return output
-	}) + "\n\n" + t.footer)
+	}))
+	if t.skillDir != "" {
+		in.Text += "\n\n(Paths above are relative to " + t.skillDir + ")"
+	}
 	return core.Output{Prompt: in}, nil
 }
 
+// forModel is [core.Skill.Expand]. A command that fails costs only its output, as the model can go on without it.
+func (t *template) forModel(ctx context.Context, s *core.Session, args string) (string, error) {
+	a := t.arguments(s, args)
+	a.fencesAreSamples, a.noLists = true, a.noLists || args == ""
+	return a.expand(t.body, func(command string) string {
+		if s == nil {
+			return "(the output of `" + command + "`)"
+		}
+		output, err := t.shell(ctx, s, command)
+		if err != nil {
+			return "(" + err.Error() + ")"
+		}
+		return output
+	}), nil
+}
+
 func (t *template) shell(ctx context.Context, s *core.Session, command string) (string, error) {
+	if t.plugin.Shell != nil {
+		output, err := t.plugin.Shell(ctx, s, command)
+		if err != nil {
+			return "", fmt.Errorf("the command needs the output of `%s`: %w", command, err)
+		}
+		return strings.TrimSpace(output), nil
+	}
 	args, _ := json.Marshal(map[string]string{"command": command})
 	rules, _ := permission.ParseRules(t.allow) // each was parsed when it was read
 	result := s.Host().Call(core.WithRules(ctx, rules), tool.Call{Name: "bash", Args: args})

@@ -78,7 +78,7 @@ func quoted(lines []string, all bool) string {
 func isYAML(value string) bool { return yaml.Unmarshal([]byte("key: "+value), new(any)) == nil }
 
 func fold(key string) string {
-	return strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(key))
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(key, "-", ""), "_", ""))
 }
 
 // text returns a field on one line, or "" if it is absent.

@@ -2,6 +2,7 @@ package content
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -10,53 +11,71 @@ import (
 )
 
 var places = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$ARGUMENTS\[\d{1,3}\]|\$ARGUMENTS|\$\{@:\d{1,3}\}|\$@|\$\d{1,3}\b`)
+	return regexp.MustCompile(`\$ARGUMENTS\[\d{1,3}\]|\$ARGUMENTS|\$\{@:\d{1,3}\}|\$@|\$\d{1,3}\b|\$\{[\w./-]+\}|\$[A-Za-z_]\w*`)
 })
 
-// expand fills a command's places in one pass, so that nothing in the arguments is read as a place.
-// Arguments that have no place are appended. shell gives the text for each !`command`.
-func expand(body, typed string, shell func(command string) string) string {
-	a := arguments{typed: typed, words: words(typed), first: 1}
-	if strings.Contains(body, "$0") {
-		a.first = 0
-	}
-	var text strings.Builder
-	done := 0
-	for _, command := range inlineCommands(body) {
-		text.WriteString(a.inProse(body[done:command.start]))
-		text.WriteString(shell(a.inShell(body[command.start+len("!`") : command.end-len("`")])))
-		done = command.end
-	}
-	text.WriteString(a.inProse(body[done:]))
-	if !a.used && typed != "" {
-		text.WriteString("\n\n" + typed)
-	}
-	return text.String()
-}
-
+// arguments is what fills the places of a text.
 type arguments struct {
 	typed string
+	// names are those of the first words, as in $issue.
+	names []string
+	// variable, if set, gives the value of a ${NAME}.
+	variable func(name string) (value string, defined bool)
+	// noLists leaves $@ and ${@:2} alone, and fencesAreSamples a !`command` in a code block.
+	noLists, fencesAreSamples bool
+
 	words []string
 	// first is the number of the first word.
 	first int
 	used  bool
 }
 
-// values returns the words that a place stands for, and whether it is a plain number such as $1.
-func (a *arguments) values(place string) (values []string, numbered bool) {
+// expand fills a text's places in one pass, so that nothing in the arguments is read as a place.
+// Arguments that have no place are appended. shell gives the text for each command.
+func (a arguments) expand(body string, shell func(command string) string) string {
+	a.words, a.first = words(a.typed), 1
+	if strings.Contains(body, "$0") {
+		a.first = 0
+	}
+	var text strings.Builder
+	done := 0
+	for _, command := range inlineCommands(body, a.fencesAreSamples) {
+		text.WriteString(a.inProse(body[done:command.start]))
+		text.WriteString(shell(a.inShell(command.text)))
+		done = command.end
+	}
+	text.WriteString(a.inProse(body[done:]))
+	if !a.used && a.typed != "" {
+		text.WriteString("\n\n" + a.typed)
+	}
+	return text.String()
+}
+
+// values returns the words that a place stands for. It reports false for what must stay as it is written.
+func (a *arguments) values(place string) (values []string, isPlace bool) {
 	n, _ := strconv.Atoi(strings.TrimFunc(place, func(r rune) bool { return !unicode.IsDigit(r) }))
-	from, to := 0, len(a.words)
-	switch {
-	case strings.HasPrefix(place, "$ARGUMENTS["):
+	from, to, numbered := 0, len(a.words), false
+	switch name := place[1:]; {
+	case name == "ARGUMENTS" || name == "@" && !a.noLists:
+	case strings.HasPrefix(name, "ARGUMENTS["):
 		from, to = n, n+1
-	case strings.HasPrefix(place, "${@:"):
+	case strings.HasPrefix(name, "{@:") && !a.noLists:
 		from = max(n-1, 0)
-	case place != "$@" && place != "$ARGUMENTS":
+	case name[0] == '{' && a.variable != nil:
+		value, defined := a.variable(strings.Trim(name, "{}"))
+		return []string{value}, defined
+	case slices.Contains(a.names, name):
+		from = slices.Index(a.names, name)
+		to = from + 1
+	case unicode.IsDigit(rune(name[0])):
 		from, to, numbered = max(n-a.first, 0), n-a.first+1, true
+	default:
+		return nil, false
 	}
 	values = a.words[min(from, len(a.words)):min(max(from, to), len(a.words))]
 	a.used = a.used || len(values) > 0
-	return values, numbered
+	// Prose and code samples hold such things as $5 and awk's $1, so a number with no word is no place.
+	return values, len(values) > 0 || !numbered
 }
 
 func (a *arguments) inProse(text string) string {
@@ -65,8 +84,7 @@ func (a *arguments) inProse(text string) string {
 			a.used = true
 			return a.typed
 		}
-		// Prose and code samples hold such things as $5 and $1, so a number with no word stays as it is.
-		if values, numbered := a.values(place); len(values) > 0 || !numbered {
+		if values, isPlace := a.values(place); isPlace {
 			return strings.Join(values, " ")
 		}
 		return place
@@ -78,8 +96,8 @@ func (a *arguments) inShell(command string) string {
 	var out strings.Builder
 	done := 0
 	for _, at := range places().FindAllStringIndex(command, -1) {
-		values, numbered := a.values(command[at[0]:at[1]])
-		if len(values) == 0 && numbered { // the shell makes nothing of it, and awk a field
+		values, isPlace := a.values(command[at[0]:at[1]])
+		if !isPlace {
 			continue
 		}
 		out.WriteString(command[done:at[0]])

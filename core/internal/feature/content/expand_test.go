@@ -28,7 +28,7 @@ func TestExpand(t *testing.T) {
 		{"$ARGUMENTS", "!`rm x`", "!`rm x`"},
 		{"See !`git log $1`", "a;b", "See <git log 'a;b'>"},
 	} {
-		if got := expand(c[0], c[1], func(command string) string { return "<" + command + ">" }); got != c[2] {
+		if got := (arguments{typed: c[1]}).expand(c[0], func(command string) string { return "<" + command + ">" }); got != c[2] {
 			t.Errorf("%q with %q gave %q, want %q", c[0], c[1], got, c[2])
 		}
 	}
@@ -37,7 +37,7 @@ func TestExpand(t *testing.T) {
 func TestOnlyACodeSpanOfItsOwnIsACommand(t *testing.T) {
 	quote := strings.NewReplacer("'", "`").Replace
 	run := func(text string) string {
-		return expand(quote(text), "", func(command string) string { return "<" + command + ">" })
+		return arguments{}.expand(quote(text), func(command string) string { return "<" + command + ">" })
 	}
 	for _, prose := range []string{
 		"End with 'wow!' touch a 'ok'.", "Use '!' or 'not'", "Write 'a !' b 'c'", "'a\n!' b 'c'", "Write '' !'ls' '' to run it",
@@ -83,6 +83,6 @@ func FuzzDocument(f *testing.F) {
 		}
 		l := newLoader()
 		_, _ = l.agent("a.md", d), l.command("c.md", d)
-		expand(d.body, args, func(string) string { return "" })
+		arguments{typed: args}.expand(d.body, func(string) string { return "" })
 	})
 }

@@ -4,6 +4,7 @@ package content
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,22 +17,44 @@ import (
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/prompt"
 	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/plugin/foreign"
 )
 
-// Load reads the content folders of a plugin. Each problem names its file, which is left out unless
-// the problem is a [Remark]; the rest is loaded. No link may lead out of dir.
-func Load(dir string) (*core.Extension, []error) {
-	dir, err := filepath.Abs(dir)
+// Plugin is a plugin whose content is to be read.
+type Plugin struct {
+	// Variables has the plugin's folder as its Root, and what else its texts may name.
+	foreign.Variables
+	// Name is the plugin's.
+	Name string
+	// Foreign says where the content is, for a plugin that was written for another agent. Its files are then
+	// read as that agent reads them.
+	Foreign *foreign.Plugin
+	// Shell, if set, runs the commands in its texts, in place of the bash tool.
+	Shell func(ctx context.Context, s *core.Session, command string) (output string, err error)
+}
+
+// Load reads the content of a plugin. Each problem names its file, which is left out unless
+// the problem is a [Remark]; the rest is loaded. No link may lead out of the plugin's folder.
+func Load(p Plugin) (*core.Extension, []error) {
+	dir, err := filepath.Abs(p.Root)
 	if err == nil {
+		p.Root = dir
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
 		return &core.Extension{}, []error{err}
 	}
 	l := newLoader()
-	l.within = dir
-	l.folder(dir, true)
-	return l.take(), l.problems
+	l.within, l.plugin, l.direct[dir] = dir, p, true
+	if p.Foreign == nil {
+		l.folder(dir, true)
+	} else {
+		l.foreignParts(dir)
+	}
+	l.qualifyOwnSkills()
+	ext := l.take()
+	ext.Dir = dir
+	return ext, l.problems
 }
 
 // Remark is a problem with a file that was loaded all the same.
@@ -45,16 +68,22 @@ const maxEntries = 10_000
 type loader struct {
 	// within is the folder that links may not leave. It is empty for the user's own files, which alone
 	// may also allow tools.
-	within   string
+	within string
+	// plugin is zero for loose content.
+	plugin   Plugin
 	ext      core.Extension
 	problems []error
 	// owners maps KIND/NAME to the file that has it.
-	owners  map[string]string
-	seen    map[string]bool
+	owners map[string]string
+	seen   map[string]bool
+	// direct holds the paths that have no link in them, and whether each is a folder.
+	direct  map[string]bool
 	entries int
 }
 
-func newLoader() *loader { return &loader{owners: map[string]string{}, seen: map[string]bool{}} }
+func newLoader() *loader {
+	return &loader{owners: map[string]string{}, seen: map[string]bool{}, direct: map[string]bool{}}
+}
 
 // take returns what was read since the last take. Names stay taken.
 func (l *loader) take() *core.Extension {
@@ -93,7 +122,11 @@ func (l *loader) children(dir string) []string {
 			l.fail(dir, fmt.Errorf("the content folders hold more than the limit of %d files", maxEntries))
 		}
 		if l.entries < maxEntries && !strings.HasPrefix(entry.Name(), ".") {
-			children = append(children, filepath.Join(dir, entry.Name()))
+			child := filepath.Join(dir, entry.Name())
+			children = append(children, child)
+			if l.direct[dir] && (entry.IsDir() || entry.Type().IsRegular()) {
+				l.direct[child] = entry.IsDir()
+			}
 		}
 	}
 	return children
@@ -101,7 +134,7 @@ func (l *loader) children(dir string) []string {
 
 // enter resolves a path, and reports false for one that was read before or may not be read.
 func (l *loader) enter(path string) (resolved string, ok bool) {
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := l.resolve(path)
 	if _, inside := paths.Inside(l.within, resolved); err == nil && l.within != "" && !inside {
 		err = fmt.Errorf("it is a link that leads out of %s; put a copy there", l.within)
 	}
@@ -110,6 +143,22 @@ func (l *loader) enter(path string) (resolved string, ok bool) {
 	}
 	ok, l.seen[resolved] = err == nil && !l.seen[resolved], true
 	return resolved, ok
+}
+
+// resolve is [filepath.EvalSymlinks], which looks at each part of a path. Most paths here are known to have no link.
+func (l *loader) resolve(path string) (string, error) {
+	if _, direct := l.direct[path]; direct {
+		return path, nil
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func (l *loader) isDir(path string) bool {
+	if isDir, direct := l.direct[path]; direct {
+		return isDir
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func (l *loader) fail(path string, err error) {
@@ -140,7 +189,9 @@ func (l *loader) documents(dir string, add func(path string, d document) error) 
 	for _, path := range l.children(dir) {
 		if strings.EqualFold(filepath.Ext(path), ".md") && !strings.EqualFold(stem(path), "readme") {
 			l.document(path, add)
-		} else if isDir(path) {
+		} else if l.isGeminiCommand(path) {
+			l.geminiCommand(path)
+		} else if l.isDir(path) {
 			folders = append(folders, path)
 		}
 	}
@@ -157,7 +208,7 @@ func (l *loader) document(path string, add func(path string, d document) error) 
 	text, err := prompt.ReadText(resolved)
 	var d document
 	if err == nil {
-		d, err = parseDocument(text)
+		d, err = l.parse(path, text)
 	}
 	if err == nil {
 		err = add(path, d)
@@ -195,8 +246,3 @@ func (d document) summary() string {
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}

@@ -24,7 +24,7 @@ func (l *loader) skills(dir string, depth int) {
 		return
 	}
 	for _, child := range children {
-		if depth < deepest && isDir(child) {
+		if depth < deepest && l.isDir(child) {
 			l.skills(child, depth+1)
 		}
 	}
@@ -33,29 +33,57 @@ func (l *loader) skills(dir string, depth int) {
 func (l *loader) skill(path string, d document) error {
 	const longestDescription = 1024
 	folder := filepath.Base(filepath.Dir(path))
-	name, description := cmp.Or(d.text("name"), folder), plain.Clip(d.text("description"), longestDescription)
+	if l.plugin.Name != "" && filepath.Dir(path) == l.within {
+		folder = l.plugin.Name
+	}
+	name, description := cmp.Or(d.text("name"), folder), d.text("description")
+	if l.plugin.Foreign != nil {
+		description = cmp.Or(description, d.firstParagraph())
+	}
+	description = plain.Clip(strings.TrimSpace(description+" "+d.text("whentouse")), longestDescription)
 	if description == "" {
 		return errors.New("it has no description; add one to its front matter that says when to use the skill")
 	}
-	if name != folder || !wellNamed(name) {
+	if l.plugin.Foreign == nil && (name != folder || !wellNamed(name)) {
 		l.remark(path, "the name %q should be that of its folder, in lower-case letters, digits and single hyphens", name)
 	}
-	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+	dir, err := l.resolve(filepath.Dir(path))
 	if err != nil || !l.claim("skill", name, path) {
 		return err
 	}
+	t := l.template(path, d)
+	t.skillDir = dir
+	var aliases []string
+	if !strings.EqualFold(commandName(name), folder) {
+		aliases = []string{commandName(folder)}
+	}
 	if !d.is("disablemodelinvocation", "true") {
 		body := func() (string, error) { return d.body, nil }
-		l.ext.Skills = append(l.ext.Skills, core.Skill{Name: name, Description: description, Dir: dir, Body: body})
-	}
-	if !d.is("userinvocable", "false") {
-		t := l.template(path, d)
-		t.footer = "(Paths above are relative to " + dir + ")"
-		l.ext.Commands = append(l.ext.Commands, core.Command{
-			Name: commandName(name), Description: description, Hint: d.text("argumenthint"), Replaceable: true, Run: t.run,
+		l.ext.Skills = append(l.ext.Skills, core.Skill{
+			Name: name, Aliases: aliases, Description: description, Dir: dir, Body: body, Expand: t.forModel,
 		})
 	}
+	if d.is("userinvocable", "false") {
+		return nil
+	}
+	command := core.Command{Name: commandName(name), Description: description, Hint: d.text("argumenthint"), Replaceable: true, Run: t.run}
+	l.ext.Commands = append(l.ext.Commands, command)
+	if aliases != nil && l.plugin.Foreign != nil {
+		command.Name = aliases[0]
+		l.ext.Commands = append(l.ext.Commands, command)
+	}
 	return nil
+}
+
+// qualifyOwnSkills makes a skill that a plugin's agent names the plugin's own, whoever has its short name.
+func (l *loader) qualifyOwnSkills() {
+	for _, a := range l.ext.Agents {
+		for i, name := range a.Skills {
+			if l.plugin.Name != "" && l.owners["skill/"+strings.ToLower(name)] != "" {
+				a.Skills[i] = l.plugin.Name + ":" + name
+			}
+		}
+	}
 }
 
 func wellNamed(name string) bool {

@@ -6,27 +6,53 @@ import (
 	"unicode/utf8"
 )
 
-// inlineCommand is where a !`command` stands in a text, from its exclamation mark to past its last backtick.
-type inlineCommand struct{ start, end int }
+// inlineCommand is a command in a text, and where it stands there with its marks.
+type inlineCommand struct {
+	text       string
+	start, end int
+}
 
-// inlineCommands finds the commands of a Markdown text. A command is a code span of its own, on one line,
-// after an exclamation mark that ends no word. So in "`wow!` and `ok`", " and " is prose and no command.
-func inlineCommands(text string) []inlineCommand {
+// inlineCommands finds the commands of a Markdown text. One is a code block whose opening fence is followed by
+// an exclamation mark. Another is a code span of its own, on one line, after an exclamation mark that ends no
+// word. So in "`wow!` and `ok`", " and " is prose and no command.
+func inlineCommands(text string, fencesAreSamples bool) []inlineCommand {
 	var found []inlineCommand
+	var open struct { // the code block that the line is in
+		fence       string
+		start, body int
+		isCommand   bool
+	}
 	start, at := 0, 0
+	endBlock := func() {
+		if open.fence == "" || !open.isCommand && !fencesAreSamples {
+			found = append(found, commandsInBlock(text[:at], start)...)
+		}
+		start = at
+	}
 	for line := range strings.Lines(text) {
 		trimmed := strings.TrimSpace(line)
-		fence := strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`")
-		if fence || startsBlock(trimmed) {
-			found = append(found, commandsInBlock(text[:at], start)...)
-			start = at
+		fence := trimmed[:backticksAt(trimmed, 0)]
+		info := strings.TrimSpace(trimmed[len(fence):])
+		isFence := len(fence) >= 3 && !strings.Contains(info, "`")
+		if isFence || startsBlock(trimmed) {
+			endBlock()
+		}
+		switch {
+		case isFence && open.fence == "":
+			open.fence, open.start, open.body, open.isCommand = fence, at+strings.Index(line, "`"), at+len(line), info == "!"
+		case isFence && info == "" && len(fence) >= len(open.fence):
+			if command := strings.TrimSpace(text[open.body:at]); open.isCommand && command != "" {
+				found = append(found, inlineCommand{command, open.start, at + len(strings.TrimRight(line, "\n"))})
+			}
+			open.fence = ""
 		}
 		at += len(line)
-		if fence {
+		if isFence {
 			start = at
 		}
 	}
-	return append(found, commandsInBlock(text, start)...)
+	endBlock()
+	return found
 }
 
 // startsBlock reports whether no code span can go on into a line: it is blank, a heading, a list item or a table's row.
@@ -56,7 +82,7 @@ func commandsInBlock(text string, at int) []inlineCommand {
 			continue
 		}
 		if ticks == 1 && endsInCommandMark(text[:at]) && !strings.ContainsAny(text[at+1:end-1], "`\n") {
-			found = append(found, inlineCommand{at - 1, end})
+			found = append(found, inlineCommand{text[at+1 : end-1], at - 1, end})
 		}
 		at = end
 	}

@@ -97,11 +97,15 @@ func (m *manager) offer(_ context.Context, s *core.Session, offer *core.Offer) e
 }
 
 func (m *manager) kind(name string) (*core.Agent, error) {
-	var names []string
-	for _, a := range m.host.Agents() {
-		if strings.EqualFold(a.Name, cmp.Or(name, "general")) {
+	// Claude Code's plugins ask for its built-in kinds.
+	usual := map[string]string{"": "general", "general-purpose": "general", "plan": "explore"}[strings.ToLower(name)]
+	for _, name := range []string{name, usual} {
+		if a, found := m.host.Agent(name); found {
 			return &a, nil
 		}
+	}
+	var names []string
+	for _, a := range m.host.Agents() {
 		names = append(names, a.Name)
 	}
 	return nil, fmt.Errorf("there is no kind of subagent %q; use one of %s", name, strings.Join(names, ", "))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -77,6 +79,28 @@ func (p *Plugin) installLocked(in *Instance) {
 	}
 	if old != nil {
 		old.retire()
+	}
+}
+
+// Install is [Plugin.Install] for several plugins, by name. The host settles their names once for all.
+func (g *Group) Install(changes map[string]*Instance) {
+	var mounted []*core.Extension
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		p, in := g.Plugin(name), changes[name]
+		if in == nil {
+			p.Install(nil)
+			continue
+		}
+		p.mounting.Lock()
+		defer p.mounting.Unlock()
+		if old := p.swap(in); old != nil {
+			defer old.retire()
+		}
+		defer in.startTimers()
+		mounted = append(mounted, in.Extension())
+	}
+	if len(mounted) > 0 {
+		g.Host.Mount(mounted...)
 	}
 }
 

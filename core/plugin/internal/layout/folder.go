@@ -100,7 +100,9 @@ func (Folder) Configure(tree *source.Tree, user instance.User) (*instance.Config
 		Trusted: len(m.Shadows) > 0 && user.Project.Trusted(),
 	}
 	if tree.ContentStamp != "" {
-		c.Content = sync.OnceValues(func() (*core.Extension, []error) { return content.Load(tree.Path) })
+		c.Content = sync.OnceValues(func() (*core.Extension, []error) {
+			return content.Load(content.Plugin{Name: m.Name, Variables: Variables(c, user)})
+		})
 	}
 	given, warnings, err := GivenSettings(m, user)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -77,10 +78,11 @@ func (Foreign) Configure(tree *source.Tree, user instance.User) (*instance.Confi
 	return c, warnings, err
 }
 
-// Variables returns what the files of a foreign plugin may name, less its secrets and the environment.
+// Variables returns what the files of a plugin may name, less its secrets and the environment.
 func Variables(c *instance.Config, user instance.User) foreign.Variables {
+	root, _ := filepath.Abs(c.Path) // it fails only with no working directory, where nothing could be read
 	v := foreign.Variables{
-		Root: c.Foreign.Root, Data: foreign.DataDir(user.Project.Home, c.Manifest.Name), Project: user.Project.Root, Settings: map[string]any{},
+		Root: root, Data: foreign.DataDir(user.Project.Home, c.Manifest.Name), Project: user.Project.Root, Settings: map[string]any{},
 	}
 	for name, value := range c.Settings {
 		if c.Manifest.Settings[name].Type != manifest.Secret {
@@ -92,7 +94,12 @@ func Variables(c *instance.Config, user instance.User) foreign.Variables {
 
 func foreignContent(c *instance.Config, user instance.User) (*core.Extension, []error) {
 	p, v := c.Foreign, Variables(c, user)
-	ext, problems := content.Load(p.Root)
+	ext, problems := content.Load(content.Plugin{Name: p.Name, Variables: v, Foreign: p})
+	// An install has named these, and nobody but the plugin's author can mend them.
+	problems = slices.DeleteFunc(problems, func(err error) bool {
+		_, isRemark := errors.AsType[content.Remark](err)
+		return isRemark || p.Files[foreign.EntryFile] != nil
+	})
 	ext.LanguageServers = map[string]core.LanguageServer{}
 	for name, s := range p.LanguageServers {
 		s.Command, s.Args = v.Expand(s.Command), slices.Clone(s.Args)
@@ -107,6 +114,35 @@ func foreignContent(c *instance.Config, user instance.User) (*core.Extension, []
 		ext.LanguageServers[name] = core.LanguageServer{LanguageServer: s, Readable: []string{p.Root}}
 	}
 	return ext, problems
+}
+
+// Unsupported says what a plugin has that kcode does not honour.
+func Unsupported(p *foreign.Plugin) []string {
+	_, notes := Examine(p)
+	return notes
+}
+
+// Examine reads a plugin's content with no settings, and returns it with [Unsupported].
+func Examine(p *foreign.Plugin) (*core.Extension, []string) {
+	ext, problems := content.Load(content.Plugin{Name: p.Name, Variables: foreign.Variables{Root: p.Root}, Foreign: p})
+	notes := slices.Clone(p.Unsupported)
+	local := strings.NewReplacer(ext.Dir+string(filepath.Separator), "")
+	unused := map[string][]string{}
+	for _, problem := range problems {
+		if u, ok := errors.AsType[content.Unused](problem); ok {
+			unused[u.Key] = append(unused[u.Key], local.Replace(u.Path))
+		} else {
+			notes = append(notes, local.Replace(problem.Error()))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(unused)) {
+		where := unused[key][0]
+		if more := len(unused[key]) - 1; more > 0 {
+			where += fmt.Sprintf(" and %d more", more)
+		}
+		notes = append(notes, fmt.Sprintf("kcode does not use the key %s, in %s", key, where))
+	}
+	return ext, notes
 }
 
 // Grantable returns nil.

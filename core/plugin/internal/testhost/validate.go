@@ -8,6 +8,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/feature/content"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
+	"kcode.invalid/kcode.git/core/plugin/internal/layout"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -52,12 +53,17 @@ func Validate(ctx context.Context, path string, settings map[string]map[string]a
 	if err := errors.Join(problems...); err != nil {
 		return nil, fmt.Errorf("plugin %q: %w", name, err)
 	}
-	return &Report{h.tree.Manifest, in.WithShadows(grants), in.Provides(), h.recordedLines("warnings")}, nil
+	warnings := h.recordedLines("warnings")
+	if h.tree.Foreign != nil {
+		warnings = layout.Unsupported(h.tree.Foreign)
+	}
+	return &Report{h.tree.Manifest, in.WithShadows(grants), in.Provides(), warnings}, nil
 }
 
-// contentProblems returns the faults for which a content file was skipped.
+// contentProblems returns the faults for which a content file was skipped. In another agent's plugin
+// those are only warnings, since whoever installs it is not its author.
 func contentProblems(in *instance.Instance) []error {
-	if in.Content == nil {
+	if in.Content == nil || in.Foreign != nil {
 		return nil
 	}
 	_, all := in.Content()
