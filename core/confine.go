@@ -23,7 +23,8 @@ func (h *Host) Sandbox() sandbox.Status {
 }
 
 func (h *Host) shellSandbox() shell.Sandbox {
-	return shell.Sandbox{Expected: h.Config().Sandbox.Enabled && sandbox.Expect().Available, Prepare: h.prepareConfined, Refused: h.noteRefusal}
+	expected := h.Config().Sandbox.Enabled && sandbox.Expect().Available
+	return shell.Sandbox{Expected: expected, Prepare: h.prepareConfined, Refused: h.noteRefusal}
 }
 
 // confine reconsiders a command that only the mode keeps from running. If it can run in the sandbox, it

@@ -55,3 +55,14 @@ func killDescendants(root int) {
 		time.Sleep(time.Millisecond)
 	}
 }
+
+// killWithChildren is for a process that shares its process group with this one, and so spares that.
+func killWithChildren(process *os.Process) {
+	if process.Signal(syscall.SIGSTOP) != nil { // it has ended, and its number may be another's
+		return
+	}
+	for _, pid := range Descendants(process.Pid) {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	_ = process.Kill()
+}

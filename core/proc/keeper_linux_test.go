@@ -2,6 +2,9 @@ package proc
 
 import (
 	"bytes"
+	"context"
+	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -75,5 +78,27 @@ func TestKeepersAreUsedAgainAndReplacedWhenKilled(t *testing.T) {
 	<-g.Done()
 	if g.Status().Code != -1 || keeperOf() == "" {
 		t.Errorf("got %v", g.Status())
+	}
+}
+
+func TestAProgramAtTheTerminalIsKilledWithItsChildren(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		_, _ = r.Read(make([]byte, 1))
+		cancel()
+	}()
+	cmd := exec.Command("sh", "-c", "sleep 600 & echo; wait")
+	cmd.Stdout = w
+	if err := RunAtTerminal(ctx, cmd); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	w.Close()
+	if _, err := io.ReadAll(r); err != nil { // returns only once no process holds the pipe
+		t.Error(err)
 	}
 }

@@ -82,7 +82,8 @@ func borrowOwnFile() error {
 func tryProgram() error {
 	const root = "/nonexistent"
 	permissions := func() (permission.Engine, permission.Mode) { return permission.Engine{}, permission.Plan }
-	run := &Run{sandbox: &Sandbox{}, judge: newJudge(Profile{Root: root, Permissions: permissions}, policy.NewAreas(policy.Layout{Root: root}))}
+	areas := policy.NewAreas(policy.Layout{Root: root})
+	run := &Run{sandbox: &Sandbox{}, judge: newJudge(Profile{Root: root, Permissions: permissions}, areas)}
 	cmd := exec.Command("/bin/sh", "-c", `true </dev/null && ! true </proc/$PPID/maps`)
 	cmd.Dir, cmd.Env = "/", []string{}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)

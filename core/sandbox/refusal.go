@@ -29,12 +29,18 @@ type Refusal struct {
 	Weight Weight
 	// Name is that of the file, if there is one.
 	Name string
+
+	// kind is shared by the refusals that one answer would have allowed, where one of them stands for all.
+	kind string
 }
 
 func (r Refusal) String() string {
 	text := "the sandbox refused to " + r.Deed + ": " + r.Reason
 	if len(r.Rules) > 0 {
 		text += "; the rule " + strings.Join(r.Rules, " with ") + " would allow it"
+		if r.kind == coversEdits {
+			text += ", and the mode accept-edits all such changes"
+		}
 	}
 	return text
 }
@@ -53,6 +59,9 @@ func (j *judge) refuse(m matter, decision permission.Decision, why error) {
 	if decision.Outcome == permission.Ask {
 		refusal.Rules = decision.Rules
 	}
+	if m.covers == coversEdits || m.covers == coversHistory {
+		refusal.kind = m.covers
+	}
 	switch {
 	case m.incidental && m.name != ".netrc":
 		return
@@ -66,7 +75,8 @@ func (j *judge) refuse(m matter, decision permission.Decision, why error) {
 
 func (j *judge) record(refusal Refusal) {
 	j.mu.Lock()
-	fresh := j.counts[refusal.Weight] < maxRefusals && !slices.ContainsFunc(j.noted, func(r Refusal) bool { return r.Deed == refusal.Deed })
+	same := func(r Refusal) bool { return r.Deed == refusal.Deed || r.kind != "" && r.kind == refusal.kind }
+	fresh := j.counts[refusal.Weight] < maxRefusals && !slices.ContainsFunc(j.noted, same)
 	if fresh {
 		j.noted = append(j.noted, refusal)
 		j.counts[refusal.Weight]++

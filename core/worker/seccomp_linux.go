@@ -63,6 +63,7 @@ func seccomp(files bool) bool {
 		unless(unix.BPF_JEQ, unix.SYS_FCNTL, 4), load(arg1), unless(unix.BPF_JGT, unix.F_SETFL, 1), deny, allow,
 		deny)
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	failedThread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program)))
+	const allThreads = unix.SECCOMP_FILTER_FLAG_TSYNC
+	failedThread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, allThreads, uintptr(unsafe.Pointer(&program)))
 	return errno == 0 && failedThread == 0
 }

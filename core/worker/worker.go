@@ -115,7 +115,8 @@ func (w *Worker) run(life context.Context, kind string, cores int, started chan<
 	// Linux kills the child when the thread that started it ends, so that thread is kept until then.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if err = cmp.Or(err, inErr, outErr); err == nil {
+	err = errors.Join(err, inErr, outErr)
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -133,7 +134,10 @@ func (w *Worker) run(life context.Context, kind string, cores int, started chan<
 	}
 	defer time.AfterFunc(grace, func() { _ = cmd.Process.Kill() }).Stop()
 	_ = cmd.Wait() // ProcessState says the same
-	w.conn.err = cmp.Or(context.Cause(life), exitCause(cmd.ProcessState, stderr.Bytes(), w.memoryMB.Load()))
+	w.conn.err = context.Cause(life)
+	if w.conn.err == nil {
+		w.conn.err = exitCause(cmd.ProcessState, stderr.Bytes(), w.memoryMB.Load())
+	}
 	close(w.conn.done)
 }
 

@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
 	"time"
 
@@ -64,7 +63,7 @@ func (s *Set) withRefusals(ctx context.Context, j *job, output string, failed bo
 		}
 	}
 	if shown > maxShown {
-		text = builtin.WithNote(text, fmt.Sprintf("it refused %d more things, or more", shown-maxShown))
+		text = builtin.WithNote(text, "the sandbox refused more besides")
 	}
 	return text, isError
 }

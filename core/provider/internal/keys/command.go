@@ -3,7 +3,6 @@ package keys
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os/exec"
 	"runtime"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/capped"
+	"kcode.invalid/kcode.git/core/proc"
 )
 
 // commandTimeout leaves time to unlock a password manager.
@@ -48,20 +48,18 @@ func (c *Command) Key(ctx context.Context, refused string) (key string, err erro
 func (c *Command) run(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, fmt.Errorf("it did not finish within %s", commandTimeout))
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "sh", "-c", c.line)
+	cmd := exec.Command("sh", "-c", c.line)
 	if runtime.GOOS == "windows" {
-		cmd = exec.CommandContext(ctx, "cmd", "/C", c.line)
+		cmd = exec.Command("cmd", "/C", c.line)
 	}
 	// This is enough to tell that a key is too long.
 	stdout, stderr := capped.Buffer{Limit: 2 * MaxLength}, capped.Buffer{Limit: 2 * MaxLength}
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	// An agent that the command started may hold its output open.
-	cmd.WaitDelay = 200 * time.Millisecond
-	err := cmd.Run()
+	err := proc.RunAtTerminal(ctx, cmd)
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	if err != nil {
 		return "", fmt.Errorf("%w: %.300q", err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	line, _, _ := strings.Cut(strings.TrimSpace(stdout.String()), "\n")

@@ -3,6 +3,7 @@
 package gate
 
 import (
+	"errors"
 	"os"
 	"unsafe"
 
@@ -64,7 +65,7 @@ func (l listener) control(request uintptr, argument unsafe.Pointer) (int, error)
 func (l listener) receive(stop int) (n notification, ok bool) {
 	for {
 		polled := [2]unix.PollFd{{Fd: int32(l.fd), Events: unix.POLLIN}, {Fd: int32(stop), Events: unix.POLLIN}}
-		if _, err := unix.Poll(polled[:], -1); err != nil && err != unix.EINTR { //nolint:errorlint // a bare errno
+		if _, err := unix.Poll(polled[:], -1); err != nil && !errors.Is(err, unix.EINTR) {
 			return n, false
 		}
 		if polled[1].Revents != 0 || polled[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0 {

@@ -14,7 +14,7 @@ import (
 // This file handles the calls that name a process. That is in a register, so it cannot be swapped.
 
 // owns reports whether a process or a thread is the command's.
-func (c *call) owns(pid int) bool { return pid == int(c.thread) || c.Gate.includes(pid) }
+func (c *call) owns(pid int) bool { return pid == int(c.thread) || c.includes(pid) }
 
 // includes takes a negative number for a process group. A group lies within one session, and so within one command.
 func (g *Gate) includes(pid int) bool {

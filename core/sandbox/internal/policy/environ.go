@@ -21,6 +21,7 @@ func WithoutSecrets(environ, keep []string) []string {
 }
 
 func marksSecret(name string) bool {
+	const endings = "TOKEN SECRET SECRETS PASSWORD PASSWD PASSPHRASE CREDENTIAL CREDENTIALS APIKEY ACCESSKEY PRIVATEKEY"
 	name = strings.ToUpper(name)
 	if hasWord("PWD SSH_AUTH_SOCK", name) || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
 		return false
@@ -29,7 +30,7 @@ func marksSecret(name string) bool {
 		if hasWord("KEY KEYS PASS PWD PAT AUTH CREDS COOKIE DSN WEBHOOK JWT BEARER", word) {
 			return true
 		}
-		for ending := range strings.FieldsSeq("TOKEN SECRET SECRETS PASSWORD PASSWD PASSPHRASE CREDENTIAL CREDENTIALS APIKEY ACCESSKEY PRIVATEKEY") {
+		for ending := range strings.FieldsSeq(endings) {
 			if strings.HasSuffix(word, ending) {
 				return true
 			}

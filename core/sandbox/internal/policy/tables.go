@@ -50,7 +50,8 @@ const caches = `$GOCACHE $GOMODCACHE $GOPATH/pkg/mod $GOPATH/pkg/sumdb $XDG_CACH
 	$XDG_CACHE_HOME/clangd $XDG_CACHE_HOME/bazel $XDG_CACHE_HOME/bazelisk $XDG_CACHE_HOME/mise ~/.julia/compiled`
 
 // cacheFiles are caches that are single files, in folders that are none.
-const cacheFiles = `$CARGO_HOME/.package-cache $CARGO_HOME/.package-cache-mutate $CARGO_HOME/.global-cache $CARGO_HOME/.global-cache-journal`
+const cacheFiles = `$CARGO_HOME/.package-cache $CARGO_HOME/.package-cache-mutate
+	$CARGO_HOME/.global-cache $CARGO_HOME/.global-cache-journal`
 
 // toolSettings may be read unless they hold a login.
 const toolSettings = `$XDG_CONFIG_HOME/go/env $GOENV $CARGO_HOME/config $CARGO_HOME/config.toml ~/.npmrc ~/.yarnrc ~/.yarnrc.yml

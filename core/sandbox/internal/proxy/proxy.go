@@ -67,8 +67,9 @@ func (p *Proxy) Address() netip.AddrPort {
 
 // Variables returns the environment that has programs use the proxy for every host but this machine.
 func (p *Proxy) Variables() (variables []string) {
+	const direct = "localhost,127.0.0.1,::1,0.0.0.0"
 	own := "http://" + p.Address().String()
-	for _, setting := range []string{"http_proxy=" + own, "https_proxy=" + own, "all_proxy=" + own, "no_proxy=localhost,127.0.0.1,::1,0.0.0.0"} {
+	for _, setting := range []string{"http_proxy=" + own, "https_proxy=" + own, "all_proxy=" + own, "no_proxy=" + direct} {
 		name, value, _ := strings.Cut(setting, "=")
 		variables = append(variables, setting, strings.ToUpper(name)+"="+value)
 	}

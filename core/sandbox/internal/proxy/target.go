@@ -35,6 +35,6 @@ func targetOf(r *http.Request) (*url.URL, error) {
 }
 
 func isName(host string) bool {
-	const longest = 253
-	return host != "" && len(host) <= longest && !strings.HasSuffix(host, ".") && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_") == ""
+	const longest, letters = 253, "abcdefghijklmnopqrstuvwxyz0123456789.-_"
+	return host != "" && len(host) <= longest && !strings.HasSuffix(host, ".") && strings.Trim(host, letters) == ""
 }
