@@ -148,7 +148,7 @@ func (r *report) model(ctx context.Context, setup *wiring.Setup, host *core.Host
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second) // a local server is asked what it has
 	defer cancel()
 	providers := host.Providers()
-	info, err := providers.Prepare(ctx, host.Config().DefaultModel)
+	info, err := providers.Inquire(ctx, host.Config().DefaultModel)
 	if _, choice := errors.AsType[*provider.ChoiceError](err); choice {
 		r.add(wiring.Warning, err.Error(), "")
 	} else if err != nil {

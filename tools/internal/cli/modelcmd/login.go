@@ -72,6 +72,10 @@ func (g group) login(ctx context.Context, d *provider.Directory, name string) (e
 	if err != nil {
 		return err
 	}
+	if strings.TrimSpace(key) == "" && strings.EqualFold(name, "ollama") {
+		_, err := fmt.Fprintln(g.Stdout, "Ollama needs no key. While it runs, `kcode models` lists what it has.")
+		return err
+	}
 	if err := d.Login(name, key); err != nil {
 		return fmt.Errorf("nothing was stored: %w", err)
 	}

@@ -26,6 +26,7 @@ func TestLoginModelsLogout(t *testing.T) {
 		{"models --json", "", "", 0, "[]\n"},
 		{"login", key, "", 2, "the providers are anthropic"},
 		{"login opnai", key, "", 2, `no provider "opnai"`},
+		{"login ollama", "\n", "", 0, "Ollama needs no key"},
 		{"login openai", "\n", "", 1, "the key is empty"},
 		{"login openai", key + "\r\n", "", 0, "kcode will use openai/"},
 		{"models --model gpt-4o", "", "", 0, "*  openai/gpt-4o "},
