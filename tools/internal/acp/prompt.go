@@ -48,6 +48,7 @@ func (s *server) Prompt(request context.Context, req sdk.PromptRequest) (sdk.Pro
 	case request.Err() != nil || c.life.Err() != nil || errors.Is(err, core.ErrInterrupted):
 		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
 	case result != nil && result.Stop == model.StopRefusal:
+		c.say(plain.Text(fmt.Sprint(err))) // the reply has no place for the service's reason
 		return sdk.PromptResponse{StopReason: sdk.StopReasonRefusal}, nil
 	case result != nil && result.Stop == model.StopLength:
 		return sdk.PromptResponse{StopReason: sdk.StopReasonMaxTokens}, nil

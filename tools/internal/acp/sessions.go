@@ -90,7 +90,10 @@ func (s *server) open(ctx context.Context, cwd string, servers []sdk.McpServer, 
 	w.mu.Lock()
 	w.shown[session.ID()] = c
 	w.mu.Unlock()
-	w.listening.Do(func() { w.host.Listen(w.route) })
+	w.listening.Do(func() {
+		w.host.Listen(w.route)
+		go w.discoverModels()
+	})
 	return c, nil
 }
 

@@ -187,6 +187,16 @@ func (w *workspace) route(e event.Event) {
 	}
 }
 
+// discoverModels adds those of local and compatible servers to the editor's menu. It ends with the host.
+func (w *workspace) discoverModels() {
+	if err := w.host.Providers().Discover(w.host.Context()); err != nil {
+		w.server.log.Info("not every server listed its models", "err", err)
+	}
+	for _, c := range w.conversations() {
+		c.markStale()
+	}
+}
+
 func (w *workspace) toolStarts(_ context.Context, call tool.Call) error {
 	if c := w.showing(call.Session); c != nil {
 		c.callRuns(call)
