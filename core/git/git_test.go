@@ -112,7 +112,7 @@ func FuzzParseSettings(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, s := range overrides(parseSettings(text)) {
 			if strings.Contains(s.key+s.value, "\x00") {
-				t.Errorf("%q cannot go into the environment", s)
+				t.Errorf("%+v cannot go into the environment", s)
 			}
 		}
 	})

@@ -86,8 +86,9 @@ func (t *transport) awaitReplies(timeout time.Duration) {
 
 // refuse answers a message that the SDK never sees. A nil id is written as null.
 func (t *transport) refuse(id json.RawMessage, code int, message string) {
-	reply, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "error": sdk.NewRequestError(code, message, nil)}) // id is valid JSON
-	_, _ = t.send(append(reply, '\n'))                                                                                     // the editor has gone, which read will find
+	reply := map[string]any{"jsonrpc": "2.0", "id": id, "error": sdk.NewRequestError(code, message, nil)}
+	line, _ := json.Marshal(reply)    // id is valid JSON
+	_, _ = t.send(append(line, '\n')) // the editor has gone, which read will find
 }
 
 // read hands each line of in to the SDK, until in ends.

@@ -115,7 +115,8 @@ func (c *conversation) request(ctx context.Context, shown *sdk.SessionUpdateTool
 	if shown.RawInput != nil {
 		call.RawInput = sdk.PatchSet(shown.RawInput)
 	}
-	reply, err := c.workspace.server.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: c.id, ToolCall: call, Options: options})
+	question := sdk.RequestPermissionRequest{SessionId: c.id, ToolCall: call, Options: options}
+	reply, err := c.workspace.server.conn.RequestPermission(ctx, question)
 	if err != nil {
 		return 0, err
 	}

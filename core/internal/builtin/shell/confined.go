@@ -24,7 +24,8 @@ type Sandbox struct {
 }
 
 const sandboxRules = "Commands run in a sandbox: they may read the project and toolchains, and write $TMPDIR, caches and build output. " +
-	"Other edits, git commits, secrets, the home folder and hosts (by HTTP proxy only) need the user's permission, which is asked as it runs. " +
+	"Other edits, git commits, secrets, the home folder and hosts (by HTTP proxy only) need the user's permission, " +
+	"which is asked as it runs. " +
 	"Never work around a refusal. Only for what cannot work confined (ssh, sudo, docker), give the reason in unconfined."
 
 // reasonToLeave is the tool's Unconfined.

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/bug"
+	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/plain"
 )
 
 const (
@@ -49,8 +51,9 @@ type checker struct {
 	looking sync.Mutex
 	tree    *tree
 
-	// recent holds the open documents, the most recently changed last. Only the background uses it.
-	recent []string
+	// recent holds the open documents, the most recently changed last. Only the background uses these two.
+	recent          []string
+	warnedOfRefusal bool
 
 	mu sync.Mutex
 	// ours are the agent's changes that are still to be checked, and theirs everybody else's.
@@ -246,14 +249,26 @@ func (c *checker) check(ctx context.Context, ours, theirs map[string]change) err
 	}
 	server.diskChanged(ours)
 	began := time.Now()
-	if err := server.gather(ctx, true); err != nil {
+	if err := server.gather(ctx, mayAffectOthers(ours)); err != nil {
 		return err
 	}
+	c.warnOfRefusal(server, sources)
 	// Only this last step counts, since a slow start says nothing of the checks to come.
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.slow = time.Since(began) > usualWait || server.isMute()
 	return nil
+}
+
+// warnOfRefusal tells the user, once, if a server runs but will not check a changed file. Otherwise it would
+// look as if there were no errors.
+func (c *checker) warnOfRefusal(server *client, sources map[string]change) {
+	for _, path := range slices.Sorted(maps.Keys(sources)) {
+		if reason := server.refusal(path); reason != "" && !c.warnedOfRefusal {
+			c.warnedOfRefusal = true
+			c.warn("the language server %q does not check %s: %s", c.definition.name, paths.Short(c.root, path), plain.Clip(reason, 300))
+		}
+	}
 }
 
 func (c *checker) server(ctx context.Context) (server *client, started bool, err error) {

@@ -52,6 +52,8 @@ type document struct {
 	version int
 	// current is set once reports holds the errors of this version.
 	current bool
+	// refusal is the error that the server last gave when it was asked about this version.
+	refusal string
 	// passedOver is set once a wait for that has run out.
 	passedOver bool
 }
@@ -141,10 +143,11 @@ func (c *client) handle(method string, raw json.RawMessage) (any, *rpcError) {
 	case "textDocument/publishDiagnostics":
 		c.takeReport(raw)
 	case "$/progress":
-		if params.Value.Kind == "end" {
-			delete(c.busy, string(params.Token))
-		} else if params.Value.Kind == "begin" {
+		switch params.Value.Kind {
+		case "begin":
 			c.busy[string(params.Token)] = true
+		case "end":
+			delete(c.busy, string(params.Token))
 		}
 	case "workspace/configuration":
 		values := []any{}

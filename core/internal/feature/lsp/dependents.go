@@ -40,8 +40,25 @@ func (t *tree) dependents(changes map[string]change) []string {
 			}
 		}
 	}
-	ranked := slices.SortedFunc(maps.Keys(scores), func(a, b string) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
+	ranked := slices.SortedFunc(maps.Keys(scores), func(a, b string) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b))
+	})
 	return ranked[:min(len(ranked), maxDependents)]
+}
+
+// mayAffectOthers reports whether changes can cause errors in other files. In Go a function's body cannot,
+// whereas other languages infer types from it.
+func mayAffectOthers(changes map[string]change) bool {
+	for path, c := range changes {
+		if !strings.HasSuffix(path, ".go") || c.before == nil || c.after == nil {
+			return true
+		}
+		before, after := *c.before, *c.after
+		if len(changedDeclarations(before, after))+len(changedDeclarations(after, before)) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // canSee returns the files beside one, and those that mention its name or its folder's, as an import would.

@@ -96,7 +96,8 @@ type lateReport struct {
 	version int
 }
 
-// gather brings the reports on the open documents up to date. With all false, those that are current are left alone.
+// gather brings the reports on the open documents up to date. With all false, those that are current and
+// have no errors are left alone.
 func (c *client) gather(ctx context.Context, all bool) error {
 	if err := c.awaitReports(ctx); err != nil {
 		return err
@@ -105,7 +106,7 @@ func (c *client) gather(ctx context.Context, all bool) error {
 	method := c.method
 	var wanted []string
 	for path, doc := range c.documents {
-		if all || !doc.current {
+		if all || !doc.current || len(c.reports[path]) > 0 {
 			wanted = append(wanted, path)
 		}
 	}
@@ -119,7 +120,7 @@ func (c *client) gather(ctx context.Context, all bool) error {
 	}
 	var first error
 	for range wanted {
-		if err := <-errs; first == nil {
+		if err := <-errs; err != nil && first == nil {
 			first = err
 		}
 	}
@@ -180,6 +181,16 @@ func (c *client) timeToWait(began time.Time) time.Duration {
 	return time.Until(latest.Add(quiet))
 }
 
+// refusal returns why the server would not check a document, or "".
+func (c *client) refusal(path string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if doc := c.documents[path]; doc != nil && !doc.current {
+		return doc.refusal
+	}
+	return ""
+}
+
 // isMute reports whether the server has let several waits run out, and has never reported on anything.
 func (c *client) isMute() bool {
 	c.mu.Lock()
@@ -203,6 +214,9 @@ func (c *client) askAbout(ctx context.Context, how method, path string) error {
 			break
 		}
 		found, err = nil, nil
+		c.mu.Lock()
+		c.documents[path].refusal = refusal.Message
+		c.mu.Unlock()
 		if refusal.Code != codeContentModified && refusal.Code != codeServerCancelled {
 			break
 		}

@@ -123,7 +123,8 @@ func (m *manager) toolStarts(ctx context.Context, call tool.Call) error {
 	runs := slices.ContainsFunc(call.Effects, func(e tool.Effect) bool { return e.Kind == tool.Exec })
 	onlyReads := call.Environ != nil
 	fromServer := len(call.Effects) == 0 && m.isServersTool(call.Name)
-	if call.Session == "" || call.Caller == tool.ByUser || !(runs && !call.Confined && !onlyReads || fromServer) {
+	unannounced := runs && !call.Confined && !onlyReads || fromServer
+	if call.Session == "" || call.Caller == tool.ByUser || !unannounced {
 		return nil
 	}
 	checkers := m.checkersIn(call.Root)

@@ -296,3 +296,16 @@ func FuzzAServersOutput(f *testing.F) {
 		changedNames(change{before: &output})
 	})
 }
+
+func TestOnlyTheBodyOfAGoFunctionAffectsNoOtherFile(t *testing.T) {
+	const text = "func Sum() int {\n\treturn 1\n}\n"
+	for _, test := range []struct {
+		path, old, text string
+		want            bool
+	}{{"a.go", "1", "2", false}, {"a.go", "int", "uint", true}, {"a.ts", "1", "2", true}} {
+		changes := map[string]change{test.path: {before: new(text), after: new(strings.Replace(text, test.old, test.text, 1))}}
+		if got := mayAffectOthers(changes); got != test.want {
+			t.Errorf("%s, %s for %s: got %v, want %v", test.path, test.text, test.old, got, test.want)
+		}
+	}
+}

@@ -102,6 +102,14 @@ func (d definition) initializationOptions() object {
 	switch strings.TrimSuffix(filepath.Base(d.Command), filepath.Ext(d.Command)) {
 	case "gopls":
 		options["pullDiagnostics"] = true
+		options["diagnosticsDelay"] = "24h" // after this it would check the whole workspace, for reports that nobody reads
+		// Analysers give only warnings. These are the ones that go through every dependency, or are otherwise slow.
+		options["staticcheck"] = false
+		off := object{}
+		for name := range strings.FieldsSeq("deprecated gofix inline lostcancel modernize nilness printf unusedparams unusedwrite yield") {
+			off[name] = false
+		}
+		options["analyses"] = off
 	case "typescript-language-server":
 		options["disableAutomaticTypingAcquisition"] = true // it would download packages
 	}

@@ -24,7 +24,8 @@ type Status struct {
 func wellKnown() []Status {
 	server := func(name, command, extensions string) Status {
 		words := strings.Fields(command)
-		return Status{Name: name, LanguageServer: config.LanguageServer{Command: words[0], Args: words[1:], Extensions: strings.Fields(extensions)}}
+		settings := config.LanguageServer{Command: words[0], Args: words[1:], Extensions: strings.Fields(extensions)}
+		return Status{Name: name, LanguageServer: settings}
 	}
 	return []Status{
 		server("go", "gopls", ".go"),

@@ -104,7 +104,8 @@ func (g group) sayHowToUse(d *provider.Directory, name, id string) {
 func (g group) pickProvider(ctx context.Context, d *provider.Directory) (string, error) {
 	names := d.Names()
 	if !command.IsTerminal(g.Stdin) {
-		return "", command.Usage(fmt.Errorf("say whose key it is, as in `kcode login anthropic`; the providers are %s", strings.Join(names, ", ")))
+		return "", command.Usage(fmt.Errorf("say whose key it is, as in `kcode login anthropic`; the providers are %s",
+			strings.Join(names, ", ")))
 	}
 	var labels []string
 	for _, name := range names {
