@@ -53,7 +53,7 @@ func (h *Host) prepareConfined(ctx context.Context, call tool.Call, command stri
 		Read:        []string{filepath.Join(home, "plugins"), filepath.Join(home, "skills")},
 		Build:       true,
 		KeepEnv:     h.Config().Sandbox.KeepEnv,
-		Env:         h.commandEnv(ctx, environ),
+		Env:         h.commandEnv(ctx, sandbox.WithoutSecrets(environ, h.Config().Sandbox.KeepEnv)),
 		Ask: func(waiting context.Context, request sandbox.Request) error {
 			return h.askForCommand(scopeOf(lasting).in(waiting), call, command, request)
 		},

@@ -104,6 +104,10 @@ func (h *Host) bound(call tool.Call, text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), tool.MaxText)], "")
 }
 
+// Bound returns text if it fits in limit bytes, and otherwise its ends around the name of a file from which the model
+// can read it all. It is for kcode's own modules, and may change in any release.
+func (h *Host) Bound(text string, limit int) string { return spill.BoundTo(h.outputDir(), text, limit) }
+
 // locate fills in where a call is made.
 func (h *Host) locate(ctx context.Context, call tool.Call) tool.Call {
 	sc := scopeOf(ctx)

@@ -3,7 +3,6 @@ package core
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,13 +12,13 @@ import (
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-// This file brings the model a folder's AGENTS.md when it first uses a file there. The instructions come
-// as a note of their own, since the model is told to follow nothing that a tool returns. The conversation
+// This file brings the model a folder's AGENTS.md, or a rule with paths, when it first uses a file that they are
+// about. They come as a note of their own, since the model is told to follow nothing that a tool returns. The conversation
 // is the record of which ones it has, so they come again once a summary has dropped them.
 
 // usedFolders is a session's state for that. Session.mu guards it.
 type usedFolders struct {
-	// pending are the folders of the files that were used since the last round.
+	// pending are the files that were used since the last round.
 	pending []string
 	// reported are the problems that the user has been warned of.
 	reported []string
@@ -39,15 +38,15 @@ func noteUsedFiles(ctx context.Context, call tool.Call, result *tool.Result) err
 			continue
 		}
 		s.mu.Lock()
-		if folder := filepath.Dir(effect.Target); !slices.Contains(s.folders.pending, folder) {
-			s.folders.pending = append(s.folders.pending, folder)
+		if !slices.Contains(s.folders.pending, effect.Target) {
+			s.folders.pending = append(s.folders.pending, effect.Target)
 		}
 		s.mu.Unlock()
 	}
 	return nil
 }
 
-// appendFolderInstructions adds those of the pending folders that the model does not have.
+// appendFolderInstructions adds those for the pending files that the model does not have.
 func (t *turn) appendFolderInstructions(ctx context.Context) error {
 	s := t.Session
 	s.mu.Lock()
@@ -57,14 +56,14 @@ func (t *turn) appendFolderInstructions(ctx context.Context) error {
 	if len(pending) == 0 {
 		return nil
 	}
-	text, names, problems := prompt.FolderInstructions(s.instructionsPlace(ctx), pending, t.alreadyTold)
+	text, names, problems := prompt.FileInstructions(s.instructionsPlace(ctx), pending, t.alreadyTold)
 	for _, problem := range problems {
 		s.warnOnce(ctx, problem.Error())
 	}
 	if text == "" {
 		return nil
 	}
-	message := model.Text(model.User, sessionlog.Note("These hold for the files in and below their folders.\n\n"+text))
+	message := model.Text(model.User, sessionlog.Note("These hold for the files in and below their folders, or for the paths that they name.\n\n"+text))
 	shown := "Read the instructions in " + strings.Join(names, ", ")
 	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Text: shown, Source: sessionlog.NoteSource, Message: &message})
 	return err

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/prompt"
 )
 
@@ -55,8 +57,18 @@ func (s *Session) InstructionFiles(ctx context.Context) (names []string, problem
 func (s *Session) instructionsPlace(ctx context.Context) prompt.Place {
 	p := s.host.Project()
 	place := prompt.Place{UserHome: p.UserHome, Home: p.Home, Root: s.root, Dir: s.dir, Hidden: s.host.Hider(s.Context(ctx))}
+	place.Claude = p.UserFolder(".claude", s.host.Getenv("CLAUDE_CONFIG_DIR"))
+	place.Codex = p.UserFolder(".codex", s.host.Getenv("CODEX_HOME"))
 	if outer := p.Enclosing(); len(outer) > 0 {
 		place.Enclosing, place.Parent = outer[len(outer)-1].Root, filepath.Dir(p.Root)
+	}
+	// Outside the home folder, as in /tmp, anybody may have put a file above the project.
+	outermost := cmp.Or(place.Enclosing, p.Root)
+	if _, atHome := paths.Inside(p.UserFiles(), outermost); atHome {
+		for dir := outermost; dir != p.UserFiles(); {
+			dir = filepath.Dir(dir)
+			place.Above = slices.Insert(place.Above, 0, dir)
+		}
 	}
 	return place
 }

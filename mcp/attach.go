@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"kcode.invalid/kcode.git/core"
@@ -19,7 +21,7 @@ const (
 	maxInstructions = 4000
 )
 
-// Attach gives a host the user's and the project's servers, and the /mcp command. It returns at once;
+// Attach gives a host the user's, the project's and the plugins' servers, and the /mcp command. It returns at once;
 // the host's first request waits until each server has connected or failed. The host closes the pool.
 //
 // Each server is the extension "mcp:NAME", with its tools, its prompts as commands, a tool for its
@@ -31,6 +33,7 @@ func Attach(host *core.Host, extra ...Server) *Pool {
 	a.pool = Connect(nil, a.options())
 	host.OnClose(func() { _ = a.pool.Close() })
 	host.Mount(&core.Extension{Name: "mcp", Builtin: true, Commands: []core.Command{a.command()}})
+	host.OnClose(host.Events().Subscribe(a.followMounts))
 	host.Start(a.load)
 	host.OnReload(a.load)
 	return a.pool
@@ -44,6 +47,13 @@ type attachment struct {
 	// for. The pool calls changed, their only user, one call at a time.
 	seen   map[string]Source
 	warned map[string]Status
+
+	// configuring lets one change of the pool's servers be made at a time, and guards loaded, which says that
+	// the files have been read. It is taken before the pool's locks.
+	configuring sync.Mutex
+	loaded      bool
+	// hasBundled says that the pool may hold a server of an extension's.
+	hasBundled atomic.Bool
 }
 
 func (a *attachment) options() *Options {
@@ -67,17 +77,26 @@ func (a *attachment) servers(ctx context.Context) []Server {
 }
 
 func (a *attachment) load(ctx context.Context) error {
-	opts := a.options()
-	a.pool.reconfigure(a.servers(ctx), opts)
-	defer time.AfterFunc(slowStart, func() {
-		for _, s := range a.pool.Catalog().Sources {
-			if s.Status == Connecting {
-				a.host.Warn(ctx, "still waiting for MCP server %q (%s), for up to %s", s.Name, s.Server, opts.withDefaults().Settings.ConnectTimeout)
-			}
-		}
-	}).Stop()
+	a.configuring.Lock()
+	a.pool.reconfigure(a.servers(ctx), a.options())
+	a.loaded = true
+	a.connectBundled()
+	a.configuring.Unlock()
+	defer a.warnIfSlow(ctx)()
 	_ = a.pool.Wait(ctx) // No server's fault stops a session.
 	return nil
+}
+
+// warnIfSlow names the servers that are still connecting after a while, unless stop is called before.
+func (a *attachment) warnIfSlow(ctx context.Context) (stop func() bool) {
+	limit := a.options().withDefaults().Settings.ConnectTimeout
+	return time.AfterFunc(slowStart, func() {
+		for _, s := range a.pool.Catalog().Sources {
+			if s.Status == Connecting {
+				a.host.Warn(ctx, "still waiting for MCP server %q (%s), for up to %s", s.Name, s.Server, limit)
+			}
+		}
+	}).Stop
 }
 
 // changed brings the host in line with a catalog. A server that has dropped keeps its tools mounted:

@@ -47,7 +47,7 @@ func (p *Pool) callTool(ctx context.Context, server, name string, call tool.Call
 // request makes a request on behalf of a caller. It is sent a second time, on a new connection, only
 // if the server cannot have acted on the first.
 func (c *client) request(caller context.Context, onProgress func(string), send sender) (json.RawMessage, error) {
-	ctx, end := c.requests.begin(caller, c.opts.Settings.CallTimeout, onProgress)
+	ctx, end := c.requests.begin(caller, c.server.callTimeout(c.opts), onProgress)
 	defer end()
 	for again := true; ; again = false {
 		l, err := c.connected(ctx)

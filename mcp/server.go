@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/mcp/internal/child"
 	"kcode.invalid/kcode.git/mcp/internal/link"
 	"kcode.invalid/kcode.git/mcp/internal/logfile"
@@ -46,6 +47,8 @@ type Server struct {
 
 	// written is the command or URL before variables, which may hold secrets, were expanded.
 	written string
+	// bundled is set for a server that an extension brings.
+	bundled *core.MCPServer
 }
 
 // OAuth is for an authorisation server that does not let clients register themselves, or bends the specification.
@@ -154,6 +157,9 @@ func (s Server) endpoint(o *Options, log *logfile.File) link.Endpoint {
 	e.Program = child.Program{Command: s.Command, Args: s.Args, Dir: s.Dir, Env: inherited(o.Environ, o.Settings.InheritEnv)}
 	if s.Dir == "" {
 		e.Program.Dir = o.Root
+	}
+	if s.bundled != nil {
+		e.Program.Env, e.Program.Launch = s.bundled.Env, s.bundled.Launch
 	}
 	for name, value := range s.Env {
 		e.Program.Env = append(e.Program.Env, name+"="+value)

@@ -22,6 +22,8 @@ type trustRecord struct {
 	// Files maps each pinned file to its SHA-256.
 	Files map[string]string `json:"files"`
 	Dev   []string          `json:"dev,omitempty"`
+	// Hooks maps each of Claude Code's settings files to the SHA-256 of its hooks. A change stops only those.
+	Hooks map[string]string `json:"hooks,omitempty"`
 }
 
 // Change is something that the user has not agreed to yet.
@@ -72,10 +74,10 @@ func (p *Project) TrustOnce() {
 }
 
 // Trust records trust in the project as it is now.
-func (p *Project) Trust() error { return p.pin() }
+func (p *Project) Trust() error { return p.pin(true) }
 
 // TrustDev is [Project.Trust], and leaves one plugin's code, but not its manifest, free to change.
-func (p *Project) TrustDev(plugin string) error { return p.pin(plugin) }
+func (p *Project) TrustDev(plugin string) error { return p.pin(true, plugin) }
 
 // Dev reports whether the project is trusted and the plugin was named to [Project.TrustDev].
 func (p *Project) Dev(plugin string) bool {
@@ -101,19 +103,19 @@ func (p *Project) Edit(change func() error) error {
 	whole := r.Version > 0 && len(p.changes(r)) == 0
 	err := change()
 	if whole {
-		return errors.Join(err, p.pin())
+		return errors.Join(err, p.pin(false))
 	}
 	return err
 }
 
-// Pending returns what trusting the project would newly let in. It is empty when the project is
-// trusted, or has nothing to trust.
+// Pending returns what trusting the project would newly let in. It is empty when the project and
+// its hooks are trusted, or there is nothing to trust.
 func (p *Project) Pending() []Change {
-	if p.Trusted() {
-		return nil
-	}
 	r := p.recorded()
-	changes := p.changes(r)
+	if p.Trusted() {
+		return p.pendingHooks(r)
+	}
+	changes := append(p.changes(r), p.pendingHooks(r)...)
 	if r.Version == 0 {
 		for _, folder := range p.contentFolders() {
 			changes = append(changes, Change{folder + "/", "new"})
@@ -136,6 +138,9 @@ func (p *Project) Notice() string {
 	if more := len(pending) - len(paths); more > 0 {
 		list += fmt.Sprintf(" and %d more", more)
 	}
+	if p.Trusted() {
+		return "the hooks in " + list + " are skipped, as you have not trusted them as they are; review them, then run `kcode trust`"
+	}
 	if p.recorded().Version > 0 {
 		return "this project's settings, plugins, servers and content are skipped, as trust lapsed when " + list +
 			" changed; review that, then run `kcode trust`"
@@ -143,10 +148,14 @@ func (p *Project) Notice() string {
 	return "this project is not trusted, so kcode skipped " + list + "; review that, then run `kcode trust`"
 }
 
-func (p *Project) pin(dev ...string) error {
+// pin records the files as they are, and with hooks also those of Claude Code's settings.
+func (p *Project) pin(hooks bool, dev ...string) error {
 	defer p.Recheck()
 	return record.Update(p.trustFile(), trustVersion, func(r *trustRecord) error {
 		r.Dev = slices.Compact(slices.Sorted(slices.Values(append(r.Dev, dev...))))
+		if hooks {
+			r.Hooks = p.hookSums()
+		}
 		files, err := p.fingerprint()
 		r.Version, r.Root, r.Files = trustVersion, p.Root, files
 		return err

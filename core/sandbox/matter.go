@@ -19,6 +19,8 @@ type matter struct {
 	deed, reason string
 	// name is the file's, by which a program would complain of it.
 	name string
+	// read says that the file is only to be read.
+	read bool
 	// host is the name or address of a connection over the network.
 	host string
 	// decide gives the outcome by the rules and the mode alone.
@@ -38,7 +40,7 @@ const coversEdits, coversHistory = "edits", "history"
 func (j *judge) matterOf(need policy.Need) matter {
 	kind := need.Op.Effect()
 	m := matter{
-		deed: verb(need.Use) + " " + j.short(need.Path), name: filepath.Base(need.Path),
+		deed: verb(need.Use) + " " + j.short(need.Path), name: filepath.Base(need.Path), read: kind == tool.Read,
 		decide: byRule(kind, need.Path), covers: string(kind) + " " + need.Path, grave: kind == tool.Write && j.policy.InProject(need.Path),
 	}
 	switch need.Class {

@@ -29,6 +29,8 @@ type Refusal struct {
 	Weight Weight
 	// Name is that of the file, if there is one.
 	Name string
+	// Read says that it was only to read that file.
+	Read bool
 
 	// kind is shared by the refusals that one answer would have allowed, where one of them stands for all.
 	kind string
@@ -55,7 +57,7 @@ type refusals struct {
 }
 
 func (j *judge) refuse(m matter, decision permission.Decision, why error) {
-	refusal := Refusal{Deed: m.deed, Reason: why.Error(), Weight: Suspect, Name: m.name}
+	refusal := Refusal{Deed: m.deed, Reason: why.Error(), Weight: Suspect, Name: m.name, Read: m.read}
 	if decision.Outcome == permission.Ask {
 		refusal.Rules = decision.Rules
 	}

@@ -95,6 +95,9 @@ func (s *Sandbox) Prepare(profile Profile, env []string) (*Run, error) {
 	return &Run{sandbox: s, judge: newJudge(profile, areas), environ: env}, nil
 }
 
+// WithoutSecrets returns what a program gets of an environment, given a profile's KeepEnv.
+func WithoutSecrets(env, keep []string) []string { return policy.WithoutSecrets(env, keep) }
+
 // Launcher returns a function that starts programs under a profile. onRefusal, which may be nil, hears of
 // what each is refused.
 func (s *Sandbox) Launcher(profile Profile, onRefusal func(Refusal)) proc.Launcher {

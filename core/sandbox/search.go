@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/internal/readonly"
 	"kcode.invalid/kcode.git/core/internal/shell"
 	"kcode.invalid/kcode.git/core/sandbox/internal/policy"
@@ -42,10 +43,15 @@ func isSearch(commands []shell.Command) (found bool) {
 	return found
 }
 
+// mayChangePrograms is false only for a variable that adds folders to the end of PATH.
+func (r *Run) mayChangePrograms(variable string) bool {
+	return !strings.HasPrefix(variable, "PATH="+environ.Get(r.policy.Environ, "PATH")+":")
+}
+
 // judgeSearch sets r.search if it can tell each file that a script will read. It asks about those that are not free.
 func (r *Run) judgeSearch(ctx context.Context, script, dir string) {
 	since, idle := r.sandbox.enforcer.idle()
-	if !idle || !r.policy.ProgramsAreTrusted() {
+	if !idle || !r.policy.ProgramsAreTrusted() || slices.ContainsFunc(r.profile.Env, r.mayChangePrograms) {
 		return
 	}
 	var guarded []policy.Need

@@ -10,6 +10,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/feature/briefing"
 	"kcode.invalid/kcode.git/core/internal/feature/commands"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
+	"kcode.invalid/kcode.git/core/internal/feature/hooks"
 	"kcode.invalid/kcode.git/core/internal/feature/inspect"
 	"kcode.invalid/kcode.git/core/internal/feature/lsp"
 	"kcode.invalid/kcode.git/core/internal/feature/memory"
@@ -19,8 +20,8 @@ import (
 	"kcode.invalid/kcode.git/core/internal/feature/undo"
 )
 
-// Attach mounts the slash commands, the content in the user's and the project's folders, undo,
-// subagents, memory, language servers' errors and the first message's briefing,
+// Attach mounts the slash commands, the content in the user's and the project's folders, the hooks of Claude Code's
+// settings, undo, subagents, memory, language servers' errors and the first message's briefing,
 // and the judge and the advisor if the settings turn them on.
 func Attach(h *core.Host) {
 	commands.Attach(h)
@@ -30,6 +31,7 @@ func Attach(h *core.Host) {
 	plan.Attach(h)
 	settings.Attach(h)
 	content.Attach(h)
+	hooks.Attach(h)
 	advisor.Attach(h, undo.Attach(h).TurnDiff)
 	lsp.Attach(h)
 	memory.Attach(h)
@@ -43,6 +45,14 @@ type LanguageServer = lsp.Status
 // LanguageServers returns the servers that are turned on, and those on PATH that could be.
 // It is for kcode's own modules, and may change in any release.
 func LanguageServers(h *core.Host) []LanguageServer { return lsp.Survey(h) }
+
+// ClaudeSettings is what one of Claude Code's settings files holds that kcode runs, or declines to take.
+// It is for kcode's own modules, and may change in any release.
+type ClaudeSettings = hooks.SettingsFile
+
+// ReadClaudeSettings returns the user's files and then the project's.
+// It is for kcode's own modules, and may change in any release.
+func ReadClaudeSettings(h *core.Host) []ClaudeSettings { return hooks.ReadSettings(h) }
 
 // InWorktree opens a session in a new git worktree. When the host closes, the worktree is deleted if
 // nothing in it has changed; otherwise kept is told where it is.

@@ -3,23 +3,18 @@
 package rulefiles
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/internal/claudesettings"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/textfile"
 )
 
 // Rules is what the files hold together.
@@ -103,7 +98,7 @@ func (r *Rules) addClaude(p *project.Project, folders []string, from string) err
 }
 
 func (r *Rules) addClaudeFile(p *project.Project, path, from string) error {
-	ask, deny, err := readClaudeRules(path)
+	rules, err := claudesettings.ReadRestrictions(path)
 	if err != nil {
 		return err
 	}
@@ -121,8 +116,8 @@ func (r *Rules) addClaudeFile(p *project.Project, path, from string) error {
 		}
 		return all
 	}
-	r.Ask = append(r.Ask, parse(ask)...)
-	r.Deny = append(r.Deny, parse(deny)...)
+	r.Ask = append(r.Ask, parse(rules.Ask)...)
+	r.Deny = append(r.Deny, parse(rules.Deny)...)
 	return nil
 }
 
@@ -130,34 +125,4 @@ func (r *Rules) report(problem error) {
 	if !slices.ContainsFunc(r.Problems, func(known error) bool { return known.Error() == problem.Error() }) {
 		r.Problems = append(r.Problems, problem)
 	}
-}
-
-// readClaudeRules lets comments and trailing commas pass. It fails for a file that it cannot read and
-// that may hold rules, since going on without them could leak what they guard.
-func readClaudeRules(path string) (ask, deny []string, err error) {
-	// In a clone it may be a link to the terminal, which would never end.
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-		return nil, nil, nil
-	}
-	data, err := textfile.Read(path, 4<<20)
-	if err != nil {
-		return nil, nil, err
-	}
-	if lower := bytes.ToLower(data); !bytes.Contains(lower, []byte(`"deny"`)) && !bytes.Contains(lower, []byte(`"ask"`)) {
-		return nil, nil, nil
-	}
-	const mostOpeners = 20_000 // bounds the depth to which the parser can recurse
-	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > mostOpeners {
-		return nil, nil, fmt.Errorf("%s has more than the limit of %d lists and objects", path, mostOpeners)
-	}
-	var settings struct {
-		Permissions struct{ Ask, Deny []string }
-	}
-	if data, err = hujson.Standardize(append(data, '\n')); err == nil {
-		err = json.Unmarshal(data, &settings)
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %s; mend it", path, strings.TrimPrefix(err.Error(), "hujson: "))
-	}
-	return settings.Permissions.Ask, settings.Permissions.Deny, nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/internal/hookfile"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
 
@@ -39,6 +40,8 @@ type Plugin struct {
 	// Commands, Skills, Agents and Styles are files and folders that exist, as slash paths from Root.
 	Commands, Skills, Agents, Styles []string
 	Hooks                            []Hooks
+	// CommandHooks are those of Hooks that kcode runs.
+	CommandHooks []hookfile.Hook
 	// Servers are the MCP servers, by the plugin's own names for them.
 	Servers         map[string]Server
 	LanguageServers map[string]config.LanguageServer
@@ -126,15 +129,7 @@ func DataDir(home, name string) string { return filepath.Join(home, "plugin-data
 
 // Manifest describes the plugin as a plugin.toml would.
 func (p *Plugin) Manifest() *manifest.Manifest {
-	return &manifest.Manifest{Name: p.Name, Version: p.Version, Description: p.Description, Kind: string(p.Format), Settings: p.Settings}
-}
-
-// RunsPrograms reports whether the plugin has hooks or local servers, which start without a question.
-func (p *Plugin) RunsPrograms() bool {
-	for _, s := range p.Servers {
-		if s.Command != "" {
-			return true
-		}
+	return &manifest.Manifest{
+		Name: p.Name, Version: p.Version, Description: p.Description, Kind: string(p.Format), Settings: p.Settings, Grants: p.grants(),
 	}
-	return len(p.Hooks) > 0
 }

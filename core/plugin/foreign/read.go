@@ -75,7 +75,7 @@ func Read(dir string) (*Plugin, error) {
 		Servers: map[string]Server{}, LanguageServers: map[string]config.LanguageServer{},
 	}}
 	for _, step := range []func() error{
-		r.readDeclarations, r.readIdentity, r.readContent, r.readHooks, r.readServers, r.readLanguageServers, r.readSettings,
+		r.readDeclarations, r.readIdentity, r.readContent, r.readHooks, r.parseHooks, r.readServers, r.readLanguageServers, r.readSettings,
 	} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("%s%c%w", dir, filepath.Separator, err)

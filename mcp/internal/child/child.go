@@ -26,6 +26,8 @@ type Program struct {
 	// Env is the whole environment. Its PATH is searched for Command.
 	Env []string
 	Dir string
+	// Launch, if set, starts it in place of [proc.Start].
+	Launch proc.Launcher
 }
 
 // Process is a running program and its descendants.
@@ -61,7 +63,11 @@ func Start(p Program, stderr io.Writer) (*Process, error) {
 	defer outWrite.Close()
 	cmd.Stdin, cmd.Stdout = inRead, outWrite
 
-	group, err := proc.Start(cmd)
+	launch := p.Launch
+	if launch == nil {
+		launch = proc.Start
+	}
+	group, err := launch(cmd)
 	if err != nil {
 		return nil, errors.Join(err, inWrite.Close(), outRead.Close())
 	}

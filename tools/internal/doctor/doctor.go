@@ -34,7 +34,7 @@ const OK wiring.Level = "ok"
 
 // Check is one thing that was looked at.
 type Check struct {
-	// Topic is "sandbox", "programs", "settings", "model", "instructions", "plugins", "mcp" or "lsp".
+	// Topic is "sandbox", "programs", "settings", "model", "instructions", "hooks", "plugins", "mcp" or "lsp".
 	Topic   string       `json:"topic"`
 	Level   wiring.Level `json:"level"`
 	Message string       `json:"message"`
@@ -83,6 +83,7 @@ func Examine(ctx context.Context, setup *wiring.Setup) ([]Check, error) {
 	r.model(ctx, setup, host)
 	r.settings(setup, host)
 	r.instructions(ctx, host)
+	r.claudeSettings(stock.ReadClaudeSettings(host))
 	r.plugins(agent.Plugins.Plugins())
 	r.mcp(agent.MCP.Catalog().Sources)
 	r.languageServers(stock.LanguageServers(host), host.Project().Trusted())
@@ -255,7 +256,7 @@ func (r *report) mcp(sources []mcp.Source) {
 		case s.Err == nil:
 			r.ok("%s: %s", s.Name, s.Summary())
 		case s.Status == mcp.Unavailable:
-			r.add(wiring.Error, s.Err.Error(), fmt.Sprintf("check its entry in %s; its log is %s", s.Server.File, s.Log))
+			r.add(wiring.Error, s.Err.Error(), fmt.Sprintf("check its entry in %s; its log is %s", cmp.Or(s.Server.File, "its plugin"), s.Log))
 		default:
 			r.add(wiring.Warning, s.Err.Error(), "")
 		}

@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"context"
 	"reflect"
 
 	"kcode.invalid/kcode.git/core"
@@ -30,6 +31,16 @@ type Config struct {
 	// Content, if set, returns the plugin's commands, skills and the like, and the problems in reading them.
 	// It gives the same answer each time, so that a restart brings in no file that was not checked.
 	Content func() (*core.Extension, []error)
+	// Programs is set for another agent's plugin. That has no code, so its one instance is never restarted.
+	Programs Programs
+}
+
+// Programs are a plugin's hooks, servers and the like, which run as processes of their own.
+type Programs interface {
+	// Start adds them to what an instance is to mount.
+	Start(ctx context.Context, in *Instance, ext *core.Extension)
+	// Close ends them. It may be called more than once.
+	Close()
 }
 
 // Serves reports whether an instance that was started from c can go on in place of one started from next.

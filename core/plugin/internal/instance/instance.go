@@ -75,6 +75,9 @@ func load(ctx context.Context, p *Plugin, cfg *Config, replay bool) (*Instance, 
 		in.ext.Commands = slices.Clone(ext.Commands)
 	}
 	in.ext.Name = p.Source
+	if cfg.Programs != nil {
+		cfg.Programs.Start(ctx, in, &in.ext)
+	}
 	for _, trigger := range cfg.Manifest.Triggers {
 		in.ext.Timers = append(in.ext.Timers, core.Timer{Name: trigger.Name, Schedule: trigger.Schedule, Fire: func() {
 			in.Host.Emit(core.WithOrigin(p.Context(), "", event.Automation), event.TimerTickData{Name: trigger.Name})
@@ -137,6 +140,9 @@ func (in *Instance) Close() {
 	in.mu.Unlock()
 	if in.process != nil {
 		_ = in.process.Close() // nothing is left that could use the error
+	}
+	if in.Programs != nil {
+		in.Programs.Close()
 	}
 	in.Plugin.Group.untrack(in)
 }
@@ -226,7 +232,7 @@ func (in *Instance) WithShadows(grants manifest.Grants) manifest.Grants {
 }
 
 // Provides lists the names of what the instance has registered, by "tools", "commands", "skills", "agents",
-// "styles", "themes", "events", "hooks", "timers" and "keys".
+// "styles", "themes", "events", "hooks", "servers", "timers" and "keys".
 func (in *Instance) Provides() map[string][]string {
 	ext, all := in.Extension(), map[string][]string{}
 	add := func(kind, name string) {
@@ -257,6 +263,12 @@ func (in *Instance) Provides() map[string][]string {
 	}
 	for _, k := range ext.Display.Keys {
 		add("keys", k.Chord)
+	}
+	for _, s := range ext.MCPServers {
+		add("servers", s.Name)
+	}
+	if events, ok := in.Grants.Find(manifest.CommandHooks); ok {
+		all["hooks"] = slices.Clone(events.Scope)
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()

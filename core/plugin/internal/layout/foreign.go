@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/feature/content"
 	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
+	"kcode.invalid/kcode.git/core/plugin/internal/programs"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/source"
 )
@@ -74,7 +75,9 @@ func (Foreign) Configure(tree *source.Tree, user instance.User) (*instance.Confi
 	if err == nil {
 		err = applySettings(c, given)
 	}
-	c.Content = sync.OnceValues(func() (*core.Extension, []error) { return foreignContent(c, user) })
+	running := &programs.Programs{}
+	c.Programs = running
+	c.Content = sync.OnceValues(func() (*core.Extension, []error) { return foreignContent(c, user, running) })
 	return c, warnings, err
 }
 
@@ -92,9 +95,9 @@ func Variables(c *instance.Config, user instance.User) foreign.Variables {
 	return v
 }
 
-func foreignContent(c *instance.Config, user instance.User) (*core.Extension, []error) {
+func foreignContent(c *instance.Config, user instance.User, running *programs.Programs) (*core.Extension, []error) {
 	p, v := c.Foreign, Variables(c, user)
-	ext, problems := content.Load(content.Plugin{Name: p.Name, Variables: v, Foreign: p})
+	ext, problems := content.Load(content.Plugin{Name: p.Name, Variables: v, Foreign: p, Shell: running.Shell})
 	// An install has named these, and nobody but the plugin's author can mend them.
 	problems = slices.DeleteFunc(problems, func(err error) bool {
 		_, isRemark := errors.AsType[content.Remark](err)

@@ -18,8 +18,9 @@ func New(env *command.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trust",
 		Short: "Let this project's settings, plugins and MCP servers take effect",
-		Long: `Let this project's settings, plugins, MCP servers, commands and skills take effect.
-Trust lapses when .kcode/config.toml, .mcp.json, the lock file or a plugin's files change.`,
+		Long: `Let this project's settings, plugins, MCP servers, hooks, commands and skills take effect.
+Trust lapses when .kcode/config.toml, .mcp.json, the lock file or a plugin's files change.
+The hooks of .claude/settings*.json stop when they change, until you trust them again.`,
 		Example: "  kcode trust --status\n  kcode trust\n  kcode trust --dev my-plugin",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -34,6 +35,8 @@ Trust lapses when .kcode/config.toml, .mcp.json, the lock file or a plugin's fil
 			switch {
 			case status && !p.Trusted():
 				state = "not trusted"
+			case status && len(pending) > 0:
+				state = "trusted, but for these hooks"
 			case status:
 			case revoke:
 				pending, state, err = nil, "not trusted", p.Distrust()

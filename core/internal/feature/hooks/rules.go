@@ -1,0 +1,26 @@
+package hooks
+
+import "kcode.invalid/kcode.git/core/permission"
+
+// StateRules allow writing the files in a folder's .claude in which hooks keep their state. The rest of .claude stays
+// protected, as it decides what runs later.
+func StateRules(dir string) permission.Rules { return rulesFrom(dir, "fs_edit(.claude/*.local.md*)") }
+
+// NoSettingsRules are the deny rules that go with [StateRules], whose pattern also fits settings.local.md.json.
+func NoSettingsRules(dir string) permission.Rules {
+	return rulesFrom(dir, "fs_edit(.claude/*.local.md*.json)")
+}
+
+func rulesFrom(dir, rule string) permission.Rules {
+	rules, _ := permission.ParseRules([]string{rule}) // it is a constant
+	return rules.From(dir)
+}
+
+// EditMode returns the mode in which to confine a program that may change the project, given the session's. That
+// is never bypass, and in plan mode nothing changes the project.
+func EditMode(session permission.Mode) permission.Mode {
+	if session == permission.Plan {
+		return permission.Default
+	}
+	return permission.AcceptEdits
+}

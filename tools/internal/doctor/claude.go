@@ -1,0 +1,50 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/stock"
+	"kcode.invalid/kcode.git/tools/internal/wiring"
+)
+
+// claudeSettings says which hooks of Claude Code's settings run, and which of their rules kcode does not take.
+func (r *report) claudeSettings(files []stock.ClaudeSettings) {
+	for _, f := range files {
+		r.topic = "settings"
+		if rules := f.Allowed(); len(rules) > 0 {
+			message := fmt.Sprintf("the allow rules of %s are not taken, since they would lift the sandbox: %s", f.Name, strings.Join(rules, ", "))
+			r.addToTopic(wiring.Note, plain.Line(message), "most need no rule here; add those that you miss to permissions.allow, in kcode's spelling")
+		}
+		r.topic = "hooks"
+		var events []string
+		for _, hook := range f.Hooks {
+			events = append(events, string(hook.Event))
+		}
+		list := strings.Join(slices.Compact(events), ", ")
+		switch {
+		case len(f.Hooks) == 0:
+		case f.Off:
+			r.add(wiring.Note, "the hooks of "+f.Name+" do not run, as disableAllHooks is set", "")
+		case f.Untrusted:
+			r.add(wiring.Warning, "the hooks of "+f.Name+" do not run, as you have not trusted them: "+list, "read them, then run `kcode trust`")
+		default:
+			r.ok("%s: %s", f.Name, list)
+		}
+		for _, problem := range f.Problems {
+			r.add(wiring.Warning, problem, "")
+		}
+	}
+}
+
+// addToTopic adds a check after the others of an earlier topic.
+func (r *report) addToTopic(level wiring.Level, message, fix string) {
+	for i, c := range slices.Backward(r.checks) {
+		if c.Topic == r.topic {
+			r.checks = slices.Insert(r.checks, i+1, Check{r.topic, level, message, fix})
+			return
+		}
+	}
+}
