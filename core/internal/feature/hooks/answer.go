@@ -71,10 +71,11 @@ func readAnswer(event hookfile.Event, outcome confined.Outcome) (a answer, probl
 		said := cmp.Or(lastLine(outcome.Stderr), "it said nothing")
 		problem = fmt.Errorf("failed with exit code %d, and kcode went on without it: %s", outcome.ExitCode, said)
 	}
-	if a.blocked {
-		// Some hooks give their reason only to the user.
-		a.approved, a.reason = false, cmp.Or(a.reason, strings.Join(a.messages, "\n"), "a hook refused, and gave no reason")
+	if a.blocked && a.reason == "" {
+		// Some hooks give their reason only to the user, who sees a refusal's reason anyway.
+		a.reason, a.messages = cmp.Or(strings.Join(a.messages, "\n"), "a hook refused, and gave no reason"), nil
 	}
+	a.approved = a.approved && !a.blocked
 	return a, problem
 }
 

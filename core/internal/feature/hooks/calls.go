@@ -61,9 +61,6 @@ func (e *Engine) gate(ctx context.Context, call *tool.Call) error {
 	}
 	a := e.fire(ctx, e.ofCall(hookfile.PreToolUse, *call, nil))
 	st.addNote(e.note(hookfile.PreToolUse, a.context...))
-	if core.SessionFrom(ctx) == nil {
-		st.change(func(st *state) { st.halt = "" }) // there is no turn to end
-	}
 	switch {
 	case a.blocked:
 		return &core.Veto{Reason: e.bound(a.reason)}

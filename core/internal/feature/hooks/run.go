@@ -58,10 +58,15 @@ func (e *Engine) fire(ctx context.Context, f firing) answer {
 	running.Wait()
 	all := merge(answers)
 	e.show(ctx, all.messages...)
-	if all.halt != "" {
-		e.stateOf(core.SessionFrom(ctx)).change(func(st *state) { st.halt = all.halt })
+	if s := core.SessionFrom(ctx); all.halt != "" && s != nil && s.Busy() && canEndTurn(f.event) {
+		e.stateOf(s).change(func(st *state) { st.halt = all.halt })
 	}
 	return all
+}
+
+// canEndTurn is false for the events that may come with no turn under way, where a demand to end it would hit the next.
+func canEndTurn(event hookfile.Event) bool {
+	return event != hookfile.Notification && event != hookfile.PreCompact && event != hookfile.PostCompact
 }
 
 // matching returns each command once, however many matchers lead to it.

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -166,8 +167,8 @@ func ofCompaction(event hookfile.Event, c core.Compaction, field, text string) f
 }
 
 func (e *Engine) preCompact(ctx context.Context, _ *core.Session, c *core.Compaction) error {
-	if a := e.fire(ctx, ofCompaction(hookfile.PreCompact, *c, "custom_instructions", c.Advice)); a.blocked {
-		return &core.Veto{Reason: e.bound(a.reason)}
+	if a := e.fire(ctx, ofCompaction(hookfile.PreCompact, *c, "custom_instructions", c.Advice)); a.blocked || a.halt != "" {
+		return &core.Veto{Reason: e.bound(cmp.Or(a.reason, a.halt))}
 	}
 	return nil
 }
