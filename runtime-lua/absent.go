@@ -26,7 +26,8 @@ const lackedKage = `session.fork session.switch session.list session.set_label h
 func explainDialect(err error, dialect abi.Dialect) error {
 	other, advice := abi.Kage, "kage is for a single NAME.lua, and a plugin with a manifest uses kcode"
 	if dialect == abi.Kage {
-		other, advice = abi.Kcode, "a single NAME.lua has only kage; to use kcode, make it the main.lua of a folder with a plugin.toml, as `kcode plugins scaffold NAME` does"
+		other, advice = abi.Kcode, "a single NAME.lua has only kage; to use kcode, "+
+			"make it the main.lua of a folder with a plugin.toml, as `kcode plugins scaffold NAME` does"
 	}
 	if dialect == abi.Test || !strings.Contains(err.Error(), "attempt to index '"+string(other)+"' (a nil value)") {
 		return err

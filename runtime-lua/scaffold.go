@@ -21,7 +21,9 @@ func (Runtime) Scaffold(name, language string) (abi.Starter, error) {
 	files := map[string][]byte{}
 	// A tool's or a command's name has 64 characters at most, and a skill's no underscores.
 	short := name[:min(len(name), 64-len("-collect"))]
-	fill := strings.NewReplacer("NAME", name, "COMMAND", short, "TOOL", strings.ReplaceAll(short, "-", "_"), "SKILL_ID", strings.ReplaceAll(name, "_", "-"))
+	fill := strings.NewReplacer(
+		"NAME", name, "COMMAND", short, "TOOL", strings.ReplaceAll(short, "-", "_"), "SKILL_ID", strings.ReplaceAll(name, "_", "-"),
+	)
 	_ = fs.WalkDir(template, "template", func(path string, _ fs.DirEntry, _ error) error {
 		if content, err := template.ReadFile(path); err == nil { // only a folder fails
 			files[fill.Replace(strings.TrimPrefix(path, "template/"))] = []byte(fill.Replace(string(content)))

@@ -130,7 +130,8 @@ var capabilities = [...]capability{
 	},
 	{
 		name: "fs.write", example: "notes/**", check: checkGlob, dangerous: true,
-		whole: "write the project's files that match its globs, without asking", scoped: "write the project's files that match %s, without asking",
+		whole:  "write the project's files that match its globs, without asking",
+		scoped: "write the project's files that match %s, without asking",
 	},
 	{
 		name: "net.http", example: "api.example.com", check: checkHost, dangerous: true,

@@ -86,7 +86,10 @@ func Parse(path string, data []byte) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Manifest{Name: doc.Name, Version: doc.Version, Description: doc.Description, Kind: doc.Kind, Shadows: doc.Shadows, Settings: doc.Settings}
+	m := &Manifest{
+		Name: doc.Name, Version: doc.Version, Description: doc.Description,
+		Kind: doc.Kind, Shadows: doc.Shadows, Settings: doc.Settings,
+	}
 	for _, key := range unknown[:min(len(unknown), 10)] {
 		m.Warnings = append(m.Warnings, key.Message())
 	}

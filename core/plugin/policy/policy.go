@@ -108,7 +108,8 @@ func read(path, userHome string) (*file, error) {
 		f.Registry.TrustedKeys[i] = filepath.Clean(paths.Abs(filepath.Dir(path), userHome, key))
 	}
 	if f.requires("signature") && len(f.Registry.TrustedKeys) == 0 {
-		return nil, fmt.Errorf(`%s: the signature check needs a key; add trusted_keys = ["team.pub"]`, source.Where("registry", "required_checks"))
+		return nil, fmt.Errorf(`%s: the signature check needs a key; add trusted_keys = ["team.pub"]`,
+			source.Where("registry", "required_checks"))
 	}
 	return f, nil
 }

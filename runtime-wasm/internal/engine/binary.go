@@ -63,7 +63,8 @@ func onlyFunctions(imports []byte) error {
 			return nil
 		}
 		if rest[0] != 0 {
-			return fmt.Errorf("unknown import %q %q: kcode offers functions only, so a plugin defines its own memory, tables and globals", from, name)
+			return fmt.Errorf("unknown import %q %q: kcode offers functions only, so a plugin defines its own memory, tables and globals",
+				from, name)
 		}
 	}
 }

@@ -91,7 +91,8 @@ func checkImports(host abi.API, r wazero.Runtime, module wazero.CompiledModule) 
 		case want == nil:
 			faults = append(faults, fmt.Errorf("unknown import %q %q: %s", from, name, importAdvice(host, from, name)))
 		case signature(want) != signature(f):
-			faults = append(faults, fmt.Errorf("the import %q %q has the wrong signature, %s: it must be %s", from, name, signature(f), signature(want)))
+			faults = append(faults, fmt.Errorf("the import %q %q has the wrong signature, %s: it must be %s",
+				from, name, signature(f), signature(want)))
 		}
 	}
 	return faults

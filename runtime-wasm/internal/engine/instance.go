@@ -85,10 +85,13 @@ func (in *instance) start() (err error) {
 	}
 	in.module = module
 	if p.convention.start != "" {
-		if _, err := module.ExportedFunction(p.convention.start).Call(in.ctx); module.IsClosed() && p.convention.start == "_start" {
-			in.aborted = errors.New("the module is a program, which exits: build it as a library (in Go, -buildmode=c-shared; in Rust, crate-type cdylib)")
+		_, err := module.ExportedFunction(p.convention.start).Call(in.ctx)
+		if module.IsClosed() && p.convention.start == "_start" {
+			in.aborted = errors.New("the module is a program, which exits: " +
+				"build it as a library (in Go, -buildmode=c-shared; in Rust, crate-type cdylib)")
 			return in.aborted
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -68,7 +68,9 @@ func (p *Plugin) link(ctx context.Context, host abi.API) (err error) {
 	faults = append(faults, checkImports(host, p.runtime, p.module)...)
 	if memory := p.module.ExportedMemories()["memory"]; memory != nil {
 		if p.initialMemory = int64(memory.Min()) * pageSize; p.initialMemory > p.budget.limit {
-			faults = append(faults, fmt.Errorf("the module starts with %d pages of memory, which is over the limit of %d MB (plugin_limits.memory_mb)", memory.Min(), p.budget.limit>>20))
+			faults = append(faults, fmt.Errorf(
+				"the module starts with %d pages of memory, which is over the limit of %d MB (plugin_limits.memory_mb)",
+				memory.Min(), p.budget.limit>>20))
 		}
 	}
 	const most = 10

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// asName avoids the words that AssemblyScript keeps for itself, or has a function for.
+// asName returns a name in camel case, and avoids the one word of the table that AssemblyScript keeps for itself.
 func asName(name string) string {
 	if name == "from" {
 		return "from_"
@@ -25,7 +25,9 @@ func asType(t Type) string {
 		}
 		return t.Name
 	}
-	return map[Kind]string{Any: "Json", String: "string", Bytes: "Bytes", Integer: "i64", Number: "f64", Boolean: "bool", Handler: "string"}[t.Kind]
+	return map[Kind]string{
+		Any: "Json", String: "string", Bytes: "Bytes", Integer: "i64", Number: "f64", Boolean: "bool", Handler: "string",
+	}[t.Kind]
 }
 
 func asZero(t Type) string {

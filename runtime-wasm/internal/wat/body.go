@@ -80,7 +80,8 @@ func (b *body) arms() {
 	b.mustOpen("then")
 	b.sequence()
 	b.close()
-	if keyword := b.ahead; b.open("else") {
+	keyword := b.ahead
+	if b.open("else") {
 		b.enterElse(keyword)
 		b.sequence()
 		b.close()

@@ -154,7 +154,8 @@ func (p *parser) declareItem(keyword token, imported bool) {
 	id := p.id()
 	label := id.text
 	for !imported && p.open("export") {
-		if name := p.name(); label == "" {
+		name := p.name()
+		if label == "" {
 			label = name
 		}
 		p.close()

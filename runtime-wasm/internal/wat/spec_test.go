@@ -108,8 +108,10 @@ func TestSpecification(t *testing.T) {
 					if _, err := engine.CompileModule(t.Context(), got); err != nil {
 						t.Errorf("%s:%d: %v", name, m.line, err)
 					}
-				} else if same++; !bytes.Equal(withoutCustom(got), withoutCustom(want)) {
+				} else if !bytes.Equal(withoutCustom(got), withoutCustom(want)) {
 					t.Errorf("%s:%d: differs from wabt\n got %.200x\nwant %.200x", name, m.line, withoutCustom(got), want)
+				} else {
+					same++
 				}
 			}
 		}

@@ -93,7 +93,8 @@ func (r Runtime) run(ctx context.Context, word, rest string, arg json.RawMessage
 			runtime.Gosched()
 			if word == "flood" {
 				hoard = append(hoard, bytes.Repeat([]byte{1}, 1<<20))
-			} else if name, args, _ := strings.Cut(rest, " "); word == "forever" {
+			} else if word == "forever" {
+				name, args, _ := strings.Cut(rest, " ")
 				_, _ = host(ctx, name, json.RawMessage(args))
 			}
 		}

@@ -128,7 +128,8 @@ func (f *Funcs) sessionMessages(c bind.Call, last int) ([]sessionMessage, error)
 			size += len(call.Args)
 		}
 		if size > wire.MaxData {
-			return nil, fmt.Errorf("the conversation is past the limit of %d MB; ask for its last %d messages at most", wire.MaxData>>20, len(messages))
+			return nil, fmt.Errorf("the conversation is past the limit of %d MB; ask for its last %d messages at most",
+				wire.MaxData>>20, len(messages))
 		}
 		messages = append(messages, m)
 		if len(messages) == last {

@@ -112,7 +112,9 @@ func Grants(cfg *config.Config, name string) (manifest.Grants, error) {
 	if _, isList := line.([]any); line != nil && !isList {
 		return nil, fmt.Errorf(`config.toml: under [plugins.capabilities], %s must be a list, as in ["exec"]`, name)
 	}
-	grants := manifest.Grants{{Capability: "fs.read", Scope: []string{"**"}}, {Capability: "hooks"}, {Capability: "notify"}, {Capability: "ui"}}
+	grants := manifest.Grants{
+		{Capability: "fs.read", Scope: []string{"**"}}, {Capability: "hooks"}, {Capability: "notify"}, {Capability: "ui"},
+	}
 	for _, capability := range configured(cfg, name) {
 		if !slices.Contains(known(), capability) {
 			hint := cmp.Or(suggest.Hint(capability, grantable()), "; there are "+strings.Join(grantable(), ", "))

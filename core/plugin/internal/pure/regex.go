@@ -36,7 +36,8 @@ func compile(pattern string) (*regexp.Regexp, error) {
 	}
 	re, err := regexp.Compile(pattern)
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
-		return nil, fmt.Errorf("the pattern has a fault at %.80q: %s. The syntax is RE2's, with no lookaround or backreference", fault.Expr, fault.Code)
+		return nil, fmt.Errorf("the pattern has a fault at %.80q: %s. The syntax is RE2's, with no lookaround or backreference",
+			fault.Expr, fault.Code)
 	}
 	if err != nil {
 		return nil, err

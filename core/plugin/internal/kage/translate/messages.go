@@ -88,7 +88,10 @@ func (t *Translator) Messages(messages []model.Message) wire.List[Message] {
 	out := make(wire.List[Message], len(messages))
 	for i, m := range messages {
 		e := stored[identity(&m)]
-		out[i] = Message{Role: string(m.Role), ID: cmp.Or(e.ID, strconv.Itoa(i)), Parent: e.Parent, Model: m.Model, Time: timestamp(cmp.Or(e.Time, time.Now()))}
+		out[i] = Message{
+			Role: string(m.Role), ID: cmp.Or(e.ID, strconv.Itoa(i)), Parent: e.Parent,
+			Model: m.Model, Time: timestamp(cmp.Or(e.Time, time.Now())),
+		}
 		for _, b := range m.Blocks {
 			out[i].Content = append(out[i].Content, t.block(b))
 		}
