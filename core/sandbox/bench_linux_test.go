@@ -54,12 +54,12 @@ func BenchmarkGrep(b *testing.B) {
 	w.need("go")
 	w.env = append(w.env, "PATH=/usr/bin:/bin:"+strings.TrimSpace(w.outside("go env GOROOT"))+"/bin")
 	source := strings.TrimSpace(w.outside("go env GOROOT")) + "/src"
-	w.outside("cp -r " + source + " .; chmod -R u+w src; git init -q; git add -A; git commit -qm first")
+	w.outside("cp -r " + source + " .; chmod -R u+w src; git init -q; git add -A; git -c gc.auto=0 commit -qm first")
 	b.Run("toolchain", func(b *testing.B) { compare(b, w, grep+source) })
-	b.Run("project", func(b *testing.B) { compare(b, w, grep+".") })
-	b.Run("file-by-file", func(b *testing.B) { compare(b, w, "sh -c '"+grep+".'") })
-	w.write(".env", madeUp)
-	b.Run("secret", func(b *testing.B) { compare(b, w, grep+". || true") })
+	b.Run("project", func(b *testing.B) { compare(b, w, grep+"src") })
+	b.Run("file-by-file", func(b *testing.B) { compare(b, w, "sh -c '"+grep+"src'") })
+	w.write("src/.env", madeUp)
+	b.Run("secret", func(b *testing.B) { compare(b, w, grep+"src || true") })
 }
 
 func BenchmarkWarmGoBuild(b *testing.B) {

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -53,6 +54,15 @@ func toolchainWorld(t *testing.T, programs ...string) *world {
 	return w
 }
 
+// slow keeps a test to CI, and there to the run without the race detector.
+func slow(t *testing.T) {
+	info, _ := debug.ReadBuildInfo()
+	racing := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	if racing || os.Getenv("CI") != "true" && os.Getenv("SANDBOX_TEST_SLOW") == "" {
+		t.Skip("it takes a minute; set SANDBOX_TEST_SLOW=1")
+	}
+}
+
 // useWarmGoCache spares a test the compiling of the standard library.
 func (w *world) useWarmGoCache() {
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
@@ -90,9 +100,7 @@ func TestListener(t *testing.T) {
 }
 
 func TestGosOwnTestsGiveTheSameResults(t *testing.T) {
-	if os.Getenv("CI") != "true" && os.Getenv("SANDBOX_TEST_SLOW") == "" {
-		t.Skip("it is slow; set CI=true")
-	}
+	slow(t)
 	w := toolchainWorld(t, "go")
 	w.useWarmGoCache()
 	verdicts := regexp.MustCompile(`(?m)^\s*--- (PASS|FAIL): \S+`)
@@ -171,9 +179,10 @@ func TestADevServerThatTheBrowserReaches(t *testing.T) {
 // TestAsAnOrdinaryUser runs this package's other tests again, where they have run as root. Those whose
 // toolchain lies in root's home are skipped.
 func TestAsAnOrdinaryUser(t *testing.T) {
-	if os.Getuid() != 0 || os.Getenv("CI") != "true" {
-		t.Skip("it is for CI that runs as root")
+	if os.Getuid() != 0 {
+		t.Skip("the other tests do")
 	}
+	slow(t)
 	t.Parallel()
 	const nobody = 65534
 	w := newWorld(t)
