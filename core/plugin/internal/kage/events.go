@@ -149,7 +149,8 @@ func (f *funcs) catchUp(ctx context.Context) {
 }
 
 func (f *funcs) beforeRequest(ctx context.Context, s *core.Session, req *model.Request) error {
-	if req.Aside { // a summary or an advisor's request is no turn of the conversation
+	if req.Aside { // a summary or an advisor's request is no turn of the conversation, but may repeat it
+		req.Messages = f.session(s, nil).withTransformed(req.Messages)
 		return f.transformRequest(ctx, s, req, func() {})
 	}
 	f.catchUp(ctx)

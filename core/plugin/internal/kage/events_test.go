@@ -155,7 +155,7 @@ func TestWhatIsKeptFromTheModelStaysOutOfASummary(t *testing.T) {
 		s := start(t, `"input-transform"`, fake.Line("on", name, replacing("hunter2", "***")))
 		s.Must(s.Prompt("my password is hunter2", scripted.Say("noted"), scripted.Say("summary")))
 		s.Must(s.Session().Compact(t.Context(), ""))
-		s.Has(sent(s), "<transcript>", "my password is ***")
+		s.Has(sent(s), "my password is ***")
 		s.Is(s.Warnings(), "")
 	}
 }
@@ -181,4 +181,12 @@ func TestProgressAndAChangeOfModelAreHeard(t *testing.T) {
 	s.Must(s.Session().SetModel("a/other"))
 	s.Must(s.Session().SetEffort("low"))
 	s.Is(j.take(s), `model_select "a/b" "a/other" "set"`)
+}
+
+func TestWhatATransformDidOnceHoldsInASummary(t *testing.T) {
+	s := start(t, `"input-transform"`, fake.Line("on", "transform_context", replacing("hunter2", "***")))
+	s.Must(s.Prompt("my password is hunter2", scripted.Say("noted"), scripted.Say("summary")))
+	s.Do("off", 1)
+	s.Must(s.Session().Compact(t.Context(), ""))
+	s.Has(sent(s), "my password is ***", "Summarise")
 }
