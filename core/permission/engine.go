@@ -45,6 +45,9 @@ type Engine struct {
 	KeyFiles []string
 	// Readable are the absolute paths of folders outside the project that are free to read.
 	Readable []string
+	// Temporary, if set, reports whether the file at an absolute, resolved path is a temporary one of the
+	// agent's own, and so free to read.
+	Temporary func(path string) bool `json:"-"`
 	// Added are the absolute, resolved paths of further folders that count as a part of the project.
 	Added []string
 	// Home is the user's kcode folder, which is protected wherever it lies.

@@ -124,6 +124,8 @@ func (j *Judge) classifyRead(req *request) need {
 		return need{mode: Bypass, deed: "reading a file that may hold secrets", onlyLooks: true, sensitive: true}
 	case inside || slices.ContainsFunc(j.readable(), func(a area) bool { return a.holds(req.Target) }):
 		return need{mode: Plan}
+	case j.engine.Temporary != nil && j.engine.Temporary(req.Target):
+		return need{mode: Plan}
 	}
 	return need{mode: Bypass, deed: "reading outside the project", onlyLooks: true}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/git"
+	"kcode.invalid/kcode.git/core/internal/buildoutput"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/secret"
 )
@@ -38,7 +39,8 @@ type commits struct {
 // committed goes by the last commit and not by the index, which a command can change unasked.
 func (j *Judge) committed(path string) bool {
 	tree := j.workTreeOf(path)
-	if tree == "" {
+	// A command may make a repository in build output unasked, so there only a submodule's word counts.
+	if tree == "" || slices.ContainsFunc(strings.Split(paths.Short(j.root, tree), "/"), buildoutput.IsFolder) && !j.committed(tree) {
 		return false
 	}
 	j.commits.mu.Lock()
@@ -78,7 +80,7 @@ func committedFiles(tree string, environ []string) map[string]bool {
 	}
 	for entry := range strings.SplitSeq(string(out), "\x00") {
 		_, name, _ := strings.Cut(entry, "\t")
-		if strings.HasPrefix(entry, "100") {
+		if strings.HasPrefix(entry, "100") || strings.HasPrefix(entry, "160") { // a file or a submodule
 			files[name] = true
 		}
 	}

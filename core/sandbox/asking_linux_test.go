@@ -117,17 +117,22 @@ func TestAChangeThatCannotBeKeptIsAskedAboutOrRefused(t *testing.T) {
 }
 
 func TestAskingEarly(t *testing.T) {
-	w := newWorld(t).repository()
+	w := newWorld(t)
+	w.write("gone.txt", "")
+	w.repository().outside("rm gone.txt")
 	w.answer = yes
 	for script, want := range map[string][]string{
-		"git add -A && git commit -m 'a b'":                                            {"change git's history"},
-		"git checkout -b x; git commit":                                                {"change git's history and the project's files"},
-		"cd src && git reset --soft HEAD~":                                             {"change git's history"},
-		"curl -s https://Example.test/a | head":                                        {"connect to example.test:443"},
-		"git clone http://example.test:81/a":                                           {"connect to example.test:81"},
-		"git checkout a.txt; git checkout -- b; git stash list; git reset; git status": nil,
-		`cd "$(mktemp -d)" && git init && git commit; git -C x commit`:                 nil,
-		"curl http://localhost:3000; echo https://example.test git commit":             nil,
+		"git add -A && git commit -m 'a b'":                                                  {"change git's history"},
+		"git checkout -b x; git commit":                                                      {"change git's history and the project's files"},
+		"cd src && git reset --soft HEAD~":                                                   {"change git's history"},
+		"curl -s https://Example.test/a | head":                                              {"connect to example.test:443"},
+		"git clone http://example.test:81/a":                                                 {"connect to example.test:81"},
+		"git checkout a.txt; git checkout -- b; git stash list; git reset a.txt; git status": nil,
+		"git checkout gone.txt; git checkout HEAD '*.txt'; cd / && git commit":               nil,
+		"git -c user.name=A --no-pager reset HEAD~":                                          {"change git's history"},
+		"cd '" + w.root + "' && git rebase trunk":                                            {"change git's history and the project's files"},
+		`cd "$(mktemp -d)" && git init && git commit; git -C x commit`:                       nil,
+		"curl http://localhost:3000; echo https://example.test git commit":                   nil,
 	} {
 		run, err := w.box.Prepare(w.profile(), w.env)
 		w.check(err)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/ignore"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/shell"
 )
@@ -33,7 +34,11 @@ func (r *Run) AskEarly(ctx context.Context, script, dir string) bool {
 		}
 		if words[0] == "cd" || words[0] == "pushd" {
 			// It may go to a repository of its own, in a temporary folder.
-			inProject = inProject && len(words) == 2 && filepath.IsLocal(words[1]) && !strings.HasPrefix(words[1], "~")
+			inProject = inProject && len(words) == 2 && words[1] != "" && words[1] != "-"
+			if inProject {
+				dir = paths.Abs(dir, r.policy.Home, words[1])
+				inProject = r.policy.InProject(dir)
+			}
 			continue
 		}
 		needs := hostsIn(words)
@@ -63,6 +68,7 @@ func staticWords(command shell.Command) (words []string) {
 
 // historyIn returns the change of history that git's arguments call for, if any.
 func (r *Run) historyIn(args []string, dir string) []matter {
+	args = withoutGlobalOptions(args)
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
 	}
@@ -84,13 +90,12 @@ func (r *Run) historyIn(args []string, dir string) []matter {
 		}
 		edits = true
 	case "reset":
-		if !has("--hard", "--soft", "--keep", "--merge") {
+		if has("--", "-p", "--patch") || r.endsInFile(args, dir) { // it unstages files
 			return nil
 		}
-		edits = !has("--soft")
+		edits = has("--hard", "--keep", "--merge")
 	case "checkout":
-		last := args[len(args)-1]
-		if _, err := os.Lstat(paths.Abs(dir, "", last)); err == nil || has("--") { // it restores files
+		if has("--", "-p", "--patch") || !has("-b", "-B") && r.endsInFile(args, dir) { // it restores files
 			return nil
 		}
 		edits = true
@@ -101,6 +106,34 @@ func (r *Run) historyIn(args []string, dir string) []matter {
 		m.deed, m.yesCovers = "change git's history and the project's files", coversEdits
 	}
 	return []matter{m}
+}
+
+// withoutGlobalOptions drops the options before git's command that leave the repository the same.
+func withoutGlobalOptions(args []string) []string {
+	for {
+		switch {
+		case len(args) > 0 && args[0] == "--no-pager":
+			args = args[1:]
+		case len(args) > 1 && args[0] == "-c":
+			args = args[2:]
+		default:
+			return args
+		}
+	}
+}
+
+// endsInFile reports whether the last argument of a git command may name files, which may have been removed.
+func (r *Run) endsInFile(args []string, dir string) bool {
+	last := args[len(args)-1]
+	if len(args) == 1 || strings.HasPrefix(last, "-") {
+		return false
+	}
+	path := paths.Abs(dir, "", last)
+	if _, err := os.Lstat(path); err == nil || strings.ContainsAny(last, "*?[") {
+		return true
+	}
+	files := ignore.NewCache(r.profile.Root)
+	return files.Tracked(path, false) || files.Tracked(path, true)
 }
 
 // hostsIn returns the connections to other machines that a program which fetches URLs is told to make.

@@ -26,6 +26,10 @@ type enforcer struct {
 
 func (e *enforcer) idle() (since int, idle bool) { return e.shared.Idle() }
 
+func (e *enforcer) made(path string) bool { return e.shared.Made(path) }
+
+func (e *enforcer) adopt(path string) { e.shared.Adopt(path) }
+
 func (e *enforcer) start(r *Run, cmd *exec.Cmd) (*proc.Group, error) {
 	names, err := proxy.Listen(0)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -188,8 +189,13 @@ func useTerminal([]string) error {
 	if err := errors.Join(err, unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0)); err != nil {
 		return err
 	}
-	_, err = unix.Open("/dev/pts/"+strconv.Itoa(index), unix.O_RDWR|unix.O_NOCTTY, 0)
-	return err
+	terminal, err := os.OpenFile("/dev/pts/"+strconv.Itoa(index), unix.O_RDWR|unix.O_NOCTTY, 0)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command("sh", "-ec", "test -t 3 3</dev/tty; test -t 3 3>/dev/tty")
+	cmd.Stdin, cmd.SysProcAttr = terminal, &unix.SysProcAttr{Setsid: true, Setctty: true}
+	return cmd.Run()
 }
 
 // compareCalls tries each call on each of many awkward paths, in a tree of its own under args[0], and prints

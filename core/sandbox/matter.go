@@ -58,6 +58,10 @@ func (j *judge) matterOf(need policy.Need) matter {
 		m.deed += " (" + j.short(need.Path) + ")"
 	case policy.Protected:
 		rules, _ := j.rules()
+		if file, isLock := strings.CutSuffix(need.Path, ".lock"); isLock && isGitConfig(file) {
+			// Git writes the new file under that name, so a rule for the lock alone would be of no use.
+			m.deed, m.decide = "change "+j.short(file), byRule(kind, file)
+		}
 		m.covers, m.grave = "settings "+rules.Protected(need.Path), true
 		m.reason = "such files decide what runs later, outside the sandbox"
 	case policy.Secret:
@@ -71,6 +75,10 @@ func (j *judge) matterOf(need policy.Need) matter {
 		m.decide = byMode(kind, need.Path)
 	}
 	return m
+}
+
+func isGitConfig(path string) bool {
+	return filepath.Base(path) == "config" || filepath.Base(path) == "config.worktree"
 }
 
 // scopeOutside lets one answer hold for the folder of a file outside the project, so that a program is

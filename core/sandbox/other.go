@@ -25,4 +25,8 @@ type enforcer struct{}
 
 func (*enforcer) idle() (since int, idle bool) { return 0, false }
 
+func (*enforcer) made(string) bool { return false }
+
+func (*enforcer) adopt(string) {}
+
 func (*enforcer) start(*Run, *exec.Cmd) (*proc.Group, error) { return nil, errors.ErrUnsupported }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"slices"
 	"sync"
 
 	"kcode.invalid/kcode.git/core/environ"
@@ -157,7 +156,6 @@ func (s *Sandbox) Close() {
 // Start is the run's [proc.Launcher], and may be called once. The environment is the one that the run was
 // prepared with, less its secrets.
 func (r *Run) Start(cmd *exec.Cmd) (*proc.Group, error) {
-	// Without optional locks `git status` does not write the index, which undo would take for a change.
-	cmd.Env = slices.Concat(r.policy.Environ, r.profile.Env, []string{"TMPDIR=" + r.policy.Write[0], "GIT_OPTIONAL_LOCKS=0"})
+	cmd.Env = r.environment()
 	return r.sandbox.enforcer.start(r, cmd)
 }

@@ -128,7 +128,7 @@ func TestNpmInstall(t *testing.T) {
 	w.write("../package/bin.js", "#!/usr/bin/env node\nconsole.log('ran')\n")
 	w.write("package.json", `{"name": "app", "version": "1.0.0"}`)
 	w.outside("tar -C .. -czf dep.tgz package")
-	w.builds("node_modules/\n", "npm install --offline --no-save --no-audit --no-update-notifier ./dep.tgz; node_modules/.bin/dep")
+	w.builds("node_modules/\n", "npm install --no-save ./dep.tgz; node_modules/.bin/dep")
 }
 
 func TestCargoBuild(t *testing.T) {
@@ -149,7 +149,7 @@ def main() -> None:
     with multiprocessing.Pool(2) as pool:
         assert pool.map(abs, [-1]) == [1]
 `)
-	w.builds(".venv/\n__pycache__/\ntest.db*\n", `python3 -m venv --without-pip .venv; .venv/bin/python -c 'import app; app.main()'`)
+	w.builds(".venv/\n__pycache__/\ntest.db\n", `python3 -m venv --without-pip .venv; .venv/bin/python -c 'import app; app.main()'`)
 }
 
 func TestMakeInParallel(t *testing.T) {

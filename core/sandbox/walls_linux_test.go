@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -109,7 +110,9 @@ func TestHistoryIsNotDestroyed(t *testing.T) {
 		w.outside("git fsck && git show keep:a.txt")
 		w.engine.Allow = w.rules("fs_edit(.git/refs)")
 		w.works("git commit -qam second")
-		w.refuses("git config core.fsmonitor x", "config.lock")
+		w.refuses("git config core.fsmonitor x", "change .git/config: nobody is here to approve it; the rule fs_edit(.git/config) would")
+		w.engine.Allow = w.rules("fs_edit(.git/config)")
+		w.works("git config user.name Other")
 	})
 }
 
@@ -285,4 +288,42 @@ func TestNoCapabilityOrWayOutIsLeft(t *testing.T) {
 	w.fails("echo >/dev/tty")
 	w.fails("true </dev/tty")
 	w.works("helper terminal; echo x >a; helper call undumpable a")
+}
+
+func TestNoFileOfTheProjectGetsAFreeName(t *testing.T) {
+	onEachKernel(t, func(w *world) {
+		w.repository()
+		w.refuses("mkdir build; echo kept >build/a; ln build/a linked", "hard link")
+		w.fails(`echo kept >"$TMPDIR/a"; ln "$TMPDIR/a" linked`)
+		w.works(`ln build/a build/b; mv build/b one; ln "$TMPDIR/a" "$TMPDIR/b"; mv "$TMPDIR/b" two
+			mkdir build/d; ln build/a build/d/three; mv build/d d; ln a.txt twin; mv twin build`)
+		w.mode = permission.Plan
+		w.works(`for f in build/a "$TMPDIR/a" build/twin; do echo lost >"$f"; done`)
+		for _, name := range []string{"one", "two", "d/three"} {
+			w.holds(name, "kept\n")
+		}
+		w.holds("a.txt", "one\n")
+	})
+}
+
+func TestAnotherProgramsSocketDoesNotBecomeTheSandboxs(t *testing.T) {
+	w := newWorld(t).repository()
+	for _, folder := range []string{"build", "~/.npm"} {
+		w.check(os.Mkdir(w.path(folder), 0o755))
+		listener, err := net.Listen("unix", w.path(folder+"/s"))
+		w.check(err)
+		w.Cleanup(func() { listener.Close() })
+		go greet(listener)
+		for _, program := range []string{"ln", "mv"} {
+			w.fails(fmt.Sprintf(`rm -f "$TMPDIR/s"; %s %s/s "$TMPDIR/s"; helper dial unix "$TMPDIR/s"`, program, folder))
+		}
+	}
+}
+
+func TestARepositoryInBuildOutputUncoversNoSecret(t *testing.T) {
+	w := newWorld(t).repository()
+	w.write("build/.env", madeUp)
+	w.works(`cd build; git init -q; git update-index --add --cacheinfo "100644,$(git hash-object -w /dev/null),.env"
+		git update-ref HEAD "$(git commit-tree -m x "$(git write-tree)")"`)
+	w.refuses("cat build/.env", "read build/.env")
 }

@@ -97,3 +97,36 @@ func TestATreeTooDeepToNameCanBeRemoved(t *testing.T) {
 	w := newWorld(t)
 	w.works(`cd "$TMPDIR"; n=$(printf %0200d 0); mkdir deep; (cd deep; for i in $(seq 30); do mkdir $n; cd -P $n 2>/dev/null; done; echo >f); rm -r deep`)
 }
+
+func TestGitReadsWhatTheUsersSettingsName(t *testing.T) {
+	w := newWorld(t).repository()
+	w.write("~/dotfiles/config", "[include]\npath = .gitconfig-work\n[core]\nexcludesFile = ~/dotfiles/ignore\n")
+	w.check(os.Symlink("dotfiles/config", w.path("~/.gitconfig")))
+	w.write("~/.gitconfig-work", "[includeIf \"gitdir:/\"]\n\tpath = ~/work/git\n[gpg \"ssh\"]\n\tprogram = /opt/1Password/sign\n")
+	w.write("~/work/git", "[user]\n\tname = Worker\n")
+	w.write("~/dotfiles/ignore", "secrets\n")
+	w.write("~/dotfiles/other", madeUp)
+	w.write("secrets", "")
+	if text := w.works("git config user.name; git status --short"); text != "Worker\n" {
+		t.Errorf("got %q", text)
+	}
+	w.refuses("cat ~/dotfiles/other", "read ~/dotfiles/other")
+	w.write("~/work/git", "[github]\n\ttoken = "+madeUp+"\n")
+	w.refuses("cat ~/work/git", "read ~/work/git")
+}
+
+func TestGitSettingsThatACommandCanWriteOpenNothing(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/.gitconfig", "[include]\npath = \""+w.root+"/settings\"\n")
+	w.write("settings", "[core]\nexcludesFile = ~/letter\n")
+	w.write("~/letter", madeUp)
+	w.refuses("cat ~/letter", "read ~/letter")
+}
+
+func TestProgramsAreToldNotToCallHome(t *testing.T) {
+	w := newWorld(t)
+	w.env = append(w.env, "NPM_CONFIG_AUDIT=true")
+	if text := w.works(`echo "$PIP_DISABLE_PIP_VERSION_CHECK $npm_config_update_notifier ${npm_config_audit-unset}"`); text != "1 false unset\n" {
+		t.Errorf("got %q", text)
+	}
+}

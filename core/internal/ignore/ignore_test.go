@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"kcode.invalid/kcode.git/core/internal/gitconfig"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	_ "kcode.invalid/kcode.git/core/seeded"
 )
@@ -81,7 +82,7 @@ func TestGlobalExcludesAgreeWithGit(t *testing.T) {
 func FuzzAQuotedSettingReadsBack(f *testing.F) {
 	f.Add(`C:\a "b" #c`)
 	f.Fuzz(func(t *testing.T, name string) {
-		got, _ := setting("[core]\nexcludesFile = \""+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name)+`" # a comment`, "core", "excludesFile")
+		got, _ := gitconfig.Last("[core]\nexcludesFile = \""+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name)+`" # a comment`, "core.excludesfile")
 		if got != strings.TrimSpace(name) && !strings.Contains(name, "\n") {
 			t.Errorf("got %q", got)
 		}

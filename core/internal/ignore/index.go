@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"kcode.invalid/kcode.git/core/internal/gitconfig"
 	"kcode.invalid/kcode.git/core/internal/paths"
 )
 
@@ -72,7 +73,7 @@ func trackedNames(workTree string) []string {
 		return last.names
 	}
 	hashSize := 20
-	if format, _ := setting(readSmall(filepath.Join(commonDir(workTree), "config")), "extensions", "objectFormat"); format == "sha256" {
+	if format, _ := gitconfig.Last(readSmall(filepath.Join(commonDir(workTree), "config")), "extensions.objectformat"); format == "sha256" {
 		hashSize = 32
 	}
 	names := namesIn(gitDir, hashSize)

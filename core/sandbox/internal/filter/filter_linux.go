@@ -119,8 +119,10 @@ func sockets() code {
 			fail(unix.EAFNOSUPPORT)),
 		whenAny([]uint32{unix.SYS_SENDTO, unix.SYS_SENDMMSG}, send(3)),
 		when(unix.SYS_SENDMSG, send(2)),
-		// A routing header would send packets to another host than the one that was judged.
-		when(unix.SYS_SETSOCKOPT, argument(1), unless(unix.IPPROTO_IPV6, allow()), argument(2),
+		// A source route or a routing header would send packets to another host than the one that was judged.
+		when(unix.SYS_SETSOCKOPT, argument(1),
+			when(unix.IPPROTO_IP, argument(2), when(unix.IP_OPTIONS, fail(unix.EPERM)), allow()),
+			unless(unix.IPPROTO_IPV6, allow()), argument(2),
 			whenAny([]uint32{unix.IPV6_RTHDR, unix.IPV6_2292RTHDR, unix.IPV6_2292PKTOPTIONS}, fail(unix.EPERM)), allow()),
 	)
 }

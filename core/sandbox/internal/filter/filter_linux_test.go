@@ -62,6 +62,8 @@ func TestVerdicts(t *testing.T) {
 		{refuse(unix.EOPNOTSUPP), []uint32{unix.SYS_SENDMSG, 0, 0, unix.MSG_FASTOPEN}},
 		{allowed, []uint32{unix.SYS_SENDMMSG, 0, 0, unix.MSG_FASTOPEN}},
 		{refuse(unix.EPERM), []uint32{unix.SYS_SETSOCKOPT, 0, unix.IPPROTO_IPV6, unix.IPV6_RTHDR}},
+		{refuse(unix.EPERM), []uint32{unix.SYS_SETSOCKOPT, 0, unix.IPPROTO_IP, unix.IP_OPTIONS}},
+		{allowed, []uint32{unix.SYS_SETSOCKOPT, 0, unix.IPPROTO_IP, unix.IP_TOS}},
 		{allowed, []uint32{unix.SYS_SETSOCKOPT, 0, unix.SOL_SOCKET, unix.IPV6_RTHDR}},
 		{allowed, []uint32{unix.SYS_IOCTL, 0, unix.TCGETS}},
 		{allowed, []uint32{unix.SYS_IOCTL, 0, unix.FICLONE}},

@@ -10,7 +10,8 @@
 // folders that the command may change, so either can be swapped after the gate has looked. The gate therefore
 // copies the arguments once, pins the file with an O_PATH descriptor, judges where that really is, and acts
 // on the descriptor itself. It lets the kernel carry on with a call only where Landlock would refuse
-// whatever a swap could turn it into.
+// whatever a swap could turn it into. A rename cannot go by descriptor, so one out of a free folder is
+// checked afterwards, and taken back if it has moved another file.
 //
 // The one command whose reading does not pass the gate is a [Search].
 //

@@ -122,8 +122,8 @@ func holdsFiles(dir *file) bool {
 	return len(names) > 0
 }
 
-// link gives a file a second name, through which it could be changed or read. Where that name would be
-// freer than the first, the call fails as if they were on different disks, and programs then make a copy.
+// link gives a file a second name, through which it could be changed or read. Where either name would be
+// freer than the other, the call fails as if they were on different disks, and programs then make a copy.
 func (c *call) link(from, to pathAt, flags int) error {
 	if flags&^(unix.AT_SYMLINK_FOLLOW|unix.AT_EMPTY_PATH) != 0 {
 		return unix.EINVAL
@@ -149,8 +149,13 @@ func (c *call) link(from, to pathAt, flags int) error {
 	}
 	if f.stat.Nlink > 0 { // otherwise it was made with O_TMPFILE, or cannot be linked
 		change := c.use(policy.Modify, f)
-		class := c.Policy.Classify(change)
-		if class != policy.Free && class != c.Policy.Classify(uses[0]) || len(c.needs(c.use(policy.Read, f))) > 0 {
+		if len(c.needs(c.use(policy.Read, f))) > 0 || c.wouldOwnSocket(f, e.path) {
+			return unix.EXDEV
+		}
+		if first, second := c.Policy.Classify(change), c.Policy.Classify(uses[0]); first != second {
+			if first == policy.Edit || second == policy.Edit {
+				c.Judge.Impossible("make a hard link between a file of the project and one that is not")
+			}
 			return unix.EXDEV
 		}
 		uses = append(uses, change)

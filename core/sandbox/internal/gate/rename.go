@@ -4,6 +4,7 @@ package gate
 
 import (
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -36,8 +37,12 @@ func (c *call) rename(fromPath, toPath pathAt, flags uint) error {
 		return errContinue
 	case from.dir.stat.Mnt_id != to.dir.stat.Mnt_id:
 		return unix.EXDEV
+	case c.wouldOwnSocket(from.file, to.path):
+		return unix.EXDEV
 	case c.inWall(from.path) && c.inWall(to.path) && len(c.needs(c.use(policy.Read, from.file), c.use(policy.Remove, from.file))) == 0:
 		return errContinue
+	case exchange && c.inWall(from.path) != c.inWall(to.path):
+		return unix.EXDEV // if the wrong file came, that could not be put right
 	}
 	m := &move{call: c}
 	if err := m.add(from, to); err != nil {
@@ -53,11 +58,36 @@ func (c *call) rename(fromPath, toPath pathAt, flags uint) error {
 	if err := c.require(m.action); err != nil {
 		return err
 	}
-	err = unix.Renameat2(from.dir.fd, from.name, to.dir.fd, to.name, flags)
-	if err == nil {
-		m.record(from, to, exchange)
+	if err := unix.Renameat2(from.dir.fd, from.name, to.dir.fd, to.name, flags); err != nil {
+		return err
 	}
-	return err
+	if c.inWall(from.path) {
+		if err := confirmArrival(from, to); err != nil {
+			return err
+		}
+	}
+	m.record(from, to, exchange)
+	return nil
+}
+
+// confirmArrival takes a rename back unless it has moved the file that was judged. A rename goes by name,
+// and in a free folder the kernel may meanwhile have given that name to a link or a whole tree.
+func confirmArrival(from, to *entry) error {
+	var arrived unix.Statx_t
+	err := statx(to.dir.fd, to.name, &arrived)
+	if err != nil || idOf(&arrived) == idOf(&from.file.stat) && arrived.Nlink <= from.file.stat.Nlink {
+		return err
+	}
+	if unix.Renameat(to.dir.fd, to.name, from.dir.fd, from.name) != nil {
+		_ = os.RemoveAll(to.dir.name() + "/" + to.name) // the call fails either way
+	}
+	return unix.EXDEV
+}
+
+// wouldOwnSocket reports whether a file is another program's socket, which at a path would be taken for the sandbox's.
+func (c *call) wouldOwnSocket(f *file, path string) bool {
+	foreign := f.is(unix.S_IFSOCK) && c.makerOf(f) == policy.Somebody && !c.Policy.InScratch(f.path)
+	return foreign && (c.Policy.InScratch(path) || c.Policy.InSharedTemp(path))
 }
 
 func (m *move) add(from, to *entry) error {
@@ -89,12 +119,14 @@ func (m *move) add(from, to *entry) error {
 }
 
 func (m *move) addFile(f *file, arrival policy.Use) error {
-	if f.is(unix.S_IFSOCK) && m.makerOf(f) == policy.Somebody && !m.Policy.InScratch(f.path) {
-		if m.Policy.InScratch(arrival.Path) || m.Policy.InSharedTemp(arrival.Path) {
-			return unix.EXDEV // there, another program's socket would be taken for the sandbox's
-		}
+	if m.wouldOwnSocket(f, arrival.Path) {
+		return unix.EXDEV
 	}
 	leaving, arriving := m.needs(m.use(policy.Remove, f)), m.needs(arrival)
+	sameClass := func(a, b policy.Need) bool { return a.Class == b.Class }
+	if !f.is(unix.S_IFDIR) && f.stat.Nlink > 1 && !slices.EqualFunc(leaving, arriving, sameClass) {
+		return unix.EXDEV // as in [call.link], one of its names would be freer than another
+	}
 	m.action.Needs = append(m.action.Needs, slices.Concat(m.needs(m.use(policy.Read, f)), leaving, arriving)...)
 	m.loosens = m.loosens || len(leaving) != len(arriving)
 	m.files = append(m.files, idOf(&f.stat))

@@ -30,8 +30,8 @@ type Shared struct {
 	listening map[uint64]int
 }
 
-// visitor stands for the maker of a file that a command has moved into a shared temporary folder. The
-// file is the sandbox's for as long as it is there.
+// visitor stands for the maker of a file that a command has moved into a shared temporary folder, or that was
+// adopted. The file is the sandbox's for as long as it is there.
 const visitor = -1
 
 // fileID outlasts renames. It holds the time of birth, since file systems soon use an inode again.
@@ -47,12 +47,17 @@ func idOf(stat *unix.Statx_t) fileID {
 func (s *Shared) join(g *Gate) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.made == nil {
-		s.made, s.listening = map[fileID]int{}, map[uint64]int{}
-	}
+	s.makeMaps()
 	s.serial++
 	g.serial = s.serial
 	s.gates = append(s.gates, g)
+}
+
+// makeMaps is called with the lock held.
+func (s *Shared) makeMaps() {
+	if s.made == nil {
+		s.made, s.listening = map[fileID]int{}, map[uint64]int{}
+	}
 }
 
 func (s *Shared) leave(g *Gate) {
@@ -92,11 +97,31 @@ func (g *Gate) recordMade(dir int, name string) {
 func (s *Shared) recordVisitors(files []fileID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.makeMaps()
 	for _, id := range files {
 		if s.made[id] == 0 {
 			s.made[id] = visitor
 		}
 	}
+}
+
+// Adopt makes the file at a path the sandbox's, for as long as it lies in a shared temporary folder.
+func (s *Shared) Adopt(path string) {
+	var stat unix.Statx_t
+	if statx(unix.AT_FDCWD, path, &stat) == nil {
+		s.recordVisitors([]fileID{idOf(&stat)})
+	}
+}
+
+// Made reports whether the file at a path was made by a command, or adopted.
+func (s *Shared) Made(path string) bool {
+	var stat unix.Statx_t
+	if statx(unix.AT_FDCWD, path, &stat) != nil {
+		return false
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.made[idOf(&stat)] != 0
 }
 
 func (s *Shared) forget(f *file) {

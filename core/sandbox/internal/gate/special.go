@@ -3,6 +3,7 @@
 package gate
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,10 +61,13 @@ func (o opening) admitDevice(f *file) error {
 	case isSink(f):
 		return nil
 	case f.is(unix.S_IFCHR) && major == terminalDevices && (minor == ownTerminal || minor == newTerminal):
-		if !o.guarded() {
-			return unix.ENXIO // the gate would open the user's terminal
+		if o.guarded() {
+			return errContinue
 		}
-		return errContinue
+		if minor == ownTerminal {
+			return o.openOwnTerminal()
+		}
+		return unix.ENXIO
 	case f.is(unix.S_IFCHR) && major == pseudoTerminals:
 		if !o.holdsTerminal(minor) {
 			return unix.EACCES
@@ -75,6 +79,28 @@ func (o opening) admitDevice(f *file) error {
 		action.Needs = append(action.Needs, policy.Need{Use: use, Class: policy.Outside})
 	}
 	return o.require(action)
+}
+
+// openOwnTerminal opens the pseudo-terminal that /dev/tty means to the caller. To the gate it means the user's.
+func (o opening) openOwnTerminal() error {
+	stat, _ := os.ReadFile("/proc/" + o.threadName() + "/stat") // a caller that is gone has no terminal
+	// The name, in parentheses, may hold anything. The state, parent, group, session and terminal follow it.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < 5 {
+		return unix.ENXIO
+	}
+	device, _ := strconv.ParseUint(fields[4], 10, 32) // 0 is none
+	if unix.Major(device) != pseudoTerminals {
+		return unix.ENXIO
+	}
+	f, err := o.findFrom(unix.AT_FDCWD, "/dev/pts/"+strconv.Itoa(int(unix.Minor(device))), false)
+	if err != nil {
+		return err
+	}
+	if err := o.admitDevice(f); err != nil {
+		return err
+	}
+	return o.give(o.reopen(f))
 }
 
 // holdsTerminal reports whether one of the command's processes has the other side of a pseudo-terminal open.

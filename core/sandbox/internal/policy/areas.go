@@ -86,6 +86,7 @@ func NewAreas(layout Layout) *Areas {
 	} else {
 		a.addAll(a.caches, readable)
 	}
+	a.addGitSettings()
 	a.gitDir, a.common = findRepository(a.Root)
 	if a.common != "" && !within(a.Root, a.common) {
 		a.kinds[a.common] = gitDir

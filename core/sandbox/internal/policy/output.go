@@ -13,7 +13,8 @@ import (
 
 const (
 	// steeringFiles are often ignored, and yet tell an agent or a shell what to do.
-	steeringFiles = `agents.md agents.override.md claude.md claude.local.md .envrc .vscode .idea .gitignore .gitattributes .gitmodules`
+	steeringFiles = `agents.md agents.override.md claude.md claude.local.md .envrc .vscode .idea .gitignore .gitattributes .gitmodules
+		.husky .githooks`
 	// rulesLife is how long a command goes by the ignore rules that it has read.
 	rulesLife = 5 * time.Second
 )
@@ -98,7 +99,20 @@ func (o *output) loose(use Use) bool {
 			return false
 		}
 	}
+	if database, ok := databaseOf(use); ok && o.ignores(database, false) {
+		return true
+	}
 	return o.ignores(use.Path, use.Dir)
+}
+
+// databaseOf returns the SQLite database beside which a file comes and goes. Ignore rules often leave such files out.
+func databaseOf(use Use) (database string, ok bool) {
+	for _, ending := range []string{"-journal", "-wal", "-shm"} {
+		if database, ok := strings.CutSuffix(use.Path, ending); ok {
+			return database, !use.Dir && exists(database)
+		}
+	}
+	return "", false
 }
 
 func (o *output) ignores(path string, isDir bool) bool {

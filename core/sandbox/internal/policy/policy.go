@@ -8,6 +8,7 @@
 package policy
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -119,6 +120,9 @@ func (p *Policy) classifyRead(use Use, area area) Class {
 		if use.Private && area.path != installed {
 			return Secret
 		}
+		if hasWord(configured, area.path) && (inPrivateFolder(use.Path, area.path) || p.isSecret(use)) {
+			return Secret
+		}
 		return Free
 	case settings:
 		if !use.Dir && holdsLogin(use.Path) {
@@ -139,6 +143,16 @@ func (p *Policy) classifyRead(use Use, area area) Class {
 		return Free
 	}
 	return Outside
+}
+
+// inPrivateFolder reports whether not every user may enter one of the folders between top and a file.
+func inPrivateFolder(path, top string) bool {
+	for dir := filepath.Dir(path); len(dir) > len(top); dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err == nil && info.Mode()&0o001 == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // isSecret lets a command read back what it has just written. A later one may not, since the user may

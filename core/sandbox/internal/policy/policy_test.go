@@ -153,3 +153,27 @@ func TestLoginsInSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretsAmongOtherProgramsSettings(t *testing.T) {
+	p, base := newPolicy(t)
+	p.expect(t, Secret, Use{Op: Read}, "/etc/app/.env /opt/app/secrets.yml")
+	p.expect(t, Free, Use{Op: Read}, "/opt/app/bin/app /usr/local/go/src/testdata/a.key")
+	if err := os.Chmod(base+"/added", 0o750); err != nil {
+		t.Fatal(err)
+	}
+	if !inPrivateFolder(base+"/added/.git/HEAD", base) || inPrivateFolder(base+"/added", base) {
+		t.Error("want only what lies in the private folder to be private")
+	}
+}
+
+func TestIgnoredFilesBesideOthers(t *testing.T) {
+	p, _ := newPolicy(t)
+	for name, text := range map[string]string{"a.db": "", "a.txt": "", ".gitignore": "*.db\n_/\n"} {
+		if err := os.WriteFile(filepath.Join(p.Root, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p.expect(t, Free, Use{Op: Create}, "a.db-journal a.db-wal a.db-shm")
+	p.expect(t, Edit, Use{Op: Create}, "a.txt-wal none.db-wal .husky/_/post-checkout")
+	p.expect(t, Edit, Use{Op: Remove}, "a.db-wal")
+}

@@ -12,6 +12,9 @@ const systemFolders = `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /nix
 // installed is the one of those that holds only programs and their data, whatever their modes.
 const installed = "/usr"
 
+// configured are those in which other programs keep their settings, and so their secrets.
+const configured = `/etc /opt`
+
 // tempFolders are shared with the user's other programs.
 const tempFolders = `/tmp /var/tmp /dev/shm $TMPDIR`
 
