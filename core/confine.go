@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"kcode.invalid/kcode.git/core/internal/builtin/shell"
+	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/tool"
@@ -60,6 +61,21 @@ func (h *Host) prepareConfined(ctx context.Context, call tool.Call, command stri
 		BeforeChange: call.BeforeChange,
 		BeforeMove:   call.BeforeMove,
 	}, environ)
+}
+
+// shareWithCommands lets commands use the temporary files that a call is about to make, once done is called.
+func (h *Host) shareWithCommands(call tool.Call) (done func()) {
+	var adopted []func()
+	for _, effect := range call.Effects {
+		if _, inProject := paths.Inside(call.Root, effect.Target); effect.Kind == tool.Write && !inProject {
+			adopted = append(adopted, h.sandbox.Adopt(effect.Target))
+		}
+	}
+	return func() {
+		for _, written := range adopted {
+			written()
+		}
+	}
 }
 
 func (h *Host) askForCommand(ctx context.Context, call tool.Call, command string, request sandbox.Request) error {

@@ -158,6 +158,7 @@ func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, opts dispatchOp
 	call.OnMove = func(from, to string) error {
 		return h.fileChange(lasting, admitted, FileChange{Path: to, MovedFrom: from})
 	}
+	defer h.shareWithCommands(admitted)()
 	defer func(began time.Time) { *took = time.Since(began) }(time.Now())
 	return run(ctx, t, *call)
 }

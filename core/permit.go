@@ -23,15 +23,16 @@ func (h *Host) Permissions(ctx context.Context) permission.Engine {
 	allow := slices.Concat(setup.rules.Allow, h.saved, forSession, scopeOf(ctx).allow)
 	h.mu.Unlock()
 	engine := permission.Engine{
-		Allow:    allow,
-		Ask:      setup.rules.Ask,
-		Deny:     setup.rules.Deny,
-		UserHome: h.Project().UserHome,
-		KeyFiles: []string{setup.providers.CredentialsFile(), filepath.Join(h.Project().Home, "secrets")},
-		Readable: []string{h.outputDir()},
-		Added:    h.AddedFolders(),
-		Home:     h.Project().Home,
-		Environ:  h.Environ(),
+		Allow:     allow,
+		Ask:       setup.rules.Ask,
+		Deny:      setup.rules.Deny,
+		UserHome:  h.Project().UserHome,
+		KeyFiles:  []string{setup.providers.CredentialsFile(), filepath.Join(h.Project().Home, "secrets")},
+		Readable:  []string{h.outputDir()},
+		Temporary: h.sandbox.Owns,
+		Added:     h.AddedFolders(),
+		Home:      h.Project().Home,
+		Environ:   h.Environ(),
 	}
 	if temp := h.sandbox.TempDir(); temp != "" {
 		engine.Readable = append(engine.Readable, temp)

@@ -5,6 +5,7 @@ package sandbox_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -140,6 +141,25 @@ func TestTheFileToolsReadWhatACommandLeftInItsTemporaryFolder(t *testing.T) {
 	if _, err := os.Stat(filepath.Dir(path)); err == nil {
 		t.Error("the temporary folder outlives the host")
 	}
+}
+
+func TestCommandsAndFileToolsShareTheirOwnFilesInTmp(t *testing.T) {
+	others, err := os.MkdirTemp("/tmp", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	byCommand, byTool := others+"-command", others+"-tool"
+	t.Cleanup(func() { _ = errors.Join(os.RemoveAll(others), os.RemoveAll(byCommand), os.RemoveAll(byTool)) })
+	r := newHost(t, "default", []string{"fs_edit(" + byTool + ")", "fs_edit(" + others + ")"})
+	r.Write(others+"/notes", "private")
+	call(r, "bash", args{"command": "mkdir " + byCommand + "; cd " + byCommand + "; echo words >log; ln -s " + others + "/notes link"})
+	r.Has(call(r, "fs_read", args{"path": byCommand + "/log"}).Text, "words")
+	r.Has(call(r, "fs_read", args{"path": byCommand + "/link"}).Text, "denied", "!private")
+	call(r, "fs_write", args{"path": byTool + "/a.sh", "content": "echo one"})
+	call(r, "fs_edit", args{"path": byTool + "/a.sh", "old_string": "one", "new_string": "two"})
+	r.Has(call(r, "bash", args{"command": "sh " + byTool + "/a.sh; rm -r " + byTool}).Text, "two", "!refused")
+	call(r, "fs_write", args{"path": others + "/new", "content": "x"})
+	r.Has(call(r, "bash", args{"command": "cat " + others + "/notes"}).Text, "refused", "!private")
 }
 
 func TestUndoTakesBackExactlyWhatACommandDid(t *testing.T) {
