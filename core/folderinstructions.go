@@ -63,7 +63,8 @@ func (t *turn) appendFolderInstructions(ctx context.Context) error {
 	if text == "" {
 		return nil
 	}
-	message := model.Text(model.User, sessionlog.Note("These hold for the files in and below their folders, or for the paths that they name.\n\n"+text))
+	const preface = "These hold for the files in and below their folders, or for the paths that they name.\n\n"
+	message := model.Text(model.User, sessionlog.Note(preface+text))
 	shown := "Read the instructions in " + strings.Join(names, ", ")
 	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Text: shown, Source: sessionlog.NoteSource, Message: &message})
 	return err

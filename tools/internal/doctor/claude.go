@@ -16,7 +16,8 @@ func (r *report) claudeSettings(files []stock.ClaudeSettings) {
 		r.topic = "settings"
 		if rules := f.Allowed(); len(rules) > 0 {
 			message := fmt.Sprintf("the allow rules of %s are not taken, since they would lift the sandbox: %s", f.Name, strings.Join(rules, ", "))
-			r.addToTopic(wiring.Note, plain.Line(message), "most need no rule here; add those that you miss to permissions.allow, in kcode's spelling")
+			const fix = "most need no rule here; add those that you miss to permissions.allow, in kcode's spelling"
+			r.addToTopic(wiring.Note, plain.Line(message), fix)
 		}
 		r.topic = "hooks"
 		var events []string

@@ -59,7 +59,8 @@ func (e *Engine) addExports(ctx context.Context, text string) {
 		return
 	}
 	if _, skipped := shell.Exports(text, func(string) string { return "" }); skipped > 0 {
-		e.warn(ctx, "kcode takes only lines such as `export NAME=value` from CLAUDE_ENV_FILE, and skips `%.100s`", strings.Split(text, "\n")[skipped-1])
+		line := strings.Split(text, "\n")[skipped-1]
+		e.warn(ctx, "kcode takes only lines such as `export NAME=value` from CLAUDE_ENV_FILE, and skips `%.100s`", line)
 	}
 }
 

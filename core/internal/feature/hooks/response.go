@@ -28,7 +28,9 @@ func (e *Engine) response(call tool.Call, result tool.Result) any {
 		}
 		return fields{"type": "update", "filePath": args["file_path"], "content": args["content"], "originalFile": change.Before}
 	case "fs_edit":
-		return fields{"filePath": args["file_path"], "oldString": args["old_string"], "newString": args["new_string"], "originalFile": change.Before}
+		return fields{
+			"filePath": args["file_path"], "oldString": args["old_string"], "newString": args["new_string"], "originalFile": change.Before,
+		}
 	case "fs_read":
 		return fields{"type": "text", "file": fields{"filePath": args["file_path"], "content": result.Text}}
 	case "subagent":
