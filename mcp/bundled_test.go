@@ -10,7 +10,7 @@ import (
 )
 
 func TestAnExtensionsServerComesAndGoesWithIt(t *testing.T) {
-	h, program := openHost(t, ""), faked(t, "any", "")
+	h, program := openHost(t, ""), faked(t, "any", "plain")
 	var launches atomic.Int32
 	server := &core.MCPServer{Name: "plugin_kit_up", Command: program.Command, Args: program.Args, Launch: func(cmd *exec.Cmd) (*proc.Group, error) {
 		launches.Add(1)

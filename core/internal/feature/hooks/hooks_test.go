@@ -14,11 +14,13 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/confined"
+	"kcode.invalid/kcode.git/core/internal/feature/undo"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 func TestMain(m *testing.M) {
@@ -270,6 +272,26 @@ func TestTheUsersHooksAreConfinedAndToldWhatWouldHelp(t *testing.T) {
 	r.Has(r.Sent(), "SHARED", "!PRIVATE")
 	r.Has(r.Read("made")+r.Read(".mcp.json"), "x\n(missing)")
 	r.Has(r.Warnings(), "refused to create ~/log; to allow it, add fs_edit("+r.Home+"/log) to permissions.allow")
+}
+
+func TestUndoTakesBackWhatAHookChanged(t *testing.T) {
+	needSandbox(t)
+	r := withHooks(t, on{event: "PostToolUse", command: "echo formatted > other"})
+	undo.Attach(r.Host)
+	r.Write("other", "as it was")
+	r.Model.Add(write("a"), scripted.Say("ok"))
+	r.Say("go")
+	r.Has(r.Read("other"), "formatted")
+	r.Say("/undo")
+	r.Has(r.Read("other"), "as it was")
+}
+
+func TestEachFileOfAPatchFiresHooks(t *testing.T) {
+	r := withHooks(t, on{event: "PreToolUse", matcher: "Edit|Write", command: "echo LOCKED >&2; exit 2", more: fields{"if": "Edit(*.lock)"}})
+	args := `{"input": "*** Begin Patch\n*** Add File: a.lock\n+x\n*** End Patch"}`
+	r.Must(r.Ready(t.Context()))
+	result := r.Call(r.Session.Context(t.Context()), tool.Call{Name: "apply_patch", Args: json.RawMessage(args), Caller: tool.ByModel})
+	r.Has(result.Text+r.Read("a.lock"), "LOCKED", "(missing)")
 }
 
 func TestAProjectsHooksRunOnlyAsTheyWereTrusted(t *testing.T) {
