@@ -142,6 +142,10 @@ func (p *Policy) classifyRead(use Use, area area) Class {
 	if area.kind == project || area.kind == readable || p.aboveProject(use) || use.Dir && use.Maker != Somebody {
 		return Free
 	}
+	// Before it makes its cache, pip opens the folder that is to hold it.
+	if use.Dir && use.Path != p.Home && within(p.Home, use.Path) && leadsTo(use.Path, p.caches) {
+		return Free
+	}
 	return Outside
 }
 

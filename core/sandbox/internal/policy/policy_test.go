@@ -55,9 +55,9 @@ func TestReading(t *testing.T) {
 	p, _ := newPolicy(t)
 	read := Use{Op: Read}
 	p.expect(t, Free, read, `a.go .git/config .env.example /usr/bin/env /etc/passwd ../.gitconfig ../.cargo/bin/cargo ../.npm/a
-		../ / ../go.work ../../temp/.env ../../added/a node_modules/a/test.key`)
+		../ / ../.cache/ ../go.work ../../temp/.env ../../added/a node_modules/a/test.key`)
 	p.expect(t, Secret, read, ".env build/.env ../.ssh/id_rsa ../.cargo/credentials.toml ../.nvm/.env ../../added/.env")
-	p.expect(t, Outside, read, "../.bashrc ../Documents/ ../.cache/other/a ../project2/a /var/log/syslog /tmp/others /home/other/go.work")
+	p.expect(t, Outside, read, "../.bashrc ../Documents/ ../.cache/other/ ../.cache/other/a ../project2/a /var/log/syslog /tmp/others /home/other/go.work")
 	p.expect(t, Restricted, read, "payroll.csv build/payroll.csv")
 	p.expect(t, Incidental, read, "../.config/go/telemetry/mode")
 	p.expect(t, Secret, Use{Op: Read, Private: true}, "/etc/shadow")
