@@ -4,6 +4,7 @@ package undo_test
 
 import (
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,6 +20,15 @@ func (f *fixture) withFileLimit(size uint64, do func()) {
 }
 
 func TestAFullDisk(t *testing.T) {
+	// The limit binds the whole process, and so would hit the log that `go test` has this one write.
+	if os.Getenv("TEST_FULL_DISK") == "" {
+		alone := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestAFullDisk$")
+		alone.Env = append(os.Environ(), "TEST_FULL_DISK=1")
+		if out, err := alone.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
 	const room = 4 << 20
 	f := newFixture(t)
 	f.Write("large", strings.Repeat("the user's\n", room/5))
