@@ -75,6 +75,9 @@ gpgsig -----BEGIN PGP SIGNATURE-----\
 			if err != nil || !strings.Contains(string(out), test.want) {
 				t.Errorf("got %q, %v; want %q", out, err, test.want)
 			}
+			if out, err := Status(t.Context(), f.dir, f.environ); err != nil || !strings.Contains(string(out), " M a\x00") {
+				t.Errorf("the status is %q, %v; want the changed file in it", out, err)
+			}
 			if f.marked() {
 				t.Error("the repository's program was run")
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -77,9 +76,7 @@ func underWay(gitDir string) string {
 func (r repository) changes(ctx context.Context, timeout time.Duration) (changes []string, known bool) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	// Git must not lock the index to refresh it, as it may be killed.
-	environ := slices.Concat(r.environ, []string{"GIT_OPTIONAL_LOCKS=0"})
-	out, err := git.Output(ctx, r.root, environ, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
+	out, err := git.Status(ctx, r.root, r.environ)
 	if err != nil {
 		return nil, false
 	}
