@@ -11,6 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/plugin/source"
 	"kcode.invalid/kcode.git/core/project"
@@ -60,6 +61,15 @@ func (i installer) Origin(ctx context.Context, loaded *source.Tree) (*policy.Ori
 	return i.client.loadedOrigin(ctx, loaded)
 }
 
+func (i installer) Given(loaded *source.Tree) manifest.Grants {
+	lock, _ := lockfile.Read(i.client.lockPath(Scope(loaded.Scope))) // NewInstaller has warned of one that cannot be read
+	return lock[loaded.Manifest.Name].GivenGrants()
+}
+
+func (i installer) Give(ctx context.Context, loaded *source.Tree, grant manifest.Grant) error {
+	return i.client.Grant(ctx, loaded.Manifest.Name, Scope(loaded.Scope), grant)
+}
+
 func (i installer) Commands(loader *plugin.Loader) []core.Command {
 	return (&commands{host: i.host, opts: i.opts, loader: loader}).list()
 }
@@ -96,20 +106,20 @@ func (c *Client) loadedOrigin(ctx context.Context, loaded *source.Tree) (*policy
 		return nil, err
 	}
 	b := &unpacked{}
-	if b.ref, err = c.pinned(scope, p.entry); err != nil {
+	if b.origin, err = c.pinned(scope, p.entry); err != nil {
 		return nil, err
 	}
-	origin := &policy.Origin{
-		Repository: c.portable(b.ref), Digest: p.entry.Digest,
+	known := &policy.Origin{
+		Repository: c.portable(b.origin), Digest: p.entry.Digest,
 		Verify:    func(keyFiles []string) error { return adviseSync(b.verify(keyFiles)) },
 		Unchanged: func() error { return adviseSync(c.compareLoaded(ctx, b.ref, loaded)) },
 	}
 	if !c.loadRecord(b, nil) {
 		uncached := adviseSync(errors.New("its bundle has not been fetched on this machine"))
-		origin.Verify = func([]string) error { return uncached }
-		origin.Unchanged = func() error { return uncached }
+		known.Verify = func([]string) error { return uncached }
+		known.Unchanged = func() error { return uncached }
 	}
-	return origin, nil
+	return known, nil
 }
 
 func adviseSync(err error) error {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/registry/internal/disk"
@@ -82,6 +83,9 @@ func (c *Client) everyPlugin(only Scope) (places []place, err error) {
 			if p.isSingleFile() {
 				p.name = strings.TrimSuffix(p.name, filepath.Ext(p.name))
 			}
+			if !p.isSingleFile() && foreign.Is(p.dir) {
+				p.name = foreign.Name(p.name)
+			}
 			isPlugin := p.isSingleFile() && !strings.HasSuffix(p.name, "_test") || !p.isSingleFile() && !entry.Type().IsRegular()
 			if isPlugin && entry.Name()[0] != '.' && !slices.ContainsFunc(locked, func(l place) bool { return l.dir == p.dir }) {
 				places = append(places, p)
@@ -110,6 +114,9 @@ func (c *Client) checkLocked(ctx context.Context, rules *policy.Policy, p place)
 	}
 	if err := c.addToCache(b); err != nil {
 		return err
+	}
+	if !b.source.IsZero() {
+		return nil
 	}
 	return c.checkNotRepublished(ctx, p, b.ref)
 }
@@ -153,7 +160,7 @@ func (c *Client) looseGrants(p place) (manifest.Grants, error) {
 	if p.isSingleFile() {
 		return plugin.SingleFileGrants(c.config(), p.name)
 	}
-	m, err := readManifest(p.dir)
+	m, err := plugin.ReadManifest(p.dir)
 	if err != nil {
 		return nil, err
 	}

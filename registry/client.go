@@ -57,13 +57,22 @@ type Bundle struct {
 	Version     string `json:"version"`
 	Kind        string `json:"kind"`
 	Description string `json:"description,omitempty"`
-	// Source is the repository, with no tag or digest.
-	Source string          `json:"source"`
-	Digest string          `json:"digest"`
-	Grants manifest.Grants `json:"grants"`
-	Files  []File          `json:"files"`
+	// Source is the repository or the folder, with no tag or digest.
+	Source string `json:"source"`
+	// Path is where the plugin is in there, and Commit is set if that is in git.
+	Path   string `json:"path,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Marketplace is NAME@MARKETPLACE, if it was found in one.
+	Marketplace string          `json:"marketplace,omitempty"`
+	Digest      string          `json:"digest"`
+	Grants      manifest.Grants `json:"grants"`
+	Files       []File          `json:"files"`
 	// Signers is empty for a bundle that is not signed.
 	Signers []Signer `json:"signers"`
+	// Brings and Unsupported are set for another agent's plugin. They say what it adds, in a line for each kind
+	// of thing, and what it has that kcode does not honour.
+	Brings      []string `json:"brings,omitempty"`
+	Unsupported []string `json:"unsupported,omitempty"`
 }
 
 // File is one file of a bundle.
@@ -105,6 +114,7 @@ type Result struct {
 	Previous string `json:"previous,omitempty"`
 	Source   string `json:"source,omitempty"`
 	Digest   string `json:"digest,omitempty"`
+	Commit   string `json:"commit,omitempty"`
 	// Changes are the files that differ from those that were installed before.
 	Changes []Change `json:"changes,omitempty"`
 	// Kept is where the old files went, if no bundle has them.
@@ -128,7 +138,7 @@ func (r Result) MarshalJSON() ([]byte, error) {
 
 // String says what happened, in a line.
 func (r Result) String() string {
-	text := strings.TrimSpace(r.Name+" "+r.Version) + ": " + string(r.State)
+	text := titled(r.Name, r.Version, r.Commit) + ": " + string(r.State)
 	if r.State == Replaced && r.Previous != "" && r.Previous != r.Version {
 		text = fmt.Sprintf("%s %s: installed in place of %s", r.Name, r.Version, r.Previous)
 	}
@@ -139,6 +149,11 @@ func (r Result) String() string {
 		text += "; your files are kept in " + r.Kept
 	}
 	return text
+}
+
+// titled names a plugin with its version, or else with its commit if it has one.
+func titled(name, version, commit string) string {
+	return strings.TrimSpace(name + " " + cmp.Or(version, commit[:min(len(commit), 7)]))
 }
 
 // failedIf returns r as it is for a nil error.
@@ -182,26 +197,4 @@ func (c *Client) warn(message string) {
 		defer c.calling.Unlock()
 		c.opts.Warn(message)
 	}
-}
-
-// parse reads a reference, and makes a layout's folder absolute, from base if need be.
-func (c *Client) parse(text, base string) (oci.Ref, error) {
-	ref, err := oci.ParseRef(text)
-	switch rest, atHome := strings.CutPrefix(ref.Dir, "~/"); {
-	case atHome: // no shell expands it behind a colon
-		ref.Dir = filepath.Join(c.project.UserHome, rest)
-	case filepath.IsAbs(ref.Dir):
-		ref.Dir = filepath.Clean(ref.Dir)
-	case ref.Dir != "":
-		ref.Dir = filepath.Join(base, ref.Dir)
-	}
-	return ref, err
-}
-
-// portable returns a repository as a team names it, with a layout in the project relative to its root.
-func (c *Client) portable(ref oci.Ref) string {
-	if inside, err := filepath.Rel(c.project.Root, ref.Dir); ref.Dir != "" && err == nil && filepath.IsLocal(inside) && !c.project.AtHome() {
-		ref.Dir = inside
-	}
-	return ref.Repository()
 }

@@ -31,13 +31,20 @@ func single(do func(*Client, context.Context, string, Scope) (Result, error)) ac
 	}
 }
 
+func every(do func(*Client, context.Context) ([]Result, error)) action {
+	return func(c *Client, ctx context.Context, _ string, _ Scope) ([]Result, error) { return do(c, ctx) }
+}
+
 func (cs *commands) list() []core.Command {
 	return []core.Command{
-		cs.command("install", "REF", single((*Client).Install)),
+		{Name: "browse", Aliases: []string{"search"}, Hint: "[WORDS]", Description: "find a plugin to install", Run: cs.browse},
+		{Name: "marketplace", Hint: "[add|update|remove]", Run: cs.marketplace},
+		cs.command("import", "", every((*Client).Import)),
+		cs.command("install", "SOURCE", single((*Client).Install)),
 		cs.command("update", "[NAME]", (*Client).Update),
 		cs.command("rollback", "NAME", single((*Client).Rollback)),
 		cs.command("remove", "NAME", single((*Client).Remove)),
-		cs.command("sync", "", func(c *Client, ctx context.Context, _ string, _ Scope) ([]Result, error) { return c.Sync(ctx) }),
+		cs.command("sync", "", every((*Client).Sync)),
 	}
 }
 
@@ -51,22 +58,32 @@ func (cs *commands) command(name, hint string, do action) core.Command {
 		if !ok || subject == "" && hint != "" && hint[0] != '[' {
 			return core.Output{}, fmt.Errorf("use /plugins %s %s [--scope user|project]", name, hint)
 		}
-		opts := cs.opts
-		opts.Config, opts.Review = cs.host.Config(), cs.review
-		opts.Warn = func(message string) { cs.host.Warn(ctx, "%s", message) }
-		results, err := do(New(cs.host.Project(), &opts), ctx, subject, scope)
-		if len(results) == 0 && err == nil {
-			return core.Output{Text: "No plugin was installed from a bundle."}, nil
-		}
-		if len(results) > 0 {
-			cs.askSettings(ctx, results)
-			// What still keeps sessions from starting is no failure of this command.
-			if err := cs.loader.Reload(ctx); err != nil {
-				cs.host.Warn(ctx, "%v", err)
-			}
-		}
-		return core.Output{Text: cs.report(results)}, err
+		return cs.apply(ctx, do, subject, scope)
 	}}
+}
+
+// client returns one that asks and warns through the host.
+func (cs *commands) client(ctx context.Context) *Client {
+	opts := cs.opts
+	opts.Config, opts.Review = cs.host.Config(), cs.review
+	opts.Warn = func(message string) { cs.host.Warn(ctx, "%s", message) }
+	return New(cs.host.Project(), &opts)
+}
+
+// apply changes the installed plugins, and reloads them.
+func (cs *commands) apply(ctx context.Context, do action, subject string, scope Scope) (core.Output, error) {
+	results, err := do(cs.client(ctx), ctx, subject, scope)
+	if len(results) == 0 && err == nil {
+		return core.Output{Text: "There are no plugins that this applies to."}, nil
+	}
+	if len(results) > 0 {
+		cs.askSettings(ctx, results)
+		// What still keeps sessions from starting is no failure of this command.
+		if err := cs.loader.Reload(ctx); err != nil {
+			cs.host.Warn(ctx, "%v", err)
+		}
+	}
+	return core.Output{Text: cs.report(results)}, err
 }
 
 // askSettings asks for the secrets and the required settings of the plugins that have just arrived.

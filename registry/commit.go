@@ -90,8 +90,8 @@ func (c *Client) apply(ch change, history *history, result *Result) error {
 	if ch.unpacked != nil {
 		journal.New = c.entryFor(ch.scope, ch.unpacked)
 		// A lock that already pins the bundle stays as it is, however it spells the source.
-		if pinned, _ := c.pinned(ch.scope, journal.Old); pinned.Repository() == ch.unpacked.ref.Repository() &&
-			pinned.Digest == ch.unpacked.ref.Digest {
+		if pinned, _ := c.pinned(ch.scope, journal.Old); pinned.repository() == ch.unpacked.repository() &&
+			pinned.ref.Digest == ch.unpacked.ref.Digest {
 			journal.New.Source = journal.Old.Source
 		}
 		if err := c.addToCache(ch.unpacked); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/artifact"
@@ -23,7 +24,11 @@ import (
 
 // unpacked is a bundle whose files are on disk, and were found to be those of its digest.
 type unpacked struct {
-	ref    oci.Ref
+	origin
+	// fromTag says that the source's ref is a git tag.
+	fromTag bool
+	// given are the grants that the user has added to the plugin's own.
+	given  manifest.Grants
 	plugin *manifest.Manifest
 	files  archive.Files
 	dir    string
@@ -49,7 +54,15 @@ func (b *unpacked) close() {
 	}
 }
 
+func (b *unpacked) grants() manifest.Grants { return b.plugin.Grants.With(b.given...) }
+
 func (b *unpacked) layerFile() string { return filepath.Join(b.scratch, "layer") }
+
+// newUnpacked makes the scratch folder of a bundle that is still to be filled.
+func (c *Client) newUnpacked(o origin) (*unpacked, error) {
+	scratch, err := c.cache.Scratch()
+	return &unpacked{origin: o, scratch: scratch, dir: filepath.Join(scratch, "files")}, err
+}
 
 // fetch unpacks a bundle in a scratch folder. A pinned one comes from the cache with no request, if
 // that repository has served it before. The caller closes the bundle.
@@ -59,11 +72,10 @@ func (c *Client) fetch(ctx context.Context, store oci.Store, ref oci.Ref) (_ *un
 			return nil, err
 		}
 	}
-	b := &unpacked{ref: ref}
-	if b.scratch, err = c.cache.Scratch(); err != nil {
+	b, err := c.newUnpacked(origin{ref: ref})
+	if err != nil {
 		return nil, err
 	}
-	b.dir = filepath.Join(b.scratch, "files")
 	if c.loadRecord(b, store) && c.fromCache(ctx, b) == nil {
 		return b, nil
 	}
@@ -78,7 +90,7 @@ func (c *Client) fetch(ctx context.Context, store oci.Store, ref oci.Ref) (_ *un
 func (c *Client) loadRecord(b *unpacked, store oci.Store) bool {
 	record, err := c.cache.Record(b.ref.Digest)
 	b.signatures, b.store = record.Signatures, store
-	return b.ref.Pinned() && err == nil && slices.Contains(record.Sources, b.ref.Repository())
+	return b.ref.Pinned() && err == nil && slices.Contains(record.Sources, b.served())
 }
 
 func (c *Client) fromCache(ctx context.Context, b *unpacked) (err error) {
@@ -205,7 +217,7 @@ func (m *meter) Write(p []byte) (int, error) {
 
 // addToCache puts a bundle in the cache.
 func (c *Client) addToCache(b *unpacked) error {
-	if b.scratch == "" && b.store != nil {
+	if b.scratch == "" && (b.store != nil || !b.source.IsZero()) {
 		return nil // all of it came from there
 	}
 	if b.scratch != "" {
@@ -213,7 +225,7 @@ func (c *Client) addToCache(b *unpacked) error {
 			return err
 		}
 	}
-	return c.cache.Note(b.ref.Digest, b.ref.Repository(), b.signatures)
+	return c.cache.Note(b.ref.Digest, b.served(), b.signatures)
 }
 
 func (c *Client) cacheBlobs(b *unpacked) error {
@@ -232,21 +244,20 @@ func (c *Client) cacheBlobs(b *unpacked) error {
 // fetchLocked returns the bundle of a lock's entry, and says how the installed files differ from it.
 // Where they do not, and the cache knows it, nothing is unpacked.
 func (c *Client) fetchLocked(ctx context.Context, p place, allow func(repository string) error) (b *unpacked, differs, err error) {
-	ref, err := c.pinned(p.scope, p.entry)
+	from, err := c.pinned(p.scope, p.entry)
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := allow(c.portable(ref)); err != nil {
+	if err := allow(c.portable(from)); err != nil {
 		return nil, nil, fmt.Errorf("plugin %q: %w", p.name, err)
 	}
-	store := oci.Open(ref, c.warn)
 	installed, _, differs := archive.Scan(p.dir)
-	b = &unpacked{ref: ref, dir: p.dir}
-	if b.files, err = c.cache.Files(ctx, ref.Digest); err == nil && differs == nil && maps.Equal(installed, b.files) &&
-		c.loadRecord(b, store) {
+	b = &unpacked{origin: from, dir: p.dir}
+	if b.files, err = c.cache.Files(ctx, from.ref.Digest); err == nil && differs == nil && maps.Equal(installed, b.files) &&
+		c.loadRecord(b, c.store(from)) {
 		b.plugin, err = artifact.ReadPlugin(b.dir, b.files)
 	} else {
-		b, err = c.fetch(ctx, store, ref)
+		b, err = c.fetchFrom(ctx, from)
 	}
 	if err == nil {
 		err = c.checkEntry(p, b)
@@ -255,6 +266,7 @@ func (c *Client) fetchLocked(ctx context.Context, p place, allow func(repository
 		b.close()
 		return nil, nil, fmt.Errorf("plugin %q: %w", p.name, err)
 	}
+	b.given = p.entry.GivenGrants()
 	if differs == nil {
 		differs = installed.Differ(b.files)
 	}
@@ -264,9 +276,11 @@ func (c *Client) fetchLocked(ctx context.Context, p place, allow func(repository
 func (b *unpacked) describe() Bundle {
 	out := Bundle{
 		Name: b.plugin.Name, Version: b.plugin.Version, Kind: b.plugin.Kind, Description: b.plugin.Description,
-		Source: b.ref.Repository(), Digest: b.ref.Digest.String(),
-		Grants: append(manifest.Grants{}, b.plugin.Grants...), Signers: append([]Signer{}, b.signers...),
+		Source: b.repository(), Path: b.source.Path, Commit: b.source.Commit, Marketplace: b.listing, Digest: b.ref.Digest.String(),
+		Grants: append(manifest.Grants{}, b.grants()...), Signers: append([]Signer{}, b.signers...),
 	}
+	examined := plugin.Examine(b.dir)
+	out.Brings, out.Unsupported = examined.Brings, examined.Unsupported
 	for _, path := range slices.Sorted(maps.Keys(b.files)) {
 		out.Files = append(out.Files, File{path, b.files[path].Size, b.files[path].Digest})
 	}

@@ -9,7 +9,6 @@ import (
 
 	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin/policy"
-	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
 // Inspection is a bundle, and what else its repository and the policy have to say.
@@ -21,29 +20,32 @@ type Inspection struct {
 	Refusal string `json:"refusal,omitempty"`
 }
 
-// Inspect describes a bundle, and neither installs nor runs it. It verifies signatures with the
+// Inspect describes a plugin from any source that [Client.Install] takes,
+// and neither installs nor runs it. It verifies signatures with the
 // policy's keys. If there are keyFiles, it fails unless one of them signed the bundle.
 func (c *Client) Inspect(ctx context.Context, reference string, keyFiles ...string) (*Inspection, error) {
-	ref, err := c.parse(reference, c.project.Dir)
+	from, err := c.locate(ctx, reference)
 	if err != nil {
 		return nil, err
 	}
-	store := oci.Open(ref, c.warn)
-	b, err := c.fetch(ctx, store, ref)
+	b, err := c.fetchFrom(ctx, from)
 	if err != nil {
 		return nil, err
 	}
 	defer b.close()
 	if len(keyFiles) > 0 {
 		if err := b.verifyOrRefetch(ctx, keyFiles); err != nil {
-			return nil, fmt.Errorf("%s: the signature check failed: %w", b.ref, err)
+			return nil, fmt.Errorf("%s: the signature check failed: %w", b.origin, err)
 		}
 	}
 	rules, refusal := policy.Load(c.project)
 	if refusal == nil {
 		refusal = c.allow(ctx, rules, b)
 	}
-	tags, err := listTags(ctx, store, ref)
+	var tags []string
+	if from.source.IsZero() {
+		tags, err = listTags(ctx, c.store(from), from.ref)
+	}
 	if err = errors.Join(err, b.unread); err != nil {
 		c.warn("some versions or signatures may be missing: " + err.Error())
 	}
@@ -61,6 +63,8 @@ func (i *Inspection) String() string {
 	writeFact(&out, "versions", cmp.Or(strings.Join(i.Versions, ", "), "none"))
 	writeFact(&out, "policy", cmp.Or(i.Refusal, "allows it"))
 	writeGrants(&out, "It can:", i.Grants)
+	writeNotes(&out, "It brings:", i.Brings)
+	writeNotes(&out, unsupportedTitle, i.Unsupported)
 	out.WriteString("\nFiles:\n")
 	for _, f := range i.Files {
 		fmt.Fprintf(&out, "  %9d  %s\n", f.Size, plain.Line(f.Path))

@@ -7,18 +7,15 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-
-	"golang.org/x/mod/semver"
 
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/lockfile"
-	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
 // recoverAndLoadPolicy ends a change that was cut short, and reads the policy.
@@ -29,18 +26,21 @@ func (c *Client) recoverAndLoadPolicy(ctx context.Context) (*policy.Policy, erro
 	return policy.Load(c.project)
 }
 
-// Install installs a bundle, or replaces the plugin of that name from the same source, and pins its
-// digest in the scope's lock. The default scope is [User], and the default tag the newest version on
-// the channel. A refusal by the policy is a [*policy.Refusal].
-func (c *Client) Install(ctx context.Context, reference string, scope Scope) (Result, error) {
-	scope = cmp.Or(scope, User)
-	ref, err := c.parse(reference, c.project.Dir)
-	if err != nil && disk.Exists(filepath.Join(reference, manifest.File)) {
-		return Result{}, fmt.Errorf("%s is a plugin's folder, and %w; `kcode plugins publish` makes a bundle of it, and says what to install",
-			reference, ErrReference)
-	}
+// Install installs a plugin, or replaces the one of that name from the same source, and pins its digest in the
+// scope's lock. source is a bundle's reference, a folder, a NAME.lua, a git URL, OWNER/REPO or NAME@MARKETPLACE.
+// The default scope is [User], and the default tag the newest version on the channel. A refusal by the policy
+// is a [*policy.Refusal].
+func (c *Client) Install(ctx context.Context, source string, scope Scope) (Result, error) {
+	from, err := c.locate(ctx, source)
 	if err != nil {
 		return Result{}, err
+	}
+	return c.install(ctx, from, cmp.Or(scope, User))
+}
+
+func (c *Client) install(ctx context.Context, from origin, scope Scope) (Result, error) {
+	if from.listing == "" && from.source.Commit != "" {
+		from.source.Ref = from.source.Commit // so that an update leaves it there
 	}
 	if err := c.checkScope(scope); err != nil {
 		return Result{}, err
@@ -52,10 +52,10 @@ func (c *Client) Install(ctx context.Context, reference string, scope Scope) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	if err := rules.AllowRepository(c.portable(ref)); err != nil {
+	if err := rules.AllowRepository(c.portable(from)); err != nil {
 		return Result{}, err
 	}
-	b, err := c.fetch(ctx, oci.Open(ref, c.warn), ref)
+	b, err := c.fetchFrom(ctx, from)
 	if err != nil {
 		return Result{}, err
 	}
@@ -83,9 +83,11 @@ func (c *Client) checkVacant(p place, b *unpacked) error {
 		return fmt.Errorf("the plugin %q is already there as %s.lua; %s, which keeps a copy", p.name, p.dir, remove)
 	}
 	if p.locked() {
-		if old, err := c.pinned(p.scope, p.entry); err != nil || old.Repository() != b.ref.Repository() {
-			return fmt.Errorf("the plugin %q is already installed from %s; to take it from %s, %s", p.name, p.entry.Source, b.ref.Repository(),
-				remove)
+		old, err := c.pinned(p.scope, p.entry)
+		same := old.listing != "" && old.listing == b.listing || old.repository() == b.repository() && old.source.Path == b.source.Path
+		if err != nil || !same {
+			return fmt.Errorf("the plugin %q is already installed from %s; to take it from %s, %s",
+				p.name, cmp.Or(old.listing, p.entry.Source), cmp.Or(b.listing, b.repository()), remove)
 		}
 	} else if files, _, _ := archive.Scan(p.dir); disk.Exists(p.dir) && !maps.Equal(files, b.files) {
 		return fmt.Errorf("the plugin %q is already in %s, and did not come from a bundle; %s, which keeps a copy", p.name, p.dir, remove)
@@ -95,6 +97,10 @@ func (c *Client) checkVacant(p place, b *unpacked) error {
 
 // propose takes a bundle through the policy and the review to its place.
 func (c *Client) propose(ctx context.Context, rules *policy.Policy, p place, b *unpacked, update bool) Result {
+	b.given = p.entry.GivenGrants()
+	if plugin.Examine(b.dir).RunsPrograms && !sandbox.Probe().Available {
+		b.given = b.given.With(manifest.Grant{Capability: manifest.Unconfined})
+	}
 	checks, err := c.enforcePolicy(ctx, rules, b)
 	if err != nil {
 		return p.result(Failed).failedIf(err)
@@ -105,10 +111,18 @@ func (c *Client) propose(ctx context.Context, rules *policy.Policy, p place, b *
 		return c.commit(ctx, change{p, b})[0]
 	}
 	proposal := &Proposal{
-		Bundle: b.describe(), Scope: p.scope, Previous: p.entry.Version, NewGrants: b.plugin.Grants.Beyond(p.entry.Granted()),
-		Changes: changesOf(installed, b.files), Checks: checks, update: update, oldDir: p.dir, newDir: b.dir,
+		Bundle: b.describe(), Scope: p.scope, Previous: titled("", p.entry.Version, p.entry.Commit),
+		NewGrants: b.grants().Beyond(p.entry.Granted().With(p.entry.GivenGrants()...)),
+		Changes:   changesOf(installed, b.files), Checks: checks, update: update, oldDir: p.dir, newDir: b.dir,
 	}
-	proposal.NeedsConsent = !update || len(proposal.NewGrants) > 0
+	if update { // the install named those that were there then
+		named := plugin.Examine(p.dir).Unsupported
+		proposal.Unsupported = slices.DeleteFunc(proposal.Unsupported, func(note string) bool { return slices.Contains(named, note) })
+	}
+	if old, err := c.pinned(p.scope, p.entry); update && err == nil && old.repository() != b.repository() {
+		proposal.movedFrom = old.repository()
+	}
+	proposal.NeedsConsent = !update || len(proposal.NewGrants) > 0 || proposal.movedFrom != ""
 	agreed := !proposal.NeedsConsent
 	if c.opts.Review != nil {
 		agreed, err = c.opts.Review(ctx, proposal)
@@ -131,71 +145,6 @@ func changesOf(installed, files archive.Files) (changes []Change) {
 	return changes
 }
 
-// Update moves the named plugin, or with no name each locked one, to the newest version on the channel,
-// and never to an older one. One plugin's failure does not stop the others: the error joins them all.
-func (c *Client) Update(ctx context.Context, name string, scope Scope) ([]Result, error) {
-	rules, err := c.recoverAndLoadPolicy(ctx)
-	if err != nil {
-		return nil, err
-	}
-	places, err := c.lockedPlaces(scope)
-	if err == nil && name != "" {
-		places, err = named(places, name)
-	}
-	if err != nil {
-		return nil, err
-	}
-	newer := make([]*unpacked, len(places))
-	results := inParallel(places, func(i int, p place) (_ Result) {
-		var err error
-		if newer[i], err = c.fetchNewer(ctx, rules, p); err != nil {
-			err = fmt.Errorf("plugin %q: %w", p.name, err)
-		}
-		return p.result(Unchanged).failedIf(err)
-	})
-	for i, b := range newer {
-		if b != nil {
-			results[i] = c.propose(ctx, rules, places[i], b, true)
-			b.close()
-		}
-	}
-	return results, failures(results)
-}
-
-// fetchNewer returns nil if the plugin is up to date, and fails if its version was published again.
-func (c *Client) fetchNewer(ctx context.Context, rules *policy.Policy, p place) (*unpacked, error) {
-	pinned, err := c.pinned(p.scope, p.entry)
-	if err != nil {
-		return nil, err
-	}
-	ref := oci.Ref{Host: pinned.Host, Repo: pinned.Repo, Dir: pinned.Dir}
-	if err := rules.AllowRepository(c.portable(ref)); err != nil {
-		return nil, err
-	}
-	store := oci.Open(ref, c.warn)
-	tags, err := listTags(ctx, store, ref)
-	if err != nil {
-		return nil, err
-	}
-	ref.Tag, err = newest(tags, c.config().Updater.DefaultChannel)
-	if err != nil {
-		return nil, err
-	}
-	err = checkVersionTags(ctx, store, tags, p.entry)
-	if semver.Compare(versionOf(ref.Tag), "v"+p.entry.Version) <= 0 {
-		return nil, err
-	}
-	if err != nil { // the update leaves that version behind
-		c.warn(fmt.Sprintf("plugin %q: %v", p.name, err))
-	}
-	b, err := c.fetch(ctx, store, ref)
-	if err == nil && b.plugin.Name != p.name {
-		b.close()
-		return nil, fmt.Errorf("%s holds another plugin, %q; install that by its reference if you want it", ref, b.plugin.Name)
-	}
-	return b, err
-}
-
 // Rollback returns a plugin to the bundle that its folder held before, from the cache. It asks
 // nothing, but the policy applies. A second rollback undoes the first.
 func (c *Client) Rollback(ctx context.Context, name string, scope Scope) (Result, error) {
@@ -203,11 +152,7 @@ func (c *Client) Rollback(ctx context.Context, name string, scope Scope) (Result
 	if err != nil {
 		return Result{}, err
 	}
-	places, err := c.lockedPlaces(scope)
-	if err == nil {
-		places, err = named(places, name)
-	}
-	p, err := onlyPlace(places, err)
+	p, err := c.lockedPlace(name, scope)
 	if err != nil {
 		return Result{}, err
 	}
@@ -219,6 +164,10 @@ func (c *Client) Rollback(ctx context.Context, name string, scope Scope) (Result
 	// The lock may have moved on since the folder was last filled.
 	if earlier.entry = history.Folders[p.dir].Current; earlier.entry.Digest == p.entry.Digest {
 		earlier.entry = history.Folders[p.dir].Previous
+	}
+	earlier.entry.Given = p.entry.Given // what the user has revoked since stays so
+	if !earlier.locked() && !p.entry.Upstream().IsZero() {
+		return Result{}, fmt.Errorf("no other version of %q has been installed here", name)
 	}
 	if !earlier.locked() {
 		return Result{}, fmt.Errorf("no other version of %q has been installed here; choose one with `kcode plugins install %s:VERSION`", name,
@@ -238,6 +187,9 @@ func (c *Client) Rollback(ctx context.Context, name string, scope Scope) (Result
 
 // Remove takes a plugin out of its folder and its lock. Files that no bundle has are kept: see [Result.Kept].
 func (c *Client) Remove(ctx context.Context, name string, scope Scope) (Result, error) {
+	if p, err := c.lockedPlace(name, scope); err == nil {
+		name = p.name // it may have been NAME@MARKETPLACE
+	}
 	if err := manifest.CheckName(name); err != nil {
 		return Result{}, err
 	}
@@ -255,7 +207,7 @@ func (c *Client) Remove(ctx context.Context, name string, scope Scope) (Result, 
 	}
 	result := c.commit(ctx, change{p, nil})[0]
 	if result.Err == nil && p.scope == User { // a project's plugin may be in other projects too
-		if err := plugin.ForgetSettings(c.project, name); err != nil {
+		if err := errors.Join(plugin.ForgetSettings(c.project, name), plugin.ForgetDisabled(c.project, name)); err != nil {
 			c.warn("its stored settings were not removed: " + err.Error())
 		}
 	}

@@ -44,6 +44,8 @@ func (b *unpacked) verify(keyFiles []string) error {
 		return unusable
 	case b.unread != nil:
 		return fmt.Errorf("its signatures cannot be read: %w", b.unread)
+	case !b.source.IsZero():
+		return errors.New("it is not signed, as nothing from a folder or from git is; sign a copy with `kcode plugins publish --sign KEY`")
 	case len(b.signatures) == 0:
 		return errors.New("it is not signed; its author signs it with `kcode plugins publish --sign KEY`")
 	}
@@ -60,11 +62,11 @@ func (b *unpacked) verifyOrRefetch(ctx context.Context, keyFiles []string) error
 	return b.verify(keyFiles)
 }
 
-// origin returns what the policy asks of a bundle whose files are known to be unchanged.
-func (c *Client) origin(ctx context.Context, b *unpacked) func() (*policy.Origin, error) {
+// policyOrigin returns what the policy asks of a bundle whose files are known to be unchanged.
+func (c *Client) policyOrigin(ctx context.Context, b *unpacked) func() (*policy.Origin, error) {
 	return func() (*policy.Origin, error) {
 		return &policy.Origin{
-			Repository: c.portable(b.ref), Digest: b.ref.Digest.String(),
+			Repository: c.portable(b.origin), Digest: b.ref.Digest.String(),
 			Unchanged: func() error { return nil },
 			Verify:    func(keyFiles []string) error { return b.verifyOrRefetch(ctx, keyFiles) },
 		}, nil
@@ -73,7 +75,7 @@ func (c *Client) origin(ctx context.Context, b *unpacked) func() (*policy.Origin
 
 // allow applies the rules that run no code.
 func (c *Client) allow(ctx context.Context, rules *policy.Policy, b *unpacked) error {
-	return rules.Allow(policy.Plugin{Name: b.plugin.Name, Grants: b.plugin.Grants, Origin: c.origin(ctx, b)})
+	return rules.Allow(policy.Plugin{Name: b.plugin.Name, Grants: b.grants(), Origin: c.policyOrigin(ctx, b)})
 }
 
 // enforcePolicy applies the whole policy. The checks come last, so that a refused plugin never runs.

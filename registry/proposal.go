@@ -14,6 +14,8 @@ import (
 	"kcode.invalid/kcode.git/registry/internal/disk"
 )
 
+const unsupportedTitle = "Unlike in the agent that it was written for:"
+
 // Proposal is an install or an update that waits for [Options.Review].
 type Proposal struct {
 	Bundle
@@ -26,11 +28,13 @@ type Proposal struct {
 	Changes []Change
 	// Checks are the policy's that it has passed, of "validate" and "test".
 	Checks []string
-	// NeedsConsent is false only for an update with no new grants.
+	// NeedsConsent is false only for an update with no new grants, from the same repository.
 	NeedsConsent bool
 
 	update         bool
 	oldDir, newDir string
+	// movedFrom is the old repository, where a marketplace now names another.
+	movedFrom string
 }
 
 // Change is a file that is "added", "changed" or "removed".
@@ -42,9 +46,12 @@ type Change struct {
 // Question returns the line that asks for consent.
 func (p *Proposal) Question() string {
 	if p.update {
-		return plain.Line(fmt.Sprintf("Update %s from %s to %s?", p.Name, p.Previous, p.Version))
+		if next := titled("", p.Version, p.Commit); next != p.Previous && p.Previous != "" {
+			return plain.Line(fmt.Sprintf("Update %s from %s to %s?", p.Name, p.Previous, next))
+		}
+		return fmt.Sprintf("Update %s?", p.Name)
 	}
-	return fmt.Sprintf("Install %s %s for %s?", p.Name, p.Version,
+	return fmt.Sprintf("Install %s for %s?", titled(p.Name, p.Version, p.Commit),
 		map[Scope]string{User: "you, in every project", Project: "this project"}[p.Scope])
 }
 
@@ -55,6 +62,9 @@ func (p *Proposal) String() string {
 	p.writeFacts(&out)
 	if p.Previous != "" {
 		writeFact(&out, "replaces", p.Previous)
+	}
+	if p.movedFrom != "" {
+		writeFact(&out, "! MOVED", "it came from "+p.movedFrom)
 	}
 	if len(p.Checks) > 0 {
 		writeFact(&out, "passed", strings.Join(p.Checks, ", "))
@@ -78,15 +88,20 @@ func (p *Proposal) String() string {
 	default:
 		out.WriteString("\nIt asks for no new grants.\n")
 	}
+	writeNotes(&out, unsupportedTitle, p.Unsupported)
 	return out.String()
 }
 
 func (b *Bundle) writeFacts(out *strings.Builder) {
-	fmt.Fprintf(out, "%s %s (%s)\n", b.Name, b.Version, b.Kind)
+	fmt.Fprintf(out, "%s (%s)\n", titled(b.Name, b.Version, ""), b.Kind)
 	if b.Description != "" {
 		writeFact(out, "about", fmt.Sprintf("%.300s", b.Description))
 	}
-	writeFact(out, "source", b.Source)
+	for _, fact := range [][2]string{{"listed", b.Marketplace}, {"source", b.Source}, {"path", b.Path}, {"commit", b.Commit}} {
+		if fact[1] != "" {
+			writeFact(out, fact[0], fact[1])
+		}
+	}
 	writeFact(out, "digest", b.Digest)
 	if len(b.Signers) == 0 {
 		writeFact(out, "signed", "no")
@@ -119,8 +134,25 @@ func writeGrants(out *strings.Builder, title string, grants manifest.Grants) {
 	}
 }
 
+func writeNotes(out *strings.Builder, title string, notes []string) {
+	const shown = 20
+	if len(notes) > 0 {
+		out.WriteString("\n" + title + "\n")
+	}
+	for _, note := range notes[:min(len(notes), shown)] {
+		fmt.Fprintf(out, "  - %s\n", plain.Clip(plain.Line(note), 400))
+	}
+	if len(notes) > shown {
+		fmt.Fprintf(out, "  and %d more, which `kcode plugins validate` lists\n", len(notes)-shown)
+	}
+}
+
 // writeContent names the part of a plugin that needs no grant, yet steers the agent.
 func (b *Bundle) writeContent(out *strings.Builder) {
+	if len(b.Brings) > 0 {
+		writeNotes(out, "It brings:", b.Brings)
+		return
+	}
 	var kinds []string
 	for _, kind := range []string{"commands", "skills", "agents", "output-styles"} {
 		for _, f := range b.Files {

@@ -4,23 +4,21 @@ import (
 	"cmp"
 	"context"
 	"crypto/ecdsa"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/artifact"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/oci"
 	"kcode.invalid/kcode.git/registry/internal/sign"
+	"kcode.invalid/kcode.git/registry/internal/upstream"
 )
 
 // Keygen writes a new ECDSA P-256 key pair to path.key and path.pub, never over a file, and returns their names.
@@ -61,33 +59,57 @@ func create(path string, data []byte, mode os.FileMode) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-// Publish packs the plugin in dir and pushes it, signed with key, which is PEM, unless that is nil.
-// The default tag is the plugin's version, and a version's tag is never moved to other files. An empty
-// ref is a layout in the user's kcode folder. Publishing the same files again only adds the signature.
-func (c *Client) Publish(ctx context.Context, dir, ref string, key []byte) (_ *Bundle, err error) {
-	var signer *ecdsa.PrivateKey
-	if key != nil {
-		if signer, err = sign.ParsePrivate(key); err != nil {
-			return nil, fmt.Errorf("the key cannot sign: %w", err)
-		}
-	}
-	b := &unpacked{}
-	if ref != "" {
-		if b.ref, err = c.parse(ref, c.project.Dir); err != nil {
-			return nil, err
-		}
-		if b.ref.Pinned() {
-			return nil, fmt.Errorf("%s is %w to publish to: the files decide the digest, so leave it out", ref, ErrReference)
-		}
-	}
-	defer b.close()
-	if err := c.pack(ctx, b, dir); err != nil {
+// Publish packs a plugin as it is and pushes it, signed with key, which is PEM, unless that is nil. source is a
+// folder, a NAME.lua, or any other that [Client.Install] takes. The default tag is the plugin's version, or "latest"
+// if it has none, and a version's tag is never moved to other files. An empty ref is a layout in the user's kcode
+// folder. Publishing the same files again only adds the signature.
+func (c *Client) Publish(ctx context.Context, source, ref string, key []byte) (*Bundle, error) {
+	to, signer, err := c.destination(ref, key)
+	if err != nil {
 		return nil, err
 	}
-	if ref == "" {
-		b.ref.Dir = filepath.Join(c.project.Home, "bundles", b.plugin.Name)
+	if disk.Exists(source) {
+		if source, err = filepath.Abs(source); err != nil {
+			return nil, err
+		}
 	}
-	b.ref.Tag = cmp.Or(b.ref.Tag, oci.VersionTag(b.plugin.Version))
+	from, err := c.locate(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	return c.publish(ctx, from, to, signer, false)
+}
+
+func (c *Client) destination(ref string, key []byte) (to oci.Ref, signer *ecdsa.PrivateKey, err error) {
+	if key != nil {
+		if signer, err = sign.ParsePrivate(key); err != nil {
+			return to, nil, fmt.Errorf("the key cannot sign: %w", err)
+		}
+	}
+	if ref != "" {
+		to, err = c.parse(ref, c.project.Dir)
+	}
+	if to.Pinned() {
+		err = fmt.Errorf("%s is %w to publish to: the files decide the digest, so leave it out", ref, ErrReference)
+	}
+	return to, signer, err
+}
+
+// publish tags another agent's plugin "latest" in a mirror, since its files often change while its version does not.
+func (c *Client) publish(ctx context.Context, from origin, to oci.Ref, signer *ecdsa.PrivateKey, inMirror bool) (*Bundle, error) {
+	b, err := c.packToPublish(ctx, from, strings.TrimPrefix(versionOf(to.Tag), "v"))
+	if err != nil {
+		return nil, err
+	}
+	defer b.close()
+	if to.Host+to.Dir == "" {
+		to.Dir = filepath.Join(c.project.Home, "bundles", b.plugin.Name)
+	}
+	if to.Tag == "" && (versionOf(b.plugin.Version) == "" || inMirror && !b.hasOwnManifest()) {
+		to.Tag = latest
+	}
+	to.Tag = cmp.Or(to.Tag, oci.VersionTag(b.plugin.Version))
+	b.origin = origin{ref: to}
 	if err := c.push(ctx, b, signer); err != nil {
 		return nil, fmt.Errorf("publishing %s: %w", b.ref, err)
 	}
@@ -96,36 +118,35 @@ func (c *Client) Publish(ctx context.Context, dir, ref string, key []byte) (_ *B
 	return &published, nil
 }
 
-// pack fills b from a folder. It unpacks the layer again, so that what is checked is what is shipped.
-func (c *Client) pack(ctx context.Context, b *unpacked, dir string) (err error) {
-	if !disk.Exists(filepath.Join(dir, manifest.File)) {
-		return fmt.Errorf("%s is not a folder with a %s, which a bundle needs; `kcode plugins scaffold NAME` writes one", dir, manifest.File)
+func (b *unpacked) hasOwnManifest() bool {
+	_, has := b.files[manifest.File]
+	return has
+}
+
+// packToPublish returns a bundle that is valid. version is for a plugin that has none.
+func (c *Client) packToPublish(ctx context.Context, from origin, version string) (*unpacked, error) {
+	shown := from.String()
+	if from.source.Dir == "" { // take it as an install would, which copies its links
+		fetched, err := c.fetchFrom(ctx, from)
+		if err != nil {
+			return nil, err
+		}
+		defer fetched.close()
+		from = origin{source: upstream.Source{Dir: fetched.dir}}
 	}
-	if b.scratch, err = c.cache.Scratch(); err != nil {
-		return err
-	}
-	b.dir = filepath.Join(b.scratch, "files")
-	file, err := os.Create(b.layerFile())
+	b, err := c.newUnpacked(from)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer file.Close()
-	hash, size := sha256.New(), &meter{}
-	if err := archive.Pack(io.MultiWriter(file, hash, size), dir); err != nil {
-		return err
-	}
-	b.layer = v1.Descriptor{MediaType: artifact.LayerType, Size: size.done, Digest: oci.Sum(hash)}
-	if b.files, err = archive.Unpack(io.NewSectionReader(file, 0, size.done), b.dir); err == nil {
-		b.plugin, err = artifact.ReadPlugin(b.dir, b.files)
-	}
+	err = c.pack(ctx, b, packing{publishing: true, version: version})
 	if err == nil && c.opts.Validate != nil {
 		err = c.run(ctx, c.opts.Validate, b.dir)
 	}
 	if err != nil {
-		return fmt.Errorf("%s cannot be published: %s", dir, strings.ReplaceAll(err.Error(), b.dir, dir))
+		b.close()
+		return nil, fmt.Errorf("%s cannot be published: %s", shown, strings.ReplaceAll(err.Error(), b.dir, shown))
 	}
-	b.document, b.config = artifact.Build(b.plugin, b.files, b.layer)
-	return nil
+	return b, nil
 }
 
 func (c *Client) push(ctx context.Context, b *unpacked, key *ecdsa.PrivateKey) error {
@@ -153,6 +174,12 @@ func (c *Client) push(ctx context.Context, b *unpacked, key *ecdsa.PrivateKey) e
 	if tagged {
 		return nil
 	}
+	// Registries delete what has no tag, and a lock may still pin this once the tag has moved on.
+	if versionOf(b.ref.Tag) == "" && !b.hasOwnManifest() {
+		if err := store.PutManifest(ctx, "bundle-"+oci.Digest(b.document).Hex[:12], b.document); err != nil {
+			return err
+		}
+	}
 	// The tag comes last, so that nobody finds the version before its signature.
 	return store.PutManifest(ctx, b.ref.Tag, b.document)
 }
@@ -179,7 +206,11 @@ func (c *Client) ensureContent(ctx context.Context, store oci.Store, b *unpacked
 // checkOwner keeps a plugin out of another's repository, where it would stand in the way of that one's updates for good.
 func checkOwner(ctx context.Context, store oci.Store, name string) error {
 	tags, _ := store.Tags(ctx) // the push reports a store that cannot be used
-	if versions := versionTags(tags); len(versions) > 0 {
+	versions := versionTags(tags)
+	if slices.Contains(tags, latest) {
+		versions = append(versions, latest)
+	}
+	if len(versions) > 0 {
 		document, _ := store.Manifest(ctx, versions[0])
 		if owner := artifact.Name(document); owner != "" && owner != name {
 			return fmt.Errorf("the repository holds the plugin %q; give each plugin one of its own", owner)
@@ -205,7 +236,7 @@ func (c *Client) alreadyThere(ctx context.Context, store oci.Store, b *unpacked)
 	defer old.close()
 	if err := b.files.Differ(old.files); err != nil {
 		return false, fmt.Errorf("version %s is already published, and since then %w; raise the version in %s", b.plugin.Version, err,
-			manifest.File)
+			map[bool]string{true: manifest.File, false: "its manifest, or publish it under the tag latest"}[b.hasOwnManifest()])
 	}
 	b.document = old.document
 	return true, nil

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"kcode.invalid/kcode.git/registry/internal/lockfile"
-	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
 // Scope says whose plugins are meant.
@@ -74,7 +73,8 @@ func (c *Client) place(scope Scope, name string, lock lockfile.Lock) place {
 func (p place) locked() bool { return p.entry.Digest != "" }
 
 func (p place) result(state State) Result {
-	return Result{Name: p.name, Scope: p.scope, State: state, Version: p.entry.Version, Source: p.entry.Source, Digest: p.entry.Digest}
+	e := p.entry
+	return Result{Name: p.name, Scope: p.scope, State: state, Version: e.Version, Source: e.Source, Digest: e.Digest, Commit: e.Commit}
 }
 
 // lockedPlaces returns the places that a scope's lock lists, or with no scope those of both.
@@ -100,6 +100,9 @@ func named(places []place, name string) ([]place, error) {
 	for _, p := range places {
 		names = append(names, p.name)
 	}
+	if i := slices.IndexFunc(places, func(p place) bool { return p.entry.Marketplace == name }); i >= 0 && name != "" {
+		name = names[i]
+	}
 	if !slices.Contains(names, name) {
 		return nil, fmt.Errorf("no plugin %q was installed from a bundle; those that were: %q", name, names)
 	}
@@ -117,17 +120,24 @@ func onlyPlace(places []place, err error) (place, error) {
 	return places[0], nil
 }
 
-// pinned returns the reference of a lock's entry.
-func (c *Client) pinned(scope Scope, entry lockfile.Entry) (oci.Ref, error) {
-	return c.parse(entry.Source+"@"+entry.Digest, filepath.Dir(c.home(scope)))
+// lockedPlace returns the only place of a locked plugin.
+func (c *Client) lockedPlace(name string, scope Scope) (place, error) {
+	places, err := c.lockedPlaces(scope)
+	if err == nil {
+		places, err = named(places, name)
+	}
+	return onlyPlace(places, err)
 }
 
 // entryFor returns what a scope's lock says of a bundle.
 func (c *Client) entryFor(scope Scope, b *unpacked) lockfile.Entry {
-	entry := lockfile.Entry{Version: b.plugin.Version, Source: b.ref.Repository(), Digest: b.ref.Digest.String(),
-		Grants: lockfile.Spell(b.plugin.Grants)}
+	entry := lockfile.Entry{
+		Version: b.plugin.Version, Marketplace: b.listing, Source: b.repository(),
+		Path: b.source.Path, Ref: b.source.Ref, Commit: b.source.Commit, Definition: b.definition,
+		Digest: b.ref.Digest.String(), Grants: lockfile.Spell(b.plugin.Grants), Given: lockfile.Spell(b.given),
+	}
 	if scope == Project {
-		entry.Source = c.portable(b.ref)
+		entry.Source = c.portable(b.origin)
 	}
 	return entry
 }

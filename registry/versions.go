@@ -14,6 +14,9 @@ import (
 	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
+// latest is the tag of a plugin that has no version.
+const latest = "latest"
+
 // versionOf returns the version that a tag names, with the "v" that package semver wants, or "".
 func versionOf(tag string) string {
 	version := "v" + strings.ReplaceAll(strings.TrimPrefix(tag, "v"), "_", "+")
@@ -108,8 +111,8 @@ func (c *Client) defaultTag(ctx context.Context, store oci.Store, ref oci.Ref) (
 	switch {
 	case tag != "" || err != nil:
 		return tag, err
-	case len(versionTags(tags)) == 0 && slices.Contains(tags, "latest"):
-		return "latest", nil
+	case len(versionTags(tags)) == 0 && slices.Contains(tags, latest):
+		return latest, nil
 	}
 	return "", fmt.Errorf("%s has no release%s", ref.Repository(), suggestTags(tags))
 }

@@ -69,7 +69,7 @@ func TestKageCommandsParseTheirArguments(t *testing.T) {
 		print(pcall(kage.register_command, {name = "bad", args = {{name = "n", kind = "number"}}, handler = print}))
 		print(pcall(kage.notify, "x", "loud")); kage.ui.notify("careful", "warn")`, "")
 	a.equal(a.submit("/p red  two words"), `red  two words nil {"colour":"red","note":"two words"}`)
-	for name, want := range map[string]string{"/paint": "[{red } {blue }]", "/plugins": "[{p loaded} {reload } {set }]"} {
+	for name, want := range map[string]string{"/paint": "[{red } {blue }]", "/plugins": "[{p loaded} {reload } {set } {enable } {disable }]"} {
 		command, _ := a.host.Command(name)
 		a.equal(fmt.Sprint(command.Choices(a.session)), want)
 	}

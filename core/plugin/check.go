@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/layout"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
@@ -24,7 +25,8 @@ func Locate(p *project.Project, pathOrName string) (string, error) {
 		return err == nil
 	}
 	// A folder of that name in the working directory does not hide an installed plugin, unless it is one itself.
-	isPluginHere := exists(filepath.Join(pathOrName, manifest.File)) || exists(pathOrName) && filepath.Ext(pathOrName) == ".lua"
+	isPluginHere := exists(filepath.Join(pathOrName, manifest.File)) || foreign.Is(pathOrName) ||
+		exists(pathOrName) && filepath.Ext(pathOrName) == ".lua"
 	isName := filepath.Base(pathOrName) == pathOrName && !strings.HasPrefix(pathOrName, ".")
 	if isName && !isPluginHere {
 		for _, e := range slices.Backward(discover(p, func(error) {})) {

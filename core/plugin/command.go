@@ -20,10 +20,11 @@ type pluginsCommand struct {
 func (l *Loader) command() core.Command {
 	c := &pluginsCommand{loader: l}
 	c.subcommands = []core.Command{{Name: "reload", Run: c.reload}, {Name: "set", Hint: "NAME [KEY]", Run: c.set}}
+	c.subcommands = append(c.subcommands, c.switching("enable", true), c.switching("disable", false))
 	if l.opts.Installer != nil {
 		c.subcommands = append(c.subcommands, l.opts.Installer.Commands(l)...)
 	}
-	return core.Command{Name: "plugins", Description: "List the plugins and what each may do", Hint: c.hint(), Choices: c.choices, Run: c.run}
+	return core.Command{Name: "plugins", Description: "List, find and install plugins", Hint: c.hint(), Choices: c.choices, Run: c.run}
 }
 
 func (c *pluginsCommand) hint() string {
@@ -49,7 +50,7 @@ func (c *pluginsCommand) choices(*core.Session) (items []core.Item) {
 func (c *pluginsCommand) run(ctx context.Context, s *core.Session, args string) (core.Output, error) {
 	word, rest, _ := strings.Cut(strings.TrimSpace(args), " ")
 	for _, sub := range c.subcommands {
-		if strings.EqualFold(sub.Name, word) {
+		if strings.EqualFold(sub.Name, word) || slices.Contains(sub.Aliases, strings.ToLower(word)) {
 			return sub.Run(ctx, s, strings.TrimSpace(rest))
 		}
 	}
@@ -60,12 +61,37 @@ func (c *pluginsCommand) run(ctx context.Context, s *core.Session, args string) 
 	if word != "" && word != "list" {
 		return core.Output{}, fmt.Errorf("there is no plugin %q; use /plugins %s", word, c.hint())
 	}
-	return core.Output{Text: listMarkdown(infos)}, nil
+	text := listMarkdown(infos)
+	if c.loader.opts.Installer != nil {
+		text += " `/plugins browse` finds plugins to install."
+	}
+	return core.Output{Text: text}, nil
 }
 
 func (c *pluginsCommand) reload(ctx context.Context, _ *core.Session, _ string) (core.Output, error) {
 	err := c.loader.Reload(ctx)
 	return core.Output{Text: listMarkdown(c.loader.Plugins())}, err
+}
+
+// switching returns /plugins enable or disable. A hook can run a command too, so it asks: a plugin could
+// otherwise turn off the one that guards against it.
+func (c *pluginsCommand) switching(verb string, enabled bool) core.Command {
+	return core.Command{Name: verb, Hint: "NAME", Run: func(ctx context.Context, _ *core.Session, name string) (core.Output, error) {
+		host := c.loader.host
+		if !host.Attended(ctx) || len(strings.Fields(name)) != 1 {
+			return core.Output{}, fmt.Errorf("use /plugins %s NAME where somebody can be asked, or `kcode plugins %[1]s NAME`", verb)
+		}
+		title := fmt.Sprintf("%s%s the plugin %s?", strings.ToUpper(verb[:1]), verb[1:], plain.Line(name))
+		if _, err := host.Ask(ctx, core.Dialog{Kind: core.Confirm, Title: title}); errors.Is(err, core.ErrCancelled) {
+			return core.Output{}, nil
+		} else if err != nil {
+			return core.Output{}, err
+		}
+		if err := SetEnabled(host.Project(), name, enabled, false); err != nil {
+			return core.Output{}, err
+		}
+		return c.reload(ctx, nil, "")
+	}}
 }
 
 // set takes no value on its line, which is kept in the history of prompts.

@@ -15,6 +15,7 @@ const (
 	Failed     State = "failed"
 	Blocked    State = "blocked"    // by policy
 	Untrusted  State = "untrusted"  // its project is
+	Disabled   State = "disabled"   // by the user
 	Overridden State = "overridden" // by another of the same name
 )
 
@@ -62,7 +63,7 @@ func (l *Loader) Plugins() []Info {
 
 // Summary returns a line for each kind of thing that the plugin provides, such as "tools: a, b".
 func (i Info) Summary() (lines []string) {
-	for kind := range strings.FieldsSeq("tools commands skills agents styles themes events hooks timers keys") {
+	for kind := range strings.FieldsSeq("tools commands skills agents styles themes servers language-servers events hooks timers keys") {
 		if names := i.Provides[kind]; len(names) > 0 {
 			lines = append(lines, kind+": "+strings.Join(names, ", "))
 		}

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/egress"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/process"
+	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/plugin/source"
 	"kcode.invalid/kcode.git/core/proc"
@@ -38,6 +39,9 @@ type Installer interface {
 	// Origin tells where a plugin came from, or gives nil for one with no lock entry. It is called only
 	// when the policy needs to know.
 	Origin(ctx context.Context, tree *source.Tree) (*policy.Origin, error)
+	// Given returns the grants that the user has added to those of another agent's plugin, and Give records one more.
+	Given(tree *source.Tree) manifest.Grants
+	Give(ctx context.Context, tree *source.Tree, grant manifest.Grant) error
 	// Commands returns more subcommands for /plugins. Run gets what follows the subcommand's name.
 	Commands(*Loader) []core.Command
 }
@@ -102,6 +106,11 @@ func (l *Loader) groupOptions() instance.Options {
 		Failed:    func(error) {},
 		Allow:     l.allow,
 		Required:  func(name string) bool { return l.rules.Load().RequiresPlugin(name) },
+	}
+	if installer := l.opts.Installer; installer != nil {
+		opts.Give = func(ctx context.Context, cfg *instance.Config, g manifest.Grant) error {
+			return installer.Give(ctx, cfg.Tree, g)
+		}
 	}
 	if opts.Inject == nil {
 		opts.Inject = l.injectIntoActive

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
+	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/plugin/source"
 )
@@ -250,3 +251,6 @@ func TestThePluginsCommand(t *testing.T) {
 	s.Is(run("/plugins install  a/b"), "installing a/b")
 	s.Has(run("/plugins q"), "no plugin", "install REF")
 }
+
+func (installer) Given(*source.Tree) manifest.Grants                       { return nil }
+func (installer) Give(context.Context, *source.Tree, manifest.Grant) error { return nil }

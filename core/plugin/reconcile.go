@@ -44,6 +44,7 @@ func (l *Loader) reconcile(ctx context.Context, mode reloadMode) error {
 
 	entries := l.readFolders(ctx, mode)
 	chosen := l.choose(entries, mode)
+	l.dropDisabled(ctx, chosen)
 	var starting sync.WaitGroup
 	for _, e := range chosen {
 		if readable {
@@ -94,6 +95,24 @@ func (l *Loader) choose(entries []*entry, mode reloadMode) map[string]*entry {
 		chosen[e.Name] = e
 	}
 	return chosen
+}
+
+// dropDisabled takes out those that the user has turned off, unless the policy requires them. If that cannot
+// be told, it takes out all of them, as one may have been turned off for doing harm.
+func (l *Loader) dropDisabled(ctx context.Context, chosen map[string]*entry) {
+	if len(chosen) == 0 {
+		return
+	}
+	disabled, err := disabledPlugins(l.host.Project())
+	if err != nil {
+		l.host.Warn(ctx, "plugins are disabled: %v", err)
+	}
+	for name, e := range chosen {
+		if (disabled[name] || err != nil) && !l.rules.Load().RequiresPlugin(name) {
+			e.State, e.err = Disabled, fmt.Errorf("you have turned it off; run: kcode plugins enable %s", name)
+			delete(chosen, name)
+		}
+	}
 }
 
 // outlivesTrust reports whether a project's plugin goes on although an edit has ended the project's trust:
@@ -155,6 +174,9 @@ func (l *Loader) configure(ctx context.Context, e *entry, warn bool) (*instance.
 	}
 	if err != nil {
 		return cfg, err
+	}
+	if e.tree.Foreign != nil && l.opts.Installer != nil {
+		cfg.Grants = cfg.Grants.With(l.opts.Installer.Given(e.tree)...)
 	}
 	e.Grants = cfg.Grants
 	return cfg, l.allow(ctx, cfg)

@@ -36,7 +36,7 @@ func TestExamples(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); entry.IsDir() || filepath.Ext(name) == ".lua" && !strings.HasSuffix(name, "_test.lua") {
+		if name := entry.Name(); entry.IsDir() && name[0] != '.' || filepath.Ext(name) == ".lua" && !strings.HasSuffix(name, "_test.lua") {
 			t.Run(name, func(t *testing.T) { check(t, name) })
 		}
 	}
@@ -84,4 +84,17 @@ func TestTheKagePagesPlugin(t *testing.T) {
 	fromManual(t, "kage.md", dir, "spent.lua")
 	write(t, filepath.Join(dir, "spent_test.lua"), `t.test("counts", function() t.prompt("hi"); t.contains(t.status(), "tokens written") end)`)
 	check(t, filepath.Join(dir, "spent.lua"))
+}
+
+func TestTheMarketplaceListsEachExample(t *testing.T) {
+	text, err := os.ReadFile(filepath.Join(".claude-plugin", "marketplace.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	manifests, _ := filepath.Glob("*/plugin.toml")
+	for _, path := range append(manifests, "rewind.lua/") {
+		if source := `"source": "./` + filepath.Dir(path) + `"`; !strings.Contains(string(text), source) {
+			t.Errorf("marketplace.json has no entry with %s", source)
+		}
+	}
 }

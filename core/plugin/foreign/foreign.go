@@ -8,10 +8,12 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
+	"kcode.invalid/kcode.git/core/internal/secret"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
 
@@ -95,19 +97,22 @@ func manifestFiles() []manifestFile {
 // Is reports whether dir holds a plugin of another agent: one with a manifest, or else with any of the
 // parts that such a plugin may have. A folder with a plugin.toml is kcode's own.
 func Is(dir string) bool {
-	if exists(dir, manifest.File) {
-		return false
-	}
-	for _, m := range manifestFiles() {
-		if exists(dir, m.path) {
-			return true
-		}
-	}
-	if exists(dir, "main.lua") || exists(dir, "main.wasm") {
+	has := func(name string) bool { return exists(dir, name) }
+	return !has(manifest.File) && (HasManifest(has) || HasParts(has))
+}
+
+// HasManifest reports whether a folder has a manifest of another agent. has says whether it has a slash path.
+func HasManifest(has func(name string) bool) bool {
+	return slices.ContainsFunc(manifestFiles(), func(m manifestFile) bool { return has(m.path) })
+}
+
+// HasParts is [HasManifest] for a plugin that has none. A folder with code is kcode's, and lacks its plugin.toml.
+func HasParts(has func(name string) bool) bool {
+	if has("main.lua") || has("main.wasm") {
 		return false
 	}
 	for part := range strings.FieldsSeq(EntryFile + " skills commands agents SKILL.md hooks/hooks.json .mcp.json .lsp.json output-styles") {
-		if exists(dir, part) {
+		if has(part) {
 			return true
 		}
 	}
@@ -122,6 +127,16 @@ func exists(dir, name string) bool {
 // Name returns a plugin's name as kcode spells it: in lower case, with hyphens for dots and spaces.
 func Name(declared string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(strings.ToLower(declared)), "-"), ".", "-")
+}
+
+// IsVersion reports whether text may be a plugin's version, which other agents do not require to have numbers.
+func IsVersion(text string) bool {
+	return len(text) <= 64 && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+}
+
+// IsPrivate reports whether a hidden file in a plugin's folder is its owner's alone, and no part of the plugin.
+func IsPrivate(path string) bool {
+	return strings.Contains(filepath.Base(path), ".local.") || secret.Is(path)
 }
 
 // DataDir returns the folder in which a plugin keeps what outlives its updates. home is the user's kcode folder.

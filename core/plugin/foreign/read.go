@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/semver"
+
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/textfile"
@@ -190,13 +192,15 @@ func (r *reader) readIdentity() error {
 	if err := manifest.CheckName(r.Name); err != nil {
 		return fmt.Errorf("%s: %w", where, err)
 	}
-	if r.Version = strings.TrimSpace(r.Version); len(r.Version) > 64 || strings.ContainsFunc(r.Version, notInVersion) {
+	r.Version = strings.TrimSpace(r.Version)
+	if semver.IsValid(r.Version) {
+		r.Version = r.Version[len("v"):]
+	}
+	if !IsVersion(r.Version) {
 		return fmt.Errorf("%s: the version %.80q must be up to 64 letters, digits and signs in ASCII", where, r.Version)
 	}
 	return nil
 }
-
-func notInVersion(r rune) bool { return r < ' ' || r > '~' }
 
 // local returns a path that a declaration gives as a clean slash path from the root.
 func (d *declaration) local(key, given string) (string, error) {

@@ -44,6 +44,15 @@ type Tree struct {
 	ContentStamp string
 }
 
+// SingleFileMarker is the file that makes a folder the installed form of a single-file plugin.
+const SingleFileMarker = ".kcode-plugin/single-file.json"
+
+// SingleFile is what a [SingleFileMarker] holds.
+type SingleFile struct {
+	File    string `json:"file"`
+	Version string `json:"version,omitempty"`
+}
+
 // Equal reports whether the two were read from the same, unchanged files.
 func (t *Tree) Equal(other *Tree) bool {
 	return t.Path == other.Path && t.ContentStamp == other.ContentStamp && maps.EqualFunc(t.Files, other.Files, slices.Equal)

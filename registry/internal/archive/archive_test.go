@@ -110,7 +110,7 @@ func TestWhatIsPackedUnpacksTheSame(t *testing.T) {
 			_ = os.WriteFile(filepath.Join(dir, name), content, 0o600)
 		}
 		var packed bytes.Buffer
-		if err := Pack(&packed, dir); err != nil {
+		if err := Pack(&packed, Plugin{Tree: Folder(dir), Dir: ".", Publishing: true}); err != nil {
 			if !strings.Contains(err.Error(), "collides") {
 				t.Fatal(err)
 			}

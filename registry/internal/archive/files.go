@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"kcode.invalid/kcode.git/registry/internal/disk"
 )
 
 // Files lists a bundle's files by slash path.
@@ -28,19 +30,19 @@ func (fs Files) Size() (size int64) {
 	return size
 }
 
-// Scan lists an installed plugin's files, and says whether it has hidden ones, which it leaves out.
+// Scan lists an installed plugin's files, and says whether it has hidden ones that it leaves out.
 // A link, or whatever else no bundle can hold, gets no digest.
 func Scan(dir string) (files Files, hidden bool, err error) {
-	files = Files{}
+	files, marked := Files{}, disk.Exists(filepath.Join(dir, MarkerDir))
 	buffer, room := make([]byte, 64<<10), int64(MaxBytes)
 	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":
 			return err
-		case isHidden(name) && entry.IsDir():
+		case isDropped(name, marked) && entry.IsDir():
 			hidden = true
 			return fs.SkipDir
-		case isHidden(name):
+		case isDropped(name, marked):
 			hidden = hidden || entry.Name() != ".DS_Store"
 		case len(files) > MaxFiles:
 			return fs.SkipAll // one too many is a difference from any bundle

@@ -26,6 +26,22 @@ const (
 // isHidden reports whether any part of a path starts with a dot.
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.Contains(name, "/.") }
 
+// MarkerDir is the folder that kcode adds to a bundle with no plugin.toml. Hidden files are a part of such
+// a bundle, since other agents' formats keep their manifests in them, and of no other.
+const MarkerDir = ".kcode-plugin"
+
+// isNeverShipped reports whether a path is version control's, or a file manager's.
+func isNeverShipped(name string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool {
+		return part == ".git" || part == ".hg" || part == ".jj" || part == ".svn" || part == ".ds_store"
+	})
+}
+
+// isDropped reports whether a path is no part of a bundle, which is marked if it has a [MarkerDir].
+func isDropped(name string, marked bool) bool {
+	return isHidden(name) && (!marked || isNeverShipped(name))
+}
+
 // checkName refuses a path that leaves the folder, or that some system cannot hold as it is.
 func checkName(name string) error {
 	switch {

@@ -22,7 +22,8 @@ import (
 const bufferSize = 256 << 10
 
 // Unpack writes an archive's files into dir, which must be new or empty, and lists them. With "" for
-// dir it only lists them. Hidden entries are held to the rules and then dropped, as [Pack] would have.
+// dir it only lists them. Hidden entries are held to the rules and then dropped, as [Pack] would have,
+// unless the first file is in [MarkerDir].
 // After an error the caller removes dir.
 func Unpack(r io.Reader, dir string) (Files, error) {
 	unzipped, err := gzip.NewReader(bufio.NewReaderSize(r, bufferSize))
@@ -52,6 +53,7 @@ func Unpack(r io.Reader, dir string) (Files, error) {
 
 func unpack(in *tar.Reader, dir string) (Files, error) {
 	var rules tally
+	marked := false
 	files, buffer := Files{}, make([]byte, bufferSize)
 	for {
 		header, err := in.Next()
@@ -71,7 +73,8 @@ func unpack(in *tar.Reader, dir string) (Files, error) {
 		if err := rules.add(name, mode, max(header.Size, 0)); err != nil {
 			return nil, fmt.Errorf("the entry %w", err)
 		}
-		if mode.IsDir() || isHidden(name) {
+		marked = marked || rules.files == 1 && !mode.IsDir() && strings.HasPrefix(name, MarkerDir+"/")
+		if mode.IsDir() || isDropped(name, marked) {
 			continue
 		}
 		if files[name], err = unpackFile(in, dir, name, mode, buffer); err != nil {

@@ -12,6 +12,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
+	loader "kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/disk"
@@ -23,6 +24,8 @@ const (
 	Type       = "application/vnd.kcode.plugin.v1"
 	ConfigType = "application/vnd.kcode.plugin.config.v1+json"
 	LayerType  = "application/vnd.kcode.plugin.layer.v1.tar+gzip"
+	// MarketplaceType is that of a catalog of plugins.
+	MarketplaceType = "application/vnd.kcode.marketplace.v1"
 )
 
 const (
@@ -41,8 +44,15 @@ type Config struct {
 }
 
 // Build returns the OCI manifest and the config of a plugin. They hold no time and no path.
-func Build(plugin *manifest.Manifest, files archive.Files, layer v1.Descriptor) (document, config []byte) {
-	config = oci.Encode(Config{plugin.Name, plugin.Version, plugin.Kind, append(manifest.Grants{}, plugin.Grants...), files})
+//
+// Only a published plugin.toml has its kind and grants repeated. Elsewhere they are kcode's reading of the files,
+// which a later release may improve, and that release must still take the bundle, or make the same digest.
+func Build(plugin *manifest.Manifest, files archive.Files, layer v1.Descriptor, publishing bool) (document, config []byte) {
+	stated := Config{Name: plugin.Name, Version: plugin.Version, Files: files}
+	if _, isOwn := files[manifest.File]; isOwn && publishing {
+		stated.Kind, stated.Grants = plugin.Kind, append(manifest.Grants{}, plugin.Grants...)
+	}
+	config = oci.Encode(stated)
 	// oras saves a layer under its title.
 	layer.Annotations = map[string]string{titleAnnotation: plugin.Name + ".tar.gz"}
 	annotations := map[string]string{titleAnnotation: plugin.Name, versionAnnotation: plugin.Version}
@@ -65,6 +75,8 @@ func Parse(document []byte) (*v1.Manifest, error) {
 	case kind == Type || kind == ConfigType:
 	case m.MediaType.IsIndex() || m.Config.MediaType.IsConfig() && m.ArtifactType == "":
 		return nil, errors.New("it is a container image, not a kcode plugin; check the reference")
+	case kind == MarketplaceType:
+		return nil, errors.New("it is a marketplace; add it with `kcode plugins marketplace add`")
 	case strings.HasPrefix(kind, "application/vnd.kcode.plugin."):
 		return nil, fmt.Errorf("it has the newer format %.100q; upgrade kcode", kind)
 	default:
@@ -99,8 +111,16 @@ func ParseConfig(data []byte) (*Config, error) {
 }
 
 // ReadPlugin reads the plugin.toml in a bundle's folder, and checks that the code it implies is there.
+// For a bundle with a marker in its place, it returns what the loader makes of the files.
 func ReadPlugin(dir string, files archive.Files) (*manifest.Manifest, error) {
-	if _, found := files[manifest.File]; !found {
+	_, isOwn := files[manifest.File]
+	isMarked := disk.Exists(filepath.Join(dir, archive.MarkerDir))
+	switch {
+	case isOwn && isMarked:
+		return nil, fmt.Errorf("it has both a %s and a %s, and may have only one", manifest.File, archive.MarkerDir)
+	case isMarked:
+		return readMarked(dir)
+	case !isOwn:
 		return nil, fmt.Errorf("it has no %s at its root", manifest.File)
 	}
 	text, err := disk.Read(filepath.Join(dir, manifest.File), 1<<20)
@@ -116,6 +136,14 @@ func ReadPlugin(dir string, files archive.Files) (*manifest.Manifest, error) {
 		return nil, fmt.Errorf("a %s plugin needs the file %s", plugin.Kind, entry)
 	}
 	return plugin, nil
+}
+
+func readMarked(dir string) (*manifest.Manifest, error) {
+	m, err := loader.ReadManifest(dir)
+	if err != nil { // a scratch folder's name tells the user nothing
+		return nil, errors.New(strings.ReplaceAll(err.Error(), dir+string(filepath.Separator), ""))
+	}
+	return m, manifest.CheckName(m.Name)
 }
 
 // Agree says how the outside of a bundle, which is all that a registry shows, misstates its inside.

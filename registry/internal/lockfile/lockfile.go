@@ -11,18 +11,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/BurntSushi/toml"
 
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/oci"
+	"kcode.invalid/kcode.git/registry/internal/upstream"
 )
 
 // Name is the file's, beside the plugins folder.
 const Name = "plugins.lock"
 
-const version = 1
+// version is the newest format. A lock that uses nothing of it is written as version 1, which every release reads.
+const version = 2
 
 // Lock holds the entries by plugin name.
 type Lock map[string]Entry
@@ -31,10 +34,39 @@ type Lock map[string]Entry
 // file, and are held against the bundle.
 type Entry struct {
 	Version string `toml:"version" json:"version"`
-	// Source is a reference with no tag or digest.
-	Source string   `toml:"source" json:"source"`
-	Digest string   `toml:"digest" json:"digest"`
-	Grants []string `toml:"grants" json:"grants,omitempty"`
+	// Source is a reference with no tag or digest, a git URL, or "folder:" and a path.
+	Source string `toml:"source" json:"source"`
+	// Path, Ref and Commit are those of [upstream.Source]. Ref is the commit too, if the user asked for that.
+	Path   string `toml:"path" json:"path,omitempty"`
+	Ref    string `toml:"ref" json:"ref,omitempty"`
+	Commit string `toml:"commit" json:"commit,omitempty"`
+	// Marketplace is the NAME@MARKETPLACE that an update follows.
+	Marketplace string `toml:"marketplace" json:"marketplace,omitempty"`
+	// Definition is the JSON that was added to the source's files, without which no other machine could make the bundle.
+	Definition string   `toml:"definition" json:"definition,omitempty"`
+	Digest     string   `toml:"digest" json:"digest"`
+	Grants     []string `toml:"grants" json:"grants,omitempty"`
+	// Given are the grants that the user has added to the bundle's own.
+	Given []string `toml:"given" json:"given,omitempty"`
+}
+
+// Upstream returns the folder or the commit that the bundle is made of. It is zero for a published one.
+func (e Entry) Upstream() upstream.Source {
+	if dir, isFolder := strings.CutPrefix(e.Source, upstream.FolderPrefix); isFolder {
+		return upstream.Source{Dir: filepath.FromSlash(dir), Path: e.Path}
+	}
+	if upstream.IsURL(e.Source) && !strings.HasPrefix(e.Source, oci.LayoutPrefix) {
+		return upstream.Source{URL: e.Source, Path: e.Path, Ref: e.Ref, Commit: e.Commit}
+	}
+	return upstream.Source{}
+}
+
+// facts returns the keys that hold text, with their values, in the file's order.
+func (e Entry) facts() [8][2]string {
+	return [8][2]string{
+		{"version", e.Version}, {"marketplace", e.Marketplace}, {"source", e.Source}, {"path", e.Path}, {"ref", e.Ref},
+		{"commit", e.Commit}, {"definition", e.Definition}, {"digest", e.Digest},
+	}
 }
 
 // Spell returns grants as a lock has them: one string for each item of a scope.
@@ -51,9 +83,15 @@ func Spell(grants manifest.Grants) (spelled []string) {
 	return slices.Compact(spelled)
 }
 
-// Granted is the inverse of [Spell].
-func (e Entry) Granted() (grants manifest.Grants) {
-	for _, spelled := range slices.Sorted(slices.Values(e.Grants)) {
+// Granted returns the bundle's own grants.
+func (e Entry) Granted() manifest.Grants { return unspell(e.Grants) }
+
+// GivenGrants returns those that the user has added.
+func (e Entry) GivenGrants() manifest.Grants { return unspell(e.Given) }
+
+// unspell is the inverse of [Spell].
+func unspell(all []string) (grants manifest.Grants) {
+	for _, spelled := range slices.Sorted(slices.Values(all)) {
 		capability, item, scoped := strings.Cut(spelled, " ")
 		if !grants.Has(capability) {
 			grants = append(grants, manifest.Grant{Capability: capability})
@@ -67,7 +105,7 @@ func (e Entry) Granted() (grants manifest.Grants) {
 
 // Equal reports whether both say the same.
 func (e Entry) Equal(other Entry) bool {
-	return e.Version == other.Version && e.Source == other.Source && e.Digest == other.Digest && slices.Equal(e.Grants, other.Grants)
+	return e.facts() == other.facts() && slices.Equal(e.Grants, other.Grants) && slices.Equal(e.Given, other.Given)
 }
 
 // Read returns an empty lock if there is no file.
@@ -79,7 +117,30 @@ func Read(path string) (Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data)
+	lastRead.Lock()
+	defer lastRead.Unlock()
+	if last, known := lastRead.byPath[path]; known && bytes.Equal(last.data, data) {
+		return maps.Clone(last.lock), nil
+	}
+	lock, err := Parse(path, data)
+	if err == nil {
+		if len(lastRead.byPath) > 8 || lastRead.byPath == nil {
+			lastRead.byPath = map[string]parsed{}
+		}
+		lastRead.byPath[path] = parsed{data, maps.Clone(lock)}
+	}
+	return lock, err
+}
+
+type parsed struct {
+	data []byte
+	lock Lock
+}
+
+// lastRead spares parsing a lock again for each plugin that is loaded.
+var lastRead struct {
+	sync.Mutex
+	byPath map[string]parsed
 }
 
 // Parse checks a lock file. Its names are then safe in a path.
@@ -102,7 +163,7 @@ func Parse(path string, data []byte) (Lock, error) {
 	case len(meta.Undecoded()) > 0:
 		return nil, fmt.Errorf("%s has the unknown key %s; remove it", path, meta.Undecoded()[0])
 	case file.Version < 1 && len(file.Plugins) > 0:
-		return nil, fmt.Errorf("%s has no format version; add version = %d as its first line", path, version)
+		return nil, fmt.Errorf("%s has no format version; add version = 1 as its first line", path)
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Plugins)) {
 		if file.Plugins[name], err = check(name, file.Plugins[name]); err != nil {
@@ -116,39 +177,82 @@ func check(name string, e Entry) (Entry, error) {
 	if err := manifest.CheckName(name); err != nil {
 		return e, err
 	}
-	ref, err := oci.ParseRef(e.Source)
-	if err != nil {
+	if err := e.checkSource(); err != nil {
 		return e, err
-	}
-	if ref.Version() != "" {
-		return e, errors.New("the source must have no tag or digest")
 	}
 	digest, err := oci.ParseDigest(e.Digest)
 	if err != nil {
 		return e, err
 	}
+	for _, given := range e.Given {
+		capability, item, _ := strings.Cut(given, " ")
+		grant, err := manifest.Givable(capability, item)
+		if err != nil {
+			return e, err
+		}
+		if spelled := Spell(manifest.Grants{grant})[0]; spelled != given {
+			return e, fmt.Errorf("write the grant %.200q as %q", given, spelled)
+		}
+	}
 	slices.Sort(e.Grants)
-	e.Source, e.Digest = ref.Repository(), digest.String()
+	slices.Sort(e.Given)
+	e.Digest = digest.String()
 	return e, nil
+}
+
+// checkSource also brings it to its usual spelling.
+func (e *Entry) checkSource() error {
+	if s := e.Upstream(); !s.IsZero() {
+		s, err := s.Checked()
+		if err == nil && s.URL != "" && s.Commit == "" {
+			return errors.New("a git source needs its commit")
+		}
+		e.Source, e.Path, e.Ref, e.Commit = s.Repository(), s.Path, s.Ref, s.Commit
+		return err
+	}
+	ref, err := oci.ParseRef(e.Source)
+	if err == nil && ref.Version()+e.Path+e.Ref+e.Commit+e.Definition != "" {
+		return errors.New("the source must have no tag or digest, and only a git or folder source has a path, ref, commit or definition")
+	}
+	e.Source = ref.Repository()
+	return err
 }
 
 // Text returns the file: sorted, and with one fact on a line.
 func (l Lock) Text() []byte {
+	var out []byte
 	quote := func(text string) []byte {
 		quoted, _ := toml.Marshal(text) // any string can be encoded
 		return bytes.TrimSpace(quoted)
 	}
-	out := fmt.Appendf(nil, "# Written by `kcode plugins`. `kcode plugins sync` installs exactly this.\nversion = %d\n", version)
-	for _, name := range slices.Sorted(maps.Keys(l)) {
-		e := l[name]
-		out = fmt.Appendf(out, "\n[plugins.%s]\nversion = %s\nsource = %s\ndigest = %s\ngrants = [\n", name, quote(e.Version), quote(e.Source),
-			quote(e.Digest))
-		for _, grant := range e.Grants {
-			out = fmt.Appendf(out, "  %s,\n", quote(grant))
+	list := func(key string, items []string) {
+		out = append(out, key+" = ["...)
+		for _, item := range items {
+			out = fmt.Appendf(out, "\n  %s,", quote(item))
+		}
+		if len(items) > 0 {
+			out = append(out, '\n')
 		}
 		out = append(out, "]\n"...)
 	}
-	return bytes.ReplaceAll(out, []byte("[\n]"), []byte("[]"))
+	needs := 1
+	for _, name := range slices.Sorted(maps.Keys(l)) {
+		e := l[name]
+		out = fmt.Appendf(out, "\n[plugins.%s]\n", name)
+		for _, fact := range e.facts() {
+			if fact[1] != "" {
+				out = fmt.Appendf(out, "%s = %s\n", fact[0], quote(fact[1]))
+			}
+		}
+		list("grants", e.Grants)
+		if len(e.Given) > 0 {
+			list("given", e.Given)
+		}
+		if !e.Upstream().IsZero() || e.Marketplace != "" || len(e.Given) > 0 {
+			needs = version
+		}
+	}
+	return append(fmt.Appendf(nil, "# Written by `kcode plugins`. `kcode plugins sync` installs exactly this.\nversion = %d\n", needs), out...)
 }
 
 // Write replaces the file in one step. It waits for the disk only where a power cut could cost an older lock.

@@ -104,6 +104,14 @@ func (r Ref) Repository() string {
 	return r.Host + "/" + r.Repo
 }
 
+// Below returns the repository of that name within this one's path.
+func (r Ref) Below(name string) Ref {
+	if r.Dir != "" {
+		return Ref{Dir: filepath.Join(r.Dir, name)}
+	}
+	return Ref{Host: r.Host, Repo: r.Repo + "/" + name}
+}
+
 // Pinned reports whether it has a digest.
 func (r Ref) Pinned() bool { return r.Digest.Hex != "" }
 

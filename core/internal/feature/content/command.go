@@ -142,10 +142,12 @@ func (t *template) forModel(ctx context.Context, s *core.Session, args string) (
 func (t *template) shell(ctx context.Context, s *core.Session, command string) (string, error) {
 	if t.plugin.Shell != nil {
 		output, err := t.plugin.Shell(ctx, s, command)
-		if err != nil {
+		if err == nil {
+			return strings.TrimSpace(output), nil
+		}
+		if !errors.Is(err, errors.ErrUnsupported) {
 			return "", fmt.Errorf("the command needs the output of `%s`: %w", command, err)
 		}
-		return strings.TrimSpace(output), nil
 	}
 	args, _ := json.Marshal(map[string]string{"command": command})
 	rules, _ := permission.ParseRules(t.allow) // each was parsed when it was read

@@ -29,7 +29,8 @@ type Plugin struct {
 	// Foreign says where the content is, for a plugin that was written for another agent. Its files are then
 	// read as that agent reads them.
 	Foreign *foreign.Plugin
-	// Shell, if set, runs the commands in its texts, in place of the bash tool.
+	// Shell, if set, runs the commands in its texts, in place of the bash tool. With [errors.ErrUnsupported] it
+	// leaves one to that tool after all.
 	Shell func(ctx context.Context, s *core.Session, command string) (output string, err error)
 }
 

@@ -39,7 +39,7 @@ type Layout interface {
 }
 
 // all returns the layouts in the order in which they are asked. Folder comes last, as it claims any folder.
-func all() []Layout { return []Layout{kage.Layout{}, Foreign{}, Folder{}} }
+func all() []Layout { return []Layout{kage.Layout{}, bundledFile{}, Foreign{}, Folder{}} }
 
 // APIs describes each dialect that a plugin may be written in.
 func APIs() []abi.API { return []abi.API{hostapi.API(), kage.API()} }
@@ -81,7 +81,12 @@ func List(dir string) ([]Found, error) {
 }
 
 // Read reads the plugin at path.
-func Read(path string) (Layout, *source.Tree, error) {
+func Read(path string) (Layout, *source.Tree, error) { return open(path, Layout.Read) }
+
+// Describe is [Layout.Describe] for the plugin at path.
+func Describe(path string) (Layout, *source.Tree, error) { return open(path, Layout.Describe) }
+
+func open(path string, read func(Layout, string) (*source.Tree, error)) (Layout, *source.Tree, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, nil, err
@@ -90,6 +95,6 @@ func Read(path string) (Layout, *source.Tree, error) {
 	if !ok {
 		return nil, nil, fmt.Errorf("%s is neither a plugin's folder nor a NAME.lua", path)
 	}
-	tree, err := found.Read(path)
+	tree, err := read(found.Layout, path)
 	return found.Layout, tree, err
 }

@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/registry"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
 )
@@ -26,7 +27,7 @@ type group struct{ *command.Env }
 // New returns the command.
 func New(env *command.Env) *cobra.Command {
 	g := group{env}
-	cmd := &cobra.Command{Use: "plugins", Aliases: []string{"plugin"}, Short: "Write, check and install plugins"}
+	cmd := &cobra.Command{Use: "plugins", Aliases: []string{"plugin"}, Short: "Find, install, write and check plugins"}
 	cmd.AddCommand(g.list(), g.settings(), g.set(), g.unset(), g.scaffold(), g.validate(), g.test(), g.types())
 	cmd.AddCommand(g.registryCommands()...)
 	return cmd
@@ -59,7 +60,10 @@ func (g group) list() *cobra.Command {
 
 func (g group) printPlugins(infos []plugin.Info) error {
 	if len(infos) == 0 {
-		fmt.Fprintln(g.Stderr, "No plugins are installed. `kcode plugins scaffold NAME` starts one.")
+		fmt.Fprintln(g.Stderr, "No plugins are installed. `kcode plugins scaffold NAME` starts one, and `kcode plugins search` finds some.")
+		if offer := registry.New(g.Project, nil).ImportOffer(); offer != "" {
+			fmt.Fprintln(g.Stderr, plain.Line(offer))
+		}
 		return nil
 	}
 	rows := [][]string{{"NAME", "VERSION", "KIND", "SCOPE", "STATE", "GRANTS"}}

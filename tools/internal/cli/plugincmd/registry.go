@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/registry"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
@@ -89,11 +87,22 @@ func (g group) registryCommands() []*cobra.Command {
 		}
 	}
 	return []*cobra.Command{
-		g.keygen(), g.publish(f), g.inspect(f),
+		g.keygen(), g.publish(f), g.inspect(f), g.marketplace(f), g.search(f),
+		g.switching(f, "enable", true), g.switching(f, "disable", false),
+		g.granting(f, "grant", "Give another agent's plugin more than its files ask for", (*registry.Client).Grant),
+		g.granting(f, "revoke", "Take back what `grant` gave", (*registry.Client).Revoke),
+		f.addConsent(g.registryCommand(f, &cobra.Command{
+			Use: "import", Short: "Install the plugins that Claude Code has here, and add their marketplaces", Args: cobra.NoArgs,
+		}, all((*registry.Client).Import))),
 		f.addConsent(f.addScope(g.registryCommand(f, &cobra.Command{
-			Use: "install REF", Short: "Install a plugin from a registry or a layout, and pin it in the lock",
+			Use: "install SOURCE", Aliases: []string{"add"}, Short: "Install a plugin, and pin it in the lock",
+			Long: `Install a plugin, and pin it in the lock. It may have been written for kcode, Claude Code, Codex or Gemini CLI.
+SOURCE is NAME@MARKETPLACE, OWNER/REPO at GitHub, a git URL, a folder, or a bundle in a registry or a layout.
+A repository may be followed by #REF, or by #REF:FOLDER.`,
 			Args: cobra.ExactArgs(1),
-			Example: `  kcode plugins install registry.example.com/team/notes
+			Example: `  kcode plugins install commit-commands@claude-plugins-official
+  kcode plugins install obra/superpowers
+  kcode plugins install registry.example.com/team/notes
   kcode plugins install oci-layout:vendor/notes:1.2.0 --scope project --yes`,
 		}, one((*registry.Client).Install)), "user, the default, or project")),
 		f.addConsent(f.addScope(g.registryCommand(f, &cobra.Command{
@@ -133,50 +142,10 @@ func (g group) keygen() *cobra.Command {
 	}
 }
 
-func (g group) publish(f *registryFlags) *cobra.Command {
-	var keyFile string
-	cmd := &cobra.Command{
-		Use: "publish DIR|NAME [REF]", Short: "Validate, pack and push a plugin, and print its digest", Args: cobra.RangeArgs(1, 2),
-		Long: `Validate, pack and push a plugin, and print its digest.
-REF is HOST/REPO[:TAG] or oci-layout:DIR[:TAG]. The default tag is the plugin's version, and the
-default REF a layout under ~/.kcode/bundles, which needs no server.`,
-		Example: "  kcode plugins publish ./notes registry.example.com/team/notes --sign team.key",
-	}
-	cmd.Flags().StringVar(&keyFile, "sign", "", "sign it with the private key in `FILE`")
-	return g.registryCommand(f, cmd, func(ctx context.Context, c *registry.Client, args []string) error {
-		dir, err := plugin.Locate(g.Project, args[0])
-		var key []byte
-		// An empty variable in a script must not publish unsigned.
-		if err == nil && cmd.Flags().Changed("sign") {
-			if key, err = os.ReadFile(keyFile); err != nil {
-				err = fmt.Errorf("--sign needs the .key file from `kcode plugins keygen`: %w", err)
-			}
-		}
-		if err != nil {
-			return command.Usage(err)
-		}
-		b, err := c.Publish(ctx, dir, strings.Join(args[1:], ""), key)
-		f.bar.clear()
-		if err != nil {
-			return err
-		}
-		if f.asJSON {
-			return g.PrintJSON(b)
-		}
-		signed := "signed"
-		if key == nil {
-			signed = "not signed"
-		}
-		fmt.Fprintf(g.Stderr, "Published %s %s to %s, %s (%d files).\n", b.Name, b.Version, plain.Line(b.Source), signed, len(b.Files))
-		_, err = fmt.Fprintln(g.Stdout, b.Digest)
-		return err
-	})
-}
-
 func (g group) inspect(f *registryFlags) *cobra.Command {
 	var keyFiles []string
 	cmd := &cobra.Command{
-		Use: "inspect REF", Short: "Show a bundle's grants, files, signer and versions, without installing it", Args: cobra.ExactArgs(1),
+		Use: "inspect SOURCE", Short: "Show a plugin's grants, files, signer and versions, without installing it", Args: cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringArrayVar(&keyFiles, "key", nil, "fail unless the public key in `FILE` signed it")
 	return g.registryCommand(f, cmd, func(ctx context.Context, c *registry.Client, args []string) error {
@@ -229,5 +198,5 @@ func (f *registryFlags) declined(r registry.Result) error {
 	if r.State != registry.Declined || f.dryRun {
 		return nil
 	}
-	return fmt.Errorf("%s %s was not installed", r.Name, r.Version)
+	return fmt.Errorf("%s was not installed", strings.TrimSpace(r.Name+" "+r.Version))
 }

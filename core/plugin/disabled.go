@@ -1,0 +1,120 @@
+package plugin
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/natefinch/atomic"
+
+	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/textfile"
+)
+
+const switchesVersion = 1
+
+// switches is the user's word on which plugins load: in every project, or in one.
+type switches struct {
+	Version int `json:"version"`
+	// Enabled is by the plugin's name. One that it does not have is enabled.
+	Enabled map[string]bool `json:"enabled"`
+}
+
+// switchFiles returns the file for every project, and then this project's, which wins. Both are in the
+// user's folder, so no project can turn a plugin off.
+func switchFiles(p *project.Project) [2]string {
+	const name = "enabled-plugins.json"
+	return [2]string{filepath.Join(p.Home, name), filepath.Join(p.StateDir(), name)}
+}
+
+func readSwitches(path string) (switches, error) {
+	s := switches{Version: switchesVersion}
+	text, err := textfile.Read(path, 1<<20)
+	if err == nil {
+		err = json.Unmarshal(text, &s)
+	}
+	if s.Enabled == nil {
+		s.Enabled = map[string]bool{}
+	}
+	switch {
+	case s.Version > switchesVersion:
+		return s, fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, s.Version, switchesVersion)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return s, fmt.Errorf("%s cannot be read (%w); mend it, or delete it to enable every plugin", path, err)
+	}
+	return s, nil
+}
+
+// disabledPlugins returns the names of those that the user has turned off here.
+func disabledPlugins(p *project.Project) (map[string]bool, error) {
+	disabled := map[string]bool{}
+	for _, path := range switchFiles(p) {
+		s, err := readSwitches(path)
+		if err != nil {
+			return nil, err
+		}
+		for name, enabled := range s.Enabled {
+			disabled[name] = !enabled
+		}
+	}
+	return disabled, nil
+}
+
+// SetEnabled turns an installed plugin on or off for the user: in this project only, or else in every one.
+// Its files, lock entry and settings stay. It is for kcode's own modules, and may change in any release.
+func SetEnabled(p *project.Project, name string, enabled, onlyHere bool) error {
+	var names []string
+	for _, e := range discover(p, func(error) {}) {
+		names = append(names, e.Name)
+	}
+	if !slices.Contains(names, name) {
+		return fmt.Errorf("no plugin %q is installed%s", name, cmp.Or(suggest.Hint(name, names), "; `kcode plugins list` shows those that are"))
+	}
+	if rules, err := policy.Load(p); err == nil && !enabled && rules.RequiresPlugin(name) {
+		return fmt.Errorf("the plugin %q is required by the policy, and so cannot be disabled", name)
+	}
+	files := switchFiles(p)
+	if onlyHere {
+		return editSwitches(files[1], func(s switches) { s.Enabled[name] = enabled })
+	}
+	if err := editSwitches(files[1], func(s switches) { delete(s.Enabled, name) }); err != nil {
+		return err
+	}
+	return editSwitches(files[0], func(s switches) {
+		if s.Enabled[name] = enabled; enabled {
+			delete(s.Enabled, name)
+		}
+	})
+}
+
+// ForgetDisabled undoes [SetEnabled] for a plugin that is removed, so that a later install of it loads.
+// It is for kcode's own modules, and may change in any release.
+func ForgetDisabled(p *project.Project, name string) (err error) {
+	for _, path := range switchFiles(p) {
+		err = errors.Join(err, editSwitches(path, func(s switches) { delete(s.Enabled, name) }))
+	}
+	return err
+}
+
+func editSwitches(path string, edit func(switches)) error {
+	s, err := readSwitches(path)
+	if err != nil {
+		return err
+	}
+	if edit(s); len(s.Enabled) == 0 {
+		return os.RemoveAll(path)
+	}
+	data, _ := json.MarshalIndent(s, "", "  ") // it holds only text and booleans
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(append(data, '\n')))
+}
