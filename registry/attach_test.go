@@ -49,7 +49,7 @@ func TestInstallingFromASessionNeedsNoRestart(t *testing.T) {
 	submit := func(line string) (*core.Result, error) { return s.Submit(w.ctx, core.Input{Text: line}) }
 	live := func() bool { _, found := host.Command("/note"); return found }
 
-	w.fails(errOf(submit("/plugins install "+w.ref+" --yes")), "use /plugins install REF")
+	w.fails(errOf(submit("/plugins install "+w.ref+" --yes")), "use /plugins install SOURCE")
 	w.fails(errOf(s.Submit(w.ctx, core.Input{Text: "/plugins install " + w.ref, Unattended: true})), "nobody can be asked")
 	w.equal(must(submit("/plugins install "+w.ref)).Output.Text, "- `notes 0.1.0: declined (user)`")
 	if d := user.seen[0]; live() || !d.Dangerous || !strings.Contains(d.Message, "  about     Notes") ||

@@ -140,7 +140,7 @@ func (w *fixture) state() map[string]string {
 	files := map[string]string{}
 	for _, scope := range w.scopes() {
 		_ = filepath.WalkDir(w.home(scope), func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && (entry.Name() == "installs" || entry.Name() == "bundles") {
+			if err == nil && (entry.Name() == "installs" || entry.Name() == "cache") {
 				return fs.SkipDir
 			}
 			if err == nil && entry.Type().IsRegular() {

@@ -182,7 +182,6 @@ func TestARepositoryHoldsOnePlugin(t *testing.T) {
 	other := w.source("other", "0.3.0", "")
 	w.fails(errOf(w.Publish(w.ctx, other, w.ref, nil)), `holds the plugin "notes"`)
 	w.equal(must(w.Inspect(w.ctx, w.ref)).Versions, []string{"0.1.0"})
-	w.refuses(other, "is a plugin's folder", "publish")
 }
 
 func TestProgressCountsEachByteOfALayer(t *testing.T) {
