@@ -2,6 +2,8 @@ package registry
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -104,4 +106,57 @@ func FuzzSplitArgs(f *testing.F) {
 			t.Errorf("%q gives %q in the scope %q", args, subject, scope)
 		}
 	})
+}
+
+func TestTheBrowserInstallsAndAPluginCanBeTurnedOff(t *testing.T) {
+	w, user := newFixture(t), &person{}
+	dir := w.folder("marketplace.json", catalog(`{"name": "kit", "description": "Tidy\u001b[2J", "source": "./kit"}`, `{"name": "other", "source": "./x"}`),
+		"kit/commands/tidy.md", "Tidy up.", "kit/.mcp.json", `{"far": {"url": "https://mcp.example.com"}}`)
+	host, loader := w.open(user)
+	s := must(host.NewSession(nil))
+	submit := func(line string) error { return errOf(s.Submit(w.ctx, core.Input{Text: line})) }
+	live := func() bool { _, found := host.Command("/kit:tidy"); return found }
+
+	ok(submit("/plugins marketplace add " + dir))
+	ok(submit("/plugins browse tidy"))
+	list := user.seen[1]
+	w.equal(list.Items, "[{kit@shop Tidy}]")
+	w.fails(errors.New(list.Preview(0)), "RISKY", "mcp.example.com", "/tidy")
+	w.equal([]bool{user.seen[2].Dangerous, live()}, "[true true]")
+
+	ok(w.Grant(w.ctx, "kit", "", must(manifest.Givable("fs.write", ""))))
+	ok(loader.Reload(w.ctx))
+	w.equal(loader.Plugins()[0].Grants.Has("fs.write"), true)
+
+	ok(submit("/plugins disable kit"))
+	w.equal([]any{live(), loader.Plugins()[0].State}, "[false disabled]")
+	ok(plugin.SetEnabled(w.project, "kit", true, true))
+	ok(loader.Reload(w.ctx))
+	w.equal(live(), true)
+	w.policy("[plugins]\nrequired = ['kit']")
+	w.fails(submit("/plugins disable kit"), "required")
+}
+
+// BenchmarkStartWithPlugins opens a host with installed plugins that each have skills, a command, an agent and a hook.
+func BenchmarkStartWithPlugins(b *testing.B) {
+	for _, count := range []int{0, 100} {
+		w := newFixture(b)
+		for i := range count {
+			page := fmt.Sprintf("---\ndescription: Does the work of plugin %d\n---\n%s", i, strings.Repeat("Some words. ", 200))
+			must(w.Install(w.ctx, w.folder(
+				".claude-plugin/plugin.json", fmt.Sprintf(`{"name": "kit%d"}`, i), "skills/one/SKILL.md", page, "skills/two/SKILL.md", page,
+				"commands/go.md", page, "agents/helper.md", page,
+				"hooks/hooks.json", `{"hooks": {"PreToolUse": [{"matcher": "Write", "hooks": [{"type": "command", "command": "true"}]}]}}`,
+			), User))
+		}
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			for b.Loop() {
+				host := must(core.Open(w.ctx, &core.Options{Project: w.project, Config: config.Defaults(), Environ: []string{}}))
+				loader := Attach(host, nil, nil)
+				ok(host.Ready(w.ctx))
+				w.equal(len(loader.Plugins()), count)
+				ok(host.Close())
+			}
+		})
+	}
 }

@@ -155,7 +155,7 @@ func TestStoredFormatsOpen(t *testing.T) {
 	found := must(w.Inspect(w.ctx, "oci-layout:~/.kcode/layout", "testdata/v1/team.pub"))
 	w.equal(found.Digest, p.entry.Digest)
 	for _, path := range []string{w.journalPath(), w.historyPath(), w.lockPath(User)} {
-		write(path, map[bool]string{true: `{"version": 2}`, false: "version = 2\nplugins = 7"}[filepath.Ext(path) == ".json"])
+		write(path, map[bool]string{true: `{"version": 2}`, false: "version = 3\nplugins = 7"}[filepath.Ext(path) == ".json"])
 		w.fails(errOf(w.Sync(w.ctx)), path, "upgrade kcode")
 		ok(errors.Join(os.Remove(path), os.RemoveAll(w.journalPath())))
 	}

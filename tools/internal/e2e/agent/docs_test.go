@@ -45,7 +45,7 @@ func commands(page string) string {
 		for line := range strings.Lines(block[2]) {
 			if command, ok := strings.CutPrefix(line, "$ "); ok && block[1] == "console" || continued {
 				script.WriteString(command)
-				document = strings.HasSuffix(line, "<<'EOF'\n") || document && line != "EOF\n"
+				document = strings.HasSuffix(line, "<<'EOF'\n") || strings.HasSuffix(line, "<<EOF\n") || document && line != "EOF\n"
 				continued = document || strings.HasSuffix(line, "\\\n") || strings.HasSuffix(line, "|\n")
 			}
 		}
