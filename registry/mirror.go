@@ -41,6 +41,10 @@ func (c *Client) PublishMarketplace(ctx context.Context, source, ref string, key
 	if err != nil {
 		return nil, err
 	}
+	store := oci.OpenToPush(to, c.warn)
+	if err := marketplace.Prepare(ctx, store); err != nil {
+		return nil, fmt.Errorf("publishing %s: %w", to, err)
+	}
 	mirror := &Mirror{Name: m.Name, Source: to.Repository(), Plugins: []Bundle{}}
 	catalog := marketplace.Catalog{Name: m.Name, Description: m.Catalog.Description, Renames: m.Catalog.Renames, Plugins: []marketplace.Entry{}}
 	var failed error
@@ -65,7 +69,7 @@ func (c *Client) PublishMarketplace(ctx context.Context, source, ref string, key
 	if failed != nil {
 		return nil, causeOf(ctx, failed)
 	}
-	digest, err := marketplace.Push(ctx, oci.OpenToPush(to, c.warn), to.Tag, &catalog)
+	digest, err := marketplace.Push(ctx, store, to.Tag, &catalog)
 	if err != nil {
 		return nil, fmt.Errorf("publishing %s: %w", to, err)
 	}

@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"maps"
 	"path"
 	"slices"
 
@@ -20,15 +21,16 @@ func (r *reader) parseHooks() error {
 	return nil
 }
 
-// RunsPrograms reports whether the plugin has hooks or local servers, which start without a question.
+// RunsPrograms reports whether the plugin has hooks or local MCP servers, which start without a question.
 func (p *Plugin) RunsPrograms() bool {
-	grants := p.grants()
-	return grants.Has(manifest.CommandHooks) || grants.Has(manifest.LocalServers)
+	isLocal := func(s Server) bool { return s.Command != "" }
+	return len(p.CommandHooks) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(p.Servers)), isLocal)
 }
 
 // grants returns what the plugin's files ask for. The user can add more: see [manifest.Givable].
 func (p *Plugin) grants() (grants manifest.Grants) {
-	var events, servers []string
+	var events []string
+	servers := slices.Collect(maps.Keys(p.LanguageServers))
 	for _, hook := range p.CommandHooks {
 		events = append(events, string(hook.Event))
 	}

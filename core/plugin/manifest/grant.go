@@ -165,7 +165,7 @@ var capabilities = [...]capability{
 	},
 	{
 		name: LocalServers, notInManifest: true,
-		whole: "run MCP servers, which read the project", scoped: "run the MCP servers %s, which read the project",
+		whole: "run MCP or language servers, which read the project", scoped: "run the servers %s, which read the project",
 	},
 	{name: Path, whole: "add its programs to the end of PATH, for commands in the sandbox", notInManifest: true},
 	{

@@ -19,6 +19,20 @@ const (
 	emptyType = "application/vnd.oci.empty.v1+json"
 )
 
+// Prepare readies a store for [Push], before plugins are published below it: a folder becomes a
+// layout only while it is empty. It refuses a repository that holds a plugin.
+func Prepare(ctx context.Context, store oci.Store) error {
+	tags, _ := store.Tags(ctx) // the push reports a store that cannot be used
+	if len(tags) > 0 {
+		document, _ := store.Manifest(ctx, tags[0])
+		if name := artifact.Name(document); name != "" {
+			return fmt.Errorf("the repository holds the plugin %q; give the marketplace one of its own", name)
+		}
+	}
+	_, err := oci.PutAll(ctx, store, emptyType, []byte("{}"))
+	return err
+}
+
 // Push stores a catalog as an OCI artifact, under the reference's tag or else "latest", and returns its digest.
 func Push(ctx context.Context, store oci.Store, tag string, c *Catalog) (v1.Hash, error) {
 	config, err := oci.PutAll(ctx, store, emptyType, []byte("{}"))
