@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
 )
@@ -22,6 +23,23 @@ type shard struct {
 	// prefixes are the leading words of its tools' names.
 	prefixes []string
 	tools    []*catalog.Tool
+}
+
+// fitsOneShard returns a test for any choice of tools. It measures each tool once, since choices are tried
+// by the thousand and text is slow.
+func fitsOneShard(tools []*catalog.Tool, text func([]*catalog.Tool) string) func([]*catalog.Tool) bool {
+	frame := utf8.RuneCountInString(text(nil))
+	sizes := map[*catalog.Tool]int{}
+	for _, t := range tools {
+		sizes[t] = utf8.RuneCountInString(text([]*catalog.Tool{t})) - frame
+	}
+	return func(chosen []*catalog.Tool) bool {
+		total := frame
+		for _, t := range chosen {
+			total += sizes[t]
+		}
+		return len(chosen) <= 1 || len(chosen) <= maxShardTools && total <= maxShardCharacters
+	}
 }
 
 // split divides tools whose names share their first depth words, by the next word.

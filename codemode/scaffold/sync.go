@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
@@ -143,9 +142,7 @@ func declare(server string, c *catalog.Catalog) *references {
 		text := func(tools []*catalog.Tool) string { return c.Declarations(&catalog.Source{Name: s.Name, Tools: tools}) }
 		r.add(declaration{Scope: "source", Source: s.Name, ToolCount: len(s.Tools)}, text(s.Tools), s.Name)
 
-		fits := func(tools []*catalog.Tool) bool {
-			return len(tools) <= 1 || len(tools) <= maxShardTools && utf8.RuneCountInString(text(tools)) <= maxShardCharacters
-		}
+		fits := fitsOneShard(s.Tools, text)
 		if fits(s.Tools) {
 			continue
 		}
