@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"kcode.invalid/kcode.git/core/textfile"
 )
 
 // names are patterns for a file's name, in lower case.
@@ -25,8 +27,12 @@ var names = []string{
 	// What projects call their own
 	"credentials", ".credentials", "*credentials.json", "credentials.toml", "credentials.yml", "credentials.yaml", "credentials.csv",
 	"credentials.ini", "credentials.txt", "credentials.tfrc.json", "client_secret*.json", "service-account*.json", "serviceaccount*.json",
-	"service_account*.json", ".secrets", "secrets.json", "secrets.toml", "secrets.yml", "secrets.yaml", "secrets.ini", "secrets.txt",
+	"service_account*.json", ".secrets", "secrets*.json", "secrets*.toml", "secrets*.yml", "secrets*.yaml", "secrets*.ini", "secrets*.txt",
+	"secrets*.properties", "credentials*.json",
 }
+
+// backups are what editors and people add to a file's name when they copy it.
+var backups = []string{"~", ".bak", ".backup", ".old", ".orig", ".save", ".swp", ".tmp"}
 
 // endings are the ends of paths, for files whose name alone says nothing.
 var endings = []string{
@@ -45,7 +51,10 @@ var code = []string{".ts", ".go", ".rs", ".c", ".h", ".java", ".md"}
 
 // mayHoldKey are the extensions of the files whose content is looked at. A key can have any name, but
 // opening every file of a tree twice would slow each search down.
-var mayHoldKey = []string{"", ".json", ".asc", ".txt", ".priv", ".private", ".bak", ".old"}
+var mayHoldKey = []string{"", ".json", ".asc", ".txt", ".priv", ".private", ".pk", ".pk8", ".pkcs8", ".rsa", ".openssh", ".age"}
+
+// armored are the extensions of the files that may hold a key after certificates, and so are read whole.
+var armored = []string{".pem", ".crt", ".cer", ".cert"}
 
 // installed are folders of other people's packages, whose keys are there for their tests.
 var installed = []string{"/node_modules/", "/site-packages/"}
@@ -53,7 +62,7 @@ var installed = []string{"/node_modules/", "/site-packages/"}
 // Is reports whether the file at an absolute path holds a secret, going by its name and, for a few kinds
 // of name, by its start. A folder is none, though a virtual environment is often called .env.
 func Is(file string) bool {
-	lower := strings.ToLower(filepath.ToSlash(file))
+	lower := withoutBackup(strings.ToLower(filepath.ToSlash(file)))
 	name := path.Base(lower)
 	has := func(part string) bool { return strings.Contains(lower, part) }
 	switch {
@@ -62,18 +71,41 @@ func Is(file string) bool {
 	case slices.ContainsFunc(folders, has) || byName(lower, name):
 		info, err := os.Stat(file)
 		return err != nil || !info.IsDir()
-	case path.Ext(name) == ".pem":
+	case slices.Contains(armored, path.Ext(name)):
 		const bundle = 1 << 20 // the list of all certificate authorities fits
 		text, isFile := start(file, bundle)
-		return isFile && (!bytes.Contains(text, []byte("-----BEGIN ")) || bytes.Contains(text, []byte("PRIVATE KEY")))
-	case slices.Contains(mayHoldKey, path.Ext(strings.TrimPrefix(name, "."))) && !has("/.git/"):
+		isUnknown := path.Ext(name) == ".pem" && !bytes.Contains(text, []byte("-----BEGIN "))
+		return isFile && (isUnknown || bytes.Contains(text, []byte("PRIVATE KEY")))
+	case couldBeKey(name) && !has("/.git/"):
 		text, _ := start(file, 1024)
 		return startsKey(text)
 	}
 	return false
 }
 
+// withoutBackup returns the path of the file that another is a copy of, going by its name.
+func withoutBackup(file string) string {
+	for _, suffix := range backups {
+		if original, ok := strings.CutSuffix(file, suffix); ok && !strings.HasSuffix(original, "/") {
+			return withoutBackup(original)
+		}
+	}
+	return file
+}
+
+// couldBeKey reports whether a name is worth a look at the file's start. Keys are often named after the
+// host that they are for.
+func couldBeKey(name string) bool {
+	ext := path.Ext(strings.TrimPrefix(name, "."))
+	return slices.Contains(mayHoldKey, ext) || strings.Contains(name, "key") ||
+		slices.Contains([]string{".com", ".org", ".net", ".io", ".dev", ".local"}, ext)
+}
+
 func isHarmless(name string) bool {
+	// The .local beside a template is the copy that has been filled in.
+	if strings.HasSuffix(name, ".local") {
+		return false
+	}
 	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' }) {
 		// In example.com.key and .ssh/id_example, the word is part of what the key is for.
 		if slices.Contains(harmless, word) && (strings.HasSuffix(name, "."+word) || strings.Contains(name, ".env")) {
@@ -97,11 +129,19 @@ func matches(pattern, name string) bool {
 	return len(name) >= len(before)+len(after) && strings.HasPrefix(name, before) && strings.HasSuffix(name, after)
 }
 
-// startsKey reports whether text is the start of a private key, or of a cloud account's file with one in it.
-func startsKey(text []byte) bool {
-	first, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n"))
-	return bytes.HasPrefix(first, []byte("-----BEGIN ")) && bytes.Contains(first, []byte("PRIVATE KEY")) ||
-		bytes.HasPrefix(first, []byte("{")) && bytes.Contains(text, []byte(`"private_key"`)) && bytes.Contains(text, []byte("PRIVATE KEY-----"))
+// startsKey reports whether data is the start of a private key, or of a cloud account's file with one in it.
+// Prose that quotes a key is neither.
+func startsKey(data []byte) bool {
+	text := strings.TrimSpace(textfile.Lossy(data))
+	switch {
+	case strings.HasPrefix(text, "{"):
+		return strings.Contains(text, `"private_key"`) && strings.Contains(text, "PRIVATE KEY-----")
+	case strings.HasPrefix(text, "-----BEGIN "), strings.HasPrefix(text, "Bag Attributes"): // OpenSSL may put other blocks first
+		return strings.Contains(text, "PRIVATE KEY")
+	case strings.HasPrefix(text, "# created: "): // as age-keygen writes it
+		return strings.Contains(text, "\nAGE-SECRET-KEY-1")
+	}
+	return strings.HasPrefix(text, "AGE-SECRET-KEY-1") || strings.HasPrefix(text, "PuTTY-User-Key-File-")
 }
 
 // start returns the first bytes of a regular file. It opens nothing else, as that can block or set a device going.
