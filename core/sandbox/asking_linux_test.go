@@ -103,6 +103,24 @@ func TestEachChangeIsAnnouncedBeforeItIsMade(t *testing.T) {
 	w.took(&w.changes, "a.txt", "d", "d/b", "d/l", "d -> e", "e/b", "c", ".git/index")
 }
 
+func TestWhatLeavesBuildOutputIsAnnouncedAsMoved(t *testing.T) {
+	onEachKernel(t, func(w *world) {
+		w.repository()
+		w.write("build/report.csv", "the only copy")
+		w.write("build/site/index.html", "the only copy")
+		w.works("echo x >build/new; mv build/report.csv .; mv build results; echo x >draft.db; mv draft.db new.txt")
+		w.took(&w.changes, "build/report.csv -> report.csv", "build -> results", "new.txt")
+	})
+}
+
+func TestAnIgnoredFolderOfResultsIsNoBuildOutput(t *testing.T) {
+	w := newWorld(t).repository()
+	w.write(".gitignore", "out/\n")
+	w.write("out/run.csv", "the only copy")
+	w.mode = permission.Default
+	w.refuses("rm -r out", "remove out/run.csv")
+}
+
 func TestAChangeThatCannotBeKeptIsAskedAboutOrRefused(t *testing.T) {
 	w := newWorld(t)
 	w.write("large", "the only copy")

@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/feature/undo"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/sandbox"
 )
 
 // childVariable has the test program submit one line to a project's latest session. It holds the project, the
@@ -23,6 +24,7 @@ import (
 const childVariable = "UNDO_TEST_CHILD"
 
 func TestMain(m *testing.M) {
+	sandbox.Main()
 	job := strings.Split(os.Getenv(childVariable), "\n")
 	if len(job) != 3 {
 		os.Exit(m.Run())

@@ -118,6 +118,11 @@ func (u *Service) toolStart(ctx context.Context, call tool.Call) error {
 	if err := r.startCall(ctx, call.ID, unannounced && !call.Confined && call.Root == r.root); err != nil {
 		return err
 	}
+	if call.Confined && call.Root == r.root {
+		if err := r.announceBuildOutput(call.ID); err != nil {
+			return err
+		}
+	}
 	if tools[i].Source == "builtin" {
 		return nil // they announce a write themselves, once they hold the file's lock
 	}

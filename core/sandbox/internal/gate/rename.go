@@ -19,8 +19,8 @@ type move struct {
 	*call
 	action policy.Action
 	files  []fileID
-	// loosens says that a file comes to be free to change that was not, or the reverse.
-	loosens bool
+	// loosens says that a file comes to be free to change that was not, and tightens the reverse.
+	loosens, tightens bool
 }
 
 func (c *call) rename(fromPath, toPath pathAt, flags uint) error {
@@ -52,7 +52,7 @@ func (c *call) rename(fromPath, toPath pathAt, flags uint) error {
 		if err := m.add(to, from); err != nil {
 			return err
 		}
-	} else if !m.loosens && len(m.action.Needs) > 0 {
+	} else if m.canBeRenamedBack(from) {
 		m.action.From, m.action.To = from.path, to.path
 	}
 	if err := c.require(m.action); err != nil {
@@ -88,6 +88,15 @@ func confirmArrival(from, to *entry) error {
 func (c *call) wouldOwnSocket(f *file, path string) bool {
 	foreign := f.is(unix.S_IFSOCK) && c.makerOf(f) == policy.Somebody && !c.Policy.InScratch(f.path)
 	return foreign && (c.Policy.InScratch(path) || c.Policy.InSharedTemp(path))
+}
+
+// canBeRenamedBack reports whether undo is to hear of a rename, and not of the single files. What leaves the
+// project's build output would otherwise look new, and undo would delete it. Only a command's own draft is new.
+func (m *move) canBeRenamedBack(from *entry) bool {
+	if m.loosens || len(m.action.Needs) == 0 {
+		return false
+	}
+	return !m.tightens || m.Policy.InProject(from.path) && m.makerOf(from.file) != policy.ThisCommand
 }
 
 func (m *move) add(from, to *entry) error {
@@ -128,7 +137,8 @@ func (m *move) addFile(f *file, arrival policy.Use) error {
 		return unix.EXDEV // as in [call.link], one of its names would be freer than another
 	}
 	m.action.Needs = append(m.action.Needs, slices.Concat(m.needs(m.use(policy.Read, f)), leaving, arriving)...)
-	m.loosens = m.loosens || len(leaving) != len(arriving)
+	m.loosens = m.loosens || len(leaving) > len(arriving)
+	m.tightens = m.tightens || len(leaving) < len(arriving)
 	m.files = append(m.files, idOf(&f.stat))
 	return nil
 }
