@@ -184,6 +184,9 @@ func (r *recorder) begin(owner string, path journal.Path) error {
 			return cannotKeep(path, err)
 		}
 	}
+	if f.Exists() {
+		f.Attributes = filestate.ReadAttributes(path.Abs(r.root))
+	}
 	if err := w.Begin(path, f.State); err != nil {
 		return cannotKeep(path, err)
 	}

@@ -54,6 +54,8 @@ func (a *attempt) recoverFiles(ctx context.Context, args string) (core.Output, e
 	switch {
 	case err != nil:
 		return core.Output{}, err
+	case len(all) == 0 && args != "":
+		return core.Output{}, errors.New("there is nothing to put back: no undo has replaced a file in this session")
 	case len(all) == 0:
 		return core.Output{Text: "No undo has replaced a file in this session."}, nil
 	case args == "":

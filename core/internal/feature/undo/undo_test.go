@@ -93,6 +93,7 @@ func TestAChangeBetweenTwoOfTheAgentsCountsAsTheUsers(t *testing.T) {
 func TestWhatUndoReplacedCanBeRecoveredAfterLaterPrompts(t *testing.T) {
 	f := newFixture(t)
 	f.Has(f.text("/recover"), "No undo")
+	f.Has(f.failure("/recover notes"), "nothing to put back")
 	f.Write("dir/my notes", "old")
 	f.turn(f.call("unannounced", func(tool.Call) {
 		f.Write("dir/my notes", "saved during a command")

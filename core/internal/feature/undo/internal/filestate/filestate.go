@@ -39,6 +39,9 @@ type State struct {
 	Inode uint64 `json:"inode,omitempty"`
 	UID   int    `json:"uid,omitempty"`
 	GID   int    `json:"gid,omitempty"`
+	// Attributes holds the extended attributes and access lists, written as a URL's query. It is set only for the
+	// state before an announced change.
+	Attributes string `json:"attributes,omitempty"`
 	// Staged and Head are set for git's index alone: a digest of its entries, and the commit that was checked out.
 	Staged string `json:"staged,omitempty"`
 	Head   string `json:"head,omitempty"`

@@ -286,6 +286,7 @@ func (a *applier) setFolderMode(c journal.Change) error {
 	path := c.Path.Abs(a.Root)
 	if !c.Before.IsFolder() {
 		restoreOwner(path, c.After)
+		c.After.WriteAttributes(path)
 	}
 	return os.Chmod(path, c.After.Mode)
 }

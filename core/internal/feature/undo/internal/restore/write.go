@@ -40,6 +40,7 @@ func write(path string, now filestate.File, target filestate.State, content []by
 		return err
 	}
 	restoreOwner(path, target)
+	target.WriteAttributes(path)
 	return fill(file, filestate.File{}, target, content)
 }
 
