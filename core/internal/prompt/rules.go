@@ -67,7 +67,8 @@ func (r *reader) list(claude string) []rule {
 	var walk func(path string)
 	walk = func(path string) {
 		resolved, err := filepath.EvalSymlinks(path)
-		if entries++; err != nil || visited[resolved] || entries > maxRuleEntries {
+		entries++
+		if err != nil || visited[resolved] || entries > maxRuleEntries {
 			return
 		}
 		visited[resolved] = true
@@ -116,7 +117,8 @@ func (r *reader) readRule(path, resolved string) rule {
 func tooManyAlternatives(glob string) bool {
 	count := 1
 	for group := range strings.SplitSeq(glob, "{") {
-		if count *= strings.Count(group, ",") + 1; count > maxAlternatives {
+		count *= strings.Count(group, ",") + 1
+		if count > maxAlternatives {
 			return true
 		}
 	}
@@ -150,7 +152,8 @@ func globsIn(front []string) (globs []string) {
 		if key, value, isKey := strings.Cut(line, ":"); isKey && !isItem && !strings.HasPrefix(line, " ") && !strings.HasPrefix(line, "#") {
 			inPaths, item = strings.EqualFold(strings.TrimSpace(key), "paths"), value
 		}
-		if item, _, _ = strings.Cut(" "+item, " #"); inPaths {
+		if inPaths {
+			item, _, _ = strings.Cut(" "+item, " #")
 			globs = append(globs, splitGlobs(strings.TrimSpace(item))...)
 		}
 	}
