@@ -17,7 +17,6 @@ import (
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/disk"
-	"kcode.invalid/kcode.git/registry/internal/lockfile"
 	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
@@ -62,7 +61,7 @@ func (i installer) Origin(ctx context.Context, loaded *source.Tree) (*policy.Ori
 }
 
 func (i installer) Given(loaded *source.Tree) manifest.Grants {
-	lock, _ := lockfile.Read(i.client.lockPath(Scope(loaded.Scope))) // NewInstaller has warned of one that cannot be read
+	lock, _ := i.client.loading.Read(i.client.lockPath(Scope(loaded.Scope))) // NewInstaller has warned of one that cannot be read
 	return lock[loaded.Manifest.Name].GivenGrants()
 }
 
@@ -81,9 +80,10 @@ func (c *Client) unsynced(scope Scope) error {
 	if scope == Project && !c.project.Trusted() && !slices.ContainsFunc(c.project.Pending(), wasTrusted) {
 		return nil
 	}
-	places, err := c.lockedPlaces(scope)
+	lock, err := c.loading.Read(c.lockPath(scope))
 	var behind []string
-	for _, p := range places {
+	for _, name := range slices.Sorted(maps.Keys(lock)) {
+		p := c.place(scope, name, lock)
 		if !disk.Exists(p.dir) {
 			behind = append(behind, p.name+" is missing")
 		} else if m, err := readManifest(p.dir); err == nil && m.Version != p.entry.Version && !c.project.Dev(p.name) {
@@ -100,7 +100,7 @@ func (c *Client) unsynced(scope Scope) error {
 // cached bundle, the signature proves the digest, and the bundle proves the files.
 func (c *Client) loadedOrigin(ctx context.Context, loaded *source.Tree) (*policy.Origin, error) {
 	scope := Scope(loaded.Scope)
-	lock, err := lockfile.Read(c.lockPath(scope))
+	lock, err := c.loading.Read(c.lockPath(scope))
 	p := c.place(scope, loaded.Manifest.Name, lock)
 	if err != nil || !p.locked() {
 		return nil, err

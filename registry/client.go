@@ -14,6 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/registry/internal/cache"
+	"kcode.invalid/kcode.git/registry/internal/lockfile"
 	"kcode.invalid/kcode.git/registry/internal/oci"
 )
 
@@ -39,6 +40,8 @@ type Client struct {
 	project *project.Project
 	opts    Options
 	cache   cache.Cache
+	// loading reads the locks for a host, which asks about each of its plugins.
+	loading lockfile.Reader
 	// calling is held during a check or a warning.
 	calling sync.Mutex
 }

@@ -34,7 +34,8 @@ func (c *Client) Revoke(ctx context.Context, name string, scope Scope, grant man
 		revoked := lockfile.Spell(manifest.Grants{grant})
 		left := slices.DeleteFunc(slices.Clone(p.entry.Given), func(given string) bool { return slices.Contains(revoked, given) })
 		if len(left) == len(p.entry.Given) {
-			return nil, fmt.Errorf("you have not given plugin %q the grant %s, only: %s. What its own files ask for goes when you disable or remove it",
+			return nil, fmt.Errorf("you have not given plugin %q the grant %s, only: %s. "+
+				"What its own files ask for goes when you disable or remove it",
 				name, grant, p.entry.GivenGrants())
 		}
 		return left, nil

@@ -46,7 +46,8 @@ func (c *Client) PublishMarketplace(ctx context.Context, source, ref string, key
 		return nil, fmt.Errorf("publishing %s: %w", to, err)
 	}
 	mirror := &Mirror{Name: m.Name, Source: to.Repository(), Plugins: []Bundle{}}
-	catalog := marketplace.Catalog{Name: m.Name, Description: m.Catalog.Description, Renames: m.Catalog.Renames, Plugins: []marketplace.Entry{}}
+	catalog := marketplace.Catalog{Name: m.Name, Description: m.Catalog.Description, Renames: m.Catalog.Renames}
+	catalog.Plugins = []marketplace.Entry{}
 	var failed error
 	for _, entry := range m.Catalog.Plugins {
 		name := foreign.Name(entry.Name)

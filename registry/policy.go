@@ -96,9 +96,11 @@ func (c *Client) runChecks(ctx context.Context, rules *policy.Policy, name, path
 		if !required {
 			continue
 		}
-		if err := c.run(ctx, check.run, path); ctx.Err() != nil {
+		err := c.run(ctx, check.run, path)
+		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
-		} else if err != nil {
+		}
+		if err != nil {
 			// A scratch folder's name tells the user nothing.
 			reason := strings.NewReplacer(path+string(filepath.Separator), "", fmt.Sprintf("plugin %q: ", name), "").Replace(err.Error())
 			return nil, &policy.Refusal{Subject: fmt.Sprintf("plugin %q", name), File: file,

@@ -82,9 +82,11 @@ func (c *pluginsCommand) switching(verb string, enabled bool) core.Command {
 			return core.Output{}, fmt.Errorf("use /plugins %s NAME where somebody can be asked, or `kcode plugins %[1]s NAME`", verb)
 		}
 		title := fmt.Sprintf("%s%s the plugin %s?", strings.ToUpper(verb[:1]), verb[1:], plain.Line(name))
-		if _, err := host.Ask(ctx, core.Dialog{Kind: core.Confirm, Title: title}); errors.Is(err, core.ErrCancelled) {
+		_, err := host.Ask(ctx, core.Dialog{Kind: core.Confirm, Title: title})
+		if errors.Is(err, core.ErrCancelled) {
 			return core.Output{}, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return core.Output{}, err
 		}
 		if err := SetEnabled(host.Project(), name, enabled, false); err != nil {

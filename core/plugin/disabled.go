@@ -89,7 +89,8 @@ func SetEnabled(p *project.Project, name string, enabled, onlyHere bool) error {
 		return err
 	}
 	return editSwitches(files[0], func(s switches) {
-		if s.Enabled[name] = enabled; enabled {
+		s.Enabled[name] = enabled
+		if enabled {
 			delete(s.Enabled, name)
 		}
 	})
@@ -109,7 +110,8 @@ func editSwitches(path string, edit func(switches)) error {
 	if err != nil {
 		return err
 	}
-	if edit(s); len(s.Enabled) == 0 {
+	edit(s)
+	if len(s.Enabled) == 0 {
 		return os.RemoveAll(path)
 	}
 	data, _ := json.MarshalIndent(s, "", "  ") // it holds only text and booleans

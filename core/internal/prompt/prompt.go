@@ -85,5 +85,5 @@ func ReadText(path string) (string, error) {
 	if errors.Is(err, textfile.ErrTooLarge) {
 		err = fmt.Errorf("%w; move the details to other files", err)
 	}
-	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), err
+	return strings.TrimSpace(strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")), err
 }

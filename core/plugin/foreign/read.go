@@ -56,6 +56,8 @@ type declaration struct {
 type reader struct {
 	Plugin
 	root *os.Root
+	// top holds the names in the root, in lower case. Most paths that a plugin may have are then known to be absent.
+	top map[string]bool
 	// declared has the manifest and then the entry, of those that there are.
 	declared []*declaration
 }
@@ -72,7 +74,15 @@ func Read(dir string) (*Plugin, error) {
 		return nil, err
 	}
 	defer root.Close()
-	r := &reader{root: root, Plugin: Plugin{
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	top := map[string]bool{".": true}
+	for _, entry := range entries {
+		top[strings.ToLower(entry.Name())] = true
+	}
+	r := &reader{root: root, top: top, Plugin: Plugin{
 		Format: Claude, Root: dir, Files: map[string][]byte{}, Settings: map[string]manifest.Setting{},
 		Servers: map[string]Server{}, LanguageServers: map[string]config.LanguageServer{},
 	}}
@@ -90,7 +100,18 @@ func Read(dir string) (*Plugin, error) {
 	return &r.Plugin, nil
 }
 
+func (r *reader) mayHave(name string) bool {
+	first, _, _ := strings.Cut(name, "/")
+	return r.top[strings.ToLower(first)]
+}
+
+// exists is [reader.has], but also true for a link that cannot be followed, which is then reported.
+func (r *reader) exists(name string) bool { return r.mayHave(name) && exists(r.Root, name) }
+
 func (r *reader) has(name string) bool {
+	if !r.mayHave(name) {
+		return false
+	}
 	_, err := r.root.Stat(name)
 	return err == nil
 }
@@ -145,7 +166,7 @@ func (r *reader) readDeclaration(name string) (*declaration, error) {
 
 func (r *reader) readDeclarations() error {
 	for _, m := range manifestFiles() {
-		if !exists(r.Root, m.path) {
+		if !r.exists(m.path) {
 			continue
 		}
 		d, err := r.readDeclaration(m.path)
@@ -162,7 +183,7 @@ func (r *reader) readDeclarations() error {
 		}
 		break
 	}
-	if !exists(r.Root, EntryFile) {
+	if !r.exists(EntryFile) {
 		return nil
 	}
 	entry, err := r.readDeclaration(EntryFile)
@@ -295,7 +316,7 @@ func (r *reader) objects(key string, usual []string, of func(*declaration) json.
 		found = append(found, o)
 		return nil
 	}
-	files := slices.DeleteFunc(usual, func(name string) bool { return !exists(r.Root, name) })
+	files := slices.DeleteFunc(usual, func(name string) bool { return !r.exists(name) })
 	for _, d := range r.declared {
 		for _, item := range items(of(d)) {
 			var name string
@@ -303,7 +324,7 @@ func (r *reader) objects(key string, usual []string, of func(*declaration) json.
 				err = add(d.file, item)
 			} else if json.Unmarshal(item, &name) != nil {
 				err = fmt.Errorf("%s: %s must be a path, a list of paths or an object", d.file, key)
-			} else if name, err = d.local(key, name); !slices.Contains(files, name) {
+			} else if name, err = d.local(key, name); err == nil && !slices.Contains(files, name) {
 				files = append(files, name)
 			}
 			if err != nil {
@@ -327,7 +348,8 @@ func (r *reader) readHooks() error {
 	usual := map[Format][]string{Claude: {"hooks/hooks.json"}, Codex: {"hooks/hooks.json", "hooks.json"}}[r.Format]
 	found, err := r.objects("hooks", usual, func(d *declaration) json.RawMessage { return d.Hooks })
 	for _, o := range found {
-		if delete(o.members, "description"); len(o.members) > 0 {
+		delete(o.members, "description")
+		if len(o.members) > 0 {
 			r.Hooks = append(r.Hooks, Hooks{o.file, o.members})
 		}
 	}

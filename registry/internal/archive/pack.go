@@ -71,7 +71,8 @@ func (p *packer) folder(from, to string, above []string) error {
 	above = append(above, from)
 	for _, node := range nodes {
 		source, name, mode := path.Join(from, node.Name), path.Join(to, node.Name), node.Mode
-		if p.visited++; p.visited > 4*MaxFiles {
+		p.visited++
+		if p.visited > 4*MaxFiles {
 			return fmt.Errorf("it is past the limit of %d files, or as many folders", MaxFiles)
 		}
 		if p.isLeftOut(source, name, mode) {

@@ -96,7 +96,8 @@ func unspell(all []string) (grants manifest.Grants) {
 		if !grants.Has(capability) {
 			grants = append(grants, manifest.Grant{Capability: capability})
 		}
-		if last := &grants[len(grants)-1]; scoped {
+		if scoped {
+			last := &grants[len(grants)-1]
 			last.Scope = append(last.Scope, item)
 		}
 	}
@@ -117,30 +118,41 @@ func Read(path string) (Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	lastRead.Lock()
-	defer lastRead.Unlock()
-	if last, known := lastRead.byPath[path]; known && bytes.Equal(last.data, data) {
-		return maps.Clone(last.lock), nil
-	}
-	lock, err := Parse(path, data)
-	if err == nil {
-		if len(lastRead.byPath) > 8 || lastRead.byPath == nil {
-			lastRead.byPath = map[string]parsed{}
-		}
-		lastRead.byPath[path] = parsed{data, maps.Clone(lock)}
-	}
-	return lock, err
+	return Parse(path, data)
+}
+
+// Reader reads locks, and parses one again only when its file has changed. It is safe for concurrent use.
+type Reader struct {
+	mu     sync.Mutex
+	byPath map[string]parsed
 }
 
 type parsed struct {
-	data []byte
+	file fs.FileInfo
 	lock Lock
 }
 
-// lastRead spares parsing a lock again for each plugin that is loaded.
-var lastRead struct {
-	sync.Mutex
-	byPath map[string]parsed
+// Read is [Read], but the lock must not be changed.
+func (r *Reader) Read(path string) (Lock, error) {
+	file, err := os.Stat(path)
+	if err != nil {
+		return Read(path)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	last, known := r.byPath[path]
+	if known && os.SameFile(last.file, file) && last.file.Size() == file.Size() && last.file.ModTime().Equal(file.ModTime()) {
+		return last.lock, nil
+	}
+	lock, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	if r.byPath == nil {
+		r.byPath = map[string]parsed{}
+	}
+	r.byPath[path] = parsed{file, lock}
+	return lock, nil
 }
 
 // Parse checks a lock file. Its names are then safe in a path.

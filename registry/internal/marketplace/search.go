@@ -31,6 +31,9 @@ func Search(marketplaces []*Marketplace, query string) []Match {
 
 // score counts a word for more in the name than in a tag, and there for more than in the description.
 func (e *Entry) score(words []string, marketplace string) (score int, found bool) {
+	if len(words) == 0 {
+		return 0, true
+	}
 	name, description := strings.ToLower(e.Name), strings.ToLower(e.Description)
 	labels := strings.ToLower(strings.Join(slices.Concat([]string{e.DisplayName, e.Category}, e.Tags, e.Keywords), " "))
 	for _, word := range words {

@@ -157,13 +157,14 @@ func (r repository) lookUp(ctx context.Context, ref string) (name, commit string
 func (r repository) fetch(ctx context.Context, args ...string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	tooLarge := fmt.Errorf("the repository is past the limit of %d MB; put the plugin in one of its own, or install it from a folder", r.limit>>20)
+	tooLarge := fmt.Errorf("the repository is past the limit of %d MB; install the plugin from a folder", r.limit>>20)
 	room := r.size() + r.limit
 	go func() {
 		ticks := time.NewTicker(50 * time.Millisecond)
 		defer ticks.Stop()
 		for ctx.Err() == nil {
-			if <-ticks.C; r.size() > room {
+			<-ticks.C
+			if r.size() > room {
 				cancel(tooLarge)
 			}
 		}

@@ -126,7 +126,8 @@ func checkURL(text string) (string, error) {
 		text = "https://github.com/" + text
 	}
 	full := text
-	if login, repository, _ := strings.Cut(text, ":"); !strings.Contains(text, "://") {
+	if !strings.Contains(text, "://") {
+		login, repository, _ := strings.Cut(text, ":")
 		full = "ssh://" + login + "/" + repository
 	}
 	address, err := url.Parse(full)
@@ -137,7 +138,7 @@ func checkURL(text string) (string, error) {
 	startsOption := func(part string) bool { return strings.HasPrefix(strings.TrimPrefix(part, "/"), "-") }
 	switch {
 	case hasPassword || address.User != nil && address.Scheme != "ssh":
-		return "", fmt.Errorf("the URL of %s holds a login, which would be written to the lock; let git's credential helper give it", address.Host)
+		return "", fmt.Errorf("the URL of %s holds a login, which would go into the lock; use git's credential helper", address.Host)
 	case slices.ContainsFunc([]string{text, address.Host, address.User.Username(), address.Path}, startsOption):
 		return "", fmt.Errorf("%.200q has a part that git would take for an option", text)
 	case slices.Contains(strings.Split(address.Path, "/"), "..") || strings.ContainsAny(text, "?#"),

@@ -63,7 +63,8 @@ func misspeltLimit(d document) error {
 	others := strings.Fields("name description model mode skills color hooks maxrounds maxsteps permission topp topk")
 	for _, key := range slices.Sorted(maps.Keys(d.fields)) {
 		if near := suggest.Nearest(key, slices.Concat(others, limits)); near != key && slices.Contains(limits, near) {
-			const format = "its key %q is unknown, and looks like one of the limits tools, disallowedTools, permissionMode and maxTurns; use that name"
+			const format = "its key %q is unknown, and looks like one of the limits tools, disallowedTools, permissionMode and maxTurns; " +
+				"use that name"
 			return fmt.Errorf(format, key)
 		}
 	}

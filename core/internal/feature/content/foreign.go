@@ -111,8 +111,10 @@ func (l *loader) geminiCommand(path string) {
 	}
 	name := strings.TrimPrefix(strings.TrimSuffix(path, filepath.Ext(path)), filepath.Join(l.within, "commands")+string(filepath.Separator))
 	name = commandName(strings.ReplaceAll(filepath.ToSlash(name), "/", ":"))
-	if d := (document{map[string]any{"description": description}, body}); l.claim("command", name, path) {
-		l.ext.Commands = append(l.ext.Commands, core.Command{Name: name, Description: d.summary(), Replaceable: true, Run: l.template(path, d).run})
+	d := document{map[string]any{"description": description}, body}
+	if l.claim("command", name, path) {
+		command := core.Command{Name: name, Description: d.summary(), Replaceable: true, Run: l.template(path, d).run}
+		l.ext.Commands = append(l.ext.Commands, command)
 	}
 }
 

@@ -242,8 +242,11 @@ func (l *loader) themes(dir string) {
 
 // summary is the description, else the body's first line.
 func (d document) summary() string {
+	if description := d.text("description"); description != "" {
+		return description
+	}
 	first, _, _ := strings.Cut(d.body, "\n")
-	return cmp.Or(d.text("description"), plain.Clip(strings.TrimLeft(first, "# "), 100))
+	return plain.Clip(strings.TrimLeft(first, "# "), 100)
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

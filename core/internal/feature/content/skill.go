@@ -37,8 +37,8 @@ func (l *loader) skill(path string, d document) error {
 		folder = l.plugin.Name
 	}
 	name, description := cmp.Or(d.text("name"), folder), d.text("description")
-	if l.plugin.Foreign != nil {
-		description = cmp.Or(description, d.firstParagraph())
+	if l.plugin.Foreign != nil && description == "" {
+		description = d.firstParagraph()
 	}
 	description = plain.Clip(strings.TrimSpace(description+" "+d.text("whentouse")), longestDescription)
 	if description == "" {

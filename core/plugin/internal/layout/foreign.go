@@ -47,6 +47,11 @@ func (f Foreign) Read(dir string) (*source.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	// An install replaces all the files at once, so its own stands for them. /reload takes an edit by hand.
+	if info, err := os.Stat(filepath.Join(dir, foreign.EntryFile)); err == nil {
+		tree.ContentStamp = info.ModTime().String()
+		return tree, nil
+	}
 	var stamp strings.Builder
 	p := tree.Foreign
 	for _, part := range slices.Concat(p.Commands, p.Skills, p.Agents, p.Styles) {

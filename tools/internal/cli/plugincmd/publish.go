@@ -68,7 +68,8 @@ func (g group) printPublished(f *registryFlags, result any, digest string, bundl
 		if len(b.Signers) == 0 {
 			signed = "not signed"
 		}
-		fmt.Fprintln(g.Stderr, plain.Line(fmt.Sprintf("Published %s %s to %s, %s (%d files).", b.Name, b.Version, b.Source, signed, len(b.Files))))
+		line := fmt.Sprintf("Published %s %s to %s, %s (%d files).", b.Name, b.Version, b.Source, signed, len(b.Files))
+		fmt.Fprintln(g.Stderr, plain.Line(line))
 	}
 	for _, note := range notes {
 		fmt.Fprintln(g.Stderr, plain.Line(note))
