@@ -16,7 +16,7 @@ import (
 )
 
 // mountServer adds tools that answer with their own name and arguments.
-func mountServer(r *hosttest.Rig, name string, count int, schema string) {
+func mountServer(r *hosttest.Fixture, name string, count int, schema string) {
 	ext := &core.Extension{Name: "mcp:" + name}
 	for i := range count {
 		ext.Tools = append(ext.Tools, tool.Tool{

@@ -131,7 +131,7 @@ func TestASummaryThatWasCutOffReplacesNothing(t *testing.T) {
 	r.Has(r.Sent(), "never touch billing", "!The user wants to")
 }
 
-func withWindow(t *testing.T, tokens int, steps ...scripted.Step) *hosttest.Rig {
+func withWindow(t *testing.T, tokens int, steps ...scripted.Step) *hosttest.Fixture {
 	r := hosttest.New(t, steps...)
 	r.Settings.DefaultModel, r.Settings.Models = "ollama/m", map[string]config.Model{"m": {ContextWindow: tokens}}
 	r.Reopen()

@@ -21,12 +21,12 @@ func patchArguments(body string) json.RawMessage {
 	return args
 }
 
-func applyPatch(t *testing.T, r *hosttest.Rig, body string) tool.Result {
+func applyPatch(t *testing.T, r *hosttest.Fixture, body string) tool.Result {
 	return r.Call(r.Session.Context(t.Context()), tool.Call{Name: "apply_patch", Args: patchArguments(body), Caller: tool.ByModel})
 }
 
 // tree returns the project's files, as NAME=CONTENT.
-func tree(r *hosttest.Rig) string {
+func tree(r *hosttest.Fixture) string {
 	var files []string
 	r.Must(filepath.WalkDir(r.Root, func(path string, entry os.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
@@ -44,7 +44,7 @@ const (
 	beforePatch = "a=\ufeffone\r\ncaf\xe9\nthree\r\nfour c=old run=\xe9"
 )
 
-func patchProject(t *testing.T) *hosttest.Rig {
+func patchProject(t *testing.T) *hosttest.Fixture {
 	r := hosttest.New(t)
 	r.Write("a", "\ufeffone\r\ncaf\xe9\nthree\r\nfour")
 	r.Write("c", "old")
@@ -78,15 +78,15 @@ func TestAPatchIsOneEditOrWriteForEachFile(t *testing.T) {
 
 func TestAPatchIsWholeOrNothing(t *testing.T) {
 	for name, c := range map[string]struct {
-		prepare    func(r *hosttest.Rig)
+		prepare    func(r *hosttest.Fixture)
 		more, want string
 	}{
-		"a hunk misses": {func(*hosttest.Rig) {}, "\n*** Update File: new/b\n-maid\n+x", `the file has "made"`},
-		"a rule denies": {func(r *hosttest.Rig) {
+		"a hunk misses": {func(*hosttest.Fixture) {}, "\n*** Update File: new/b\n-maid\n+x", `the file has "made"`},
+		"a rule denies": {func(r *hosttest.Fixture) {
 			r.Settings.Permissions.Deny = []string{"fs_edit(c)"}
 			r.Reopen()
 		}, "", "fs_edit(c) forbids"},
-		"the last change fails": {func(r *hosttest.Rig) {
+		"the last change fails": {func(r *hosttest.Fixture) {
 			r.Mount(&core.Extension{Name: "full", Hooks: core.Hooks{FileChange: func(_ context.Context, _ tool.Call, change core.FileChange) error {
 				if change.Path == filepath.Join(r.Root, "run") {
 					return errors.New("no room for a copy")

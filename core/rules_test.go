@@ -11,7 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-func readsFile(t *testing.T, r *hosttest.Rig, path string) tool.Result {
+func readsFile(t *testing.T, r *hosttest.Fixture, path string) tool.Result {
 	args, _ := json.Marshal(map[string]string{"path": path})
 	return r.Call(t.Context(), tool.Call{Name: "fs_read", Args: args})
 }

@@ -62,9 +62,9 @@ func TestATurnsRulesStayOutOfOtherSessions(t *testing.T) {
 }
 
 func TestWhatFollowsATurnComesAfterItsLastEvent(t *testing.T) {
-	for kind, follow := range map[string]func(*hosttest.Rig) error{
-		event.TurnStarted:   func(r *hosttest.Rig) error { _, err := r.Try("next"); return err },
-		event.SessionClosed: func(r *hosttest.Rig) error { return r.Session.Close() },
+	for kind, follow := range map[string]func(*hosttest.Fixture) error{
+		event.TurnStarted:   func(r *hosttest.Fixture) error { _, err := r.Try("next"); return err },
+		event.SessionClosed: func(r *hosttest.Fixture) error { return r.Session.Close() },
 	} {
 		r := hosttest.New(t, say("one"), say("two"))
 		followed, hold := make(chan error, 1), true

@@ -21,7 +21,7 @@ import (
 )
 
 // damage closes the session, rewrites its log and opens it again.
-func damage(r *hosttest.Rig, change func([]byte) []byte) {
+func damage(r *hosttest.Fixture, change func([]byte) []byte) {
 	path := r.Session.Status().Path
 	r.Must(r.Close())
 	data, err := os.ReadFile(path)

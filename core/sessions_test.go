@@ -15,7 +15,7 @@ import (
 )
 
 // moveProject closes the host, renames the project's folder and opens a host in the new one.
-func moveProject(t *testing.T, r *hosttest.Rig) {
+func moveProject(t *testing.T, r *hosttest.Fixture) {
 	r.Must(r.Close())
 	moved := filepath.Join(filepath.Dir(r.Root), filepath.Base(r.Root)+"-moved")
 	r.Must(os.Rename(r.Root, moved))
@@ -93,8 +93,8 @@ func TestOneTitleIsOneSession(t *testing.T) {
 	r.Must(err)
 }
 
-// startInWorktree has the rig's session work in a new worktree, which is released when the host closes.
-func startInWorktree(t *testing.T, r *hosttest.Rig) (path string) {
+// startInWorktree has the fixture's session work in a new worktree, which is released when the host closes.
+func startInWorktree(t *testing.T, r *hosttest.Fixture) (path string) {
 	path, release, err := r.NewWorktree(t.Context(), r.Root)
 	r.Must(err)
 	r.OnClose(func() { release() })
@@ -158,7 +158,7 @@ func TestAWorktreeIsNotDeletedUnderAFork(t *testing.T) {
 }
 
 func TestAWorktreeHasItsSubmodules(t *testing.T) {
-	repository := func(submodule *hosttest.Rig) *hosttest.Rig {
+	repository := func(submodule *hosttest.Fixture) *hosttest.Fixture {
 		r := hosttest.New(t)
 		r.Write("file", "shared code")
 		r.Commit()

@@ -26,13 +26,13 @@ var (
 )
 
 // mount adds a tool whose text is what run returns.
-func mount(r *hosttest.Rig, name string, readOnly bool, run func(context.Context, tool.Call) string) {
+func mount(r *hosttest.Fixture, name string, readOnly bool, run func(context.Context, tool.Call) string) {
 	r.Mount(&core.Extension{Name: "plugin:" + name, Tools: []tool.Tool{{Name: name, ReadOnly: readOnly, Run: func(ctx context.Context, c tool.Call) (tool.Result, error) {
 		return tool.Result{Text: run(ctx, c)}, nil
 	}}}})
 }
 
-func hook(r *hosttest.Rig, name string, hooks core.Hooks) {
+func hook(r *hosttest.Fixture, name string, hooks core.Hooks) {
 	r.Mount(&core.Extension{Name: "plugin:" + name, Hooks: hooks})
 }
 

@@ -20,7 +20,7 @@ import (
 
 // world is a project with a scripted model, in which several hosts can run.
 type world struct {
-	*hosttest.Rig
+	*hosttest.Fixture
 	t testing.TB
 }
 

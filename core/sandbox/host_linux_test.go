@@ -24,7 +24,7 @@ import (
 
 type args = map[string]any
 
-func newHost(t *testing.T, mode string, allow []string, steps ...scripted.Step) *hosttest.Rig {
+func newHost(t *testing.T, mode string, allow []string, steps ...scripted.Step) *hosttest.Fixture {
 	if status := sandbox.Probe(); !status.Available && os.Getenv("CI") != "true" {
 		t.Skip(status.Reason)
 	}
@@ -38,7 +38,7 @@ func newHost(t *testing.T, mode string, allow []string, steps ...scripted.Step) 
 	return r
 }
 
-func call(r *hosttest.Rig, name string, a args) tool.Result {
+func call(r *hosttest.Fixture, name string, a args) tool.Result {
 	data, _ := json.Marshal(a)
 	return r.Call(r.Session.Context(r.Context()), tool.Call{Name: name, Args: data})
 }

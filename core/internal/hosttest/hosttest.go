@@ -19,14 +19,14 @@ import (
 	"kcode.invalid/kcode.git/core/project"
 )
 
-// Rig is a host, one session, and what they have said. It also plays the user.
-type Rig struct {
+// Fixture is a host, one session, and what they have said. It also plays the user.
+type Fixture struct {
 	*core.Host
 	Session *core.Session
 	Model   *scripted.Provider
 	// Root is the project, and Home the user's home directory.
 	Root, Home string
-	// Settings is used by the next [Rig.Reopen].
+	// Settings is used by the next [Fixture.Reopen].
 	Settings *config.Config
 
 	t      testing.TB
@@ -34,9 +34,9 @@ type Rig struct {
 	events []event.Event
 }
 
-// New returns a rig in bypass mode, whose model plays steps.
-func New(t testing.TB, steps ...scripted.Step) *Rig {
-	r := &Rig{t: t, Root: tempDir(t), Home: tempDir(t), Model: scripted.New(steps...), Settings: config.Defaults()}
+// New returns a fixture in bypass mode, whose model plays steps.
+func New(t testing.TB, steps ...scripted.Step) *Fixture {
+	r := &Fixture{t: t, Root: tempDir(t), Home: tempDir(t), Model: scripted.New(steps...), Settings: config.Defaults()}
 	r.Settings.Permissions.Mode = "bypass"
 	r.Reopen()
 	return r
@@ -51,7 +51,7 @@ func tempDir(t testing.TB) string {
 }
 
 // Must fails the test on an error.
-func (r *Rig) Must(err error) {
+func (r *Fixture) Must(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
@@ -59,7 +59,7 @@ func (r *Rig) Must(err error) {
 }
 
 // Another opens a further host on the same folders, as a second process would.
-func (r *Rig) Another() *core.Host {
+func (r *Fixture) Another() *core.Host {
 	p, err := project.Find(r.Root, r.Home)
 	r.Must(err)
 	// Nothing can listen on port 0, so a search for local models meets no server of this machine's.
@@ -71,7 +71,7 @@ func (r *Rig) Another() *core.Host {
 }
 
 // Reopen closes the host and opens a new one, in the latest session or a new one. It forgets the events.
-func (r *Rig) Reopen() {
+func (r *Fixture) Reopen() {
 	r.t.Helper()
 	if r.Host != nil {
 		r.Must(r.Close())
@@ -88,12 +88,12 @@ func (r *Rig) Reopen() {
 }
 
 // Try submits a line.
-func (r *Rig) Try(line string) (*core.Result, error) {
+func (r *Fixture) Try(line string) (*core.Result, error) {
 	return r.Session.Submit(r.t.Context(), core.Input{Text: line})
 }
 
 // Say submits a line that must succeed.
-func (r *Rig) Say(line string) *core.Result {
+func (r *Fixture) Say(line string) *core.Result {
 	r.t.Helper()
 	result, err := r.Try(line)
 	r.Must(err)
@@ -101,7 +101,7 @@ func (r *Rig) Say(line string) *core.Result {
 }
 
 // Write makes a file, in the project unless the path is absolute.
-func (r *Rig) Write(path, content string) string {
+func (r *Fixture) Write(path, content string) string {
 	r.t.Helper()
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.Root, path)
@@ -112,7 +112,7 @@ func (r *Rig) Write(path, content string) string {
 }
 
 // Git runs git in the project, or in the folder that -C names, and returns what it printed.
-func (r *Rig) Git(args ...string) string {
+func (r *Fixture) Git(args ...string) string {
 	r.t.Helper()
 	settings := []string{"-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "gc.auto=0", "-c", "protocol.file.allow=always"}
 	cmd := exec.Command("git", append(settings, args...)...)
@@ -125,7 +125,7 @@ func (r *Rig) Git(args ...string) string {
 }
 
 // Commit commits all of the project, which it first makes a repository if need be.
-func (r *Rig) Commit() {
+func (r *Fixture) Commit() {
 	r.t.Helper()
 	r.Git("init", "-q")
 	r.Git("add", "-A")
@@ -133,7 +133,7 @@ func (r *Rig) Commit() {
 }
 
 // Read returns a project file, or "(missing)".
-func (r *Rig) Read(path string) string {
+func (r *Fixture) Read(path string) string {
 	data, err := os.ReadFile(filepath.Join(r.Root, path))
 	if err != nil {
 		return "(missing)"
@@ -142,14 +142,14 @@ func (r *Rig) Read(path string) string {
 }
 
 // Seen returns the events of one kind so far.
-func (r *Rig) Seen(kind string) []event.Event {
+func (r *Fixture) Seen(kind string) []event.Event {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(r.events), func(e event.Event) bool { return e.Kind != kind })
 }
 
 // Warnings returns the warnings so far, one a line.
-func (r *Rig) Warnings() string {
+func (r *Fixture) Warnings() string {
 	var lines []string
 	for _, e := range r.Seen(event.Warning) {
 		lines = append(lines, e.Fields().String("message"))
@@ -158,13 +158,13 @@ func (r *Rig) Warnings() string {
 }
 
 // Last returns the latest request.
-func (r *Rig) Last() model.Request {
+func (r *Fixture) Last() model.Request {
 	requests := r.Model.Requests()
 	return requests[len(requests)-1]
 }
 
 // Sent returns the text of the latest request's messages, one a line.
-func (r *Rig) Sent() string {
+func (r *Fixture) Sent() string {
 	var lines []string
 	for _, m := range r.Last().Messages {
 		lines = append(lines, m.Text())
@@ -173,7 +173,7 @@ func (r *Rig) Sent() string {
 }
 
 // Has fails the test unless text holds each part, in order. A part that starts with "!" must be absent.
-func (r *Rig) Has(text string, parts ...string) {
+func (r *Fixture) Has(text string, parts ...string) {
 	r.t.Helper()
 	rest := text
 	for _, part := range parts {

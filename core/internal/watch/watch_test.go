@@ -14,20 +14,20 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-type rig struct {
+type fixture struct {
 	testing.TB
 	root    string
 	tree    *Tree
 	batches chan []Change
 }
 
-func newRig(t testing.TB, files ...string) *rig {
-	r := &rig{TB: t, root: t.TempDir(), batches: make(chan []Change, 100)}
+func newRig(t testing.TB, files ...string) *fixture {
+	r := &fixture{TB: t, root: t.TempDir(), batches: make(chan []Change, 100)}
 	r.write(files...)
 	return r
 }
 
-func (r *rig) start() *rig {
+func (r *fixture) start() *fixture {
 	var err error
 	r.tree, err = NewTree(r.Context(), r.root, TreeOptions{
 		Except: r.path("home"), Changed: func(batch []Change) { r.batches <- batch }, Failed: func(err error) { r.Error(err) },
@@ -37,17 +37,17 @@ func (r *rig) start() *rig {
 	return r
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.Helper()
 	if err != nil {
 		r.Fatal(err)
 	}
 }
 
-func (r *rig) path(name string) string { return filepath.Join(r.root, name) }
+func (r *fixture) path(name string) string { return filepath.Join(r.root, name) }
 
 // write takes NAME or NAME=CONTENT.
-func (r *rig) write(files ...string) {
+func (r *fixture) write(files ...string) {
 	for _, file := range files {
 		name, content, _ := strings.Cut(file, "=")
 		r.must(os.MkdirAll(filepath.Dir(r.path(name)), 0o777))
@@ -55,7 +55,7 @@ func (r *rig) write(files ...string) {
 	}
 }
 
-func (r *rig) next() (paths []string) {
+func (r *fixture) next() (paths []string) {
 	r.Helper()
 	select {
 	case batch := <-r.batches:
@@ -69,7 +69,7 @@ func (r *rig) next() (paths []string) {
 }
 
 // expect makes changes while git seems busy, so that they are one batch on the slowest machine.
-func (r *rig) expect(change func(), want ...string) {
+func (r *fixture) expect(change func(), want ...string) {
 	r.Helper()
 	r.write(".git/index.lock")
 	change()

@@ -25,7 +25,7 @@ const maxPaths = 200
 
 var errHookGone = errors.New("the settings no longer have the hook")
 
-// run is one firing of a hook, from its occasion until it has ended.
+// run is one execution of a hook, from its occasion until it has ended.
 type run struct {
 	hook *hook.Hook
 	// text and paths say what happened. paths is sorted.

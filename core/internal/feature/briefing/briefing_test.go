@@ -13,7 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
-func runGit(r *hosttest.Rig, args ...string) {
+func runGit(r *hosttest.Fixture, args ...string) {
 	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.test"}, args...)...)
 	cmd.Dir, cmd.Env = r.Root, append(r.Environ(), "GIT_CONFIG_NOSYSTEM=1")
 	r.Must(cmd.Run())

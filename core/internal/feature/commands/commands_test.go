@@ -12,14 +12,14 @@ import (
 	"kcode.invalid/kcode.git/core/model/scripted"
 )
 
-func rig(t *testing.T, steps ...scripted.Step) *hosttest.Rig {
+func fixture(t *testing.T, steps ...scripted.Step) *hosttest.Fixture {
 	r := hosttest.New(t, steps...)
 	commands.Attach(r.Host)
 	return r
 }
 
 func TestSettings(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	r.Has(r.Say("/mode").Output.Text, "Mode: `bypass`", "- `plan`")
 	_, err := r.Try("/effort lots")
 	r.Has(fmt.Sprint(err), "minimal, low")
@@ -32,7 +32,7 @@ func TestSettings(t *testing.T) {
 }
 
 func TestLoginLeadsToAModel(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	person := &hosttest.Person{Answers: []core.Answer{{Text: "a-key"}}}
 	r.SetUI(person)
 	r.Say("/login anthropic")
@@ -42,7 +42,7 @@ func TestLoginLeadsToAModel(t *testing.T) {
 }
 
 func TestSessions(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	r.Say("about apples")
 	r.Say("/rename Fruit")
 	first := r.Session
@@ -60,7 +60,7 @@ func TestSessions(t *testing.T) {
 
 func TestReports(t *testing.T) {
 	job := scripted.Parts(scripted.Call("bash", `{"command":"sleep 600 | cat","background":true}`), scripted.Step{Usage: model.Usage{Input: 1_234_005, Cost: 1.5}})
-	r := rig(t, job)
+	r := fixture(t, job)
 	r.Settings.Compaction.AutoCompactTokens, r.Settings.Permissions.Deny = 1<<30, []string{"bash(rm *)"}
 	r.Reopen()
 	commands.Attach(r.Host)
@@ -73,7 +73,7 @@ func TestReports(t *testing.T) {
 }
 
 func TestEveryChoiceIsAnArgumentThatWorks(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	r.Say("about apples")
 	r.Session = r.Say("/new").Output.Switch
 	r.Must(r.Providers().Login("anthropic", "a-key"))
@@ -90,7 +90,7 @@ func TestEveryChoiceIsAnArgumentThatWorks(t *testing.T) {
 }
 
 func TestLoginNamesAnUnknownProviderBeforeItAsks(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	person := &hosttest.Person{}
 	r.SetUI(person)
 	if _, err := r.Try("/login nowhere"); err == nil || len(person.Dialogs) > 0 {
@@ -99,7 +99,7 @@ func TestLoginNamesAnUnknownProviderBeforeItAsks(t *testing.T) {
 }
 
 func TestLoginSaysWhenAnotherKeyWins(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	r.Settings.Providers = map[string]config.Provider{"anthropic": {APIKeyCommand: "echo key"}}
 	r.Reopen()
 	commands.Attach(r.Host)

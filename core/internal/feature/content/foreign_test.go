@@ -15,7 +15,7 @@ import (
 )
 
 // mountForeign writes a plugin and mounts its content. Its shell gives back each command in angle brackets.
-func mountForeign(r *hosttest.Rig, name string, files map[string]string) (root string, problems error) {
+func mountForeign(r *hosttest.Fixture, name string, files map[string]string) (root string, problems error) {
 	root = filepath.Join(r.Home, "it's here", name)
 	for path, text := range files {
 		r.Write(filepath.Join(root, path), text)

@@ -17,10 +17,10 @@ import (
 	"kcode.invalid/kcode.git/core/tool/toolname"
 )
 
-// ofCall is a firing about a call. more, which may be nil, returns the event's further input.
-func (e *Engine) ofCall(event hookfile.Event, call tool.Call, more func() fields) firing {
+// ofCall is an occurrence about a call. more, which may be nil, returns the event's further input.
+func (e *Engine) ofCall(event hookfile.Event, call tool.Call, more func() fields) occurrence {
 	names := append(slices.Clip(toolname.Claude(call.Name)), call.Name)
-	return firing{event: event, names: names, call: &call, input: func() fields {
+	return occurrence{event: event, names: names, call: &call, input: func() fields {
 		input := e.describeCall(call)
 		if more != nil {
 			maps.Copy(input, more())

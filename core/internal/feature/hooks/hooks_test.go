@@ -56,8 +56,8 @@ func skipUnless(t testing.TB, ok bool, why any) {
 	}
 }
 
-// withHooks returns a rig whose user has the hooks.
-func withHooks(t *testing.T, hooks ...on) *hosttest.Rig {
+// withHooks returns a fixture whose user has the hooks.
+func withHooks(t *testing.T, hooks ...on) *hosttest.Fixture {
 	t.Parallel()
 	_, err := exec.LookPath("bash")
 	skipUnless(t, err == nil, err)
@@ -80,7 +80,7 @@ func bash(command string) scripted.Step {
 	return scripted.Call("bash", fmt.Sprintf(`{"command": %q}`, command))
 }
 
-func results(r *hosttest.Rig) string {
+func results(r *hosttest.Fixture) string {
 	var texts []string
 	for _, e := range r.Seen(event.ToolFinished) {
 		texts = append(texts, e.Fields().String("text"))

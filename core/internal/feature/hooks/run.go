@@ -24,8 +24,8 @@ import (
 // fields is a JSON object.
 type fields = map[string]any
 
-// firing is one occurrence of an event.
-type firing struct {
+// occurrence is one time that an event happens.
+type occurrence struct {
 	event hookfile.Event
 	// names are what a matcher sees, and call is what an "if" does.
 	names []string
@@ -36,7 +36,7 @@ type firing struct {
 
 // fire runs the hooks that match, side by side, and returns what those in the foreground have answered.
 // It has already shown their messages, and noted a demand to end the turn.
-func (e *Engine) fire(ctx context.Context, f firing) answer {
+func (e *Engine) fire(ctx context.Context, f occurrence) answer {
 	hooks := e.matching(f)
 	if len(hooks) == 0 {
 		return answer{}
@@ -70,7 +70,7 @@ func canEndTurn(event hookfile.Event) bool {
 }
 
 // matching returns each command once, however many matchers lead to it.
-func (e *Engine) matching(f firing) (found []hookfile.Hook) {
+func (e *Engine) matching(f occurrence) (found []hookfile.Hook) {
 	for _, hook := range e.hooks[f.event] {
 		same := func(other hookfile.Hook) bool {
 			return other.Command == hook.Command && slices.Equal(other.Args, hook.Args)
@@ -83,7 +83,7 @@ func (e *Engine) matching(f firing) (found []hookfile.Hook) {
 }
 
 // describe returns the hooks' input, and the folder of the transcripts that it names.
-func (e *Engine) describe(ctx context.Context, f firing) (input []byte, readable string, err error) {
+func (e *Engine) describe(ctx context.Context, f occurrence) (input []byte, readable string, err error) {
 	if readable, err = e.folder("transcripts"); err != nil {
 		return nil, "", err
 	}

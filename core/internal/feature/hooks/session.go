@@ -19,14 +19,14 @@ const (
 	idleAfter = time.Minute
 )
 
-// named is a firing whose matcher sees the one field that it adds to the input.
-func named(event hookfile.Event, field, name string) firing {
-	return firing{event: event, names: []string{name}, input: func() fields { return fields{field: name} }}
+// named is an occurrence whose matcher sees the one field that it adds to the input.
+func named(event hookfile.Event, field, name string) occurrence {
+	return occurrence{event: event, names: []string{name}, input: func() fields { return fields{field: name} }}
 }
 
-// ofAgent is a firing whose matcher sees a subagent's kind, by any of its names.
-func ofAgent(event hookfile.Event, s *core.Session, input fields) firing {
-	return firing{event: event, names: bothForms(agentType(s)), input: func() fields { return input }}
+// ofAgent is an occurrence whose matcher sees a subagent's kind, by any of its names.
+func ofAgent(event hookfile.Event, s *core.Session, input fields) occurrence {
+	return occurrence{event: event, names: bothForms(agentType(s)), input: func() fields { return input }}
 }
 
 // bothForms returns PLUGIN:NAME and NAME for the former, and otherwise the name alone.
@@ -56,14 +56,14 @@ func (e *Engine) sessionStart(ctx context.Context, s *core.Session, resumed bool
 }
 
 // begin fires an event at which a refusal only tells the user, and returns the note for the model.
-func (e *Engine) begin(ctx context.Context, s *core.Session, f firing) string {
+func (e *Engine) begin(ctx context.Context, s *core.Session, f occurrence) string {
 	a := e.tell(ctx, f)
 	e.entitle(ctx, s, a.title)
 	return e.note(f.event, a.context...)
 }
 
 // tell fires an event that cannot be refused. The reason of a hook that tries is shown to the user.
-func (e *Engine) tell(ctx context.Context, f firing) answer {
+func (e *Engine) tell(ctx context.Context, f occurrence) answer {
 	a := e.fire(ctx, f)
 	if a.blocked {
 		e.warn(ctx, "its %s hook says: %s", f.event, a.reason)
@@ -100,7 +100,7 @@ func (e *Engine) input(ctx context.Context, s *core.Session, in *core.Input) err
 }
 
 // promptFirings returns UserPromptSubmit, after UserPromptExpansion if a command has made the prompt.
-func (e *Engine) promptFirings(in *core.Input) (firings []firing) {
+func (e *Engine) promptFirings(in *core.Input) (firings []occurrence) {
 	if !e.has(hookfile.UserPromptSubmit, hookfile.UserPromptExpansion) {
 		return nil
 	}
@@ -120,9 +120,9 @@ func (e *Engine) promptFirings(in *core.Input) (firings []firing) {
 		} else if strings.HasPrefix(command.Source, "mcp:") {
 			input["command_source"], input["expansion_type"] = "mcp", "mcp_prompt"
 		}
-		firings = append(firings, firing{event: hookfile.UserPromptExpansion, names: names, input: func() fields { return input }})
+		firings = append(firings, occurrence{event: hookfile.UserPromptExpansion, names: names, input: func() fields { return input }})
 	}
-	return append(firings, firing{event: hookfile.UserPromptSubmit, input: func() fields { return fields{"prompt": prompt} }})
+	return append(firings, occurrence{event: hookfile.UserPromptSubmit, input: func() fields { return fields{"prompt": prompt} }})
 }
 
 func (e *Engine) turnStart(_ context.Context, s *core.Session) error {
@@ -150,7 +150,7 @@ func (e *Engine) waiting(ctx context.Context, a core.Approval) error {
 
 // notify does not wait for the hooks, as the user is waiting for the question.
 func (e *Engine) notify(ctx context.Context, kind, message string) {
-	f := firing{event: hookfile.Notification, names: []string{kind}, input: func() fields {
+	f := occurrence{event: hookfile.Notification, names: []string{kind}, input: func() fields {
 		return fields{"notification_type": kind, "title": "kcode", "message": message}
 	}}
 	if hooks := e.matching(f); len(hooks) > 0 {
@@ -158,12 +158,12 @@ func (e *Engine) notify(ctx context.Context, kind, message string) {
 	}
 }
 
-func ofCompaction(event hookfile.Event, c core.Compaction, field, text string) firing {
+func ofCompaction(event hookfile.Event, c core.Compaction, field, text string) occurrence {
 	trigger := "auto"
 	if c.Reason == "manual" {
 		trigger = c.Reason
 	}
-	return firing{event: event, names: []string{trigger}, input: func() fields { return fields{"trigger": trigger, field: text} }}
+	return occurrence{event: event, names: []string{trigger}, input: func() fields { return fields{"trigger": trigger, field: text} }}
 }
 
 func (e *Engine) preCompact(ctx context.Context, _ *core.Session, c *core.Compaction) error {
@@ -197,7 +197,7 @@ func (e *Engine) afterRound(ctx context.Context, s *core.Session, round core.Rou
 		}
 	})
 	if len(batch) > 0 {
-		a := e.fire(ctx, firing{event: hookfile.PostToolBatch, input: func() fields { return fields{"tool_calls": batch} }})
+		a := e.fire(ctx, occurrence{event: hookfile.PostToolBatch, input: func() fields { return fields{"tool_calls": batch} }})
 		st.addNote(e.note(hookfile.PostToolBatch, a.context...))
 		if a.blocked {
 			return &core.Veto{Reason: e.bound(a.reason)}
@@ -210,7 +210,7 @@ func (e *Engine) review(ctx context.Context, s *core.Session, r core.Review) (st
 	st := e.stateOf(s)
 	input := fields{"last_assistant_message": r.Reply}
 	st.change(func(st *state) { input["stop_hook_active"] = st.sentBack })
-	f := firing{event: hookfile.Stop, input: func() fields { return input }}
+	f := occurrence{event: hookfile.Stop, input: func() fields { return input }}
 	if isSubagent(s) {
 		f = ofAgent(hookfile.SubagentStop, s, input)
 	}

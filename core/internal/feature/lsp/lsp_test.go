@@ -16,12 +16,12 @@ import (
 	"kcode.invalid/kcode.git/core/model/scripted"
 )
 
-type rig struct {
-	*hosttest.Rig
+type fixture struct {
+	*hosttest.Fixture
 	manager *manager
 }
 
-func (r *rig) reopen(trusted bool) {
+func (r *fixture) reopen(trusted bool) {
 	r.Reopen()
 	if trusted {
 		r.Project().TrustOnce()
@@ -29,8 +29,8 @@ func (r *rig) reopen(trusted bool) {
 	r.manager = attach(r.Host)
 }
 
-func withServer(t testing.TB, server config.LanguageServer) *rig {
-	r := &rig{Rig: hosttest.New(t)}
+func withServer(t testing.TB, server config.LanguageServer) *fixture {
+	r := &fixture{Fixture: hosttest.New(t)}
 	r.Settings.LSP = map[string]config.LanguageServer{"test": server}
 	r.Settings.Permissions.Mode = "accept-edits"
 	r.Settings.Permissions.Allow = []string{"bash"} // so commands are not confined, and announce nothing
@@ -38,7 +38,7 @@ func withServer(t testing.TB, server config.LanguageServer) *rig {
 	return r
 }
 
-func withFake(t *testing.T, manner string) *rig {
+func withFake(t *testing.T, manner string) *fixture {
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
@@ -55,7 +55,7 @@ func run(command string) scripted.Step {
 }
 
 // after returns what the model is told once it has made some calls. On a loaded machine that may come late.
-func after(r *rig, calls ...scripted.Step) string {
+func after(r *fixture, calls ...scripted.Step) string {
 	known := len(r.Session.Entries())
 	r.Model.Add(scripted.Parts(calls...))
 	r.Say("go")
@@ -75,7 +75,7 @@ func after(r *rig, calls ...scripted.Step) string {
 	return strings.Join(notes, "\n")
 }
 
-func want(t testing.TB, r *rig, got, want string) {
+func want(t testing.TB, r *fixture, got, want string) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("the model was told %q, want %q; warnings: %s", got, want, r.Warnings())
@@ -155,10 +155,10 @@ func TestABrokenServerCostsNoTurn(t *testing.T) {
 
 func TestAServerStartsOnlyWhereItMay(t *testing.T) {
 	t.Parallel()
-	for reason, setUp := range map[string]func(*rig){
-		"kcode trust":       func(*rig) {},
-		"is not on PATH":    func(r *rig) { r.Settings.Permissions.Allow = []string{"bash"} },
-		"it needs approval": func(r *rig) { r.Settings.Sandbox.Enabled = false },
+	for reason, setUp := range map[string]func(*fixture){
+		"kcode trust":       func(*fixture) {},
+		"is not on PATH":    func(r *fixture) { r.Settings.Permissions.Allow = []string{"bash"} },
+		"it needs approval": func(r *fixture) { r.Settings.Sandbox.Enabled = false },
 	} {
 		r := withServer(t, config.LanguageServer{Command: "no-such-server", Extensions: []string{".x"}})
 		r.Settings.Permissions.Allow = nil
@@ -217,7 +217,7 @@ func realServers() []realServer {
 	}}
 }
 
-func (s realServer) setUp(t testing.TB) *rig {
+func (s realServer) setUp(t testing.TB) *fixture {
 	if _, err := exec.LookPath(s.Command); err != nil && os.Getenv("CI") != "true" {
 		t.Skip(s.Command + " is not installed")
 	}

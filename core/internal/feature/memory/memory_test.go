@@ -15,7 +15,7 @@ import (
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-func rig(t *testing.T, notes ...string) (*hosttest.Rig, file) {
+func fixture(t *testing.T, notes ...string) (*hosttest.Fixture, file) {
 	r := hosttest.New(t)
 	Attach(r.Host)
 	for _, text := range notes {
@@ -25,7 +25,7 @@ func rig(t *testing.T, notes ...string) (*hosttest.Rig, file) {
 }
 
 func TestRecall(t *testing.T) {
-	r, _ := rig(t, "Releases are tagged from the stable branch", "The user prefers tabs", "数据库在另一台机器")
+	r, _ := fixture(t, "Releases are tagged from the stable branch", "The user prefers tabs", "数据库在另一台机器")
 	r.Say("What is the plan for this?")
 	system := r.Last().System
 	r.Has(r.Sent(), "!Saved notes")
@@ -42,7 +42,7 @@ func TestRecall(t *testing.T) {
 }
 
 func TestOnlySearchingNeedsNoApproval(t *testing.T) {
-	r, _ := rig(t, "one fact", "another thing", "a third fact")
+	r, _ := fixture(t, "one fact", "another thing", "a third fact")
 	r.Must(r.Session.SetMode(permission.Plan))
 	call := func(args string) string {
 		return r.Call(t.Context(), tool.Call{Name: "memory", Args: []byte(args)}).Text
@@ -59,7 +59,7 @@ func TestOnlySearchingNeedsNoApproval(t *testing.T) {
 }
 
 func TestWritersLoseNothing(t *testing.T) {
-	r, f := rig(t)
+	r, f := fixture(t)
 	var writers sync.WaitGroup
 	for i := range 20 {
 		writers.Go(func() { _, _ = f.save(fmt.Sprint("note ", i%10)) })
@@ -74,7 +74,7 @@ func TestWritersLoseNothing(t *testing.T) {
 
 func TestAnIdleHostMergesDuplicatesAndKeepsThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, f := rig(t, "Deploys need the VPN.", "Prefer tabs over spaces", "Prefer spaces over tabs", "deploying needs a VPN connection")
+		r, f := fixture(t, "Deploys need the VPN.", "Prefer tabs over spaces", "Prefer spaces over tabs", "deploying needs a VPN connection")
 		r.Settings.MemoryConsolidator.Enabled = true
 		time.Sleep(idleAfter / 2)
 		r.Say("a turn puts it off")
@@ -88,7 +88,7 @@ func TestAnIdleHostMergesDuplicatesAndKeepsThem(t *testing.T) {
 }
 
 func TestStoredNotesOpen(t *testing.T) {
-	r, f := rig(t)
+	r, f := fixture(t)
 	sample, err := os.ReadFile("testdata/memory-v1.json")
 	r.Must(err)
 	r.Write(string(f), string(sample))

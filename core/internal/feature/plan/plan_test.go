@@ -10,7 +10,7 @@ import (
 )
 
 // planned returns a session that came from a mode, and has made a plan.
-func planned(t *testing.T, from permission.Mode, answers ...core.Answer) *hosttest.Rig {
+func planned(t *testing.T, from permission.Mode, answers ...core.Answer) *hosttest.Fixture {
 	r := hosttest.New(t, scripted.Say("1. Do it."))
 	Attach(r.Host)
 	r.SetUI(&hosttest.Person{Answers: answers})

@@ -23,21 +23,21 @@ import (
 
 var say, call, parts = scripted.Say, scripted.Call, scripted.Parts
 
-func rig(t *testing.T, steps ...scripted.Step) *hosttest.Rig {
+func fixture(t *testing.T, steps ...scripted.Step) *hosttest.Fixture {
 	r := hosttest.New(t, steps...)
 	subagent.Attach(r.Host)
 	return r
 }
 
 // always answers every request, in whatever order parallel sessions make them.
-func always(r *hosttest.Rig, answer func(req *model.Request, last string) scripted.Step) {
+func always(r *hosttest.Fixture, answer func(req *model.Request, last string) scripted.Step) {
 	r.Model.Add(slices.Repeat([]scripted.Step{scripted.Func(func(req *model.Request) scripted.Step {
 		return answer(req, req.Messages[len(req.Messages)-1].Text())
 	})}, 400)...)
 }
 
 func TestChildrenRunSideBySideAndTheirCostAddsUp(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	var both sync.WaitGroup
 	both.Add(2)
 	always(r, func(req *model.Request, last string) scripted.Step {
@@ -66,7 +66,7 @@ func TestChildrenRunSideBySideAndTheirCostAddsUp(t *testing.T) {
 
 func TestNestingEndsAndModesBindEveryDepth(t *testing.T) {
 	for mode, reason := range map[permission.Mode]string{permission.Plan: "plan", permission.Default: "nobody"} {
-		r := rig(t)
+		r := fixture(t)
 		r.Must(r.Session.SetMode(mode))
 		always(r, func(req *model.Request, _ string) scripted.Step {
 			if len(req.Messages) > 1 {
@@ -84,7 +84,7 @@ func TestNestingEndsAndModesBindEveryDepth(t *testing.T) {
 }
 
 func TestABackgroundChildWakesTheSession(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	release := make(chan struct{})
 	always(r, func(_ *model.Request, last string) scripted.Step {
 		if strings.HasPrefix(last, "look") {
@@ -101,7 +101,7 @@ func TestABackgroundChildWakesTheSession(t *testing.T) {
 }
 
 func TestAnInterruptReachesEveryChildOfTheTurn(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	var started sync.WaitGroup
 	started.Add(2)
 	always(r, func(_ *model.Request, last string) scripted.Step {
@@ -126,7 +126,7 @@ func TestAnInterruptReachesEveryChildOfTheTurn(t *testing.T) {
 }
 
 func TestTheLimitOfRunningChildren(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	always(r, func(*model.Request, string) scripted.Step { return scripted.Stall() })
 	start := func() tool.Result {
 		return r.Call(t.Context(), tool.Call{Name: "subagent", Args: []byte(`{"prompt":"x","background":true}`)})
@@ -138,7 +138,7 @@ func TestTheLimitOfRunningChildren(t *testing.T) {
 	r.Has(r.Say("/agents stop general-16").Output.Text, "Stopped")
 }
 
-func repository(r *hosttest.Rig) (git func(args ...string) string) {
+func repository(r *hosttest.Fixture) (git func(args ...string) string) {
 	git = func(args ...string) string {
 		cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...)
 		cmd.Dir, cmd.Env = r.Root, []string{"HOME=" + r.Home}
@@ -158,7 +158,7 @@ func TestAWorktreeStaysOnlyIfItHasChanges(t *testing.T) {
 		"true": false, "touch new": true, "touch ignored.log": true,
 		"git -c user.name=t -c user.email=t@example.com commit --allow-empty -m x": true,
 	} {
-		r := rig(t, call("subagent", `{"prompt":"work","worktree":true}`), call("bash", `{"command":"`+command+`"}`))
+		r := fixture(t, call("subagent", `{"prompt":"work","worktree":true}`), call("bash", `{"command":"`+command+`"}`))
 		git := repository(r)
 		r.Say("go")
 		path := r.Seen(event.WorktreeCreated)[0].Fields().String("path")
@@ -170,7 +170,7 @@ func TestAWorktreeStaysOnlyIfItHasChanges(t *testing.T) {
 }
 
 func TestADenyRuleHoldsInEveryCheckout(t *testing.T) {
-	r := rig(t)
+	r := fixture(t)
 	repository(r)
 	r.Settings.Permissions.Deny = []string{"fs_read(conf/prod.yml)"}
 	r.Reopen()
@@ -188,7 +188,7 @@ func TestADenyRuleHoldsInEveryCheckout(t *testing.T) {
 }
 
 func TestASessionReturnsToItsWorktree(t *testing.T) {
-	r := rig(t, call("fs_write", `{"path":"a","content":"apart"}`), say("ok"), call("fs_read", `{"path":"a"}`))
+	r := fixture(t, call("fs_write", `{"path":"a","content":"apart"}`), say("ok"), call("fs_read", `{"path":"a"}`))
 	repository(r)
 	var kept string
 	s, err := stock.InWorktree(t.Context(), r.Host, "", func(message string) { kept = message })
@@ -203,7 +203,7 @@ func TestASessionReturnsToItsWorktree(t *testing.T) {
 }
 
 func TestAHooksTurnWaitsForItsChildren(t *testing.T) {
-	r := rig(t, call("subagent", `{"prompt":"look","background":true}`), say("FINDINGS"), say("noted"))
+	r := fixture(t, call("subagent", `{"prompt":"look","background":true}`), say("FINDINGS"), say("noted"))
 	_, err := r.Session.Prompt(t.Context(), core.Input{Text: "go", Source: "hook:h", Intent: event.Automation})
 	r.Must(errors.Join(err, r.Wait(t.Context())))
 	r.Has(r.Sent(), "FINDINGS", "!Started")
@@ -213,7 +213,7 @@ func TestAHooksTurnWaitsForItsChildren(t *testing.T) {
 }
 
 func TestAPluginsChildGetsASessionWhileTheLatestIsInUse(t *testing.T) {
-	r := rig(t, say("hello"), say("FINDINGS"))
+	r := fixture(t, say("hello"), say("FINDINGS"))
 	r.Say("the user's words")
 	daemon := r.Another()
 	subagent.Attach(daemon)
@@ -227,7 +227,7 @@ func TestAPluginsChildGetsASessionWhileTheLatestIsInUse(t *testing.T) {
 
 func TestAStoppedChildSaysWhereItsWorkIs(t *testing.T) {
 	written := make(chan struct{})
-	r := rig(t, call("fs_write", `{"path":"half","content":"x"}`), scripted.Func(func(*model.Request) scripted.Step {
+	r := fixture(t, call("fs_write", `{"path":"half","content":"x"}`), scripted.Func(func(*model.Request) scripted.Step {
 		close(written)
 		return scripted.Stall()
 	}))
@@ -241,7 +241,7 @@ func TestAStoppedChildSaysWhereItsWorkIs(t *testing.T) {
 
 func TestATurnsBoundOnRequestsHoldsForEachChild(t *testing.T) {
 	list := call("fs_list", `{}`)
-	r := rig(t, call("subagent", `{"prompt":"work"}`), list, list, list, say("gave up"))
+	r := fixture(t, call("subagent", `{"prompt":"work"}`), list, list, list, say("gave up"))
 	result, err := r.Session.Prompt(t.Context(), core.Input{Text: "go", MaxRounds: 3})
 	r.Must(err)
 	r.Has(result.Text+r.Sent(), "gave up", "The subagent did not finish")

@@ -22,13 +22,13 @@ import (
 
 // fixture is a host with undo, and two tools that run a test's own functions as the agent's work.
 type fixture struct {
-	*hosttest.Rig
+	*hosttest.Fixture
 	undo *undo.Service
 	work []func(tool.Call) tool.Result
 }
 
 func newFixture(t testing.TB) *fixture {
-	f := &fixture{Rig: hosttest.New(t)}
+	f := &fixture{Fixture: hosttest.New(t)}
 	f.attach()
 	return f
 }
