@@ -75,7 +75,7 @@ func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err
 		return true, fmt.Errorf("the model's reply was empty %d times; ask again, or try another model", e.empties+1)
 	case empty && (e.continuing || answer.text() == ""):
 		e.empties++
-		return false, t.appendNote(ctx, emptyNote)
+		return false, t.appendNote(ctx, t.noteOnEmpty(reply))
 	}
 	e.continued, e.empties, e.continuing = 0, 0, false
 	t.record(func(r *Result) { r.Stop = reply.Stop })
@@ -95,6 +95,20 @@ func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err
 		return false, t.appendNote(ctx, again)
 	}
 	return t.closeQueue(), nil
+}
+
+// noteOnEmpty also covers a reply that had tokens and yet no content. Ollama drops a call that it cannot read.
+func (t *turn) noteOnEmpty(reply *model.Reply) string {
+	const shortestCall = 10
+	if len(reply.Message.Blocks) > 0 || reply.Usage.Output < shortestCall || len(t.offer.specs) == 0 {
+		return emptyNote
+	}
+	var names []string
+	for _, spec := range t.offer.specs {
+		names = append(names, spec.Name)
+	}
+	return emptyNote + " If it was a tool call, it could not be read: its arguments must be JSON, and the tools are " +
+		strings.Join(names, ", ") + "."
 }
 
 // reminder returns what the model has left open in this turn, once, if nobody is there to notice it.

@@ -88,11 +88,12 @@ func TestRepeatsBringARemarkAndThenAStop(t *testing.T) {
 		requests int
 		remark   string
 	}{
-		"a failing command":       {[]scripted.Step{bash("false")}, 10, "failed 3 times"},
-		"two in turn, and a look": {[]scripted.Step{bash("false"), bash("exit 2"), read}, 28, "failed 3 times"},
-		"with a change between":   {[]scripted.Step{bash("false"), bash("true")}, 25, "!same call"},
-		"with other output":       {[]scripted.Step{bash("echo >>n; wc -l n; false")}, 13, "failed 10 times"},
-		"a success":               {[]scripted.Step{read}, 13, "with the same result"},
+		"a failing command":          {[]scripted.Step{bash("false")}, 10, "failed 3 times"},
+		"two in turn, and a look":    {[]scripted.Step{bash("false"), bash("exit 2"), read}, 28, "failed 3 times"},
+		"with its keys in any order": {[]scripted.Step{call("fs_read", `{"path":"x","limit":1}`), call("fs_read", `{"limit":1,"path":"x"}`)}, 10, "failed 3 times"},
+		"with a change between":      {[]scripted.Step{bash("false"), bash("true")}, 25, "!same call"},
+		"with other output":          {[]scripted.Step{bash("echo >>n; wc -l n; false")}, 13, "failed 10 times"},
+		"a success":                  {[]scripted.Step{read}, 13, "with the same result"},
 	} {
 		r := hosttest.New(t, slices.Repeat(c.cycle, 12)...)
 		_, err := r.Try("go")
@@ -113,4 +114,10 @@ func TestNewsAfterAReminderDoesNotDisplaceTheAnswer(t *testing.T) {
 	r.Must(err)
 	r.Has(r.Sent(), "a report")
 	r.Has(result.Text, "the answer", "!done")
+}
+
+func TestAReplyThatTheServerDroppedBringsTheToolsNames(t *testing.T) {
+	r := hosttest.New(t, scripted.Step{Usage: model.Usage{Input: 100, Output: 30}})
+	r.Say("go")
+	r.Has(r.Sent(), "could not be read", "fs_read")
 }

@@ -2,7 +2,9 @@
 package loopdetect
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"sync"
 
@@ -41,7 +43,7 @@ type digest = [sha256.Size]byte
 
 // Add takes a call that has run. readOnly says that its tool changes nothing.
 func (d *Detector) Add(call model.Block, result tool.Result, readOnly bool) {
-	asked := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", call.Name, call.Args, call.Malformed))
+	asked := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", call.Name, sorted(call.Args), call.Malformed))
 	answered := sha256.Sum256(append(asked[:], result.Text...))
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -90,4 +92,16 @@ func (d *Detector) EndRound() (remark string, _ error) {
 	clear(d.counted)
 	remark, d.remark = d.remark, ""
 	return remark, d.stopped
+}
+
+// sorted returns arguments with their keys in order. Ollama gives those of the same call in any order.
+func sorted(args json.RawMessage) []byte {
+	decoder := json.NewDecoder(bytes.NewReader(args))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) != nil {
+		return args
+	}
+	text, _ := json.Marshal(value) // It was JSON a moment ago.
+	return text
 }
