@@ -48,8 +48,10 @@ func Fit(source model.Image) (fitted model.Image, before, after image.Point, err
 	if err != nil {
 		return fitted, before, after, fmt.Errorf("starts like %s but is damaged: %w", source.MediaType, err)
 	}
+	turn := orientationOf(source.Data, format)
+	before = turn.move(before)
 	for side := maxSide; ; side = side * 3 / 4 {
-		scaled := scale(decoded, side)
+		scaled := turn.apply(scale(decoded, side))
 		if fitted, err = encode(scaled, format != "jpeg"); err != nil || len(fitted.Data) <= maxBytes {
 			return fitted, before, scaled.Bounds().Size(), err
 		}
