@@ -78,9 +78,14 @@ func (h *Host) Approve(ctx context.Context, a Approval, recheck func() (verdict 
 	}
 	if err != nil {
 		h.Warn(ctx, "the rule was not saved: %v", err)
+		return verdict
 	}
-	if (verdict == Always || verdict == ForSession) && sc.session != nil {
+	switch {
+	case sc.session == nil:
+	case verdict == Always:
 		sc.session.changed(ctx, "rules", "", strings.Join(a.Rules, ", "))
+	case verdict == ForSession:
+		sc.session.changed(ctx, "session_rules", "", strings.Join(a.Rules, ", "))
 	}
 	return verdict
 }

@@ -122,7 +122,8 @@ type EntryAddedData struct {
 
 // SessionChangedData says that a session's status changed.
 type SessionChangedData struct {
-	// Field is "model", "effort", "mode", "style", "title", "queued", "usage" or "context".
+	// Field is "model", "effort", "mode", "style", "title", "queued", "usage" or "context". It is "rules" or
+	// "session_rules" when an approval added the rules in To, for good or for this session.
 	Field string `json:"field"`
 	From  string `json:"from"`
 	To    string `json:"to"`

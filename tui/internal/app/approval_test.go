@@ -88,7 +88,7 @@ func TestARuleIsConfirmedAndShown(t *testing.T) {
 		s.see("│ fs_")
 		s.answer("y")
 		s.see("Twice.")
-		s.see("Allowed from now on: fs_")
+		s.see(map[string]string{"a": "Allowed from now on: fs_", "s": "Allowed for this session: fs_"}[letter])
 		if got := s.host.SavedRules(); len(got) != saved {
 			t.Errorf("%s saved %q, want %d rules", letter, got, saved)
 		}

@@ -151,8 +151,11 @@ func (p *Pane) Apply(e message.Event) {
 		}
 	case event.SessionChangedData:
 		p.statusStale = true
-		if d.Field == "rules" {
+		switch d.Field {
+		case "rules":
 			p.Feed.Note(styled.Muted, "", "Allowed from now on: "+d.To+" (see /permissions)")
+		case "session_rules":
+			p.Feed.Note(styled.Muted, "", "Allowed for this session: "+d.To)
 		}
 	case event.SessionBranchedData:
 		p.Feed.Load(e.Entries)

@@ -126,6 +126,7 @@ func (p *planner) decide(ctx context.Context, s *core.Session, original string, 
 		if plan != original {
 			// Typing must not dismiss this one by accident, as it holds the user's work.
 			dialog.Title, dialog.Optional = "Go ahead with the plan as you edited it?", false
+			dialog.Items[keepPlanning].Detail = "with your edits in the draft"
 		}
 		answer, err := p.host.Ask(ctx, dialog)
 		if errors.Is(err, core.ErrCancelled) {
