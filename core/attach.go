@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/prompt"
 	"kcode.invalid/kcode.git/core/internal/spill"
@@ -31,7 +32,7 @@ func (s *Session) Attach(ctx context.Context, in *Input) {
 		}
 		result := s.host.call(ctx, call, in.Typed == "" && s.host.Attended(ctx))
 		if result.IsError {
-			s.host.Warn(ctx, "@%s is not attached: %s", mention, result.Text)
+			s.host.Warn(ctx, "@%s is not attached: %s", mention, builtin.Cause(result.Text))
 			continue
 		}
 		text := spill.Bound(s.host.outputDir(), result.Text)

@@ -10,6 +10,9 @@ type View struct {
 	// Text, if set, turns a result's text into what a person wants of it: without its envelope, and
 	// without advice that is meant for the model.
 	Text func(result string) string
+	// Failure, if set, turns the text of an error into its cause alone. A front end may show that until the
+	// person asks for details.
+	Failure func(result string) string
 }
 
 // Format is a way to show a call's result.

@@ -80,7 +80,7 @@ func TestANoteToTheModelIsFoldedAway(t *testing.T) {
 	}
 	var f Feed
 	f.Load([]sessionlog.Entry{note("Plan mode is off.", "Plan mode is off."), note("Read docs/AGENTS.md", "Use tabs.")})
-	if got, want := golden.Text(f.View(40, 5)), "▸ Note to the model\n\n· Read docs/AGENTS.md\n"; got != want {
+	if got, want := strings.TrimSpace(golden.Text(f.View(40, 5))), "· Read docs/AGENTS.md"; got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

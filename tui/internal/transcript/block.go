@@ -20,7 +20,7 @@ const (
 	Output                // Markdown from the command named in From
 	Note                  // plain text in Color, from From
 	Summary               // folded Markdown under the title in From
-	Aside                 // text for the model, of which only the title in From is shown while it is folded
+	Aside                 // text for the model, shown under the title in From only while it is expanded
 	Custom                // a plugin's entry, whose kind is in From
 )
 
@@ -176,7 +176,7 @@ func (b *Block) folded(title string, look Look) []styled.Line {
 		return lines
 	}
 	if b.Kind == Aside {
-		return []styled.Line{styled.Line{styled.Faint.Decor("▸ "), styled.Faint.Span(title)}.Clip(look.Width)}
+		return nil
 	}
 	text := strings.TrimSpace(b.Text)
 	glimpse, _, _ := strings.Cut(text, "\n")

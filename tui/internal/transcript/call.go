@@ -147,6 +147,20 @@ func (c *Call) result() string {
 	return text
 }
 
+// cause shortens the text of a failed call to what went wrong, without what the model should do about it.
+func (c *Call) cause(text string) string {
+	switch {
+	case strings.HasPrefix(text, "invalid arguments for "+c.Name+":"):
+		return "The model gave invalid arguments"
+	case strings.HasPrefix(text, "unknown tool "), strings.HasPrefix(text, "not run: "): // the host's own errors
+		text, _, _ = strings.Cut(text, "; ")
+		return strings.Replace(text, "your reply", "the model's reply", 1)
+	case c.view().Failure != nil:
+		return c.view().Failure(text)
+	}
+	return text
+}
+
 // Subject returns what the call is about, in one line: its command, its files, or else its arguments.
 func (c *Call) Subject() string { return c.describe().subject }
 

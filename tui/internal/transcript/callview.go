@@ -48,7 +48,7 @@ func (c *Call) facts(diff *highlight.Diff) styled.Line {
 	if c.Arriving {
 		note(count(c.dropped+strings.Count(c.Output, "\n")+1, "line") + " so far")
 	}
-	if len(c.Children) > 0 && !c.repeatsChildren() {
+	if len(c.Children) > 0 && diff == nil {
 		note(count(len(c.Children), "call"))
 	}
 	if strings.HasPrefix(c.Caller, "plugin:") {
@@ -104,9 +104,7 @@ func (c *Call) draw(width int, expanded bool) []styled.Line {
 	if expanded && diff == nil && !isChecklist {
 		body = styled.Indent(Arguments(c.Args, inner-2), bar, bar)
 	}
-	if !c.repeatsChildren() {
-		body = append(body, c.drawChildren(inner, expanded)...)
-	}
+	body = append(body, c.drawChildren(inner, expanded)...)
 	switch {
 	case diff != nil:
 		body = append(body, drawDiff(diff, inner, expanded)...)
@@ -119,9 +117,12 @@ func (c *Call) draw(width int, expanded bool) []styled.Line {
 	return append([]styled.Line{heading}, styled.Indent(body, styled.Gap(margin), styled.Gap(margin))...)
 }
 
-// repeatsChildren reports whether the call's own diff is the sum of its inner calls', as a patch's is.
-func (c *Call) repeatsChildren() bool {
-	return c.Diff != "" && !slices.ContainsFunc(c.Children, func(child *Call) bool { return child.Diff == "" })
+// shownChildren leaves out the inner calls whose diffs are part of the call's own, as those of a patch are.
+func (c *Call) shownChildren() []*Call {
+	if c.Diff == "" {
+		return c.Children
+	}
+	return slices.DeleteFunc(slices.Clone(c.Children), func(child *Call) bool { return child.Diff != "" })
 }
 
 func drawDiff(diff *highlight.Diff, width int, expanded bool) []styled.Line {
@@ -144,7 +145,7 @@ func fold(lines []styled.Line, n int, expanded bool) []styled.Line {
 }
 
 func (c *Call) drawChildren(width int, expanded bool) (lines []styled.Line) {
-	children := c.Children
+	children := c.shownChildren()
 	if hidden := len(children) - foldedChildren; !expanded && hidden > 0 {
 		lines = append(lines, more(hidden, "earlier call"))
 		children = children[hidden:]
@@ -173,6 +174,9 @@ func (c *Call) drawOutput(width int, expanded bool) []styled.Line {
 	}
 	if expanded {
 		return styled.Paragraphs(text, style, width)
+	}
+	if c.State == Failed {
+		text = c.cause(text)
 	}
 	text = strings.Trim(styled.Clean(text), "\n")
 	if text == "" {

@@ -11,7 +11,7 @@ import (
 
 // Reads and searches that follow each other are a run, which is drawn as one row. Each call keeps a block of
 // its own, so that a search, a click or a plugin can still reach it: the run's last block draws the row, and
-// the others draw nothing.
+// the others draw nothing. What the model thought between two of the calls is folded into the run too.
 
 // maxRun bounds the calls in a run, and so the work of a frame.
 const maxRun = 200
@@ -33,8 +33,30 @@ func (m *Model) oneRow(i int) bool {
 
 // joinsNext reports whether a block and the one after it are in one run.
 func (m *Model) joinsNext(i int) bool {
+	if i < 0 || i+1 >= len(m.blocks) {
+		return false
+	}
+	above, below := i, i+1
+	for above%maxRun != 0 && m.isPause(above) {
+		above--
+	}
+	for below%maxRun != 0 && below < len(m.blocks) && m.isPause(below) {
+		below++
+	}
 	foldable := func(i int) bool { return m.oneRow(i) && !m.blocks[i].listed && m.blocks[i].restyled.lines == nil }
-	return foldable(i) && foldable(i+1) && (i+1)%maxRun != 0
+	return below%maxRun != 0 && foldable(above) && foldable(below)
+}
+
+// isPause reports whether a block may stand inside a run: a folded thought or note to the model, or a blank reply.
+func (m *Model) isPause(i int) bool {
+	b := m.blocks[i]
+	if b.restyled.lines != nil {
+		return false
+	}
+	if b.Kind == Assistant {
+		return strings.TrimSpace(b.Text) == ""
+	}
+	return (b.Kind == Thinking || b.Kind == Aside) && !m.look(b).Expanded
 }
 
 // runStart returns the first block of the run that ends at a block.
@@ -71,10 +93,14 @@ func (m *Model) runLines(last int) []styled.Line {
 // summarise draws a row such as "● Explored 3 reads, 1 search  a.go, b.go, c.go, TODO".
 func summarise(run []*Block) styled.Line {
 	mark, title := styled.Success.Decor("● "), "Explored"
-	searches := 0
+	calls, searches := 0, 0
 	var subjects []string
 	var names styled.Line
 	for _, b := range run {
+		if b.Kind != Tool {
+			continue
+		}
+		calls++
 		if b.Call.State == Running {
 			mark, title = b.Call.mark(), "Exploring"
 		}
@@ -87,7 +113,7 @@ func summarise(run []*Block) styled.Line {
 		}
 	}
 	var counts []string
-	if reads := len(run) - searches; reads > 0 {
+	if reads := calls - searches; reads > 0 {
 		counts = append(counts, count(reads, "read"))
 	}
 	if searches == 1 {

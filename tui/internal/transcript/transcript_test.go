@@ -172,6 +172,55 @@ func TestARunOfLookupsOpensByAClickOrASearch(t *testing.T) {
 	}
 }
 
+func TestThinkingDoesNotSplitARun(t *testing.T) {
+	m := &Model{}
+	for _, name := range []string{"a", "b", "c"} {
+		m.Add(&Block{Kind: Thinking, Text: "About " + name})
+		m.Add(&Block{Kind: Assistant, Text: "\n"})
+		m.Add(&Block{Kind: Aside, From: "Note to the model", Text: "Go on"})
+		m.Add(&Block{Kind: Tool, Call: &Call{Tools: tools(), Name: "fs_read", Args: []byte(`{"path":"` + name + `"}`), State: Done}})
+	}
+	m.Add(&Block{Kind: Thinking, Text: "Done"})
+	const want = "▸ Thought  About a\n\n● Explored 3 reads  a, b, c\n\n▸ Thought  Done"
+	if got := strings.TrimSpace(golden.Text(m.View(70, 100))); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+	for _, hidden := range []string{"About b", "Go on"} {
+		m.Search(hidden)
+		if got := golden.Text(m.View(70, 100)); !strings.Contains(got, hidden) {
+			t.Errorf("after a search for %q:\n%s", hidden, got)
+		}
+	}
+}
+
+func TestAPatchDrawsEachDiffOnce(t *testing.T) {
+	const diff = "--- a/a.go\n+++ b/a.go\n@@ -1 +1 @@\n-old\n+fresh\n"
+	patch := Call{Name: "apply_patch", Args: []byte("{}"), State: Done, Diff: diff, Children: []*Call{
+		{Tools: tools(), Name: "fs_edit", Args: []byte(`{"path":"a.go"}`), State: Done, Diff: diff},
+		{Tools: tools(), Name: "fs_edit", Args: []byte(`{"path":"empty"}`), State: Done},
+	}}
+	for _, expanded := range []bool{false, true} {
+		if got := golden.Text(patch.draw(70, expanded)); strings.Count(got, "fresh") != 1 || !strings.Contains(got, "Edit empty") {
+			t.Errorf("expanded %v:\n%s", expanded, got)
+		}
+	}
+}
+
+func TestAFailureShowsItsAdviceOnlyWhenExpanded(t *testing.T) {
+	known := &Tools{ByName: map[string]tool.Tool{"t": {View: tool.View{Failure: func(string) string { return "no file" }}}}}
+	for output, want := range map[string]string{
+		"no file; advice":                 "no file",
+		"invalid arguments for t: advice": "The model gave invalid arguments",
+		`unknown tool "t"; advice`:        `unknown tool "t"`,
+	} {
+		c := Call{Tools: known, Name: "t", State: Failed, Output: output}
+		folded, expanded := golden.Text(c.drawOutput(70, false)), golden.Text(c.drawOutput(70, true))
+		if strings.TrimSpace(folded) != want || strings.TrimSpace(expanded) != output {
+			t.Errorf("%q is shown as %q, and expanded as %q", output, folded, expanded)
+		}
+	}
+}
+
 func TestTextForTheModelIsHidden(t *testing.T) {
 	for want, c := range map[string]Call{
 		"You refused it": {Name: "bash", State: Denied, Output: "bash was denied: the user refused it"},

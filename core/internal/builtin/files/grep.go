@@ -40,7 +40,7 @@ func (s *Set) grepTool() tool.Tool {
 	match := builtin.Object(`"path":{"type":"string"},"line":{"type":"integer"},"text":{"type":"string"}`, "path", "line", "text")
 	return tool.Tool{
 		Name: "grep",
-		View: tool.View{Title: "Search", Format: tool.Search},
+		View: tool.View{Title: "Search", Format: tool.Search, Failure: builtin.Cause},
 		Description: "Search the files under path for lines that match a regular expression (RE2). Skips git-ignored and binary files. " +
 			"glob filters files, as in *.go; context adds lines around each match.",
 		Schema: builtin.Object(`"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"},`+

@@ -33,7 +33,7 @@ type listArgs struct {
 func (s *Set) listTool() tool.Tool {
 	return tool.Tool{
 		Name:         "fs_list",
-		View:         tool.View{Title: "List", Format: tool.Lookup},
+		View:         tool.View{Title: "List", Format: tool.Lookup, Failure: builtin.Cause},
 		Description:  "List one folder (default: the working directory), without git-ignored entries.",
 		Schema:       builtin.Object(`"path":{"type":"string"}`),
 		OutputSchema: builtin.Object(listingSchema, "paths", "total"),
@@ -46,7 +46,7 @@ func (s *Set) listTool() tool.Tool {
 func (s *Set) globTool() tool.Tool {
 	return tool.Tool{
 		Name: "glob",
-		View: tool.View{Title: "Find", Format: tool.Search},
+		View: tool.View{Title: "Find", Format: tool.Search, Failure: builtin.Cause},
 		Description: "Find files under path by a pattern such as src/**/*.{ts,tsx}; one without / matches names at any depth. " +
 			"Skips git-ignored files.",
 		Schema:       builtin.Object(`"pattern":{"type":"string"},"path":{"type":"string"}`, "pattern"),

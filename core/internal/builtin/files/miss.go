@@ -29,7 +29,7 @@ func miss(view, old, replacement, what string) error {
 	}
 	lines := strings.Split(strings.TrimSuffix(strings.TrimPrefix(view, builtin.BOM), "\n"), "\n")
 	wanted := strings.Split(strings.TrimSuffix(old, "\n"), "\n")
-	message := what + " was not found."
+	message := what + builtin.NotFound
 	bare, first, hasNumbers := withoutNumbers(wanted)
 	if hasNumbers {
 		wanted = bare

@@ -47,7 +47,7 @@ type patchArgs struct {
 func (s *Set) patchTool() tool.Tool {
 	return tool.Tool{
 		Name:        patchName,
-		View:        tool.View{Title: "Patch"},
+		View:        tool.View{Title: "Patch", Failure: patchCause},
 		Description: patchDescription,
 		Schema:      builtin.Object(`"input":{"type":"string"}`, "input"),
 		FreeForm:    true,
@@ -190,6 +190,16 @@ func (s *step) call(caller string) tool.Call {
 	return tool.Call{Name: name, Args: args, Caller: caller}
 }
 
+// staysChanged follows the name of a file that could not be put back.
+const staysChanged = " stays changed: "
+
+// patchCause is [builtin.Cause], but keeps the lines that tell which files a failed patch has left changed.
+func patchCause(failure string) string {
+	lines := strings.Split(failure, "\n")
+	left := slices.DeleteFunc(lines[1:], func(line string) bool { return !strings.Contains(line, staysChanged) })
+	return strings.Join(append([]string{builtin.Cause(failure)}, left...), "\n")
+}
+
 // putBack takes back what the calls changed.
 func (r *patchRun) putBack(ctx context.Context, call tool.Call, results []tool.Result) error {
 	r.mu.Lock()
@@ -208,7 +218,7 @@ func (r *patchRun) putBack(ctx context.Context, call tool.Call, results []tool.R
 			return now, nil
 		})
 		if err != nil {
-			problems = append(problems, fmt.Errorf("%s stays changed: %w", c.name, err))
+			problems = append(problems, fmt.Errorf("%s%s%w", c.name, staysChanged, err))
 			continue
 		}
 		if !restored.stale(call) {

@@ -45,7 +45,7 @@ type readResult struct {
 func (s *Set) readTool() tool.Tool {
 	return tool.Tool{
 		Name: "fs_read",
-		View: tool.View{Title: "Read", Format: tool.Lookup},
+		View: tool.View{Title: "Read", Format: tool.Lookup, Failure: builtin.Cause},
 		Description: "Read a text file or a notebook, with line numbers, or view an image or a PDF. " +
 			"offset is the first line (from 1); limit is how many (default 2000).",
 		Schema:       builtin.Object(`"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}`, "path"),

@@ -68,11 +68,12 @@ func (s *Set) announce(j *job) {
 
 var jobAdvice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(job\d+)[.;] [Uu]se the job tool[^\n\]]*`) })
 
-// withoutAdvice is a command's result for a person, who has no job tool.
+// withoutAdvice is a command's result for a person, who has none of the model's tools.
 func withoutAdvice(result string) string {
 	if result == "[no output]" {
 		return ""
 	}
+	result = strings.Replace(result, " left out; use grep or fs_read on ", " left out; see ", 1)
 	if !strings.Contains(result, "se the job tool") {
 		return result
 	}

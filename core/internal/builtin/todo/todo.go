@@ -29,7 +29,7 @@ func Tool() tool.Tool {
 	schema := builtin.Object(`"items":{"type":"array","items":`+string(item)+`}`, "items")
 	return tool.Tool{
 		Name:         Name,
-		View:         tool.View{Title: "Tasks", Format: tool.Checklist},
+		View:         tool.View{Title: "Tasks", Format: tool.Checklist, Failure: builtin.Cause},
 		Description:  "Show the user your plan for a task of several steps. Send the whole list each time, and update it as you go.",
 		Schema:       schema,
 		OutputSchema: schema,

@@ -50,6 +50,11 @@ func label(h *core.Host, part core.ContextPart) string {
 	case "replies":
 		return "Replies and calls"
 	}
+	for _, t := range h.Tools() {
+		if t.Name == part.Name && t.View.Title != "" {
+			return "Results of " + plain.Code(t.View.Title)
+		}
+	}
 	return "Results of " + plain.Code(cmp.Or(part.Name, "tools"))
 }
 

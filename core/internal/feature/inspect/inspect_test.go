@@ -21,5 +21,5 @@ func TestContextAndStatusNameEachInstructionFile(t *testing.T) {
 		t.Errorf("they made %d requests", n)
 	}
 	r.Say("read the style guide")
-	r.Has(r.Say("/context").Output.Text, "Your messages", "Replies", "Results of `fs_read`")
+	r.Has(r.Say("/context").Output.Text, "Your messages", "Replies", "Results of `Read`")
 }
