@@ -106,6 +106,9 @@ func (t *template) run(ctx context.Context, s *core.Session, args string) (core.
 		outputs = append(outputs, command)
 		return ""
 	})
+	if t.plugin.Foreign != nil {
+		in.Text = t.confinedMentions(ctx, s, in.Text, args)
+	}
 	s.Attach(ctx, in)
 	for i, command := range outputs {
 		var err error
