@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -27,6 +28,9 @@ var ErrTooLarge = errors.New("larger than the limit")
 // Decode returns data as UTF-8 without a byte-order mark. Line ends stay as they are.
 // name, such as a file's path or "standard input", begins the error, which holds [ErrEncoding].
 func Decode(name string, data []byte) ([]byte, error) {
+	if !HasMark(data) && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
+		return append([]byte{}, data...), nil // as most files are, and without the buffers of a transformer
+	}
 	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not UTF-8 at line %d; %w", name, 1+bytes.Count(text, []byte("\n")), ErrEncoding)
@@ -79,10 +83,12 @@ func Read(path string, limit int) ([]byte, error) {
 
 // ReadFrom reads and decodes at most limit bytes. name begins its errors.
 func ReadFrom(name string, r io.Reader, limit int) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if err != nil {
+	const usual = 4096 // a small file then takes one read
+	buffer := bytes.NewBuffer(make([]byte, 0, usual))
+	if _, err := buffer.ReadFrom(io.LimitReader(r, int64(limit)+1)); err != nil {
 		return nil, err
 	}
+	data := buffer.Bytes()
 	if len(data) > limit {
 		return nil, fmt.Errorf("%s is %w of %s", name, ErrTooLarge, size(limit))
 	}

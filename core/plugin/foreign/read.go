@@ -58,6 +58,8 @@ type reader struct {
 	root *os.Root
 	// top holds the names in the root, in lower case. Most paths that a plugin may have are then known to be absent.
 	top map[string]bool
+	// direct holds the names in the root that are no links, as they are spelled. They are known to be there.
+	direct map[string]bool
 	// declared has the manifest and then the entry, of those that there are.
 	declared []*declaration
 }
@@ -78,11 +80,12 @@ func Read(dir string) (*Plugin, error) {
 	if err != nil {
 		return nil, err
 	}
-	top := map[string]bool{".": true}
+	top, direct := map[string]bool{".": true}, map[string]bool{}
 	for _, entry := range entries {
 		top[strings.ToLower(entry.Name())] = true
+		direct[entry.Name()] = entry.IsDir() || entry.Type().IsRegular()
 	}
-	r := &reader{root: root, top: top, Plugin: Plugin{
+	r := &reader{root: root, top: top, direct: direct, Plugin: Plugin{
 		Format: Claude, Root: dir, Files: map[string][]byte{}, Settings: map[string]manifest.Setting{},
 		Servers: map[string]Server{}, LanguageServers: map[string]config.LanguageServer{},
 	}}
@@ -109,6 +112,9 @@ func (r *reader) mayHave(name string) bool {
 func (r *reader) exists(name string) bool { return r.mayHave(name) && exists(r.Root, name) }
 
 func (r *reader) has(name string) bool {
+	if r.direct[name] {
+		return true
+	}
 	if !r.mayHave(name) {
 		return false
 	}

@@ -160,15 +160,17 @@ func Parse(path string, data []byte) (Lock, error) {
 	if bytes.Contains(data, []byte("\n<<<<<<< ")) {
 		return nil, fmt.Errorf("%s has a merge conflict; keep one side of each entry, then run `kcode plugins sync`", path)
 	}
-	var head struct{ Version int }
-	if _, err := toml.Decode(string(data), &head); err == nil && head.Version > version {
-		return nil, disk.Newer(path, head.Version, version)
-	}
 	file := struct {
 		Version int
 		Plugins Lock
 	}{Plugins: Lock{}}
 	meta, err := toml.Decode(string(data), &file)
+	if err != nil || file.Version > version { // a newer format may have other types, which is no damage
+		var head struct{ Version int }
+		if _, err := toml.Decode(string(data), &head); err == nil && head.Version > version {
+			return nil, disk.Newer(path, head.Version, version)
+		}
+	}
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged (%w); mend it, or restore it from version control", path, err)

@@ -20,24 +20,28 @@ type document struct {
 
 // parseDocument takes text with LF line ends and no blank edges.
 func parseDocument(text string) (document, error) {
-	lines := strings.Split(text, "\n")
 	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
-	if !isFence(lines[0]) {
+	line, rest, more := strings.Cut(text, "\n")
+	if !isFence(line) {
 		return document{body: text}, nil
 	}
-	end := slices.IndexFunc(lines[1:], isFence) + 1
-	if end == 0 {
-		return document{}, errors.New("its front matter is not closed; end it with a line of ---")
+	lines := []string{""} // the opening fence stays, as a blank line, so that YAML's line numbers are the file's
+	for {
+		if !more {
+			return document{}, errors.New("its front matter is not closed; end it with a line of ---")
+		}
+		if line, rest, more = strings.Cut(rest, "\n"); isFence(line) {
+			break
+		}
+		lines = append(lines, line)
 	}
-	// The opening fence stays, as a blank line, so that YAML's line numbers are the file's.
-	lines[0] = ""
 	var raw map[string]any
-	err := yaml.Unmarshal([]byte(quoted(lines[:end], false)), &raw)
-	if err != nil && yaml.Unmarshal([]byte(quoted(lines[:end], true)), &raw) != nil {
+	err := yaml.Unmarshal([]byte(quoted(lines, false)), &raw)
+	if err != nil && yaml.Unmarshal([]byte(quoted(lines, true)), &raw) != nil {
 		const format = "its front matter is not YAML (%s); put values that hold : or # in quotes"
 		return document{}, fmt.Errorf(format, strings.TrimPrefix(err.Error(), "yaml: "))
 	}
-	d := document{fields: map[string]any{}, body: strings.TrimSpace(strings.Join(lines[end+1:], "\n"))}
+	d := document{fields: map[string]any{}, body: strings.TrimSpace(rest)}
 	for _, key := range slices.Sorted(maps.Keys(raw)) {
 		if _, twice := d.fields[fold(key)]; twice {
 			return document{}, fmt.Errorf("its front matter sets %q twice; keep one", key)
