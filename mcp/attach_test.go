@@ -201,6 +201,7 @@ func TestReloadFollowsFilesTrustAndPolicy(t *testing.T) {
 	equal(t, h.has("kept.echo"), true)
 	contains(t, h.warnings(), "policy.toml")
 	contains(t, h.pool.Reconnect(t.Context(), "theirs"), "policy.toml")
+	equal(t, strings.Count(h.pool.Reconnect(t.Context(), "theirs").Error(), `"theirs"`), 1)
 
 	write(t, policy, "[mcp")
 	check(t, h.Reload(t.Context()))

@@ -64,7 +64,8 @@ type Source struct {
 // Summary says in one line what it offers, or why it is not Ready.
 func (s Source) Summary() string {
 	if s.Err != nil {
-		return plain.Line(strings.TrimPrefix(s.Err.Error(), fmt.Sprintf("MCP server %q: ", s.Name)))
+		named := fmt.Sprintf("MCP server %q", s.Name)
+		return plain.Line(strings.TrimPrefix(strings.TrimPrefix(s.Err.Error(), named+": "), named+" is "))
 	}
 	parts := []string{count(len(s.Tools), "tool")}
 	if len(s.Quarantined) > 0 {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/mcp/internal/link"
 	"kcode.invalid/kcode.git/mcp/internal/logfile"
 )
@@ -86,6 +87,9 @@ func (c *client) describe(status Status, cause error) Source {
 
 // nameServer names the server in an error, and adds the fix for a missing login.
 func (c *client) nameServer(err error) error {
+	if _, named := errors.AsType[*policy.Refusal](err); named {
+		return err
+	}
 	if errors.Is(err, ErrLogin) {
 		return fmt.Errorf("MCP server %q: %w; run `kcode mcp login %s`", c.server.Name, err, c.server.Name)
 	}

@@ -62,6 +62,8 @@ func TestInstallingFromASessionNeedsNoRestart(t *testing.T) {
 	w.equal(must(submit("/plugins install --scope=user "+w.ref)).Output.Text, "- `notes 0.1.0: installed (user)`\n  - `commands: /note`")
 	w.equal([]any{live(), host.Ready(w.ctx)}, []any{true, nil})
 	must(submit("/plugins remove notes"))
+	w.equal(must(submit("/plugins sync")).Output.Text,
+		"Nothing to sync: no plugin is pinned in a plugins.lock; `kcode plugins install` adds one.")
 	w.equal(live(), false)
 }
 

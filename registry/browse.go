@@ -20,7 +20,7 @@ func (cs *commands) browse(ctx context.Context, _ *core.Session, query string) (
 			return core.Output{}, ignoreCancel(err)
 		}
 		if imports {
-			return cs.apply(ctx, every((*Client).Import), "", "")
+			return cs.apply(ctx, "import", every((*Client).Import), "", "")
 		}
 		listings, err = c.Search(ctx, query)
 	}
@@ -44,7 +44,7 @@ func (cs *commands) browse(ctx context.Context, _ *core.Session, query string) (
 	if err != nil {
 		return core.Output{}, ignoreCancel(err)
 	}
-	return cs.apply(ctx, single((*Client).Install), listings[answer.Index].ID, "")
+	return cs.apply(ctx, "install", single((*Client).Install), listings[answer.Index].ID, "")
 }
 
 func ignoreCancel(err error) error {

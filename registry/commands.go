@@ -58,7 +58,7 @@ func (cs *commands) command(name, hint string, do action) core.Command {
 		if !ok || subject == "" && hint != "" && hint[0] != '[' {
 			return core.Output{}, fmt.Errorf("use /plugins %s %s [--scope user|project]", name, hint)
 		}
-		return cs.apply(ctx, do, subject, scope)
+		return cs.apply(ctx, name, do, subject, scope)
 	}}
 }
 
@@ -71,10 +71,10 @@ func (cs *commands) client(ctx context.Context) *Client {
 }
 
 // apply changes the installed plugins, and reloads them.
-func (cs *commands) apply(ctx context.Context, do action, subject string, scope Scope) (core.Output, error) {
+func (cs *commands) apply(ctx context.Context, verb string, do action, subject string, scope Scope) (core.Output, error) {
 	results, err := do(cs.client(ctx), ctx, subject, scope)
 	if len(results) == 0 && err == nil {
-		return core.Output{Text: "There are no plugins that this applies to."}, nil
+		return core.Output{Text: NothingTo(verb)}, nil
 	}
 	if len(results) > 0 {
 		cs.askSettings(ctx, results)
@@ -84,6 +84,19 @@ func (cs *commands) apply(ctx context.Context, do action, subject string, scope 
 		}
 	}
 	return core.Output{Text: cs.report(results)}, err
+}
+
+// NothingTo says why the subcommand import, check, sync or update found no plugin to work on.
+// It is for kcode's own modules, and may change in any release.
+func NothingTo(verb string) string {
+	why := "no plugin is pinned in a plugins.lock; `kcode plugins install` adds one"
+	switch verb {
+	case "import":
+		why = "Claude Code has no plugins here that kcode lacks"
+	case "check":
+		why = "no plugin is installed, and the policy requires none"
+	}
+	return "Nothing to " + verb + ": " + why + "."
 }
 
 // askSettings asks for the secrets and the required settings of the plugins that have just arrived.

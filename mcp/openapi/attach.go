@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -38,7 +39,10 @@ func LoadProject(ctx context.Context, p *project.Project, settings config.MCP, a
 			return nil, fmt.Errorf("API %q: %w", name, err)
 		}
 		if err := rules.AllowMCP(name); err != nil {
-			return nil, fmt.Errorf("API %q is judged like an MCP server: %w", name, err)
+			if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
+				refusal.Subject = fmt.Sprintf("API %q, which is judged like an MCP server,", name)
+			}
+			return nil, err
 		}
 		opts.TrustReadOnly = wildcard.MatchAny(settings.TrustReadOnly, name)
 		return Load(ctx, name, apis[name], &opts)

@@ -41,5 +41,5 @@ func TestCallsAreJudgedLikeAnMCPServers(t *testing.T) {
 	} {
 		contains(t, name+": "+host.Call(t.Context(), tool.Call{Name: name, Caller: tool.ByModel}).Text, want)
 	}
-	contains(t, attached.APIs()[0].Err, "banned", "policy.toml")
+	contains(t, attached.APIs()[0].Err, `API "banned", which is judged like an MCP server, is refused`, "policy.toml")
 }

@@ -80,10 +80,10 @@ func (g group) registryCommands() []*cobra.Command {
 			return g.printResult(ctx, f, result, err)
 		}
 	}
-	all := func(do func(*registry.Client, context.Context) ([]registry.Result, error)) registryRun {
+	all := func(do func(*registry.Client, context.Context) ([]registry.Result, error), verb string) registryRun {
 		return func(ctx context.Context, c *registry.Client, _ []string) error {
 			results, err := do(c, ctx)
-			return g.printResults(ctx, f, results, err)
+			return g.printResults(ctx, f, verb, results, err)
 		}
 	}
 	return []*cobra.Command{
@@ -93,7 +93,7 @@ func (g group) registryCommands() []*cobra.Command {
 		g.granting(f, "revoke", "Take back what `grant` gave", (*registry.Client).Revoke),
 		f.addConsent(g.registryCommand(f, &cobra.Command{
 			Use: "import", Short: "Install the plugins that Claude Code has here, and add their marketplaces", Args: cobra.NoArgs,
-		}, all((*registry.Client).Import))),
+		}, all((*registry.Client).Import, "import"))),
 		f.addConsent(f.addScope(g.registryCommand(f, &cobra.Command{
 			Use: "install SOURCE", Aliases: []string{"add"}, Short: "Install a plugin, and pin it in the lock",
 			Long: `Install a plugin, and pin it in the lock. It may have been written for kcode, Claude Code, Codex or Gemini CLI.
@@ -110,7 +110,7 @@ A repository may be followed by #REF, or by #REF:FOLDER.`,
 			Args: cobra.MaximumNArgs(1),
 		}, func(ctx context.Context, c *registry.Client, args []string) error {
 			results, err := c.Update(ctx, strings.Join(args, ""), registry.Scope(f.scope))
-			return g.printResults(ctx, f, results, err)
+			return g.printResults(ctx, f, "update", results, err)
 		}), "user or project; the default is both")),
 		f.addScope(g.registryCommand(f, &cobra.Command{
 			Use: "rollback NAME", Short: "Return a plugin to the bundle that was installed before", Args: cobra.ExactArgs(1),
@@ -120,10 +120,10 @@ A repository may be followed by #REF, or by #REF:FOLDER.`,
 		}, one((*registry.Client).Remove)), either),
 		g.registryCommand(f, &cobra.Command{
 			Use: "sync", Short: "Make the installed plugins match the locks", Args: cobra.NoArgs,
-		}, all((*registry.Client).Sync)),
+		}, all((*registry.Client).Sync, "sync")),
 		g.registryCommand(f, &cobra.Command{
 			Use: "check", Short: "Fail unless the plugins meet the locks and the policy, for CI", Args: cobra.NoArgs,
-		}, all((*registry.Client).Check)),
+		}, all((*registry.Client).Check, "check")),
 	}
 }
 
@@ -170,10 +170,10 @@ func (g group) printResult(ctx context.Context, f *registryFlags, result registr
 	if f.asJSON {
 		return errors.Join(err, f.declined(result), g.setUp(ctx, result, f), g.PrintJSON(result))
 	}
-	return g.printResults(ctx, f, []registry.Result{result}, nil)
+	return g.printResults(ctx, f, "", []registry.Result{result}, nil)
 }
 
-func (g group) printResults(ctx context.Context, f *registryFlags, results []registry.Result, err error) error {
+func (g group) printResults(ctx context.Context, f *registryFlags, verb string, results []registry.Result, err error) error {
 	f.bar.clear()
 	if len(results) == 0 && err != nil {
 		return err
@@ -189,7 +189,7 @@ func (g group) printResults(ctx context.Context, f *registryFlags, results []reg
 		return errors.Join(err, g.PrintJSON(append([]registry.Result{}, results...)))
 	}
 	if len(results) == 0 {
-		fmt.Fprintln(g.Stderr, "There are no plugins that this applies to.")
+		fmt.Fprintln(g.Stderr, registry.NothingTo(verb))
 	}
 	return err
 }
