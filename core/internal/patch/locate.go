@@ -28,7 +28,14 @@ func Locate(lines []string, hunks []Hunk) ([]Edit, error) {
 	starts := make([]int, len(hunks))
 	from := 0
 	for i, hunk := range hunks {
-		start, err := hunk.first(lines, from, i+1)
+		anchored, err := hunk.anchor(lines, from, i+1)
+		if err != nil {
+			return nil, err
+		}
+		if at := hunk.skipped(lines, anchored, hunks[:i], starts[:i]); at >= 0 {
+			return nil, tooEarly(i+1, at)
+		}
+		start, err := hunk.first(lines, from, anchored, i+1)
 		if err != nil {
 			return nil, err
 		}
@@ -54,9 +61,8 @@ func (h Hunk) expected() (lines []string) {
 	return lines
 }
 
-// first returns the first place for the hunk at or after a line.
-func (h Hunk) first(lines []string, from, number int) (int, error) {
-	earliest, anchored := from, 0
+// anchor returns the line of the hunk's last anchor, or 0 if it has none. The hunks before it end at earliest.
+func (h Hunk) anchor(lines []string, earliest, number int) (anchored int, err error) {
 	for _, anchor := range h.Anchors {
 		// The anchor may be one that an earlier hunk has passed, as for two changes in one function.
 		at := findAnchor(lines, anchor, max(earliest, anchored))
@@ -68,6 +74,42 @@ func (h Hunk) first(lines []string, from, number int) (int, error) {
 		}
 		anchored = at
 	}
+	return anchored, nil
+}
+
+// skipped returns a place under the hunk's anchor that the hunks before it have passed over, or -1. Such a
+// hunk is out of order, and any later place for it may be in another function.
+func (h Hunk) skipped(lines []string, anchored int, before []Hunk, starts []int) int {
+	last := len(before) - 1
+	if len(h.Anchors) == 0 || h.AtEnd || last < 0 || anchored >= starts[last] {
+		return -1
+	}
+	expected := h.expected()
+	if len(expected) == 0 && anchored+1 < starts[last]+len(before[last].expected()) {
+		return anchored + 1
+	}
+	if len(expected) == 0 || slices.Equal(h.Anchors, before[last].Anchors) { // it goes on in the same function
+		return -1
+	}
+	for i, start := range starts {
+		for at := anchored; at+len(expected) <= start; at++ {
+			if fits(lines, at, expected) {
+				return at
+			}
+		}
+		anchored = max(anchored, start+len(before[i].expected()))
+	}
+	return -1
+}
+
+func tooEarly(number, at int) error {
+	const format = `hunk %d fits at line %d, which is too early for its "@@" line, its "%s" or the hunk before it; ` +
+		"give the hunks in the file's order"
+	return fmt.Errorf(format, number, at+1, endOfFile)
+}
+
+// first returns the first place for the hunk at or after both a line and its anchor.
+func (h Hunk) first(lines []string, from, anchored, number int) (int, error) {
 	from = max(from, anchored)
 	expected := h.expected()
 	switch {
@@ -85,9 +127,7 @@ func (h Hunk) first(lines []string, from, number int) (int, error) {
 	}
 	for at := range from {
 		if fits(lines, at, expected) {
-			const format = `hunk %d fits at line %d, which is too early for its "@@" line, its "%s" or the hunk before it; ` +
-				"give the hunks in the file's order"
-			return 0, fmt.Errorf(format, number, at+1, endOfFile)
+			return 0, tooEarly(number, at)
 		}
 	}
 	return 0, &MissError{number, expected}

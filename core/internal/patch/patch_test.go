@@ -83,6 +83,23 @@ func TestLocate(t *testing.T) {
 	}
 }
 
+func TestAHunkOutOfOrderDoesNotLandInAnotherFunction(t *testing.T) {
+	const triplets = "def a():|  x|def b():|  x|def c():|  x"
+	for _, hunks := range []string{
+		"@@ def b():\n-  x\n+  B\n@@ def a():\n+  added",
+		"@@ def b():\n-  x\n+  B\n@@ def a():\n-  x\n+  A",
+		"@@\n def b():\n+  B\n@@ def a():\n-  x\n+  A",
+	} {
+		if got, err := apply(triplets, hunks); err == nil || !strings.Contains(err.Error(), "hunk 2 fits at line 2") {
+			t.Errorf("%q gives %q, %v", hunks, got, err)
+		}
+	}
+	got, err := apply("class A:|  x|  y|  x", "@@\n-  x\n   y\n@@ class A:\n-  x\n+  z")
+	if err != nil || got != "class A:|  y|  z" {
+		t.Errorf("a hunk in order gives %q, %v", got, err)
+	}
+}
+
 func FuzzPatch(f *testing.F) {
 	f.Add("a|b|a", "@@ a\n-b\n+c\n@@\n a\n+d\n*** End of File")
 	f.Fuzz(func(t *testing.T, text, hunks string) {
