@@ -63,6 +63,9 @@ func Arguments(call tool.Call, called string, schema json.RawMessage) json.RawMe
 	for name, value := range fields {
 		fields[name] = retype(value, declared.Properties[name])
 	}
+	if _, given := fields["action"]; !given && call.Name == "job" {
+		fields["action"] = jobAction(fields)
+	}
 	// A number can only mean one ID. In place of a path or a text it is more likely a mistake.
 	var number json.Number
 	if declared.Properties["id"].Type == "string" && json.Unmarshal(fields["id"], &number) == nil && number != "" {
@@ -72,6 +75,15 @@ func Arguments(call tool.Call, called string, schema json.RawMessage) json.RawMe
 		fields["command"] = joinCommand(command)
 	}
 	return encode(fields)
+}
+
+// jobAction returns the action that a call of job leaves out. Only a write takes input, and a read changes nothing.
+func jobAction(fields map[string]json.RawMessage) json.RawMessage {
+	var input string
+	if json.Unmarshal(fields["input"], &input) == nil && input != "" {
+		return encode("write")
+	}
+	return encode("read")
 }
 
 func isWorkingDirectory(name string, value json.RawMessage, dir string) bool {

@@ -17,6 +17,8 @@ func TestArguments(t *testing.T) {
 		{"bash", "bash", `{"command":7}`, `{"command":7}`},
 		{"job", "KillShell", `{"shell_id":1}`, `{"action":"stop","id":"1"}`},
 		{"job", "job", `{"action":"READ"}`, `{"action":"read"}`},
+		{"job", "job", `{"id":"job1","pattern":"up"}`, `{"action":"read","id":"job1","pattern":"up"}`},
+		{"job", "job", `{"id":"job1","input":"y"}`, `{"action":"write","id":"job1","input":"y"}`},
 	} {
 		if got := Arguments(tool.Call{Name: c[0], Args: []byte(c[2]), Dir: "/project"}, c[1], []byte(schema)); string(got) != c[3] {
 			t.Errorf("%s gives %s, want %s", c[2], got, c[3])
