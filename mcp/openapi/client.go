@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,7 +58,15 @@ func newClient(name string, settings config.OpenAPI, opts Options) (*client, err
 		return c, nil
 	}
 	c.fixedBase = true
-	expanded, unset := environ.Expand(strings.TrimSpace(settings.BaseURL), c.lookup)
+	expanded, unset := environ.Expand(strings.TrimSpace(settings.BaseURL), func(name string) (string, bool) {
+		value, ok := c.lookup(name)
+		// Other variables here hold a host or a version, which results must keep.
+		_, query, _ := strings.Cut(settings.BaseURL, "?")
+		if soundsSecret(name) || strings.Contains(query, "${"+name) {
+			c.addSecret(strings.TrimSpace(value))
+		}
+		return value, ok
+	})
 	if c.noteUnset(unset) {
 		return c, nil
 	}
@@ -65,8 +74,29 @@ func newClient(name string, settings config.OpenAPI, opts Options) (*client, err
 	if err != nil || !isWeb(base) {
 		return nil, fmt.Errorf("base_url must start with https:// or http://, as %q does not", withoutQuery(settings.BaseURL))
 	}
+	c.addSecretsOf(base)
 	c.setBase(base)
 	return c, nil
+}
+
+// addSecretsOf takes for secrets the password in an address, and the parameters whose names sound like one's.
+func (c *client) addSecretsOf(base *url.URL) {
+	if base.User != nil {
+		password, _ := base.User.Password()
+		c.addSecret(cmp.Or(password, base.User.Username()))
+		c.addSecret(base64.StdEncoding.EncodeToString([]byte(base.User.Username() + ":" + password)))
+	}
+	for key, values := range base.Query() {
+		if soundsSecret(key) {
+			c.addSecret(values[0])
+		}
+	}
+}
+
+func soundsSecret(key string) bool {
+	return slices.ContainsFunc([]string{"auth", "key", "token", "secret", "cookie", "password"}, func(word string) bool {
+		return strings.Contains(strings.ToLower(key), word)
+	})
 }
 
 // expandSecret expands the value of a header or a parameter. What comes from a variable is taken for a
@@ -78,10 +108,8 @@ func (c *client) expandSecret(key, written string) string {
 		return value, ok
 	})
 	c.noteUnset(unset)
-	for _, word := range []string{"auth", "key", "token", "secret", "cookie", "password"} {
-		if strings.Contains(strings.ToLower(key), word) && unset == nil {
-			c.addSecret(value[strings.LastIndexByte(value, ' ')+1:])
-		}
+	if soundsSecret(key) && unset == nil {
+		c.addSecret(value[strings.LastIndexByte(value, ' ')+1:])
 	}
 	return value
 }

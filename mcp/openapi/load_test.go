@@ -42,6 +42,14 @@ func TestAFileAsUsersSaveIt(t *testing.T) {
 	}
 }
 
+func TestAParameterWithNoKnownPlaceIsAWarning(t *testing.T) {
+	const paths = "\npaths: {/a: {post: {parameters: [{name: n, in: Query}, {name: m}, {name: f, in: formData}, {name: q, in: query}]}}}"
+	for version, want := range map[string]string{"openapi: 3.0.3": "(3 in all)", "swagger: '2.0'": "(2 in all)"} {
+		api := load(t, config.OpenAPI{Spec: specFile(t, version+paths)}, nil)
+		contains(t, strings.Join(api.Warnings, "\n"), want, `"n" in "Query" of POST /a`)
+	}
+}
+
 func TestBadInputNamesItsCause(t *testing.T) {
 	aliases := "openapi: 3.0.0\na0: &a0 [x, x]\n"
 	for i := range 60 {

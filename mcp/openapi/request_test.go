@@ -159,6 +159,26 @@ paths:
     post: {operationId: post}
 `
 
+func TestCredentialsInTheBaseURLAreHidden(t *testing.T) {
+	const onePath = "openapi: 3.1.0\npaths: {/a: {get: {operationId: get}}}"
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		fmt.Fprint(w, r.URL.Query().Get("api_key"), r.URL.Query().Get("sig"), password, " ", r.Header.Get("Authorization"), r.URL.Path)
+	})
+	for base, want := range map[string]string{
+		s.URL + "?sig=${TOKEN}":                                "[hidden] /",
+		s.URL + "?api_key=written-out":                         "[hidden] /",
+		s.URL + "/bot${BOT_TOKEN}":                             " /bot[hidden]/",
+		s.URL + "/${VERSION}":                                  " /of-VERSION/",
+		strings.Replace(s.URL, "//", "//user:written-out@", 1): "[hidden] Basic [hidden]/",
+	} {
+		opts := options()
+		opts.Lookup = func(name string) (string, bool) { return "of-" + name, true }
+		api := load(t, config.OpenAPI{Spec: specFile(t, onePath), BaseURL: base}, opts)
+		equal(t, call(t, api, "get", "{}", tool.ByModel).Text, want+"a")
+	}
+}
+
 func TestResponsesAndCredentials(t *testing.T) {
 	elsewhere := serve(t, nil)
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) {

@@ -72,6 +72,7 @@ func (p *parser) addRequest(d *draft, w written) error {
 	if err != nil {
 		return err
 	}
+	p.noteMisplaced(w, params)
 	if p.swagger {
 		p.addSwaggerBody(d, w, params)
 	} else if err := p.addBody(d, w); err != nil {
@@ -93,6 +94,23 @@ func (p *parser) addRequest(d *draft, w written) error {
 		}
 	}
 	return nil
+}
+
+// noteMisplaced counts the parameters that no request can carry, for a warning.
+func (p *parser) noteMisplaced(w written, params []node) {
+	places := []string{InPath, InQuery, InHeader, InCookie}
+	if p.swagger {
+		places = append(places, "body", "formData")
+	}
+	for _, param := range params {
+		if slices.Contains(places, param.text("in")) {
+			continue
+		}
+		if p.misplaced == 0 {
+			p.firstMisplaced = fmt.Sprintf("%.80q in %.40q of %s %.200s", param.text("name"), param.text("in"), w.method, w.path)
+		}
+		p.misplaced++
+	}
 }
 
 // maxParams bounds the parameters of one operation, and the placeholders of its path.

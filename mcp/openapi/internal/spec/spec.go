@@ -127,6 +127,10 @@ func Parse(address *url.URL, read Reader) (*API, error) {
 	}
 	assignIDs(api.Operations)
 	api.Warnings = files.warnings()
+	if p.misplaced > 0 {
+		const format = `parameters are left out whose "in" this version of OpenAPI does not have (%d in all), such as %s`
+		api.Warnings = append(api.Warnings, fmt.Sprintf(format, p.misplaced, p.firstMisplaced))
+	}
 	return api, nil
 }
 
@@ -138,6 +142,9 @@ type parser struct {
 	input, output *converter
 	// size counts the bytes of the operations so far.
 	size int
+	// misplaced counts the parameters that have no known place.
+	misplaced      int
+	firstMisplaced string
 }
 
 func (p *parser) checkVersion() error {
