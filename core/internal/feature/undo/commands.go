@@ -110,7 +110,7 @@ func (a *attempt) rewind(ctx context.Context, args string) (core.Output, error) 
 	entries := a.session.Entries()
 	starts := prompts(entries)
 	if len(starts) == 0 {
-		return core.Output{Text: "There is nothing to undo."}, nil
+		return a.nothingTo(ctx, "undo"), nil
 	}
 	number, rest, _ := strings.Cut(args, " ")
 	count, err := strconv.Atoi(number)
@@ -182,5 +182,13 @@ func (a *attempt) redo(ctx context.Context, args string) (core.Output, error) {
 	if len(a.session.Custom(transactionKind)) > 0 {
 		return core.Output{Text: "There is nothing to redo. /recover lists the files that earlier undos replaced."}, nil
 	}
-	return core.Output{Text: "There is nothing to redo."}, nil
+	return a.nothingTo(ctx, "redo"), nil
+}
+
+// nothingTo also tells a run with no terminal, which starts a session of its own, how to reach an earlier one.
+func (a *attempt) nothingTo(ctx context.Context, verb string) core.Output {
+	if a.service.host.Attended(ctx) || len(prompts(a.session.Entries())) > 0 {
+		return core.Output{Text: "There is nothing to " + verb + "."}
+	}
+	return core.Output{Text: fmt.Sprintf("There is nothing to %s in this session. For the latest one, add -c: kcode -c -p /%[1]s", verb)}
 }

@@ -387,7 +387,7 @@ func TestAForkUndoesAfterTheOriginalIsDeleted(t *testing.T) {
 
 func TestBadArguments(t *testing.T) {
 	f := newFixture(t)
-	f.Has(f.text("/undo")+f.text("/redo"), "nothing to undo", "nothing to redo")
+	f.Has(f.text("/undo")+f.text("/redo"), "nothing to undo", "kcode -c -p /undo", "nothing to redo", "kcode -c -p /redo")
 	f.run("echo >a")
 	f.Has(f.failure("/undo now")+f.failure("/rewind 1 now")+f.failure("/rewind 2")+f.Read("a"), "neither", "neither", "from 1 to 1", "\n")
 	_, err := f.Session.AppendCustom("core.checkpoint", []byte(`{"version":3}`))
