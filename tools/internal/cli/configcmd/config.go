@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -71,12 +72,32 @@ func (g group) set(ctx context.Context, key, value string) error {
 	if err := config.Set(ctx, file, key, value); err != nil {
 		return command.Usage(err)
 	}
-	if cfg, _, err := g.LoadConfig(); err != nil {
+	cfg, _, err := g.LoadConfig()
+	if err != nil {
 		fmt.Fprintln(g.Stderr, "Saved, but the settings do not load:", plain.Text(err.Error()))
-	} else if note := cfg.Overridden(file, key); note != "" {
+		return nil
+	}
+	if note := cfg.Overridden(file, key); note != "" {
 		fmt.Fprintln(g.Stderr, "Saved.", plain.Text(note))
+		return nil
+	}
+	if err := g.checkModel(cfg, key); err != nil {
+		fmt.Fprintln(g.Stderr, "Saved, but it cannot be used yet:", plain.Text(err.Error()))
 	}
 	return nil
+}
+
+// checkModel reports a setting that names a model of no known provider. A name without a provider passes,
+// as only a server's list could settle it.
+func (g group) checkModel(cfg *config.Config, key string) error {
+	name := map[string]string{
+		"default_model": cfg.DefaultModel, "fallback_model": cfg.FallbackModel, "subagent.advisor_model": cfg.Subagent.AdvisorModel,
+	}[key]
+	if !strings.Contains(name, "/") {
+		return nil
+	}
+	_, err := g.Providers(cfg).Resolve(name)
+	return err
 }
 
 func (g group) checkConfig() error {
