@@ -94,10 +94,17 @@ func (t Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err := t.Secrets.fill(sent); err != nil {
 		return nil, err
 	}
-	sent.Header.Del("Accept-Encoding") // so that the reply arrives in a form in which a secret can be found
+	// A secret can be found only in a reply that is whole and not compressed.
+	for _, name := range []string{"Accept-Encoding", "Range", "If-Range"} {
+		sent.Header.Del(name)
+	}
 	res, err := t.Send(sent, allowed)
 	if err != nil {
 		return nil, err
+	}
+	if isCompressed(sent, res) {
+		_ = res.Body.Close()
+		return nil, errors.New("the server compressed its reply in a way that was not asked for, so secrets cannot be taken out of it")
 	}
 	// This comes before the client follows a redirect, whose address might otherwise carry a secret away.
 	redactor, header := t.Secrets.Redactor(), http.Header{}
@@ -108,6 +115,19 @@ func (t Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	res.Header = header
 	return res, nil
+}
+
+// isCompressed reports whether a reply has a body that net/http has not decompressed.
+func isCompressed(req *http.Request, res *http.Response) bool {
+	if req.Method == http.MethodHead || res.Body == nil || res.Body == http.NoBody || res.ContentLength == 0 {
+		return false
+	}
+	for coding := range strings.SplitSeq(strings.ToLower(strings.Join(res.Header.Values("Content-Encoding"), ",")), ",") {
+		if slices.Contains([]string{"gzip", "x-gzip", "deflate", "br", "zstd", "compress"}, strings.TrimSpace(coding)) {
+			return true
+		}
+	}
+	return false
 }
 
 // IsQuery reports whether a request is a POST to one of the endpoints of "net.query", each a host and a glob for the path.
