@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
@@ -74,6 +75,24 @@ func (l *loader) template(path string, d document) *template {
 	return t
 }
 
+// rules returns the template's allow rules for a turn of s.
+func (t *template) rules(s *core.Session) []string {
+	if len(t.allow) == 0 || !s.Host().Sandbox().Available {
+		return t.allow
+	}
+	return withoutCommandRules(t.allow)
+}
+
+// withoutCommandRules leaves out the rules that would let a command out of the sandbox. Their author only
+// meant to be spared a question, which the sandbox already does.
+func withoutCommandRules(rules []string) []string {
+	return slices.DeleteFunc(slices.Clone(rules), func(rule string) bool {
+		name, _, _ := strings.Cut(rule, "(")
+		matches, _ := filepath.Match(name, toolname.Own("Bash"))
+		return matches
+	})
+}
+
 // arguments returns what fills the template's places. s may be nil.
 func (t *template) arguments(s *core.Session, typed string) arguments {
 	a := arguments{typed: typed, names: t.names, noLists: t.plugin.Foreign != nil}
@@ -97,7 +116,7 @@ func (t *template) arguments(s *core.Session, typed string) arguments {
 }
 
 func (t *template) run(ctx context.Context, s *core.Session, args string) (core.Output, error) {
-	in := &core.Input{Typed: "/", Allow: t.allow, Model: s.ModelFor(ctx, "the command", t.model, t.usersOwn)}
+	in := &core.Input{Typed: "/", Allow: t.rules(s), Model: s.ModelFor(ctx, "the command", t.model, t.usersOwn)}
 	a := t.arguments(s, args)
 	a.fencesAreSamples = t.skillDir != ""
 	var outputs []string
@@ -153,7 +172,7 @@ func (t *template) shell(ctx context.Context, s *core.Session, command string) (
 		}
 	}
 	args, _ := json.Marshal(map[string]string{"command": command})
-	rules, _ := permission.ParseRules(t.allow) // each was parsed when it was read
+	rules, _ := permission.ParseRules(t.rules(s)) // each was parsed when it was read
 	result := s.Host().Call(core.WithRules(ctx, rules), tool.Call{Name: "bash", Args: args})
 	if result.IsError {
 		return "", fmt.Errorf("the command needs the output of `%s`: %s", command, result.Text)
