@@ -27,7 +27,7 @@ func mountServer(r *hosttest.Fixture, name string, count int, schema string) {
 			},
 		})
 	}
-	r.Host.Mount(ext)
+	r.Mount(ext)
 }
 
 func offeredNames(req model.Request) string {
@@ -59,7 +59,7 @@ func TestALargeSetIsFoundAndCalledWhileThePrefixHolds(t *testing.T) {
 	mountServer(r, "small", 2, idSchema)
 	var gated []string
 	var requests []model.Request
-	r.Host.Mount(&core.Extension{Name: "watch", Hooks: core.Hooks{
+	r.Mount(&core.Extension{Name: "watch", Hooks: core.Hooks{
 		Gate: func(_ context.Context, call *tool.Call) error {
 			gated = append(gated, call.Name)
 			return nil
@@ -89,7 +89,7 @@ func TestManySkillsAreFoundBySearching(t *testing.T) {
 			Body: func() (string, error) { return fmt.Sprint("steps of ", i), nil },
 		})
 	}
-	r.Host.Mount(ext)
+	r.Mount(ext)
 	r.Say("hello")
 	r.Has(r.Last().System, "There are 500", "!topic321x")
 	r.Has(offeredNames(r.Last()), "search_tools ", "!call_tool")

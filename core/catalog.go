@@ -137,11 +137,13 @@ func (c *catalog) addCommands(m *mount) {
 	for _, command := range m.Commands {
 		command.Source = m.Name
 		stays := slices.IndexFunc(c.commands, func(holder Command) bool {
-			return !m.Builtin && holder.clashes(command) && !(holder.Replaceable && (!command.Replaceable || c.isBuiltin(holder.Source)))
+			givesWay := holder.Replaceable && (!command.Replaceable || c.isBuiltin(holder.Source))
+			return !m.Builtin && holder.clashes(command) && !givesWay
 		})
 		if stays < 0 {
 			c.commands = append(slices.DeleteFunc(c.commands, command.clashes), command)
-		} else if holder := c.commands[stays]; !command.Replaceable {
+		} else if !command.Replaceable {
+			holder := c.commands[stays]
 			c.clashes = append(c.clashes, fmt.Sprintf("%s: the command /%s is left out, as /%s of %s has its name; rename it", m.Name,
 				command.Name, holder.Name, holder.Source))
 		}

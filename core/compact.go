@@ -134,8 +134,9 @@ func (t *turn) compact(ctx context.Context, info model.Info, reason, advice stri
 	t.emit(ctx, event.SessionCompactingData{Reason: reason})
 	defer t.changed(ctx, "context", "", "")
 	if c.Summary == "" {
+		tooLarge := t.meter.Size(covered) > limits.Window-min(info.MaxOutput, limits.Window/8)
 		// What a hook has rewritten is summarised as it left it.
-		if c.Transcript != text || reason == compaction.ForOverflow || t.meter.Size(covered) > limits.Window-min(info.MaxOutput, limits.Window/8) {
+		if c.Transcript != text || reason == compaction.ForOverflow || tooLarge {
 			covered = nil
 		}
 		var err error

@@ -86,6 +86,7 @@ func (t *turn) appendNoteOfKind(ctx context.Context, kind, text string) error {
 		return nil
 	}
 	message := model.Text(model.User, sessionlog.Note(text))
-	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Kind: kind, Text: text, Source: sessionlog.NoteSource, Message: &message})
+	e := sessionlog.Entry{Type: sessionlog.MessageEntry, Kind: kind, Text: text, Source: sessionlog.NoteSource, Message: &message}
+	_, err := t.append(ctx, e)
 	return err
 }

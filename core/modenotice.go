@@ -44,6 +44,7 @@ func noteStart(notice string) string {
 }
 
 const (
-	planBegins = "Plan mode is on: you may read and run commands that change nothing, but not edit. Investigate, then answer or propose a plan."
-	planEnds   = "Plan mode is off: you may run commands and change files."
+	planBegins = "Plan mode is on: you may read and run commands that change nothing, but not edit. " +
+		"Investigate, then answer or propose a plan."
+	planEnds = "Plan mode is off: you may run commands and change files."
 )

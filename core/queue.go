@@ -54,7 +54,8 @@ func (s *Session) Inject(in Input) {
 	if allowed {
 		s.wake(in)
 	} else {
-		s.host.Warn(ctx, "notes have woken this session %d times in %v, which is the limit; the next turn will see the rest", maxWakes, wakePeriod)
+		s.host.Warn(ctx, "notes have woken this session %d times in %v, which is the limit; the next turn will see the rest",
+			maxWakes, wakePeriod)
 	}
 }
 
@@ -109,7 +110,10 @@ func (s *Session) deliverQueued(ctx context.Context, kind string) error {
 			return nil
 		}
 		e := s.log.Queued()[0]
-		id, err := s.appendLocked(sessionlog.Entry{Type: sessionlog.MessageEntry, Kind: kind, Text: e.Text, Source: e.Source, Message: e.Message, Call: e.Call, Refs: []string{e.ID}})
+		id, err := s.appendLocked(sessionlog.Entry{
+			Type: sessionlog.MessageEntry, Kind: kind, Refs: []string{e.ID},
+			Text: e.Text, Source: e.Source, Message: e.Message, Call: e.Call,
+		})
 		s.mu.Unlock()
 		s.emit(ctx, event.EntryAddedData{ID: id, Type: string(sessionlog.MessageEntry)})
 		s.changed(ctx, "queued", "", "")

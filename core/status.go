@@ -44,7 +44,10 @@ func (s *Session) Folders() (root, dir string) { return s.root, s.dir }
 // on [event.SessionChanged] and when a turn starts or ends, not for each frame.
 func (s *Session) Status() Status {
 	info, _ := s.host.model(s.modelName())
-	status := Status{Model: info.Name, Window: info.Window, Effort: s.effort(), Style: s.style(), Mode: s.currentMode(), Root: s.root, Dir: s.dir, Path: s.log.Path()}
+	status := Status{
+		Model: info.Name, Window: info.Window, Effort: s.effort(), Style: s.style(), Mode: s.currentMode(),
+		Root: s.root, Dir: s.dir, Path: s.log.Path(),
+	}
 	if s.parent != nil {
 		status.Parent = s.parent.id
 	}

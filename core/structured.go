@@ -21,7 +21,8 @@ func (t *turn) askForJSON() (err error) {
 	if err != nil {
 		return fmt.Errorf("the JSON Schema cannot be used: %w", err)
 	}
-	t.in.Context = append(t.in.Context, sessionlog.Note("Your final reply must be nothing but JSON that fits this schema:\n"+string(t.in.Schema)))
+	demand := "Your final reply must be nothing but JSON that fits this schema:\n" + string(t.in.Schema)
+	t.in.Context = append(t.in.Context, sessionlog.Note(demand))
 	return nil
 }
 

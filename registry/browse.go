@@ -56,7 +56,9 @@ func ignoreCancel(err error) error {
 
 // offerFirst asks which marketplace to add, and adds it. It reports whether the user would rather import.
 func (cs *commands) offerFirst(ctx context.Context, c *Client) (imports bool, err error) {
-	dialog := core.Dialog{Kind: core.Select, Title: "Add a marketplace", Message: "You have none. kcode contacts only the one that you choose."}
+	dialog := core.Dialog{
+		Kind: core.Select, Title: "Add a marketplace", Message: "You have none. kcode contacts only the one that you choose.",
+	}
 	usual := usualMarketplaces()
 	for _, m := range usual {
 		dialog.Items = append(dialog.Items, core.Item{Label: m[0], Detail: m[1]})

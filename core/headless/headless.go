@@ -67,7 +67,10 @@ func (p Printer) Run(ctx context.Context, s *core.Session, job Job) error {
 	if result.Output.Switch != nil {
 		s = result.Output.Switch
 	}
-	return cmp.Or(p.print(s.ID(), result, err), err)
+	if unprinted := p.print(s.ID(), result, err); unprinted != nil {
+		return unprinted
+	}
+	return err
 }
 
 // budget extends a cost limit to the turns that hooks and subagents start after the first.

@@ -93,7 +93,8 @@ func (f *flattener) add(branch any, always bool) {
 		}
 		f.properties[name] = property
 	}
-	if required, _ := s["required"].([]any); always {
+	if always {
+		required, _ := s["required"].([]any)
 		f.required = append(f.required, names(required)...)
 	}
 	if ref, ok := s["$ref"].(string); ok && !f.seen[ref] {
@@ -166,10 +167,11 @@ func (a *adapter) modernise(written any, depth int) {
 		set("items", object{})
 	}
 	for exclusive, inclusive := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
-		if s[exclusive] == true {
+		switch s[exclusive] {
+		case true:
 			set(exclusive, s[inclusive])
 			set(inclusive, nil)
-		} else if s[exclusive] == false {
+		case false:
 			set(exclusive, nil)
 		}
 	}

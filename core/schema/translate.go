@@ -143,7 +143,8 @@ func (s source) refer(ref string, dynamic bool) string {
 		s.fail(err)
 		return ""
 	}
-	if _, anchor, _ := strings.Cut(ref, "#"); dynamic {
+	if dynamic {
+		_, anchor, _ := strings.Cut(ref, "#")
 		own, isDynamic := s.doc.resources[place].dynamic[anchor]
 		if outermost, inScope := s.scope[anchor]; isDynamic && own == place && inScope {
 			place = outermost

@@ -60,7 +60,7 @@ func (c *client) call(ctx context.Context, op *spec.Operation, call tool.Call) (
 		return tool.Result{}, fmt.Errorf("invalid arguments for %s: %w", call.Name, err)
 	}
 	c.authorize(req)
-	resp, body, err := send(req, maxResponse)
+	resp, body, err := send(req, maxResponse) //nolint:bodyclose // send has closed it
 	if err != nil {
 		return tool.Result{}, c.explain(op, err)
 	}

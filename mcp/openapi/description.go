@@ -175,7 +175,7 @@ func (d *description) download(ctx context.Context, address *url.URL) ([]byte, e
 			req.URL.RawQuery = query.Encode()
 		}
 	}
-	resp, body, err := send(req, spec.MaxBytes)
+	resp, body, err := send(req, spec.MaxBytes) //nolint:bodyclose // send has closed it
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ package jsonl
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -55,8 +54,12 @@ func (w *Writer) Lock() error {
 		return err
 	}
 	for {
-		if locked, err := w.lock.TryLock(); err != nil || !locked {
-			return cmp.Or(err, ErrLocked)
+		locked, err := w.lock.TryLock()
+		if err != nil {
+			return err
+		}
+		if !locked {
+			return ErrLocked
 		}
 		// The last writer removes the lock's file, and a lock on one that is gone keeps nobody out.
 		held, err := w.lock.Stat()

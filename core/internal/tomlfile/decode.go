@@ -148,7 +148,8 @@ func misplaced(root reflect.Type, key string) string {
 	is := func(name string) bool { return strings.EqualFold(name, key) }
 	var places []string
 	for i, name := range keysOf(root) {
-		if table := root.Field(i).Type; is(name) {
+		table := root.Field(i).Type
+		if is(name) {
 			places = append(places, "at the top of the file, before any [table]")
 		} else if name != "" && table.Kind() == reflect.Struct && slices.ContainsFunc(keysOf(table), is) {
 			places = append(places, "under ["+name+"]")

@@ -191,7 +191,10 @@ func (f field) complaint(err error) string {
 // parse returns the value, or what was needed.
 func (f field) parse(text string) (any, error) {
 	if f.Type == "string" {
-		return text, cmp.Or(within(float64(utf8.RuneCountInString(text)), f.MinLength, f.MaxLength, " characters"), formatted(text, f.Format))
+		if err := within(float64(utf8.RuneCountInString(text)), f.MinLength, f.MaxLength, " characters"); err != nil {
+			return text, err
+		}
+		return text, formatted(text, f.Format)
 	}
 	text = strings.TrimSpace(text)
 	if f.Type == "integer" {

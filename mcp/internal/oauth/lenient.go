@@ -37,7 +37,8 @@ func (a *authority) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if mended := a.mend(data, issuer); a.client.Lenient {
+	mended := a.mend(data, issuer)
+	if a.client.Lenient {
 		data = mended
 	}
 	resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(data)), int64(len(data))

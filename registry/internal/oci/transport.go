@@ -119,7 +119,7 @@ func (b *body) Read(p []byte) (int, error) {
 	switch {
 	case !b.streamed && b.size > MaxDocument:
 		return 0, fmt.Errorf("the registry's answer is past the limit of %d MB", MaxDocument>>20)
-	case err != nil && err != io.EOF: //nolint:errorlint // only a bare EOF ends a stream
+	case err != nil && err != io.EOF: // only a bare EOF ends a stream
 		return n, transferError{err}
 	}
 	return n, err

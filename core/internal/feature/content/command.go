@@ -103,7 +103,7 @@ func (t *template) arguments(s *core.Session, typed string) arguments {
 		case name == "CLAUDE_SESSION_ID" && s != nil:
 			return s.ID(), true
 		case name == "CLAUDE_EFFORT" && s != nil:
-			return cmp.Or(string(s.Status().Effort), "medium"), true
+			return cmp.Or(s.Status().Effort, "medium"), true
 		case name == "CLAUDE_PROJECT_DIR" && s != nil:
 			root, _ := s.Folders()
 			return root, true

@@ -13,7 +13,7 @@ import (
 
 func TestWarningsAboutManyFilesAreOneLine(t *testing.T) {
 	r := hosttest.New(t)
-	p := r.Host.Project()
+	p := r.Project()
 	for i := range 40 {
 		r.Write(filepath.Join(p.Home, "skills", fmt.Sprint("s", i), "SKILL.md"), "caf\xe9")
 	}

@@ -91,9 +91,10 @@ func (r Runtime) run(ctx context.Context, word, rest string, arg json.RawMessage
 	case "loop", "hang", "forever", "flood":
 		for word == "hang" || ctx.Err() == nil {
 			runtime.Gosched()
-			if word == "flood" {
+			switch word {
+			case "flood":
 				hoard = append(hoard, bytes.Repeat([]byte{1}, 1<<20))
-			} else if word == "forever" {
+			case "forever":
 				name, args, _ := strings.Cut(rest, " ")
 				_, _ = host(ctx, name, json.RawMessage(args))
 			}

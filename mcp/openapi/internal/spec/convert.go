@@ -105,7 +105,8 @@ func (c *converter) convertChildren(out object, keyword string, n node, depth in
 		if keyword == "oneOf" {
 			keyword = "anyOf"
 		}
-		if earlier, _ := out[keyword].([]any); len(list) > 0 {
+		if len(list) > 0 {
+			earlier, _ := out[keyword].([]any)
 			out[keyword] = append(earlier, list...)
 		}
 	}

@@ -190,7 +190,8 @@ func (p *Planner) planChange(c journal.Change, now filestate.File, overwrite boo
 		return
 	}
 	doubt := c.Doubt
-	if doubt == "" && !now.Is(c.After) && !(now.IsFolder() && c.After.IsFolder()) {
+	bothFolders := now.IsFolder() && c.After.IsFolder()
+	if doubt == "" && !now.Is(c.After) && !bothFolders {
 		doubt = journal.Overwritten
 	}
 	if doubt != "" {

@@ -66,7 +66,8 @@ func (s *Snapshot) hashNew(ctx context.Context, after Files) error {
 	var written []entry
 	for path, f := range after {
 		was := s.files[path]
-		if f.IsUnread() && f.Size <= filestate.MaxSize && !(was.IsUnread() && f.Is(was.State)) {
+		unchanged := was.IsUnread() && f.Is(was.State)
+		if f.IsUnread() && f.Size <= filestate.MaxSize && !unchanged {
 			written = append(written, entry{path, f})
 		}
 	}
@@ -172,7 +173,8 @@ func (c *comparison) findChanges() {
 	var changed []journal.Path
 	for path, is := range c.after {
 		was := c.at(path)
-		if !is.Is(was.State) && !(was.IsIgnored() && is.IsIgnored()) {
+		stillIgnored := was.IsIgnored() && is.IsIgnored()
+		if !is.Is(was.State) && !stillIgnored {
 			changed = append(changed, path)
 		}
 	}
