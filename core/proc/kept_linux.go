@@ -256,3 +256,11 @@ func (g *Group) Keeper() int {
 	}
 	return t.pid
 }
+
+// Processes returns those of the group, where the system can tell.
+func (g *Group) Processes() []int {
+	if keeper := g.Keeper(); keeper != 0 {
+		return Descendants(keeper)
+	}
+	return nil
+}

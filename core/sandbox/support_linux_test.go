@@ -175,6 +175,7 @@ func (w *world) profile() Profile {
 		defer w.mu.Unlock()
 		w.changes = append(w.changes, strings.ReplaceAll(change, w.root+"/", ""))
 	}
+	keep, answer := w.keep, w.answer
 	profile := Profile{
 		Root: w.root, Build: true,
 		Permissions: func() (permission.Engine, permission.Mode) {
@@ -184,8 +185,8 @@ func (w *world) profile() Profile {
 		},
 		BeforeChange: func(path string) error {
 			note(path)
-			if w.keep != nil {
-				return w.keep(path)
+			if keep != nil {
+				return keep(path)
 			}
 			return nil
 		},
@@ -194,12 +195,12 @@ func (w *world) profile() Profile {
 			return nil
 		},
 	}
-	if w.answer != nil {
+	if answer != nil {
 		profile.Ask = func(_ context.Context, request Request) error {
 			w.mu.Lock()
 			w.asked = append(w.asked, request.Deed)
 			w.mu.Unlock()
-			return w.answer(request)
+			return answer(request)
 		}
 	}
 	return profile
@@ -274,7 +275,12 @@ type outcome struct {
 func (r *running) wait() outcome {
 	code := r.Status().Code
 	r.Stop()
-	return outcome{code, r.text(), r.TakeRefusals()}
+	ended := outcome{code, r.text(), r.TakeRefusals()}
+	// The race detector cannot see that the script's calls came before its exit. Taking the lock tells it,
+	// so that a test may then change the mode and the rules.
+	r.w.mu.Lock()
+	defer r.w.mu.Unlock()
+	return ended
 }
 
 func (w *world) run(script string) outcome {

@@ -192,20 +192,12 @@ func (js *jobs) close(keep func(command string, pids []int)) {
 			stopping.Go(j.group.Stop) // its call still wants the output
 		case keep != nil && j.group.Running() && j.group.Release() == nil:
 			close(j.kept)
-			keep(j.command, j.processes())
+			keep(j.command, j.group.Processes())
 		default:
 			stopping.Go(j.discard)
 		}
 	}
 	stopping.Wait()
-}
-
-// processes returns the job's, where the system can tell.
-func (j *job) processes() []int {
-	if keeper := j.group.Keeper(); keeper != 0 {
-		return proc.Descendants(keeper)
-	}
-	return nil
 }
 
 // Jobs returns the commands that were left running, the oldest first, with those that ended lately.
