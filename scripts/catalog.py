@@ -49,7 +49,7 @@ def collect(packages: Path) -> list[Model]:
     windows = {key(m["id"].split("/")[-1]): m["contextWindow"] for m in routed + read(packages, "azure")}
     table: dict[str, Model] = {}
     for maker in MAKERS:
-        own = [m | {"listed": not re.search(UNLISTED, m["id"])} for m in read(packages, maker)]
+        own: list[Model] = [m | {"listed": not re.search(UNLISTED, m["id"])} for m in read(packages, maker)]
         # A router's price for a closed model is its maker's. For an open one it is the cheapest host's.
         if maker in ("anthropic", "openai", "google"):
             own += [retired(m) for m in routed if m["id"].startswith(f"{maker}/")]

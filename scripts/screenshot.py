@@ -97,13 +97,14 @@ class Model(BaseHTTPRequestHandler):
         chunk = {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}], "usage": usage}
         self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
-    def log_message(self, *_):
+    def log_message(self, format: str, *args: object) -> None:
         pass
 
 
 def cells(capture):
     """Yields (column, row, character, style) for the output of `tmux capture-pane -e`."""
-    basic = "000000 cd3131 0dbc79 c9a400 2472c8 bc3fbc 11a8cd e5e5e5 666666 f14c4c 23d18b f5f543 3b8eea d670d6 29b8db ffffff".split()
+    basic = ["000000", "cd3131", "0dbc79", "c9a400", "2472c8", "bc3fbc", "11a8cd", "e5e5e5"]
+    basic += ["666666", "f14c4c", "23d18b", "f5f543", "3b8eea", "d670d6", "29b8db", "ffffff"]
     style = {}
     for row, line in enumerate(re.sub(r"\x1b]8;.*?\x1b\\", "", capture).splitlines()):
         column = 0
@@ -121,7 +122,7 @@ def cells(capture):
                 elif code < 10:
                     style[code] = True
                 elif code in (38, 48):
-                    style[layer], codes = "#%02x%02x%02x" % tuple(codes[1:4]), codes[4:]
+                    style[layer], codes = "#{:02x}{:02x}{:02x}".format(*codes[1:4]), codes[4:]
                 elif code in (39, 49):
                     style.pop(layer, None)
                 elif code >= 30:

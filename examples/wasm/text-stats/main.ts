@@ -24,11 +24,11 @@ function turns(): i32 {
   return stored === null ? 0 : i32.parse(stored.toString());
 }
 
-function show(text: Json): Json {
+function show(_text: Json): Json {
   return Json.text(`Turns so far: **${turns()}**`);
 }
 
-function count(event: Json): Json {
+function count(_event: Json): Json {
   kvSet("turns", Bytes.of((turns() + 1).toString()));
   return Json.nil();
 }

@@ -17,7 +17,7 @@ func TestResult(t *testing.T) {
 		`{"content": [{"type": "text", "text": "a"}, {"type": "text", "text": "b"}]}`:                       "a\nb []",
 		`{"content": [{"type": "image", "mimeType": "image/png", "data": "` + encode("GIF89a\x00") + `"}]}`: " [image/gif]",
 		`{"content": [{"type": "image", "mimeType": "image/png", "data": "!"}]}`:                            "[image/png content that is not valid base64] []",
-		`{"content": [{"type": "image", "data": "` + encode("GIF89a"+strings.Repeat("x", 4<<20)) + `"}]}`:   "[image/gif, 4194310 bytes, not shown] []",
+		`{"content": [{"type": "image", "data": "` + encode("GIF89a"+strings.Repeat("x", 4<<20)) + `"}]}`:   " [image/gif]", // the host scales it down
 		`{"content": [{"type": "audio", "mimeType": "audio/wav", "data": "AAAA"}]}`:                         "[audio/wav, 3 bytes, not shown] []",
 		`{"content": [{"type": "resource", "resource": {"uri": "a://b", "blob": "` + encode("hi") + `"}}]}`: "[a://b]\nhi []",
 		`{"content": [{"type": "resource_link", "uri": "a://b", "name": "B"}, {"type": "hologram"}]}`:       "[resource \"B\" at a://b]\n[content of type \"hologram\", not shown] []",

@@ -24,7 +24,7 @@ function greet(args: Json): Json {
   return Json.text(`${settingsGet("greeting").asText}, ${name}!`);
 }
 
-function show(text: Json): Json {
+function show(_text: Json): Json {
   return Json.text(`Greetings so far: ${count()}`);
 }
 
