@@ -21,7 +21,7 @@ for system in "$@"; do
 	name=kcode-$version-$GOOS-$GOARCH
 	mkdir "$stage/$name"
 	go build -trimpath -ldflags "-s -w -X $wiring.version=$version" -o "$stage/$name/" ./tools/cmd/kcode
-	cp -R LICENSE README.md docs "$stage/$name"
+	cp -R LICENSE README.md CHANGELOG.md docs "$stage/$name"
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./tools/cmd/kcode | sort -u |
 		while read -r path dir; do
 			find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) \
