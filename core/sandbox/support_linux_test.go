@@ -185,6 +185,7 @@ func (w *world) profile() Profile {
 		},
 		BeforeChange: func(path string) error {
 			note(path)
+			defer w.synchronise()
 			if keep != nil {
 				return keep(path)
 			}
@@ -200,10 +201,18 @@ func (w *world) profile() Profile {
 			w.mu.Lock()
 			w.asked = append(w.asked, request.Deed)
 			w.mu.Unlock()
+			defer w.synchronise()
 			return answer(request)
 		}
 	}
 	return profile
+}
+
+// synchronise shows the race detector an order that it cannot see, as it passes through another process:
+// what the gate did for a script's calls came before the script's exit. Both sides call it.
+func (w *world) synchronise() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 }
 
 func yes(Request) error { return nil }
@@ -276,10 +285,7 @@ func (r *running) wait() outcome {
 	code := r.Status().Code
 	r.Stop()
 	ended := outcome{code, r.text(), r.TakeRefusals()}
-	// The race detector cannot see that the script's calls came before its exit. Taking the lock tells it,
-	// so that a test may then change the mode and the rules.
-	r.w.mu.Lock()
-	defer r.w.mu.Unlock()
+	r.w.synchronise()
 	return ended
 }
 
