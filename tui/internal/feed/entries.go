@@ -106,9 +106,9 @@ func (f *Feed) addEntry(e sessionlog.Entry) {
 			block.Call.Caller = tool.ByUser
 		case report:
 			block = &transcript.Block{Kind: transcript.Summary, From: "Report of subagent " + name, Text: injected(e.Message)}
-		case e.Source == "kcode" && e.Message.Text() != sessionlog.Note(e.Text): // the text was written for the user
+		case e.Source == sessionlog.NoteSource && e.Message.Text() != sessionlog.Note(e.Text): // written for the user
 			block.Kind, block.Color = transcript.Note, styled.Muted
-		case e.Source == "kcode":
+		case e.Source == sessionlog.NoteSource:
 			block.Kind, block.From = transcript.Aside, "Note to the model"
 		case !FromUser(e):
 			block.From = e.Source
