@@ -18,7 +18,7 @@ const referenceHead = `# The plugin API
 <!-- Generated from the host API table by: go test ./core/plugin -run TestTheReference -update -->
 
 Every function that a plugin can call. Lua has them as globals, and [Wasm](wasm-abi.md) reaches the ` + "`kcode`" + ` ones through ` + "`call`" + `.
-[plugin-reference.md](plugin-reference.md) has the events, the intercept points and the limits.
+[Events](events.md), [intercept points](plugin-reference.md#intercept-points) and [limits](limits.md#plugins) are listed elsewhere.
 
 A function raises an error if it fails or lacks its capability. A ` + "`?`" + ` marks what may be nil, and ` + "`bytes`" + ` is a string
 that need not be text. While a function that *waits* runs, the plugin's clock stops and its other handlers may run.

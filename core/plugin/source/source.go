@@ -18,7 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
 
-// The limits of one plugin's source. docs/plugin-reference.md lists them too.
+// The limits of one plugin's source. docs/limits.md lists them too.
 const (
 	MaxLua  = 8 << 20
 	MaxWasm = 64 << 20

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
@@ -112,17 +113,17 @@ func TestRatesAndSizesAreLimited(t *testing.T) {
 	s.Has(s.Warnings(), "main.lua is too large", "8 MB of Lua")
 }
 
-func TestEachEventOfTheReferenceCanBeHeardWithoutAWarning(t *testing.T) {
+func TestEachEventIsInTheManualAndCanBeHeardWithoutAWarning(t *testing.T) {
 	s := fake.NewSite(t)
-	page, err := os.ReadFile("../../../../docs/plugin-reference.md")
+	page, err := os.ReadFile("../../../../docs/events.md")
 	s.Must(err)
-	_, section, _ := strings.Cut(string(page), "## Events")
-	section, _, _ = strings.Cut(section, "\n## ")
+	for _, kind := range event.Kinds() {
+		s.Has(string(page), "`"+kind+"`")
+	}
 	var program string
-	for _, kind := range regexp.MustCompile(`core\.[a-z.-]+`).FindAllString(section, -1) {
+	for _, kind := range regexp.MustCompile(`core\.[a-z.-]+`).FindAllString(string(page), -1) {
 		program += fake.Line("on_event", kind, "echo")
 	}
-	s.Has(program, "core.subagent.started")
 	s.Is(s.With("hooks = true", program).Warnings(), "")
 }
 

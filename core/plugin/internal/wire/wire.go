@@ -15,7 +15,7 @@ import (
 	"unicode/utf8"
 )
 
-// The limits on what crosses. docs/plugin-reference.md lists them too.
+// The limits on what crosses. docs/limits.md lists them too.
 const (
 	// MaxData bounds a handler's result, a file that is read or written, and a fetched body.
 	MaxData = 16 << 20
