@@ -13,7 +13,7 @@ import (
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
 	"kcode.invalid/kcode.git/codemode/internal/sandbox"
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/schema"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

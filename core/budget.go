@@ -10,7 +10,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/toolbudget"
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // refusals is what model services have refused of a session's tools. It is replaced, never changed.

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

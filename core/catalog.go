@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/schema"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

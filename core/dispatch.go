@@ -17,7 +17,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/picture"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/sessionlog"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

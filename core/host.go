@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/internal/rulefiles"
@@ -23,6 +22,7 @@ import (
 	"kcode.invalid/kcode.git/core/provider"
 	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 // Host serves one project: it owns the tools, the extensions and the open sessions. It is safe for

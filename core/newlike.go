@@ -3,7 +3,7 @@ package core
 import (
 	"errors"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // NewLike opens an empty session with the folders, mode, model, effort and style of s. The title may be empty.

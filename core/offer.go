@@ -10,9 +10,9 @@ import (
 	"kcode.invalid/kcode.git/core/internal/toolbudget"
 	"kcode.invalid/kcode.git/core/internal/wirename"
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/schema"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // offer is the tools that the model has for a turn. It stays the same throughout, as the cached prefix

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/record"
+	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/suggest"
-	"kcode.invalid/kcode.git/core/tool/toolname"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 const savedRulesVersion = 1

@@ -9,8 +9,8 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // SessionOptions set up a new [Session].

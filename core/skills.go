@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -11,9 +11,9 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // Status is a session's state at one moment.

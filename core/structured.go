@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/schema"
 )
 
 const maxMisfits = 2

@@ -12,7 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // Submit takes what a user typed: a slash command, or else a prompt for [Session.Prompt].

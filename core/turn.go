@@ -15,8 +15,8 @@ import (
 	"kcode.invalid/kcode.git/core/internal/compaction"
 	"kcode.invalid/kcode.git/core/internal/loopdetect"
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/schema"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/schema"
 )
 
 // Result is what a turn or a command came to.

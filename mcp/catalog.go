@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/schema"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/mcp/internal/jsonfile"
 )

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/environ"
+	"kcode.invalid/kcode.git/core/support/environ"
 	"kcode.invalid/kcode.git/mcp/internal/jsonfile"
 )
 

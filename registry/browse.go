@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // browse is /plugins browse: a list to search, with each plugin's grants beside it, and an install of the chosen one.

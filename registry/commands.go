@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // commands are the subcommands of /plugins. None takes --yes: a hook can run a command too, and

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Inspection is a bundle, and what else its repository and the policy have to say.

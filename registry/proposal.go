@@ -9,8 +9,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 )
 

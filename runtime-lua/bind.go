@@ -14,7 +14,7 @@ import (
 	glua "github.com/yuin/gopher-lua"
 
 	"kcode.invalid/kcode.git/core/plugin/abi"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/runtime-lua/internal/vm"
 )
 

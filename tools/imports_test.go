@@ -54,7 +54,7 @@ func TestEveryPropertyTestIsSeeded(t *testing.T) {
 	}
 	for line := range strings.Lines(string(out)) {
 		names := strings.Fields(line)
-		seeded := prefix + "core/seeded"
+		seeded := prefix + "core/support/seeded"
 		if slices.Contains(names, "pgregory.net/rapid") && !slices.Contains(names, seeded) {
 			t.Errorf("the tests of %s use rapid, and must import %s", names[0], seeded)
 		}

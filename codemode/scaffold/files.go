@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 func pretty(value any) []byte {

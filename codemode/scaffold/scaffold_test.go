@@ -15,7 +15,7 @@ import (
 
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

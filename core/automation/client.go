@@ -12,9 +12,9 @@ import (
 	"kcode.invalid/kcode.git/core/automation/internal/control"
 	"kcode.invalid/kcode.git/core/automation/internal/hook"
 	"kcode.invalid/kcode.git/core/automation/internal/socket"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // ErrNoHost is wrapped when no running host of the project can take a request.

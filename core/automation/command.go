@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 func (s *Service) command() core.Command {

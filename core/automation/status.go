@@ -9,7 +9,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/automation/internal/control"
 	"kcode.invalid/kcode.git/core/automation/internal/hook"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Status describes a running host.

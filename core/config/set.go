@@ -17,8 +17,8 @@ import (
 	"kcode.invalid/kcode.git/core/internal/tomledit"
 	"kcode.invalid/kcode.git/core/internal/tomlfile"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/suggest"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/suggest"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // UserFile returns the path of the user's settings.

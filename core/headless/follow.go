@@ -7,7 +7,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Follow prints the host's warnings and notices on Stderr, and for [NDJSON] every event on Stdout,

@@ -14,7 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Format is how the outcome is printed.

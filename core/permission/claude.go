@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/tool/toolname"
+	"kcode.invalid/kcode.git/core/internal/toolname"
 )
 
 // ParseClaudeRule reads a deny or an ask rule of Claude Code's, such as "Read(./.env)", as the rules that

@@ -9,8 +9,8 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/shell"
-	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/wildcard"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 )
 
 func checkCommandPattern(pattern string) error {

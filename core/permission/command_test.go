@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	. "kcode.invalid/kcode.git/core/permission"
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 func TestAnAllowRuleNeedsEveryCommand(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/internal/toolname"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/tool/toolname"
-	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // Judge decides on the effects of one call, however many there are. It resolves the links in the rules

@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/internal/shell"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // request is an effect while it is judged. One with no Kind stands for a call that declares nothing.

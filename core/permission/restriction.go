@@ -13,9 +13,9 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/shell"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // restriction is the deny rules or the ask rules of one call. Both are matched broadly, in the same way.

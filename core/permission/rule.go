@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
+	"kcode.invalid/kcode.git/core/internal/toolname"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/tool/toolname"
-	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // The names that stand in a rule for a kind of effect, whoever has it. writeRule does so only in a deny

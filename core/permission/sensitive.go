@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"kcode.invalid/kcode.git/core/git"
 	"kcode.invalid/kcode.git/core/internal/buildoutput"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/secret"
+	"kcode.invalid/kcode.git/core/support/git"
 )
 
 // This file knows the two kinds of file that need approval even inside the project: secrets, and the

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"kcode.invalid/kcode.git/core/wildcard"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 )
 
 // hostOf returns the host that a request for the URL goes to, or "" if it is malformed.

@@ -14,7 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/layout"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // Locate returns the plugin that a user means: a folder or a file that exists, or else the installed

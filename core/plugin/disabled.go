@@ -15,8 +15,8 @@ import (
 
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/suggest"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/suggest"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 const switchesVersion = 1

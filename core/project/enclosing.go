@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // workTree returns the nearest git work tree that holds dir, or "". The search ends below the home

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/provider/internal/wire"
-	"kcode.invalid/kcode.git/core/retryafter"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/retryafter"
 )
 
 // failure is a failed attempt. Its cause is not wrapped, as that may quote a key.

@@ -7,10 +7,10 @@ import (
 	"os/exec"
 	"sync"
 
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/proc"
 	"kcode.invalid/kcode.git/core/sandbox/internal/policy"
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 // Sandbox holds what its programs share: a temporary folder, the files that they have made in /tmp, and

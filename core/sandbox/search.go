@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/internal/readonly"
 	"kcode.invalid/kcode.git/core/internal/shell"
 	"kcode.invalid/kcode.git/core/sandbox/internal/policy"
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 // This file judges a search as a whole, before it starts. A search does little but open files, so judging

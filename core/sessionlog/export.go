@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Markdown writes a conversation as a document, without thinking and without control codes.

@@ -12,8 +12,8 @@ import (
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/project"
-	_ "kcode.invalid/kcode.git/core/seeded"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 func stores(t *testing.T) map[string]sessionlog.Store {

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/jsonl"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // ErrNotFound is wrapped when the session asked for does not exist.

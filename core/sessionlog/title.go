@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // ErrTitleTaken is wrapped when another stored session has the title.

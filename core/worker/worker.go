@@ -24,7 +24,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"kcode.invalid/kcode.git/core/capped"
+	"kcode.invalid/kcode.git/core/support/capped"
 )
 
 // Func makes or answers a call. Only the text of an error crosses the pipe.

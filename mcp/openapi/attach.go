@@ -11,10 +11,10 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/wildcard"
+	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 )
 
 // sourcePrefix starts the name of an API's extension, and so the source of its tools.

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/environ"
+	"kcode.invalid/kcode.git/core/support/environ"
 	"kcode.invalid/kcode.git/mcp/openapi/internal/spec"
 )
 

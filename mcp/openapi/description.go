@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core/environ"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/mcp/openapi/internal/spec"
 )
 

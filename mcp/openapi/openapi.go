@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/environ"
+	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/wildcard"
 	"kcode.invalid/kcode.git/mcp/openapi/internal/spec"
 )
 

@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/schema"
-	"kcode.invalid/kcode.git/core/search"
+	"kcode.invalid/kcode.git/core/support/schema"
+	"kcode.invalid/kcode.git/core/support/search"
 	"kcode.invalid/kcode.git/mcp/openapi"
 )
 

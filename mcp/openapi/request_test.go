@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core/config"
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/schema"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/mcp/openapi"
 )

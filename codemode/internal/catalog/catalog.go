@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"kcode.invalid/kcode.git/core/schema"
-	"kcode.invalid/kcode.git/core/search"
+	"kcode.invalid/kcode.git/core/support/schema"
+	"kcode.invalid/kcode.git/core/support/search"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

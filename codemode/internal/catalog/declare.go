@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // resultTypes declares what every call resolves to.

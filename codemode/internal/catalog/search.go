@@ -3,8 +3,8 @@ package catalog
 import (
 	"strings"
 
-	"kcode.invalid/kcode.git/core/search"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/search"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 const (

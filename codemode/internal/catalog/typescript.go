@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/schema"
 )
 
 // Past any of these a type is "unknown", which is never wrong.

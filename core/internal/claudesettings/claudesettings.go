@@ -12,7 +12,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // Rules is a file's "permissions".

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Instruction asks a model for a summary.

@@ -14,12 +14,12 @@ import (
 	"sync"
 	"time"
 
-	"kcode.invalid/kcode.git/core/capped"
-	"kcode.invalid/kcode.git/core/environ"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/proc"
 	"kcode.invalid/kcode.git/core/sandbox"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/capped"
+	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // MaxOutput is the most that a program may print on each of its two streams.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // Event is a point at which hooks run.

@@ -16,7 +16,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/gitconfig"
 	"kcode.invalid/kcode.git/core/internal/paths"
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 type failer interface{ Fatal(...any) }

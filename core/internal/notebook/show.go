@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // maxOutput is the most text that is shown of one output, in bytes.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/suggest"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/suggest"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 //go:embed sections/*.md

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // maxVisited is the most files that are looked at for one script.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/git"
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/git"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 const (

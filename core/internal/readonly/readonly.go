@@ -24,9 +24,9 @@ import (
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core/environ"
-	"kcode.invalid/kcode.git/core/git"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/git"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // timeout bounds the walks and the runs of git that one script costs.

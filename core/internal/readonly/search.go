@@ -10,7 +10,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/ignore"
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // searched returns the operands of a search that are files: all of them if an option gave the pattern.

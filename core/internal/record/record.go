@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/natefinch/atomic"
 
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // maxSize is far above the largest record, which is the trust in 50,000 files.

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 // clock is a wall clock that can be moved while the bubble's timers stand still, as in a sleep.

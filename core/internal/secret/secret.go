@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // names are patterns for a file's name, in lower case.

@@ -12,8 +12,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/tool/toolname"
 )
 
 // Name returns the built-in tool that a model means by a name which it was not given.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/search"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/search"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

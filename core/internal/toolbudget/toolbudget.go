@@ -10,8 +10,8 @@ import (
 	"maps"
 	"slices"
 
+	"kcode.invalid/kcode.git/core/support/wildcard"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/wildcard"
 )
 
 // BytesPerToken is about right for English and for JSON Schema.

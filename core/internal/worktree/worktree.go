@@ -15,7 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"kcode.invalid/kcode.git/core/git"
+	"kcode.invalid/kcode.git/core/support/git"
 )
 
 // Tree is a worktree on a branch of its own, with a worktree of each submodule inside it.

@@ -17,7 +17,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // maxFile bounds each of a plugin's JSON files.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // The capabilities that the programs of another agent's plugin can hold. Its files ask for the first

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 const head = "name = \"p\"\nversion = \"1.0.0\"\nkind = \"Lua\"\n"

@@ -18,7 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/tomlfile"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // Policy is the rules in force. The zero value allows everything. Each refusal names the file and the rule.

@@ -17,7 +17,7 @@ import (
 	"github.com/natefinch/atomic"
 	"github.com/tailscale/hujson"
 
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // MaxSize is the most bytes in a file.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // MaxSize is the size at which a log is renamed to NAME.1, in place of the one before.

@@ -14,7 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 // tarOf ends at the first entry that has a size, without its content.

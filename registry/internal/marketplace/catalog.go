@@ -14,8 +14,8 @@ import (
 
 	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/suggest"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/suggest"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/oci"
 	"kcode.invalid/kcode.git/registry/internal/upstream"

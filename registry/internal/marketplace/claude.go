@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/plugin/foreign"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // ClaudePlugin is a plugin that Claude Code has installed and enabled.

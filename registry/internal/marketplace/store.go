@@ -11,7 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/oci"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
-	"kcode.invalid/kcode.git/core/retryafter"
+	"kcode.invalid/kcode.git/core/support/retryafter"
 )
 
 var network = sync.OnceValue(func() *http.Transport { return newTransport(time.Minute) })

@@ -12,7 +12,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // Generate returns a new ECDSA P-256 key pair as PEM.

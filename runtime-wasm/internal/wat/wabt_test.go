@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 	"kcode.invalid/kcode.git/runtime-wasm/internal/fixture"
 )
 

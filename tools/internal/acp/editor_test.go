@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/model/scripted"
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/schema"
 	"kcode.invalid/kcode.git/tools/internal/acp"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
 )

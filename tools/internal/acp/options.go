@@ -13,7 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // state is what the editor shows around a conversation.

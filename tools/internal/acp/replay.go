@@ -8,8 +8,8 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

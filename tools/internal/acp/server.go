@@ -27,10 +27,10 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/provider"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tools/internal/relay"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
 )

@@ -12,9 +12,9 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
 )
 

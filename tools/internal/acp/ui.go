@@ -13,7 +13,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // maxButtons is the most choices that a permission request offers. An editor draws each as a button.

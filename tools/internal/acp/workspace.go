@@ -14,8 +14,8 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/mcp"
 	"kcode.invalid/kcode.git/tools/internal/wiring"

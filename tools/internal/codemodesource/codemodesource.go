@@ -17,8 +17,8 @@ import (
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/codemode/scaffold"
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/support/environ"
 	"kcode.invalid/kcode.git/mcp"
 	"kcode.invalid/kcode.git/mcp/openapi"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // The styles, as SGR parameters.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/stock"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
 )
 

@@ -20,11 +20,11 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/git"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/provider"
 	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/stock"
+	"kcode.invalid/kcode.git/core/support/git"
 	"kcode.invalid/kcode.git/mcp"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
 )

@@ -8,9 +8,9 @@ package wiring
 
 import (
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/provider"
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 // Setup is what a run was asked for, besides what the settings say. It is not safe for concurrent use.

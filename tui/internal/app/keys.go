@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"kcode.invalid/kcode.git/core/key"
+	"kcode.invalid/kcode.git/core/support/key"
 	"kcode.invalid/kcode.git/tui/internal/dialog"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/message"

@@ -8,7 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/bars"
 	"kcode.invalid/kcode.git/tui/internal/mission"
 	"kcode.invalid/kcode.git/tui/internal/pane"

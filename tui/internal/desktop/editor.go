@@ -13,7 +13,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/tui/internal/dialog"
 	"kcode.invalid/kcode.git/tui/internal/loop"
 	"kcode.invalid/kcode.git/tui/internal/message"

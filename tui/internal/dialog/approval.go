@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/highlight"
 	"kcode.invalid/kcode.git/tui/internal/keymap"

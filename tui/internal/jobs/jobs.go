@@ -12,7 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/loop"
 	"kcode.invalid/kcode.git/tui/internal/message"

@@ -9,8 +9,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"kcode.invalid/kcode.git/core/key"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/key"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // Key is a key press and what it means.

@@ -5,7 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"kcode.invalid/kcode.git/core/key"
+	"kcode.invalid/kcode.git/core/support/key"
 )
 
 // ChordOf returns the chord that was pressed.

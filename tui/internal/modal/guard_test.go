@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core"
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/dialog"
 	"kcode.invalid/kcode.git/tui/internal/golden"

@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/dialog"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/loop"

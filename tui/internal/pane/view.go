@@ -6,7 +6,7 @@ import (
 	"image"
 	"time"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/bars"
 	"kcode.invalid/kcode.git/tui/internal/editor"
 	"kcode.invalid/kcode.git/tui/internal/feed"

@@ -13,7 +13,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/key"
+	"kcode.invalid/kcode.git/core/support/key"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/loop"
 	"kcode.invalid/kcode.git/tui/internal/message"

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 func show(v Value) string {

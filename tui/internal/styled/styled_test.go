@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 func TestWrap(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 const tabStop = 4

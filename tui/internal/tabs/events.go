@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/bars"
 	"kcode.invalid/kcode.git/tui/internal/message"
 	"kcode.invalid/kcode.git/tui/internal/pane"

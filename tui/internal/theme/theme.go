@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/tui/internal/ron"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )

@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/golden"
 	"kcode.invalid/kcode.git/tui/internal/keymap"

@@ -14,8 +14,8 @@ import (
 	"kcode.invalid/kcode.git/core/automation/internal/control"
 	"kcode.invalid/kcode.git/core/automation/internal/socket"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // A `-p` run has no socket, so its session can only be waited for.

@@ -15,8 +15,8 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/schedule"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // The sources. OnTrigger is followed by a name.

@@ -17,7 +17,7 @@ import (
 	"kcode.invalid/kcode.git/core/automation/internal/spool"
 	"kcode.invalid/kcode.git/core/automation/internal/webhook"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // maxPaths is how many changed paths the model is shown.

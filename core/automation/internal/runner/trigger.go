@@ -13,8 +13,8 @@ import (
 	"kcode.invalid/kcode.git/core/automation/internal/hook"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/record"
-	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/rewrite"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 func edit(path, from, to string) args {

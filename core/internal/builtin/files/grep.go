@@ -15,7 +15,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/ignore"
 	"kcode.invalid/kcode.git/core/internal/linematch"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -18,7 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/notebook"
 	"kcode.invalid/kcode.git/core/internal/spill"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

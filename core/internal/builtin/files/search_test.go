@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core/permission"
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/builtin/builtintest"

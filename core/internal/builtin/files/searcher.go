@@ -12,7 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/linematch"
 	"kcode.invalid/kcode.git/core/internal/spill"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 const (

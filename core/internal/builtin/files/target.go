@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

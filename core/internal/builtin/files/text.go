@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // A file is seen in three ways. Its bytes are what is on the disk. Its text is the same, or decoded if

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // maxLookBack is how much of an unfinished line is searched again when more of it arrives.

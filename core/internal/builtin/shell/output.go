@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/spill"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 const (

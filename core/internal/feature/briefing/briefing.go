@@ -14,7 +14,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core/git"
 	"kcode.invalid/kcode.git/core/internal/ignore"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/git"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // largeIndex is the size of the index of some 10,000 files. From there on git's status is not even tried.

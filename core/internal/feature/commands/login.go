@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/provider"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 func providers(s *core.Session) (items []core.Item) {

@@ -10,7 +10,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 const permissionsUsage = "`/permissions allow RULE` saves a rule for this project, and `deny RULE` or `ask RULE` one for all. " +

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // previewSession shows where a stored session left off: its last prompts, and the start of its last reply.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 func help(_ context.Context, s *core.Session, _ string) (core.Output, error) {

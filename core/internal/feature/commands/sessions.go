@@ -12,8 +12,8 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 func compact(ctx context.Context, s *core.Session, focus string) (core.Output, error) {

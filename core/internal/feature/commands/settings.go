@@ -11,7 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 func models(s *core.Session) (items []core.Item) {

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/suggest"
-	"kcode.invalid/kcode.git/core/tool/toolname"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // agent refuses a file whose limits it cannot read, so that no agent runs without them.

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/tool/toolname"
 )
 
 func (l *loader) command(path string, d document) error {

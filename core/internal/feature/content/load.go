@@ -16,8 +16,8 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/prompt"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin/foreign"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Plugin is a plugin whose content is to be read.

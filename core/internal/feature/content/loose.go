@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 //go:embed review.md

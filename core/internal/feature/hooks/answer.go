@@ -10,7 +10,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // blockingExit is the exit code with which a hook refuses.

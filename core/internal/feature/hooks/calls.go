@@ -12,9 +12,9 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
+	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
-	"kcode.invalid/kcode.git/core/tool/toolname"
 )
 
 // ofCall is an occurrence about a call. more, which may be nil, returns the event's further input.

@@ -12,8 +12,8 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Power is something that a hook's answer may do only if its owner has the right.

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
 	"kcode.invalid/kcode.git/core/internal/shell"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // maxExports bounds what a session's hooks may write to CLAUDE_ENV_FILE together, as every command carries it.

@@ -8,8 +8,8 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
+	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/sessionlog"
-	"kcode.invalid/kcode.git/core/tool/toolname"
 )
 
 const (

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/internal/claudesettings"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
@@ -17,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/shell"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 // SettingsFile is what one of Claude Code's settings files holds that kcode runs, or declines to take.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
-	"kcode.invalid/kcode.git/core/tool/toolname"
 )
 
 // transcript is a session's conversation in a file of Claude Code's format. It grows by what is new each time

@@ -14,7 +14,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/ignore"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 const (

@@ -15,13 +15,13 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/capped"
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/proc"
 	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/support/capped"
+	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/environ"
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 // Status is what is known of a server without starting it.

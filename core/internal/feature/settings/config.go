@@ -13,8 +13,8 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/tomlfile"
-	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // Attach mounts the commands. Each gives way to a command of the user's that has its name.

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // folders adds folders to the project, and tells the model of them.

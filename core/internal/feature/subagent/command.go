@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 func (m *manager) command(_ context.Context, _ *core.Session, args string) (core.Output, error) {

@@ -13,12 +13,12 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/git"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/filestate"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/journal"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/view"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/git"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 const (

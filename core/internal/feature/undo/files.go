@@ -10,8 +10,8 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/filestate"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/journal"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Status says what became of a file.

@@ -13,7 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/journal"
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // replacement is the files that one transaction replaced or removed.

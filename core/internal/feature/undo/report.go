@@ -13,7 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/journal"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/restore"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // maxListed is how many files a sentence names.

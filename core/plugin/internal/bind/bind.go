@@ -17,7 +17,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // Call is one call of a host function. It is the context of the work that the function does.

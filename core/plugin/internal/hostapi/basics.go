@@ -13,7 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 var (

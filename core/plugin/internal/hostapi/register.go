@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/key"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/key"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

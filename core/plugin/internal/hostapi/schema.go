@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/schema"
 )
 
 const (

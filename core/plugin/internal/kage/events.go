@@ -14,7 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 	"kcode.invalid/kcode.git/core/sessionlog"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -12,11 +12,11 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"kcode.invalid/kcode.git/core/capped"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/capped"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -22,7 +22,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
-	"kcode.invalid/kcode.git/core/suggest"
+	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // API describes the dialect.

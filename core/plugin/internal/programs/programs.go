@@ -15,13 +15,13 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/feature/hooks"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

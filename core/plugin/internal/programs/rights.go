@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/feature/hooks"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
@@ -17,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 // freeVariables are those that every plugin's programs get: they say where things are and how text looks.

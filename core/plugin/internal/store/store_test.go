@@ -16,7 +16,7 @@ import (
 	"go.etcd.io/bbolt"
 	"pgregory.net/rapid"
 
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 func fresh(t *testing.T) Store { return Store(filepath.Join(t.TempDir(), "new", "p.db")) }

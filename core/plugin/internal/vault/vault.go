@@ -14,7 +14,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 const (

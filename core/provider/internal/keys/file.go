@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/record"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 const (

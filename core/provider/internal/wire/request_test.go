@@ -18,7 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
-	_ "kcode.invalid/kcode.git/core/seeded"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

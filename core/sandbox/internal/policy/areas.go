@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 // Layout says where things are. Its paths are absolute and resolved.

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kcode.invalid/kcode.git/core/environ"
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 // This file serves searches, whose files are judged before they start and not one by one.

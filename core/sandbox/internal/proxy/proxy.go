@@ -19,8 +19,8 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"kcode.invalid/kcode.git/core/environ"
 	"kcode.invalid/kcode.git/core/internal/netscope"
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 // Options say whom a [Proxy] serves, and how.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/schema"
 )
 
 // maxDepth is where a schema is left open. It is well below what the validator takes.

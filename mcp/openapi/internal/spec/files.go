@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/schema"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/schema"
 )
 
 func parse(text string) (*API, error) {

@@ -11,8 +11,8 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/headless"
-	"kcode.invalid/kcode.git/core/plain"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
 )

@@ -14,7 +14,7 @@ import (
 
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/codemodesource"
 )

@@ -15,7 +15,7 @@ import (
 
 	"kcode.invalid/kcode.git/codemode/scaffold"
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/codemodesource"
 )

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // maxPiped is several times what any model's window holds.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kcode.invalid/kcode.git/core/environ"
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/mcp"
 	"kcode.invalid/kcode.git/tools/internal/wiring"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/mcp"
 )
 

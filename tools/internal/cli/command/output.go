@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"kcode.invalid/kcode.git/core/headless"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // IsTerminal reports whether a reader or a writer is a terminal.

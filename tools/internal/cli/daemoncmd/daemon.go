@@ -15,7 +15,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/automation"
 	"kcode.invalid/kcode.git/core/headless"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/relay"
 	"kcode.invalid/kcode.git/tools/internal/wiring"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/doctor"
 	"kcode.invalid/kcode.git/tools/internal/wiring"

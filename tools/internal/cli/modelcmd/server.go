@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/provider"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"kcode.invalid/kcode.git/core/headless"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/registry"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/wiring"

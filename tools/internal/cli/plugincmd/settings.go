@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kcode.invalid/kcode.git/core/environ"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin"
+	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/registry"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 )

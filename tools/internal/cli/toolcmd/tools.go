@@ -9,7 +9,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/plain"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 	"kcode.invalid/kcode.git/tools/internal/wiring"

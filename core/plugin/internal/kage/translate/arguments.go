@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/plain"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Arguments describe what a command takes, from left to right.

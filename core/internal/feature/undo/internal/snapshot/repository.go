@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/git"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/filestate"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/journal"
+	"kcode.invalid/kcode.git/core/support/git"
 )
 
 // repository lends a snapshot the contents in git's packs, so that a large project need not be copied.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"kcode.invalid/kcode.git/core/textfile"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 func TestEachWayToSaveATextGivesTheSame(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"kcode.invalid/kcode.git/core/key"
+	"kcode.invalid/kcode.git/core/support/key"
 )
 
 func TestSpellings(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"kcode.invalid/kcode.git/core/schema"
+	"kcode.invalid/kcode.git/core/support/schema"
 )
 
 const (
