@@ -1,60 +1,17 @@
 package proc
 
 import (
-	"bytes"
 	"os"
-	"strconv"
 	"syscall"
-	"time"
+
+	"kcode.invalid/kcode.git/core/proc/internal/procfs"
 )
 
 // Parent returns the parent of a process or a thread, or 0 if there is no such process.
-func Parent(pid int) int {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	// The name, in parentheses, may hold anything. The state and the parent follow it.
-	fields := bytes.SplitN(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" "), 4)
-	if len(fields) < 4 {
-		return 0
-	}
-	parent, _ := strconv.Atoi(string(fields[2]))
-	return parent
-}
+func Parent(pid int) int { return procfs.Parent(pid) }
 
 // Descendants returns the processes below one, each before its children.
-func Descendants(root int) []int {
-	children := map[int][]int{}
-	for _, pid := range processes() {
-		parent := Parent(pid)
-		children[parent] = append(children[parent], pid)
-	}
-	found := []int{root}
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i]]...)
-		delete(children, found[i])
-	}
-	return found[1:]
-}
-
-// signalDescendants reports whether the signal reached anybody.
-func signalDescendants(root int, signal syscall.Signal) (reached bool) {
-	for _, pid := range Descendants(root) {
-		// A signal to a process group also reaches a child that is being forked. No group here has a member outside the tree,
-		// since the tree starts with a session of its own.
-		if group, err := syscall.Getpgid(pid); err == nil && signal == syscall.SIGKILL && group > 1 && group != root {
-			_ = syscall.Kill(-group, signal)
-		}
-		reached = syscall.Kill(pid, signal) == nil || reached
-	}
-	return reached
-}
-
-// killDescendants goes on until none is left, since one may fork while the others are listed. It gives
-// up on those that a kill does not end, such as one that waits for a lost disk.
-func killDescendants(root int) {
-	for deadline := time.Now().Add(2 * time.Second); signalDescendants(root, syscall.SIGKILL) && time.Now().Before(deadline); {
-		time.Sleep(time.Millisecond)
-	}
-}
+func Descendants(root int) []int { return procfs.Descendants(root) }
 
 // killWithChildren is for a process that shares its process group with this one, and so spares that.
 func killWithChildren(process *os.Process) {

@@ -4,103 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
+
+	"kcode.invalid/kcode.git/core/proc/internal/keeper"
+	"kcode.invalid/kcode.git/core/proc/internal/procfs"
 )
-
-// maxIdle is how many keepers wait for a next group.
-const maxIdle = 2
-
-// keeper is this process's end of a keeper.
-type keeper struct {
-	pid  int
-	conn *net.UnixConn
-}
-
-var idle struct {
-	sync.Mutex
-	keepers []*keeper
-}
-
-func takeIdle() *keeper {
-	idle.Lock()
-	defer idle.Unlock()
-	if len(idle.keepers) == 0 {
-		return nil
-	}
-	k := idle.keepers[0]
-	idle.keepers = idle.keepers[1:]
-	return k
-}
-
-func (k *keeper) putIdle() {
-	idle.Lock()
-	defer idle.Unlock()
-	if len(idle.keepers) == maxIdle {
-		k.conn.Close()
-		return
-	}
-	idle.keepers = append(idle.keepers, k)
-}
-
-func startKeeper() (*keeper, error) {
-	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	theirs := os.NewFile(uintptr(ends[1]), "keeper")
-	defer theirs.Close()
-	conn, err := unixConn(ends[0])
-	if err != nil {
-		return nil, err
-	}
-	cmd := &exec.Cmd{
-		Path: "/proc/self/exe", // the running program, even after an upgrade has replaced its file
-		Args: []string{os.Args[0], keeperFlag},
-		// The runtime must send no signal from a restricted thread, where that could wait for the sandbox's verdict.
-		Env:         []string{"GODEBUG=asyncpreemptoff=1", "GOMAXPROCS=2"},
-		Dir:         "/",
-		ExtraFiles:  []*os.File{theirs},
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}
-	if err := cmd.Start(); err != nil {
-		conn.Close()
-		return nil, err
-	}
-	go func() { _ = cmd.Wait() }() // its socket tells of its end
-	return &keeper{cmd.Process.Pid, conn}, nil
-}
-
-// errNoKeeper means that nothing was started.
-var errNoKeeper = errors.New("no keeper could be started")
-
-// sendToKeeper returns the keeper that has taken the message.
-func sendToKeeper(m message) (*keeper, error) {
-	for k := takeIdle(); k != nil; k = takeIdle() {
-		if send(k.conn, m) == nil {
-			return k, nil
-		}
-		k.conn.Close() // it was killed while it waited
-	}
-	k, err := startKeeper()
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errNoKeeper, err)
-	}
-	if err := send(k.conn, m); err != nil {
-		k.conn.Close()
-		return nil, fmt.Errorf("%w: %w", errNoKeeper, err)
-	}
-	return k, nil
-}
 
 // kept is a tree below a keeper.
 type kept struct {
-	*keeper
+	*keeperLink
 	leader int
 	// mu is held while the keeper's descendants are taken for this tree's, which they are until ended is set.
 	mu    sync.Mutex
@@ -113,16 +30,16 @@ func startTree(cmd *exec.Cmd) (tree, error) {
 	if !HasKeeper() {
 		return startSession(cmd)
 	}
-	t, _, err := startKept(cmd, nil)
+	t, _, err := startKept(cmd, Restriction{})
 	if errors.Is(err, errNoKeeper) { // as where /proc is not mounted
 		return startSession(cmd)
 	}
 	return t, err
 }
 
-func startKept(cmd *exec.Cmd, restriction *Restriction) (_ tree, listener *os.File, err error) {
-	l := launch{path: cmd.Path, args: cmd.Args, env: cmd.Environ()}
-	if l.dir, err = filepath.Abs(cmd.Dir); err != nil {
+func startKept(cmd *exec.Cmd, restriction Restriction) (_ tree, listener *os.File, err error) {
+	l := keeper.Launch{Path: cmd.Path, Args: cmd.Args, Env: cmd.Environ(), Filter: string(restriction.Filter), Ruleset: restriction.Ruleset}
+	if l.Dir, err = filepath.Abs(cmd.Dir); err != nil {
 		return nil, nil, err
 	}
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
@@ -136,43 +53,39 @@ func startKept(cmd *exec.Cmd, restriction *Restriction) (_ tree, listener *os.Fi
 			files[i] = file
 		}
 	}
-	files = append(files, cmd.ExtraFiles...)
-	if restriction != nil {
-		l.filter = string(restriction.Filter)
-		files = append(files, restriction.Ruleset)
-	}
-	k, err := sendToKeeper(l.message(files))
+	l.Files = append(files, cmd.ExtraFiles...)
+	k, err := sendToKeeper(l.Message())
 	if err != nil {
 		return nil, nil, err
 	}
-	reply, err := receive(k.conn)
+	reply, err := keeper.Receive(k.socket)
 	if err != nil {
-		k.conn.Close()
+		k.socket.Close()
 		return nil, nil, fmt.Errorf("the keeper of %s has ended: %w", cmd.Path, err)
 	}
-	if reply.kind == failed {
+	if reply.Kind == keeper.Failed {
 		k.putIdle()
-		return nil, nil, &fs.PathError{Op: reply.fields[0], Path: cmd.Path, Err: syscall.Errno(reply.number)}
+		return nil, nil, &fs.PathError{Op: reply.Fields[0], Path: cmd.Path, Err: syscall.Errno(reply.Number)}
 	}
-	if len(reply.files) > 0 {
-		listener = reply.files[0]
+	if len(reply.Files) > 0 {
+		listener = reply.Files[0]
 	}
-	return &kept{keeper: k, leader: int(reply.number)}, listener, nil
+	return &kept{keeperLink: k, leader: int(reply.Number)}, listener, nil
 }
 
 func (t *kept) wait() (Status, bool) {
-	m, err := receive(t.conn)
+	m, err := keeper.Receive(t.socket)
 	if err != nil {
 		t.lose()
 		return Status{Code: -1}, false
 	}
-	return statusOf(syscall.WaitStatus(m.number)), m.kind == exitedFirst
+	return statusOf(syscall.WaitStatus(m.Number)), m.Kind == keeper.ExitedFirst
 }
 
 func (t *kept) waitSurvivors(giveUp <-chan struct{}) {
 	received := make(chan error, 1)
 	go func() {
-		_, err := receive(t.conn)
+		_, err := keeper.Receive(t.socket)
 		received <- err
 	}()
 	select {
@@ -205,7 +118,7 @@ func (t *kept) terminate() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.ended {
-		signalDescendants(t.pid, syscall.SIGTERM)
+		procfs.SignalDescendants(t.pid, syscall.SIGTERM)
 	}
 }
 
@@ -213,7 +126,7 @@ func (t *kept) kill() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.ended {
-		killDescendants(t.pid)
+		procfs.KillDescendants(t.pid)
 	}
 }
 
@@ -224,12 +137,12 @@ func (t *kept) release(outputs []*os.File, legacy *Legacy) error {
 		return nil
 	}
 	t.spent = true
-	m := message{kind: releaseGroup, number: uint32(len(outputs)), files: outputs}
+	m := keeper.Message{Kind: keeper.ReleaseGroup, Number: uint32(len(outputs)), Files: outputs}
 	if legacy != nil {
-		m.files = append(m.files, legacy.File)
-		m.fields = []string{string(legacy.Data)}
+		m.Files = append(m.Files, legacy.File)
+		m.Fields = []string{string(legacy.Data)}
 	}
-	return send(t.conn, m)
+	return keeper.Send(t.socket, m)
 }
 
 func (t *kept) close() {
@@ -237,7 +150,7 @@ func (t *kept) close() {
 	defer t.mu.Unlock()
 	t.ended = true
 	if t.spent {
-		t.conn.Close()
+		t.socket.Close()
 		return
 	}
 	t.putIdle()
@@ -259,8 +172,8 @@ func (g *Group) Keeper() int {
 
 // Processes returns those of the group, where the system can tell.
 func (g *Group) Processes() []int {
-	if keeper := g.Keeper(); keeper != 0 {
-		return Descendants(keeper)
+	if pid := g.Keeper(); pid != 0 {
+		return Descendants(pid)
 	}
 	return nil
 }

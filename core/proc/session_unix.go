@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"kcode.invalid/kcode.git/core/proc/internal/procfs"
 )
 
 // Nothing reports the end of a process that is not our child, so those are polled.
@@ -80,7 +82,7 @@ func groupsOf(leader int) (groups []int) {
 	if syscall.Kill(-leader, 0) == nil {
 		groups = append(groups, leader)
 	}
-	for _, pid := range processes() {
+	for _, pid := range procfs.All() {
 		if id, err := unix.Getsid(pid); err != nil || id != leader {
 			continue
 		}

@@ -1,13 +1,14 @@
 //go:build unix && !darwin
 
-package proc
+package procfs
 
 import (
 	"os"
 	"strconv"
 )
 
-func processes() (pids []int) {
+// All returns the ID of every process.
+func All() (pids []int) {
 	entries, _ := os.ReadDir("/proc") // without the list, the first group is still reached
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
