@@ -11,8 +11,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -114,8 +115,20 @@ func TestPolicyFailsClosed(t *testing.T) {
 	if _, err := New(nil, nil); err == nil {
 		t.Error("an engine was made without a policy")
 	}
-	allow, _ := permission.ParseRules([]string{"up.*"})
-	deny, _ := permission.ParseRules([]string{"up.gu*"})
+	rules := func(mode string, allow, deny []string) Policy {
+		p, err := project.Find(t.TempDir(), t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		cfg := config.Defaults()
+		cfg.Permissions.Mode, cfg.Permissions.Allow, cfg.Permissions.Deny = mode, allow, deny
+		policy, err := ProjectRules(p, cfg)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return policy
+	}
+	allow, deny := []string{"up.*"}, []string{"up.gu*"}
 	guarded := fake("guarded", func(context.Context, json.RawMessage) (tool.Result, error) {
 		t.Error("a denied call ran")
 		return tool.Result{}, nil
@@ -124,12 +137,12 @@ func TestPolicyFailsClosed(t *testing.T) {
 		"deny-all":                            DenyAll,
 		"a bug":                               func(context.Context, Request) error { panic("a bug") },
 		": " + strings.Repeat("x", 255) + "…": func(context.Context, Request) error { return errors.New(strings.Repeat("x", 999)) },
-		`add "up.guarded"`:                    Rules(permission.Engine{}, permission.Default),
-		"up.gu*":                              Rules(permission.Engine{Allow: allow, Deny: deny}, permission.Bypass),
+		`add "up.guarded"`:                    rules("default", nil, nil),
+		"up.gu*":                              rules("bypass", allow, deny),
 	} {
 		wantFault(t, open(t, policy, Options{}, guarded), "await tools.up.guarded()", approvalDenied, text)
 	}
-	wantValue(t, open(t, Rules(permission.Engine{Allow: allow}, permission.Default), Options{}), "await tools.up.echo({count: 1})", "")
+	wantValue(t, open(t, rules("default", allow, nil), Options{}), "await tools.up.echo({count: 1})", "")
 }
 
 func TestPolicySeesTheCallAndCannotChangeIt(t *testing.T) {

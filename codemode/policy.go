@@ -4,10 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-
-	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/tool"
 )
 
 // Policy decides on each call before it runs. Nil allows it; an error, or a panic, denies it, and the
@@ -31,19 +27,3 @@ func AllowAll(context.Context, Request) error { return nil }
 
 // DenyAll is the [Policy] that denies every call.
 func DenyAll(context.Context, Request) error { return errors.New("the policy is deny-all") }
-
-// Rules returns the [Policy] that judges SOURCE.TOOL by kcode's permission rules. Nobody can be
-// asked, so a call that would need a question is denied.
-func Rules(rules permission.Engine, mode permission.Mode) Policy {
-	return func(_ context.Context, req Request) error {
-		name := req.Source + "." + req.Tool
-		switch d := rules.Judge(mode, tool.Call{Name: name, Args: req.Input, Caller: tool.ByCodeMode}, req.ReadOnly); d.Outcome {
-		case permission.Allow:
-			return nil
-		case permission.Ask:
-			return fmt.Errorf("no rule allows it; the user can add %q to allow under [permissions]", name)
-		default:
-			return errors.New(d.Reason)
-		}
-	}
-}

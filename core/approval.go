@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -135,7 +135,7 @@ func (s *Session) topLevel() *Session {
 }
 
 func (s *Session) allow(texts []string) error {
-	rules, err := permission.ParseRules(texts)
+	rules, err := access.ParseRules(texts)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (s *Session) allow(texts []string) error {
 
 // Rules returns the allow rules that [ForSession] has added, which hold for the session's subagents too.
 // A nil session has none.
-func (s *Session) Rules() permission.Rules {
+func (s *Session) Rules() access.Rules {
 	if s == nil {
 		return nil
 	}
@@ -164,13 +164,13 @@ func (s *Session) ForgetRule(text string) bool {
 	top.mu.Lock()
 	defer top.mu.Unlock()
 	before := len(top.rules)
-	top.rules = slices.DeleteFunc(slices.Clone(top.rules), func(rule permission.Rule) bool { return rule.String() == text })
+	top.rules = slices.DeleteFunc(slices.Clone(top.rules), func(rule access.Rule) bool { return rule.String() == text })
 	return len(top.rules) < before
 }
 
 // SaveRules adds to the [Host.SavedRules].
 func (h *Host) SaveRules(rules ...string) error {
-	if _, err := permission.ParseRules(rules); err != nil {
+	if _, err := access.ParseRules(rules); err != nil {
 		return err
 	}
 	return h.saveRules(func(saved []string) []string { return append(saved, rules...) })

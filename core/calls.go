@@ -12,6 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/bug"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/support/suggest"
@@ -94,7 +95,7 @@ func (t *turn) skipCalls(ctx context.Context, calls []model.Block, why string) e
 }
 
 func (t *turn) storeResult(ctx context.Context, id string, result tool.Result, record sessionlog.CallRecord) error {
-	message := sessionlog.ResultMessage(model.Block{ID: id, Text: result.Text, Images: result.Images, IsError: result.IsError})
+	message := logstore.ResultMessage(model.Block{ID: id, Text: result.Text, Images: result.Images, IsError: result.IsError})
 	_, err := t.append(ctx, sessionlog.Entry{Type: sessionlog.MessageEntry, Message: &message, Call: &record})
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/compaction"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
@@ -39,7 +40,7 @@ func (s *Session) Compact(ctx context.Context, advice string) error {
 }
 
 // measure brings the meter up to date, and returns the window.
-func (t *turn) measure() sessionlog.Window {
+func (t *turn) measure() logstore.Window {
 	window := t.window()
 	t.meter.Overhead = (&model.Request{System: t.system, Tools: t.offer.specs}).Tokens()
 	t.meter.Calibrate(window)
@@ -80,7 +81,7 @@ func (t *turn) makeRoom(ctx context.Context) error {
 
 // countedOver reports whether the service finds the conversation past its limit for a reason that the estimate
 // cannot see, such as thinking that it keeps to itself.
-func (t *turn) countedOver(window sessionlog.Window, limits compaction.Limits) bool {
+func (t *turn) countedOver(window logstore.Window, limits compaction.Limits) bool {
 	return !t.cannotCompact && t.meter.Unexplained(window) >= limits.Summary/10
 }
 
@@ -173,7 +174,7 @@ func (t *turn) limits(info model.Info) compaction.Limits {
 }
 
 // clearOldResults replaces old results with notes, if that is due.
-func (t *turn) clearOldResults(ctx context.Context, window sessionlog.Window, limits compaction.Limits) error {
+func (t *turn) clearOldResults(ctx context.Context, window logstore.Window, limits compaction.Limits) error {
 	results := t.meter.ToClear(window, limits, t.host.Config().Compaction.ClearResultsTokens)
 	if len(results) == 0 {
 		return nil
@@ -186,7 +187,7 @@ func (t *turn) clearOldResults(ctx context.Context, window sessionlog.Window, li
 }
 
 // shortenUnseen cuts the results that the model has yet to see to room bytes in all, and reports whether any was cut.
-func (t *turn) shortenUnseen(ctx context.Context, window sessionlog.Window, room int) (bool, error) {
+func (t *turn) shortenUnseen(ctx context.Context, window logstore.Window, room int) (bool, error) {
 	texts := compaction.Shorten(window, room, t.host.outputDir(), t.Entry)
 	if len(texts) == 0 {
 		return false, nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/builtin/shell"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/permission"
@@ -50,7 +51,7 @@ func (h *Host) prepareConfined(ctx context.Context, call tool.Call, command stri
 	home := h.Project().Home
 	return h.sandbox.Prepare(sandbox.Profile{
 		Root:        call.Root,
-		Permissions: func() (permission.Engine, permission.Mode) { return h.Permissions(lasting), h.Mode(lasting) },
+		Permissions: func() (access.Engine, permission.Mode) { return h.Permissions(lasting), h.Mode(lasting) },
 		Read:        []string{filepath.Join(home, "plugins"), filepath.Join(home, "skills")},
 		Build:       true,
 		KeepEnv:     h.Config().Sandbox.KeepEnv,

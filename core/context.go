@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -29,7 +29,7 @@ type scope struct {
 	// unattended marks work that nobody is there to approve.
 	unattended bool
 	// allow holds the rules that apply to this work only.
-	allow permission.Rules
+	allow access.Rules
 	// starting marks start-up work, which must not wait for start-up to end.
 	starting bool
 	// asking is told of each wait for a person. See [WithAsking].
@@ -82,7 +82,7 @@ func WithOrigin(ctx context.Context, source, intent string) context.Context {
 }
 
 // WithRules adds allow rules for the calls under ctx.
-func WithRules(ctx context.Context, allow permission.Rules) context.Context {
+func WithRules(ctx context.Context, allow access.Rules) context.Context {
 	s := scopeOf(ctx)
 	s.allow = slices.Concat(s.allow, allow)
 	return s.in(ctx)

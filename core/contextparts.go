@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/internal/prompt"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
@@ -48,7 +49,7 @@ func (s *Session) ContextParts(ctx context.Context) []ContextPart {
 	s.mu.Unlock()
 	for _, e := range window {
 		switch tokens := e.Message.Tokens(); {
-		case e.Kind == sessionlog.SummaryKind:
+		case e.Kind == logstore.SummaryKind:
 			add("summary", "", tokens)
 		case e.HasRole(model.Assistant):
 			add("replies", "", tokens)

@@ -14,6 +14,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/bug"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/internal/picture"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/sessionlog"
@@ -230,7 +231,7 @@ func (h *Host) findTool(sc scope, call tool.Call) (*mountedTool, error) {
 func run(ctx context.Context, t *mountedTool, call tool.Call) (tool.Result, error) {
 	result, err := t.Run(ctx, call)
 	if err != nil && ctx.Err() != nil {
-		return result, errors.New(sessionlog.InterruptedCall) //nolint:staticcheck // a message for the model
+		return result, errors.New(logstore.InterruptedCall) //nolint:staticcheck // a message for the model
 	}
 	return result, err
 }

@@ -14,6 +14,8 @@ import (
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/internal/rulefiles"
 	"kcode.invalid/kcode.git/core/internal/spill"
@@ -29,7 +31,7 @@ import (
 // concurrent use.
 type Host struct {
 	opts  Options
-	store sessionlog.Store
+	store logstore.Store
 	bus   event.Bus
 	// frontEnds holds the listeners of Listen.
 	frontEnds event.Bus
@@ -60,7 +62,7 @@ type Host struct {
 	mu       sync.Mutex
 	startErr error
 	required []func() error
-	saved    permission.Rules
+	saved    access.Rules
 	// addedFolders holds those of [Host.AddFolder].
 	addedFolders []string
 	live         []*Session

@@ -5,9 +5,9 @@ import (
 	"os"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -72,9 +72,9 @@ func (h *Host) applyDefaults() (err error) {
 	if err != nil {
 		return err
 	}
-	h.store = sessionlog.NewStore(o.Project)
+	h.store = logstore.NewStore(o.Project)
 	if h.scratch != "" {
-		h.store = sessionlog.NewMemoryStore(h.scratch)
+		h.store = logstore.NewMemoryStore(h.scratch)
 	}
 	if o.Config == nil {
 		o.Config, _, err = config.Load(o.Project, &config.Options{Environ: o.Environ})

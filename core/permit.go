@@ -10,19 +10,20 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
 // Permissions returns the rules that hold under ctx. It is for kcode's own modules, and may change in any release.
-func (h *Host) Permissions(ctx context.Context) permission.Engine {
+func (h *Host) Permissions(ctx context.Context) access.Engine {
 	setup := h.setup.Load()
 	forSession := SessionFrom(ctx).Rules()
 	h.mu.Lock()
 	allow := slices.Concat(setup.rules.Allow, h.saved, forSession, scopeOf(ctx).allow)
 	h.mu.Unlock()
-	engine := permission.Engine{
+	engine := access.Engine{
 		Allow:     allow,
 		Ask:       setup.rules.Ask,
 		Deny:      setup.rules.Deny,
@@ -209,7 +210,7 @@ func allowHint(decision permission.Decision) string {
 
 // stillAllowed tells the model what it can do instead: it sees no rules, and one `cd` or `| head` too
 // many would otherwise make it give up on a command that the user has allowed.
-func stillAllowed(rules permission.Rules, call tool.Call) string {
+func stillAllowed(rules access.Rules, call tool.Call) string {
 	const most = 20
 	var texts []string
 	for _, rule := range rules {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/record"
 	"kcode.invalid/kcode.git/core/internal/toolname"
-	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
@@ -56,7 +56,7 @@ func (h *Host) readSavedRules() error {
 	if err := record.Read(h.savedRulesFile(), savedRulesVersion, &saved); err != nil {
 		return err
 	}
-	rules, err := permission.ParseRules(saved.Allow)
+	rules, err := access.ParseRules(saved.Allow)
 	if err != nil {
 		return fmt.Errorf("%s: %w", h.savedRulesFile(), err)
 	}
@@ -71,7 +71,7 @@ func (h *Host) readSavedRules() error {
 func (h *Host) misspeltRules() (problems []error) {
 	c, settings := h.catalog.Load(), h.Config().Permissions
 	check := func(list string, texts []string) {
-		parsed, _ := permission.ParseRules(texts) // they were parsed when the host was set up
+		parsed, _ := access.ParseRules(texts) // they were parsed when the host was set up
 		for _, rule := range parsed {
 			name, _, _ := strings.Cut(rule.String(), "(")
 			if c.byName[name] != nil || strings.Contains(name, "*") || rule.IsBuiltin() {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/sessionlog"
@@ -38,14 +40,14 @@ type Session struct {
 
 	// mu guards the rest.
 	mu  sync.Mutex
-	log *sessionlog.Log
+	log *logstore.Log
 	// started says that the SessionStart hooks have run, and the SessionEnd hooks have not.
 	started bool
 	// closing keeps new turns from starting, and closed keeps new entries out.
 	closing, closed bool
 	mode            permission.Mode
 	// rules are those that the user has allowed for this session.
-	rules permission.Rules
+	rules access.Rules
 	// toldMode is the mode that the model last heard of.
 	toldMode     permission.Mode
 	instructions *instructions
@@ -110,7 +112,7 @@ func (s *Session) AppendCustom(kind string, data json.RawMessage) (string, error
 	return s.append(context.Background(), sessionlog.Entry{Type: sessionlog.CustomEntry, Kind: kind, Data: data})
 }
 
-func (s *Session) window() sessionlog.Window {
+func (s *Session) window() logstore.Window {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.log.Window()

@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
@@ -57,7 +59,7 @@ func (h *Host) NewSession(opts *SessionOptions) (*Session, error) {
 	return s, h.register(s)
 }
 
-func (h *Host) createSession(store sessionlog.Store, o *SessionOptions) *Session {
+func (h *Host) createSession(store logstore.Store, o *SessionOptions) *Session {
 	s := h.sessionFor(o)
 	s.log = store.Create(s.root)
 	s.id = s.log.ID()
@@ -65,7 +67,7 @@ func (h *Host) createSession(store sessionlog.Store, o *SessionOptions) *Session
 }
 
 // storedSession returns the session of a log that was read, and reports any damage to that as a warning.
-func (h *Host) storedSession(log *sessionlog.Log) (*Session, error) {
+func (h *Host) storedSession(log *logstore.Log) (*Session, error) {
 	s := h.sessionFor(&SessionOptions{})
 	s.log, s.id = log, log.ID()
 	if err := log.Damage(); err != nil {
@@ -147,7 +149,7 @@ func (h *Host) Titled(title string) (*Session, error) {
 	}
 	h.opening.Lock()
 	defer h.opening.Unlock()
-	if s := h.findLive(func(s *Session) bool { return s.parent == nil && sessionlog.SameTitle(s.setting("title"), title) }); s != nil {
+	if s := h.findLive(func(s *Session) bool { return s.parent == nil && logstore.SameTitle(s.setting("title"), title) }); s != nil {
 		return s, nil
 	}
 	id, err := h.store.Titled(title)
@@ -257,3 +259,6 @@ func (h *Host) unregister(s *Session) {
 		s.emit(context.Background(), event.SessionClosedData{})
 	}
 }
+
+// Sessions returns a project's saved sessions, for a program that has no host. It reads nothing yet.
+func Sessions(p *project.Project) sessionlog.Store { return logstore.NewStore(p) }

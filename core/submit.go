@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/bug"
-	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
@@ -43,7 +43,7 @@ func (s *Session) Submit(ctx context.Context, in Input) (*Result, error) {
 
 // withInput returns ctx for the work that in causes, with its origin and its allow rules.
 func (s *Session) withInput(ctx context.Context, in Input) (context.Context, error) {
-	allow, err := permission.ParseRules(in.Allow)
+	allow, err := access.ParseRules(in.Allow)
 	if err != nil {
 		return nil, setupError(err)
 	}

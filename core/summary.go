@@ -5,13 +5,14 @@ import (
 	"errors"
 
 	"kcode.invalid/kcode.git/core/internal/compaction"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // summarise asks for a summary. If conversation is set, the request repeats it as it was last sent, so that the
 // service reads it from its cache. Otherwise, or if that cannot work, the request holds c's transcript.
-func (t *turn) summarise(ctx context.Context, info model.Info, c *Compaction, conversation sessionlog.Window) (string, error) {
+func (t *turn) summarise(ctx context.Context, info model.Info, c *Compaction, conversation logstore.Window) (string, error) {
 	summary, err := t.summariseWith(ctx, info, c, conversation)
 	if errors.Is(err, model.ErrUnavailable) && t.fallBack(ctx, err) {
 		if info, err = t.model(); err == nil {
@@ -21,7 +22,7 @@ func (t *turn) summarise(ctx context.Context, info model.Info, c *Compaction, co
 	return summary, err
 }
 
-func (t *turn) summariseWith(ctx context.Context, info model.Info, c *Compaction, conversation sessionlog.Window) (string, error) {
+func (t *turn) summariseWith(ctx context.Context, info model.Info, c *Compaction, conversation logstore.Window) (string, error) {
 	limits := t.limits(info)
 	refused := c.Reason == compaction.ForOverflow
 	if conversation != nil {

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/readonly"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
@@ -10,7 +11,7 @@ import (
 
 // allowIfOnlyReads reconsiders a command that the mode does not allow and that no sandbox will confine.
 // One that is known to only read is allowed, and given the environment in which that is true.
-func (h *Host) allowIfOnlyReads(ctx context.Context, engine permission.Engine, call *tool.Call, d permission.Decision) permission.Decision {
+func (h *Host) allowIfOnlyReads(ctx context.Context, engine access.Engine, call *tool.Call, d permission.Decision) permission.Decision {
 	if d.Outcome == permission.Allow || d.ByRule || len(call.Effects) != 1 || call.Effects[0].Kind != tool.Exec {
 		return d
 	}

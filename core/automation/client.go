@@ -12,8 +12,8 @@ import (
 	"kcode.invalid/kcode.git/core/automation/internal/control"
 	"kcode.invalid/kcode.git/core/automation/internal/hook"
 	"kcode.invalid/kcode.git/core/automation/internal/socket"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
 
@@ -76,7 +76,7 @@ func Reconnect(ctx context.Context, p *project.Project, server, title string) (p
 	if title == "" {
 		return askEach(ctx, peers, request)
 	}
-	id, notStored := sessionlog.NewStore(p).Titled(title)
+	id, notStored := logstore.NewStore(p).Titled(title)
 	if i := slices.IndexFunc(peers, func(peer control.Peer) bool { return peer.Find(id, title) != "" }); i >= 0 {
 		return askEach(ctx, peers[i:i+1], request)
 	}

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/tomlfile"
-	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
 )
 
@@ -202,7 +202,7 @@ func graphical(key string) bool {
 }
 
 func checkRules(file *tomlfile.File, key string, rules []string) error {
-	if _, err := permission.ParseRules(rules); err != nil {
+	if _, err := access.ParseRules(rules); err != nil {
 		return fmt.Errorf("%s: %w", file.Where("permissions", key), err)
 	}
 	return nil

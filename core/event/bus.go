@@ -28,7 +28,7 @@ func (b *Bus) Subscribe(listen func(Event)) (cancel func()) {
 
 // Publish delivers e, and returns when every listener has.
 func (b *Bus) Publish(e Event) {
-	e.Kind = e.Data.EventKind()
+	e.Kind = e.Data.kind()
 	b.mu.Lock()
 	listeners := b.listeners
 	b.mu.Unlock()

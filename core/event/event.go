@@ -39,9 +39,9 @@ const (
 	System     = "system"
 )
 
-// Data is the struct of one kind of event. It encodes as a JSON object.
+// Data is the struct of one kind of event. It encodes as a JSON object. For a kind of your own, use [Untyped].
 type Data interface {
-	EventKind() string
+	kind() string
 }
 
 // Untyped is the data of a kind that has no struct, such as an embedder's own, and of any event that
@@ -51,8 +51,7 @@ type Untyped struct {
 	Fields Fields
 }
 
-// EventKind returns u.Kind.
-func (u Untyped) EventKind() string { return u.Kind }
+func (u Untyped) kind() string { return u.Kind }
 
 // MarshalJSON encodes the fields alone.
 func (u Untyped) MarshalJSON() ([]byte, error) {

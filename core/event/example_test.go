@@ -21,9 +21,13 @@ func ExampleBus() {
 }
 
 func ExampleEvent_MarshalJSON() {
-	for _, data := range []event.Data{event.TurnStartedData{}, event.MessageStartData{Round: 2}} {
-		line, _ := json.Marshal(event.Event{Kind: data.EventKind(), Source: "tui", Intent: event.User, Session: "01J", Data: data})
+	var bus event.Bus
+	bus.Subscribe(func(e event.Event) {
+		line, _ := json.Marshal(e)
 		fmt.Println(string(line))
+	})
+	for _, data := range []event.Data{event.TurnStartedData{}, event.MessageStartData{Round: 2}} {
+		bus.Publish(event.Event{Source: "tui", Intent: event.User, Session: "01J", Data: data})
 	}
 	// Output:
 	// {"kind":"core.app.turn-started","source":"tui","intent":"user","data":{"session":"01J"}}

@@ -1,3 +1,5 @@
+// Package permission names the modes that a session can be in, and the decisions on its calls. The rules
+// behind a decision are described in docs/permissions.md.
 package permission
 
 import (

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/netscope"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/sandbox/internal/policy"
@@ -40,7 +41,7 @@ func newJudge(profile Profile, areas *policy.Areas) *judge {
 }
 
 // rules returns those that hold now.
-func (j *judge) rules() (*permission.Judge, permission.Mode) {
+func (j *judge) rules() (*access.Judge, permission.Mode) {
 	engine, mode := j.profile.Permissions()
 	return engine.ForCommands().For(tool.Call{Root: j.profile.Root}), mode
 }
@@ -95,7 +96,7 @@ func (j *judge) keep(ctx context.Context, path string, err error) bool {
 	}
 	m := matter{deed: "change " + j.short(path) + " with no copy kept", covers: "large", grave: true}
 	m.reason = "the file is too large to keep, so /undo could not bring it back"
-	m.decide = func(_ *permission.Judge, mode permission.Mode) permission.Decision {
+	m.decide = func(_ *access.Judge, mode permission.Mode) permission.Decision {
 		switch {
 		case !errors.Is(err, tool.ErrTooLargeToKeep):
 			return permission.Decision{Outcome: permission.Deny, Reason: err.Error()}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/sandbox/internal/policy"
@@ -24,7 +25,7 @@ type matter struct {
 	// host is the name or address of a connection over the network.
 	host string
 	// decide gives the outcome by the rules and the mode alone.
-	decide func(*permission.Judge, permission.Mode) permission.Decision
+	decide func(*access.Judge, permission.Mode) permission.Decision
 	// covers names all that one answer holds for. A no also holds for noCovers, and a yes for yesCovers.
 	covers, noCovers, yesCovers string
 	// grave says that a refusal spoils the command's work even if that ends well.
@@ -47,7 +48,7 @@ func (j *judge) matterOf(need policy.Need) matter {
 	case policy.Edit:
 		m.covers = coversEdits
 		m.reason = "a yes lets this command change any of the project's files"
-		m.decide = func(rules *permission.Judge, mode permission.Mode) permission.Decision {
+		m.decide = func(rules *access.Judge, mode permission.Mode) permission.Decision {
 			if mode == permission.AcceptEdits {
 				return permission.Decision{Outcome: permission.Allow}
 			}
@@ -105,7 +106,7 @@ func (j *judge) scopeOutside(m *matter, need policy.Need) {
 	m.reason += "; a yes covers " + j.short(folder) + " for this command"
 	if isProgram {
 		forFile := m.decide
-		m.decide = func(rules *permission.Judge, mode permission.Mode) permission.Decision {
+		m.decide = func(rules *access.Judge, mode permission.Mode) permission.Decision {
 			decision := forFile(rules, mode)
 			if decision.Outcome == permission.Ask {
 				decision.Rules = byMode(kind, folder)(rules, mode).Rules
@@ -149,7 +150,7 @@ func connecting(target string) matter {
 	}
 	m.reason = "that server is another program's"
 	byAddress, byName := m.decide, byMode(tool.Connect, "localhost:"+strconv.Itoa(int(address.Port())))
-	m.decide = func(rules *permission.Judge, mode permission.Mode) permission.Decision {
+	m.decide = func(rules *access.Judge, mode permission.Mode) permission.Decision {
 		decision, named := byAddress(rules, mode), byName(rules, mode)
 		if named.ByRule && (!decision.ByRule || decision.Outcome == permission.Allow) {
 			return named
@@ -160,15 +161,15 @@ func connecting(target string) matter {
 }
 
 // byMode decides as the engine would for a tool.
-func byMode(kind tool.EffectKind, target string) func(*permission.Judge, permission.Mode) permission.Decision {
-	return func(rules *permission.Judge, mode permission.Mode) permission.Decision {
+func byMode(kind tool.EffectKind, target string) func(*access.Judge, permission.Mode) permission.Decision {
+	return func(rules *access.Judge, mode permission.Mode) permission.Decision {
 		return rules.Effect(mode, tool.Effect{Kind: kind, Target: target})
 	}
 }
 
 // byRule is [byMode] for what only a rule or bypass allows, although the engine may take it for an ordinary file.
-func byRule(kind tool.EffectKind, target string) func(*permission.Judge, permission.Mode) permission.Decision {
-	return func(rules *permission.Judge, mode permission.Mode) permission.Decision {
+func byRule(kind tool.EffectKind, target string) func(*access.Judge, permission.Mode) permission.Decision {
+	return func(rules *access.Judge, mode permission.Mode) permission.Decision {
 		if mode == permission.AcceptEdits {
 			mode = permission.Default
 		}

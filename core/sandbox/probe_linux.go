@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/landlock"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/proc"
@@ -81,7 +82,7 @@ func borrowOwnFile() error {
 // tryProgram runs a shell that must be able to open one file, and unable to open another.
 func tryProgram() error {
 	const root = "/nonexistent"
-	permissions := func() (permission.Engine, permission.Mode) { return permission.Engine{}, permission.Plan }
+	permissions := func() (access.Engine, permission.Mode) { return access.Engine{}, permission.Plan }
 	areas := policy.NewAreas(policy.Layout{Root: root})
 	run := &Run{sandbox: &Sandbox{}, judge: newJudge(Profile{Root: root, Permissions: permissions}, areas)}
 	cmd := exec.Command("/bin/sh", "-c", `true </dev/null && ! true </proc/$PPID/maps`)

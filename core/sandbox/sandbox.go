@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"sync"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/proc"
 	"kcode.invalid/kcode.git/core/sandbox/internal/policy"
@@ -31,7 +32,7 @@ type Profile struct {
 	Root string
 	// Permissions returns the rules and the mode that judge all else. fs_read, fs_edit and net rules count,
 	// and the mode "accept-edits" lets the project be changed. It is called again as the program runs.
-	Permissions func() (permission.Engine, permission.Mode)
+	Permissions func() (access.Engine, permission.Mode)
 	// Read and Write are further folders that are free to read, or to read and write. They are absolute and resolved.
 	Read, Write []string
 	// Build frees what builds write: caches, build output, git's index and new objects, and new files in /tmp.

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/proc"
 	"kcode.invalid/kcode.git/core/sandbox/internal/gate"
@@ -20,7 +21,7 @@ import (
 // legacy passes between two processes of one build, so it needs no version.
 type legacy struct {
 	Layout  policy.Layout
-	Engine  permission.Engine
+	Engine  access.Engine
 	Mode    permission.Mode
 	Granted []string
 	Memory  gate.Memory
@@ -44,7 +45,7 @@ func succeed(from proc.Legacy) {
 		return
 	}
 	defer useTempDir(state.Layout.Write[0]).remove()
-	permissions := func() (permission.Engine, permission.Mode) { return state.Engine, state.Mode }
+	permissions := func() (access.Engine, permission.Mode) { return state.Engine, state.Mode }
 	j := newJudge(Profile{Root: state.Layout.Root, Permissions: permissions}, policy.NewAreas(state.Layout))
 	config := gate.Config{Policy: j.policy, Judge: enforced{j}, Shared: state.Memory.Restore()}
 	names, err := proxy.Listen(state.Proxy.Port())

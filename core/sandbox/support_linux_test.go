@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/landlock"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/proc"
@@ -38,7 +39,7 @@ type world struct {
 
 	mu     sync.Mutex
 	mode   permission.Mode
-	engine permission.Engine
+	engine access.Engine
 	// answer is the user's. Nil is nobody.
 	answer  func(Request) error
 	asked   []string
@@ -87,7 +88,7 @@ func newWorld(t testing.TB) *world {
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com",
 		"GORACE=atexit_sleep_ms=0",
 	}
-	w.engine = permission.Engine{UserHome: w.home, Environ: w.env, KeyFiles: []string{w.home + "/.kcode/credentials.toml"}}
+	w.engine = access.Engine{UserHome: w.home, Environ: w.env, KeyFiles: []string{w.home + "/.kcode/credentials.toml"}}
 	return w
 }
 
@@ -144,8 +145,8 @@ func (w *world) holds(name, want string) {
 	}
 }
 
-func (w *world) rules(texts ...string) permission.Rules {
-	rules, err := permission.ParseRules(texts)
+func (w *world) rules(texts ...string) access.Rules {
+	rules, err := access.ParseRules(texts)
 	w.check(err)
 	return rules
 }
@@ -178,7 +179,7 @@ func (w *world) profile() Profile {
 	keep, answer := w.keep, w.answer
 	profile := Profile{
 		Root: w.root, Build: true,
-		Permissions: func() (permission.Engine, permission.Mode) {
+		Permissions: func() (access.Engine, permission.Mode) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			return w.engine, w.mode

@@ -79,9 +79,6 @@ const (
 	ReminderKind = "reminder" // kcode's note on work that the model left open when it answered
 )
 
-// repairTorn is the Kind of a [RepairEntry] that follows a line which a crash cut short.
-const repairTorn = "torn"
-
 // HasRole reports whether e is a message with that role.
 func (e Entry) HasRole(role model.Role) bool { return e.Type == MessageEntry && e.Message.Role == role }
 
@@ -104,3 +101,9 @@ type CallRecord struct {
 	Text    string          `json:"text,omitempty"`
 	IsError bool            `json:"is_error,omitempty"`
 }
+
+// NoteSource is the Source of kcode's own messages.
+const NoteSource = "kcode"
+
+// Note marks text as kcode's own, in a message that has the user's role.
+func Note(text string) string { return "<kcode>" + text + "</kcode>" }

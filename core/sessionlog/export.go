@@ -33,7 +33,7 @@ func Markdown(entries []Entry) string {
 			body.WriteString(e.Text + " *(cut short)*\n\n")
 		case e.HasRole(model.User):
 			heading("User")
-			title = cmp.Or(title, titleFrom(e.Text))
+			title = cmp.Or(title, TitleFrom(e.Text))
 			body.WriteString(cmp.Or(e.Text, e.Message.Text()) + "\n\n")
 		case e.HasRole(model.Assistant):
 			heading("kcode")
@@ -76,3 +76,6 @@ func writeReply(out *strings.Builder, reply *model.Message, results map[string]E
 		}
 	}
 }
+
+// TitleFrom returns the title of a session that was given none, from its first prompt.
+func TitleFrom(prompt string) string { return plain.Clip(prompt[:min(len(prompt), 1000)], 60) }

@@ -3,6 +3,7 @@ package compaction
 import (
 	"slices"
 
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
@@ -17,7 +18,7 @@ const (
 // ToKeep returns the IDs of the entries that a summary leaves as they are. An automatic one keeps the last
 // prompt and all that the model has yet to see. As far as room allows it then keeps what the user has added
 // since the prompt, and, unless the service has already refused the conversation, the latest whole rounds.
-func (m *Meter) ToKeep(window sessionlog.Window, reason string, limits Limits) map[string]bool {
+func (m *Meter) ToKeep(window logstore.Window, reason string, limits Limits) map[string]bool {
 	keep := map[string]bool{}
 	if reason == Manual {
 		return keep
@@ -64,9 +65,9 @@ func (m *Meter) ToKeep(window sessionlog.Window, reason string, limits Limits) m
 }
 
 // Replaced returns the entries that a summary would stand for, other than the summary before it.
-func Replaced(window sessionlog.Window, keep map[string]bool) (entries []sessionlog.Entry) {
+func Replaced(window logstore.Window, keep map[string]bool) (entries []sessionlog.Entry) {
 	for _, e := range window {
-		if !keep[e.ID] && e.Kind != sessionlog.SummaryKind {
+		if !keep[e.ID] && e.Kind != logstore.SummaryKind {
 			entries = append(entries, e)
 		}
 	}

@@ -3,6 +3,7 @@ package compaction
 import (
 	"slices"
 
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
@@ -19,7 +20,7 @@ type Meter struct {
 const maxDensity = model.BytesPerToken
 
 // Calibrate takes the latest count that the service has made of the window, if it holds one.
-func (m *Meter) Calibrate(window sessionlog.Window) {
+func (m *Meter) Calibrate(window logstore.Window) {
 	for i, e := range slices.Backward(window) {
 		if e.Usage != nil && e.Usage.Prompt() > 0 {
 			density := float64(e.Usage.Prompt()) / float64(m.Overhead+Estimate(window[:i])+1)
@@ -30,7 +31,7 @@ func (m *Meter) Calibrate(window sessionlog.Window) {
 }
 
 // Size returns the tokens of a request with that window: the latest count, plus an estimate of what came since.
-func (m *Meter) Size(window sessionlog.Window) int {
+func (m *Meter) Size(window logstore.Window) int {
 	for i, e := range slices.Backward(window) {
 		if e.Usage != nil && e.Usage.Prompt() > 0 {
 			return e.Usage.Total() + m.Tokens(window[i+1:])
@@ -60,7 +61,7 @@ func Estimate(entries []sessionlog.Entry) (tokens int) {
 
 // FirstUnseen returns where the part of a window begins that the model has not been sent: at its latest
 // reply if that is still to be followed up, and otherwise after it.
-func FirstUnseen(window sessionlog.Window) int {
+func FirstUnseen(window logstore.Window) int {
 	prompted := false
 	for i, e := range slices.Backward(window) {
 		prompted = prompted || e.IsPrompt()
@@ -72,7 +73,7 @@ func FirstUnseen(window sessionlog.Window) int {
 		}
 		return i
 	}
-	if len(window) > 0 && window[0].Kind == sessionlog.SummaryKind {
+	if len(window) > 0 && window[0].Kind == logstore.SummaryKind {
 		return 1
 	}
 	return 0
@@ -80,6 +81,6 @@ func FirstUnseen(window sessionlog.Window) int {
 
 // Unexplained returns how many of the tokens that the service counts the estimate cannot see, such as
 // thinking that the service keeps to itself.
-func (m *Meter) Unexplained(window sessionlog.Window) int {
+func (m *Meter) Unexplained(window logstore.Window) int {
 	return m.Size(window) - m.scale(m.Overhead) - m.Tokens(window)
 }

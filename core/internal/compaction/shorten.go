@@ -7,6 +7,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/builtin/todo"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
@@ -25,7 +26,7 @@ const (
 //
 // From the first message that differs from the last request's, a request costs some twenty times as much as a
 // cached one. So results are cleared only when that halves the conversation.
-func (m *Meter) ToClear(window sessionlog.Window, limits Limits, from int) []sessionlog.Entry {
+func (m *Meter) ToClear(window logstore.Window, limits Limits, from int) []sessionlog.Entry {
 	size := m.Size(window)
 	if from == 0 || size < from || from >= limits.Summary {
 		return nil
@@ -81,7 +82,7 @@ func ClearingNotes(results []sessionlog.Entry, dir string, readOnly map[string]b
 
 // Shorten cuts the results that the model has yet to see to room bytes in all, the longest first.
 // It saves each whole in dir, and returns the new texts by entry. stored finds an entry as the log has it.
-func Shorten(window sessionlog.Window, room int, dir string, stored func(id string) (sessionlog.Entry, bool)) map[string]string {
+func Shorten(window logstore.Window, room int, dir string, stored func(id string) (sessionlog.Entry, bool)) map[string]string {
 	results := UnseenResults(window)
 	slices.SortStableFunc(results, func(a, b sessionlog.Entry) int { return a.Message.Tokens() - b.Message.Tokens() })
 	texts := map[string]string{}
@@ -103,7 +104,7 @@ func Shorten(window sessionlog.Window, room int, dir string, stored func(id stri
 }
 
 // UnseenResults returns the results that the model has not been sent.
-func UnseenResults(window sessionlog.Window) (results []sessionlog.Entry) {
+func UnseenResults(window logstore.Window) (results []sessionlog.Entry) {
 	for _, e := range window[FirstUnseen(window):] {
 		if e.HasRole(model.ToolResult) {
 			results = append(results, e)

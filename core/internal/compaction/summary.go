@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/model"
-	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
 
@@ -76,7 +76,7 @@ func firstLines(text string, size int) string {
 }
 
 // Transcript writes a window as text, with the middle of long blocks left out.
-func Transcript(window sessionlog.Window) string {
+func Transcript(window logstore.Window) string {
 	const prose, machine = 40_000, 3000
 	var out strings.Builder
 	for _, e := range window {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
@@ -203,7 +203,7 @@ func (h *Hook) setHandler(text json.RawMessage) error {
 	case given.If != "" && !h.Event.IsOfCall():
 		return errors.New(`it has an "if", which only a tool call can meet`)
 	}
-	if _, err := permission.ParseClaudeRule(given.If, `its "if"`); given.If != "" && err != nil {
+	if _, err := access.ParseClaudeRule(given.If, `its "if"`); given.If != "" && err != nil {
 		return err
 	}
 	h.Command, h.Args, h.If = given.Command, given.Args, given.If

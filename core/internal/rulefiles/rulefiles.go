@@ -11,15 +11,15 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/claudesettings"
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
 )
 
 // Rules is what the files hold together.
 type Rules struct {
-	Allow, Ask, Deny permission.Rules
+	Allow, Ask, Deny access.Rules
 	// Problems are the rules in Claude Code's files that mean nothing there either.
 	Problems []error
 }
@@ -57,9 +57,9 @@ func Load(p *project.Project, cfg *config.Config, getenv func(string) string) (*
 
 // add takes the rules of some settings. from is the root of their project, or "" for the host's own.
 func (r *Rules) add(settings config.Permissions, from string) error {
-	allow, allowErr := permission.ParseRules(settings.Allow)
-	ask, askErr := permission.ParseRules(settings.Ask)
-	deny, denyErr := permission.ParseRules(settings.Deny)
+	allow, allowErr := access.ParseRules(settings.Allow)
+	ask, askErr := access.ParseRules(settings.Ask)
+	deny, denyErr := access.ParseRules(settings.Deny)
 	r.Allow = append(r.Allow, allow.From(from)...)
 	r.Ask = append(r.Ask, ask.From(from)...)
 	r.Deny = append(r.Deny, deny.From(from)...)
@@ -106,9 +106,9 @@ func (r *Rules) addClaudeFile(p *project.Project, path, from string) error {
 	if rel, atHome := paths.Inside(p.UserHome, path); atHome && filepath.IsAbs(name) {
 		name = "~/" + rel
 	}
-	parse := func(texts []string) (all permission.Rules) {
+	parse := func(texts []string) (all access.Rules) {
 		for _, text := range texts {
-			parsed, err := permission.ParseClaudeRule(text, name)
+			parsed, err := access.ParseClaudeRule(text, name)
 			if err != nil {
 				r.report(err)
 			}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
@@ -248,6 +248,6 @@ func alternatives(glob string) float64 {
 }
 
 func checkRule(rule string) error {
-	_, err := permission.ParseRules([]string{rule})
+	_, err := access.ParseRules([]string{rule})
 	return err
 }

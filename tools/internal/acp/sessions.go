@@ -163,7 +163,7 @@ func (s *server) DeleteSession(_ context.Context, req sdk.DeleteSessionRequest) 
 		}
 	}
 	for _, p := range s.knownProjects() {
-		if store := sessionlog.NewStore(p); checkStored(store, req.SessionId) == nil {
+		if store := core.Sessions(p); checkStored(store, req.SessionId) == nil {
 			return sdk.DeleteSessionResponse{}, failure(store.Delete(string(req.SessionId)))
 		}
 	}
@@ -201,7 +201,7 @@ func (s *server) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (s
 	}
 	sessions := []sdk.SessionInfo{}
 	for cwd, p := range projects {
-		infos, err := sessionlog.NewStore(p).List()
+		infos, err := core.Sessions(p).List()
 		if err != nil {
 			return sdk.ListSessionsResponse{}, failure(err)
 		}

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/automation/internal/socket"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // Ask returns a host's answer, and its error as an error. progress may be nil.
@@ -48,7 +48,7 @@ type Peer struct {
 // and so has no known ID.
 func (p Peer) Find(id, title string) string {
 	for openID, openTitle := range p.Sessions {
-		if openID == id || id == "" && title != "" && sessionlog.SameTitle(openTitle, title) {
+		if openID == id || id == "" && title != "" && logstore.SameTitle(openTitle, title) {
 			return openID
 		}
 	}

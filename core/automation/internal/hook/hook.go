@@ -13,8 +13,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/schedule"
-	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
@@ -153,7 +153,7 @@ func (h *Hook) parse() (key string, _ error) {
 	}{
 		{"on", h.checkSource}, {"filter", h.parseFilter}, {"schedule", h.parseSchedule}, {"run", h.checkAction},
 		{"webhook", h.parseWebhook}, {"session", h.parseSession},
-		{"allow", func() error { _, err := permission.ParseRules(h.Allow); return err }},
+		{"allow", func() error { _, err := access.ParseRules(h.Allow); return err }},
 	} {
 		if err := part.parse(); err != nil {
 			return part.key, err

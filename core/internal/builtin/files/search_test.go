@@ -13,11 +13,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kcode.invalid/kcode.git/core/permission"
-	_ "kcode.invalid/kcode.git/core/support/seeded"
-
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/builtin/builtintest"
+	"kcode.invalid/kcode.git/core/permission"
+	_ "kcode.invalid/kcode.git/core/support/seeded"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -147,9 +147,9 @@ func TestNoToolShowsAFileThatMayNotBeRead(t *testing.T) {
 	}
 	b.Put("public", "TOKEN=public")
 	b.Must(os.Symlink(".env", b.Path("alias")))
-	deny, err := permission.ParseRules([]string{"fs_read(.env)", "fs_read(vault/**)"})
+	deny, err := access.ParseRules([]string{"fs_read(.env)", "fs_read(vault/**)"})
 	b.Must(err)
-	b.Call.Hidden = permission.Engine{Deny: deny}.For(b.Call).Hidden
+	b.Call.Hidden = access.Engine{Deny: deny}.For(b.Call).Hidden
 
 	b.Gives("grep", args{"pattern": "TOKEN"}, "public:1:TOKEN=public\n")
 	b.Gives("glob", args{"pattern": "**"}, "alias\npublic\n")
@@ -180,7 +180,7 @@ func BenchmarkGrep(b *testing.B) {
 	w.Call.Root, err = filepath.EvalSymlinks(filepath.Join(strings.TrimSpace(string(goroot)), "src"))
 	w.Must(err)
 	w.Call.Dir = w.Call.Root
-	judge := permission.Engine{KeyFiles: []string{filepath.Join(b.TempDir(), "keys")}}.For(w.Call)
+	judge := access.Engine{KeyFiles: []string{filepath.Join(b.TempDir(), "keys")}}.For(w.Call)
 	w.Call.Hidden = judge.Hidden
 	w.Call.Withheld = func(path string) bool { return judge.Withheld(permission.Default, path) }
 	for _, c := range [][2]string{

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
@@ -71,7 +72,7 @@ func describeMode(mode permission.Mode) string {
 	}
 }
 
-func ruleTexts(rules permission.Rules) []string {
+func ruleTexts(rules access.Rules) []string {
 	texts := make([]string, len(rules))
 	for i, rule := range rules {
 		texts[i] = rule.String()

@@ -9,7 +9,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
 
@@ -95,7 +95,7 @@ func listRules(ctx context.Context, s *core.Session) string {
 			rows = append(rows, row)
 		}
 	}
-	addLoaded := func(rules permission.Rules, effect, from string) {
+	addLoaded := func(rules access.Rules, effect, from string) {
 		for _, rule := range rules {
 			if file := cmp.Or(rule.Origin(), rule.Root()); file != "" {
 				add(rule.String(), effect, plain.Code(file))
@@ -110,7 +110,7 @@ func listRules(ctx context.Context, s *core.Session) string {
 	for _, rule := range h.Config().Permissions.Allow {
 		add(rule, "allow", "settings")
 	}
-	addLoaded(slices.DeleteFunc(engine.Allow, func(rule permission.Rule) bool { return rule.Root() == "" }), "allow", "settings")
+	addLoaded(slices.DeleteFunc(engine.Allow, func(rule access.Rule) bool { return rule.Root() == "" }), "allow", "settings")
 	for _, rule := range h.SavedRules() {
 		add(rule, "allow", "saved")
 	}

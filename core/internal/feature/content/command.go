@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/toolname"
-	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -68,7 +68,7 @@ func (l *loader) template(path string, d document) *template {
 		if narrowed {
 			rule += "(" + strings.Replace(pattern, ":*)", "*)", 1)
 		}
-		if _, err := permission.ParseRules([]string{rule}); err == nil {
+		if _, err := access.ParseRules([]string{rule}); err == nil {
 			t.allow = append(t.allow, rule)
 		}
 	}
@@ -172,7 +172,7 @@ func (t *template) shell(ctx context.Context, s *core.Session, command string) (
 		}
 	}
 	args, _ := json.Marshal(map[string]string{"command": command})
-	rules, _ := permission.ParseRules(t.rules(s)) // each was parsed when it was read
+	rules, _ := access.ParseRules(t.rules(s)) // each was parsed when it was read
 	result := s.Host().Call(core.WithRules(ctx, rules), tool.Call{Name: "bash", Args: args})
 	if result.IsError {
 		return "", fmt.Errorf("the command needs the output of `%s`: %s", command, result.Text)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
 	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/permission"
@@ -46,8 +47,8 @@ func (e *Engine) meets(call tool.Call, rule string) bool {
 	if toolname.SubjectOf(own) == toolname.Path && own != call.Name && (own != "fs_edit" || call.Name != "fs_write") {
 		return false
 	}
-	rules, _ := permission.ParseClaudeRule(rule, "") // it was parsed when the hook was read
-	return permission.Engine{Deny: rules, UserHome: e.host.Project().UserHome}.Judge(permission.Bypass, call, true).Outcome != permission.Allow
+	rules, _ := access.ParseClaudeRule(rule, "") // it was parsed when the hook was read
+	return access.Engine{Deny: rules, UserHome: e.host.Project().UserHome}.Judge(permission.Bypass, call, true).Outcome != permission.Allow
 }
 
 // gate fires PreToolUse. What the user runs by hand is no call of the agent's, and fires nothing.

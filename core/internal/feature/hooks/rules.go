@@ -1,18 +1,21 @@
 package hooks
 
-import "kcode.invalid/kcode.git/core/permission"
+import (
+	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/permission"
+)
 
 // StateRules allow writing the files in a folder's .claude in which hooks keep their state. The rest of .claude stays
 // protected, as it decides what runs later.
-func StateRules(dir string) permission.Rules { return rulesFrom(dir, "fs_edit(.claude/*.local.md*)") }
+func StateRules(dir string) access.Rules { return rulesFrom(dir, "fs_edit(.claude/*.local.md*)") }
 
 // NoSettingsRules are the deny rules that go with [StateRules], whose pattern also fits settings.local.md.json.
-func NoSettingsRules(dir string) permission.Rules {
+func NoSettingsRules(dir string) access.Rules {
 	return rulesFrom(dir, "fs_edit(.claude/*.local.md*.json)")
 }
 
-func rulesFrom(dir, rule string) permission.Rules {
-	rules, _ := permission.ParseRules([]string{rule}) // it is a constant
+func rulesFrom(dir, rule string) access.Rules {
+	rules, _ := access.ParseRules([]string{rule}) // it is a constant
 	return rules.From(dir)
 }
 

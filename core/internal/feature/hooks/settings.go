@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/claudesettings"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
@@ -162,7 +163,7 @@ func (s *settings) Rights(ctx context.Context, hook hookfile.Hook) (confined.Rig
 	rights.Profile = sandbox.Profile{
 		Root: root, Build: true, KeepEnv: host.Config().Sandbox.KeepEnv, Env: Variables(ctx, host),
 		Mkdir: []string{filepath.Join(root, ".claude")},
-		Permissions: func() (permission.Engine, permission.Mode) {
+		Permissions: func() (access.Engine, permission.Mode) {
 			engine := host.Permissions(ofSession)
 			engine.Allow, engine.Deny = slices.Concat(engine.Allow, StateRules(root)), slices.Concat(engine.Deny, NoSettingsRules(root))
 			return engine, EditMode(host.Mode(lasting))

@@ -15,6 +15,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/proc"
@@ -172,7 +173,7 @@ func (m *manager) profile(d definition, root, program string) sandbox.Profile {
 		Read:    readable,
 		Build:   true,
 		KeepEnv: slices.Concat(m.host.Config().Sandbox.KeepEnv, slices.Collect(maps.Keys(d.Env))),
-		Permissions: func() (permission.Engine, permission.Mode) {
+		Permissions: func() (access.Engine, permission.Mode) {
 			engine := m.host.Permissions(context.Background())
 			engine.Allow = nil // what the user lets the model do is not meant for a server
 			return engine, permission.Default

@@ -9,7 +9,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
@@ -80,7 +80,7 @@ func (f *Funcs) mayRun(ctx context.Context, call tool.Call) error {
 		return nil
 	}
 	call.Effects, _ = f.host.Effects(ctx, call) // no pattern covers a call that has none, and the call reports the fault
-	if rules, err := permission.ParseRules(grant.Scope); err != nil || !rules.Covers(call) {
+	if rules, err := access.ParseRules(grant.Scope); err != nil || !rules.Covers(call) {
 		return fmt.Errorf(`this call of %.80s is outside the capability "run-tool" = %s; add a rule for it in plugin.toml`,
 			call.Name, wire.TOMLList(grant.Scope))
 	}

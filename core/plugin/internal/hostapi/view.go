@@ -12,8 +12,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 )
 
@@ -31,7 +31,7 @@ type view struct {
 func (f *Funcs) view(c bind.Call, capability string) view {
 	grant, _ := f.in.Grants.Find(capability)
 	var v view
-	var consent permission.Rules
+	var consent access.Rules
 	for _, glob := range grant.Scope {
 		if strings.HasSuffix(glob, "/") {
 			glob += "**"
@@ -40,7 +40,7 @@ func (f *Funcs) view(c bind.Call, capability string) view {
 		v.globs = append(v.globs, glob)
 		// A grant is the user's approval, so one that names a secret file opens it, as such a rule would.
 		// A wide glob opens none, and neither outweighs a deny or an ask rule.
-		rule, _ := permission.ParseRules([]string{"fs_read(" + glob + ")"}) // a glob that is no rule names no secret
+		rule, _ := access.ParseRules([]string{"fs_read(" + glob + ")"}) // a glob that is no rule names no secret
 		consent = append(consent, rule...)
 	}
 	v.hidden = f.host.Hider(core.WithRules(c, consent))

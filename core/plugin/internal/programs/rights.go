@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/feature/hooks"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
@@ -59,7 +60,7 @@ func (p *Programs) rights(ctx context.Context, more []string) (rights confined.R
 		Root: root, Read: []string{own}, Write: []string{data},
 		Env:         slices.Concat(hooks.Variables(ctx, host), p.ownEnviron(v, rights.Environ), more),
 		Mkdir:       []string{filepath.Join(root, ".claude"), filepath.Join(dir, ".claude")},
-		Permissions: func() (permission.Engine, permission.Mode) { return p.permissions(lasting, root, dir) },
+		Permissions: func() (access.Engine, permission.Mode) { return p.permissions(lasting, root, dir) },
 		Ask: func(waiting context.Context, request sandbox.Request) error {
 			asking, cancel := context.WithCancel(lasting)
 			defer cancel()
@@ -72,7 +73,7 @@ func (p *Programs) rights(ctx context.Context, more []string) (rights confined.R
 }
 
 // permissions keeps the user's deny and ask rules. Their allow rules and their mode are for the agent, and not for a plugin.
-func (p *Programs) permissions(ctx context.Context, root, dir string) (permission.Engine, permission.Mode) {
+func (p *Programs) permissions(ctx context.Context, root, dir string) (access.Engine, permission.Mode) {
 	engine, grants := p.in.Host.Permissions(ctx), p.held()
 	engine.Readable = nil
 	engine.Allow = slices.Concat(hooks.StateRules(root), hooks.StateRules(dir))
@@ -82,7 +83,7 @@ func (p *Programs) permissions(ctx context.Context, root, dir string) (permissio
 		if address, err := netip.ParseAddr(host); err == nil && address.Is6() {
 			host = "[" + host + "]"
 		}
-		rules, _ := permission.ParseRules([]string{"net(" + host + ")"}) // one that is no host opens nothing
+		rules, _ := access.ParseRules([]string{"net(" + host + ")"}) // one that is no host opens nothing
 		engine.Allow = append(engine.Allow, rules...)
 	}
 	if grants.Has(manifest.WriteProject) {

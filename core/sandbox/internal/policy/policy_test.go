@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -31,8 +31,8 @@ func newPolicy(t testing.TB, env ...string) (p *Policy, base string) {
 	}
 	layout := Layout{Root: base + "/home/project", Home: base + "/home", Environ: env, Build: true}
 	layout.Added, layout.Write = []string{base + "/added"}, []string{base + "/temp"}
-	deny, _ := permission.ParseRules([]string{"fs_read(payroll.csv)"})
-	engine := permission.Engine{Deny: deny, UserHome: layout.Home, Added: layout.Added, Environ: setup.Env}
+	deny, _ := access.ParseRules([]string{"fs_read(payroll.csv)"})
+	engine := access.Engine{Deny: deny, UserHome: layout.Home, Added: layout.Added, Environ: setup.Env}
 	return New(NewAreas(layout), engine.For(tool.Call{Root: layout.Root})), base
 }
 

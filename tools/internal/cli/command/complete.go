@@ -3,6 +3,7 @@ package command
 import (
 	"github.com/spf13/cobra"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
@@ -22,7 +23,7 @@ func (e *Env) CompleteSession(byTitle bool) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) (offers []string, _ cobra.ShellCompDirective) {
 		var infos []sessionlog.Info
 		if p, err := e.FindProject(); err == nil {
-			infos, _ = sessionlog.NewStore(p).List() // a shell has no place for an error
+			infos, _ = core.Sessions(p).List() // a shell has no place for an error
 		}
 		for _, info := range infos {
 			if !byTitle {

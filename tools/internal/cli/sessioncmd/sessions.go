@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/tools/internal/cli/command"
 )
@@ -27,7 +28,7 @@ func New(env *command.Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return run(sessionlog.NewStore(p), args)
+			return run(core.Sessions(p), args)
 		}
 	}
 	list := &cobra.Command{

@@ -1,4 +1,4 @@
-// Package permission decides whether a tool call runs, needs approval or is refused.
+// Package access decides whether a tool call runs, needs approval or is refused.
 //
 // It judges the effects that a call declares ([tool.Effect]): the files that it reads or writes, the
 // command that it runs, the address that it reaches. The strictest outcome of any effect is the call's.
@@ -20,4 +20,4 @@
 //
 // An [Engine] holds the rules. [Engine.Judge] decides on one call, and [Engine.For] returns a [Judge]
 // for work that meets many files, such as a search or a confined command.
-package permission
+package access

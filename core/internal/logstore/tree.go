@@ -1,4 +1,4 @@
-package sessionlog
+package logstore
 
 import (
 	"encoding/json"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 const formatVersion = 1
@@ -13,19 +14,19 @@ const formatVersion = 1
 // tree is a session's entries in file order, and what follows from them.
 type tree struct {
 	window  knownWindow
-	entries []Entry
+	entries []sessionlog.Entry
 	index   map[string]int
 	// path holds the indexes of the entries from the header to the last one.
 	path     []int
 	settings map[string]string
-	queued   []Entry
+	queued   []sessionlog.Entry
 	usage    model.Usage
 }
 
 func newTree() *tree { return &tree{index: map[string]int{}, settings: map[string]string{}} }
 
 // add takes the next entry of the file. One whose parent was lost goes on from the entry before it.
-func (t *tree) add(e Entry) {
+func (t *tree) add(e sessionlog.Entry) {
 	if parent, ok := t.index[e.Parent]; !ok {
 		e.Parent = t.last()
 	} else if parent != len(t.entries)-1 {
@@ -35,12 +36,12 @@ func (t *tree) add(e Entry) {
 	t.path = append(t.path, len(t.entries))
 	t.entries = append(t.entries, e)
 	switch e.Type {
-	case SettingEntry:
+	case sessionlog.SettingEntry:
 		t.settings[e.Kind] = e.Text
-	case QueuedEntry:
+	case sessionlog.QueuedEntry:
 		t.queued = append(t.queued, e)
-	case MessageEntry, WithdrawnEntry:
-		t.queued = slices.DeleteFunc(t.queued, func(q Entry) bool { return slices.Contains(e.Refs, q.ID) })
+	case sessionlog.MessageEntry, sessionlog.WithdrawnEntry:
+		t.queued = slices.DeleteFunc(t.queued, func(q sessionlog.Entry) bool { return slices.Contains(e.Refs, q.ID) })
 	}
 	if e.Usage != nil {
 		t.usage = t.usage.Add(*e.Usage)
@@ -67,8 +68,8 @@ func (t *tree) pathTo(end int) []int {
 }
 
 // branch returns the conversation.
-func (t *tree) branch() []Entry {
-	entries := make([]Entry, len(t.path))
+func (t *tree) branch() []sessionlog.Entry {
+	entries := make([]sessionlog.Entry, len(t.path))
 	for i, at := range t.path {
 		entries[i] = t.entries[at]
 	}
@@ -86,15 +87,15 @@ type damage struct {
 func readTree(from medium, path string) (*tree, damage, error) {
 	t, d, version := newTree(), damage{}, 0
 	err := from.scan(path, func(number int, line []byte) bool {
-		var e Entry
+		var e sessionlog.Entry
 		err := json.Unmarshal(line, &e)
 		version = max(version, e.Version)
 		_, repeated := t.index[e.ID]
-		if err != nil || repeated || e.ID == "" || e.Message == nil && (e.Type == MessageEntry || e.Type == QueuedEntry) {
+		if err != nil || repeated || e.ID == "" || e.Message == nil && (e.Type == sessionlog.MessageEntry || e.Type == sessionlog.QueuedEntry) {
 			d.lines, d.torn = append(d.lines, number), true
 			return true
 		}
-		if d.torn && e.Type == RepairEntry && e.Kind == repairTorn {
+		if d.torn && e.Type == sessionlog.RepairEntry && e.Kind == repairTorn {
 			d.lines = d.lines[:len(d.lines)-1] // reported when it was found
 		}
 		d.torn = false
@@ -116,3 +117,6 @@ func (d damage) report(path string) error {
 	}
 	return fmt.Errorf("%s: %d damaged lines were skipped, the first being %d; every other entry was kept", path, len(d.lines), d.lines[0])
 }
+
+// repairTorn is the Kind of a [RepairEntry] that follows a line which a crash cut short.
+const repairTorn = "torn"

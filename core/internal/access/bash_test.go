@@ -1,6 +1,6 @@
 //go:build unix
 
-package permission_test
+package access_test
 
 import (
 	"os"
@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	. "kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/permission"
 )
 
 // The parser is not bash. These are corners of the grammar where the two could differ, and bash
@@ -18,7 +19,7 @@ func TestWhatBashRunsIsNeverAllowedUnseen(t *testing.T) {
 		t.Skip(err)
 	}
 	w := newWorld(t)
-	allowing, denying := Engine{Allow: w.rules("bash(echo *)")}, Engine{Deny: w.rules("bash(touch *)")}
+	allowing, denying := access.Engine{Allow: w.rules("bash(echo *)")}, access.Engine{Deny: w.rules("bash(touch *)")}
 	for _, script := range []string{
 		`echo "${a:-'$(touch x)'}"`,
 		"echo \"${a:-'`touch x`'}\"",
@@ -57,10 +58,10 @@ func TestWhatBashRunsIsNeverAllowedUnseen(t *testing.T) {
 			continue
 		}
 		call := w.call("bash", script)
-		if got := allowing.Judge(Default, call, false); got.Outcome == Allow {
+		if got := allowing.Judge(permission.Default, call, false); got.Outcome == permission.Allow {
 			t.Errorf("an allow rule covers %q", script)
 		}
-		if got := denying.Judge(Bypass, call, false); got.Outcome == Allow {
+		if got := denying.Judge(permission.Bypass, call, false); got.Outcome == permission.Allow {
 			t.Errorf("a deny rule misses %q", script)
 		}
 	}

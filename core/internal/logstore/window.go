@@ -1,16 +1,17 @@
-package sessionlog
+package logstore
 
 import (
 	"maps"
 	"slices"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // Window is the entries of a conversation that the model still sees, as messages: the last summary,
 // what it kept, and what came after. Whatever a repair or a summary has made unfit to send is gone from them,
 // and a result that was shortened has its shorter text.
-type Window []Entry
+type Window []sessionlog.Entry
 
 // Window returns what the model would be sent now. The result is shared, and must not be changed.
 func (l *Log) Window() Window {
@@ -20,11 +21,11 @@ func (l *Log) Window() Window {
 	}
 	for _, at := range t.path[known.length:] {
 		e := &t.entries[at]
-		if e.Type == CompactionEntry || e.Type == ShortenEntry || e.Type == RepairEntry {
+		if e.Type == sessionlog.CompactionEntry || e.Type == sessionlog.ShortenEntry || e.Type == sessionlog.RepairEntry {
 			known.entries = t.buildWindow()
 			break
 		}
-		if e.Type == MessageEntry {
+		if e.Type == sessionlog.MessageEntry {
 			known.entries = append(known.entries, *e)
 		}
 	}
@@ -44,7 +45,7 @@ type knownWindow struct {
 func (t *tree) buildWindow() Window {
 	start := 0
 	for i, at := range slices.Backward(t.path) {
-		if t.entries[at].Type == CompactionEntry {
+		if t.entries[at].Type == sessionlog.CompactionEntry {
 			start = i
 			break
 		}
@@ -56,19 +57,19 @@ func (t *tree) buildWindow() Window {
 	changed, imageless := 0, 0 // how many entries at the window's start that holds for
 	for _, at := range t.path[start:] {
 		switch e := &t.entries[at]; {
-		case e.Type == MessageEntry:
+		case e.Type == sessionlog.MessageEntry:
 			window = append(window, *e)
 			continue
-		case e.Type == CompactionEntry:
+		case e.Type == sessionlog.CompactionEntry:
 			window = t.appendSummary(window, e)
-		case e.Type == RepairEntry && e.Kind == "images":
+		case e.Type == sessionlog.RepairEntry && e.Kind == "images":
 			imageless = len(window)
 			continue
-		case e.Type != ShortenEntry && (e.Type != RepairEntry || e.Kind != "thinking"):
+		case e.Type != sessionlog.ShortenEntry && (e.Type != sessionlog.RepairEntry || e.Kind != "thinking"):
 			continue
 		}
 		changed = len(window)
-		if e := &t.entries[at]; e.Type == ShortenEntry && len(e.Refs) > 0 {
+		if e := &t.entries[at]; e.Type == sessionlog.ShortenEntry && len(e.Refs) > 0 {
 			settled = [2]string{settled[1], e.Refs[0]}
 		}
 		if shortened == nil {
@@ -88,24 +89,25 @@ func (t *tree) buildWindow() Window {
 			e.Message.Settled = true
 		}
 		if i < changed && e.HasRole(model.Assistant) {
-			e.rewrite(withoutThinking)
+			rewrite(e, withoutThinking)
 		}
 		if i < imageless {
-			e.rewrite(withoutImages)
+			rewrite(e, withoutImages)
 		}
 	}
 	return window
 }
 
 // appendSummary adds the message that stands for a compaction, and the entries that it kept.
-func (t *tree) appendSummary(window Window, e *Entry) Window {
+func (t *tree) appendSummary(window Window, e *sessionlog.Entry) Window {
 	text := "The conversation so far, summarised:\n\n" + e.Text
 	if e.Attached != "" {
 		text += "\n\n" + e.Attached
 	}
-	window = append(window, Entry{Type: MessageEntry, Kind: SummaryKind, ID: e.ID, Message: new(model.Text(model.User, Note(text)))})
+	summary := model.Text(model.User, sessionlog.Note(text))
+	window = append(window, sessionlog.Entry{Type: sessionlog.MessageEntry, Kind: SummaryKind, ID: e.ID, Message: &summary})
 	for _, id := range e.Refs {
-		if kept, ok := t.index[id]; ok && t.entries[kept].Type == MessageEntry {
+		if kept, ok := t.index[id]; ok && t.entries[kept].Type == sessionlog.MessageEntry {
 			window = append(window, t.entries[kept])
 		}
 	}
@@ -115,14 +117,8 @@ func (t *tree) appendSummary(window Window, e *Entry) Window {
 // SummaryKind marks the message that stands for a summary in a window. It is never stored.
 const SummaryKind = "summary"
 
-// NoteSource is the Source of kcode's own messages.
-const NoteSource = "kcode"
-
-// Note marks text as kcode's own, in a message that has the user's role.
-func Note(text string) string { return "<kcode>" + text + "</kcode>" }
-
 // rewrite gives the entry a changed copy of its message.
-func (e *Entry) rewrite(change func([]model.Block) []model.Block) {
+func rewrite(e *sessionlog.Entry, change func([]model.Block) []model.Block) {
 	message := *e.Message
 	message.Blocks = change(slices.Clone(message.Blocks))
 	e.Message = &message
@@ -141,7 +137,7 @@ func withoutImages(blocks []model.Block) []model.Block {
 			continue
 		}
 		blocks[i].Images = nil
-		blocks[i].Text += Note("An image was left out here, as the model service refused it.")
+		blocks[i].Text += sessionlog.Note("An image was left out here, as the model service refused it.")
 		if b.Type == model.ImageBlock {
 			blocks[i].Type = model.TextBlock
 		}
@@ -178,7 +174,7 @@ func (w Window) Messages() []model.Message {
 			}
 		case model.Assistant:
 			if len(out) == 0 { // services want the user to speak first
-				out = append(out, model.Text(model.User, Note("The start of this conversation was lost.")))
+				out = append(out, model.Text(model.User, sessionlog.Note("The start of this conversation was lost.")))
 			}
 			out = append(out, m)
 			fillOpen()

@@ -1,4 +1,4 @@
-package permission_test
+package access_test
 
 import (
 	"strings"
@@ -6,19 +6,20 @@ import (
 
 	"pgregory.net/rapid"
 
-	. "kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/permission"
 	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
 func TestAnAllowRuleNeedsEveryCommand(t *testing.T) {
 	w := newWorld(t)
 	w.Allow = w.rules("bash(git *)", "bash(echo *)", "bash(CI=1 make)", "bash(python3 *)")
-	w.expect(Allow, Default, "bash",
+	w.expect(permission.Allow, permission.Default, "bash",
 		"git status && git diff", "git", `"git"   log -- a/b`, "echo 'a; touch x' # && touch x", "git log 2>&1 >/dev/null | echo",
 		"echo $(git rev-parse HEAD) $HOME ${A:-b} $((1+2)) ${a[0]}", "git apply < a.patch", "git commit -F - <<'EOF'\n$(touch x)\nEOF",
 		"for f in *.go; do git add $f; done", "if git diff; then echo a; fi", "(git a; { git b; }) &", "CI=1 make", "git \\\n status",
 		"echo a >&2", "echo ${a:-'b'} '$(b)'", "echo <<E\na \\\n b\nE", "git diff <(echo a)", "python3 <<EOF\nprint(1)\nEOF")
-	w.expect(Ask, Default, "bash",
+	w.expect(permission.Ask, permission.Default, "bash",
 		"git status && touch x", "git status\ntouch x", "git a | touch x", "echo $(touch x)", "echo \"`touch x`\"", "echo <(touch x)",
 		"echo <<EOF\n$(touch x)\nEOF", "echo ${a:-$(touch x)}", "echo ${a:$(touch x)}", "echo ${a/b/$(touch x)}", "case $(touch x) in a) echo;; esac",
 		"echo > x", "echo >> x", "echo &> x", "echo >& x", "echo <> x", "{ echo; } > x", "echo > $A", "> x", "echo {PATH}>/dev/null",
@@ -30,60 +31,60 @@ func TestAnAllowRuleNeedsEveryCommand(t *testing.T) {
 func TestADenyRuleNeedsOneCommand(t *testing.T) {
 	w := newWorld(t)
 	w.Allow, w.Deny = w.rules("bash"), w.rules("bash(rm *)", "bash(git push*)", "fs_read(.env)", "fs_edit(go.sum)")
-	w.expect(Deny, Bypass, "bash",
+	w.expect(permission.Deny, permission.Bypass, "bash",
 		"true && rm a", "rm", "/bin/rm a", `\rm a`, `r""m a`, "$'rm' a", "A=1 rm a", "$HOME/bin/rm a", "f() { rm a; }", "echo $(rm a)", "time rm a",
 		"sudo -u root rm a", "env -i A=1 rm a", "env -S 'rm a'", "ls | xargs rm", "xargs -I {} rm {}", "timeout -s KILL 1.5s nice -n 5 rm a", "timeout $T rm a",
 		"command rm a", "exec rm a", "flock a.lock rm a", "flock a.lock -c 'rm a'", `find . -exec rm {} \;`, "find . -exec ls {} + -execdir rm {} +",
 		"bash -c 'rm a'", "sh -ec \"cd b; sudo rm $A\"", "bash -o pipefail -c 'rm a'", "eval 'rm a'", "trap 'rm a' EXIT", "bash <<EOF\nrm a\nEOF", "sh <<< 'rm a'",
 		"git -C sub -c a=b push", "/usr/bin/git push", "rm a\nif (", "cat < .env", "echo >> go.sum", "bash -c 'echo > go.sum'",
 		"echo 'rm a' | sh", "true && echo -e 'ls\\nrm a' | sudo bash", "printf '%s\\n' 'rm a' | sh -s", "cat <<EOF | bash\nrm a\nEOF", "echo rm a | sh | cat")
-	w.expect(Allow, Bypass, "bash",
+	w.expect(permission.Allow, permission.Bypass, "bash",
 		"echo rm a", "rmdir a", "git rm a", "sudo git rm a", "command -v rm", "git commit -m 'rm a; git push'", "cat <<EOF\nrm a\nEOF",
 		"echo .env >> .gitignore", "$HOME/bin/tool", "[ -f a ]", "bash script.sh", "env A=$B make", "xargs -n1 grep $A", "sudo -u $USER ls", "cat < go.sum",
 		"echo 'rm a' | cat", "echo \"it's\" | bash script.sh", "echo ls | sh")
-	w.expect(Ask, Bypass, "bash", "$A a", "$(echo rm) a", "{rm,a}", "/bin/r? a", `$'\x72m' a`, `eval "$A"`, `bash -c "$A"`, "ls (", "sudo $A")
+	w.expect(permission.Ask, permission.Bypass, "bash", "$A a", "$(echo rm) a", "{rm,a}", "/bin/r? a", `$'\x72m' a`, `eval "$A"`, `bash -c "$A"`, "ls (", "sudo $A")
 }
 
 func TestADenyRuleSeesTheTextThatReachesAShell(t *testing.T) {
 	w := newWorld(t)
 	w.Deny = w.rules("bash(rm *)")
-	w.expect(Deny, Bypass, "bash",
+	w.expect(permission.Deny, permission.Bypass, "bash",
 		"source <(echo 'rm a.txt')", ". <(printf 'rm a')", "bash <(echo rm a.txt)", "sudo sh -e <(cat <<E\nrm a\nE\n)", "bash < <(echo rm a)",
 		"source /dev/stdin <<< 'rm a'", "echo rm a | . /proc/self/fd/0", "builtin source -- <(/bin/echo rm a)", "bash --rcfile <(echo rm a) -i",
 		"echo rm a > >(sh)", "echo rm a | tee >(bash)", "cat <(echo rm a) | sh", "echo rm a | cat | sh", "{ echo ls; echo rm a; } | sh",
 		"echo rm a | (cd b && sh)", "{ sh; } <<< 'rm a'", "echo rm a | bash -c sh", "exec 3<<< 'rm a'; sh <&3", "bash -c '. $1' _ <(echo rm a)",
 		"source <(echo 'source <(echo rm a)')", "diff <(rm a) b", "tee >(rm a)")
-	w.expect(Allow, Bypass, "bash",
+	w.expect(permission.Allow, permission.Bypass, "bash",
 		"diff <(echo rm a) b", "source <(kubectl completion bash)", "source env.sh <<< 'rm a'", "bash a.sh <(echo rm a)",
 		"echo 'rm (is denied)'; curl a | sh", "if a; then echo \"it's\"; curl a | sh; fi", "sh -c ls | echo rm a", `source "$HOME/env"`)
-	w.expect(Ask, Bypass, "bash", `source <(echo "$A")`, strings.Repeat("sh|", 20_000)+"sh")
+	w.expect(permission.Ask, permission.Bypass, "bash", `source <(echo "$A")`, strings.Repeat("sh|", 20_000)+"sh")
 }
 
 func TestWithoutDenyRulesBypassAndAWholeToolRuleTakeAnything(t *testing.T) {
 	w := newWorld(t)
-	w.expect(Allow, Bypass, "bash", "$A", "ls (")
+	w.expect(permission.Allow, permission.Bypass, "bash", "$A", "ls (")
 	w.Allow = w.rules("bash")
-	w.expect(Allow, Default, "bash", "$A > x", "ls (")
+	w.expect(permission.Allow, permission.Default, "bash", "$A > x", "ls (")
 }
 
 func TestHugeCommandsAreNeverAllowedUnread(t *testing.T) {
 	w := newWorld(t)
 	w.Allow, w.Deny = w.rules("bash(*)"), w.rules("bash(rm *)")
-	w.expect(Ask, Default, "bash",
+	w.expect(permission.Ask, permission.Default, "bash",
 		strings.Repeat("echo $(", 20_000), strings.Repeat("a", 1<<20+1), strings.Repeat("sudo -a ", 20)+strings.Repeat("x", 50_000), strings.Repeat("eval ", 500)+"ls")
-	w.expect(Allow, Default, "bash", strings.Repeat("echo a\n", 2000))
+	w.expect(permission.Allow, permission.Default, "bash", strings.Repeat("echo a\n", 2000))
 }
 
 func TestRulesCopiedFromOtherAgentsDoNotFailUnnoticed(t *testing.T) {
 	w := newWorld(t)
 	w.Deny = w.rules("Bash(git push:*)")
-	w.expect(Deny, Bypass, "bash", "git push", "git push -f")
-	w.expect(Allow, Bypass, "bash", "git pull")
+	w.expect(permission.Deny, permission.Bypass, "bash", "git push", "git push -f")
+	w.expect(permission.Allow, permission.Bypass, "bash", "git pull")
 	for rule, fix := range map[string]string{
 		"Read(.env)": `"fs_read"`, "Write": `"fs_write"`, "mcp__github": `"github.*"`, "mcp__github__merge": `"github.merge"`,
 		"web_fetch(domain:example.com)": `"web_fetch(example.com)"`,
 	} {
-		if _, err := ParseRules([]string{rule}); err == nil || !strings.HasSuffix(err.Error(), fix) {
+		if _, err := access.ParseRules([]string{rule}); err == nil || !strings.HasSuffix(err.Error(), fix) {
 			t.Errorf("%s: %v", rule, err)
 		}
 	}
@@ -91,7 +92,7 @@ func TestRulesCopiedFromOtherAgentsDoNotFailUnnoticed(t *testing.T) {
 
 func TestACommandIsFoundInAnyNesting(t *testing.T) {
 	w := newWorld(t)
-	allowing, denying := Engine{Allow: w.rules("bash(echo *)")}, Engine{Deny: w.rules("bash(touch *)")}
+	allowing, denying := access.Engine{Allow: w.rules("bash(echo *)")}, access.Engine{Deny: w.rules("bash(touch *)")}
 	forms := []string{"echo a; @", "@ && echo a", "echo a | @", "echo $( @ )", `echo "$( @ )"`, "( @ )", "{ @; }", "echo <( @ )",
 		"if @; then echo; fi", "while echo; do @; done", "echo ${a:-$( @ )}", "echo <<< $( @ )", "case a in a) @;; esac"}
 	rapid.Check(t, func(t *rapid.T) {
@@ -100,9 +101,9 @@ func TestACommandIsFoundInAnyNesting(t *testing.T) {
 			script = strings.Replace(script, "@", form, 1)
 		}
 		good, bad := w.call("bash", strings.Replace(script, "@", "echo x", 1)), w.call("bash", strings.Replace(script, "@", "touch x", 1))
-		got := [...]Outcome{allowing.Judge(Default, good, false).Outcome, allowing.Judge(Default, bad, false).Outcome,
-			denying.Judge(Bypass, good, false).Outcome, denying.Judge(Bypass, bad, false).Outcome}
-		if got != [...]Outcome{Allow, Ask, Allow, Deny} {
+		got := [...]permission.Outcome{allowing.Judge(permission.Default, good, false).Outcome, allowing.Judge(permission.Default, bad, false).Outcome,
+			denying.Judge(permission.Bypass, good, false).Outcome, denying.Judge(permission.Bypass, bad, false).Outcome}
+		if got != [...]permission.Outcome{permission.Allow, permission.Ask, permission.Allow, permission.Deny} {
 			t.Fatalf("%s: %v", script, got)
 		}
 	})
@@ -115,9 +116,9 @@ func FuzzSuggestionsSuffice(f *testing.F) {
 	w := newWorld(f)
 	f.Fuzz(func(t *testing.T, command string) {
 		call := w.call("bash", command)
-		decision := Engine{KeyFiles: []string{"/keys"}}.Judge(Default, call, false)
-		rules, err := ParseRules(decision.Rules)
-		if err != nil || decision.Outcome == Allow || rules != nil && !rules.Covers(call) {
+		decision := access.Engine{KeyFiles: []string{"/keys"}}.Judge(permission.Default, call, false)
+		rules, err := access.ParseRules(decision.Rules)
+		if err != nil || decision.Outcome == permission.Allow || rules != nil && !rules.Covers(call) {
 			t.Fatalf("%q: %+v, %v", command, decision, err)
 		}
 	})
@@ -126,13 +127,13 @@ func FuzzSuggestionsSuffice(f *testing.F) {
 func TestARedirectionIsFollowedPastCd(t *testing.T) {
 	w := newWorld(t)
 	w.Deny = w.rules("fs_edit(src/gen/**)")
-	w.expect(Deny, Bypass, "bash", "cd src && echo > gen/a", "cd src; cd gen; echo > a", "(cd docs; ls); pushd src/gen; echo > a", "cd $HOME/project/src && echo > gen/a")
-	w.expect(Allow, Bypass, "bash", "cd src && echo > a", "cd src/gen && ls")
+	w.expect(permission.Deny, permission.Bypass, "bash", "cd src && echo > gen/a", "cd src; cd gen; echo > a", "(cd docs; ls); pushd src/gen; echo > a", "cd $HOME/project/src && echo > gen/a")
+	w.expect(permission.Allow, permission.Bypass, "bash", "cd src && echo > a", "cd src/gen && ls")
 }
 
 func TestSeveralRulesInOneStringAreRefused(t *testing.T) {
 	for _, rule := range []string{"bash(rm *), bash(sudo *)", "Bash(rm:*) Read(.env)", "fs_read(a),fs_read(b)"} {
-		if _, err := ParseRules([]string{rule}); err == nil || !strings.Contains(err.Error(), "several rules") {
+		if _, err := access.ParseRules([]string{rule}); err == nil || !strings.Contains(err.Error(), "several rules") {
 			t.Errorf("%s: %v", rule, err)
 		}
 	}

@@ -1,4 +1,4 @@
-package permission
+package access
 
 import (
 	"cmp"

@@ -1,39 +1,12 @@
-package permission
+package access
 
 import (
 	"cmp"
 	"slices"
 
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
 )
-
-// Outcome is what is to happen to a call.
-type Outcome string
-
-// The outcomes.
-const (
-	Allow Outcome = "allow"
-	Ask   Outcome = "ask"
-	Deny  Outcome = "deny"
-)
-
-// Decision is the verdict on a call, or on one effect.
-type Decision struct {
-	Outcome Outcome
-	// ByRule says that a rule decided, and not the mode. Neither a freer mode nor a sandbox would change
-	// such a decision.
-	ByRule bool
-	// Sensitive says that the question is about a secret or a protected file, which its path may not show.
-	Sensitive bool
-	// Reason says why the call is not simply allowed, as a clause for the user and the model.
-	Reason string
-	// Subject is the command, path, URL or word of the effect that decided. A path inside the project is
-	// relative to its root. It is empty for a call that declares no effects.
-	Subject string
-	// Rules, when Outcome is Ask, are narrow rules that together would allow the call. It is empty
-	// when there are none, as for a command that redirects into a file.
-	Rules []string
-}
 
 // Engine holds the rules. It is a plain value: copy it freely, and use it from any goroutine.
 type Engine struct {
@@ -61,7 +34,7 @@ type Engine struct {
 
 // Judge decides on a call by its Effects. Its Root and Dir must be set if those name files. readOnly is
 // the tool's own claim, which counts only for a call that declares no effects. A call needs no Name.
-func (e Engine) Judge(mode Mode, call tool.Call, readOnly bool) Decision {
+func (e Engine) Judge(mode permission.Mode, call tool.Call, readOnly bool) permission.Decision {
 	j := e.For(call)
 	if len(call.Effects) == 0 {
 		return j.undeclared(mode, readOnly)
@@ -74,18 +47,18 @@ func (e Engine) Judge(mode Mode, call tool.Call, readOnly bool) Decision {
 }
 
 // stricter returns the decision on two effects together.
-func stricter(a, b Decision) Decision {
+func stricter(a, b permission.Decision) permission.Decision {
 	switch {
-	case a.Outcome == Deny:
+	case a.Outcome == permission.Deny:
 		return a
-	case b.Outcome == Deny:
+	case b.Outcome == permission.Deny:
 		return b
-	case a.Outcome == Allow && b.Outcome == Allow:
+	case a.Outcome == permission.Allow && b.Outcome == permission.Allow:
 		a.ByRule = a.ByRule && b.ByRule
 		return a
-	case b.Outcome == Allow:
+	case b.Outcome == permission.Allow:
 		return a
-	case a.Outcome == Allow:
+	case a.Outcome == permission.Allow:
 		return b
 	}
 	rules := slices.Compact(slices.Concat(a.Rules, b.Rules))

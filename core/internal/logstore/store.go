@@ -1,43 +1,21 @@
-package sessionlog
+package logstore
 
 import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"kcode.invalid/kcode.git/core/internal/jsonl"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
-
-// ErrNotFound is wrapped when the session asked for does not exist.
-var ErrNotFound = errors.New("no such session")
-
-// ErrInUse is wrapped when another process has the session open.
-var ErrInUse = jsonl.ErrLocked
-
-// Info describes a stored session.
-type Info struct {
-	ID string `json:"id"`
-	// Title is the one that was given, else the start of the first prompt.
-	Title string `json:"title"`
-	// Named says that the title was given.
-	Named   bool      `json:"named"`
-	Prompts int       `json:"prompts"`
-	Updated time.Time `json:"updated"`
-	Path    string    `json:"path"`
-}
 
 const logExt = ".jsonl"
 
-// Store is a project's saved sessions. Wherever it takes an ID, a unique start of one will do,
-// and failing that a title that was given. An ID is also found after the project has moved.
+// Store is a [sessionlog.Store] whose logs can also be created and opened for writing.
 type Store struct {
 	medium medium
 	dir    string
@@ -66,17 +44,17 @@ func (s Store) UndoDir(id string) string { return filepath.Join(s.dir, "undo", i
 func (s Store) path(id string) string { return filepath.Join(s.dir, id+logExt) }
 
 // files returns the sessions, newest first, without reading them.
-func (s Store) files() ([]Info, error) {
+func (s Store) files() ([]sessionlog.Info, error) {
 	infos, err := s.medium.list(s.dir)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(infos, func(a, b Info) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(b.ID, a.ID)) })
+	slices.SortFunc(infos, func(a, b sessionlog.Info) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(b.ID, a.ID)) })
 	return infos, nil
 }
 
 // List returns the sessions, newest first.
-func (s Store) List() ([]Info, error) {
+func (s Store) List() ([]sessionlog.Info, error) {
 	infos, err := s.files()
 	for i := range infos {
 		s.describe(&infos[i])
@@ -91,7 +69,7 @@ func (s Store) Latest() (string, error) {
 		return "", err
 	}
 	if len(infos) == 0 {
-		return "", fmt.Errorf("%w: this project has none to continue yet", ErrNotFound)
+		return "", fmt.Errorf("%w: this project has none to continue yet", sessionlog.ErrNotFound)
 	}
 	return infos[0].ID, nil
 }
@@ -103,20 +81,20 @@ func (s Store) LatestAtRoot() (string, error) {
 		return "", err
 	}
 	for _, info := range infos {
-		var header Entry
+		var header sessionlog.Entry
 		_ = s.medium.scan(info.Path, func(_ int, line []byte) bool {
 			_ = json.Unmarshal(line, &header) // opening the log reports its damage
 			return false
 		})
-		if header.Type != HeaderEntry || header.Source == "" && !s.isWorktree(header.Text) {
+		if header.Type != sessionlog.HeaderEntry || header.Source == "" && !s.isWorktree(header.Text) {
 			return info.ID, nil
 		}
 	}
-	return "", fmt.Errorf("%w: this project has none to continue yet", ErrNotFound)
+	return "", fmt.Errorf("%w: this project has none to continue yet", sessionlog.ErrNotFound)
 }
 
 // describe decodes only the few lines that it needs. It leaves what it cannot read for Read to report.
-func (s Store) describe(info *Info) {
+func (s Store) describe(info *sessionlog.Info) {
 	_ = s.medium.scan(info.Path, func(_ int, line []byte) bool {
 		head := line[:min(len(line), 200)]
 		prompt := bytes.Contains(head, []byte(`"kind":"prompt"`)) && bytes.HasPrefix(head, []byte(`{"type":"message"`))
@@ -126,7 +104,7 @@ func (s Store) describe(info *Info) {
 		case title && json.Unmarshal(line, &e) == nil:
 			info.Title, info.Named = e.Text, true
 		case prompt && info.Title == "" && json.Unmarshal(line, &e) == nil:
-			info.Title = titleFrom(e.Text)
+			info.Title = sessionlog.TitleFrom(e.Text)
 		}
 		if prompt {
 			info.Prompts++
@@ -134,8 +112,6 @@ func (s Store) describe(info *Info) {
 		return true
 	})
 }
-
-func titleFrom(prompt string) string { return plain.Clip(prompt[:min(len(prompt), 1000)], 60) }
 
 // Find returns the whole ID of a session.
 func (s Store) Find(id string) (string, error) {
@@ -157,7 +133,7 @@ func (s Store) Find(id string) (string, error) {
 	}
 	switch len(ids) {
 	case 0:
-		return "", fmt.Errorf("%w in this project: %q; `kcode sessions list` shows them", ErrNotFound, id)
+		return "", fmt.Errorf("%w in this project: %q; `kcode sessions list` shows them", sessionlog.ErrNotFound, id)
 	case 1:
 		return ids[0], nil
 	}
@@ -166,7 +142,7 @@ func (s Store) Find(id string) (string, error) {
 
 // Read returns a session's conversation, also while another process writes it. If some lines are
 // damaged it returns the whole entries together with an error that names those lines.
-func (s Store) Read(id string) ([]Entry, error) {
+func (s Store) Read(id string) ([]sessionlog.Entry, error) {
 	id, err := s.Find(id)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package permission
+package access
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/toolname"
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/support/wildcard"
 	"kcode.invalid/kcode.git/core/tool"
@@ -28,49 +29,55 @@ type Judge struct {
 // For returns the judge for a call, of which it needs Name, Root and Dir.
 func (e Engine) For(call tool.Call) *Judge {
 	j := &Judge{engine: e, tool: call.Name, root: call.Root, dir: cmp.Or(call.Dir, call.Root)}
-	j.deny = newRestriction(j, Deny, e.Deny, e.KeyFiles)
-	j.ask = newRestriction(j, Ask, e.Ask, nil)
+	j.deny = newRestriction(j, permission.Deny, e.Deny, e.KeyFiles)
+	j.ask = newRestriction(j, permission.Ask, e.Ask, nil)
 	j.readable = sync.OnceValue(func() []area { return folders(e.Readable) })
 	j.settings = sync.OnceValue(j.findSettings)
 	return j
 }
 
 // Effect decides on one effect.
-func (j *Judge) Effect(mode Mode, effect tool.Effect) Decision {
+func (j *Judge) Effect(mode permission.Mode, effect tool.Effect) permission.Decision {
 	req := newRequest(effect)
 	decision := j.decide(mode, req)
 	decision.Subject = j.subject(req)
 	return decision
 }
 
-func (j *Judge) decide(mode Mode, req *request) Decision {
+func (j *Judge) decide(mode permission.Mode, req *request) permission.Decision {
 	denied, denyDoubt := j.deny.match(req)
 	if denied != "" {
-		return Decision{Outcome: Deny, ByRule: true, Reason: denied}
+		return permission.Decision{Outcome: permission.Deny, ByRule: true, Reason: denied}
 	}
 	need := j.classify(req)
 	asked, askDoubt := j.ask.match(req)
 	switch {
-	case mode == Plan && need.mode != Plan && !need.onlyLooks:
-		return Decision{Outcome: Deny, ByRule: cmp.Or(asked, denyDoubt, askDoubt) != "", Reason: "plan mode does not allow " + need.deed}
+	case mode == permission.Plan && need.mode != permission.Plan && !need.onlyLooks:
+		byRule := cmp.Or(asked, denyDoubt, askDoubt) != ""
+		return permission.Decision{Outcome: permission.Deny, ByRule: byRule, Reason: "plan mode does not allow " + need.deed}
 	case asked != "":
-		return Decision{Outcome: Ask, ByRule: true, Reason: asked}
+		return askByRule(asked)
 	case denyDoubt != "":
-		return Decision{Outcome: Ask, ByRule: true, Reason: "the deny rules cannot be checked, since the command " + denyDoubt}
+		return askByRule("the deny rules cannot be checked, since the command " + denyDoubt)
 	case askDoubt != "":
-		return Decision{Outcome: Ask, ByRule: true, Reason: "the ask rules cannot be checked, since the command " + askDoubt}
-	case mode.rank() >= need.mode.rank():
-		return Decision{Outcome: Allow}
+		return askByRule("the ask rules cannot be checked, since the command " + askDoubt)
+	case need.mode.Within(mode) == need.mode:
+		return permission.Decision{Outcome: permission.Allow}
 	case j.allows(j.engine.Allow, req):
-		return Decision{Outcome: Allow, ByRule: true}
+		return permission.Decision{Outcome: permission.Allow, ByRule: true}
 	case req.Kind == tool.Exec:
 		return j.askAboutScript(req)
 	}
-	return Decision{Outcome: Ask, Sensitive: need.sensitive, Reason: need.deed + " needs approval", Rules: j.suggest(req)}
+	reason := need.deed + " needs approval"
+	return permission.Decision{Outcome: permission.Ask, Sensitive: need.sensitive, Reason: reason, Rules: j.suggest(req)}
+}
+
+func askByRule(reason string) permission.Decision {
+	return permission.Decision{Outcome: permission.Ask, ByRule: true, Reason: reason}
 }
 
 // undeclared decides on a call that declares no effects.
-func (j *Judge) undeclared(mode Mode, readOnly bool) Decision {
+func (j *Judge) undeclared(mode permission.Mode, readOnly bool) permission.Decision {
 	if readOnly {
 		return j.decide(mode, newRequest(tool.Effect{Kind: tool.Use}))
 	}
@@ -80,7 +87,7 @@ func (j *Judge) undeclared(mode Mode, readOnly bool) Decision {
 // need is what it takes for an effect to be allowed with no rule.
 type need struct {
 	// mode is the strictest that allows it unasked.
-	mode Mode
+	mode permission.Mode
 	// deed says what it does, as in "editing a file".
 	deed string
 	// onlyLooks lets plan mode ask about it, since it changes nothing.
@@ -91,21 +98,21 @@ type need struct {
 func (j *Judge) classify(req *request) need {
 	switch req.Kind {
 	case tool.Use:
-		return need{mode: Plan}
+		return need{mode: permission.Plan}
 	case tool.Read:
 		return j.classifyRead(req)
 	case tool.Write:
 		return j.classifyWrite(req)
 	case tool.Exec:
-		return need{mode: Bypass, deed: "running a command"}
+		return need{mode: permission.Bypass, deed: "running a command"}
 	case tool.Fetch:
-		return need{mode: Bypass, deed: "fetching a URL", onlyLooks: true}
+		return need{mode: permission.Bypass, deed: "fetching a URL", onlyLooks: true}
 	case tool.Connect:
-		return need{mode: Bypass, deed: "connecting to " + plain.Clip(req.Target, 200)}
+		return need{mode: permission.Bypass, deed: "connecting to " + plain.Clip(req.Target, 200)}
 	case tool.Control:
-		return need{mode: Bypass, deed: j.tool + " " + req.Target}
+		return need{mode: permission.Bypass, deed: j.tool + " " + req.Target}
 	}
-	return need{mode: Bypass, deed: "calling " + j.tool}
+	return need{mode: permission.Bypass, deed: "calling " + j.tool}
 }
 
 // inProject reports whether a path lies in the project, or in a folder that was added to it.
@@ -121,26 +128,26 @@ func (j *Judge) classifyRead(req *request) need {
 	inside := j.inProject(req.Target)
 	switch {
 	case j.touchesSecret(req):
-		return need{mode: Bypass, deed: "reading a file that may hold secrets", onlyLooks: true, sensitive: true}
+		return need{mode: permission.Bypass, deed: "reading a file that may hold secrets", onlyLooks: true, sensitive: true}
 	case inside || slices.ContainsFunc(j.readable(), func(a area) bool { return a.holds(req.Target) }):
-		return need{mode: Plan}
+		return need{mode: permission.Plan}
 	case j.engine.Temporary != nil && j.engine.Temporary(req.Target):
-		return need{mode: Plan}
+		return need{mode: permission.Plan}
 	}
-	return need{mode: Bypass, deed: "reading outside the project", onlyLooks: true}
+	return need{mode: permission.Bypass, deed: "reading outside the project", onlyLooks: true}
 }
 
 func (j *Judge) classifyWrite(req *request) need {
 	inside := j.inProject(req.Target)
 	switch {
 	case !inside:
-		return need{mode: Bypass, deed: "editing outside the project"}
+		return need{mode: permission.Bypass, deed: "editing outside the project"}
 	case slices.ContainsFunc(req.paths(), func(path string) bool { return j.Protected(path) != "" }):
-		return need{mode: Bypass, deed: "editing the settings of kcode or git", sensitive: true}
+		return need{mode: permission.Bypass, deed: "editing the settings of kcode or git", sensitive: true}
 	case j.touchesSecret(req): // an edit that misses shows the file's lines
-		return need{mode: Bypass, deed: "editing a file that may hold secrets", sensitive: true}
+		return need{mode: permission.Bypass, deed: "editing a file that may hold secrets", sensitive: true}
 	}
-	return need{mode: AcceptEdits, deed: "editing a file"}
+	return need{mode: permission.AcceptEdits, deed: "editing a file"}
 }
 
 func (j *Judge) subject(req *request) string {
@@ -200,8 +207,8 @@ func (j *Judge) ruleName(kind tool.EffectKind) string {
 }
 
 // askAboutScript names the commands that no rule allows, so that the model can leave them out.
-func (j *Judge) askAboutScript(req *request) Decision {
-	decision := Decision{Outcome: Ask, Reason: "running a command needs approval"}
+func (j *Judge) askAboutScript(req *request) permission.Decision {
+	decision := permission.Decision{Outcome: permission.Ask, Reason: "running a command needs approval"}
 	if reason := obstacle(req.script()); reason != "" {
 		decision.Reason += fmt.Sprintf("; it %s, which only the rule %q allows", reason, execRule)
 		return decision
@@ -228,9 +235,9 @@ func (j *Judge) Restricted(kind tool.EffectKind, path string) bool {
 
 // Withheld reports whether reading the file at an absolute, resolved path needs an approval of its own,
 // even where reading its folder is approved: it is a secret, or an ask rule covers it.
-func (j *Judge) Withheld(mode Mode, path string) bool {
+func (j *Judge) Withheld(mode permission.Mode, path string) bool {
 	if j.ask.reading().reasonForPattern(path) != "" {
 		return true
 	}
-	return mode != Bypass && j.Secret(path) && !j.allows(j.engine.Allow, newRequest(tool.Effect{Kind: tool.Read, Target: path}))
+	return mode != permission.Bypass && j.Secret(path) && !j.allows(j.engine.Allow, newRequest(tool.Effect{Kind: tool.Read, Target: path}))
 }

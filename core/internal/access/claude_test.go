@@ -1,10 +1,11 @@
-package permission_test
+package access_test
 
 import (
 	"strings"
 	"testing"
 
-	. "kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/permission"
 )
 
 func TestClaudeCodesRules(t *testing.T) {
@@ -35,13 +36,13 @@ func TestClaudeCodesRules(t *testing.T) {
 		t.Run(c.rule, func(t *testing.T) {
 			w := newWorld(t)
 			var err error
-			if w.Deny, err = ParseClaudeRule(c.rule, "settings.json"); err != nil {
+			if w.Deny, err = access.ParseClaudeRule(c.rule, "settings.json"); err != nil {
 				t.Fatal(err)
 			}
-			w.expect(Deny, Bypass, c.name, c.denied...)
-			w.expect(Allow, Bypass, c.name, c.allowed...)
+			w.expect(permission.Deny, permission.Bypass, c.name, c.denied...)
+			w.expect(permission.Allow, permission.Bypass, c.name, c.allowed...)
 			for _, subject := range c.denied {
-				if reason := w.Judge(Bypass, w.call(c.name, subject), false).Reason; !strings.Contains(reason, c.rule+" of settings.json") {
+				if reason := w.Judge(permission.Bypass, w.call(c.name, subject), false).Reason; !strings.Contains(reason, c.rule+" of settings.json") {
 					t.Errorf("the reason %q does not lead to the rule", reason)
 				}
 			}
@@ -53,12 +54,12 @@ func FuzzClaudeRules(f *testing.F) {
 	f.Add("Read(./a/**)", "a/b")
 	w := newWorld(f)
 	f.Fuzz(func(t *testing.T, text, subject string) {
-		rules, err := ParseClaudeRule(text, "settings.json")
+		rules, err := access.ParseClaudeRule(text, "settings.json")
 		if (err == nil) == (len(rules) == 0) {
 			t.Fatalf("%q gives %v, %v", text, rules, err)
 		}
 		for _, name := range []string{"bash", "fs_edit", "web_fetch"} {
-			if got := (Engine{Deny: rules}).Judge(Default, w.call(name, subject), false); got.Outcome == Allow {
+			if got := (access.Engine{Deny: rules}).Judge(permission.Default, w.call(name, subject), false); got.Outcome == permission.Allow {
 				t.Fatalf("%q allows %s(%q)", text, name, subject)
 			}
 		}

@@ -1,4 +1,4 @@
-package sessionlog
+package logstore
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // A store's folder is named after the project's path, so a project that is moved or renamed leaves its
@@ -67,8 +69,8 @@ func (s Store) holder(id string) Store {
 }
 
 // LeftBehind returns the sessions of the projects that are no longer where they were.
-func (s Store) LeftBehind() []Info {
-	infos := []Info{}
+func (s Store) LeftBehind() []sessionlog.Info {
+	infos := []sessionlog.Info{}
 	for _, other := range s.others() {
 		found, _ := other.files() // as in findElsewhere
 		if len(found) == 0 || s.checkLeftBehind(other, found[0].ID) != nil {

@@ -1,4 +1,4 @@
-package sessionlog
+package logstore
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // Log is one open session. It is not safe for concurrent use.
@@ -30,7 +31,7 @@ type Log struct {
 // Create begins a log for a session that works in the folder root. Nothing is stored until it has a message.
 func (s Store) Create(root string) *Log {
 	l := s.log(nextID(""))
-	header := Entry{Type: HeaderEntry, ID: l.id, Time: now(), Version: formatVersion, Text: root}
+	header := sessionlog.Entry{Type: sessionlog.HeaderEntry, ID: l.id, Time: now(), Version: formatVersion, Text: root}
 	if root != s.root {
 		header.Source = s.root
 	}
@@ -53,7 +54,7 @@ func (s Store) Open(id string) (*Log, error) {
 	}
 	err := l.read()
 	if err == nil && holder != s {
-		_, err = l.Append(Entry{Type: SettingEntry, Kind: projectSetting, Text: s.root})
+		_, err = l.Append(sessionlog.Entry{Type: sessionlog.SettingEntry, Kind: projectSetting, Text: s.root})
 	}
 	if err != nil {
 		return nil, errors.Join(err, l.writer.Close())
@@ -63,7 +64,7 @@ func (s Store) Open(id string) (*Log, error) {
 
 func (l *Log) lock() error {
 	err := l.writer.Lock()
-	if errors.Is(err, ErrInUse) {
+	if errors.Is(err, sessionlog.ErrInUse) {
 		return fmt.Errorf("session %s is %w; leave it there first, or go on from a copy with --fork", l.id, err)
 	}
 	return err
@@ -90,7 +91,7 @@ func (l *Log) read() (err error) {
 	}
 	// The mark reaches the file with the next entry, so that reading a session changes nothing.
 	last := l.tree.last()
-	return l.put(Entry{Type: RepairEntry, Kind: repairTorn, ID: nextID(last), Parent: last, Time: now()})
+	return l.put(sessionlog.Entry{Type: sessionlog.RepairEntry, Kind: repairTorn, ID: nextID(last), Parent: last, Time: now()})
 }
 
 // ID returns the session's ULID.
@@ -107,7 +108,7 @@ func (l *Log) Damage() error { return l.damage.report(l.path) }
 
 // Append adds e, after its Parent or else after the last entry. It returns an ID whenever the entry
 // joined the conversation: if the disk refused it, it is written with the next one.
-func (l *Log) Append(e Entry) (id string, err error) {
+func (l *Log) Append(e sessionlog.Entry) (id string, err error) {
 	e.ID, e.Time = nextID(l.tree.last()), now()
 	if e.Parent == "" {
 		e.Parent = l.tree.last()
@@ -115,11 +116,11 @@ func (l *Log) Append(e Entry) (id string, err error) {
 	if err := l.put(e); err != nil {
 		return "", err
 	}
-	l.begun = l.begun || e.Type != SettingEntry
+	l.begun = l.begun || e.Type != sessionlog.SettingEntry
 	return e.ID, l.flush()
 }
 
-func (l *Log) put(e Entry) error {
+func (l *Log) put(e sessionlog.Entry) error {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false) // or a call's arguments would be other bytes after a resume
@@ -145,7 +146,7 @@ func (l *Log) flush() error {
 // CopyFrom fills a new log with another's conversation and settings, but for the title.
 func (l *Log) CopyFrom(original *Log) error {
 	for _, e := range original.Conversation() {
-		if e.Type == HeaderEntry || e.Type == SettingEntry || e.Type == QueuedEntry {
+		if e.Type == sessionlog.HeaderEntry || e.Type == sessionlog.SettingEntry || e.Type == sessionlog.QueuedEntry {
 			continue
 		}
 		e.Parent = l.tree.last()
@@ -159,7 +160,7 @@ func (l *Log) CopyFrom(original *Log) error {
 		if !ok {
 			continue
 		}
-		if _, err := l.Append(Entry{Type: SettingEntry, Kind: kind, Text: value}); err != nil {
+		if _, err := l.Append(sessionlog.Entry{Type: sessionlog.SettingEntry, Kind: kind, Text: value}); err != nil {
 			return err
 		}
 	}
@@ -179,29 +180,29 @@ func (l *Log) Abandon() error {
 }
 
 // Header returns the first entry. It is false for a log whose first line was lost.
-func (l *Log) Header() (Entry, bool) {
-	if len(l.tree.entries) == 0 || l.tree.entries[0].Type != HeaderEntry {
-		return Entry{}, false
+func (l *Log) Header() (sessionlog.Entry, bool) {
+	if len(l.tree.entries) == 0 || l.tree.entries[0].Type != sessionlog.HeaderEntry {
+		return sessionlog.Entry{}, false
 	}
 	return l.tree.entries[0], true
 }
 
 // Conversation returns the entries from the header to the last one, without other branches.
-func (l *Log) Conversation() []Entry { return l.tree.branch() }
+func (l *Log) Conversation() []sessionlog.Entry { return l.tree.branch() }
 
 // Entry returns an entry of any branch.
-func (l *Log) Entry(id string) (Entry, bool) {
+func (l *Log) Entry(id string) (sessionlog.Entry, bool) {
 	if at, ok := l.tree.index[id]; ok {
 		return l.tree.entries[at], true
 	}
-	return Entry{}, false
+	return sessionlog.Entry{}, false
 }
 
 // Custom returns the custom entries of one kind, from every branch, oldest first.
-func (l *Log) Custom(kind string) []Entry {
-	var found []Entry
+func (l *Log) Custom(kind string) []sessionlog.Entry {
+	var found []sessionlog.Entry
 	for _, e := range l.tree.entries {
-		if e.Type == CustomEntry && e.Kind == kind {
+		if e.Type == sessionlog.CustomEntry && e.Kind == kind {
 			found = append(found, e)
 		}
 	}
@@ -209,13 +210,13 @@ func (l *Log) Custom(kind string) []Entry {
 }
 
 // LastMessage returns the message that ends the conversation.
-func (l *Log) LastMessage() (Entry, bool) {
+func (l *Log) LastMessage() (sessionlog.Entry, bool) {
 	for _, at := range slices.Backward(l.tree.path) {
-		if e := l.tree.entries[at]; e.Type == MessageEntry {
+		if e := l.tree.entries[at]; e.Type == sessionlog.MessageEntry {
 			return e, true
 		}
 	}
-	return Entry{}, false
+	return sessionlog.Entry{}, false
 }
 
 // Setting returns the last value that a [SettingEntry] of that kind gave.
@@ -229,14 +230,14 @@ func (l *Log) Title() string {
 	if title := l.tree.settings["title"]; title != "" {
 		return title
 	}
-	if first := slices.IndexFunc(l.tree.entries, Entry.IsPrompt); first >= 0 {
-		return titleFrom(l.tree.entries[first].Text)
+	if first := slices.IndexFunc(l.tree.entries, sessionlog.Entry.IsPrompt); first >= 0 {
+		return sessionlog.TitleFrom(l.tree.entries[first].Text)
 	}
 	return ""
 }
 
 // Queued returns the messages that wait for the next round. The slice is valid until the next append.
-func (l *Log) Queued() []Entry { return l.tree.queued }
+func (l *Log) Queued() []sessionlog.Entry { return l.tree.queued }
 
 // Usage returns all that the session has spent, on every branch.
 func (l *Log) Usage() model.Usage { return l.tree.usage }

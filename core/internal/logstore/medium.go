@@ -1,4 +1,4 @@
-package sessionlog
+package logstore
 
 import (
 	"bytes"
@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/jsonl"
+	"kcode.invalid/kcode.git/core/sessionlog"
 )
 
 // medium is where a store's files are: on disk, or in memory.
 type medium interface {
 	// list returns the logs in dir, in any order, with their ID, path and time.
-	list(dir string) ([]Info, error)
+	list(dir string) ([]sessionlog.Info, error)
 	// scan is [jsonl.Scan].
 	scan(path string, visit func(number int, line []byte) bool) error
 	writer(path string) writer
@@ -35,19 +36,19 @@ type writer interface {
 
 type disk struct{}
 
-func (disk) list(dir string) ([]Info, error) {
+func (disk) list(dir string) ([]sessionlog.Info, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	infos := []Info{}
+	infos := []sessionlog.Info{}
 	for _, entry := range entries {
 		id, isLog := strings.CutSuffix(entry.Name(), logExt)
 		if !isLog {
 			continue
 		}
 		if stat, err := entry.Info(); err == nil {
-			infos = append(infos, Info{ID: id, Updated: stat.ModTime(), Path: filepath.Join(dir, entry.Name())})
+			infos = append(infos, sessionlog.Info{ID: id, Updated: stat.ModTime(), Path: filepath.Join(dir, entry.Name())})
 		}
 	}
 	return infos, nil
@@ -83,13 +84,13 @@ type memoryLog struct {
 	updated time.Time
 }
 
-func (m *memory) list(dir string) ([]Info, error) {
+func (m *memory) list(dir string) ([]sessionlog.Info, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	infos := []Info{}
+	infos := []sessionlog.Info{}
 	for path, log := range m.logs {
 		if filepath.Dir(path) == dir {
-			infos = append(infos, Info{ID: strings.TrimSuffix(filepath.Base(path), logExt), Updated: log.updated, Path: path})
+			infos = append(infos, sessionlog.Info{ID: strings.TrimSuffix(filepath.Base(path), logExt), Updated: log.updated, Path: path})
 		}
 	}
 	return infos, nil
@@ -100,7 +101,7 @@ func (m *memory) scan(path string, visit func(int, []byte) bool) error {
 	log, exists := m.logs[path]
 	m.mu.Unlock()
 	if !exists {
-		return ErrNotFound
+		return sessionlog.ErrNotFound
 	}
 	for i, line := range log.lines {
 		if !visit(i+1, line) {
@@ -116,7 +117,7 @@ func (m *memory) remove(path string, folders ...string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.locked[path] {
-		return ErrInUse
+		return sessionlog.ErrInUse
 	}
 	delete(m.logs, path)
 	for _, folder := range folders {
@@ -140,7 +141,7 @@ func (w *memoryWriter) Lock() error {
 	w.memory.mu.Lock()
 	defer w.memory.mu.Unlock()
 	if w.memory.locked[w.path] && !w.holdsLock {
-		return ErrInUse
+		return sessionlog.ErrInUse
 	}
 	w.memory.locked[w.path] = true
 	w.holdsLock = true

@@ -1,4 +1,4 @@
-package permission_test
+package access_test
 
 import (
 	"os"
@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	. "kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -35,7 +35,7 @@ func (w *world) git(args ...string) {
 	}
 }
 
-func (w *world) judge(mode Mode, name string, effects ...tool.Effect) Decision {
+func (w *world) judge(mode permission.Mode, name string, effects ...tool.Effect) permission.Decision {
 	return w.Judge(mode, tool.Call{Name: name, Root: w.root, Effects: effects}, false)
 }
 
@@ -44,14 +44,14 @@ func TestTheStrictestEffectDecides(t *testing.T) {
 	w.Allow, w.Deny = w.rules("fs_edit(src/**)"), w.rules("fs_edit(go.sum)")
 	write := func(path string) tool.Effect { return w.effect(tool.Write, path) }
 	for _, name := range []string{"", "refactor"} {
-		if got := w.judge(Default, name, write("src/a"), w.effect(tool.Read, "b")); got.Outcome != Allow {
+		if got := w.judge(permission.Default, name, write("src/a"), w.effect(tool.Read, "b")); got.Outcome != permission.Allow {
 			t.Errorf("all allowed: %+v", got)
 		}
-		if got := w.judge(Bypass, name, write("src/a"), write("go.sum")); got.Outcome != Deny || got.Subject != "go.sum" {
+		if got := w.judge(permission.Bypass, name, write("src/a"), write("go.sum")); got.Outcome != permission.Deny || got.Subject != "go.sum" {
 			t.Errorf("one denied: %+v", got)
 		}
-		got := w.judge(Default, name, write("src/a"), write("b"), w.effect(tool.Exec, "make"))
-		if got.Outcome != Ask || !slices.Equal(got.Rules, []string{"fs_edit(b)", "bash(make)"}) {
+		got := w.judge(permission.Default, name, write("src/a"), write("b"), w.effect(tool.Exec, "make"))
+		if got.Outcome != permission.Ask || !slices.Equal(got.Rules, []string{"fs_edit(b)", "bash(make)"}) {
 			t.Errorf("two to approve: %+v", got)
 		}
 	}
@@ -60,17 +60,17 @@ func TestTheStrictestEffectDecides(t *testing.T) {
 func TestAnAskRuleHoldsInEveryModeAndAgainstAllowRules(t *testing.T) {
 	w := newWorld(t)
 	w.Allow, w.Ask = w.rules("*"), w.rules("bash(git push*)", "fs_read(payroll/**)", "github.merge")
-	w.expect(Ask, Bypass, "bash", "sudo git push", "$A push", "cat < payroll/a")
-	w.expect(Ask, Bypass, "github.merge", "")
-	w.expect(Ask, AcceptEdits, "fs_edit", "payroll/a")
-	w.expect(Ask, Plan, "fs_read", "payroll/a")
-	w.expect(Allow, Default, "bash", "git pull")
+	w.expect(permission.Ask, permission.Bypass, "bash", "sudo git push", "$A push", "cat < payroll/a")
+	w.expect(permission.Ask, permission.Bypass, "github.merge", "")
+	w.expect(permission.Ask, permission.AcceptEdits, "fs_edit", "payroll/a")
+	w.expect(permission.Ask, permission.Plan, "fs_read", "payroll/a")
+	w.expect(permission.Allow, permission.Default, "bash", "git pull")
 	for command, want := range map[string]bool{"git push": true, "git pull": false} {
-		if got := w.Judge(Plan, w.call("bash", command), false); got.Outcome != Deny || got.ByRule != want {
+		if got := w.Judge(permission.Plan, w.call("bash", command), false); got.Outcome != permission.Deny || got.ByRule != want {
 			t.Errorf("%s in plan mode: %+v", command, got)
 		}
 	}
-	if !w.For(w.call("grep", "")).Withheld(Bypass, filepath.Join(w.root, "payroll", "a")) {
+	if !w.For(w.call("grep", "")).Withheld(permission.Bypass, filepath.Join(w.root, "payroll", "a")) {
 		t.Error("a search is not told to leave the file out")
 	}
 }
@@ -88,23 +88,23 @@ func TestSecretsNeedApproval(t *testing.T) {
 	secrets := []string{".env", "src/.env.local", ".env.staged", "notes", ".env.linked"}
 	for _, allow := range []string{"todo", "*", "fs_read", "fs_*(**)", "fs_read(src)"} {
 		w.Allow = w.rules(allow)
-		w.expect(Ask, Plan, "fs_read", secrets...)
-		w.expect(Ask, AcceptEdits, "fs_edit", secrets...)
+		w.expect(permission.Ask, permission.Plan, "fs_read", secrets...)
+		w.expect(permission.Ask, permission.AcceptEdits, "fs_edit", secrets...)
 	}
-	w.expect(Allow, Bypass, "fs_read", secrets...)
-	w.expect(Allow, Plan, "fs_read", "test/.env", "fixture.key", ".env.example", ".env.absent")
-	w.expect(Allow, AcceptEdits, "fs_write", ".env.new")
+	w.expect(permission.Allow, permission.Bypass, "fs_read", secrets...)
+	w.expect(permission.Allow, permission.Plan, "fs_read", "test/.env", "fixture.key", ".env.example", ".env.absent")
+	w.expect(permission.Allow, permission.AcceptEdits, "fs_write", ".env.new")
 
-	asked := w.Judge(Default, w.call("fs_read", ".env"), false)
+	asked := w.Judge(permission.Default, w.call("fs_read", ".env"), false)
 	if !asked.Sensitive {
 		t.Errorf("the user would not be told why: %+v", asked)
 	}
 	w.Allow = w.rules(asked.Rules[0], "fs_read(src/.env*)")
-	w.expect(Allow, Plan, "grep", ".env", "src/.env.local")
+	w.expect(permission.Allow, permission.Plan, "grep", ".env", "src/.env.local")
 	judge := w.For(w.call("grep", ""))
 	for name, want := range map[string]bool{".env": false, ".env.staged": true, "test/.env": false} {
 		file := filepath.Join(w.root, name)
-		if judge.Withheld(Default, file) != want || judge.Withheld(Bypass, file) {
+		if judge.Withheld(permission.Default, file) != want || judge.Withheld(permission.Bypass, file) {
 			t.Errorf("%s withheld: want %v, and never in bypass", name, want)
 		}
 	}
@@ -115,27 +115,27 @@ func TestProtectedFiles(t *testing.T) {
 	w.write(".claude/keep", "../.claude/keep")
 	w.link(".claude/settings.json", "../shared.json")
 	w.link("../.claude/settings.json", "../project/dotfiles/claude.json")
-	w.expect(Ask, AcceptEdits, "fs_write", ".claude/settings.local.json", "src/.Claude/settings.json", "shared.json", "dotfiles/claude.json")
+	w.expect(permission.Ask, permission.AcceptEdits, "fs_write", ".claude/settings.local.json", "src/.Claude/settings.json", "shared.json", "dotfiles/claude.json")
 
 	w.root = filepath.Join(w.UserHome, ".kcode", "worktrees", "a")
-	w.expect(Allow, AcceptEdits, "fs_write", "a.go")
+	w.expect(permission.Allow, permission.AcceptEdits, "fs_write", "a.go")
 }
 
 func TestNetRules(t *testing.T) {
 	w := newWorld(t)
 	w.Allow = w.rules("net(*.npm.test)", "net(127.0.0.1:5432)", "net(unix:/run/db/*)", "web_fetch(docs.test)")
 	w.Deny = w.rules("web_fetch(bad.test)", "net(worse.test)")
-	for address, want := range map[string]Outcome{
-		"a.npm.test:443": Allow, "127.0.0.1:5432": Allow, "unix:/run/db/s": Allow,
-		"127.0.0.1:22": Ask, "[::1]:22": Ask, "docs.test:443": Ask, "unix:/run/docker.sock": Ask, "unix:/a.npm.test": Ask,
-		"bad.test:80": Deny, "worse.test:1": Deny,
+	for address, want := range map[string]permission.Outcome{
+		"a.npm.test:443": permission.Allow, "127.0.0.1:5432": permission.Allow, "unix:/run/db/s": permission.Allow,
+		"127.0.0.1:22": permission.Ask, "[::1]:22": permission.Ask, "docs.test:443": permission.Ask, "unix:/run/docker.sock": permission.Ask, "unix:/a.npm.test": permission.Ask,
+		"bad.test:80": permission.Deny, "worse.test:1": permission.Deny,
 	} {
-		got := w.judge(Default, "", w.effect(tool.Connect, address))
-		if got.Outcome != want || want == Ask && !slices.Equal(got.Rules, []string{"net(" + address + ")"}) {
+		got := w.judge(permission.Default, "", w.effect(tool.Connect, address))
+		if got.Outcome != want || want == permission.Ask && !slices.Equal(got.Rules, []string{"net(" + address + ")"}) {
 			t.Errorf("%s: %+v, want %s", address, got, want)
 		}
 	}
-	w.expect(Deny, Bypass, "web_fetch", "https://worse.test/a")
+	w.expect(permission.Deny, permission.Bypass, "web_fetch", "https://worse.test/a")
 }
 
 func TestABareRuleDoesNotKeepACommandFromStarting(t *testing.T) {
@@ -156,7 +156,7 @@ func TestADenialNamesThePartThatWasRefused(t *testing.T) {
 		"a; b; c; d; e":          "running `a`, `b`, `c` and 2 more needs approval",
 		"echo a && sudo rm b":    "it runs `rm b`, and the deny rule",
 	} {
-		if got := w.Judge(Default, w.call("bash", command), false).Reason; !strings.Contains(got, want) {
+		if got := w.Judge(permission.Default, w.call("bash", command), false).Reason; !strings.Contains(got, want) {
 			t.Errorf("%s: %q, want %q", command, got, want)
 		}
 	}
@@ -167,7 +167,7 @@ func TestAnEnclosingProjectsPathsStartFromItsRoot(t *testing.T) {
 	w.Deny = w.rules("fs_read(project/data/**)", "fs_read(*/keys)").From(w.UserHome)
 	w.Checkouts = []string{w.root, filepath.Join(w.UserHome, "trees", "a")}
 	for _, w.root = range w.Checkouts {
-		w.expect(Deny, Bypass, "fs_read", "data/a", "keys/a")
-		w.expect(Allow, Bypass, "fs_read", "project/data/a", "src/keys")
+		w.expect(permission.Deny, permission.Bypass, "fs_read", "data/a", "keys/a")
+		w.expect(permission.Allow, permission.Bypass, "fs_read", "project/data/a", "src/keys")
 	}
 }

@@ -1,4 +1,4 @@
-package sessionlog
+package logstore
 
 import (
 	"crypto/sha256"
@@ -7,11 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
-
-// ErrTitleTaken is wrapped when another stored session has the title.
-var ErrTitleTaken = errors.New("another session has that title")
 
 // SameTitle reports whether two titles name one session.
 func SameTitle(a, b string) bool { return strings.EqualFold(plain.Line(a), plain.Line(b)) }
@@ -28,7 +26,7 @@ func (s Store) Titled(title string) (string, error) {
 			return info.ID, nil
 		}
 	}
-	return "", fmt.Errorf("%w: none is titled %q", ErrNotFound, title)
+	return "", fmt.Errorf("%w: none is titled %q", sessionlog.ErrNotFound, title)
 }
 
 // ClaimTitle reserves a title that the caller is about to append. It fails with [ErrTitleTaken] if another
@@ -46,9 +44,9 @@ func (l *Log) ClaimTitle(title string) error {
 	}
 	id, err := l.store.Titled(title)
 	if err == nil {
-		err = fmt.Errorf("%w: %s is %q; resume that one, or choose another title", ErrTitleTaken, id, title)
+		err = fmt.Errorf("%w: %s is %q; resume that one, or choose another title", sessionlog.ErrTitleTaken, id, title)
 	}
-	if !errors.Is(err, ErrNotFound) {
+	if !errors.Is(err, sessionlog.ErrNotFound) {
 		return errors.Join(err, claim.Close())
 	}
 	l.releaseTitle()

@@ -1,4 +1,4 @@
-package permission
+package access
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/shell"
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/support/wildcard"
 	"kcode.invalid/kcode.git/core/tool"
@@ -22,13 +23,13 @@ import (
 type restriction struct {
 	judge *Judge
 	// outcome is Deny or Ask.
-	outcome          Outcome
+	outcome          permission.Outcome
 	rules            Rules
 	keyFiles         []string
 	reading, writing func() guard
 }
 
-func newRestriction(j *Judge, outcome Outcome, rules Rules, keyFiles []string) *restriction {
+func newRestriction(j *Judge, outcome permission.Outcome, rules Rules, keyFiles []string) *restriction {
 	r := &restriction{judge: j, outcome: outcome, rules: rules, keyFiles: keyFiles}
 	r.reading = sync.OnceValue(func() guard { return r.guard(tool.Read) })
 	r.writing = sync.OnceValue(func() guard { return r.guard(tool.Write) })
@@ -38,7 +39,7 @@ func newRestriction(j *Judge, outcome Outcome, rules Rules, keyFiles []string) *
 // because words the effect of a rule.
 func (r *restriction) because(rule Rule) string {
 	name := cmp.Or(rule.origin, rule.String())
-	if r.outcome == Ask {
+	if r.outcome == permission.Ask {
 		return "the ask rule " + name + " calls for approval"
 	}
 	return "the deny rule " + name + " forbids it"

@@ -1,4 +1,4 @@
-package permission_test
+package access_test
 
 import (
 	"os"
@@ -7,14 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	. "kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
 // world is a project inside a home folder.
 type world struct {
 	testing.TB
-	Engine
+	access.Engine
 	root string
 }
 
@@ -23,16 +24,16 @@ func newWorld(t testing.TB) *world {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := &world{t, Engine{UserHome: home}, filepath.Join(home, "project")}
+	w := &world{t, access.Engine{UserHome: home}, filepath.Join(home, "project")}
 	if err := os.MkdirAll(filepath.Join(w.root, "src"), 0o755); err != nil {
 		t.Fatal(err)
 	}
 	return w
 }
 
-func (w *world) rules(texts ...string) Rules {
+func (w *world) rules(texts ...string) access.Rules {
 	w.Helper()
-	rules, err := ParseRules(texts)
+	rules, err := access.ParseRules(texts)
 	if err != nil {
 		w.Fatal(err)
 	}
@@ -70,11 +71,11 @@ func (w *world) effect(kind tool.EffectKind, target string) tool.Effect {
 	return tool.Effect{Kind: kind, Target: target}
 }
 
-func (w *world) expect(want Outcome, mode Mode, name string, subjects ...string) {
+func (w *world) expect(want permission.Outcome, mode permission.Mode, name string, subjects ...string) {
 	w.Helper()
 	for _, subject := range subjects {
 		got := w.Judge(mode, w.call(name, subject), false)
-		if got.Outcome != want || (got.Reason == "") != (want == Allow) {
+		if got.Outcome != want || (got.Reason == "") != (want == permission.Allow) {
 			w.Errorf("%s: %s(%.200q) = %s (%s), want %s", mode, name, subject, got.Outcome, got.Reason, want)
 		}
 	}
@@ -82,11 +83,11 @@ func (w *world) expect(want Outcome, mode Mode, name string, subjects ...string)
 
 func TestModes(t *testing.T) {
 	w := newWorld(t)
-	reading, editing, rest := []Outcome{Allow, Allow, Allow, Allow}, []Outcome{Deny, Ask, Allow, Allow}, []Outcome{Deny, Ask, Ask, Allow}
-	looking := []Outcome{Ask, Ask, Ask, Allow}
+	reading, editing, rest := []permission.Outcome{permission.Allow, permission.Allow, permission.Allow, permission.Allow}, []permission.Outcome{permission.Deny, permission.Ask, permission.Allow, permission.Allow}, []permission.Outcome{permission.Deny, permission.Ask, permission.Ask, permission.Allow}
+	looking := []permission.Outcome{permission.Ask, permission.Ask, permission.Ask, permission.Allow}
 	for _, c := range []struct {
 		name, subject string
-		want          []Outcome
+		want          []permission.Outcome
 	}{
 		{"fs_read", "a", reading}, {"grep", "", reading}, {"glob", "src", reading}, {"fs_list", w.root, reading},
 		{"skill", "x", reading}, {"subagent", "", reading}, {"job", "read", reading},
@@ -94,7 +95,7 @@ func TestModes(t *testing.T) {
 		{"fs_read", "../a", looking}, {"grep", "~", looking}, {"fs_read", w.root + "2/a", looking}, {"fs_write", "~/a", rest},
 		{"bash", "ls", rest}, {"job", "stop", rest}, {"web_fetch", "https://a.test", looking}, {"server.tool", "", rest},
 	} {
-		for i, mode := range Modes() {
+		for i, mode := range permission.Modes() {
 			w.expect(c.want[i], mode, c.name, c.subject)
 		}
 		w.expect(c.want[1], "", c.name, c.subject)
@@ -103,8 +104,8 @@ func TestModes(t *testing.T) {
 
 func TestOnlyAToolThatDeclaresNoEffectsCanClaimToBeReadOnly(t *testing.T) {
 	w := newWorld(t)
-	for name, want := range map[string]Outcome{"count": Allow, "bash": Deny, "fs_write": Deny, "web_fetch": Ask} {
-		if got := w.Judge(Plan, w.call(name, "x"), true).Outcome; got != want {
+	for name, want := range map[string]permission.Outcome{"count": permission.Allow, "bash": permission.Deny, "fs_write": permission.Deny, "web_fetch": permission.Ask} {
+		if got := w.Judge(permission.Plan, w.call(name, "x"), true).Outcome; got != want {
 			t.Errorf("%s = %s, want %s", name, got, want)
 		}
 	}
@@ -113,13 +114,13 @@ func TestOnlyAToolThatDeclaresNoEffectsCanClaimToBeReadOnly(t *testing.T) {
 func TestPrecedence(t *testing.T) {
 	w := newWorld(t)
 	w.Allow, w.Deny = w.rules("*"), w.rules("github.delete_*", "subagent(general)", "skill(deploy*)", "todo")
-	w.expect(Allow, Default, "github.get", "")
-	w.expect(Deny, Plan, "bash", "ls")
-	w.expect(Deny, Bypass, "github.delete_repo", "")
-	w.expect(Deny, Bypass, "subagent", "General", "general")
-	w.expect(Allow, Plan, "subagent", "explore")
-	w.expect(Deny, Bypass, "skill", "deploy-web")
-	w.expect(Deny, Bypass, "todo", "")
+	w.expect(permission.Allow, permission.Default, "github.get", "")
+	w.expect(permission.Deny, permission.Plan, "bash", "ls")
+	w.expect(permission.Deny, permission.Bypass, "github.delete_repo", "")
+	w.expect(permission.Deny, permission.Bypass, "subagent", "General", "general")
+	w.expect(permission.Allow, permission.Plan, "subagent", "explore")
+	w.expect(permission.Deny, permission.Bypass, "skill", "deploy-web")
+	w.expect(permission.Deny, permission.Bypass, "todo", "")
 }
 
 func TestEditsThatCountAsEverythingElse(t *testing.T) {
@@ -129,9 +130,9 @@ func TestEditsThatCountAsEverythingElse(t *testing.T) {
 	w.link("hooks", ".git/hooks")
 	w.link(".kcode", "settings")
 	w.link("inner", "src")
-	w.expect(Ask, AcceptEdits, "fs_write", "../x", "out/x", "dangling", "out/../project/x", "missing/../out/x", "src/../../x",
+	w.expect(permission.Ask, permission.AcceptEdits, "fs_write", "../x", "out/x", "dangling", "out/../project/x", "missing/../out/x", "src/../../x",
 		".git", ".GIT/config", ".git./config", "vendor/lib/.git/hooks/x", "hooks/pre-commit", ".kcode/config.toml", "settings/config.toml", ".mcp.json")
-	w.expect(Allow, AcceptEdits, "fs_write", "out/project/x", "inner/x", "src/../x", "./~/x", "a.git/x")
+	w.expect(permission.Allow, permission.AcceptEdits, "fs_write", "out/project/x", "inner/x", "src/../x", "./~/x", "a.git/x")
 }
 
 func TestAPathDeniedToReadingIsDeniedToEveryFileTool(t *testing.T) {
@@ -141,8 +142,8 @@ func TestAPathDeniedToReadingIsDeniedToEveryFileTool(t *testing.T) {
 	w.Deny = w.rules("fs_read(.env)", "fs_read(*.pem)", "fs_read(vault/**)", "fs_read(~/.ssh)", "fs_read(conf/*/db)", "fs_read(project)")
 	denied := []string{".env", ".ENV", "src/.env", "src/../.env", "alias", "a/b/key.pem", "../key.pem", "vault/a", "store/a", "~/.ssh/id", "conf/prod/db/a"}
 	for _, name := range []string{"fs_read", "fs_edit", "fs_write", "grep", "glob", "fs_list"} {
-		w.expect(Deny, Bypass, name, denied...)
-		w.expect(Allow, Bypass, name, "", ".env.example", "src/vault/a", "conf/db", "src/a")
+		w.expect(permission.Deny, permission.Bypass, name, denied...)
+		w.expect(permission.Allow, permission.Bypass, name, "", ".env.example", "src/vault/a", "conf/db", "src/a")
 	}
 	for path, want := range map[string]bool{".env": true, "store/a": true, "src/a": false, "": false} {
 		path = filepath.Join(w.root, path)
@@ -156,9 +157,9 @@ func TestDenyRulesOfOneFileTool(t *testing.T) {
 	w := newWorld(t)
 	w.Deny = w.rules("fs_edit(go.sum)", "fs_write(gen/)", "grep(logs/**)", "bash(a*)")
 	for _, name := range []string{"fs_edit", "fs_write"} {
-		w.expect(Deny, Bypass, name, "go.sum", "gen/a")
+		w.expect(permission.Deny, permission.Bypass, name, "go.sum", "gen/a")
 	}
-	w.expect(Allow, Plan, "fs_read", "go.sum", "logs/a")
+	w.expect(permission.Allow, permission.Plan, "fs_read", "go.sum", "logs/a")
 	log := filepath.Join(w.root, "logs", "a")
 	if !w.For(w.call("grep", "")).Hidden(log) || w.For(w.call("glob", "")).Hidden(log) || w.For(w.call("bash", "")).Hidden(log) {
 		t.Error("a rule for grep must hide from grep alone")
@@ -170,14 +171,14 @@ func TestPathAllowRulesAreNarrow(t *testing.T) {
 	w.link("src/out", "../..")
 	w.link("docs", "..")
 	w.Allow = w.rules("fs_edit(src/**)", "fs_edit(*.md)", "fs_edit(docs/**)", "fs_edit(test)", "fs_read(~/notes/**)")
-	w.expect(Allow, Default, "fs_edit", "src/a/b.go", "README.md", "test/a", filepath.Join(w.root, "src/a"))
-	w.expect(Ask, Default, "fs_edit", "src/../x", "src/out/x", "SRC/a", "lib/README.md", "docs/x", "lib/src/a", "tests/a")
-	w.expect(Allow, Default, "fs_write", "src/a")
-	w.expect(Allow, Default, "fs_read", "../notes/a")
+	w.expect(permission.Allow, permission.Default, "fs_edit", "src/a/b.go", "README.md", "test/a", filepath.Join(w.root, "src/a"))
+	w.expect(permission.Ask, permission.Default, "fs_edit", "src/../x", "src/out/x", "SRC/a", "lib/README.md", "docs/x", "lib/src/a", "tests/a")
+	w.expect(permission.Allow, permission.Default, "fs_write", "src/a")
+	w.expect(permission.Allow, permission.Default, "fs_read", "../notes/a")
 
 	call := w.call("fs_edit", "src/a.go")
 	call.Dir = filepath.Join(w.root, "src")
-	if got := w.Judge(Default, call, false); got.Outcome != Allow || got.Subject != "src/a.go" {
+	if got := w.Judge(permission.Default, call, false); got.Outcome != permission.Allow || got.Subject != "src/a.go" {
 		t.Errorf("from a subfolder: %+v", got)
 	}
 }
@@ -187,22 +188,22 @@ func TestSecretsAndReadableFolders(t *testing.T) {
 	w.link("alias", "../.kcode/keys.json")
 	w.KeyFiles, w.Readable = []string{filepath.Join(w.UserHome, ".kcode/keys.json")}, []string{filepath.Join(w.UserHome, ".kcode")}
 	w.Allow = w.rules("*")
-	w.expect(Deny, Bypass, "fs_read", "alias", "~/.kcode/keys.json")
-	w.expect(Deny, Bypass, "fs_write", "~/.kcode/keys.json")
-	w.expect(Deny, Bypass, "bash", "cat ~/.kcode/keys.json", `cat "$HOME/.kcode/keys.json"`, "cat < alias")
-	w.expect(Allow, Bypass, "bash", "cat keys.json", "$EDITOR x")
-	w.expect(Allow, Plan, "fs_read", "~/.kcode/output/1.txt")
-	w.expect(Deny, Plan, "fs_write", "~/.kcode/output/1.txt")
+	w.expect(permission.Deny, permission.Bypass, "fs_read", "alias", "~/.kcode/keys.json")
+	w.expect(permission.Deny, permission.Bypass, "fs_write", "~/.kcode/keys.json")
+	w.expect(permission.Deny, permission.Bypass, "bash", "cat ~/.kcode/keys.json", `cat "$HOME/.kcode/keys.json"`, "cat < alias")
+	w.expect(permission.Allow, permission.Bypass, "bash", "cat keys.json", "$EDITOR x")
+	w.expect(permission.Allow, permission.Plan, "fs_read", "~/.kcode/output/1.txt")
+	w.expect(permission.Deny, permission.Plan, "fs_write", "~/.kcode/output/1.txt")
 }
 
 func TestURLRules(t *testing.T) {
 	w := newWorld(t)
 	w.Allow = w.rules("web_fetch(Go.test)", "web_fetch(https://*.docs.test/api/*)", "web_fetch(localhost:3000)", "web_fetch(::1)")
 	w.Deny = w.rules("web_fetch(bad.test)")
-	w.expect(Allow, Default, "web_fetch", "https://go.test", "HTTP://GO.test:8080/a", "https://v1.docs.test/api/", "http://localhost:3000/", "http://[::1]:9/")
-	w.expect(Ask, Default, "web_fetch", "https://go.test.other.test", "https://go.test@other.test", "https://other.test/.docs.test/api/x",
+	w.expect(permission.Allow, permission.Default, "web_fetch", "https://go.test", "HTTP://GO.test:8080/a", "https://v1.docs.test/api/", "http://localhost:3000/", "http://[::1]:9/")
+	w.expect(permission.Ask, permission.Default, "web_fetch", "https://go.test.other.test", "https://go.test@other.test", "https://other.test/.docs.test/api/x",
 		"http://v1.docs.test/api/x", "https://v1.docs.test/api/../x", "http://localhost:22/", "go.test", "http://[")
-	w.expect(Deny, Bypass, "web_fetch", "https://bad.test./", "https://ｂad.test/", "http://a@BAD.test:1")
+	w.expect(permission.Deny, permission.Bypass, "web_fetch", "https://bad.test./", "https://ｂad.test/", "http://a@BAD.test:1")
 }
 
 func TestSuggestedRulesAreNarrowAndSuffice(t *testing.T) {
@@ -226,13 +227,13 @@ func TestSuggestedRulesAreNarrowAndSuffice(t *testing.T) {
 	} {
 		w := newWorld(t)
 		w.Allow = w.rules("bash(git status*)")
-		got := w.Judge(Default, w.call(c.name, c.subject), false)
-		if got.Outcome != Ask || !slices.Equal(got.Rules, c.want) {
+		got := w.Judge(permission.Default, w.call(c.name, c.subject), false)
+		if got.Outcome != permission.Ask || !slices.Equal(got.Rules, c.want) {
 			t.Errorf("%s: %+v, want %q", c.subject, got, c.want)
 		}
 		w.Allow = append(w.Allow, w.rules(got.Rules...)...)
 		if c.want != nil {
-			w.expect(Allow, Default, c.name, c.subject)
+			w.expect(permission.Allow, permission.Default, c.name, c.subject)
 		}
 	}
 }
@@ -248,14 +249,14 @@ func TestBadRulesShowTheFix(t *testing.T) {
 		"bash(curl * | sh)": `"bash(curl *)"`,
 		"bash(echo * > a)":  `"fs_write(a)"`,
 	} {
-		if _, err := ParseRules([]string{rule}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := access.ParseRules([]string{rule}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %s", rule, err, want)
 		}
 	}
 	if got := newWorld(t).rules(" Bash( ls * ) ")[0].String(); got != "bash(ls *)" {
 		t.Errorf("got %q", got)
 	}
-	if _, err := ParseMode("yolo"); err == nil || !strings.Contains(err.Error(), "accept-edits") {
+	if _, err := permission.ParseMode("yolo"); err == nil || !strings.Contains(err.Error(), "accept-edits") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -266,16 +267,16 @@ func FuzzRules(f *testing.F) {
 	}
 	w := newWorld(f)
 	f.Fuzz(func(t *testing.T, text, subject string) {
-		rules, err := ParseRules([]string{text})
+		rules, err := access.ParseRules([]string{text})
 		if err != nil {
 			return
 		}
-		if again, err := ParseRules([]string{rules[0].String()}); err != nil || again[0] != rules[0] {
+		if again, err := access.ParseRules([]string{rules[0].String()}); err != nil || again[0] != rules[0] {
 			t.Fatalf("%q reads back as %v, %v", text, again, err)
 		}
 		for _, name := range []string{"bash", "fs_edit", "web_fetch"} {
 			call := w.call(name, subject)
-			if got := (Engine{Allow: rules, Deny: rules}).Judge(Default, call, false); got.Outcome == Allow {
+			if got := (access.Engine{Allow: rules, Deny: rules}).Judge(permission.Default, call, false); got.Outcome == permission.Allow {
 				t.Fatalf("%q allows more than it denies: %s(%q)", text, name, subject)
 			}
 		}
@@ -285,6 +286,6 @@ func FuzzRules(f *testing.F) {
 func TestADenyRuleWithALeadingSlashMayMeanTheProject(t *testing.T) {
 	w := newWorld(t)
 	w.Deny = w.rules("fs_read(/no-such-folder/**)", "fs_read(/dev/**)")
-	w.expect(Deny, Bypass, "fs_read", "no-such-folder/a", "/no-such-folder/a", "/dev/a")
-	w.expect(Allow, Bypass, "fs_read", "src/no-such-folder/a", "dev/a")
+	w.expect(permission.Deny, permission.Bypass, "fs_read", "no-such-folder/a", "/no-such-folder/a", "/dev/a")
+	w.expect(permission.Allow, permission.Bypass, "fs_read", "src/no-such-folder/a", "dev/a")
 }

@@ -1,4 +1,4 @@
-package sessionlog_test
+package logstore_test
 
 import (
 	"errors"
@@ -10,18 +10,19 @@ import (
 
 	"pgregory.net/rapid"
 
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
-func stores(t *testing.T) map[string]sessionlog.Store {
+func stores(t *testing.T) map[string]logstore.Store {
 	p, err := project.Find(t.TempDir(), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return map[string]sessionlog.Store{"disk": sessionlog.NewStore(p), "memory": sessionlog.NewMemoryStore(t.TempDir())}
+	return map[string]logstore.Store{"disk": logstore.NewStore(p), "memory": logstore.NewMemoryStore(t.TempDir())}
 }
 
 func prompt(text string) sessionlog.Entry {
