@@ -13,7 +13,6 @@ import (
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
-	"kcode.invalid/kcode.git/core/plugin/source"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/disk"
@@ -56,17 +55,17 @@ type installer struct {
 	opts   Options
 }
 
-func (i installer) Origin(ctx context.Context, loaded *source.Tree) (*policy.Origin, error) {
+func (i installer) Origin(ctx context.Context, loaded plugin.Installed) (*policy.Origin, error) {
 	return i.client.loadedOrigin(ctx, loaded)
 }
 
-func (i installer) Given(loaded *source.Tree) manifest.Grants {
+func (i installer) Given(loaded plugin.Installed) manifest.Grants {
 	lock, _ := i.client.loading.Read(i.client.lockPath(Scope(loaded.Scope))) // NewInstaller has warned of one that cannot be read
-	return lock[loaded.Manifest.Name].GivenGrants()
+	return lock[loaded.Name].GivenGrants()
 }
 
-func (i installer) Give(ctx context.Context, loaded *source.Tree, grant manifest.Grant) error {
-	return i.client.Grant(ctx, loaded.Manifest.Name, Scope(loaded.Scope), grant)
+func (i installer) Give(ctx context.Context, loaded plugin.Installed, grant manifest.Grant) error {
+	return i.client.Grant(ctx, loaded.Name, Scope(loaded.Scope), grant)
 }
 
 func (i installer) Commands(loader *plugin.Loader) []core.Command {
@@ -98,10 +97,10 @@ func (c *Client) unsynced(scope Scope) error {
 
 // loadedOrigin is [plugin.Installer.Origin]. The lock only says what to look for: the digest proves the
 // cached bundle, the signature proves the digest, and the bundle proves the files.
-func (c *Client) loadedOrigin(ctx context.Context, loaded *source.Tree) (*policy.Origin, error) {
+func (c *Client) loadedOrigin(ctx context.Context, loaded plugin.Installed) (*policy.Origin, error) {
 	scope := Scope(loaded.Scope)
 	lock, err := c.loading.Read(c.lockPath(scope))
-	p := c.place(scope, loaded.Manifest.Name, lock)
+	p := c.place(scope, loaded.Name, lock)
 	if err != nil || !p.locked() {
 		return nil, err
 	}
@@ -131,7 +130,7 @@ func adviseSync(err error) error {
 
 // compareLoaded compares both the folder, for its content files, and the code that was read from it,
 // which is what will run whatever has become of the folder.
-func (c *Client) compareLoaded(ctx context.Context, ref oci.Ref, loaded *source.Tree) error {
+func (c *Client) compareLoaded(ctx context.Context, ref oci.Ref, loaded plugin.Installed) error {
 	files, err := c.cache.Files(ctx, ref.Digest)
 	if err != nil {
 		return fmt.Errorf("its bundle cannot be read from the cache: %w", err)

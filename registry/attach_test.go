@@ -13,7 +13,6 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/plugin/source"
 )
 
 type person struct {
@@ -84,7 +83,7 @@ func TestALoadVerifiesOffline(t *testing.T) {
 	loads(plugin.Loaded, "")
 
 	// The folder is as it was installed, but was not when the code was read.
-	swapped := &source.Tree{Path: w.file(User, ""), Scope: "user", Manifest: &manifest.Manifest{Name: "notes"},
+	swapped := plugin.Installed{Path: w.file(User, ""), Scope: "user", Name: "notes",
 		Files: map[string][]byte{"plugin.toml": nil}}
 	w.fails(must(w.loadedOrigin(w.ctx, swapped)).Unchanged(), `"plugin.toml" was changed`)
 

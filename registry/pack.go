@@ -17,7 +17,6 @@ import (
 
 	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/plugin/source"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/artifact"
 	"kcode.invalid/kcode.git/registry/internal/disk"
@@ -106,7 +105,7 @@ func markSingleFile(p *archive.Plugin, version string) error {
 		return err
 	}
 	p.Dir, p.Only = path.Dir(p.Dir), []string{file, name + "_test.lua"}
-	p.Marker, p.MarkerText = source.SingleFileMarker, oci.Encode(source.SingleFile{File: file, Version: version})
+	p.Marker, p.MarkerText = manifest.SingleFileMarker, oci.Encode(manifest.SingleFile{File: file, Version: version})
 	return nil
 }
 
@@ -125,11 +124,11 @@ func (b *unpacked) mark(p *archive.Plugin, version string) error {
 	switch {
 	case has(manifest.File):
 		return nil
-	case has(source.SingleFileMarker):
-		var marker source.SingleFile
-		err = read(source.SingleFileMarker, &marker)
+	case has(manifest.SingleFileMarker):
+		var marker manifest.SingleFile
+		err = read(manifest.SingleFileMarker, &marker)
 		marker.Version = cmp.Or(marker.Version, version)
-		p.Marker, p.MarkerText = source.SingleFileMarker, oci.Encode(marker)
+		p.Marker, p.MarkerText = manifest.SingleFileMarker, oci.Encode(marker)
 		return err
 	case b.ref.Pinned():
 		p.Marker, p.MarkerText = foreign.EntryFile, []byte(cmp.Or(b.definition, "{}"))

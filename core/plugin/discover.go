@@ -6,7 +6,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/layout"
-	"kcode.invalid/kcode.git/core/plugin/source"
+	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/project"
 )
 

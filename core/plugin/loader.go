@@ -13,9 +13,9 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/egress"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/process"
+	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
-	"kcode.invalid/kcode.git/core/plugin/source"
 	"kcode.invalid/kcode.git/core/proc"
 )
 
@@ -34,14 +34,30 @@ type Options struct {
 	Inject func(core.Input) error
 }
 
+// Installed is a plugin as it was read from disk, for an [Installer] to look up.
+type Installed struct {
+	Name string
+	// Path is the plugin's folder, or its single file.
+	Path string
+	// Scope is "user" or "project".
+	Scope string
+	// Files holds the manifest and the code, by slash path. What runs is these bytes, whatever becomes of the files.
+	// It must not be changed.
+	Files map[string][]byte
+}
+
+func installed(tree *source.Tree) Installed {
+	return Installed{Name: tree.Manifest.Name, Path: tree.Path, Scope: tree.Scope, Files: tree.Files}
+}
+
 // Installer is what puts plugins into the plugin folders. The module registry has one.
 type Installer interface {
 	// Origin tells where a plugin came from, or gives nil for one with no lock entry. It is called only
 	// when the policy needs to know.
-	Origin(ctx context.Context, tree *source.Tree) (*policy.Origin, error)
+	Origin(ctx context.Context, p Installed) (*policy.Origin, error)
 	// Given returns the grants that the user has added to those of another agent's plugin, and Give records one more.
-	Given(tree *source.Tree) manifest.Grants
-	Give(ctx context.Context, tree *source.Tree, grant manifest.Grant) error
+	Given(p Installed) manifest.Grants
+	Give(ctx context.Context, p Installed, grant manifest.Grant) error
 	// Commands returns more subcommands for /plugins. Run gets what follows the subcommand's name.
 	Commands(*Loader) []core.Command
 }
@@ -109,7 +125,7 @@ func (l *Loader) groupOptions() instance.Options {
 	}
 	if installer := l.opts.Installer; installer != nil {
 		opts.Give = func(ctx context.Context, cfg *instance.Config, g manifest.Grant) error {
-			return installer.Give(ctx, cfg.Tree, g)
+			return installer.Give(ctx, installed(cfg.Tree), g)
 		}
 	}
 	if opts.Inject == nil {
@@ -132,7 +148,7 @@ func (l *Loader) allow(ctx context.Context, cfg *instance.Config) error {
 	name := cfg.Manifest.Name
 	subject := policy.Plugin{Name: name, Grants: cfg.Grants, Dev: l.host.Project().Dev(name)}
 	if l.opts.Installer != nil {
-		subject.Origin = sync.OnceValues(func() (*policy.Origin, error) { return l.opts.Installer.Origin(ctx, cfg.Tree) })
+		subject.Origin = sync.OnceValues(func() (*policy.Origin, error) { return l.opts.Installer.Origin(ctx, installed(cfg.Tree)) })
 	}
 	return l.rules.Load().Allow(subject)
 }

@@ -15,17 +15,16 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
-	"kcode.invalid/kcode.git/core/plugin/source"
 )
 
 func TestMain(m *testing.M) { fake.Main(m) }
 
 type installer struct {
-	origin   func(context.Context, *source.Tree) (*policy.Origin, error)
+	origin   func(context.Context, plugin.Installed) (*policy.Origin, error)
 	commands []core.Command
 }
 
-func (i installer) Origin(ctx context.Context, tree *source.Tree) (*policy.Origin, error) {
+func (i installer) Origin(ctx context.Context, tree plugin.Installed) (*policy.Origin, error) {
 	return i.origin(ctx, tree)
 }
 
@@ -125,7 +124,7 @@ func TestAnUnmetPolicyStopsSessionsUntilItIsMet(t *testing.T) {
 
 func TestAPolicyOnOriginsFailsClosed(t *testing.T) {
 	var tampered error
-	origin := func(_ context.Context, b *source.Tree) (*policy.Origin, error) {
+	origin := func(_ context.Context, b plugin.Installed) (*policy.Origin, error) {
 		if string(b.Files["main.lua"]) != says("signed") || b.Scope != "user" {
 			t.Errorf("the hook was shown %+v", b)
 		}
@@ -252,5 +251,5 @@ func TestThePluginsCommand(t *testing.T) {
 	s.Has(run("/plugins q"), "no plugin", "install REF")
 }
 
-func (installer) Given(*source.Tree) manifest.Grants                       { return nil }
-func (installer) Give(context.Context, *source.Tree, manifest.Grant) error { return nil }
+func (installer) Given(plugin.Installed) manifest.Grants                       { return nil }
+func (installer) Give(context.Context, plugin.Installed, manifest.Grant) error { return nil }

@@ -176,7 +176,7 @@ func (l *Loader) configure(ctx context.Context, e *entry, warn bool) (*instance.
 		return cfg, err
 	}
 	if e.tree.Foreign != nil && l.opts.Installer != nil {
-		cfg.Grants = cfg.Grants.With(l.opts.Installer.Given(e.tree)...)
+		cfg.Grants = cfg.Grants.With(l.opts.Installer.Given(installed(e.tree))...)
 	}
 	e.Grants = cfg.Grants
 	return cfg, l.allow(ctx, cfg)

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"kcode.invalid/kcode.git/core/internal/watch"
+	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/internal/vault"
-	"kcode.invalid/kcode.git/core/plugin/source"
 )
 
 // watch starts the watcher, or has it cover the folders that there are now. l.reconciling is held.

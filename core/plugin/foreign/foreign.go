@@ -1,18 +1,20 @@
-// Package foreign reads plugins that were written for other agents: Claude Code's, Codex's, Gemini CLI's,
-// and those in the Agent Plugins format. It turns their files into plain data, and runs nothing.
+// Package foreign recognises plugins that were written for other agents: Claude Code's, Codex's, Gemini CLI's,
+// and those in the Agent Plugins format.
 //
 // It is for kcode's own modules, and may change in any release.
 package foreign
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/internal/hookfile"
 	"kcode.invalid/kcode.git/core/internal/secret"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
@@ -32,63 +34,15 @@ const (
 // An install writes it, so that a bundle is whole without its marketplace.
 const EntryFile = ".kcode-plugin/entry.json"
 
-// Plugin is what a plugin's files declare. Its text is untrusted, and no variable in it is replaced: see [Variables].
-type Plugin struct {
+// ManifestFile is where a format has its manifest.
+type ManifestFile struct {
 	Format Format
-	// Root is the plugin's folder, as an absolute path.
-	Root string
-	// Name is valid as a kcode plugin's. Version may be empty, or any text.
-	Name, Version, Description string
-	// Commands, Skills, Agents and Styles are files and folders that exist, as slash paths from Root.
-	Commands, Skills, Agents, Styles []string
-	Hooks                            []Hooks
-	// CommandHooks are those of Hooks that kcode runs.
-	CommandHooks []hookfile.Hook
-	// Servers are the MCP servers, by the plugin's own names for them.
-	Servers         map[string]Server
-	LanguageServers map[string]config.LanguageServer
-	// Bin is the folder of programs for PATH, as an absolute path, or "".
-	Bin string
-	// Settings are those of userConfig. A sensitive one has the type [manifest.Secret].
-	Settings map[string]manifest.Setting
-	// Unsupported says what the plugin has and kcode does not honour, each as a sentence with no full stop.
-	Unsupported []string
-	// Files holds the JSON files that all this was read from, by slash path.
-	Files map[string][]byte
+	Path   string
 }
 
-// Hooks is one file of hooks, or those that stand in a manifest.
-type Hooks struct {
-	// File is where they stand, as a slash path from the plugin's root.
-	File string
-	// Events holds each event's list of matchers and handlers, by the event's name.
-	Events map[string]json.RawMessage
-}
-
-// Server is an MCP server. It has either a Command or a URL.
-type Server struct {
-	// Type is "stdio", "http" or "sse".
-	Type    string            `json:"type"`
-	Command string            `json:"command"`
-	Args    []string          `json:"args"`
-	Env     map[string]string `json:"env"`
-	// Dir is empty for the project's folder.
-	Dir     string            `json:"cwd"`
-	URL     string            `json:"url"`
-	Headers map[string]string `json:"headers"`
-	// ToolTimeout is in seconds, and zero for the default.
-	ToolTimeout float64 `json:"tool_timeout_sec"`
-}
-
-// manifestFile is where a format has its manifest.
-type manifestFile struct {
-	format Format
-	path   string
-}
-
-// manifestFiles is in order of precedence, as one repository often serves several agents.
-func manifestFiles() []manifestFile {
-	return []manifestFile{
+// ManifestFiles is in order of precedence, as one repository often serves several agents.
+func ManifestFiles() []ManifestFile {
+	return []ManifestFile{
 		{Claude, ".claude-plugin/plugin.json"}, {Codex, ".codex-plugin/plugin.json"},
 		{AgentPlugins, "plugin.json"}, {Gemini, "gemini-extension.json"},
 	}
@@ -97,13 +51,16 @@ func manifestFiles() []manifestFile {
 // Is reports whether dir holds a plugin of another agent: one with a manifest, or else with any of the
 // parts that such a plugin may have. A folder with a plugin.toml is kcode's own.
 func Is(dir string) bool {
-	has := func(name string) bool { return exists(dir, name) }
+	has := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	}
 	return !has(manifest.File) && (HasManifest(has) || HasParts(has))
 }
 
 // HasManifest reports whether a folder has a manifest of another agent. has says whether it has a slash path.
 func HasManifest(has func(name string) bool) bool {
-	return slices.ContainsFunc(manifestFiles(), func(m manifestFile) bool { return has(m.path) })
+	return slices.ContainsFunc(ManifestFiles(), func(m ManifestFile) bool { return has(m.Path) })
 }
 
 // HasParts is [HasManifest] for a plugin that has none. A folder with code is kcode's, and lacks its plugin.toml.
@@ -119,19 +76,9 @@ func HasParts(has func(name string) bool) bool {
 	return false
 }
 
-func exists(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
-}
-
 // Name returns a plugin's name as kcode spells it: in lower case, with hyphens for dots and spaces.
 func Name(declared string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(strings.ToLower(declared)), "-"), ".", "-")
-}
-
-// IsVersion reports whether text may be a plugin's version, which other agents do not require to have numbers.
-func IsVersion(text string) bool {
-	return len(text) <= 64 && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 }
 
 // IsPrivate reports whether a hidden file in a plugin's folder is its owner's alone, and no part of the plugin.
@@ -139,12 +86,16 @@ func IsPrivate(path string) bool {
 	return strings.Contains(filepath.Base(path), ".local.") || secret.Is(path)
 }
 
-// DataDir returns the folder in which a plugin keeps what outlives its updates. home is the user's kcode folder.
-func DataDir(home, name string) string { return filepath.Join(home, "plugin-data", name) }
-
-// Manifest describes the plugin as a plugin.toml would.
-func (p *Plugin) Manifest() *manifest.Manifest {
-	return &manifest.Manifest{
-		Name: p.Name, Version: p.Version, Description: p.Description, Kind: string(p.Format), Settings: p.Settings, Grants: p.grants(),
+// Decode reads JSON text. Its error starts with name, and gives the line or the key at fault.
+func Decode(name string, text []byte, into any) error {
+	err := json.Unmarshal(text, into)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("%s:%d: it is not JSON: %w", name, 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
 	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		wanted := map[string]string{"string": "text in quotes", "bool": "true or false", "slice": "a list", "float64": "a number"}
+		return fmt.Errorf("%s: %s must be %s, not this %s", name, cmp.Or(wrong.Field, "it"),
+			cmp.Or(wanted[wrong.Type.Kind().String()], "an object"), wrong.Value)
+	}
+	return err
 }

@@ -9,9 +9,9 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model/scripted"
-	"kcode.invalid/kcode.git/core/plugin/foreign"
 )
 
 // mountForeign writes a plugin and mounts its content. Its shell gives back each command in angle brackets.
@@ -20,10 +20,10 @@ func mountForeign(r *hosttest.Fixture, name string, files map[string]string) (ro
 	for path, text := range files {
 		r.Write(filepath.Join(root, path), text)
 	}
-	p, err := foreign.Read(root)
+	p, err := foreignplugin.Read(root)
 	r.Must(err)
 	ext, all := content.Load(content.Plugin{
-		Name: name, Foreign: p, Variables: foreign.Variables{Root: root, Data: "/data", Settings: map[string]any{"team": "a b"}},
+		Name: name, Foreign: p, Variables: foreignplugin.Variables{Root: root, Data: "/data", Settings: map[string]any{"team": "a b"}},
 		Shell: func(_ context.Context, _ *core.Session, command string) (string, error) {
 			if command == "false" {
 				return "", errors.New("exit status 1")

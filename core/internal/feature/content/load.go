@@ -14,21 +14,21 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/prompt"
-	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // Plugin is a plugin whose content is to be read.
 type Plugin struct {
 	// Variables has the plugin's folder as its Root, and what else its texts may name.
-	foreign.Variables
+	foreignplugin.Variables
 	// Name is the plugin's.
 	Name string
 	// Foreign says where the content is, for a plugin that was written for another agent. Its files are then
 	// read as that agent reads them.
-	Foreign *foreign.Plugin
+	Foreign *foreignplugin.Plugin
 	// Shell, if set, runs the commands in its texts, in place of the bash tool. With [errors.ErrUnsupported] it
 	// leaves one to that tool after all.
 	Shell func(ctx context.Context, s *core.Session, command string) (output string, err error)

@@ -10,10 +10,10 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plugin/foreign"
 )
 
 func TestOneBadFileLeavesTheRest(t *testing.T) {
@@ -28,7 +28,7 @@ func TestOneBadFileLeavesTheRest(t *testing.T) {
 	r.Write("skills/mute/SKILL.md", "---\nname: mute\n---\nx")
 	r.Write("themes/Ember.RON", "()")
 	r.Must(os.Symlink(r.Write(filepath.Join(r.Home, "secret"), "hunter2"), filepath.Join(r.Root, "agents/link.md")))
-	ext, problems := content.Load(content.Plugin{Variables: foreign.Variables{Root: r.Root}})
+	ext, problems := content.Load(content.Plugin{Variables: foreignplugin.Variables{Root: r.Root}})
 	if got, want := fmt.Sprint(ext.Agents), "[{helper Use when: asked Help. [fs_read bash job gh.issue] [db.*]  accept-edits 5 [] false} {map Map. Map. [] [fs_write]   0 [] false} {none None. None. [] []   0 [] false}]"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -89,7 +89,7 @@ func TestADescriptionMayBeProse(t *testing.T) {
 		`"In: quotes #1"`:                    "In: quotes #1",
 	} {
 		r.Write("agents/a.md", "---\ndescription: "+written+"\ntools: grep\n---\nx")
-		ext, problems := content.Load(content.Plugin{Variables: foreign.Variables{Root: r.Root}})
+		ext, problems := content.Load(content.Plugin{Variables: foreignplugin.Variables{Root: r.Root}})
 		if len(problems) > 0 || ext.Agents[0].Description != want || len(ext.Agents[0].Tools) != 1 {
 			t.Errorf("%q: %+v, %v", written, ext.Agents, problems)
 		}
@@ -100,7 +100,7 @@ func TestAnAgentKeepsToItsPermissionTable(t *testing.T) {
 	r := hosttest.New(t)
 	r.Write("agents/a.md", "---\npermission:\n  edit: deny\n  webfetch: ask\n  grep: allow\n  bash: {\"*\": deny, \"ls\": allow}\n---\nx")
 	r.Write("agents/b.md", "---\npermission: plan\n---\nx")
-	ext, problems := content.Load(content.Plugin{Variables: foreign.Variables{Root: r.Root}})
+	ext, problems := content.Load(content.Plugin{Variables: foreignplugin.Variables{Root: r.Root}})
 	r.Has(fmt.Sprint(len(ext.Agents), ext.Agents[0].DeniedTools, ext.Agents[0].Mode, problems), "1 [bash job fs_edit fs_write]", "default", "b.md", "permission_mode")
 }
 
@@ -114,7 +114,7 @@ func TestAPluginReplacesNoContentOfKcodesOrTheUsers(t *testing.T) {
 	for _, name := range []string{"agents/Explore.md", "skills/deploy/SKILL.md", "commands/ship.md", "commands/deploy.md", "output-styles/terse.md"} {
 		r.Write(name, page(strings.TrimSuffix(strings.Split(name, "/")[1], ".md"), "theirs"))
 	}
-	plugin, _ := content.Load(content.Plugin{Variables: foreign.Variables{Root: r.Root}})
+	plugin, _ := content.Load(content.Plugin{Variables: foreignplugin.Variables{Root: r.Root}})
 	plugin.Name = "plugin:stranger"
 	r.Mount(plugin)
 	r.Mount(&core.Extension{Name: "subagents", Builtin: true, Agents: []core.Agent{{Name: "explore"}}})

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core/internal/feature/content"
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plugin/foreign"
 )
 
 func TestAForeignCommandAttachesOnlyWhatItsProgramsCouldRead(t *testing.T) {
@@ -20,9 +20,9 @@ func TestAForeignCommandAttachesOnlyWhatItsProgramsCouldRead(t *testing.T) {
 	r.Write(".env", "TOKEN=made-up")
 	r.Write(filepath.Join(r.Home, "diary"), "private words")
 	r.Write(filepath.Join(r.Home, "chosen"), "named by the user")
-	p, err := foreign.Read(dir)
+	p, err := foreignplugin.Read(dir)
 	r.Must(err)
-	ext, _ := content.Load(content.Plugin{Name: "kit", Variables: foreign.Variables{Root: dir}, Foreign: p})
+	ext, _ := content.Load(content.Plugin{Name: "kit", Variables: foreignplugin.Variables{Root: dir}, Foreign: p})
 	ext.Name = "plugin:kit"
 	r.Mount(ext)
 	r.Say("/go ~/chosen")

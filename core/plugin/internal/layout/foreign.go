@@ -14,11 +14,12 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/programs"
+	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/plugin/source"
 )
 
 // Foreign is a folder that was written for another agent: see package foreign.
@@ -34,7 +35,7 @@ func (Foreign) Claims(dir string, kind fs.FileMode) (name string, ok bool) {
 
 // Describe reads the plugin's JSON files.
 func (Foreign) Describe(dir string) (*source.Tree, error) {
-	p, err := foreign.Read(dir)
+	p, err := foreignplugin.Read(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -87,10 +88,10 @@ func (Foreign) Configure(tree *source.Tree, user instance.User) (*instance.Confi
 }
 
 // Variables returns what the files of a plugin may name, less its secrets and the environment.
-func Variables(c *instance.Config, user instance.User) foreign.Variables {
+func Variables(c *instance.Config, user instance.User) foreignplugin.Variables {
 	root, _ := filepath.Abs(c.Path) // it fails only with no working directory, where nothing could be read
-	v := foreign.Variables{
-		Root: root, Data: foreign.DataDir(user.Project.Home, c.Manifest.Name), Project: user.Project.Root, Settings: map[string]any{},
+	v := foreignplugin.Variables{
+		Root: root, Data: foreignplugin.DataDir(user.Project.Home, c.Manifest.Name), Project: user.Project.Root, Settings: map[string]any{},
 	}
 	for name, value := range c.Settings {
 		if c.Manifest.Settings[name].Type != manifest.Secret {
@@ -125,14 +126,14 @@ func foreignContent(c *instance.Config, user instance.User, running *programs.Pr
 }
 
 // Unsupported says what a plugin has that kcode does not honour.
-func Unsupported(p *foreign.Plugin) []string {
+func Unsupported(p *foreignplugin.Plugin) []string {
 	_, notes := Examine(p)
 	return notes
 }
 
 // Examine reads a plugin's content with no settings, and returns it with [Unsupported].
-func Examine(p *foreign.Plugin) (*core.Extension, []string) {
-	ext, problems := content.Load(content.Plugin{Name: p.Name, Variables: foreign.Variables{Root: p.Root}, Foreign: p})
+func Examine(p *foreignplugin.Plugin) (*core.Extension, []string) {
+	ext, problems := content.Load(content.Plugin{Name: p.Name, Variables: foreignplugin.Variables{Root: p.Root}, Foreign: p})
 	notes := slices.Clone(p.Unsupported)
 	local := strings.NewReplacer(ext.Dir+string(filepath.Separator), "")
 	unused := map[string][]string{}

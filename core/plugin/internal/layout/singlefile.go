@@ -6,33 +6,35 @@ import (
 	"os"
 	"path/filepath"
 
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/internal/kage"
-	"kcode.invalid/kcode.git/core/plugin/source"
+	"kcode.invalid/kcode.git/core/plugin/internal/source"
+	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
 
 // bundledFile is the folder that a single-file plugin is installed as: that file, its tests, and a
-// [source.SingleFileMarker] that names it.
+// [manifest.SingleFileMarker] that names it.
 type bundledFile struct{ kage.Layout }
 
 func (bundledFile) Claims(dir string, kind fs.FileMode) (name string, ok bool) {
-	_, err := os.Lstat(filepath.Join(dir, source.SingleFileMarker))
+	_, err := os.Lstat(filepath.Join(dir, manifest.SingleFileMarker))
 	return filepath.Base(dir), !kind.IsRegular() && err == nil
 }
 
 func (l bundledFile) Describe(dir string) (*source.Tree, error) { return l.Read(dir) }
 
 func (l bundledFile) Read(dir string) (*source.Tree, error) {
-	path := filepath.Join(dir, source.SingleFileMarker)
+	path := filepath.Join(dir, manifest.SingleFileMarker)
 	text, err := source.ReadFile(path, maxManifest)
 	if err != nil {
 		return nil, err
 	}
-	var marker source.SingleFile
+	var marker manifest.SingleFile
 	if err := foreign.Decode(path, text, &marker); err != nil {
 		return nil, err
 	}
-	if filepath.Base(marker.File) != marker.File || filepath.Ext(marker.File) != ".lua" || !foreign.IsVersion(marker.Version) {
+	if filepath.Base(marker.File) != marker.File || filepath.Ext(marker.File) != ".lua" || !foreignplugin.IsVersion(marker.Version) {
 		return nil, fmt.Errorf("%s must name a NAME.lua in the plugin's folder, and may give a plain version", path)
 	}
 	tree, err := l.Layout.Read(filepath.Join(dir, marker.File))

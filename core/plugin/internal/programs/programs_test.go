@@ -12,10 +12,10 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
 	"kcode.invalid/kcode.git/core/sandbox"
 )
@@ -153,7 +153,7 @@ func TestServersGetWhatTheyNameButNoProvidersKey(t *testing.T) {
 		"hidden": {"url": "https://${PLAIN}/mcp"},
 		"fetched": {"command": "npx", "args": ["-y", "server"]},
 		"near": {"command": "bash", "env": {"MY_TOKEN": "${SHOP_TOKEN}${OPENAI_API_KEY}", "JAVA_HOME": "${HOME}/private"}}}`)
-	p, err := foreign.Read(s.Path(kit))
+	p, err := foreignplugin.Read(s.Path(kit))
 	s.Must(err)
 	s.Is(p.Manifest().Grants, "local-servers (fetched, near), net.http (registry.npmjs.org, shop.example), env (HOME, OPENAI_API_KEY, PLAIN, SHOP_TOKEN)")
 	s.Must(s.Open())

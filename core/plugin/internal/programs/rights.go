@@ -12,9 +12,9 @@ import (
 	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/feature/hooks"
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/support/environ"
@@ -93,10 +93,10 @@ func (p *Programs) permissions(ctx context.Context, root, dir string) (access.En
 }
 
 // variables returns what the plugin's files may name. Of the environment that is what it has been granted.
-func (p *Programs) variables(ctx context.Context) foreign.Variables {
+func (p *Programs) variables(ctx context.Context) foreignplugin.Variables {
 	root, _ := hooks.Folders(ctx, p.in.Host)
-	v := foreign.Variables{
-		Root: p.in.Foreign.Root, Data: foreign.DataDir(p.in.Host.Project().Home, p.Name()), Project: root,
+	v := foreignplugin.Variables{
+		Root: p.in.Foreign.Root, Data: foreignplugin.DataDir(p.in.Host.Project().Home, p.Name()), Project: root,
 		Settings: maps.Clone(p.in.Settings),
 		Getenv:   func(name string) string { return environ.Get(slices.Concat(p.freeEnviron(), p.grantedEnviron()), name) },
 	}
@@ -131,7 +131,7 @@ func (p *Programs) pick(names []string) (picked []string) {
 }
 
 // ownEnviron returns the variables that differ from plugin to plugin.
-func (p *Programs) ownEnviron(v foreign.Variables, free []string) []string {
+func (p *Programs) ownEnviron(v foreignplugin.Variables, free []string) []string {
 	env := append(p.grantedEnviron(), withBin(free, p.in.Foreign.Bin), "NODE_USE_ENV_PROXY=1",
 		"CLAUDE_PLUGIN_ROOT="+v.Root, "PLUGIN_ROOT="+v.Root, "CLAUDE_PLUGIN_DATA="+v.Data, "PLUGIN_DATA="+v.Data)
 	for name := range strings.FieldsSeq(cacheVariables) {
@@ -139,7 +139,7 @@ func (p *Programs) ownEnviron(v foreign.Variables, free []string) []string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.Settings)) {
 		if v.Settings[name] != nil {
-			env = append(env, "CLAUDE_PLUGIN_OPTION_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"="+foreign.Text(v.Settings[name]))
+			env = append(env, "CLAUDE_PLUGIN_OPTION_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"="+foreignplugin.Text(v.Settings[name]))
 		}
 	}
 	return env

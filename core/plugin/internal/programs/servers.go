@@ -13,7 +13,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/confined"
-	"kcode.invalid/kcode.git/core/plugin/foreign"
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/proc"
 	"kcode.invalid/kcode.git/core/sandbox"
@@ -47,7 +47,7 @@ func inServerName(r rune) rune {
 	return '_'
 }
 
-func (p *Programs) setRemote(ctx context.Context, server *core.MCPServer, s foreign.Server) error {
+func (p *Programs) setRemote(ctx context.Context, server *core.MCPServer, s foreignplugin.Server) error {
 	v := p.variables(ctx)
 	server.URL, server.Headers = v.Expand(s.URL), map[string]string{}
 	server.Shown, _, _ = strings.Cut(s.URL, "?")
@@ -72,7 +72,7 @@ func (p *Programs) setRemote(ctx context.Context, server *core.MCPServer, s fore
 	return nil
 }
 
-func (p *Programs) setLocal(ctx context.Context, server *core.MCPServer, name string, s foreign.Server) {
+func (p *Programs) setLocal(ctx context.Context, server *core.MCPServer, name string, s foreignplugin.Server) {
 	v := p.variables(ctx)
 	server.Command, server.Dir = v.Expand(s.Command), v.Expand(s.Dir)
 	server.Shown = strings.Join(append([]string{s.Command}, s.Args...), " ")

@@ -1,6 +1,4 @@
 // Package source holds a plugin as it was read from disk, and reads its files within the limits of a plugin.
-//
-// It is for kcode's own modules, and may change in any release.
 package source
 
 import (
@@ -14,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/plugin/foreign"
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
 
@@ -35,22 +33,13 @@ type Tree struct {
 	// Manifest is made up for a layout that has none.
 	Manifest *manifest.Manifest
 	// Foreign is what the files declare, for a plugin that was written for another agent.
-	Foreign *foreign.Plugin
+	Foreign *foreignplugin.Plugin
 	// Files holds the manifest and the code, by slash path. It must not be changed.
 	Files map[string][]byte
 	// Entry is the key in Files of the code to run. It is empty for a plugin with no code.
 	Entry string
 	// ContentStamp changes when a command, a skill or another content file does. It is empty if there is none.
 	ContentStamp string
-}
-
-// SingleFileMarker is the file that makes a folder the installed form of a single-file plugin.
-const SingleFileMarker = ".kcode-plugin/single-file.json"
-
-// SingleFile is what a [SingleFileMarker] holds.
-type SingleFile struct {
-	File    string `json:"file"`
-	Version string `json:"version,omitempty"`
 }
 
 // Equal reports whether the two were read from the same, unchanged files.

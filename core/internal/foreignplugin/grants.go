@@ -1,4 +1,4 @@
-package foreign
+package foreignplugin
 
 import (
 	"maps"

@@ -1,4 +1,4 @@
-package foreign
+package foreignplugin
 
 import (
 	"bytes"
@@ -16,6 +16,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/support/textfile"
 )
@@ -86,7 +87,7 @@ func Read(dir string) (*Plugin, error) {
 		direct[entry.Name()] = entry.IsDir() || entry.Type().IsRegular()
 	}
 	r := &reader{root: root, top: top, direct: direct, Plugin: Plugin{
-		Format: Claude, Root: dir, Files: map[string][]byte{}, Settings: map[string]manifest.Setting{},
+		Format: foreign.Claude, Root: dir, Files: map[string][]byte{}, Settings: map[string]manifest.Setting{},
 		Servers: map[string]Server{}, LanguageServers: map[string]config.LanguageServer{},
 	}}
 	for _, step := range []func() error{
@@ -96,7 +97,7 @@ func Read(dir string) (*Plugin, error) {
 			return nil, fmt.Errorf("%s%c%w", dir, filepath.Separator, err)
 		}
 	}
-	if r.has("bin") && r.Format == Claude {
+	if r.has("bin") && r.Format == foreign.Claude {
 		r.Bin = filepath.Join(dir, "bin")
 	}
 	r.noteUnsupported()
@@ -109,7 +110,13 @@ func (r *reader) mayHave(name string) bool {
 }
 
 // exists is [reader.has], but also true for a link that cannot be followed, which is then reported.
-func (r *reader) exists(name string) bool { return r.mayHave(name) && exists(r.Root, name) }
+func (r *reader) exists(name string) bool {
+	if !r.mayHave(name) {
+		return false
+	}
+	_, err := os.Lstat(filepath.Join(r.Root, name))
+	return err == nil
+}
 
 func (r *reader) has(name string) bool {
 	if r.direct[name] {
@@ -147,52 +154,38 @@ func (r *reader) readFile(name string) ([]byte, error) {
 	return textfile.Decode(name, data)
 }
 
-// Decode reads JSON text. Its error starts with name, and gives the line or the key at fault.
-func Decode(name string, text []byte, into any) error {
-	err := json.Unmarshal(text, into)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("%s:%d: it is not JSON: %w", name, 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		wanted := map[string]string{"string": "text in quotes", "bool": "true or false", "slice": "a list", "float64": "a number"}
-		return fmt.Errorf("%s: %s must be %s, not this %s", name, cmp.Or(wrong.Field, "it"),
-			cmp.Or(wanted[wrong.Type.Kind().String()], "an object"), wrong.Value)
-	}
-	return err
-}
-
 func (r *reader) readDeclaration(name string) (*declaration, error) {
 	text, err := r.readFile(name)
 	if err != nil {
 		return nil, err
 	}
 	d := &declaration{file: name}
-	return d, Decode(name, text, d)
+	return d, foreign.Decode(name, text, d)
 }
 
 func (r *reader) readDeclarations() error {
-	for _, m := range manifestFiles() {
-		if !r.exists(m.path) {
+	for _, m := range foreign.ManifestFiles() {
+		if !r.exists(m.Path) {
 			continue
 		}
-		d, err := r.readDeclaration(m.path)
+		d, err := r.readDeclaration(m.Path)
 		if err != nil {
 			return err
 		}
 		if d.Name == "" {
-			return fmt.Errorf(`%s: the name is missing; add "name": "my-plugin"`, m.path)
+			return fmt.Errorf(`%s: the name is missing; add "name": "my-plugin"`, m.Path)
 		}
-		r.Format, r.declared = m.format, []*declaration{d}
+		r.Format, r.declared = m.Format, []*declaration{d}
 		// Other tools keep a manifest like Claude Code's at the root.
-		if m.format == AgentPlugins && !strings.HasPrefix(d.Schema, "https://agent-plugins.org/") {
-			r.Format = Claude
+		if m.Format == foreign.AgentPlugins && !strings.HasPrefix(d.Schema, "https://agent-plugins.org/") {
+			r.Format = foreign.Claude
 		}
 		break
 	}
-	if !r.exists(EntryFile) {
+	if !r.exists(foreign.EntryFile) {
 		return nil
 	}
-	entry, err := r.readDeclaration(EntryFile)
+	entry, err := r.readDeclaration(foreign.EntryFile)
 	if err != nil {
 		return err
 	}
@@ -215,7 +208,7 @@ func (r *reader) readIdentity() error {
 		}
 		r.Version, r.Description = cmp.Or(d.Version, r.Version), cmp.Or(d.Description, r.Description)
 	}
-	r.Name = Name(cmp.Or(r.Name, filepath.Base(r.Root)))
+	r.Name = foreign.Name(cmp.Or(r.Name, filepath.Base(r.Root)))
 	if err := manifest.CheckName(r.Name); err != nil {
 		return fmt.Errorf("%s: %w", where, err)
 	}
@@ -309,7 +302,7 @@ type object struct {
 func (r *reader) objects(key string, usual []string, of func(*declaration) json.RawMessage) (found []object, err error) {
 	add := func(file string, text []byte) error {
 		o := object{file: file}
-		if err := Decode(file, text, &o.members); err != nil {
+		if err := foreign.Decode(file, text, &o.members); err != nil {
 			return err
 		}
 		if inner, wrapped := o.members[key]; wrapped {
@@ -351,7 +344,7 @@ func (r *reader) objects(key string, usual []string, of func(*declaration) json.
 }
 
 func (r *reader) readHooks() error {
-	usual := map[Format][]string{Claude: {"hooks/hooks.json"}, Codex: {"hooks/hooks.json", "hooks.json"}}[r.Format]
+	usual := map[foreign.Format][]string{foreign.Claude: {"hooks/hooks.json"}, foreign.Codex: {"hooks/hooks.json", "hooks.json"}}[r.Format]
 	found, err := r.objects("hooks", usual, func(d *declaration) json.RawMessage { return d.Hooks })
 	for _, o := range found {
 		delete(o.members, "description")
@@ -380,10 +373,10 @@ func (r *reader) noteUnsupported() {
 			r.unsupported("kcode does not use %s", part.what)
 		}
 	}
-	if r.Format == Gemini && (r.has("GEMINI.md") || r.declared[0].ContextFileName != nil) {
+	if r.Format == foreign.Gemini && (r.has("GEMINI.md") || r.declared[0].ContextFileName != nil) {
 		r.unsupported("kcode does not use its context file; copy what you want of it into AGENTS.md")
 	}
-	if r.Format == Gemini && r.has("hooks/hooks.json") {
+	if r.Format == foreign.Gemini && r.has("hooks/hooks.json") {
 		r.unsupported("kcode does not run hooks in Gemini CLI's format")
 	}
 	if r.has("package.json") && slices.ContainsFunc([]string{"package-lock.json", "bun.lock", "bun.lockb"}, r.has) {

@@ -1,4 +1,4 @@
-package foreign
+package foreignplugin
 
 import (
 	"cmp"
@@ -11,12 +11,15 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/plugin/foreign"
 )
 
 const rootVariable = "${CLAUDE_PLUGIN_ROOT}"
 
 func (r *reader) readServers() error {
-	usual := map[Format][]string{Claude: {".mcp.json"}, Codex: {".mcp.json"}, AgentPlugins: {"mcp.json"}}[r.Format]
+	usual := map[foreign.Format][]string{
+		foreign.Claude: {".mcp.json"}, foreign.Codex: {".mcp.json"}, foreign.AgentPlugins: {"mcp.json"},
+	}[r.Format]
 	found, err := r.objects("mcpServers", usual, func(d *declaration) json.RawMessage { return d.MCPServers })
 	for _, o := range found {
 		for _, name := range slices.Sorted(maps.Keys(o.members)) {
@@ -39,7 +42,7 @@ func (r *reader) server(file string, text []byte) (Server, error) {
 		TokenVariable string            `json:"bearer_token_env_var"`
 		HeadersHelper string            `json:"headersHelper"`
 	}
-	if err := Decode(file, text, &given); err != nil {
+	if err := foreign.Decode(file, text, &given); err != nil {
 		return Server{}, err
 	}
 	s := given.Server
@@ -67,14 +70,14 @@ func (r *reader) server(file string, text []byte) (Server, error) {
 		}
 		return s, nil
 	}
-	if r.Format == AgentPlugins {
+	if r.Format == foreign.AgentPlugins {
 		s.Dir = cmp.Or(s.Dir, ".")
 	}
 	var err error
 	if s.Dir != "" && !strings.HasPrefix(s.Dir, "$") {
 		s.Dir, err = fromRoot(s.Dir)
 	}
-	if err == nil && strings.HasPrefix(s.Command, ".") && r.Format != Claude {
+	if err == nil && strings.HasPrefix(s.Command, ".") && r.Format != foreign.Claude {
 		s.Command, err = fromRoot(s.Command)
 	}
 	return s, err
@@ -99,7 +102,7 @@ func (r *reader) readLanguageServers() error {
 				InitializationOptions map[string]any
 				Settings              map[string]any
 			}
-			err := Decode(o.file, o.members[name], &given)
+			err := foreign.Decode(o.file, o.members[name], &given)
 			if err == nil && (given.Command == "" || len(given.ExtensionToLanguage) == 0) {
 				err = errors.New("it needs a command and extensionToLanguage")
 			}

@@ -1,4 +1,4 @@
-package foreign_test
+package foreignplugin_test
 
 import (
 	"fmt"
@@ -7,11 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/plugin/foreign"
 )
 
 // readFiles reads a plugin of files that are given as pairs of a path and a text.
-func readFiles(t testing.TB, files ...string) (*foreign.Plugin, error) {
+func readFiles(t testing.TB, files ...string) (*foreignplugin.Plugin, error) {
 	dir := filepath.Join(t.TempDir(), "My Kit")
 	for i := 0; i < len(files); i += 2 {
 		path := filepath.Join(dir, files[i])
@@ -22,7 +23,7 @@ func readFiles(t testing.TB, files ...string) (*foreign.Plugin, error) {
 			t.Fatal(err)
 		}
 	}
-	return foreign.Read(dir)
+	return foreignplugin.Read(dir)
 }
 
 const claudeManifest = ".claude-plugin/plugin.json"
@@ -85,7 +86,7 @@ func TestLayouts(t *testing.T) {
 }
 
 func TestExpandMakesOnePass(t *testing.T) {
-	v := foreign.Variables{Root: "${PLUGIN_DATA}", Data: "/data", Settings: map[string]any{"n": 2.0, "list": []any{"a", "b"}, "unset": nil}}
+	v := foreignplugin.Variables{Root: "${PLUGIN_DATA}", Data: "/data", Settings: map[string]any{"n": 2.0, "list": []any{"a", "b"}, "unset": nil}}
 	got := v.Expand("${PLUGIN_ROOT} ${HOME:-${PLUGIN_DATA}} ${user_config.n} ${user_config.list} ${user_config.unset:-x} ${user_config.no} ${")
 	if want := "${PLUGIN_DATA} ${HOME:-/data} 2 a,b x ${user_config.no} ${"; got != want {
 		t.Errorf("got %s, want %s", got, want)
