@@ -10,6 +10,7 @@ import (
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
 	"kcode.invalid/kcode.git/codemode/internal/sandbox"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // cancelGrace is how long a run that is over waits for its cancelled tools to return.
@@ -228,7 +229,7 @@ func (b *bridge) reply(c sandbox.Call, value []byte, failure *Diagnostic) {
 	}
 	if failure != nil {
 		failure.Source, failure.Tool = c.Source, c.Tool
-		value = catalog.JSON(failure)
+		value = rawjson.Of(failure)
 	}
 	reply := fmt.Appendf(nil, `{"id":%d,"ok":%t,"value":%s}`, c.ID, failure == nil, value)
 	b.mu.Lock()

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
 	"kcode.invalid/kcode.git/codemode/internal/sandbox"
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -169,7 +170,7 @@ func (b *bridge) checkResult(c *call, result tool.Result) ([]byte, *Diagnostic) 
 			return nil, resultInvalid.with("the result of %s breaks its own output schema: %v", c.tool.Callable(), err)
 		}
 	}
-	data := catalog.JSON(struct {
+	data := rawjson.Of(struct {
 		Content    any             `json:"content"`
 		Structured json.RawMessage `json:"structuredContent,omitempty"`
 		*tool.HTTPResponse

@@ -12,6 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
 	"kcode.invalid/kcode.git/codemode/internal/sandbox"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/worker"
 )
 
@@ -158,7 +159,7 @@ func (r *run) setup() []byte {
 	for _, s := range r.catalog.Sources {
 		setup.Tools = append(setup.Tools, append([]string{s.Name}, s.Names()...))
 	}
-	return catalog.JSON(setup)
+	return rawjson.Of(setup)
 }
 
 func (r *run) turn(ctx context.Context, method string, body []byte) (turn sandbox.Turn, err error) {

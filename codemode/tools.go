@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/support/schema"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -133,6 +134,6 @@ func (e *Engine) searchTool(ctx context.Context, _ tool.Call, args searchArgs) (
 
 // textAndData gives an object both as text and as data, since clients differ in which they read.
 func textAndData(object any, failure *Diagnostic) tool.Result {
-	data := catalog.JSON(object)
+	data := rawjson.Of(object)
 	return tool.Result{Text: string(data), Structured: data, IsError: failure != nil}
 }

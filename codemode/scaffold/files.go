@@ -9,13 +9,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"kcode.invalid/kcode.git/codemode/internal/catalog"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 func pretty(value any) []byte {
 	var b bytes.Buffer
-	_ = json.Indent(&b, catalog.JSON(value), "", "  ") // it is JSON
+	_ = json.Indent(&b, rawjson.Of(value), "", "  ") // it is JSON
 	return append(b.Bytes(), '\n')
 }
 

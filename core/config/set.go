@@ -131,8 +131,8 @@ func EditFile(ctx context.Context, file string, edit func(text string) (string, 
 	if err != nil {
 		return err
 	}
-	if bytes.HasPrefix(open.Content(), []byte("\uFEFF")) {
-		text = "\uFEFF" + text
+	if bytes.HasPrefix(open.Content(), []byte(textfile.BOM)) {
+		text = textfile.BOM + text
 	}
 	return open.Save([]byte(text))
 }

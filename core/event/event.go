@@ -15,6 +15,8 @@ package event
 import (
 	"bytes"
 	"encoding/json"
+
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // Event is one thing that happened.
@@ -58,7 +60,7 @@ func (u Untyped) MarshalJSON() ([]byte, error) {
 	if u.Fields == nil {
 		return []byte("{}"), nil
 	}
-	return encode(u.Fields)
+	return rawjson.Marshal(u.Fields)
 }
 
 // Fields is an event's data as its JSON has it.
@@ -92,7 +94,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encode(eventJSON{Kind: e.Kind, Source: e.Source, Intent: e.Intent, Data: data})
+	return rawjson.Marshal(eventJSON{Kind: e.Kind, Source: e.Source, Intent: e.Intent, Data: data})
 }
 
 // UnmarshalJSON decodes an event, whose data is then [Untyped].
@@ -115,27 +117,18 @@ func (e Event) dataJSON() ([]byte, error) {
 	object := []byte("{}")
 	if e.Data != nil {
 		var err error
-		if object, err = encode(e.Data); err != nil {
+		if object, err = rawjson.Marshal(e.Data); err != nil {
 			return nil, err
 		}
 	}
 	if e.Session == "" {
 		return object, nil
 	}
-	id, err := encode(e.Session)
+	id, err := rawjson.Marshal(e.Session)
 	object = bytes.TrimSuffix(object, []byte("}"))
 	if len(object) > len("{") {
 		object = append(object, ',')
 	}
 	object = append(append(object, `"session":`...), id...)
 	return append(object, '}'), err
-}
-
-// encode leaves <, > and & as they are; whoever encodes the whole decides whether to escape them.
-func encode(value any) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(text.Bytes()), err
 }

@@ -15,6 +15,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // Format is how the outcome is printed.
@@ -155,19 +156,19 @@ func (p Printer) print(session string, r *core.Result, failure error) error {
 
 // WriteJSON writes v as one line, in which no character can drive a terminal.
 func WriteJSON(w io.Writer, v any) error {
-	var line, safe strings.Builder
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
+	line, err := rawjson.Marshal(v)
+	if err != nil {
 		return err
 	}
-	for _, r := range line.String() {
+	var safe strings.Builder
+	for _, r := range string(line) {
 		if r >= 0x7f && r <= 0x9f { // the control characters that JSON leaves as they are
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)
 		}
 	}
-	_, err := io.WriteString(w, safe.String())
+	safe.WriteByte('\n')
+	_, err = io.WriteString(w, safe.String())
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/mcp/openapi/internal/spec"
 )
@@ -90,7 +91,7 @@ func decodeText(body []byte, contentType string) (string, bool) {
 	if decoder, err := charset.NewReaderLabel(params["charset"], bytes.NewReader(body)); err == nil {
 		body, _ = io.ReadAll(decoder) // it reads from memory, and replaces what it cannot decode
 	}
-	return strings.TrimPrefix(string(body), "\uFEFF"), utf8.Valid(body) && !bytes.Contains(body, []byte{0})
+	return textfile.TrimBOM(string(body)), utf8.Valid(body) && !bytes.Contains(body, []byte{0})
 }
 
 // asJSON returns nil for a body that is not JSON. An object or a list is taken for JSON whatever its stated type.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -148,8 +149,8 @@ func TestPageIsBounded(t *testing.T) {
 	if page := typed(1); page.Returned != 5 || !page.Truncated || len([]rune(page.Results[0].Description)) != 512 {
 		t.Errorf("got %+v", page)
 	}
-	if page := typed(12_000); page.Returned != 2 || !page.Truncated || len(JSON(page)) > maxPageBytes {
-		t.Errorf("got %d matches in %d bytes", page.Returned, len(JSON(page)))
+	if page := typed(12_000); page.Returned != 2 || !page.Truncated || len(rawjson.Of(page)) > maxPageBytes {
+		t.Errorf("got %d matches in %d bytes", page.Returned, len(rawjson.Of(page)))
 	}
 }
 

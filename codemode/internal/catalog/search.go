@@ -3,6 +3,7 @@ package catalog
 import (
 	"strings"
 
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/support/search"
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
@@ -81,7 +82,7 @@ func (c *Catalog) Search(q Query) Page {
 	}
 	for {
 		page.Returned, page.Truncated = len(page.Results), len(page.Results) < len(ranked)
-		if page.Returned == 0 || len(JSON(page)) <= maxPageBytes {
+		if page.Returned == 0 || len(rawjson.Of(page)) <= maxPageBytes {
 			return page
 		}
 		page.Results = page.Results[:page.Returned-1]

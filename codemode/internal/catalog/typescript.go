@@ -1,13 +1,13 @@
 package catalog
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/support/schema"
 )
 
@@ -212,16 +212,7 @@ func join(parts []tsType, operator, empty string) tsType {
 }
 
 // literal writes a JSON value, which TypeScript also reads as the type of just that value.
-func literal(value any) string { return string(JSON(value)) }
-
-// JSON encodes a value, leaving "<", ">" and "&" readable. It is empty for one that is not JSON.
-func JSON(value any) []byte {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
-}
+func literal(value any) string { return string(rawjson.Of(value)) }
 
 func key(name string) string {
 	if isIdentifier(name) {

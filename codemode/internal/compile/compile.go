@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // Position is a place in the submitted text. Both numbers count from 1, columns in UTF-16 units as
@@ -40,7 +42,7 @@ type Program struct {
 // esbuild offers no syntax tree, so its scope analysis is put to work instead: free names are
 // replaced by markers that the script cannot guess, and the output is searched for those.
 func Script(code string) (*Program, error) {
-	code = strings.TrimPrefix(code, "\uFEFF")
+	code = textfile.TrimBOM(code)
 	if rest, ok := strings.CutPrefix(code, "#!"); ok {
 		code = "//" + rest
 	}

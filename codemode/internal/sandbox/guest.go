@@ -13,6 +13,7 @@ import (
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
 	"kcode.invalid/kcode.git/codemode/internal/compile"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 //go:embed prelude.js
@@ -100,7 +101,7 @@ func (g *guest) start(program *compile.Program, setup Setup) Turn {
 	g.vm.SetMemoryLimit(uintptr(setup.MemoryBytes))
 	// Most garbage is freed at once, by counting. Few scripts get far enough to need a search for cycles.
 	g.vm.SetGCThreshold(uintptr(setup.MemoryBytes / 4))
-	return g.run(string(catalog.JSON(setup.Tools)), script)
+	return g.run(string(rawjson.Of(setup.Tools)), script)
 }
 
 func preludeLines() int { return strings.Count(prelude, "\n") + 1 }

@@ -9,6 +9,7 @@ import (
 
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
 	"kcode.invalid/kcode.git/codemode/internal/compile"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/worker"
 )
 
@@ -39,7 +40,7 @@ func NewHandler() worker.Handler {
 	}
 	return func(ctx context.Context, method string, body []byte, host worker.Func) ([]byte, error) {
 		out := &console{send: func(batch []Log) {
-			_, _ = host(ctx, "log", catalog.JSON(batch)) // it fails only if the run is over
+			_, _ = host(ctx, "log", rawjson.Of(batch)) // it fails only if the run is over
 		}}
 		var turn Turn
 		answered := make(chan error)
@@ -53,7 +54,7 @@ func NewHandler() worker.Handler {
 		if turn.Outcome != nil && method != Compile {
 			jobs <- h.renew // while the host is busy with the outcome
 		}
-		return catalog.JSON(turn), err
+		return rawjson.Of(turn), err
 	}
 }
 

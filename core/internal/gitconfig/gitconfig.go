@@ -5,6 +5,8 @@ package gitconfig
 import (
 	"iter"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // Settings yields each key of a file with its value, in order. A key is SECTION.NAME in lower case, with
@@ -12,7 +14,7 @@ import (
 func Settings(text string) iter.Seq2[string, string] {
 	return func(yield func(key, value string) bool) {
 		section := ""
-		for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+		for line := range strings.Lines(textfile.TrimBOM(text)) {
 			if header, opens := strings.CutPrefix(strings.TrimSpace(line), "["); opens {
 				section, line = cutHeader(header)
 			}

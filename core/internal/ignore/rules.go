@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // maxRulesFile is the largest file of rules that is read.
@@ -165,7 +167,7 @@ func follow(from, to string) string {
 // readSmall returns the bytes of one of git's small files, as git reads them: in no encoding, since they
 // are matched against the bytes of names, and without the byte-order mark of UTF-8.
 func readSmall(file string) string {
-	return strings.TrimPrefix(string(readRegular(file, maxRulesFile)), "\uFEFF")
+	return textfile.TrimBOM(string(readRegular(file, maxRulesFile)))
 }
 
 // readRegular passes over a file that it cannot read, as git does.

@@ -1,8 +1,6 @@
 package logstore
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // Log is one open session. It is not safe for concurrent use.
@@ -121,14 +120,12 @@ func (l *Log) Append(e sessionlog.Entry) (id string, err error) {
 }
 
 func (l *Log) put(e sessionlog.Entry) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false) // or a call's arguments would be other bytes after a resume
-	if err := encoder.Encode(e); err != nil {
+	line, err := rawjson.Marshal(e) // with escapes, a call's arguments would be other bytes after a resume
+	if err != nil {
 		return err
 	}
 	l.tree.add(e)
-	l.writer.Append(bytes.TrimSpace(line.Bytes()))
+	l.writer.Append(line)
 	return nil
 }
 

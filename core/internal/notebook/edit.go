@@ -1,7 +1,6 @@
 package notebook
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -9,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // wanted is a cell as the text has it.
@@ -127,10 +128,6 @@ func (l layout) line(depth int) string { return l.newline + strings.Repeat(l.ind
 func (l layout) cell(members map[string]any) string { return l.encode(members, 2) }
 
 func (l layout) encode(value any, depth int) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(strings.Repeat(l.indent, depth), l.indent)
-	_ = encoder.Encode(value) // it holds only text, and JSON that was read
-	return strings.ReplaceAll(strings.TrimSuffix(out.String(), "\n"), "\n", l.newline)
+	text, _ := rawjson.MarshalIndent(value, strings.Repeat(l.indent, depth), l.indent) // it holds only text, and JSON that was read
+	return strings.ReplaceAll(string(text), "\n", l.newline)
 }

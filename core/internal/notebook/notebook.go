@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // IsName reports whether a file is named like a notebook.
@@ -53,7 +55,7 @@ func (l *lines) UnmarshalJSON(data []byte) error {
 // Parse reads a notebook.
 func Parse(data string) (*Notebook, error) {
 	n := &Notebook{data: data}
-	whole := span{len(data) - len(strings.TrimPrefix(data, "\uFEFF")), len(data)}
+	whole := span{len(data) - len(textfile.TrimBOM(data)), len(data)}
 	var head struct {
 		Major int `json:"nbformat"`
 		Minor int `json:"nbformat_minor"`

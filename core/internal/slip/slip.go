@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"kcode.invalid/kcode.git/core/internal/toolname"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -48,12 +49,12 @@ func Arguments(call tool.Call, called string, schema json.RawMessage) json.RawMe
 			fields[name] = retype(value, property{Type: "array"})
 		}
 	}
-	renamed := toolname.OwnArguments(call.Name, encode(fields))
+	renamed := toolname.OwnArguments(call.Name, rawjson.Of(fields))
 	clear(fields)
 	_ = json.Unmarshal(renamed, &fields) // it is an object, as it was before
 	for name, value := range toolname.Implied(called) {
 		if _, given := fields[name]; !given {
-			fields[name] = encode(value)
+			fields[name] = rawjson.Of(value)
 		}
 	}
 	maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
@@ -69,21 +70,21 @@ func Arguments(call tool.Call, called string, schema json.RawMessage) json.RawMe
 	// A number can only mean one ID. In place of a path or a text it is more likely a mistake.
 	var number json.Number
 	if declared.Properties["id"].Type == "string" && json.Unmarshal(fields["id"], &number) == nil && number != "" {
-		fields["id"] = encode(number.String())
+		fields["id"] = rawjson.Of(number.String())
 	}
 	if command, given := fields["command"]; given && toolname.SubjectOf(call.Name) == toolname.Command {
 		fields["command"] = joinCommand(command)
 	}
-	return encode(fields)
+	return rawjson.Of(fields)
 }
 
 // jobAction returns the action that a call of job leaves out. Only a write takes input, and a read changes nothing.
 func jobAction(fields map[string]json.RawMessage) json.RawMessage {
 	var input string
 	if json.Unmarshal(fields["input"], &input) == nil && input != "" {
-		return encode("write")
+		return rawjson.Of("write")
 	}
-	return encode("read")
+	return rawjson.Of("read")
 }
 
 func isWorkingDirectory(name string, value json.RawMessage, dir string) bool {
@@ -103,7 +104,7 @@ func retype(value json.RawMessage, want property) json.RawMessage {
 	text = strings.TrimSpace(text)
 	for _, choice := range want.Enum {
 		if word, ok := choice.(string); ok && strings.EqualFold(word, text) {
-			return encode(word)
+			return rawjson.Of(word)
 		}
 	}
 	if want.Type == "boolean" {
@@ -123,7 +124,7 @@ func joinCommand(value json.RawMessage) json.RawMessage {
 	}
 	isShell := slices.Contains([]string{"bash", "sh"}, filepath.Base(words[0]))
 	if len(words) == 1 || len(words) == 3 && isShell && (words[1] == "-c" || words[1] == "-lc") {
-		return encode(words[len(words)-1])
+		return rawjson.Of(words[len(words)-1])
 	}
 	for i, word := range words {
 		quoted, err := syntax.Quote(word, syntax.LangBash)
@@ -132,13 +133,5 @@ func joinCommand(value json.RawMessage) json.RawMessage {
 		}
 		words[i] = quoted
 	}
-	return encode(strings.Join(words, " "))
-}
-
-func encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it holds only text, and JSON that was read
-	return bytes.TrimSpace(out.Bytes())
+	return rawjson.Of(strings.Join(words, " "))
 }

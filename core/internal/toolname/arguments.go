@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // OwnArguments returns a call's arguments under the names, and in the units, of the kcode tool with
@@ -38,7 +40,7 @@ func OwnArguments(name string, args json.RawMessage) json.RawMessage {
 	if !changed {
 		return args
 	}
-	return encode(fields)
+	return rawjson.Of(fields)
 }
 
 // Implied returns the arguments that another agent's name for a tool stands for, where kcode has one
@@ -78,7 +80,7 @@ func ClaudeArguments(name string, args json.RawMessage, dir, home string) json.R
 			fields["file_path"] = filepath.Join(home, rest)
 		}
 	}
-	return encode(fields)
+	return rawjson.Of(fields)
 }
 
 // decode returns nil for anything but an object. Numbers keep their digits.
@@ -90,14 +92,6 @@ func decode(args json.RawMessage) map[string]any {
 		return nil
 	}
 	return fields
-}
-
-func encode(fields map[string]any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(fields) // it holds only what decode and the converters make
-	return bytes.TrimSpace(out.Bytes())
 }
 
 // number reads a number, in quotes or not.

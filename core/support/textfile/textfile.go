@@ -19,6 +19,17 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// BOM is the byte-order mark, as UTF-8 has it.
+const BOM = "\uFEFF"
+
+// TrimBOM returns text without a leading [BOM]. It is for text that is already decoded, or whose format allows no UTF-16.
+func TrimBOM[Text string | []byte](text Text) Text {
+	if len(text) >= len(BOM) && string(text[:len(BOM)]) == BOM {
+		return text[len(BOM):]
+	}
+	return text
+}
+
 // ErrEncoding is in the error for bytes that are not text.
 var ErrEncoding = errors.New("save it as UTF-8")
 
@@ -64,7 +75,7 @@ func UTF16(data []byte) encoding.Encoding {
 }
 
 // HasMark reports whether data starts with a byte-order mark. Other data is its own text.
-func HasMark(data []byte) bool { return UTF16(data) != nil || bytes.HasPrefix(data, []byte("\uFEFF")) }
+func HasMark(data []byte) bool { return UTF16(data) != nil || bytes.HasPrefix(data, []byte(BOM)) }
 
 // NewReader is [Lenient] for a stream.
 func NewReader(r io.Reader) io.Reader {

@@ -17,17 +17,15 @@ import (
 	"github.com/natefinch/atomic"
 	"github.com/tailscale/hujson"
 
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // MaxSize is the most bytes in a file.
 const MaxSize = 1 << 20
 
-const (
-	bom = "\uFEFF"
-	// maxOpeners bounds the depth to which the parser can recurse.
-	maxOpeners = 20_000
-)
+// maxOpeners bounds the depth to which the parser can recurse.
+const maxOpeners = 20_000
 
 // ReadText is [Read] for a file that is not written back, and so can be decoded at once.
 func ReadText(path string) ([]byte, error) {
@@ -70,8 +68,8 @@ type File struct {
 // Parse parses the content of the file at path. A blank file is an empty object.
 func Parse(path string, data []byte) (*File, error) {
 	f := &File{path: path, newline: "\n", indent: "  "}
-	if bytes.HasPrefix(data, []byte(bom)) {
-		f.prefix = bom
+	if bytes.HasPrefix(data, []byte(textfile.BOM)) {
+		f.prefix = textfile.BOM
 	}
 	data, err := textfile.Decode(path, data)
 	if err != nil {
@@ -125,14 +123,11 @@ func (f *File) Add(parent, name string, value any) error {
 		return f.Add("", parent, map[string]any{name: value})
 	}
 	margin := strings.Repeat(f.indent, depth)
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(margin, f.indent)
-	if err := encoder.Encode(value); err != nil {
+	text, err := rawjson.MarshalIndent(value, margin, f.indent)
+	if err != nil {
 		return err
 	}
-	parsed, err := hujson.Parse([]byte(" " + strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", f.newline)))
+	parsed, err := hujson.Parse([]byte(" " + strings.ReplaceAll(string(text), "\n", f.newline)))
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 const (
@@ -146,7 +148,7 @@ func leadingID(start []byte) json.RawMessage {
 
 // admit returns what the SDK is to get for a line, or nil.
 func (t *transport) admit(line []byte) []byte {
-	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	line = bytes.TrimSpace(textfile.TrimBOM(line))
 	if len(line) == 0 {
 		return nil
 	}

@@ -14,8 +14,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kcode.invalid/kcode.git/core/internal/builtin"
 	_ "kcode.invalid/kcode.git/core/support/seeded"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 func edit(path, from, to string) args {
@@ -32,7 +32,7 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 		{"a\r\nb\nc\r\n", "b", "b\nb", "a\r\nb\nb\nc\r\n"},
 		{"a\r\nb\r\n", "\nb", "", "a\r\n"},
 		{"a\r\nb\n", "a\r\n", "a\n", "a\nb\n"},
-		{builtin.BOM + "one\ncaf\xe9", "one", "$1 \\n", builtin.BOM + "$1 \\n\ncaf\xe9"},
+		{textfile.BOM + "one\ncaf\xe9", "one", "$1 \\n", textfile.BOM + "$1 \\n\ncaf\xe9"},
 	} {
 		b.Put("f", c[0])
 		b.OK("fs_edit", edit("f", c[1], c[2]))
@@ -160,7 +160,7 @@ func TestWriteRefusesAFileThatChangedSinceItWasRead(t *testing.T) {
 
 func TestRead(t *testing.T) {
 	b := newBench(t)
-	b.Put("f", builtin.BOM+"a\r\ncaf\xe9\r\nc")
+	b.Put("f", textfile.BOM+"a\r\ncaf\xe9\r\nc")
 	b.Put("empty", "")
 	b.Put("binary", "a\x00")
 	b.Put("long", strings.Repeat("é", 100_000)+"\nnext\n")
@@ -220,9 +220,9 @@ func TestAnImageIsKnownByItsBytes(t *testing.T) {
 func TestAModelsWriteKeepsWhatItCouldNotSee(t *testing.T) {
 	b := newBench(t)
 	for _, c := range [][3]string{
-		{builtin.BOM + "a\r\nb\r\n", "c\nd\n", builtin.BOM + "c\r\nd\r\n"},
+		{textfile.BOM + "a\r\nb\r\n", "c\nd\n", textfile.BOM + "c\r\nd\r\n"},
 		{"a\r\nb\n", "c\n", "c\n"},
-		{builtin.BOM + "a\r\n", builtin.BOM + "c\r\nd\n", builtin.BOM + "c\r\nd\n"},
+		{textfile.BOM + "a\r\n", textfile.BOM + "c\r\nd\n", textfile.BOM + "c\r\nd\n"},
 		{"a", "c\n", "c\n"},
 	} {
 		b.Put("f", c[0])

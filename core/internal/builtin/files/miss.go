@@ -11,6 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/spill"
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 const maxNearestLines, maxNearestLine = 40, 500
@@ -27,7 +28,7 @@ func miss(view, old, replacement, what string) error {
 	if isBinary(view) {
 		return errors.New("it is " + binaryAdvice)
 	}
-	lines := strings.Split(strings.TrimSuffix(strings.TrimPrefix(view, builtin.BOM), "\n"), "\n")
+	lines := strings.Split(strings.TrimSuffix(textfile.TrimBOM(view), "\n"), "\n")
 	wanted := strings.Split(strings.TrimSuffix(old, "\n"), "\n")
 	message := what + builtin.NotFound
 	bare, first, hasNumbers := withoutNumbers(wanted)

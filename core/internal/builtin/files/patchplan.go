@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/patch"
 	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -161,7 +161,7 @@ func (p *patchPlan) withHunks(s *step, hunks []patch.Hunk) (string, error) {
 
 // applyHunks keeps a byte-order mark, and the lack of a last line end.
 func applyHunks(whole string, hunks []patch.Hunk) (string, error) {
-	text := strings.TrimPrefix(whole, builtin.BOM)
+	text := textfile.TrimBOM(whole)
 	mark := whole[:len(whole)-len(text)]
 	open := text != "" && !strings.HasSuffix(text, "\n")
 	if open {

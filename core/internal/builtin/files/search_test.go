@@ -14,10 +14,10 @@ import (
 	"pgregory.net/rapid"
 
 	"kcode.invalid/kcode.git/core/internal/access"
-	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/builtin/builtintest"
 	"kcode.invalid/kcode.git/core/permission"
 	_ "kcode.invalid/kcode.git/core/support/seeded"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -25,7 +25,7 @@ func newTree(t *testing.T) *bench {
 	b := newBench(t)
 	for name, content := range map[string]string{
 		".gitignore": "build/\n", ".git/config": "needle", "build/out.go": "needle", "a.bin": "needle\x00",
-		"main.go": builtin.BOM + "needle\r\n", "src/a.go": "one\nNeedle two\nthree\n", "src/deep/b.ts": "x needle",
+		"main.go": textfile.BOM + "needle\r\n", "src/a.go": "one\nNeedle two\nthree\n", "src/deep/b.ts": "x needle",
 	} {
 		b.Put(name, content)
 	}

@@ -55,7 +55,7 @@ func bytesLike(old, text string) (string, error) {
 	if codec == nil {
 		return text, nil
 	}
-	return codec.NewEncoder().String(builtin.BOM + strings.TrimPrefix(text, builtin.BOM))
+	return codec.NewEncoder().String(textfile.BOM + textfile.TrimBOM(text))
 }
 
 func isBinary(text string) bool {

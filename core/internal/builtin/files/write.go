@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -80,8 +81,8 @@ func keepForm(old, content string) (text, kept string) {
 		content = strings.ReplaceAll(content, "\n", "\r\n")
 		kept += " It keeps its CRLF line ends."
 	}
-	if strings.HasPrefix(old, builtin.BOM) && !strings.HasPrefix(content, builtin.BOM) && content != "" {
-		content = builtin.BOM + content
+	if strings.HasPrefix(old, textfile.BOM) && !strings.HasPrefix(content, textfile.BOM) && content != "" {
+		content = textfile.BOM + content
 		kept += " It keeps its byte-order mark."
 	}
 	return content, kept

@@ -21,6 +21,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/htmltext"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -175,7 +176,7 @@ func pageText(body []byte, contentType string, address *url.URL) (string, error)
 	if err != nil {
 		return "", err
 	}
-	if body = bytes.TrimPrefix(body, []byte(builtin.BOM)); mediaType == "application/pdf" || builtin.IsBinary(body) {
+	if body = textfile.TrimBOM(body); mediaType == "application/pdf" || builtin.IsBinary(body) {
 		return "", errors.New("it is not text; download it with bash")
 	}
 	if isHTML {

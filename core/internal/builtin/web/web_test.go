@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/builtin/builtintest"
+	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -24,7 +24,7 @@ func TestFetch(t *testing.T) {
 		"/page":   {"text/html", "<script>x()</script><h1>Title</h1><a href=next>on</a>"},
 		"/late":   {"text/html", "<!--" + strings.Repeat(" ", 2000) + "-->café"},
 		"/latin":  {"text/plain; charset=iso-8859-1", "caf\xe9"},
-		"/json":   {"application/json", builtin.BOM + `{"a": "<b>"}`},
+		"/json":   {"application/json", textfile.BOM + `{"a": "<b>"}`},
 		"/binary": {"application/zip", "PK\x00"},
 	} {
 		site.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {

@@ -1,10 +1,8 @@
 package hooks
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/environ"
 	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -103,17 +102,8 @@ func (e *Engine) describe(ctx context.Context, f occurrence) (input []byte, read
 		}
 	}
 	maps.Copy(all, f.input())
-	input, err = encode(all)
-	return input, readable, err
-}
-
-// encode returns one line of JSON. Scripts search it as text, so "<" and "&" stay as they are.
-func encode(value any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return line.Bytes(), err
+	input, err = rawjson.Marshal(all)
+	return append(input, '\n'), readable, err
 }
 
 func claudeMode(mode permission.Mode) string {

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // transcript is a session's conversation in a file of Claude Code's format. It grows by what is new each time
@@ -94,11 +95,11 @@ func writeLines(file *os.File, s *core.Session, entries []sessionlog.Entry, home
 			l.Type, l.Message.Model = "assistant", entry.Message.Model
 		}
 		l.Message.Role = l.Type
-		text, err := encode(l)
+		text, err := rawjson.Marshal(l)
 		if err != nil {
 			return err
 		}
-		_, _ = out.Write(text) // Flush returns the error
+		_, _ = out.Write(append(text, '\n')) // Flush returns the error
 	}
 	return out.Flush()
 }

@@ -17,6 +17,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
@@ -72,7 +73,7 @@ func (e *Entry) Call(c Call, raw json.RawMessage) (json.RawMessage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", e.Name, err)
 	}
-	return wire.Encode(result)
+	return rawjson.Marshal(result)
 }
 
 // runSafely turns a panic into an error, since on the host's side it would end every session.

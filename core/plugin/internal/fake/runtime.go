@@ -18,6 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/worker"
 )
 
@@ -75,13 +76,13 @@ func (r Runtime) run(ctx context.Context, word, rest string, arg json.RawMessage
 	case "wrap": // gives a host function's result as text, whatever its shape
 		name, args, _ := strings.Cut(rest, " ")
 		value, err := host(ctx, name, json.RawMessage(args))
-		text, _ := wire.Encode(string(value))
+		text, _ := rawjson.Marshal(string(value))
 		return text, err
 	case "go":
 		run, _ := goFuncs.Load(rest)
-		return wire.Encode(run.(func(json.RawMessage) any)(arg))
+		return rawjson.Marshal(run.(func(json.RawMessage) any)(arg))
 	case "pid":
-		return wire.Encode(os.Getpid())
+		return rawjson.Marshal(os.Getpid())
 	case "raise":
 		return nil, errors.New(rest)
 	case "crash":
@@ -106,7 +107,7 @@ func (r Runtime) run(ctx context.Context, word, rest string, arg json.RawMessage
 
 // Line returns one line of a program.
 func Line(function string, args ...any) string {
-	encoded, _ := wire.Encode(append([]any{}, args...))
+	encoded, _ := rawjson.Marshal(append([]any{}, args...))
 	return fmt.Sprintf("%s %s\n", function, encoded)
 }
 

@@ -19,6 +19,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -125,7 +126,7 @@ func (s *Site) With(capabilities, program string) *Site {
 
 // Call calls a tool as the user.
 func (s *Site) Call(ctx context.Context, name string, args any) tool.Result {
-	encoded, _ := wire.Encode(args)
+	encoded, _ := rawjson.Marshal(args)
 	return s.Host.Call(ctx, tool.Call{Name: name, Args: encoded})
 }
 
@@ -253,7 +254,7 @@ func (s *Site) Read(name string) string {
 
 // Direct runs a program inside p as no tool's call, so that no permission is needed. It answers as Command does.
 func (s *Site) Direct(ctx context.Context, program string) string {
-	args, _ := wire.Encode(Obj{"code": program})
+	args, _ := rawjson.Marshal(Obj{"code": program})
 	result, err := s.Extension("p").Tools[0].Run(ctx, tool.Call{Args: args})
 	if err != nil {
 		return "error: " + err.Error()

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -103,7 +104,7 @@ func (f *Funcs) spawnSubagent(c bind.Call, spec subagentSpec) (json.RawMessage, 
 	if err := f.Spend(); err != nil {
 		return nil, err
 	}
-	args, err := wire.Encode(struct {
+	args, err := rawjson.Marshal(struct {
 		subagentSpec
 		Background bool `json:"background"`
 	}{spec, true})

@@ -17,8 +17,8 @@ import (
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
-	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -128,7 +128,7 @@ func TestASubagentIsRealAndHasNoMoreRightsThanItsCaller(t *testing.T) {
 
 	s.Must(s.Session().SetMode(permission.Plan))
 	s.Model.Add(scripted.Call("fs_write", `{"path":"x","content":""}`), scripted.Say("all clear"))
-	args, _ := wire.Encode(fake.Obj{"code": spawn})
+	args, _ := rawjson.Marshal(fake.Obj{"code": spawn})
 	_, err := s.Extension("p").Tools[0].Run(t.Context(), tool.Call{Args: args})
 	s.Must(err)
 	s.Has(s.Logs(), `"name":"scout"`, `"result":"all clear"`)

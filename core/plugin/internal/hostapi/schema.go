@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/support/schema"
 )
 
@@ -38,7 +39,7 @@ func checkSchema(text json.RawMessage) (json.RawMessage, error) {
 	}
 	// Only if need be, since it loses the order of the properties.
 	if strings.Contains(string(text), "[]") || strings.Contains(string(text), "{}") {
-		text, _ = wire.Encode(fixEmptyTables(tree)) // it came from JSON
+		text, _ = rawjson.Marshal(fixEmptyTables(tree)) // it came from JSON
 	}
 	_, err := schema.Compile(text)
 	return text, err

@@ -12,7 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
-	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 var (
@@ -135,7 +135,7 @@ func (c *call) serve(ctx context.Context, name string, args json.RawMessage) (js
 		if err != nil {
 			return nil, err
 		}
-		return wire.Encode(result)
+		return rawjson.Marshal(result)
 	}
 	defer in.Plugin.beginHostCall(chainOf(ctx))()
 	if entry.Waits {

@@ -12,6 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/process"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 const (
@@ -87,7 +88,7 @@ func (in *Instance) takeReleased() []string {
 // Invoke runs the handler, or its namesake if the plugin has been loaded again since. It restarts a
 // plugin whose process has ended.
 func (h Handler) Invoke(ctx context.Context, args ...any) (json.RawMessage, error) {
-	encoded, err := wire.Encode(append([]any{}, args...))
+	encoded, err := rawjson.Marshal(append([]any{}, args...))
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/egress"
 	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -77,7 +78,7 @@ func (h *Host) runStub(_ context.Context, call tool.Call) (tool.Result, error) {
 	if call.Name == "subagent" && errors.Is(err, errUnscripted) {
 		var spec struct{ Name string }
 		_ = json.Unmarshal(call.Args, &spec) // without a name it gets the default
-		result.Structured, err = wire.Encode(map[string]string{"name": cmp.Or(spec.Name, "subagent-1")})
+		result.Structured, err = rawjson.Marshal(map[string]string{"name": cmp.Or(spec.Name, "subagent-1")})
 	}
 	return result, err
 }

@@ -10,7 +10,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
 	"kcode.invalid/kcode.git/core/plugin/internal/testhost"
-	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 func TestMain(m *testing.M) { fake.Main(m) }
@@ -24,7 +24,7 @@ func tested(s *fake.Site, capabilities, program string) func(string, ...any) str
 	s.Must(err)
 	s.Cleanup(func() { s.Must(r.Close()) })
 	return func(name string, args ...any) string {
-		encoded, _ := wire.Encode(append([]any{}, args...))
+		encoded, _ := rawjson.Marshal(append([]any{}, args...))
 		result, err := r.Call(s.Context(), name, encoded)
 		if err != nil {
 			return "error: " + err.Error()

@@ -119,15 +119,6 @@ func Decode(value json.RawMessage, target any) error {
 	return errors.New(strings.TrimSpace(fmt.Sprintf("%s must be %s", mismatch.Field, wanted)))
 }
 
-// Encode is json.Marshal without the escapes for HTML, which a model would have to read.
-func Encode(value any) (json.RawMessage, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
-}
-
 // NestsDeeper reports whether a value has more than limit lists and tables inside one another.
 func NestsDeeper(value json.RawMessage, limit int) bool {
 	depth, quoted := 0, false

@@ -3,6 +3,8 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // chatReasoning gathers what must go back with a reply's thinking. It is stored as a [chatReplay].
@@ -49,14 +51,14 @@ func filled(raw json.RawMessage) bool { return present(raw) && string(raw) != `"
 func (r *chatReasoning) MarshalJSON() (_ []byte, err error) {
 	replay := chatReplay{Field: r.field}
 	if len(r.details) > 0 {
-		if replay.Details, err = marshal(r.details); err != nil {
+		if replay.Details, err = rawjson.Marshal(r.details); err != nil {
 			return nil, err
 		}
 	}
 	if len(r.blocks) > 0 {
-		if replay.Blocks, err = marshal(r.blocks); err != nil {
+		if replay.Blocks, err = rawjson.Marshal(r.blocks); err != nil {
 			return nil, err
 		}
 	}
-	return marshal(replay)
+	return rawjson.Marshal(replay)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // State is what an event did to a reply.
@@ -194,7 +195,7 @@ func (p *part) block(cut bool) model.Block {
 		p.replay = anthropicReplay{Signature: string(p.signature)}
 	}
 	if p.replay != nil {
-		b.Replay, _ = marshal(p.replay) // It holds only strings and decoded JSON.
+		b.Replay, _ = rawjson.Marshal(p.replay) // It holds only strings and decoded JSON.
 	}
 	if p.kind != model.CallBlock {
 		b.Text = string(p.text)
@@ -203,7 +204,7 @@ func (p *part) block(cut bool) model.Block {
 	b.ID, b.Name, b.Args = p.id, p.name, json.RawMessage("{}")
 	args := bytes.TrimSpace(p.text)
 	if p.freeForm && !cut {
-		args, _ = marshal(freeFormArgs{string(p.text)}) // A string always encodes.
+		args, _ = rawjson.Marshal(freeFormArgs{string(p.text)}) // A string always encodes.
 	}
 	if len(args) == 0 && p.given != "{}" {
 		args = []byte(p.given)

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/tmaxmax/go-sse"
+
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // MaxEvent is the size of the largest event, in bytes. A larger one gives [bufio.ErrTooLong].
@@ -119,7 +121,7 @@ func unwrapAWSEvent(headers, payload []byte) string {
 	if kind == "" {
 		return string(content.Bytes)
 	}
-	event, _ := marshal(object{"error": object{"type": kind, "message": content.Message + awsHeader(headers, ":error-message")}})
+	event, _ := rawjson.Marshal(object{"error": object{"type": kind, "message": content.Message + awsHeader(headers, ":error-message")}})
 	return string(event)
 }
 

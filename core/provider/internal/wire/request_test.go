@@ -18,6 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	_ "kcode.invalid/kcode.git/core/support/seeded"
 )
 
@@ -80,7 +81,7 @@ func TestGoldenRequests(t *testing.T) {
 	for name, to := range targets() {
 		reply, _ := play(t, to, stream(t, name))
 		var own model.Message
-		if stored, _ := marshal(reply.Message); json.Unmarshal(stored, &own) != nil {
+		if stored, _ := rawjson.Marshal(reply.Message); json.Unmarshal(stored, &own) != nil {
 			t.Fatalf("%s cannot be stored", stored)
 		}
 		req := &model.Request{

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core/model"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // stream returns the data of a stream's events, one a line.
@@ -42,7 +43,7 @@ func play(t *testing.T, to Target, events string, history ...model.Message) (*mo
 func TestGoldenStreams(t *testing.T) {
 	for name, to := range targets() {
 		reply, deltas := play(t, to, stream(t, name))
-		data, _ := marshal(object{"reply": reply, "deltas": deltas})
+		data, _ := rawjson.Marshal(object{"reply": reply, "deltas": deltas})
 		golden(t, "testdata/streams/"+name+".json", data)
 	}
 }

@@ -7,15 +7,14 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // API is a protocol, by its name in the settings.
@@ -115,7 +114,7 @@ func (t Target) Encode(req *model.Request) ([]byte, error) {
 	default:
 		body = t.chatBody(&r)
 	}
-	data, err := marshal(body)
+	data, err := rawjson.Marshal(body)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the request: %w", err)
 	}
@@ -133,15 +132,6 @@ func (t Target) enforcesSchema(req *model.Request) bool {
 
 // object is for the small, rare parts of a body. Its keys are written in sorted order.
 type object = map[string]any
-
-// marshal leaves <, > and & as they are: some of this JSON is read by a model.
-func marshal(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
-}
 
 func dataURL(image model.Image) string {
 	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)

@@ -1,13 +1,13 @@
 package request
 
 import (
-	"encoding/json"
 	"maps"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/mcp/openapi/internal/spec"
 )
 
@@ -20,14 +20,6 @@ func plain(value any) string {
 		return text
 	}
 	return asJSON(value)
-}
-
-func asJSON(value any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded from JSON
-	return strings.TrimSpace(out.String())
 }
 
 func asDocument(value any, mediaType string) string {
@@ -115,3 +107,5 @@ func deepPairs(name string, value any) (pairs []string) {
 	}
 	return pairs
 }
+
+func asJSON(value any) string { return string(rawjson.Of(value)) }

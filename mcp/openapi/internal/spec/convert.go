@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/support/schema"
 )
 
@@ -135,7 +136,7 @@ func (c *converter) addInputRules(out object, n node) {
 func (c *converter) usable(pattern string) bool {
 	usable, known := c.patterns[pattern]
 	if !known {
-		_, err := schema.Compile(fmt.Appendf(nil, `{"pattern":%s}`, encode(pattern)))
+		_, err := schema.Compile(fmt.Appendf(nil, `{"pattern":%s}`, rawjson.Of(pattern)))
 		usable = err == nil && !strings.HasPrefix(pattern, "/^")
 		c.patterns[pattern] = usable
 	}

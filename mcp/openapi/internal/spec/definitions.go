@@ -1,11 +1,12 @@
 package spec
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // converter makes the schemas of one direction. What references name is converted and encoded once, as a
@@ -66,7 +67,7 @@ func (c *converter) takeUsed() []*definition {
 // finish encodes a schema with the definitions that it reaches, nearest first. Those that it refers to
 // itself are always there. Past limit bytes, the others accept anything.
 func (c *converter) finish(root object, limit int) json.RawMessage {
-	text := encode(root)
+	text := rawjson.Of(root)
 	queue := c.takeUsed()
 	direct := len(queue)
 	if direct == 0 {
@@ -80,7 +81,7 @@ func (c *converter) finish(root object, limit int) json.RawMessage {
 	for i := 0; i < len(queue); i++ {
 		d := queue[i]
 		if d.text == nil {
-			d.text = encode(c.convert(d.source, 0))
+			d.text = rawjson.Of(c.convert(d.source, 0))
 			d.uses = c.takeUsed()
 		}
 		text = append(text, `"`+d.name+`":`...)
@@ -100,15 +101,6 @@ func (c *converter) finish(root object, limit int) json.RawMessage {
 	return append(text[:len(text)-1], "}}"...)
 }
 
-// encode leaves "<" and "&" readable. Its values were decoded from JSON or YAML, and so can be encoded.
-func encode(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes())
-}
-
 // WithoutProperties returns an operation's input schema with some of its arguments taken out.
 func WithoutProperties(input json.RawMessage, names []string) json.RawMessage {
 	var root struct {
@@ -123,5 +115,5 @@ func WithoutProperties(input json.RawMessage, names []string) json.RawMessage {
 		delete(root.Properties, name)
 	}
 	root.Required = slices.DeleteFunc(root.Required, func(name string) bool { return slices.Contains(names, name) })
-	return encode(root)
+	return rawjson.Of(root)
 }
