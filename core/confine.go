@@ -60,6 +60,7 @@ func (h *Host) prepareConfined(ctx context.Context, call tool.Call, command stri
 			return h.askForCommand(scopeOf(lasting).in(waiting), call, command, request)
 		},
 		BeforeChange: call.BeforeChange,
+		BeforeBuild:  call.BeforeBuild,
 		BeforeMove:   call.BeforeMove,
 	}, environ)
 }

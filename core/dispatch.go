@@ -156,6 +156,7 @@ func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, opts dispatchOp
 	admitted := *call
 	lasting := context.WithoutCancel(ctx)
 	call.OnChange = func(path string) error { return h.fileChange(lasting, admitted, FileChange{Path: path}) }
+	call.OnBuild = func(path string) error { return h.fileChange(lasting, admitted, FileChange{Path: path, Output: true}) }
 	call.OnMove = func(from, to string) error {
 		return h.fileChange(lasting, admitted, FileChange{Path: to, MovedFrom: from})
 	}

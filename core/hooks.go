@@ -89,6 +89,8 @@ type FileChange struct {
 	Path string
 	// MovedFrom, if set, is the file or folder that is about to be renamed to Path.
 	MovedFrom string
+	// Output says that Path seems to be build output.
+	Output bool
 }
 
 // Offer is the tools that a model is about to be given.

@@ -48,24 +48,40 @@ func (j *judge) rules() (*access.Judge, permission.Mode) {
 
 // permit decides on all that a system call needs, and then lets undo keep what it would change.
 func (j *judge) permit(ctx context.Context, action policy.Action) bool {
-	rules, mode := j.rules()
 	for _, need := range action.Needs {
-		if need.Class == policy.Index || action.From == "" && j.mayMake(need) {
+		if need.Class == policy.Index || need.Class == policy.Output || action.From == "" && j.mayMake(need) {
 			continue
 		}
-		if m := j.matterOf(need); m.decide(rules, mode).Outcome != permission.Allow && !j.settle(ctx, m) {
+		if m := j.matterOf(need); m.decide(j.rules()).Outcome != permission.Allow && !j.settle(ctx, m) {
 			return false
 		}
 	}
 	if action.From != "" && j.profile.BeforeMove != nil && allKept(action.Needs) {
 		return j.keep(ctx, action.To, j.profile.BeforeMove(action.From, action.To))
 	}
+	// A file that is moved into build output from elsewhere is no build's work.
+	byBuild := len(policy.Strict(action.Needs)) == 0
 	for _, need := range action.Needs {
-		if j.profile.BeforeChange != nil && isKept(need) && !j.keep(ctx, need.Path, j.profile.BeforeChange(need.Path)) {
+		if isKept(need) && !j.keep(ctx, need.Path, j.announce(need, byBuild)) {
 			return false
 		}
 	}
 	return true
+}
+
+// announce lets undo keep a copy.
+func (j *judge) announce(need policy.Need, byBuild bool) error {
+	switch {
+	case byBuild && j.profile.BeforeBuild != nil:
+		err := j.profile.BeforeBuild(need.Path)
+		if errors.Is(err, tool.ErrTooLargeToKeep) && policy.IsCompiled(need.Path) {
+			return nil // a large program is not worth a question at each build, and undo names it
+		}
+		return err
+	case !byBuild && j.profile.BeforeChange != nil:
+		return j.profile.BeforeChange(need.Path)
+	}
+	return nil
 }
 
 func (j *judge) mayMake(need policy.Need) bool {

@@ -46,8 +46,9 @@ type Profile struct {
 	Mkdir []string
 	// Ask puts a request to the user, and returns nil for a yes or else why not. If it is nil, the answer is no.
 	Ask func(ctx context.Context, request Request) error
-	// BeforeChange and BeforeMove, if set, are those of a [tool.Call].
+	// BeforeChange, BeforeBuild and BeforeMove, if set, are those of a [tool.Call].
 	BeforeChange func(path string) error
+	BeforeBuild  func(path string) error
 	BeforeMove   func(from, to string) error
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/netip"
 	"os"
+	"time"
 
 	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/permission"
@@ -69,5 +70,6 @@ func (s *Sandbox) leaveTempDir() {
 	defer s.mu.Unlock()
 	if s.temp != nil {
 		s.temp.left = true
+		_ = os.Chtimes(s.temp.path, time.Time{}, time.Now()) // see removeAbandoned
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -32,11 +33,32 @@ func newTempDir(parent, root string) (*tempDir, error) {
 			return nil, err
 		}
 	}
+	go removeAbandoned(parent)
 	path, err := os.MkdirTemp(parent, tempPattern)
 	if err != nil {
 		return nil, err
 	}
 	return useTempDir(path), nil
+}
+
+// removeAbandoned removes the folders in parent that killed processes left. One that was just made or handed on may not be locked yet.
+func removeAbandoned(parent string) {
+	const grace = 2 * time.Second
+	entries, _ := os.ReadDir(parent) // it is only a courtesy
+	for _, entry := range entries {
+		if matches, _ := filepath.Match("kcode-tmp-[0-9]*", entry.Name()); !matches || !entry.IsDir() {
+			continue
+		}
+		path := filepath.Join(parent, entry.Name())
+		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < grace {
+			continue
+		}
+		lock := lockOf(path)
+		if locked, _ := lock.TryLock(); locked { // where there are no locks, nothing shows that it is unused
+			removeTree(path)
+		}
+		lock.Close()
+	}
 }
 
 func useTempDir(path string) *tempDir {
@@ -65,6 +87,10 @@ func removeUnused(path string) {
 	if locked, err := lock.TryLock(); !locked && err == nil {
 		return
 	}
+	removeTree(path)
+}
+
+func removeTree(path string) {
 	if os.RemoveAll(path) == nil {
 		return
 	}

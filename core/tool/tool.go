@@ -95,6 +95,8 @@ type Call struct {
 	Environ []string
 	// OnChange hears of each change to a file before it is made. It may be nil; see [Call.BeforeChange].
 	OnChange func(path string) error
+	// OnBuild hears of each change to build output before it is made. It may be nil; see [Call.BeforeBuild].
+	OnBuild func(path string) error
 	// OnMove hears of each rename before it is made. It may be nil; see [Call.BeforeMove].
 	OnMove func(from, to string) error
 	// ReadHashes is what the caller has seen of files in this session.
@@ -118,6 +120,15 @@ func (c Call) BeforeChange(path string) error {
 		return nil
 	}
 	return c.OnChange(path)
+}
+
+// BeforeBuild takes the place of [Call.BeforeChange] for a file that seems to be build output. Undo keeps a copy in
+// case it is not, but does not count it among the agent's changes.
+func (c Call) BeforeBuild(path string) error {
+	if c.OnBuild == nil {
+		return nil
+	}
+	return c.OnBuild(path)
 }
 
 // BeforeMove takes the place of [Call.BeforeChange] for a rename, so that undo can move a folder or a

@@ -5,16 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core/internal/buildoutput"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/filestate"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/journal"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/view"
-	"kcode.invalid/kcode.git/core/internal/ignore"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -36,24 +32,6 @@ func (r *recorder) announce(call tool.Call, path journal.Path) error {
 		return cannotKeep(path, err)
 	}
 	return r.beginWithParents(r.owner(call), path)
-}
-
-// announceBuildOutput is for a confined command that is about to run. The sandbox announces no change to
-// build output, so one to a file there that the turn has already written would later pass for the user's.
-func (r *recorder) announceBuildOutput(callID string) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	rules := ignore.NewCache(r.root)
-	for _, path := range slices.Sorted(maps.Keys(r.latest)) {
-		inBuildFolder := slices.ContainsFunc(strings.Split(string(path), "/"), buildoutput.IsFolder)
-		if !inBuildFolder || r.open[path] != nil || !rules.Ignored(path.Abs(r.root), r.latest[path].Mode.IsDir()) {
-			continue
-		}
-		if err := r.begin(callID, path); err != nil && !errors.Is(err, tool.ErrTooLargeToKeep) {
-			return err
-		}
-	}
-	return nil
 }
 
 // announceMove records a rename. An ordinary file's is a change of both paths. A folder, or a file that is too
@@ -141,6 +119,7 @@ func (r *recorder) beginWithParents(owner string, path journal.Path) error {
 			}
 		}
 	}
+	delete(r.output.kept, path)
 	return r.begin(owner, path)
 }
 
@@ -187,13 +166,16 @@ func (r *recorder) begin(owner string, path journal.Path) error {
 	if f.Exists() {
 		f.Attributes = filestate.ReadAttributes(path.Abs(r.root))
 	}
+	r.output.mark(path, &f)
 	if err := w.Begin(path, f.State); err != nil {
 		return cannotKeep(path, err)
 	}
 	r.opened++
 	change := &openChange{call: owner, before: f.State, number: r.opened, uncopied: needsCopy && f.IsUnread()}
 	r.open[path] = change
-	r.written[path] = true
+	if !f.Output {
+		r.written[path] = true
+	}
 	if !change.uncopied {
 		r.latest[path] = f.State
 	}

@@ -4,19 +4,24 @@ import (
 	"os"
 	"runtime"
 	"testing"
+	"time"
 
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/sandbox"
 )
 
-func TestAConfinedCommandLosesNoneOfTheUsersIgnoredFiles(t *testing.T) {
+func needSandbox(t *testing.T) {
 	if status := sandbox.Probe(); !status.Available {
 		if os.Getenv("CI") == "true" && runtime.GOOS == "linux" {
 			t.Fatal(status.Reason)
 		}
 		t.Skip(status.Reason)
 	}
+}
+
+func TestAConfinedCommandLosesNoneOfTheUsersIgnoredFiles(t *testing.T) {
+	needSandbox(t)
 	for name, steps := range map[string][]scripted.Step{
 		"results are removed":             {bash("rm -r out")},
 		"a build folder is renamed":       {bash("mv build site")},
@@ -39,4 +44,76 @@ func TestAConfinedCommandLosesNoneOfTheUsersIgnoredFiles(t *testing.T) {
 			f.expect("/undo", before)
 		})
 	}
+}
+
+// withOutput returns a project in plan mode, whose ignored folders hold files that no build would make again.
+func withOutput(t *testing.T) *fixture {
+	needSandbox(t)
+	f := newFixture(t)
+	f.Write(".gitignore", "/build/\n/dist/\n/bin/\n/vendor/\nnode_modules/\n*.local\n")
+	f.Commit()
+	for _, name := range []string{"build/a/notes.txt", "dist/page.html", "bin/tool", "vendor/lib/patched.go", "node_modules/a/index.js"} {
+		f.Write(name, "the only copy")
+	}
+	f.Must(os.Chtimes(f.path("node_modules/a/index.js"), time.Time{}, time.Now().Add(time.Minute)))
+	f.Must(f.Session.SetMode(permission.Plan))
+	return f
+}
+
+func TestBuildOutputChangesUnaskedAndComesBack(t *testing.T) {
+	for name, steps := range map[string][]scripted.Step{
+		"removed":                {bash("rm -r build dist bin vendor node_modules")},
+		"overwritten":            {bash("echo x | tee bin/tool dist/page.html >>node_modules/a/index.js")},
+		"replaced":               {bash("sed -i s/only/last/ vendor/lib/patched.go")},
+		"removed and made again": {bash("rm -r build"), bash("mkdir -p build/a"), bash("echo x >build/a/notes.txt"), bash("echo y >build/a/notes.txt")},
+		"built twice":            {bash("echo x | tee bin/tool dist/first.js"), bash("rm dist/first.js")},
+		"moved over another":     {bash("mv bin/tool dist/page.html")},
+		"moved out":              {bash(`mv bin/tool "$TMPDIR"`)},
+		"written through a link": {bash("ln bin/tool build/a.o && echo x >build/a.o && rm build/a.o")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := withOutput(t)
+			before := readTree(f.Root)
+			f.turn(steps...)
+			f.Has(f.Sent(), "!refused")
+			if before.differences(f.Root) == "" {
+				t.Fatalf("the turn changed nothing: %s", f.Sent())
+			}
+			f.Has(f.text("/diff"), "!only copy")
+			f.expect("/undo", before)
+		})
+	}
+}
+
+func TestRestoredOutputIsAsOldAsItWas(t *testing.T) {
+	f := withOutput(t)
+	built := time.Now().Add(-time.Hour).Truncate(time.Second)
+	f.Must(os.Chtimes(f.path("dist/page.html"), built, built))
+	f.run("echo new >dist/page.html")
+	f.text("/undo")
+	if info, err := os.Stat(f.path("dist/page.html")); err != nil || !info.ModTime().Equal(built) {
+		t.Errorf("make would take it for up to date: %v, %v", info, err)
+	}
+}
+
+func TestALaterBuildBringsNoQuestion(t *testing.T) {
+	f := withOutput(t)
+	f.run("echo new >dist/page.html")
+	f.Write("dist/page.html", "newer")
+	f.Has(f.text("/undo"), "Left the build output `dist/page.html`")
+	f.Has(f.Read("dist/page.html"), "newer")
+	f.text("/redo")
+	f.text("/undo force")
+	f.Has(f.Read("dist/page.html"), "the only copy")
+}
+
+func TestAFileThatACommandMadeMayHoldTheUsersWork(t *testing.T) {
+	f := withOutput(t)
+	f.run("echo made | tee settings.local vendor/new.go")
+	f.Write("settings.local", "filled in")
+	f.Write("vendor/new.go", "patched")
+	before := readTree(f.Root)
+	f.run("rm settings.local vendor/new.go")
+	f.Has(f.Read("settings.local"), "(missing)")
+	f.expect("/undo", before)
 }

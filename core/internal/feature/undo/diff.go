@@ -82,7 +82,7 @@ func (r *recorder) diff(ctx context.Context, entries []sessionlog.Entry, hidden 
 		return diff{}, err
 	}
 	defer earlier.Close()
-	files := slices.DeleteFunc(trace(h.changes), func(f File) bool {
+	files := slices.DeleteFunc(trace(withoutOutput(h.changes)), func(f File) bool {
 		return hidden(journal.Path(f.Path).Abs(r.root)) || hidden(journal.Path(f.OldPath).Abs(r.root))
 	})
 	project := view.New(r.root)

@@ -46,7 +46,12 @@ func (u *Service) ChangedFiles(s *core.Session, entries []sessionlog.Entry) ([]F
 	if err != nil {
 		return nil, err
 	}
-	return pairIdentical(classify(trace(h.changes))), nil
+	return pairIdentical(classify(trace(withoutOutput(h.changes)))), nil
+}
+
+// withoutOutput leaves out what builds changed, which is no part of the agent's work to show.
+func withoutOutput(changes []journal.Change) []journal.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c journal.Change) bool { return c.Before.Output })
 }
 
 // trace follows each file through changes and renames. OldPath is its first name, even if that is still its name.

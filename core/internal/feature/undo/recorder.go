@@ -3,6 +3,7 @@ package undo
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -43,6 +44,7 @@ type recorder struct {
 	latest map[journal.Path]filestate.State
 	// written holds all that was announced, which snapshots cover even if it is ignored.
 	written map[journal.Path]bool
+	output  output
 	// jobTimer notes the outcome of changes that no running call has made.
 	jobTimer *time.Timer
 
@@ -79,6 +81,7 @@ func newRecorder(u *Service, s *core.Session) *recorder {
 		open:    map[journal.Path]*openChange{},
 		latest:  map[journal.Path]filestate.State{},
 		written: map[journal.Path]bool{},
+		output:  newOutput(),
 	}
 }
 
@@ -134,6 +137,7 @@ func (r *recorder) endCall(ctx context.Context, id string, job <-chan struct{}) 
 		return nil
 	}
 	delete(r.calls, id)
+	r.output.endCall()
 	err := errors.Join(
 		r.settleMoves(func(m openMove) bool { return m.call == id }),
 		r.settle(func(_ journal.Path, c *openChange) bool { return c.call == id }),
@@ -181,6 +185,8 @@ func (r *recorder) rotate(ctx context.Context) error {
 	if r.closed {
 		return err
 	}
+	clear(r.output.added)
+	maps.DeleteFunc(r.output.kept, func(path journal.Path, _ bool) bool { return underWay[path] == "" })
 	for path, call := range underWay {
 		err = errors.Join(err, r.begin(call, path))
 	}

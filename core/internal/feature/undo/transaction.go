@@ -117,6 +117,7 @@ func (a *attempt) prepare(ctx context.Context, t *transaction, h *history, w *jo
 	}
 	defer earlier.Close()
 	planner := restore.NewPlanner(a.root, earlier, w.Pack)
+	planner.Force = a.choice == overwrite
 	plan, err := planner.Prepare(ctx, h.changes, a.choice != keepThem)
 	if err != nil {
 		return nil, nil, nothingChanged(err)

@@ -119,7 +119,7 @@ func (u *Service) toolStart(ctx context.Context, call tool.Call) error {
 		return err
 	}
 	if call.Confined && call.Root == r.root {
-		if err := r.announceBuildOutput(call.ID); err != nil {
+		if err := r.reopenUnannounced(call.ID); err != nil {
 			return err
 		}
 	}
@@ -148,6 +148,9 @@ func (u *Service) fileChange(ctx context.Context, call tool.Call, change core.Fi
 	path := journal.PathOf(r.root, change.Path)
 	if change.MovedFrom != "" {
 		return r.announceMove(call, journal.PathOf(r.root, change.MovedFrom), path)
+	}
+	if change.Output {
+		return r.announceOutput(call, path)
 	}
 	return r.announce(call, path)
 }

@@ -64,15 +64,21 @@ func (c *call) changeable(t target, op policy.Op) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f, c.requireFor(f, op)
+	return f, c.requireFor(f, c.metadataUse(op, f))
 }
 
-func (c *call) requireFor(f *file, op policy.Op) error {
+func (c *call) metadataUse(op policy.Op, f *file) policy.Use {
+	use := c.use(op, f)
+	use.Metadata = true
+	return use
+}
+
+func (c *call) requireFor(f *file, use policy.Use) error {
 	ownTerminal := f.is(unix.S_IFCHR) && f.stat.Rdev_major == pseudoTerminals && c.holdsTerminal(f.stat.Rdev_minor)
-	if f.path == "" || f.stat.Nlink == 0 || ownTerminal || op == policy.Touch && isSink(f) {
+	if f.path == "" || f.stat.Nlink == 0 || ownTerminal || use.Op == policy.Touch && isSink(f) {
 		return c.stillWaiting()
 	}
-	return c.require(policy.Action{Needs: c.needs(c.use(op, f))})
+	return c.require(policy.Action{Needs: c.needs(use)})
 }
 
 func (c *call) truncate(t target, size int64) error {
@@ -83,7 +89,7 @@ func (c *call) truncate(t target, size int64) error {
 	if _, _, ok := inProcess(f.path); ok {
 		return unix.EACCES
 	}
-	if err := c.requireFor(f, policy.Modify); err != nil {
+	if err := c.requireFor(f, c.use(policy.Modify, f)); err != nil {
 		return err
 	}
 	return unix.Truncate(f.name(), size)
@@ -99,7 +105,7 @@ func (c *call) chmod(t target, mode uint32) error {
 	case uint32(f.stat.Mode)&0o7777 == mode && int(f.stat.Uid) == os.Geteuid():
 		return nil // installers do this to files that are right already
 	}
-	if err := c.requireFor(f, policy.Modify); err != nil {
+	if err := c.requireFor(f, c.metadataUse(policy.Modify, f)); err != nil {
 		return err
 	}
 	return unix.Chmod(f.name(), mode)

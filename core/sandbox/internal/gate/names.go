@@ -152,7 +152,7 @@ func (c *call) link(from, to pathAt, flags int) error {
 		if len(c.needs(c.use(policy.Read, f))) > 0 || c.wouldOwnSocket(f, e.path) {
 			return unix.EXDEV
 		}
-		if first, second := c.Policy.Classify(change), c.Policy.Classify(uses[0]); first != second {
+		if first, second := c.strictClass(change), c.strictClass(uses[0]); first != second {
 			if first == policy.Edit || second == policy.Edit {
 				c.Judge.Impossible("make a hard link between a file of the project and one that is not")
 			}
@@ -167,4 +167,12 @@ func (c *call) link(from, to pathAt, flags int) error {
 		return err
 	}
 	return unix.Linkat(unix.AT_FDCWD, f.name(), e.dir.fd, e.name, unix.AT_SYMLINK_FOLLOW)
+}
+
+// strictClass counts build output as free, since the link itself has a copy kept of it.
+func (c *call) strictClass(use policy.Use) policy.Class {
+	if class := c.Policy.Classify(use); class != policy.Output {
+		return class
+	}
+	return policy.Free
 }

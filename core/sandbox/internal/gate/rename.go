@@ -93,7 +93,7 @@ func (c *call) wouldOwnSocket(f *file, path string) bool {
 // canBeRenamedBack reports whether undo is to hear of a rename, and not of the single files. What leaves the
 // project's build output would otherwise look new, and undo would delete it. Only a command's own draft is new.
 func (m *move) canBeRenamedBack(from *entry) bool {
-	if m.loosens || len(m.action.Needs) == 0 {
+	if m.loosens || len(policy.Strict(m.action.Needs)) == 0 {
 		return false
 	}
 	return !m.tightens || m.Policy.InProject(from.path) && m.makerOf(from.file) != policy.ThisCommand
@@ -131,12 +131,14 @@ func (m *move) addFile(f *file, arrival policy.Use) error {
 	if m.wouldOwnSocket(f, arrival.Path) {
 		return unix.EXDEV
 	}
+	arrival.From = f.path
 	leaving, arriving := m.needs(m.use(policy.Remove, f)), m.needs(arrival)
+	m.action.Needs = append(m.action.Needs, slices.Concat(m.needs(m.use(policy.Read, f)), leaving, arriving)...)
+	leaving, arriving = policy.Strict(leaving), policy.Strict(arriving)
 	sameClass := func(a, b policy.Need) bool { return a.Class == b.Class }
 	if !f.is(unix.S_IFDIR) && f.stat.Nlink > 1 && !slices.EqualFunc(leaving, arriving, sameClass) {
 		return unix.EXDEV // as in [call.link], one of its names would be freer than another
 	}
-	m.action.Needs = append(m.action.Needs, slices.Concat(m.needs(m.use(policy.Read, f)), leaving, arriving)...)
 	m.loosens = m.loosens || len(leaving) > len(arriving)
 	m.tightens = m.tightens || len(leaving) < len(arriving)
 	m.files = append(m.files, idOf(&f.stat))
@@ -147,14 +149,15 @@ func (m *move) addFile(f *file, arrival policy.Use) error {
 func (m *move) record(from, to *entry, exchanged bool) {
 	m.Shared.ungrant(from.path)
 	m.Shared.ungrant(to.path)
+	unasked := len(policy.Strict(m.action.Needs)) == 0
 	switch {
 	case m.Policy.InSharedTemp(to.path):
 		m.Shared.recordVisitors(m.files)
-	case to.file != nil && m.makerOf(to.file) == policy.Somebody:
+	case to.file != nil && m.makerOf(to.file) == policy.Somebody && !(unasked && policy.IsCompiled(to.path)):
 		m.Shared.forget(from.file) // as after sed -i, it is the user's file still
 	case exchanged && m.makerOf(from.file) == policy.Somebody:
 		m.Shared.forget(to.file)
-	case m.Policy.InScratch(from.path) && m.Policy.Records(to.path) && len(m.action.Needs) == 0:
+	case m.Policy.InScratch(from.path) && m.Policy.Records(to.path) && unasked:
 		m.recordMade(from.file.fd, "") // as a program is that was linked in the temporary folder
 	}
 	if to.file != nil && !exchanged && to.file.stat.Nlink == 1 && idOf(&to.file.stat) != idOf(&from.file.stat) {

@@ -50,7 +50,7 @@ func (o *output) folderOf(use Use, rel string) (folder, below string, ok bool) {
 		if below == "" && !use.Dir || strings.EqualFold(name, ".git") {
 			break
 		}
-		if hasWord(buildoutput.ToolFolders, name) || strings.HasSuffix(name, ".egg-info") || isCargoDraft(folder) {
+		if hasToolsName(folder, name) {
 			return folder, below, !o.rules.Tracked(use.Path, use.Dir)
 		}
 		// A folder in which only some names are ignored, as src/bin may be, is the user's.
@@ -62,9 +62,15 @@ func (o *output) folderOf(use Use, rel string) (folder, below string, ok bool) {
 }
 
 func (o *output) ownedByBuilds(folder, name string) bool {
-	if hasWord(buildoutput.Folders, name) || strings.HasPrefix(name, "cmake-build-") {
-		return true
-	}
+	return buildoutput.IsFolder(name) || strings.HasPrefix(name, "cmake-build-") || o.isMarked(folder)
+}
+
+func hasToolsName(folder, name string) bool {
+	return hasWord(buildoutput.ToolFolders, name) || strings.HasSuffix(name, ".egg-info") || isCargoDraft(folder)
+}
+
+// isMarked reports whether a tool has marked a folder as its own. It is called with the lock held.
+func (o *output) isMarked(folder string) bool {
 	tagged, known := o.tagged[folder]
 	if !known {
 		tagged = exists(filepath.Join(folder, "CACHEDIR.TAG")) || exists(filepath.Join(folder, "pyvenv.cfg"))
@@ -83,8 +89,11 @@ func isCargoDraft(folder string) bool {
 	return len(entries) == 0 || len(entries) == 1 && entries[0].Name() == "CACHEDIR.TAG"
 }
 
-// marksOutput reports whether a file would make build output of the folder that it is put in.
-func marksOutput(path string) bool { return hasWord("CACHEDIR.TAG pyvenv.cfg", filepath.Base(path)) }
+// marksUsersFolder reports whether a use would mark a folder that no command made as a tool's own. The user's files in it
+// could then be removed with no copy kept.
+func marksUsersFolder(use Use) bool {
+	return use.Op == Create && use.Maker == Somebody && hasWord("CACHEDIR.TAG pyvenv.cfg", filepath.Base(use.Path))
+}
 
 // loose reports whether a file outside those folders is build output: it is ignored, and new or the sandbox's own.
 func (o *output) loose(use Use) bool {

@@ -4,7 +4,8 @@
 //
 // The file system is divided into areas (areas.go): the project, temporary folders, the system, and the
 // toolchains, caches and settings that tables.go lists. The nearest area around a path decides, and a path
-// in none is outside. Within the project, git.go and output.go tell history and build output from the rest.
+// in none is outside. Within the project, git.go and output.go tell history and build output from the rest,
+// disposable.go says which build output needs a copy, and nested.go guards the repositories that commands make.
 package policy
 
 import (
@@ -58,6 +59,10 @@ type Use struct {
 	Private bool
 	// Maker is who made the file, or for Create its folder.
 	Maker Maker
+	// From is set if the file comes to Path by a move, and is where it is now.
+	From string
+	// Metadata says that a Modify leaves the content as it is.
+	Metadata bool
 }
 
 // Class is the kind of permission that a use takes.
@@ -67,6 +72,7 @@ type Class int
 const (
 	Free       Class = iota
 	Index            // git's index: free, once undo has a copy
+	Output           // build output that may be somebody's only copy: free, once undo has one
 	Edit             // a change to the project
 	History          // a change to git's refs, objects or other state
 	Protected        // a change to settings that decide what runs later
@@ -208,6 +214,8 @@ func (p *Policy) classifyChange(use Use, area area) Class {
 		return Incidental
 	}
 	switch {
+	case strings.Contains(use.Path+"/", "/__pycache__/"): // Python tries this beside each module that it imports
+		return Incidental
 	case use.Op != Create || !use.Dir:
 	case leadsTo(use.Path, p.writable):
 		return Free
@@ -235,8 +243,11 @@ func (p *Policy) classifyInProject(use Use, output *output) Class {
 	if rel == "." && use.Op == Remove {
 		return Protected
 	}
+	if armsRepository(use, rel) {
+		return Protected
+	}
 	if p.Build && p.isOutput(use, output, rel) {
-		return Free
+		return output.classify(use, rel)
 	}
 	if inGit, ok := belowGit(rel); ok {
 		return p.classifyInGit(use, inGit)
@@ -244,16 +255,18 @@ func (p *Policy) classifyInProject(use Use, output *output) Class {
 	if p.rules.Protected(use.Path) != "" {
 		return Protected
 	}
-	if use.Op == Create && use.Maker == Somebody && marksOutput(use.Path) && output.ignores(filepath.Dir(use.Path), true) {
-		return Protected // the user's files beside it could then be removed with no copy kept
+	if marksUsersFolder(use) && output.ignores(filepath.Dir(use.Path), true) {
+		return Protected
 	}
 	switch secret := p.isSecret(use); {
 	case secret && use.Op != Create:
 		return Secret
-	case !secret && p.Build && output.loose(use):
+	case secret || !p.Build || !output.loose(use):
+		return Edit
+	case use.Op == Create || isDisposable(use):
 		return Free
 	}
-	return Edit
+	return Output // the user may have edited it since a command made it
 }
 
 // isOutput reports whether a use is of a file in a folder that builds own. Protected names do not count

@@ -67,9 +67,13 @@ func TestReading(t *testing.T) {
 func TestChanging(t *testing.T) {
 	p, _ := newPolicy(t)
 	create, modify := Use{Op: Create}, Use{Op: Modify}
-	p.expect(t, Free, create, `build/ build/a src/build/a new.db __pycache__/a.pyc node_modules/a/.claude/b build/dep/.git/config
+	p.expect(t, Free, create, `build/a.o build/CMakeFiles/a new.db __pycache__/a.pyc node_modules/a/.claude/b
 		.git/objects/ab/ .git/objects/ab/cdef .git/objects/ab/tmp_obj_x .git/index.lock ../.cache/ ../.cache/go-build/a /tmp/new
-		../../added/build/a ../.cargo/.package-cache`)
+		../.cargo/.package-cache`)
+	p.expect(t, Output, create, "build/ build/a src/build/a ../../added/build/a build/dep/.git/ build/dep/.git/hooks/a.sample build/config")
+	p.expect(t, Output, modify, "build/a")
+	p.expect(t, Free, Use{Op: Modify, Maker: ThisCommand}, "build/a")
+	p.expect(t, Protected, create, "build/dep/.git build/dep/.git/config node_modules/a/.git/hooks/a build/dep/.git/commondir")
 	p.expect(t, Edit, create, "a.go build dist/a .env ../../added/a")
 	p.expect(t, Edit, modify, "old.db src/bin/local.db vendor/node_modules/a")
 	p.expect(t, Index, modify, ".git/index .git/modules/a/index sub/.git/index")
@@ -176,4 +180,38 @@ func TestIgnoredFilesBesideOthers(t *testing.T) {
 	p.expect(t, Free, Use{Op: Create}, "a.db-journal a.db-wal a.db-shm")
 	p.expect(t, Edit, Use{Op: Create}, "a.txt-wal none.db-wal .husky/_/post-checkout")
 	p.expect(t, Edit, Use{Op: Remove}, "a.db-wal")
+}
+
+func TestWhichOfGitsSettingsAreInert(t *testing.T) {
+	for text, want := range map[string]bool{
+		"[core]\n\tbare = false\n[remote \"origin\"]\n\turl = https://a.test/a\n": true,
+		"[core]\n\tfsmonitor = a\n": false, "[core] fsmonitor = a\n": false, "[core] pager = a[b]\n": false, "[include]\npath = a": false,
+		"[remote \"a\"]\nurl = ext:\":\"a": false, "[core]\nbare = \\\n[user]\nname": false, "[core]\rpager = a]": false,
+	} {
+		if onlyInertSettings(text) != want {
+			t.Errorf("%q: want %v", text, want)
+		}
+	}
+}
+
+// FuzzInertSettings has git read each text that passes, and name no setting beyond the list.
+func FuzzInertSettings(f *testing.F) {
+	f.Add("[core]\n\tbare = false\n[remote \"a b\"]\n\turl = \"a\" # b\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if !onlyInertSettings(text) {
+			return
+		}
+		list := exec.Command("git", "config", "--file", "-", "--name-only", "--list")
+		list.Stdin = strings.NewReader(text)
+		out, _ := list.Output() // git obeys nothing of a file that it cannot read
+		for name := range strings.Lines(string(out)) {
+			parts := strings.Split(strings.TrimSpace(name), ".")
+			if len(parts) > 2 {
+				parts = []string{parts[0], "*", parts[len(parts)-1]}
+			}
+			if !hasWord(inertSettings, strings.Join(parts, ".")) {
+				t.Errorf("%q sets %s", text, name)
+			}
+		}
+	})
 }

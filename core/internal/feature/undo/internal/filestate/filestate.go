@@ -42,6 +42,10 @@ type State struct {
 	// Attributes holds the extended attributes and access lists, written as a URL's query. It is set only for the
 	// state before an announced change.
 	Attributes string `json:"attributes,omitempty"`
+	// Output is set for the state before a change that seems to be a build's. Written is then the time to give the file
+	// back, in nanoseconds, so that make does not take it for up to date.
+	Output  bool  `json:"output,omitempty"`
+	Written int64 `json:"written,omitempty"`
 	// Staged and Head are set for git's index alone: a digest of its entries, and the commit that was checked out.
 	Staged string `json:"staged,omitempty"`
 	Head   string `json:"head,omitempty"`

@@ -161,6 +161,7 @@ func (c Change) followedBy(next Change) Change {
 	if c.Doubt == "" || next.Doubt == MovedIn {
 		c.Doubt = next.Doubt
 	}
+	c.Before.Output = c.Before.Output && next.Before.Output
 	c.After = next.After
 	return c
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/filestate"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/journal"
@@ -261,7 +262,10 @@ func (a *applier) create(c journal.Change) error {
 	if !expected && !a.isHalfWritten(c, now, content) {
 		return errMeanwhile
 	}
-	return write(path, now, c.After, content)
+	if err := write(path, now, c.After, content); err != nil || c.After.Written == 0 || c.After.IsLink() {
+		return err
+	}
+	return os.Chtimes(path, time.Time{}, time.Unix(0, c.After.Written))
 }
 
 // isHalfWritten reports whether a file is what an earlier attempt left of it: the start of its new content,

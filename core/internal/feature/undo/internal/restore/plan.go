@@ -43,6 +43,8 @@ type Plan struct {
 	// MovedIn holds the files that stay because they may be the only copy, and Ignored the ignored ones
 	// that were deleted, of which there never was one.
 	MovedIn, Ignored []journal.Path
+	// Rebuilt holds the build output that stays because it has changed since, as it does with any later build.
+	Rebuilt []journal.Path
 	// IndexStays says that the changes staged something, and that git has been used since.
 	IndexStays bool
 	// Problems lists what is lost.
@@ -51,6 +53,9 @@ type Plan struct {
 
 // Planner works out plans for one state of the project. It reads each file once.
 type Planner struct {
+	// Force has build output overwritten like the rest. Otherwise it stays if it has changed since, and is no conflict.
+	Force bool
+
 	project *view.View
 	// earlier holds the contents to restore, and replaced gets those that the steps replace.
 	earlier  *journal.Packs
@@ -156,6 +161,12 @@ func (p *Planner) problem(path journal.Path, err error) {
 }
 
 func (p *Planner) conflict(c journal.Change, now filestate.File, doubt journal.Doubt) {
+	if c.Before.Output && doubt == journal.Overwritten {
+		if !p.Force && !c.Before.IsFolder() && !now.Is(c.Before) {
+			p.plan.Rebuilt = append(p.plan.Rebuilt, c.Path)
+		}
+		return
+	}
 	isFolder := (now.IsFolder() || !now.Exists()) && (c.Before.IsFolder() || !c.Before.Exists()) && now.IsFolder() != c.Before.IsFolder()
 	p.plan.Conflicts = append(p.plan.Conflicts, Conflict{c.Path, doubt, isFolder})
 }
@@ -178,6 +189,9 @@ func (p *Planner) planMove(c journal.Change, now filestate.File) {
 }
 
 func (p *Planner) planChange(c journal.Change, now filestate.File, overwrite bool) {
+	if c.Before.Output && (c.Doubt == "" || c.Doubt == journal.Overwritten) {
+		overwrite = p.Force
+	}
 	if c.Since != nil && !c.IsGitIndex() && (!overwrite || now.Is(c.Before)) {
 		// What the other party left stays, and only what the agent made of that goes.
 		p.conflict(c, now, c.Doubt)
@@ -212,6 +226,10 @@ func (p *Planner) planChange(c journal.Change, now filestate.File, overwrite boo
 	case target.IsHashed() && !p.replaced.Has(target.Content) && p.earlier.Lacks(target.Content):
 		p.problem(c.Path, journal.ErrNotKept)
 		return
+	}
+	now.Output = target.Output
+	if target.Written != 0 {
+		now.Written = now.ModTime
 	}
 	p.plan.Steps = append(p.plan.Steps, journal.Change{Path: c.Path, Before: now.State, After: target})
 	p.stages[len(p.stages)-1].states[c.Path] = target
