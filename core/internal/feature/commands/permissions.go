@@ -14,7 +14,7 @@ import (
 )
 
 const permissionsUsage = "`/permissions allow RULE` saves a rule for this project, and `deny RULE` or `ask RULE` one for all. " +
-	"`/permissions forget RULE` removes it. A rule looks like `bash(go test *)` or `fs_edit(src/**)`."
+	"`/permissions forget RULE` removes it. A rule looks like `fs_edit(src/**)` or `net(proxy.golang.org)`."
 
 func permissions(ctx context.Context, s *core.Session, args string) (core.Output, error) {
 	verb, rule, _ := strings.Cut(args, " ")
@@ -31,7 +31,7 @@ func permissions(ctx context.Context, s *core.Session, args string) (core.Output
 	case rule != "" && verb == "forget":
 		return say("Forgot "+plain.Code(rule)+".", forgetRule(ctx, s, rule))
 	}
-	return core.Output{}, fmt.Errorf("%q is not allow, deny, ask or forget, and then a rule such as bash(go test *)", args)
+	return core.Output{}, fmt.Errorf("%q is not allow, deny, ask or forget, and then a rule such as fs_edit(src/**)", args)
 }
 
 func without(rules []string, rule string) []string {

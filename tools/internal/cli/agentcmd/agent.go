@@ -47,7 +47,7 @@ func New(env *command.Env) *cobra.Command {
   kcode -c                                   go on with the latest session
   kcode resume                               choose a session to go on with
   git diff | kcode -p "review this"          one turn, with piped input
-  kcode -p "fix the failing test" --permission-mode accept-edits --allow 'bash(go test *)'
+  kcode -p "fix the failing test" --permission-mode accept-edits --allow 'net(proxy.golang.org)'
   kcode -p "list the routes" --output-format json --json-schema routes.json --max-cost 0.50`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && len(args[0]) > 4 && !f.print {

@@ -23,7 +23,7 @@ type Env struct {
 
 // AddAllowFlag gives a command --allow.
 func (e *Env) AddAllowFlag(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&e.Allow, "allow", nil, "for this run, allow calls that match `RULE`, such as 'bash(go test *)'; repeatable")
+	cmd.Flags().StringArrayVar(&e.Allow, "allow", nil, "for this run, allow calls that match `RULE`, such as 'fs_edit(src/**)'; repeatable")
 }
 
 // Config returns the settings, and prints their warnings.
