@@ -91,6 +91,7 @@ func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 		"[session_presenter]\ngrid_max = 0":                     "config.toml:2: session_presenter.grid_max is 0, but must be at least 1",
 		"[compaction]\nauto_compact_tokens = '120k'":            "must be a whole number",
 		"[requests]\nidle_timeout = 30":                         `such as "500ms"`,
+		"[requests]\n[requests]":                                "config.toml:2: Key 'requests' has already been defined. Keep only one",
 		"[hooks]\nname = 'x'":                                   "each under [[hooks]]",
 		"theme = 'a'\nTheme = 'b'":                              "are the same key",
 		"[[hooks]]\nname = 1\n[[hooks]]\nname = 'ok'":           "config.toml:2: hooks.name is 1",

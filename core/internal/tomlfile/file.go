@@ -66,6 +66,8 @@ func advice(message string) string {
 		return `; text needs straight quotes, as in key = "text", and true and false are lower case`
 	case strings.Contains(message, "escape") || strings.Contains(message, "hexadecimal digits"):
 		return `; put text with backslashes in single quotes, as in 'C:\Users'`
+	case strings.HasSuffix(message, "has already been defined."):
+		return " Keep only one of the two; for a table, put all its keys under one heading"
 	}
 	return ""
 }

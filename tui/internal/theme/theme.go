@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/tui/internal/ron"
 	"kcode.invalid/kcode.git/tui/internal/styled"
@@ -158,7 +159,8 @@ func (t *Theme) setColors(colors ron.Value, path string) error {
 	for _, v := range colors.Items {
 		token := slices.Index(styled.TokenNames[:], strings.ToLower(v.Key))
 		if token < 1 {
-			t.warn(path, v.Errorf("unknown token %q; docs/themes.md lists them", v.Key))
+			hint := suggest.Hint(v.Key, styled.TokenNames[1:])
+			t.warn(path, v.Errorf("unknown token %q%s; docs/themes.md lists them", v.Key, hint))
 			continue
 		}
 		leaves := v.Items

@@ -57,7 +57,7 @@ func TestJSONAndChains(t *testing.T) {
 	if colors := top.Painter(colorprofile.ANSI256, true).colors; colors[styled.Link] != styled.RGB|0xff0000 || colors[styled.Code] != styled.ANSI|2 {
 		t.Errorf("colours %x", colors)
 	}
-	if len(top.Warnings) != 1 || !strings.Contains(top.Warnings[0], `top.ron:3: unknown token "acent"`) {
+	if len(top.Warnings) != 1 || !strings.Contains(top.Warnings[0], `top.ron:3: unknown token "acent" (did you mean "accent"?)`) {
 		t.Errorf("warnings %q", top.Warnings)
 	}
 }
