@@ -86,7 +86,7 @@ func (f *funcs) registerTable() bind.Table {
 		}, command, f.registerCommand),
 		bind.Proc1(abi.Function{
 			Name: "override_command", Replayable: true,
-			Doc: "As register_command. Of the built-in commands, only /undo, /redo and /rewind can be replaced.",
+			Doc: "As register_command. Only some built-in commands can be replaced, such as /undo, /redo and /rewind.",
 		}, command, f.registerCommand),
 		bind.Func2(abi.Function{
 			Name: "register_keybinding", Result: "fun()", Replayable: true,
