@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/access"
-	"kcode.invalid/kcode.git/core/internal/record"
 	"kcode.invalid/kcode.git/core/internal/toolname"
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
 

@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/support/loopback"
 	"kcode.invalid/kcode.git/mcp/internal/jsonfile"
 	"kcode.invalid/kcode.git/mcp/internal/link"
 )
@@ -122,8 +122,7 @@ func pluginRemote(s *Server, entry members) error {
 	if err != nil || u.User != nil || strings.Contains(s.URL, "#") {
 		return errors.New(`"url" must be a valid address without user information or a fragment`)
 	}
-	address, _ := netip.ParseAddr(u.Hostname())
-	if u.Scheme != "https" && (u.Scheme != "http" || !address.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost")) {
+	if u.Scheme != "https" && (u.Scheme != "http" || !loopback.Is(u.Hostname())) {
 		return errors.New(`"url" must be HTTPS, or HTTP to this machine`)
 	}
 	return nil

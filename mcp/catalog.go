@@ -67,12 +67,12 @@ func (s Source) Summary() string {
 		named := fmt.Sprintf("MCP server %q", s.Name)
 		return plain.Line(strings.TrimPrefix(strings.TrimPrefix(s.Err.Error(), named+": "), named+" is "))
 	}
-	parts := []string{count(len(s.Tools), "tool")}
+	parts := []string{plain.Count(len(s.Tools), "tool")}
 	if len(s.Quarantined) > 0 {
 		parts = append(parts, fmt.Sprintf("%d left out", len(s.Quarantined)))
 	}
 	if len(s.prompts) > 0 {
-		parts = append(parts, count(len(s.prompts), "prompt"))
+		parts = append(parts, plain.Count(len(s.prompts), "prompt"))
 	}
 	if s.resources {
 		parts = append(parts, "resources")

@@ -13,6 +13,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin/policy"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/mcp/internal/link"
 	"kcode.invalid/kcode.git/mcp/internal/logfile"
 )
@@ -187,7 +188,7 @@ func (c *client) finishAttempt(l *link.Link, source Source, err error) {
 		c.lost(err)
 		return
 	}
-	c.log.Notef("connected over %s: %s", l.Transport, count(len(source.Tools), "tool"))
+	c.log.Notef("connected over %s: %s", l.Transport, plain.Count(len(source.Tools), "tool"))
 	c.publish(source)
 }
 
@@ -266,11 +267,4 @@ func signal(ch chan struct{}) {
 	case ch <- struct{}{}:
 	default:
 	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

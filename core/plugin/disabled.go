@@ -1,22 +1,17 @@
 package plugin
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/natefinch/atomic"
-
 	"kcode.invalid/kcode.git/core/plugin/policy"
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/core/support/suggest"
-	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 const switchesVersion = 1
@@ -37,20 +32,14 @@ func switchFiles(p *project.Project) [2]string {
 
 func readSwitches(path string) (switches, error) {
 	s := switches{Version: switchesVersion}
-	text, err := textfile.Read(path, 1<<20)
-	if err == nil {
-		err = json.Unmarshal(text, &s)
-	}
+	err := record.Read(path, switchesVersion, &s)
 	if s.Enabled == nil {
 		s.Enabled = map[string]bool{}
 	}
-	switch {
-	case s.Version > switchesVersion:
-		return s, fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, s.Version, switchesVersion)
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return s, fmt.Errorf("%s cannot be read (%w); mend it, or delete it to enable every plugin", path, err)
+	if errors.Is(err, record.ErrDamaged) {
+		err = fmt.Errorf("%w to enable every plugin", err)
 	}
-	return s, nil
+	return s, err
 }
 
 // disabledPlugins returns the names of those that the user has turned off here.
@@ -114,9 +103,5 @@ func editSwitches(path string, edit func(switches)) error {
 	if len(s.Enabled) == 0 {
 		return os.RemoveAll(path)
 	}
-	data, _ := json.MarshalIndent(s, "", "  ") // it holds only text and booleans
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return atomic.WriteFile(path, bytes.NewReader(append(data, '\n')))
+	return record.Write(path, s)
 }

@@ -109,7 +109,7 @@ func TestStoredSettings(t *testing.T) {
 	if info, err := os.Stat(s.Path(file)); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is %v, %v; want it private", info, err)
 	}
-	for text, want := range map[string]string{`{"version": 2}`: "update kcode", `{"settings": "hunter2"}`: "is damaged; remove it"} {
+	for text, want := range map[string]string{`{"version": 2}`: "upgrade kcode", `{"settings": "hunter2"}`: "is damaged; remove it"} {
 		s.Write(file, text)
 		s.Has(s.Set("my-tracker", "days", "1"), want)
 	}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/record"
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
 const trustVersion = 1

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/support/environ"
+	"kcode.invalid/kcode.git/core/support/loopback"
 	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/mcp/openapi/internal/spec"
 )
@@ -132,7 +132,7 @@ func (d *description) readFile(address *url.URL, into *entry) ([]byte, error) {
 // loadFromWeb falls back on the cached copy when the description cannot be had. One on this machine
 // belongs to a server that is being worked on, and is asked for every time.
 func (d *description) loadFromWeb(ctx context.Context, cached *entry) (*spec.API, error) {
-	if cached != nil && time.Since(cached.checked) < freshFor && !isLoopback(d.address) {
+	if cached != nil && time.Since(cached.checked) < freshFor && !loopback.Is(d.address.Hostname()) {
 		return cached.API, nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, fmt.Errorf("it did not arrive within %s", fetchTimeout))
@@ -186,9 +186,4 @@ func (d *description) download(ctx context.Context, address *url.URL) ([]byte, e
 		return nil, fmt.Errorf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
 	return textfile.Decode("it", body)
-}
-
-func isLoopback(u *url.URL) bool {
-	address, err := netip.ParseAddr(u.Hostname())
-	return strings.EqualFold(u.Hostname(), "localhost") || err == nil && address.IsLoopback()
 }

@@ -15,8 +15,8 @@ import (
 	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
-// Rules is a file's "permissions".
-type Rules struct{ Allow, Ask, Deny []string }
+// Rules is the ask and deny lists of a file's "permissions".
+type Rules struct{ Ask, Deny []string }
 
 // Hooks is a file's "hooks", by the name of their event.
 type Hooks struct {
@@ -30,11 +30,9 @@ func Names() []string { return []string{"settings.json", "settings.local.json"} 
 // ReadRestrictions returns the deny and ask rules. It fails for a file that it cannot read and that may hold
 // some, since going on without them could leak what they guard.
 func ReadRestrictions(path string) (Rules, error) {
-	var settings struct {
-		Permissions struct{ Ask, Deny []string }
-	}
+	var settings struct{ Permissions Rules }
 	err := read(path, &settings, `"deny"`, `"ask"`)
-	return Rules{Ask: settings.Permissions.Ask, Deny: settings.Permissions.Deny}, err
+	return settings.Permissions, err
 }
 
 // ReadAllowed returns the allow rules.

@@ -2,7 +2,6 @@ package compaction
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -61,9 +60,7 @@ func changedFiles(entries []sessionlog.Entry, dir string, room int) string {
 	var add func(call *sessionlog.CallRecord)
 	add = func(call *sessionlog.CallRecord) {
 		for _, path := range call.Changed {
-			if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
-				path = relative
-			}
+			path = plain.Relative(dir, path)
 			if !listed[path] && room > 0 {
 				names, room = append(names, plain.Line(path)), room-len(path)-len(", ")
 			}

@@ -7,6 +7,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
 const formatVersion = 1
@@ -103,7 +104,7 @@ func readTree(from medium, path string) (*tree, damage, error) {
 		return true
 	})
 	if version > formatVersion {
-		return nil, d, fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, version, formatVersion)
+		return nil, d, record.Newer(path, version, formatVersion)
 	}
 	return t, d, err
 }

@@ -3,6 +3,7 @@ package plain
 
 import (
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode"
@@ -87,4 +88,20 @@ func Number(n int) string {
 		return strconv.Itoa(n)
 	}
 	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
+
+// Count returns a number with its noun, such as "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Relative returns a path as it is best shown: from dir and with slashes if it lies below dir, and otherwise as it is.
+func Relative(dir, path string) string {
+	if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
+		return filepath.ToSlash(rel)
+	}
+	return path
 }

@@ -2,10 +2,8 @@
 package oauth
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,9 +14,10 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	atomicfile "github.com/natefinch/atomic"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
 const (
@@ -71,19 +70,12 @@ func NewStore(dir, serverURL string) *Store {
 
 func (s *Store) read() (*grant, error) {
 	g := &grant{}
-	data, err := os.ReadFile(s.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return g, nil
+	err := record.Read(s.path, formatVersion, g)
+	if errors.Is(err, record.ErrDamaged) {
+		return &grant{}, nil // A damaged login is no login, and the next one replaces it.
 	}
 	if err != nil {
 		return nil, err
-	}
-	err = json.Unmarshal(data, g)
-	if g.Version > formatVersion {
-		return nil, fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", s.path, g.Version, formatVersion)
-	}
-	if err != nil {
-		return &grant{}, nil // A damaged login is no login, and the next one replaces it.
 	}
 	return g, nil
 }
@@ -107,12 +99,8 @@ func (s *Store) update(ctx context.Context, change func(*grant) error) (*grant, 
 		return nil, err
 	}
 	g.Version = formatVersion
-	data, err := json.MarshalIndent(g, "", "  ")
-	if err != nil {
-		return nil, err
-	}
 	s.cached.Store(g)
-	return g, atomicfile.WriteFile(s.path, bytes.NewReader(append(data, '\n'))) // A new file has mode 0600.
+	return g, record.Write(s.path, g)
 }
 
 // token returns an access token, or "" if there is none. rejected is one that the server has just

@@ -22,14 +22,6 @@ type File struct {
 	Digest string `json:"digest"`
 }
 
-// Size returns the bytes of all files.
-func (fs Files) Size() (size int64) {
-	for _, f := range fs {
-		size += f.Size
-	}
-	return size
-}
-
 // Scan lists an installed plugin's files, and says whether it has hidden ones that it leaves out.
 // A link, or whatever else no bundle can hold, gets no digest.
 func Scan(dir string) (files Files, hidden bool, err error) {

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 
 	"github.com/natefinch/atomic"
+
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
 // Open opens a regular file. It looks first, since opening a named pipe would block.
@@ -65,17 +67,12 @@ func ReadJSON(path string, version int, v any) error {
 	}
 	var head struct{ Version int }
 	if json.Unmarshal(data, &head) == nil && head.Version > version {
-		return Newer(path, head.Version, version)
+		return record.Newer(path, head.Version, version)
 	}
 	if err := json.Unmarshal(data, v); err != nil {
 		return fmt.Errorf("%s is damaged (%w); delete it and run `kcode plugins sync`", path, err)
 	}
 	return nil
-}
-
-// Newer is the error for a file from a later release.
-func Newer(path string, has, known int) error {
-	return fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, has, known)
 }
 
 // WriteJSON is [Write] for a value.

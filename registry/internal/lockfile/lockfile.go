@@ -16,6 +16,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/oci"
 	"kcode.invalid/kcode.git/registry/internal/upstream"
@@ -168,7 +169,7 @@ func Parse(path string, data []byte) (Lock, error) {
 	if err != nil || file.Version > version { // a newer format may have other types, which is no damage
 		var head struct{ Version int }
 		if _, err := toml.Decode(string(data), &head); err == nil && head.Version > version {
-			return nil, disk.Newer(path, head.Version, version)
+			return nil, record.Newer(path, head.Version, version)
 		}
 	}
 	switch {

@@ -11,6 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/disk"
@@ -156,7 +157,7 @@ func (s Store) Stored(name string) (*Marketplace, error) {
 	err = foreign.Decode(s.path(name), data, m)
 	switch {
 	case m.Version > version:
-		return nil, disk.Newer(s.path(name), m.Version, version)
+		return nil, record.Newer(s.path(name), m.Version, version)
 	case err != nil || m.Name != name || m.Catalog == nil && m.Files.Dir == "":
 		return nil, fmt.Errorf("%s is damaged; run `kcode plugins marketplace remove %s`, and add it again", s.path(name), name)
 	}

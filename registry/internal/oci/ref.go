@@ -3,7 +3,6 @@ package oci
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"kcode.invalid/kcode.git/core/support/loopback"
 )
 
 // LayoutPrefix starts the reference of a folder.
@@ -142,7 +143,5 @@ func (r Ref) name() (name.Repository, error) {
 }
 
 func isLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+	return loopback.Is((&url.URL{Host: hostPort}).Hostname())
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
 	"net/url"
 	"os"
 	"path"
@@ -16,6 +15,7 @@ import (
 	"strings"
 	"unicode"
 
+	"kcode.invalid/kcode.git/core/support/loopback"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 )
 
@@ -144,7 +144,7 @@ func checkURL(text string) (string, error) {
 	case slices.Contains(strings.Split(address.Path, "/"), "..") || strings.ContainsAny(text, "?#"),
 		address.Scheme != "file" && (address.Host == "" || strings.ContainsFunc(text, isUnfit)):
 		return "", fmt.Errorf("%.200q is not the plain URL of a repository", text)
-	case !slices.Contains([]string{"https", "ssh", "file"}, address.Scheme) && (address.Scheme != "http" || !isLoopback(address)):
+	case !slices.Contains([]string{"https", "ssh", "file"}, address.Scheme) && (address.Scheme != "http" || !loopback.Is(address.Hostname())):
 		return "", fmt.Errorf("%.200q must use https or ssh", text)
 	}
 	if address.Scheme != "ssh" || full == text {
@@ -154,11 +154,6 @@ func checkURL(text string) (string, error) {
 		return strings.TrimSuffix(strings.TrimSuffix(text, "/"), ".git"), nil
 	}
 	return strings.TrimSuffix(text, "/"), nil
-}
-
-func isLoopback(address *url.URL) bool {
-	ip, err := netip.ParseAddr(address.Hostname())
-	return address.Hostname() == "localhost" || err == nil && ip.IsLoopback()
 }
 
 // Files is an open [Source].

@@ -228,10 +228,7 @@ func (c *conversation) label(uri string) string {
 // shortPath returns a path as the model would write it.
 func (c *conversation) shortPath(path string) string {
 	_, dir := c.session().Folders()
-	if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
-		return filepath.ToSlash(rel)
-	}
-	return path
+	return plain.Relative(dir, path)
 }
 
 // embed adds a resource whose content came with the prompt, such as a buffer that is not saved, and returns its URI.

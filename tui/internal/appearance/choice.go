@@ -1,15 +1,9 @@
 package appearance
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 
-	"github.com/natefinch/atomic"
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
 const choiceVersion = 1
@@ -22,32 +16,17 @@ type choice struct {
 	Over    string `json:"over"`
 }
 
-var errNewer = errors.New("was written by a newer kcode; upgrade, or delete the file")
-
 func readChoice(path string) (c choice, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return c, nil
-	}
-	if err != nil {
-		return c, err
-	}
-	if err := json.Unmarshal(data, &c); err != nil {
-		return choice{}, fmt.Errorf("%s is damaged; /theme writes it anew: %w", path, err)
-	}
-	if c.Version > choiceVersion {
-		return choice{}, fmt.Errorf("%s %w", path, errNewer)
+	if err := record.Read(path, choiceVersion, &c); err != nil {
+		return choice{}, err
 	}
 	return c, nil
 }
 
+// writeChoice replaces a damaged file, but not one of a later release.
 func writeChoice(path string, c choice) error {
-	if _, err := readChoice(path); errors.Is(err, errNewer) {
+	if _, err := readChoice(path); err != nil && !errors.Is(err, record.ErrDamaged) {
 		return err
 	}
-	data, _ := json.Marshal(c) // it holds only strings and a number
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return atomic.WriteFile(path, bytes.NewReader(append(data, '\n')))
+	return record.Write(path, c)
 }

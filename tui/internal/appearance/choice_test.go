@@ -15,7 +15,7 @@ func TestTheChoiceFile(t *testing.T) {
 	if err := os.WriteFile(path, []byte(`{"version":2}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := writeChoice(path, choice{}); err == nil || !strings.Contains(err.Error(), "newer kcode") {
+	if err := writeChoice(path, choice{}); err == nil || !strings.Contains(err.Error(), "upgrade kcode") {
 		t.Errorf("writing over a newer file gave %v", err)
 	}
 }

@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"fmt"
 	"strings"
 
 	"kcode.invalid/kcode.git/tui/internal/markdown"
@@ -186,11 +185,4 @@ func (b *Block) folded(title string, look Look) []styled.Line {
 	glimpse = strings.TrimLeft(glimpse[:styled.Fit(glimpse, 2*look.Width)], "# ")
 	glimpse = styled.OneLine(strings.NewReplacer("**", "", "`", "").Replace(glimpse))
 	return []styled.Line{styled.Line{styled.Faint.Decor("▸ "), quiet.Span(title), styled.Faint.Span("  " + glimpse)}.Clip(look.Width)}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -53,14 +53,6 @@ func (t *Tools) effects(name string, args json.RawMessage) []tool.Effect {
 	effects, _ := t.ByName[name].Effects(tool.Call{Name: name, Args: args, Root: t.Root, Dir: t.Dir})
 	// These say what the call may do, and not what it is about.
 	return slices.DeleteFunc(effects, func(e tool.Effect) bool { return e.Kind == tool.Use || e.Kind == tool.Control })
-}
-
-// relative shortens a path that lies below the session's folder.
-func (t *Tools) relative(path string) string {
-	if rel, err := filepath.Rel(t.Dir, path); err == nil && filepath.IsLocal(rel) {
-		return filepath.ToSlash(rel)
-	}
-	return path
 }
 
 // Call is a use of a tool, with the calls that it made in turn.
@@ -185,7 +177,7 @@ func (c *Call) describe() *description {
 	for _, effect := range effects {
 		target := effect.Target
 		if effect.Kind == tool.Read || effect.Kind == tool.Write {
-			target = c.Tools.relative(target)
+			target = plain.Relative(c.Tools.Dir, target)
 		}
 		if !slices.Contains(parts, target) && (target != "." || len(parts) == 0) {
 			parts = append(parts, target)

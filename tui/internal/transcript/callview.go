@@ -46,10 +46,10 @@ func (c *Call) facts(diff *highlight.Diff) styled.Line {
 		note(c.gist())
 	}
 	if c.Arriving {
-		note(count(c.dropped+strings.Count(c.Output, "\n")+1, "line") + " so far")
+		note(plain.Count(c.dropped+strings.Count(c.Output, "\n")+1, "line") + " so far")
 	}
 	if len(c.Children) > 0 && diff == nil {
-		note(count(len(c.Children), "call"))
+		note(plain.Count(len(c.Children), "call"))
 	}
 	if strings.HasPrefix(c.Caller, "plugin:") {
 		note("by " + styled.OneLine(c.Caller))
@@ -68,7 +68,7 @@ func (c *Call) gist() string {
 	}
 	note := strings.TrimPrefix(output[:min(len(output), 200)], c.Subject()+" ")
 	if strings.Contains(output, "\n") || note == "" || note[0] != '[' && note[0] != '(' {
-		return count(strings.Count(output, "\n")+1, "line")
+		return plain.Count(strings.Count(output, "\n")+1, "line")
 	}
 	note, _, _ = strings.Cut(note, "; ")
 	return plain.Clip(strings.Trim(note, "[]"), 32)
@@ -133,7 +133,7 @@ func drawDiff(diff *highlight.Diff, width int, expanded bool) []styled.Line {
 }
 
 func more(n int, noun string) styled.Line {
-	return styled.Line{styled.Faint.Decor("… " + count(n, noun))}
+	return styled.Line{styled.Faint.Decor("… " + plain.Count(n, noun))}
 }
 
 // fold keeps the first n lines, unless that would hide only one.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -114,7 +115,7 @@ func summarise(run []*Block) styled.Line {
 	}
 	var counts []string
 	if reads := calls - searches; reads > 0 {
-		counts = append(counts, count(reads, "read"))
+		counts = append(counts, plain.Count(reads, "read"))
 	}
 	if searches == 1 {
 		counts = append(counts, "1 search")

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/automation/internal/hook"
-	"kcode.invalid/kcode.git/core/internal/record"
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
 const stateVersion = 1

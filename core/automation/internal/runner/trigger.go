@@ -12,8 +12,8 @@ import (
 	"kcode.invalid/kcode.git/core/automation/internal/delivery"
 	"kcode.invalid/kcode.git/core/automation/internal/hook"
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/internal/record"
 	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
 

@@ -279,7 +279,7 @@ func (r *report) result() (tool.Result, error) {
 		text = builtin.WithNote(text, "left out, as they may hold secrets or need approval to be read: "+r.list(r.apart.withheld))
 	}
 	if r.apart.unreadable > 0 {
-		text = builtin.WithNote(text, count(r.apart.unreadable, "file")+" could not be read")
+		text = builtin.WithNote(text, plain.Count(r.apart.unreadable, "file")+" could not be read")
 	}
 	return builtin.Result(text, r)
 }

@@ -11,6 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/patch"
 	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -206,7 +207,7 @@ func (s *step) describe() {
 	case !s.after.exists:
 		s.summary = fmt.Sprintf("Deleted %s.", s.name)
 	case !s.before.exists:
-		s.summary = fmt.Sprintf("Created %s (%s).", s.name, count(lineCount(after), "line"))
+		s.summary = fmt.Sprintf("Created %s (%s).", s.name, plain.Count(lineCount(after), "line"))
 	default:
 		s.summary = fmt.Sprintf("Edited %s.", s.name)
 	}

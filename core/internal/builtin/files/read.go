@@ -18,6 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/notebook"
 	"kcode.invalid/kcode.git/core/internal/spill"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -139,7 +140,7 @@ func (p *page) presentText(ctx context.Context, t target, in *bufio.Reader) (too
 	case p.lines == 0:
 		text = "[empty file]"
 	case p.first > p.lines:
-		return tool.Result{}, fmt.Errorf("offset %d is past the end: %s has %s", p.first, t.name, count(p.lines, "line"))
+		return tool.Result{}, fmt.Errorf("offset %d is past the end: %s has %s", p.first, t.name, plain.Count(p.lines, "line"))
 	case p.next > 0 && p.toEnd:
 		text = builtin.WithNote(text, fmt.Sprintf("lines %d-%d of %d; read on with offset=%d", p.first, p.next-1, p.lines, p.next))
 	case p.next > 0:
@@ -191,11 +192,4 @@ func (p *page) add(line []byte, cut bool) {
 func numbered(number int, line string) string {
 	line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 	return fmt.Sprintf("%d\t%s\n", number, readable(line))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

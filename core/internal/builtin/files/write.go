@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -43,7 +44,7 @@ func planWrite(ctx context.Context, call tool.Call, args writeArgs, c change) (c
 		return c, c.unchanged(err)
 	}
 	c.after = holding(bytes)
-	c.summary = fmt.Sprintf("%s %s (%s).%s", verb, c.name, count(lineCount(args.Content), "line"), kept)
+	c.summary = fmt.Sprintf("%s %s (%s).%s", verb, c.name, plain.Count(lineCount(args.Content), "line"), kept)
 	return c, nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core/internal/record"
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
 const (

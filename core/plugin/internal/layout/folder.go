@@ -89,7 +89,7 @@ func (f Folder) Read(dir string) (*source.Tree, error) {
 
 func isContent(name string) bool {
 	folder, _, _ := strings.Cut(strings.ToLower(name), "/")
-	return slices.Contains([]string{"commands", "skills", "agents", "output-styles", "themes"}, folder)
+	return slices.Contains(content.Kinds(), folder)
 }
 
 // Configure lays the user's values over the settings that the manifest declares.

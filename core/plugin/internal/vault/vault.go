@@ -4,23 +4,16 @@
 package vault
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
-	"github.com/natefinch/atomic"
-
-	"kcode.invalid/kcode.git/core/support/textfile"
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
-const (
-	version = 1
-	maxFile = 4 << 20
-)
+const version = 1
 
 // Value is one setting, as the user typed it.
 type Value struct {
@@ -45,29 +38,19 @@ func Path(home, plugin string) string { return filepath.Join(Dir(home), plugin+"
 
 // Read returns the values in a file by their settings' names. A missing file has none.
 func Read(path string) (map[string]Value, error) {
-	data, err := textfile.Read(path, maxFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return map[string]Value{}, nil
+	f := file{Settings: map[string]Value{}}
+	err := record.Read(path, version, &f)
+	if errors.Is(err, record.ErrDamaged) || f.Settings == nil { // the error could quote a secret
+		return nil, fmt.Errorf("%s is damaged; remove it, and give the settings again with `kcode plugins set`", path)
 	}
 	if err != nil {
 		return nil, err
-	}
-	var f file
-	err = json.Unmarshal(data, &f)
-	switch {
-	case f.Version > version:
-		return nil, fmt.Errorf("%s has version %d, and this kcode reads %d; update kcode", path, f.Version, version)
-	case err != nil || f.Settings == nil: // the error could quote a secret
-		return nil, fmt.Errorf("%s is damaged; remove it, and give the settings again with `kcode plugins set`", path)
 	}
 	return f.Settings, nil
 }
 
 // Update changes the values in a file, and removes one that is left with none.
 func Update(path string, change func(values map[string]Value)) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
 	values, err := Read(path)
 	if err != nil {
 		return err
@@ -76,11 +59,7 @@ func Update(path string, change func(values map[string]Value)) error {
 	if len(values) == 0 {
 		return Remove(path)
 	}
-	data, err := json.MarshalIndent(file{version, values}, "", "  ")
-	if err != nil {
-		return err
-	}
-	return atomic.WriteFile(path, bytes.NewReader(append(data, '\n'))) // a new file is the user's alone
+	return record.Write(path, file{version, values})
 }
 
 // Remove deletes a file, if there is one.

@@ -9,7 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/record"
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/core/support/textfile"
 )
 

@@ -1,4 +1,6 @@
 // Package record keeps small private JSON files that carry a format version.
+//
+// It is for kcode's own modules, and may change in any release.
 package record
 
 import (
@@ -19,24 +21,50 @@ import (
 // maxSize is far above the largest record, which is the trust in 50,000 files.
 const maxSize = 256 << 20
 
+// ErrDamaged is in the error for a file that is not the JSON that was expected. That error may quote the file.
+var ErrDamaged = errors.New("is damaged")
+
 // Read decodes the file into v, whose "version" field may be at most version.
 // A missing file leaves v as it is.
 func Read(path string, version int, v any) error {
 	data, err := textfile.Read(path, maxSize)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil
-	}
-	if err != nil {
+	case errors.Is(err, textfile.ErrEncoding):
+		return damaged(path, err)
+	case err != nil:
 		return err
 	}
 	var head struct{ Version int }
 	if json.Unmarshal(data, &head) == nil && head.Version > version {
-		return fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, head.Version, version)
+		return Newer(path, head.Version, version)
 	}
 	if err := json.Unmarshal(data, v); err != nil {
-		return fmt.Errorf("%s is damaged (%w); mend or delete it", path, err)
+		return damaged(path, err)
 	}
 	return nil
+}
+
+func damaged(path string, cause error) error {
+	return fmt.Errorf("%s %w (%w); mend or delete it", path, ErrDamaged, cause)
+}
+
+// Newer returns the error for a file from a later release.
+func Newer(path string, has, known int) error {
+	return fmt.Errorf("%s has format version %d, and this kcode reads up to %d; upgrade kcode", path, has, known)
+}
+
+// Write replaces the file in one step, and makes its folder. Both are the user's alone if they are new.
+func Write(path string, v any) error {
+	data, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(append(data, '\n')))
 }
 
 // Update reads the file, lets change edit it, and replaces it atomically, while other processes wait.
@@ -57,9 +85,5 @@ func Update[T any](path string, version int, change func(*T) error) error {
 	if err := change(&v); err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(v, "", "  ")
-	if err != nil {
-		return err
-	}
-	return atomic.WriteFile(path, bytes.NewReader(append(data, '\n')))
+	return Write(path, v)
 }
