@@ -74,6 +74,7 @@ func New(policy Policy, opts *Options) (*Engine, error) {
 }
 
 // Warm starts a worker in the background, so that the first run need not wait for one.
+// It is for kcode's own modules, and may change in any release.
 func (e *Engine) Warm() { e.workers.warm() }
 
 // Close cancels the runs in progress, waits for them and ends the workers. It may be called twice.
@@ -113,6 +114,7 @@ func (e *Engine) catalog(ctx context.Context) (*catalog.Catalog, error) {
 }
 
 // Declarations returns a TypeScript declaration file for the global "tools". Its error is that of [Options.Ready].
+// It is for kcode's own modules, and may change in any release.
 func (e *Engine) Declarations(ctx context.Context) (string, error) {
 	c, err := e.catalog(ctx)
 	if err != nil {
@@ -123,6 +125,7 @@ func (e *Engine) Declarations(ctx context.Context) (string, error) {
 
 // Problems returns a diagnostic for each unavailable source, and for each tool that was left out because
 // its schema cannot be used. Its error is that of [Options.Ready].
+// It is for kcode's own modules, and may change in any release.
 func (e *Engine) Problems(ctx context.Context) (problems []Diagnostic, err error) {
 	c, err := e.catalog(ctx)
 	if err != nil {

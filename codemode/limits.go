@@ -52,6 +52,7 @@ func (l *Limits) table() []limit {
 }
 
 // Set reads a setting such as "computeTimeMs=500". Letter case, "_" and "-" in the name do not matter.
+// It is for kcode's own modules, and may change in any release.
 func (l *Limits) Set(setting string) error {
 	name, text, _ := strings.Cut(setting, "=")
 	var names []string

@@ -41,6 +41,7 @@ type Event struct {
 }
 
 // WriteEvents returns an observer that writes each event to w as a line of JSON.
+// It is for kcode's own modules, and may change in any release.
 func WriteEvents(w io.Writer) func(Event) {
 	var mu sync.Mutex
 	return func(e Event) {

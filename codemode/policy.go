@@ -25,5 +25,5 @@ type Request struct {
 // AllowAll is the [Policy] that allows every call.
 func AllowAll(context.Context, Request) error { return nil }
 
-// DenyAll is the [Policy] that denies every call.
+// DenyAll is the [Policy] that denies every call. It is for kcode's own modules, and may change in any release.
 func DenyAll(context.Context, Request) error { return errors.New("the policy is deny-all") }

@@ -62,6 +62,7 @@ type Source struct {
 }
 
 // Summary says in one line what it offers, or why it is not Ready.
+// It is for kcode's own modules, and may change in any release.
 func (s Source) Summary() string {
 	if s.Err != nil {
 		named := fmt.Sprintf("MCP server %q", s.Name)

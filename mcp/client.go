@@ -91,7 +91,7 @@ func (c *client) nameServer(err error) error {
 	if _, named := errors.AsType[*policy.Refusal](err); named {
 		return err
 	}
-	if errors.Is(err, ErrLogin) {
+	if errors.Is(err, errLogin) {
 		return fmt.Errorf("MCP server %q: %w; run `kcode mcp login %s`", c.server.Name, err, c.server.Name)
 	}
 	return fmt.Errorf("MCP server %q: %w", c.server.Name, err)
@@ -198,7 +198,7 @@ func (c *client) lost(err error) {
 	}
 	c.log.Notef("%v", err)
 	status := Unavailable
-	if errors.Is(err, ErrLogin) {
+	if errors.Is(err, errLogin) {
 		status = NeedsLogin
 	}
 	c.publish(c.describe(status, err))

@@ -5,8 +5,8 @@
 // that for a host. In the other direction, [ServeStdio], [ServeHTTP] and [Register] offer tools to
 // any MCP client.
 //
-// Those names, and the types that they take and return, are stable. The rest, which log in, edit the
-// files and find a project's servers, are for kcode's own modules, and may change in any release.
+// Those names, and the types that they take and return, are stable. The rest log in, edit the files and find
+// a project's servers, and their comments say that they may change.
 //
 // # Inside
 //

@@ -11,6 +11,7 @@ import (
 
 // AddServer writes a new entry to a configuration file, which it creates if need be. The rest of the
 // file stays as it is, comments included. Variables in the server's fields are written unexpanded.
+// It is for kcode's own modules, and may change in any release.
 func AddServer(path string, s Server) error {
 	checked := s
 	if strings.Contains(s.URL, "${") { // The address can be judged only once it is expanded.
@@ -40,7 +41,7 @@ func AddServer(path string, s Server) error {
 }
 
 // RemoveServer takes an entry out of a configuration file, and reports whether it was there.
-// The rest of the file stays as it is.
+// The rest of the file stays as it is. It is for kcode's own modules, and may change in any release.
 func RemoveServer(path, name string) (bool, error) {
 	file, err := openServerFile(path)
 	if err != nil {

@@ -14,15 +14,15 @@ import (
 // loginWait is how long a user has to finish in the browser.
 const loginWait = 10 * time.Minute
 
-// ErrLogin matches the error of a server, or of a call, that needs [Login].
-var ErrLogin = oauth.ErrLogin
+// errLogin matches the error of a server, or of a call, that needs [Login].
+var errLogin = oauth.ErrLogin
 
 // Login signs the user in to a remote server by OAuth, and stores the tokens in [Options.TokenDir].
 // Pools with that folder, in any process, then use and refresh them.
 //
 // Login opens the user's browser, and calls show with the page's address in case that fails.
 // If the browser is on another machine, show may return the address at which it ended; otherwise it
-// returns "". Its context ends when the login does.
+// returns "". Its context ends when the login does. It is for kcode's own modules, and may change in any release.
 func Login(ctx context.Context, s Server, show func(ctx context.Context, page string) (landed string, err error), opts *Options) error {
 	c := newClient(nil, s, opts.withDefaults())
 	defer c.log.Close()
@@ -71,6 +71,7 @@ func (c *client) challenge() (*oauth.Challenge, error) {
 }
 
 // Logout removes a server's stored tokens, and reports whether there were any.
+// It is for kcode's own modules, and may change in any release.
 func Logout(s Server, opts *Options) (bool, error) {
 	store, err := tokensOf(s, opts.withDefaults())
 	if err != nil {

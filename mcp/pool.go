@@ -109,20 +109,6 @@ func (p *Pool) Wait(ctx context.Context) error {
 	return nil
 }
 
-// Add starts to connect to one more server, in place of any other of its name.
-func (p *Pool) Add(s Server) {
-	p.change(func() { p.startIfChanged(s) })
-}
-
-// Reconnect ends a server's connection and its process, starts both anew, and returns the outcome.
-func (p *Pool) Reconnect(ctx context.Context, name string) error {
-	c, err := p.client(name)
-	if err != nil {
-		return err
-	}
-	return p.restart(ctx, c.server)
-}
-
 // restart starts a server in place of any other of its name, and returns the outcome.
 func (p *Pool) restart(ctx context.Context, s Server) error {
 	var c *client

@@ -16,12 +16,14 @@ import (
 )
 
 // ConfigFiles returns the paths of the user's and the project's lists of servers.
+// It is for kcode's own modules, and may change in any release.
 func ConfigFiles(p *project.Project) (user, shared string) {
 	return filepath.Join(p.Home, "mcp.json"), filepath.Join(p.Root, ".mcp.json")
 }
 
 // ProjectServers returns the user's servers and, if the project is trusted, the project's, which win
 // a clash of names. A file that cannot be read is a warning. A nil environ is the process's.
+// It is for kcode's own modules, and may change in any release.
 func ProjectServers(p *project.Project, environ []string) (servers []Server, warnings []string) {
 	return projectServers(p, &ConfigOptions{Environ: environ})
 }
@@ -45,6 +47,7 @@ func projectServers(p *project.Project, opts *ConfigOptions) (servers []Server, 
 
 // ProjectOptions returns the options that kcode itself uses: the project's root, log folder and
 // policy, and the user's logins. A policy that cannot be read allows no server.
+// It is for kcode's own modules, and may change in any release.
 func ProjectOptions(p *project.Project, settings config.MCP) *Options {
 	rules := sync.OnceValues(func() (*policy.Policy, error) { return policy.Load(p) })
 	return &Options{
@@ -62,6 +65,7 @@ func ProjectOptions(p *project.Project, settings config.MCP) *Options {
 }
 
 // FindServer returns the server of a name, or an error that lists the names there are.
+// It is for kcode's own modules, and may change in any release.
 func FindServer(servers []Server, name string) (Server, error) {
 	named := byName(servers)
 	if s, ok := named[name]; ok {

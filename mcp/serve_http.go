@@ -21,6 +21,7 @@ import (
 
 // Listen opens addr for [ServeHTTP]; a bare port is one on 127.0.0.1. Any host but 127.0.0.1, ::1 or
 // localhost is refused unless allowRemote is set, which is safe only with a [ServeOptions.Token].
+// It is for kcode's own modules, and may change in any release.
 func Listen(addr string, allowRemote bool) (net.Listener, error) {
 	if addr != "" && strings.Trim(addr, "0123456789") == "" {
 		addr = "127.0.0.1:" + addr

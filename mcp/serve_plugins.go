@@ -14,7 +14,7 @@ import (
 //
 // It replaces the host's UI. The client is taken to have asked its own user about the call it makes,
 // and about nothing else: whatever the plugin calls in turn needs an allow rule, as does a tool that
-// stands in for a built-in one.
+// stands in for a built-in one. It is for kcode's own modules, and may change in any release.
 func PluginTools(host *core.Host) []tool.Tool {
 	host.SetUI(clientConsent{host})
 	tools := slices.DeleteFunc(slices.Clone(host.Tools()), func(t tool.Tool) bool { return !strings.HasPrefix(t.Source, "plugin:") })

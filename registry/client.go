@@ -51,7 +51,7 @@ func New(p *project.Project, opts *Options) *Client {
 	return &Client{project: p, opts: *cmp.Or(opts, &Options{}), cache: cache.At(filepath.Join(p.Home, "cache", "bundles"))}
 }
 
-// ErrReference is wrapped when a reference is not well formed.
+// ErrReference is wrapped when a reference is not well formed. It is for kcode's own modules, and may change in any release.
 var ErrReference = oci.ErrReference
 
 // Bundle describes a published plugin. Its text is the publisher's, and so untrusted.

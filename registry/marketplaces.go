@@ -135,6 +135,7 @@ type Listing struct {
 }
 
 // ErrNoMarketplace is wrapped by the error of a search where there is nothing to search.
+// It is for kcode's own modules, and may change in any release.
 var ErrNoMarketplace = errors.New("no marketplace has been added")
 
 // usualMarketplaces are those that kcode names to a user who has none. It contacts none of them unasked.

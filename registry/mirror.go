@@ -22,6 +22,7 @@ type Mirror struct {
 }
 
 // IsMarketplace reports whether a folder holds a marketplace, and is no plugin with a manifest itself.
+// It is for kcode's own modules, and may change in any release.
 func IsMarketplace(dir string) bool {
 	has := func(name string) bool { return archive.Has(archive.Folder(dir), name) }
 	return marketplace.File(archive.Folder(dir), ".") != "" && !has(manifest.File) && !foreign.HasManifest(has)

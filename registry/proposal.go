@@ -43,7 +43,7 @@ type Change struct {
 	State string `json:"state"`
 }
 
-// Question returns the line that asks for consent.
+// Question returns the line that asks for consent. It is for kcode's own modules, and may change in any release.
 func (p *Proposal) Question() string {
 	if p.update {
 		if next := titled("", p.Version, p.Commit); next != p.Previous && p.Previous != "" {
@@ -168,6 +168,7 @@ func (b *Bundle) writeContent(out *strings.Builder) {
 }
 
 // Diff returns the changes as a unified diff that is safe for a terminal. It works only during the review.
+// It is for kcode's own modules, and may change in any release.
 func (p *Proposal) Diff() string {
 	var out strings.Builder
 	for _, change := range p.Changes {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"testing"
 
-	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/plugintest"
 	lua "kcode.invalid/kcode.git/runtime-lua"
 )
 
@@ -19,7 +19,7 @@ func silent(context.Context, string, json.RawMessage) (json.RawMessage, error) {
 
 func BenchmarkLoad(b *testing.B) {
 	b.ReportAllocs()
-	code := &abi.Code{API: plugin.API(abi.Kcode), Entry: "main.lua", Files: map[string][]byte{"main.lua": []byte(gate)}}
+	code := &abi.Code{API: plugintest.API(abi.Kcode), Entry: "main.lua", Files: map[string][]byte{"main.lua": []byte(gate)}}
 	for b.Loop() {
 		if _, err := (lua.Runtime{}).Load(b.Context(), code, silent); err != nil {
 			b.Fatal(err)

@@ -21,13 +21,14 @@ import (
 // Runtime is the [abi.Runtime] for Lua. The zero value is ready, and safe for concurrent use.
 type Runtime struct{}
 
-// Kind returns [abi.Lua].
+// Kind returns [abi.Lua]. It is for kcode's own modules, and may change in any release.
 func (Runtime) Kind() abi.Kind { return abi.Lua }
 
-// Deterministic marks the runtime as [abi.Deterministic].
+// Deterministic marks the runtime as [abi.Deterministic]. It is for kcode's own modules, and may change in any release.
 func (Runtime) Deterministic() {}
 
 // Load runs the entry file. An error starts with the file and the line.
+// It is for kcode's own modules, and may change in any release.
 func (Runtime) Load(ctx context.Context, code *abi.Code, host abi.HostFunc) (abi.Program, error) {
 	if code.Confined {
 		vm.LimitArrays()

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/plugintest"
 	lua "kcode.invalid/kcode.git/runtime-lua"
 )
 
@@ -32,7 +32,7 @@ func (r *recorder) host(_ context.Context, name string, args json.RawMessage) (j
 }
 
 func load(t testing.TB, dialect abi.Dialect, source string, host abi.HostFunc) (abi.Program, error) {
-	in, err := lua.Runtime{}.Load(t.Context(), &abi.Code{API: plugin.API(dialect), Entry: "main.lua", Files: map[string][]byte{
+	in, err := lua.Runtime{}.Load(t.Context(), &abi.Code{API: plugintest.API(dialect), Entry: "main.lua", Files: map[string][]byte{
 		"main.lua":          []byte(source),
 		"lib/text/init.lua": []byte(`loads = (loads or 0) + 1; return {name = ...}`),
 		"lib/broken.lua":    []byte("\nlocal x = = 1"),
@@ -108,10 +108,10 @@ func TestTheSandboxHasNoWayOut(t *testing.T) {
 
 func TestEveryFunctionOfTheTableIsBoundAndStubbed(t *testing.T) {
 	for _, dialect := range []abi.Dialect{abi.Kcode, abi.Kage, abi.Test} {
-		stub := string(lua.Runtime{}.Stubs([]abi.API{plugin.API(dialect)})[".types/"+string(dialect)+".lua"])
+		stub := string(lua.Runtime{}.Stubs([]abi.API{plugintest.API(dialect)})[".types/"+string(dialect)+".lua"])
 		r := &recorder{replies: map[string]string{"request_capabilities": `{"exec":true,"session_write":true}`}}
 		checks := "if kage then kage.request_capabilities({}) end\n"
-		for _, f := range plugin.API(dialect).Functions {
+		for _, f := range plugintest.API(dialect).Functions {
 			checks += fmt.Sprintf("assert(type(%s.%s) == 'function', %[2]q)\n", dialect, f.Name)
 		}
 		for _, source := range []string{checks, stub + checks} {

@@ -13,7 +13,7 @@ import (
 var template embed.FS
 
 // Scaffold returns a starter plugin with a tool, a hook, storage, a setting, two commands, a skill
-// and tests. It implements [abi.Scaffolder].
+// and tests. It implements [abi.Scaffolder]. It is for kcode's own modules, and may change in any release.
 func (Runtime) Scaffold(name, language string) (abi.Starter, error) {
 	if language != "" && language != "lua" {
 		return abi.Starter{}, fmt.Errorf("a plugin in %s is of the kind Wasm, and not Lua", language)

@@ -18,7 +18,7 @@ const editorSettings = `{
 
 // Stubs returns the settings and definitions that give an editor completion and type checks through
 // the Lua language server. They are dot-files, which a published bundle leaves out. It implements
-// [abi.Stubber].
+// [abi.Stubber]. It is for kcode's own modules, and may change in any release.
 func (Runtime) Stubs(apis []abi.API) map[string][]byte {
 	files := map[string][]byte{".luarc.json": []byte(editorSettings)}
 	for _, api := range apis {

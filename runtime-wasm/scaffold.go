@@ -22,7 +22,7 @@ var sources embed.FS
 const kitFolder = "kcode"
 
 // Scaffold implements [abi.Scaffolder]. The language is "go", "rust" or "assemblyscript". With none, the
-// starter is commented text, which needs no toolchain.
+// starter is commented text, which needs no toolchain. It is for kcode's own modules, and may change in any release.
 func (Runtime) Scaffold(name, language string) (abi.Starter, error) {
 	s := abi.Starter{Files: map[string][]byte{}}
 	suffix := "_greet"

@@ -12,6 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/plugintest"
 	"kcode.invalid/kcode.git/core/worker"
 	wasm "kcode.invalid/kcode.git/runtime-wasm"
 	"kcode.invalid/kcode.git/runtime-wasm/internal/fixture"
@@ -121,7 +122,7 @@ func (h *fakeHost) take() string {
 }
 
 func codeOf(module []byte) *abi.Code {
-	return &abi.Code{Name: "w", API: plugin.API(abi.Kcode), Entry: "main.wasm", Files: map[string][]byte{"main.wasm": module}, MemoryMB: 64}
+	return &abi.Code{Name: "w", API: plugintest.API(abi.Kcode), Entry: "main.wasm", Files: map[string][]byte{"main.wasm": module}, MemoryMB: 64}
 }
 
 // loaded is a plugin in the test's own process.

@@ -20,14 +20,14 @@ import (
 // loop ignores its time limit and stalls Go's collector, so run only trusted plugins there.
 type Runtime struct{}
 
-// Kind implements [abi.Runtime].
+// Kind implements [abi.Runtime]. It is for kcode's own modules, and may change in any release.
 func (Runtime) Kind() abi.Kind { return abi.Wasm }
 
 // compiled holds the result of [Runtime.Compile] until Load takes it, by a weak pointer to the code.
 var compiled sync.Map
 
 // Compile implements [abi.Compiler]. It keeps machine code in the code's cache folder, and does
-// without if that folder is unusable.
+// without if that folder is unusable. It is for kcode's own modules, and may change in any release.
 func (Runtime) Compile(ctx context.Context, code *abi.Code) error {
 	module, err := engine.Compile(ctx, code)
 	if err != nil {
@@ -41,6 +41,7 @@ func (Runtime) Compile(ctx context.Context, code *abi.Code) error {
 
 // Load implements [abi.Runtime]. It checks the module's imports and exports, and calls its register
 // function. It compiles the module first, unless [Runtime.Compile] has.
+// It is for kcode's own modules, and may change in any release.
 func (Runtime) Load(ctx context.Context, code *abi.Code, host abi.HostFunc) (_ abi.Program, err error) {
 	held, _ := compiled.LoadAndDelete(weak.Make(code))
 	module, ok := held.(*engine.Module)

@@ -76,7 +76,7 @@ func TestCallReachesEveryFunctionAndEveryGrantHolds(t *testing.T) {
 	// The guest takes the function's name from {"f":"NAME"}.
 	g := text{invoke: `(call $reply (call $call (i32.add (local.get $arg) (i32.const 6)) (i32.sub (local.get $arg_size) (i32.const 8)) <[]>))`}
 	p := inWorker(t, g.source(), "", config.PluginLimits{})
-	for _, f := range plugin.API(abi.Kcode).Functions {
+	for _, f := range plugintest.API(abi.Kcode).Functions {
 		got := p.Call("t", object{"f": f.Name}).Text
 		if f.Capability != "" {
 			contains(t, got, fmt.Sprintf("%s needs the capability %q", f.Name, f.Capability))

@@ -29,6 +29,7 @@ import (
 )
 
 // ErrNoTerminal says that the input or the output is no terminal that can show the interface.
+// It is for kcode's own modules, and may change in any release.
 var ErrNoTerminal = errors.New(`the interactive interface needs a terminal; use kcode -p "PROMPT" to run without one`)
 
 // Options set up [Run]. The zero value uses the process's terminal.
@@ -157,12 +158,14 @@ func (o *Options) profile() colorprofile.Profile {
 func (o *Options) getenv(name string) string { return environ.Get(o.Environ, name) }
 
 // CheckKeymap describes each unknown action, bad chord and conflict under [keymap].
+// It is for kcode's own modules, and may change in any release.
 func CheckKeymap(cfg *config.Config) []string {
 	_, problems := keymap.New(cfg.Keymap)
 	return problems
 }
 
 // CheckThemes reports each theme that does not load, as FILE:LINE. A theme may extend another of them, or a bundled one.
+// It is for kcode's own modules, and may change in any release.
 func CheckThemes(themes []core.Theme) error {
 	var faults []error
 	for _, t := range themes {
@@ -173,4 +176,5 @@ func CheckThemes(themes []core.Theme) error {
 }
 
 // Commands describes the slash commands that [Run] adds to a host. Their Run is nil.
+// It is for kcode's own modules, and may change in any release.
 func Commands() []core.Command { return app.Commands() }

@@ -65,7 +65,7 @@ func Attach(host *core.Host) *Service {
 func Check(cfg *config.Config) []error { return hook.Parse(cfg).Mistakes() }
 
 // Fire runs a trigger's hooks from this host, after any triggers that an earlier host left, and waits.
-// It returns the hooks' replies, also beside an error.
+// It returns the hooks' replies, also beside an error. It is for kcode's own modules, and may change in any release.
 func (s *Service) Fire(ctx context.Context, t Trigger) (replies []string, _ error) {
 	return s.runner.FireAndWait(ctx, control.Trigger(t))
 }

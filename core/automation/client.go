@@ -69,7 +69,7 @@ func only(peers []control.Peer, daemons bool) []control.Peer {
 
 // Reconnect has running hosts connect to an MCP server anew, and returns the process IDs of those
 // that did. With a title, that is the host which has the session open or, if none has, the daemons.
-// Otherwise it is all.
+// Otherwise it is all. It is for kcode's own modules, and may change in any release.
 func Reconnect(ctx context.Context, p *project.Project, server, title string) (pids []int, _ error) {
 	peers, request := control.Peers(ctx, p, "", false), control.Request{Op: control.OpReconnect, Server: server}
 	title = plain.Line(title)

@@ -38,6 +38,7 @@ type server struct {
 
 // Listen starts the socket, the timers and the watchers, for a host with a front end, and returns at
 // once. Call it once, when the other modules are attached. What fails is a warning.
+// It is for kcode's own modules, and may change in any release.
 func (s *Service) Listen() {
 	if _, err := s.startServer(false); err != nil {
 		s.host.Warn(s.life, "%v", err)

@@ -12,6 +12,7 @@ import (
 )
 
 // Get returns the value of a dotted key: a string bare, and anything else as TOML.
+// It is for kcode's own modules, and may change in any release.
 func (c *Config) Get(key string) (string, error) {
 	text, err := toml.Marshal(c)
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 var defaults embed.FS
 
 // DefaultsText returns every setting at its default, as TOML with comments.
+// It is for kcode's own modules, and may change in any release.
 func DefaultsText() string {
 	names, _ := fs.Glob(defaults, "defaults/*.toml")
 	parts := make([]string, len(names))
@@ -43,7 +44,7 @@ func Defaults() *Config {
 	return &l.config
 }
 
-// Options are the three highest layers, lowest first.
+// Options are the three highest layers, lowest first. It is for kcode's own modules, and may change in any release.
 type Options struct {
 	// File is a further file, which must exist.
 	File string
@@ -53,7 +54,7 @@ type Options struct {
 	Flags []Flag
 }
 
-// Flag sets one key.
+// Flag sets one key. It is for kcode's own modules, and may change in any release.
 type Flag struct {
 	// Name, such as "--model", is for messages.
 	Name string
@@ -61,7 +62,7 @@ type Flag struct {
 	Key, Value string
 }
 
-// Warning is a key that was read but is not used.
+// Warning is a key that was read but is not used. It is for kcode's own modules, and may change in any release.
 type Warning struct {
 	Message string
 	// NoEffect marks a known key that only a graphical window could honour. The others are mistakes.
@@ -70,6 +71,7 @@ type Warning struct {
 
 // Load merges the defaults, the user's file, the project's and opts. Of an untrusted project's file it
 // takes the deny and ask rules alone. An error names the file and line, and says what would be right.
+// It is for kcode's own modules, and may change in any release.
 func Load(p *project.Project, opts *Options) (*Config, []Warning, error) {
 	if opts == nil {
 		opts = &Options{}

@@ -19,6 +19,7 @@ type LanguageServer struct {
 }
 
 // Check says what keeps a server that is turned on from being used.
+// It is for kcode's own modules, and may change in any release.
 func (s LanguageServer) Check() error {
 	switch {
 	case s.Disabled:

@@ -21,12 +21,12 @@ import (
 	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
-// UserFile returns the path of the user's settings.
+// UserFile returns the path of the user's settings. It is for kcode's own modules, and may change in any release.
 func UserFile(p *project.Project) string { return filepath.Join(p.Home, "config.toml") }
 
 // Set gives a dotted key a value in a settings file, which it makes if need be. Comments and all else stay.
 // The value is read as a KCODE_* variable's is: as it stands where text is expected, and else as TOML.
-// A key or a value that would not load changes nothing.
+// A key or a value that would not load changes nothing. It is for kcode's own modules, and may change in any release.
 func Set(ctx context.Context, file, key, text string) error {
 	path, kind, err := findKey(key)
 	if err != nil {
@@ -42,6 +42,7 @@ func Set(ctx context.Context, file, key, text string) error {
 }
 
 // SetList is [Set] for a list of texts, which change makes from the one in the file.
+// It is for kcode's own modules, and may change in any release.
 func SetList(ctx context.Context, file, key string, change func([]string) []string) error {
 	path, _, err := findKey(key)
 	if err != nil {
@@ -90,6 +91,7 @@ func check(file *tomlfile.File) error {
 }
 
 // CheckText says what would keep the text of a settings file from loading.
+// It is for kcode's own modules, and may change in any release.
 func CheckText(name, text string) error {
 	file, err := tomlfile.Parse(name, []byte(text))
 	if err != nil {
@@ -99,6 +101,7 @@ func CheckText(name, text string) error {
 }
 
 // EditFile replaces the text of a settings file, which may be a link or missing, while no other kcode can.
+// It is for kcode's own modules, and may change in any release.
 func EditFile(ctx context.Context, file string, edit func(text string) (string, error)) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
@@ -194,7 +197,7 @@ func fieldFor(kind reflect.Type, name string) (_ *reflect.StructField, names []s
 	return nil, names
 }
 
-// Key is a setting that holds one value.
+// Key is a setting that holds one value. It is for kcode's own modules, and may change in any release.
 type Key struct {
 	Name, Help string
 	// Choices lists the values that it may take, if they are few.
@@ -202,6 +205,7 @@ type Key struct {
 }
 
 // Keys returns the settings that hold one value, in the order of [DefaultsText]. It leaves out the keymap.
+// It is for kcode's own modules, and may change in any release.
 func Keys() (keys []Key) {
 	table, help := "", ""
 	for line := range strings.Lines(DefaultsText()) {
@@ -243,6 +247,7 @@ func describeKey(name, help string) (key Key, ok bool) {
 }
 
 // Overridden returns a sentence that says so if c does not have the value which a file gives a key, and otherwise "".
+// It is for kcode's own modules, and may change in any release.
 func (c *Config) Overridden(file, key string) string {
 	read, err := tomlfile.Read(file)
 	l := loader{config: *Defaults()}

@@ -155,6 +155,7 @@ func (p Printer) print(session string, r *core.Result, failure error) error {
 }
 
 // WriteJSON writes v as one line, in which no character can drive a terminal.
+// It is for kcode's own modules, and may change in any release.
 func WriteJSON(w io.Writer, v any) error {
 	line, err := rawjson.Marshal(v)
 	if err != nil {

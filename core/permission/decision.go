@@ -1,6 +1,6 @@
 package permission
 
-// Outcome is what is to happen to a call.
+// Outcome is what is to happen to a call. It is for kcode's own modules, and may change in any release.
 type Outcome string
 
 // The outcomes.
@@ -10,7 +10,7 @@ const (
 	Deny  Outcome = "deny"
 )
 
-// Decision is the verdict on a call, or on one effect.
+// Decision is the verdict on a call, or on one effect. It is for kcode's own modules, and may change in any release.
 type Decision struct {
 	Outcome Outcome
 	// ByRule says that a rule decided, and not the mode. Neither a freer mode nor a sandbox would change

@@ -20,10 +20,11 @@ const (
 	Bypass      Mode = "bypass"       // allows all that no rule denies
 )
 
-// Modes returns the modes, the strictest first.
+// Modes returns the modes, the strictest first. It is for kcode's own modules, and may change in any release.
 func Modes() []Mode { return []Mode{Plan, Default, AcceptEdits, Bypass} }
 
 // ParseMode returns the mode with that name, in any letter case.
+// It is for kcode's own modules, and may change in any release.
 func ParseMode(name string) (Mode, error) {
 	mode := Mode(strings.ToLower(strings.TrimSpace(name)))
 	if !slices.Contains(Modes(), mode) {
@@ -32,7 +33,7 @@ func ParseMode(name string) (Mode, error) {
 	return mode, nil
 }
 
-// Within returns the stricter of m and limit.
+// Within returns the stricter of m and limit. It is for kcode's own modules, and may change in any release.
 func (m Mode) Within(limit Mode) Mode { return Modes()[min(m.rank(), limit.rank())] }
 
 func (m Mode) rank() int {

@@ -44,7 +44,7 @@ func (i *Info) describe(m *manifest.Manifest) {
 }
 
 // Plugins lists every plugin that was found, by name. It waits for the first load, but not for a
-// reload, which may itself be waiting for a turn to end.
+// reload, which may itself be waiting for a turn to end. It is for kcode's own modules, and may change in any release.
 func (l *Loader) Plugins() []Info {
 	<-l.started
 	l.mu.Lock()
@@ -62,6 +62,7 @@ func (l *Loader) Plugins() []Info {
 }
 
 // Summary returns a line for each kind of thing that the plugin provides, such as "tools: a, b".
+// It is for kcode's own modules, and may change in any release.
 func (i Info) Summary() (lines []string) {
 	for kind := range strings.FieldsSeq("tools commands skills agents styles themes servers language-servers events hooks timers keys") {
 		if names := i.Provides[kind]; len(names) > 0 {

@@ -161,6 +161,7 @@ func (l *Loader) unmetPolicy() error {
 
 // Reload brings the host in line with the plugin folders, the policy and trust, between turns. Plugins
 // that have not changed keep running. It must not be called from within a turn.
+// It is for kcode's own modules, and may change in any release.
 func (l *Loader) Reload(ctx context.Context) error { return l.reload(ctx, reloadChanged) }
 
 func (l *Loader) reload(ctx context.Context, mode reloadMode) error {

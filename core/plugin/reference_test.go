@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/plugintest"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/plugin-api.md")
@@ -32,7 +32,7 @@ func reference() string {
 		title   string
 	}{{abi.Kcode, "Plugins with a manifest"}, {abi.Kage, "Single files in the kage dialect"}, {abi.Test, "Tests"}} {
 		fmt.Fprintf(&page, "\n## %s\n", section.title)
-		for _, f := range plugin.API(section.dialect).Functions {
+		for _, f := range plugintest.API(section.dialect).Functions {
 			var params, notes []string
 			for _, p := range f.Params {
 				params = append(params, p.Name+map[bool]string{true: "?"}[p.Optional]+": "+p.Type)
@@ -68,7 +68,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 func TestEachFunctionIsDocumentedAndHasANameOfItsOwn(t *testing.T) {
 	for _, dialect := range []abi.Dialect{abi.Kcode, abi.Kage, abi.Test} {
 		seen := map[string]bool{}
-		for _, f := range plugin.API(dialect).Functions {
+		for _, f := range plugintest.API(dialect).Functions {
 			if f.Doc == "" || seen[f.Name] {
 				t.Errorf("%s.%s lacks its documentation, or is listed twice", dialect, f.Name)
 			}

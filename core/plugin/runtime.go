@@ -2,9 +2,7 @@ package plugin
 
 import (
 	"kcode.invalid/kcode.git/core/plugin/abi"
-	"kcode.invalid/kcode.git/core/plugin/internal/layout"
 	"kcode.invalid/kcode.git/core/plugin/internal/process"
-	"kcode.invalid/kcode.git/core/plugin/internal/testhost"
 	"kcode.invalid/kcode.git/core/worker"
 )
 
@@ -23,15 +21,3 @@ const (
 
 // Worker is the kind of worker that runs plugins. Give it to [worker.Main].
 func Worker(runtimes ...Runtime) worker.Kind { return process.Worker(runtimes) }
-
-// API describes the functions of a dialect. It is for kcode's own modules, and may change in any release.
-func API(dialect abi.Dialect) abi.API {
-	for _, api := range apis() {
-		if api.Dialect == dialect {
-			return api
-		}
-	}
-	return abi.API{Dialect: dialect}
-}
-
-func apis() []abi.API { return append(layout.APIs(), testhost.API()) }

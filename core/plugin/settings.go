@@ -27,6 +27,7 @@ type Settings struct {
 }
 
 // Setting describes one of [Settings]. It never holds a secret's value, and its text is the plugin's own.
+// It is for kcode's own modules, and may change in any release.
 type Setting struct {
 	Name        string   `json:"name"`
 	Type        string   `json:"type"`
@@ -200,7 +201,7 @@ func (s *Settings) Unset(key string) error {
 }
 
 // Prompt asks a person for a setting's value, and returns "" to leave it as it is. problem says what was wrong
-// with the last answer, if there was one.
+// with the last answer, if there was one. It is for kcode's own modules, and may change in any release.
 type Prompt func(setting Setting, problem error) (string, error)
 
 // Ask prompts for each of the named settings, again if an answer does not fit, and stores the answers.

@@ -61,6 +61,7 @@ func Find(dir, userHome string) (*Project, error) {
 }
 
 // HomeVariable names the folder that takes the place of ~/.kcode.
+// It is for kcode's own modules, and may change in any release.
 const HomeVariable = "KCODE_HOME"
 
 func findHome(userHome, moved string) (string, error) {
@@ -103,7 +104,7 @@ func Isolated(dir, scratch string) (*Project, error) {
 }
 
 // UserFiles returns the folder in which the user's .claude, .codex and .agents are looked for.
-// That is UserHome, unless the project is [Isolated].
+// That is UserHome, unless the project is [Isolated]. It is for kcode's own modules, and may change in any release.
 func (p *Project) UserFiles() string {
 	if p.isolated {
 		return filepath.Dir(p.Home)
@@ -113,6 +114,7 @@ func (p *Project) UserFiles() string {
 
 // UserFolder returns another program's folder of the user's files: the one that its variable names, given
 // as override, or else name in [Project.UserFiles]. An [Isolated] project takes no override.
+// It is for kcode's own modules, and may change in any release.
 func (p *Project) UserFolder(name, override string) string {
 	if override != "" && !p.isolated {
 		return override
@@ -130,9 +132,11 @@ func resolve(path string) (string, error) {
 
 // AtHome reports whether the project is the user's home directory. Its .kcode folder is then the
 // user's own, and must not be read a second time as the project's.
+// It is for kcode's own modules, and may change in any release.
 func (p *Project) AtHome() bool { return p.Root == p.UserHome }
 
 // Key returns a short name that is unique to the project, and fit for a folder.
+// It is for kcode's own modules, and may change in any release.
 func (p *Project) Key() string {
 	name := []byte(filepath.Base(p.Root))
 	name = name[:min(len(name), 24)]
@@ -146,7 +150,9 @@ func (p *Project) Key() string {
 }
 
 // StateDir returns the folder, under Home, for what kcode keeps about this project. It need not exist.
+// It is for kcode's own modules, and may change in any release.
 func (p *Project) StateDir() string { return filepath.Join(p.Home, "projects", p.Key()) }
 
 // WorktreeDir returns the folder, under Home, that holds the project's worktrees. It need not exist.
+// It is for kcode's own modules, and may change in any release.
 func (p *Project) WorktreeDir() string { return filepath.Join(p.Home, "worktrees", p.Key()) }

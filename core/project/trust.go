@@ -26,7 +26,7 @@ type trustRecord struct {
 	Hooks map[string]string `json:"hooks,omitempty"`
 }
 
-// Change is something that the user has not agreed to yet.
+// Change is something that the user has not agreed to yet. It is for kcode's own modules, and may change in any release.
 type Change struct {
 	// Path is relative to the root, with slashes.
 	Path string
@@ -46,7 +46,7 @@ func (p *Project) recorded() trustRecord {
 }
 
 // Trusted reports whether the project's settings, plugins, servers and content may be used.
-// It looks at the files once; see [Project.Recheck].
+// It looks at the files once; see [Project.Recheck]. It is for kcode's own modules, and may change in any release.
 func (p *Project) Trusted() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -59,6 +59,7 @@ func (p *Project) Trusted() bool {
 }
 
 // Recheck is [Project.Trusted] after another look at the files.
+// It is for kcode's own modules, and may change in any release.
 func (p *Project) Recheck() bool {
 	p.mu.Lock()
 	p.checked = false
@@ -67,19 +68,22 @@ func (p *Project) Recheck() bool {
 }
 
 // TrustOnce trusts the project for as long as p lives, and records nothing.
+// It is for kcode's own modules, and may change in any release.
 func (p *Project) TrustOnce() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.once = true
 }
 
-// Trust records trust in the project as it is now.
+// Trust records trust in the project as it is now. It is for kcode's own modules, and may change in any release.
 func (p *Project) Trust() error { return p.pin(true) }
 
 // TrustDev is [Project.Trust], and leaves one plugin's code, but not its manifest, free to change.
+// It is for kcode's own modules, and may change in any release.
 func (p *Project) TrustDev(plugin string) error { return p.pin(true, plugin) }
 
 // Dev reports whether the project is trusted and the plugin was named to [Project.TrustDev].
+// It is for kcode's own modules, and may change in any release.
 func (p *Project) Dev(plugin string) bool {
 	trusted := p.Trusted()
 	p.mu.Lock()
@@ -87,7 +91,7 @@ func (p *Project) Dev(plugin string) bool {
 	return trusted && slices.Contains(p.dev, plugin)
 }
 
-// Distrust forgets the recorded trust.
+// Distrust forgets the recorded trust. It is for kcode's own modules, and may change in any release.
 func (p *Project) Distrust() error {
 	defer p.Recheck()
 	if err := os.Remove(p.trustFile()); !errors.Is(err, fs.ErrNotExist) {
@@ -97,7 +101,7 @@ func (p *Project) Distrust() error {
 }
 
 // Edit runs change, which edits pinned files at the user's command. Trust that was recorded and whole
-// before it is renewed after it.
+// before it is renewed after it. It is for kcode's own modules, and may change in any release.
 func (p *Project) Edit(change func() error) error {
 	r := p.recorded()
 	whole := r.Version > 0 && len(p.changes(r)) == 0
@@ -109,7 +113,7 @@ func (p *Project) Edit(change func() error) error {
 }
 
 // Pending returns what trusting the project would newly let in. It is empty when the project and
-// its hooks are trusted, or there is nothing to trust.
+// its hooks are trusted, or there is nothing to trust. It is for kcode's own modules, and may change in any release.
 func (p *Project) Pending() []Change {
 	r := p.recorded()
 	if p.Trusted() {
@@ -125,6 +129,7 @@ func (p *Project) Pending() []Change {
 }
 
 // Notice returns one line that says what is skipped for lack of trust, or "" if nothing is.
+// It is for kcode's own modules, and may change in any release.
 func (p *Project) Notice() string {
 	pending := p.Pending()
 	if len(pending) == 0 {

@@ -20,6 +20,7 @@ import (
 )
 
 // Server is a compatible server that has answered [Directory.TryServer].
+// It is for kcode's own modules, and may change in any release.
 type Server struct {
 	BaseURL string
 	// Models holds the ids that it listed. Not every server lists any.
@@ -29,6 +30,7 @@ type Server struct {
 
 // TryServer asks the OpenAI-compatible server at an address for its models. The address may lack its scheme
 // and its final /v1, and the key may be empty. If the server wants a key, or another, the error wraps [ErrNoKey].
+// It is for kcode's own modules, and may change in any release.
 func (d *Directory) TryServer(ctx context.Context, address, key string) (*Server, error) {
 	if strings.TrimSpace(key) != "" {
 		var err error
@@ -74,6 +76,7 @@ func (d *Directory) TryServer(ctx context.Context, address, key string) (*Server
 // AddServer stores a server as a new provider: its key beside the others, and its address at the end of the
 // user's config.toml, whose path it returns. The model id becomes the provider's usual one. The directory
 // itself does not change: the settings have to be loaded again.
+// It is for kcode's own modules, and may change in any release.
 func (d *Directory) AddServer(name string, server *Server, id string) (string, error) {
 	if d.home == "" {
 		return "", errors.New("there is no home folder to keep settings in")
@@ -116,6 +119,7 @@ func (d *Directory) AddServer(name string, server *Server, id string) (string, e
 }
 
 // CheckNewName says why a provider cannot be added under a name.
+// It is for kcode's own modules, and may change in any release.
 func (d *Directory) CheckNewName(name string) error {
 	if name == "" || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
 		return fmt.Errorf("%q cannot name a provider; use letters, digits, hyphens and underscores", name)
@@ -126,7 +130,7 @@ func (d *Directory) CheckNewName(name string) error {
 	return nil
 }
 
-// NewName returns a name that no provider has.
+// NewName returns a name that no provider has. It is for kcode's own modules, and may change in any release.
 func (d *Directory) NewName() string {
 	name := "local"
 	for n := 2; d.service(name) != nil; n++ {

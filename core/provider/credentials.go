@@ -15,6 +15,7 @@ import (
 )
 
 // ErrNoKey is wrapped by the error for a provider that lacks its API key, whose text says what to do.
+// It is for kcode's own modules, and may change in any release.
 var ErrNoKey = errors.New("no API key")
 
 type noKey string
@@ -118,6 +119,7 @@ func (c credential) clean() (_ credential, err error) {
 // KeySource says where a provider's key comes from: the name of an environment variable,
 // [Directory.CredentialsFile], or the setting "api_key_command" or "headers". It is "" when the
 // provider has no usable key, and an error only when there is no such provider.
+// It is for kcode's own modules, and may change in any release.
 func (d *Directory) KeySource(provider string) (string, error) {
 	s := d.service(provider)
 	if s == nil {
@@ -131,7 +133,7 @@ func (d *Directory) KeySource(provider string) (string, error) {
 }
 
 // Login stores a provider's key in [Directory.CredentialsFile], without trying it. A key from the
-// settings or the environment comes before a stored one.
+// settings or the environment comes before a stored one. It is for kcode's own modules, and may change in any release.
 func (d *Directory) Login(provider, key string) error {
 	s := d.service(provider)
 	if s == nil {
@@ -148,7 +150,7 @@ func (d *Directory) Login(provider, key string) error {
 }
 
 // Logout removes a provider's stored key, even if the settings no longer name that provider.
-// When none is stored, the error wraps [ErrNoKey].
+// When none is stored, the error wraps [ErrNoKey]. It is for kcode's own modules, and may change in any release.
 func (d *Directory) Logout(provider string) error {
 	if s := d.service(provider); s != nil {
 		provider = s.name
@@ -163,6 +165,7 @@ func (d *Directory) Logout(provider string) error {
 }
 
 // Stored returns the providers that have a key in [Directory.CredentialsFile], sorted.
+// It is for kcode's own modules, and may change in any release.
 func (d *Directory) Stored() ([]string, error) {
 	stored, err := keys.Read(d.CredentialsFile())
 	return slices.Sorted(maps.Keys(stored)), err
@@ -176,6 +179,7 @@ func (d *Directory) store(change func(map[string]string) error) error {
 }
 
 // CredentialsFile returns the path of the stored keys, which tools must not read, or "" with no home.
+// It is for kcode's own modules, and may change in any release.
 func (d *Directory) CredentialsFile() string {
 	if d.home == "" {
 		return ""
@@ -184,6 +188,7 @@ func (d *Directory) CredentialsFile() string {
 }
 
 // SecretEnv returns the variables that can hold a key, which child processes should not inherit.
+// It is for kcode's own modules, and may change in any release.
 func (d *Directory) SecretEnv() []string {
 	names := []string{headersEnv}
 	for _, p := range presets {

@@ -38,6 +38,7 @@ func Open(cfg *config.Config, home string, getenv func(string) string) *Director
 }
 
 // Names returns the providers: those that the settings add, by name, and then the presets.
+// It is for kcode's own modules, and may change in any release.
 func (d *Directory) Names() []string {
 	names := make([]string, len(d.services))
 	for i, s := range d.services {
@@ -71,7 +72,7 @@ func (d *Directory) Check(name string) error {
 // Prepare is [Directory.Check] and [Directory.Resolve] for a model that is about to be used. It asks a server
 // only if it has to: when the name leaves the choice of a model to the server's list, and when the server is
 // Ollama. So with no key and no settings, "" is the one model of the Ollama on this machine. If there are
-// several, the error is a [*ChoiceError].
+// several, the error is a [*ChoiceError]. It is for kcode's own modules, and may change in any release.
 func (d *Directory) Prepare(ctx context.Context, name string) (model.Info, error) {
 	s, id, err := d.prepare(ctx, name)
 	if err != nil {
@@ -81,7 +82,7 @@ func (d *Directory) Prepare(ctx context.Context, name string) (model.Info, error
 }
 
 // Inquire is [Directory.Prepare], and also waits for what any other compatible server has to say of the
-// model's window and price.
+// model's window and price. It is for kcode's own modules, and may change in any release.
 func (d *Directory) Inquire(ctx context.Context, name string) (model.Info, error) {
 	s, id, err := d.prepare(ctx, name)
 	if err != nil {
@@ -129,7 +130,7 @@ func (d *Directory) ready(s *service) error {
 }
 
 // Models returns the known models of the providers that are ready for use. After [Directory.Discover]
-// they include those that local and compatible servers list.
+// they include those that local and compatible servers list. It is for kcode's own modules, and may change in any release.
 func (d *Directory) Models() []model.Info {
 	list := []model.Info{}
 	for _, s := range d.services {

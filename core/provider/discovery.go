@@ -94,6 +94,7 @@ func (d *Directory) worthAsking(s *service, id string) bool {
 
 // Discover asks every local and compatible server for its models, side by side, so that [Directory.Models]
 // lists them. The error names those in the settings that gave no list. That no Ollama is running is no error.
+// It is for kcode's own modules, and may change in any release.
 func (d *Directory) Discover(ctx context.Context) error {
 	errs := make([]error, len(d.services))
 	var group sync.WaitGroup

@@ -13,6 +13,7 @@ import (
 )
 
 // ChoiceError says that no model is chosen, and that a server has several. It wraps [ErrNoKey].
+// It is for kcode's own modules, and may change in any release.
 type ChoiceError struct {
 	// Models holds their names, as PROVIDER/MODEL.
 	Models []string

@@ -5,4 +5,6 @@
 // back to an earlier point, as undo does, adds a line and removes none.
 //
 // A [Store] lists, finds, reads and deletes a project's sessions. Only a core.Session writes one.
+//
+// It is for kcode's own modules, and may change in any release.
 package sessionlog

@@ -56,6 +56,7 @@ func ReadClaudeSettings(h *core.Host) []ClaudeSettings { return hooks.ReadSettin
 
 // InWorktree opens a session in a new git worktree. When the host closes, the worktree is deleted if
 // nothing in it has changed; otherwise kept is told where it is.
+// It is for kcode's own modules, and may change in any release.
 func InWorktree(ctx context.Context, h *core.Host, title string, kept func(message string)) (*core.Session, error) {
 	path, release, err := h.NewWorktree(ctx, h.Project().Root)
 	if err != nil {

@@ -111,10 +111,12 @@ func (c Call) Progress(text string) {
 }
 
 // Hides reports whether the file at an absolute, resolved path must stay out of the result.
+// It is for kcode's own modules, and may change in any release.
 func (c Call) Hides(path string) bool { return c.Hidden != nil && c.Hidden(path) }
 
 // BeforeChange must be called before the file or folder at an absolute, resolved path is made, changed
 // or removed, so that undo can keep a copy. After an error the change must not be made.
+// It is for kcode's own modules, and may change in any release.
 func (c Call) BeforeChange(path string) error {
 	if c.OnChange == nil {
 		return nil
@@ -124,6 +126,7 @@ func (c Call) BeforeChange(path string) error {
 
 // BeforeBuild takes the place of [Call.BeforeChange] for a file that seems to be build output. Undo keeps a copy in
 // case it is not, but does not count it among the agent's changes.
+// It is for kcode's own modules, and may change in any release.
 func (c Call) BeforeBuild(path string) error {
 	if c.OnBuild == nil {
 		return nil
@@ -132,7 +135,7 @@ func (c Call) BeforeBuild(path string) error {
 }
 
 // BeforeMove takes the place of [Call.BeforeChange] for a rename, so that undo can move a folder or a
-// large file back, with no copy of it.
+// large file back, with no copy of it. It is for kcode's own modules, and may change in any release.
 func (c Call) BeforeMove(from, to string) error {
 	if c.OnMove == nil {
 		return nil
@@ -142,9 +145,11 @@ func (c Call) BeforeMove(from, to string) error {
 
 // ErrTooLargeToKeep is wrapped by [Call.BeforeChange] and [Call.BeforeMove] when undo can keep no copy of
 // what is about to be lost. With the user's consent the change may still be made, and undo then names the file.
+// It is for kcode's own modules, and may change in any release.
 var ErrTooLargeToKeep = errors.New("too large to keep a copy for undo")
 
 // Withholds reports whether a call that reads many files must leave out the content of this one, and say so.
+// It is for kcode's own modules, and may change in any release.
 func (c Call) Withholds(path string) bool { return c.Withheld != nil && c.Withheld(path) }
 
 // Result is what a call gave.
@@ -184,6 +189,7 @@ type HTTPResponse struct {
 
 // MaxText is the most of a [Result.Text], in bytes, that reaches the model. The host saves a longer
 // one to a file, and gives the model its start, its end and the file's name.
+// It is for kcode's own modules, and may change in any release.
 const MaxText = 50_000
 
 // Errorf returns an error result.

@@ -35,7 +35,7 @@ type Func func(ctx context.Context, method string, body []byte) ([]byte, error)
 // goroutines at once.
 type Handler func(ctx context.Context, method string, body []byte, host Func) ([]byte, error)
 
-// Options bound a worker.
+// Options bound a worker. It is for kcode's own modules, and may change in any release.
 type Options struct {
 	// MemoryMB is the memory of its own that the worker may hold. Zero means 128.
 	MemoryMB int
@@ -47,6 +47,7 @@ type Options struct {
 }
 
 // The reasons for which a worker ends. Test for them with [errors.Is].
+// They are for kcode's own modules, and may change in any release.
 var (
 	ErrMemory = errors.New("out of memory")
 	ErrKilled = errors.New("the worker was stopped")
@@ -56,6 +57,7 @@ var (
 const grace = 500 * time.Millisecond
 
 // Worker is a running worker. Its methods are safe for concurrent use.
+// It is for kcode's own modules, and may change in any release.
 type Worker struct {
 	conn     *conn
 	process  *os.Process
@@ -65,7 +67,7 @@ type Worker struct {
 }
 
 // Start starts a worker of a kind that was given to [Main]. ctx bounds the start only: the worker
-// runs until [Worker.Kill], or until it fails.
+// runs until [Worker.Kill], or until it fails. It is for kcode's own modules, and may change in any release.
 func Start(ctx context.Context, kind string, opts *Options) (*Worker, error) {
 	if _, ok := findKind(kind); !ok {
 		// Without this check the copy would run the whole program again, and start copies of its own.
@@ -201,9 +203,6 @@ func (w *Worker) Err() error {
 		return nil
 	}
 }
-
-// PID is the worker's process ID.
-func (w *Worker) PID() int { return w.process.Pid }
 
 // CPU is the processor time that the worker has used. It reports false where the system does not tell.
 func (w *Worker) CPU() (time.Duration, bool) { return cpuTime(w.process.Pid) }

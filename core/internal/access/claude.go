@@ -9,7 +9,6 @@ import (
 
 // ParseClaudeRule reads a deny or an ask rule of Claude Code's, such as "Read(./.env)", as the rules that
 // cover at least as much here. file names the settings in messages. It must not be used for an allow rule.
-// It is for kcode's own modules, and may change in any release.
 func ParseClaudeRule(text, file string) (Rules, error) {
 	text = strings.TrimSpace(text)
 	name, rest, hasPattern := strings.Cut(text, "(")

@@ -1,6 +1,5 @@
 // Package toolname is the one table of the built-in tools' names, and of what other agents call those
-// tools and their arguments. Rules, agent files, hooks and models all bring such names. It is for kcode's
-// own modules, and may change in any release.
+// tools and their arguments. Rules, agent files, hooks and models all bring such names.
 package toolname
 
 import (

@@ -1,4 +1,6 @@
 // Package manifest reads plugin.toml, in which a plugin says what it is and what it needs.
+//
+// It is for kcode's own modules, and may change in any release.
 package manifest
 
 import (

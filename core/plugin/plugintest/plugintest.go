@@ -116,3 +116,14 @@ func (p *Plugin) Logs() (lines []string) {
 	p.Do(&lines, "logs")
 	return lines
 }
+
+// API describes the functions of a dialect, for the tests of a runtime.
+// It is for kcode's own modules, and may change in any release.
+func API(dialect abi.Dialect) abi.API {
+	for _, api := range testhost.APIs() {
+		if api.Dialect == dialect {
+			return api
+		}
+	}
+	return abi.API{Dialect: dialect}
+}

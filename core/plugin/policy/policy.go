@@ -1,6 +1,8 @@
 // Package policy reads policy.toml, in which a user or a team limits plugins and MCP servers.
 //
 // The user's file and the project's both apply, each on its own, whether or not the project is trusted.
+//
+// It is for kcode's own modules, and may change in any release.
 package policy
 
 import (

@@ -1,4 +1,6 @@
 // Package plain keeps untrusted text plain, in a terminal and in Markdown.
+//
+// It is for kcode's own modules, and may change in any release.
 package plain
 
 import (

@@ -67,7 +67,7 @@ func (d *document) index(node any, place string, in *resource, depth int) error 
 		return err
 	}
 	d.resources[place] = in
-	return Children(s, func(step string, child any) error { return d.index(child, place+step, in, depth+1) })
+	return eachChild(s, func(step string, child any) error { return d.index(child, place+step, in, depth+1) })
 }
 
 // noteNames records the id and the anchors of s, and returns the resource that s lies in or starts.

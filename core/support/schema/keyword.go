@@ -36,9 +36,9 @@ func Holding(keyword string) Holds {
 	return NoSchema
 }
 
-// Children calls visit with each schema directly inside s, in a fixed order, until it returns an error.
+// eachChild calls visit with each schema directly inside s, in a fixed order, until it returns an error.
 // step is the JSON pointer from s to the child.
-func Children(s map[string]any, visit func(step string, child any) error) error {
+func eachChild(s map[string]any, visit func(step string, child any) error) error {
 	for _, keyword := range slices.Sorted(maps.Keys(s)) {
 		if err := childrenUnder(keyword, s[keyword], visit); err != nil {
 			return err
@@ -57,7 +57,7 @@ func childrenUnder(keyword string, value any, visit func(step string, child any)
 			if keyword == "dependencies" && is[[]any](members[name]) { // names, not a schema
 				continue
 			}
-			if err := visit("/"+keyword+"/"+Escape(name), members[name]); err != nil {
+			if err := visit("/"+keyword+"/"+escapeStep(name), members[name]); err != nil {
 				return err
 			}
 		}
@@ -169,8 +169,8 @@ func At(document any, pointer string) any {
 	return document
 }
 
-// Escape returns a name as one step of a JSON pointer.
-func Escape(name string) string {
+// escapeStep returns a name as one step of a JSON pointer.
+func escapeStep(name string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(name, "~", "~0"), "/", "~1")
 }
 

@@ -188,7 +188,7 @@ func (a *adapter) modernise(written any, depth int) {
 			properties[name], a.changed = object{}, true
 		}
 	}
-	_ = Children(s, func(_ string, child any) error {
+	_ = eachChild(s, func(_ string, child any) error {
 		a.modernise(child, depth+1)
 		return nil
 	})

@@ -189,7 +189,7 @@ func (s source) members(keyword string) map[string]*node {
 	nodes := make(map[string]*node, len(written))
 	for name, child := range written {
 		if !is[[]any](child) { // "dependencies" also holds lists of names
-			nodes[name] = s.child(child, keyword+"/"+Escape(name))
+			nodes[name] = s.child(child, keyword+"/"+escapeStep(name))
 		}
 	}
 	return nodes

@@ -19,6 +19,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/plugintest"
 	wasm "kcode.invalid/kcode.git/runtime-wasm"
 )
 
@@ -32,7 +33,7 @@ func must(t *testing.T, err error) {
 }
 
 func table(t *testing.T) []Function {
-	functions, err := Functions(plugin.API(abi.Kcode))
+	functions, err := Functions(plugintest.API(abi.Kcode))
 	must(t, err)
 	return functions
 }
@@ -156,7 +157,7 @@ func TestEachKitPassesTheVectors(t *testing.T) {
 			module, err := os.ReadFile(filepath.Join(dir, "main.wasm"))
 			must(t, err)
 			check(t, &abi.Code{
-				Name: "probe", API: plugin.API(abi.Kcode), Entry: "main.wasm", Files: map[string][]byte{"main.wasm": module},
+				Name: "probe", API: plugintest.API(abi.Kcode), Entry: "main.wasm", Files: map[string][]byte{"main.wasm": module},
 				MemoryMB: 128, Confined: true, CacheDir: t.TempDir(),
 			})
 		})

@@ -14,9 +14,9 @@ import (
 	"kcode.invalid/kcode.git/core/internal/feature/subagent"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
+	"kcode.invalid/kcode.git/core/plugin/plugintest"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/tool"
@@ -51,7 +51,7 @@ func TestEachCapabilityOpensItsFunctionsAndNoOthers(t *testing.T) {
 		}
 		s.Plugin("~/plugins/p", manifest, fake.EvalTool)
 		s.Must(s.Open())
-		for _, f := range plugin.API(abi.Kcode).Functions {
+		for _, f := range plugintest.API(abi.Kcode).Functions {
 			// With no arguments an open function gets as far as saying which one is missing.
 			got := s.Do(f.Name)
 			want := slices.Contains(strings.Fields(opens[""]+" "+functions), f.Name)

@@ -11,11 +11,11 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model/scripted"
-	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
 	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
+	"kcode.invalid/kcode.git/core/plugin/plugintest"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -132,7 +132,7 @@ func FuzzHostCall(f *testing.F) {
 	for i, seed := range []string{`["a","b",{"$fn":1},{"schema":{"properties":[]}}]`, `{"key":"k"}`, `["+",{"$fn":"x"}]`, `["t",[{"label":1},[]]]`, `[{"$bytes":"/w=="}]`, `[`} {
 		f.Add(uint8(i), seed)
 	}
-	functions := plugin.API(abi.Kcode).Functions
+	functions := plugintest.API(abi.Kcode).Functions
 	s := fake.NewSite(f)
 	s.Opts.InProcess = true
 	s.With("hooks = true\nui = true\nnotify = true\n\"fs.read\" = [\"**\"]", "")

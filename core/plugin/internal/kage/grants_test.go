@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
+	"kcode.invalid/kcode.git/core/plugin/plugintest"
 )
 
 func TestMain(m *testing.M) { fake.Main(m) }
@@ -27,7 +27,7 @@ func TestEachCapabilityOpensItsFunctionsAndNoOthers(t *testing.T) {
 		s.Configure(fmt.Sprintf("[plugins.capabilities]\np = [%q]", capability))
 		s.Write("~/plugins/p.lua", fake.Line("register_tool", fake.Obj{"name": "eval", "risk": "write", "execute": "eval"}))
 		s.Must(s.Open())
-		for _, f := range plugin.API(abi.Kage).Functions {
+		for _, f := range plugintest.API(abi.Kage).Functions {
 			s.Do(f.Name)
 			want := !slices.Contains(gated, f.Name) || slices.Contains(strings.Fields(functions), f.Name)
 			if refused := strings.Contains(s.Warnings(), ": "+f.Name+" needs the capability"); refused == want {

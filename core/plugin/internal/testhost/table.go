@@ -9,12 +9,13 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
+	"kcode.invalid/kcode.git/core/plugin/internal/layout"
 	"kcode.invalid/kcode.git/core/plugin/internal/pure"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 )
 
-// API describes the test dialect.
-func API() abi.API { return new(suite).Table().Describe(abi.Test) }
+// APIs describes the functions of each dialect of plugins, and last those that their tests have.
+func APIs() []abi.API { return append(layout.APIs(), new(suite).Table().Describe(abi.Test)) }
 
 // newTable returns the functions of the test dialect that act on one host.
 func (h *Host) newTable() bind.Table {
