@@ -24,7 +24,7 @@ func (h *Host) mountBuiltins() {
 	})
 	h.OnClose(h.sandbox.Close)
 	h.OnClose(commands.Close)
-	fileTools := files.New(files.Options{UserHome: h.Project().UserHome, CallTogether: h.callTogether, MayRead: h.mayRead})
+	fileTools := files.New(files.Options{UserHome: h.Project().UserHome, Environ: h.Environ, CallTogether: h.callTogether, MayRead: h.mayRead})
 	fetch := web.Tool(web.Options{OutputDir: h.outputDir(), Judge: h.Judge})
 	h.Mount(&Extension{
 		Name:     "builtin",
@@ -40,6 +40,12 @@ func (h *Host) mountBuiltins() {
 			ToolResult: noteUsedFiles,
 			BeforeRound: func(ctx context.Context, s *Session) (string, error) {
 				return commands.TakeEndings(ctx, s.id, false), nil
+			},
+			SessionEnd: func(_ context.Context, s *Session) error {
+				if s.parent != nil {
+					commands.HandOver(s.id, s.parent.id)
+				}
+				return nil
 			},
 			// A job that failed while the model wrote its last reply may prove that reply wrong.
 			Review: func(ctx context.Context, s *Session, _ Review) (string, error) {

@@ -24,6 +24,12 @@ func (s *Session) Compact(ctx context.Context, advice string) error {
 		return err
 	}
 	defer release()
+	if in := (Input{Text: advice}); in.hasContent() {
+		if err := s.transform(ctx, &in); err != nil {
+			return err
+		}
+		advice = in.Text
+	}
 	// This turn never runs. It gives the summary's request the same beginning as a round's.
 	t := &turn{Session: s}
 	info, err := t.prepareModel(ctx)

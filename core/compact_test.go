@@ -224,3 +224,14 @@ func TestAConversationStaysUnderTheDearerTier(t *testing.T) {
 		r.Has(r.Sent(), want)
 	}
 }
+
+func TestTheFocusOfASummaryPassesInputTransforms(t *testing.T) {
+	r := hosttest.New(t, say("one"), say("the summary"))
+	r.Mount(&core.Extension{Name: "redact", Hooks: core.Hooks{Input: func(_ context.Context, _ *core.Session, in *core.Input) error {
+		in.Text = strings.ReplaceAll(in.Text, "hunter2", "[removed]")
+		return nil
+	}}})
+	r.Say("go")
+	r.Must(r.Session.Compact(t.Context(), "keep hunter2"))
+	r.Has(r.Sent(), "keep [removed]", "!hunter2")
+}

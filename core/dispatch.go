@@ -46,8 +46,8 @@ type dispatchOptions struct {
 	typed bool
 	// fault, if set, is reported in place of running the call.
 	fault error
-	// allowed, if set, runs between the approval and the tool. Its error is reported in place of running that.
-	allowed func() error
+	// part is set if the call is one of several that are approved together.
+	part *part
 	// store, if set, gets the result before the event that shows it.
 	store func(tool.Result, sessionlog.CallRecord)
 }
@@ -137,15 +137,18 @@ func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, opts dispatchOp
 	if err != nil {
 		return tool.Result{}, err
 	}
-	denial, err := h.admitCall(ctx, t, call, opts.typed)
+	denial, err := h.admitCall(ctx, t, call, opts)
 	if err != nil {
 		return tool.Result{}, err
+	}
+	if opts.part != nil && opts.part.abandoned {
+		return tool.Result{}, errOtherPartFailed
 	}
 	if denial != nil {
 		return h.deny(ctx, *call, *denial), nil
 	}
-	if opts.allowed != nil {
-		if err := opts.allowed(); err != nil {
+	if opts.part != nil {
+		if err := opts.part.awaitTurn(); err != nil {
 			return tool.Result{}, err
 		}
 	}
@@ -166,7 +169,7 @@ func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, opts dispatchOp
 }
 
 // admitCall takes a call through all that may refuse it, and leaves it as it is to run.
-func (h *Host) admitCall(ctx context.Context, t *mountedTool, call *tool.Call, typed bool) (*Denial, error) {
+func (h *Host) admitCall(ctx context.Context, t *mountedTool, call *tool.Call, opts dispatchOptions) (*Denial, error) {
 	if err := t.prepare(call); err != nil {
 		return nil, err
 	}
@@ -180,10 +183,10 @@ func (h *Host) admitCall(ctx context.Context, t *mountedTool, call *tool.Call, t
 			return nil, fmt.Errorf("after a gate changed the call: %w", err)
 		}
 		// The user approved what they typed, and not what a gate made of it.
-		typed = typed && sameJSON(asked, call.Args)
+		opts.typed = opts.typed && sameJSON(asked, call.Args)
 	}
 	h.restrict(ctx, call)
-	denial := h.permit(ctx, t, call, typed, question)
+	denial := h.permit(ctx, t, call, opts, question)
 	if ctx.Err() != nil {
 		return nil, errors.New("not run: interrupted")
 	}

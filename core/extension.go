@@ -51,6 +51,8 @@ type Command struct {
 	Source string
 	// Replaceable gives way, with no warning, to another extension's command of the same name.
 	Replaceable bool
+	// SetsPermissions keeps a replaceable command from a plugin, since the user relies on what it says is allowed.
+	SetsPermissions bool
 	// Instant lets it run during a turn. Other commands wait for the turn to end.
 	Instant bool
 	// Choices, if set, lists arguments for a front end to complete. Each label is all that would follow the name.

@@ -14,7 +14,7 @@ func (h *Host) Files(ctx context.Context) ([]string, error) {
 	const most = 200_000
 	p, hidden := h.Project(), h.Hider(ctx)
 	var files []string
-	err := ignore.Walk(ctx, p.Root, p.Dir, func(e ignore.Entry) error {
+	err := ignore.Walk(ctx, p.Root, p.Dir, h.Environ(), func(e ignore.Entry) error {
 		path, err := filepath.Rel(p.Dir, e.Path)
 		if err != nil || hidden(e.Path) {
 			return err

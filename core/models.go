@@ -8,6 +8,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/provider"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -86,8 +87,8 @@ func (h *Host) modelToAsk(ctx context.Context, name string) (model.Info, error) 
 		info, err = h.Providers().Inquire(ctx, name)
 	}
 	if err == nil && !info.Priced {
-		return info, fmt.Errorf("the cost limit of $%g cannot be kept, as the price of %s is not known; "+
-			"set input_price and output_price under [models.%q], or drop the limit", t.in.MaxCost, info.Name, info.Name)
+		return info, fmt.Errorf("the cost limit of %s cannot be kept, as the price of %s is not known; "+
+			"set input_price and output_price under [models.%q], or drop the limit", plain.Dollars(t.in.MaxCost), info.Name, info.Name)
 	}
 	return info, err
 }

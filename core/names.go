@@ -79,6 +79,9 @@ func (c *catalog) addPluginCommands() {
 // givesWay reports whether a plugin's command takes a name from its holder. The command of a user's skill
 // gives way to the user's other commands, but not to a plugin's.
 func (c *catalog) givesWay(holder, command Command) bool {
+	if holder.SetsPermissions {
+		return false
+	}
 	return holder.Replaceable && !c.isUsers(holder.Source) && (!command.Replaceable || c.isBuiltin(holder.Source))
 }
 

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
 	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -170,4 +171,49 @@ func TestAPatchKeepsToAnAgentsTools(t *testing.T) {
 	r.Session = child
 	r.Has(applyPatch(t, r, widePatch).Text, "nothing was changed", "fs_write, which this agent does not have")
 	r.Has(applyPatch(t, r, "*** Update File: c\n-old\n+new").Text, "Edited c.")
+}
+
+func TestAPatchAddsNoFileOverOneThatTheModelHasNotSeen(t *testing.T) {
+	r := patchProject(t)
+	for _, body := range []string{"*** Add File: c\n+new", "*** Add File: d\n+1\n*** Add File: d\n+2", "*** Update File: a\n*** Move to: c"} {
+		r.Has(applyPatch(t, r, body).Text, "nothing was changed", "exists")
+	}
+	if got := tree(r); got != beforePatch {
+		t.Errorf("the files are %q", got)
+	}
+	applyPatch(t, r, "*** Delete File: c\n*** Add File: c\n+replaced")
+	r.Has(r.Read("c"), "replaced")
+	applyPatch(t, r, "*** Add File: c\n+seen")
+	r.Has(r.Read("c"), "seen")
+	r.Write("c", "the user's")
+	r.Has(applyPatch(t, r, "*** Add File: c\n+stale").Text, "has changed since you last read it")
+}
+
+func TestAPatchAsksOnce(t *testing.T) {
+	for _, verdict := range []core.Verdict{core.Refuse, core.Once} {
+		r := patchProject(t)
+		person := &hosttest.Person{Verdict: verdict}
+		r.SetUI(person)
+		r.Must(r.Session.SetMode(permission.Default))
+		result := applyPatch(t, r, widePatch+"\n*** Add File: .kcode/x\n+y")
+		if len(person.Approvals) != 1 || result.Denied == verdict.Allows() || (tree(r) == beforePatch) == verdict.Allows() {
+			t.Fatalf("asked %d times, and got %q with the files %q", len(person.Approvals), result.Text, tree(r))
+		}
+		a := person.Approvals[0]
+		r.Has(a.Call.Name+a.Diff+a.Reason, "apply_patch", "+++ b/a", "+made", "--- a/c", ".kcode/x: ")
+		r.Has(fmt.Sprint(a.Rules), "fs_edit(a)", "fs_write(new/b)")
+	}
+}
+
+func TestAPatchThatARuleDeniesAsksNothing(t *testing.T) {
+	r := patchProject(t)
+	r.Settings.Permissions.Mode, r.Settings.Permissions.Deny = "default", []string{"fs_edit(c)"}
+	r.Reopen()
+	person := &hosttest.Person{Verdict: core.Once}
+	r.SetUI(person)
+	r.Has(applyPatch(t, r, widePatch).Text, "fs_edit(c) forbids")
+	r.Has(fmt.Sprintf("%s", r.Seen("tool.finished")), "!user refused")
+	if len(person.Approvals) > 0 {
+		t.Errorf("asked %v", person.Approvals)
+	}
 }

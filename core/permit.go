@@ -117,13 +117,13 @@ func (h *Host) restrict(ctx context.Context, call *tool.Call) {
 }
 
 // permit returns nil if the call may run. It asks the user where the engine says to.
-func (h *Host) permit(ctx context.Context, t *mountedTool, judged *tool.Call, typed bool, question *Question) *Denial {
+func (h *Host) permit(ctx context.Context, t *mountedTool, judged *tool.Call, opts dispatchOptions, question *Question) *Denial {
 	sc, mode := scopeOf(ctx), h.Mode(ctx)
 	if sc.readOnly && !t.ReadOnly {
 		return &Denial{Reason: "it is not read-only, and was called by a tool that is"}
 	}
 	engine := h.Permissions(ctx)
-	if typed {
+	if opts.typed {
 		mode, engine.Ask = permission.Bypass, nil
 	}
 	decision := engine.Judge(mode, *judged, t.ReadOnly || t.Delegates)
@@ -171,7 +171,11 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, judged *tool.Call, ty
 		}
 		return Once, now.Outcome == permission.Allow && question == nil
 	}
-	if !h.Approve(ctx, approval, recheck).Allows() {
+	approve := h.Approve
+	if opts.part != nil {
+		approve = opts.part.ask
+	}
+	if !approve(ctx, approval, recheck).Allows() {
 		return &Denial{Reason: refusal, Rules: decision.Rules}
 	}
 	return nil

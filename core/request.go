@@ -59,7 +59,7 @@ func (t *turn) recoverFrom(ctx context.Context, failure error, tried map[error]i
 		err = t.appendNote(ctx, "Your last tool call was not run, as the model service found it invalid. "+
 			"Send it again, with a tool that you were given and arguments that fit its schema. The service said: "+failure.Error())
 	case errors.Is(failure, model.ErrUnavailable) && t.fallBack(ctx, failure):
-		t.relay(ctx, model.Delta{Retry: &model.Retry{Attempt: 1, Of: 1, Cause: failure}})
+		t.relay(ctx, model.Delta{Retry: &model.Retry{Attempt: 1, Of: 1, Cause: errors.New("the fallback model takes over")}})
 		clear(tried) // Another model has other limits.
 	default:
 		return failure

@@ -57,6 +57,7 @@ func (s *Session) InstructionFiles(ctx context.Context) (names []string, problem
 func (s *Session) instructionsPlace(ctx context.Context) prompt.Place {
 	p := s.host.Project()
 	place := prompt.Place{UserHome: p.UserHome, Home: p.Home, Root: s.root, Dir: s.dir, Hidden: s.host.Hider(s.Context(ctx))}
+	place.Environ = s.host.Environ()
 	place.Claude = p.UserFolder(".claude", s.host.Getenv("CLAUDE_CONFIG_DIR"))
 	place.Codex = p.UserFolder(".codex", s.host.Getenv("CODEX_HOME"))
 	if outer := p.Enclosing(); len(outer) > 0 {

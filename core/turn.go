@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/loopdetect"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/support/schema"
 )
 
@@ -243,7 +244,7 @@ func (t *turn) withinBounds() error {
 	}
 	for ; t != nil; t = t.outer {
 		if spent := t.snapshot().Usage.Cost; t.in.MaxCost > 0 && spent >= t.in.MaxCost {
-			return fmt.Errorf("stopped at the cost limit of $%g, having spent $%.4f", t.in.MaxCost, spent)
+			return fmt.Errorf("stopped at the cost limit of %s, having spent %s", plain.Dollars(t.in.MaxCost), plain.Dollars(spent))
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -98,4 +99,23 @@ func TestASaveThatIsOverTheRateJoinsTheNextRun(t *testing.T) {
 	p.changed("third")
 	p.finishes("done", "dropped", "done")
 	w.Has(w.prompts()[1], "second\nthird")
+}
+
+func TestASaveOverWhatARunningCallHasJustWrittenFires(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux confines commands, and tells when a write is over")
+	}
+	w := newWorld(t, `on = "fs:file-changed"; prompt = "Format."`)
+	p := w.run()
+	p.mountCommand(func(call tool.Call) {
+		w.Must(call.BeforeChange(filepath.Join(w.Root, "both")))
+		w.Write("both", "formatted")
+		time.Sleep(500 * time.Millisecond) // no event marks the look at the file
+		w.Write("both", "the user's, longer")
+		p.changed("both")
+	})
+	w.Model.Add(scripted.Call("command", `{}`))
+	p.changed("first")
+	p.finishes("done", "done")
+	w.Has(w.Sent(), "both")
 }

@@ -33,7 +33,7 @@ func (p Printer) notice(e event.Event) string {
 	case event.WarningData:
 		return "kcode: warning: " + d.Message
 	case event.MessageRetryData:
-		return fmt.Sprintf("kcode: %s; trying again in %d ms (%d of %d)", d.Message, d.WaitMS, d.Attempt, d.Of)
+		return retryNotice(d)
 	case event.PluginNotifyData:
 		return d.Plugin + ": " + strings.Trim(d.Title+": "+d.Body, ": ")
 	case event.PluginVetoData:
@@ -62,4 +62,15 @@ func subject(raw json.RawMessage) string {
 		}
 	}
 	return plain.Clip(string(raw), 100)
+}
+
+// retryNotice is empty for the one attempt that the fallback model makes at once, of which a warning has told.
+func retryNotice(d event.MessageRetryData) string {
+	switch {
+	case d.WaitMS > 0:
+		return fmt.Sprintf("kcode: %s; trying again in %d ms (%d of %d)", d.Message, d.WaitMS, d.Attempt, d.Of)
+	case d.Of > 1:
+		return fmt.Sprintf("kcode: %s; trying again (%d of %d)", d.Message, d.Attempt, d.Of)
+	}
+	return ""
 }

@@ -84,7 +84,7 @@ func budget(limit float64, abandon func(error)) func(event.Event) {
 		if reply, ok := e.Data.(event.MessageEndData); ok {
 			spent += reply.Usage.Cost
 		} else if e.Kind == event.MessageStart && spent >= limit {
-			abandon(fmt.Errorf("stopped at the cost limit of $%g, having spent $%.4f", limit, spent))
+			abandon(fmt.Errorf("stopped at the cost limit of %s, having spent %s", plain.Dollars(limit), plain.Dollars(spent)))
 		}
 	}
 }

@@ -132,7 +132,7 @@ func (r *Run) endsInFile(args []string, dir string) bool {
 	if _, err := os.Lstat(path); err == nil || strings.ContainsAny(last, "*?[") {
 		return true
 	}
-	files := ignore.NewCache(r.profile.Root)
+	files := ignore.NewCache(r.profile.Root, r.environ)
 	return files.Tracked(path, false) || files.Tracked(path, true)
 }
 

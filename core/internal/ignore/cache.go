@@ -7,10 +7,11 @@ import (
 	"kcode.invalid/kcode.git/core/internal/paths"
 )
 
-// Cache is [Ignored] for many paths: it reads each folder's rules once, and so goes stale when they
+// Cache says which paths a walk would leave out. It reads each folder's rules once, and so goes stale when they
 // change. It is not safe for concurrent use.
 type Cache struct {
 	root    string
+	environ []string
 	folders map[string]cached
 }
 
@@ -19,10 +20,13 @@ type cached struct {
 	ignored bool
 }
 
-// NewCache returns an empty cache for the paths below root.
-func NewCache(root string) *Cache { return &Cache{root, map[string]cached{}} }
+// NewCache returns an empty cache for the paths below root. The environment says where the user's own rules are.
+func NewCache(root string, environ []string) *Cache {
+	return &Cache{root, environ, map[string]cached{}}
+}
 
-// Ignored is the function [Ignored], for the cache's root.
+// Ignored reports whether a walk of the root would leave out the file or folder at path, which need not exist.
+// A path outside the root is not ignored.
 func (c *Cache) Ignored(path string, isDir bool) bool {
 	_, ignored := c.judge(path, isDir)
 	return ignored
@@ -52,7 +56,7 @@ func (c *Cache) folder(dir string) cached {
 	}
 	f.folder, f.ignored = c.judge(dir, true)
 	if !f.ignored {
-		f.folder = f.enter(dir, func(name string) bool {
+		f.folder = f.enter(dir, c.environ, func(name string) bool {
 			_, err := os.Lstat(filepath.Join(dir, name))
 			return err == nil
 		})

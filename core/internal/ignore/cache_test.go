@@ -15,7 +15,7 @@ func TestTheCacheFollowsNestedRules(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	cache := NewCache(root)
+	cache := NewCache(root, nil)
 	for name, want := range map[string]bool{
 		".": false, "../a.o": false, "a.o": true, "top": true, "local": false, "build": false, "build/deep/a": true, ".git/HEAD": true,
 		"sub/top": false, "sub/keep.o": false, "sub/deep/a.o": true, "sub/deep/local": true, "nested/a.o": false,

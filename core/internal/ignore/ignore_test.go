@@ -31,7 +31,7 @@ func write(t failer, root string, files map[string]string) {
 }
 
 func files(t failer, root, dir string) (names []string) {
-	err := Walk(context.Background(), root, filepath.Join(root, dir), func(e Entry) error {
+	err := Walk(context.Background(), root, filepath.Join(root, dir), os.Environ(), func(e Entry) error {
 		if !e.Dir {
 			names = append(names, paths.Short(root, e.Path))
 		}
@@ -65,11 +65,18 @@ func TestGlobalExcludesAgreeWithGit(t *testing.T) {
 	atHome(t, root)
 	git(t, root, "init")
 	write(t, root, map[string]string{"a.swp": "", "b.bak": "", "kept.bak": "", ".gitignore": "!kept.bak", ".config/git/ignore": "*.swp", "my #rules": "*.bak"})
+	write(t, root, map[string]string{"more": "[core]\nexcludesFile = \"~/my #rules\""})
+	if NewCache(root, nil).Ignored(filepath.Join(root, "a.swp"), false) {
+		t.Error("an empty environment still has the process's home")
+	}
 	for config, ignored := range map[string]string{
 		"": "a.swp",
 		"[core \"x\"]\nexcludesFile = ~/nothing\n# [core]\n":                          "a.swp",
 		"[user]\r\nname = x\r\n[Core]\r\n\texcludesfile = \"~/my #rules\" ; mine\r\n": "b.bak",
-		"[core] excludesFile=nothing\n[core]\nexcludesFile=my\" #\"rules":             "b.bak",
+		"[include]\npath = more":                                          "b.bak",
+		"[includeIf \"gitdir:**\"]\npath = more":                          "b.bak",
+		"[includeIf \"gitdir:/nowhere/\"]\npath = more":                   "a.swp",
+		"[core] excludesFile=nothing\n[core]\nexcludesFile=my\" #\"rules": "b.bak",
 	} {
 		write(t, root, map[string]string{".gitconfig": config})
 		want := strings.FieldsFunc(git(t, root, "ls-files", "-oz", "--exclude-standard"), func(r rune) bool { return r == 0 })
@@ -113,7 +120,7 @@ func TestAgreesWithGit(t *testing.T) {
 			t.Fatalf("got  %q\nwant %q", got, want)
 		}
 		for _, name := range all {
-			if Ignored(root, filepath.Join(root, name), false) == slices.Contains(want, name) {
+			if NewCache(root, nil).Ignored(filepath.Join(root, name), false) == slices.Contains(want, name) {
 				t.Fatalf("Ignored is wrong about %q", name)
 			}
 		}
@@ -133,7 +140,7 @@ func TestWhereAWalkStarts(t *testing.T) {
 		}
 	}
 	visits := 0
-	if err := Walk(t.Context(), root, root, func(Entry) error { visits++; return fs.SkipAll }); err != nil || visits != 1 {
+	if err := Walk(t.Context(), root, root, nil, func(Entry) error { visits++; return fs.SkipAll }); err != nil || visits != 1 {
 		t.Errorf("SkipAll: %d visits, %v", visits, err)
 	}
 }

@@ -41,7 +41,7 @@ func TestTrackedFilesAreNeverIgnored(t *testing.T) {
 				}
 			}
 			for name, want := range map[string]bool{"lib": false, "lib/a.py": false, "lib/new.py": true, "lib/other": true, "e.log": true} {
-				if got := Ignored(root, filepath.Join(root, name), !strings.Contains(name, ".")); got != want {
+				if got := NewCache(root, nil).Ignored(filepath.Join(root, name), !strings.Contains(name, ".")); got != want {
 					t.Errorf("%s: ignored is %v", name, got)
 				}
 			}

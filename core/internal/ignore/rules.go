@@ -108,11 +108,11 @@ type folder struct {
 }
 
 // enter returns f with what dir itself adds. A nested repository starts afresh, as it does for git.
-func (f folder) enter(dir string, has func(name string) bool) folder {
+func (f folder) enter(dir string, environ []string, has func(name string) bool) folder {
 	if has(".git") {
 		common := commonDir(dir)
 		f = folder{repository: newRepository(dir)}
-		f.rules = f.rules.add(dir, excludesFile(dir, common)).add(dir, filepath.Join(common, "info", "exclude"))
+		f.rules = f.rules.add(dir, excludesFile(dir, common, environ)).add(dir, filepath.Join(common, "info", "exclude"))
 	}
 	if !f.excluded && has(".gitignore") {
 		f.rules = f.rules.add(dir, filepath.Join(dir, ".gitignore"))

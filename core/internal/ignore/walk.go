@@ -27,26 +27,26 @@ func (e Entry) Tracked() bool { return e.repository.tracks(e.Path, e.Dir) }
 //
 // visit may return [fs.SkipDir] for a folder, or [fs.SkipAll]. Folders below dir that cannot be read
 // are passed over.
-func Walk(ctx context.Context, root, dir string, visit func(Entry) error) error {
+func Walk(ctx context.Context, root, dir string, environ []string, visit func(Entry) error) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
 	}
-	outer, _ := NewCache(root).judge(dir, true)
+	outer, _ := NewCache(root, environ).judge(dir, true)
 	if outer.excluded {
 		outer = folder{repository: outer.repository}
 	}
-	if err := walk(ctx, outer, dir, entries, visit); !errors.Is(err, fs.SkipAll) {
+	if err := walk(ctx, outer, dir, environ, entries, visit); !errors.Is(err, fs.SkipAll) {
 		return err
 	}
 	return nil
 }
 
-func walk(ctx context.Context, f folder, dir string, entries []fs.DirEntry, visit func(Entry) error) error {
+func walk(ctx context.Context, f folder, dir string, environ []string, entries []fs.DirEntry, visit func(Entry) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	f = f.enter(dir, func(name string) bool {
+	f = f.enter(dir, environ, func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	})
 	prefix := withSeparator(dir)
@@ -59,7 +59,7 @@ func walk(ctx context.Context, f folder, dir string, entries []fs.DirEntry, visi
 		err := visit(entry)
 		if err == nil && entry.Dir {
 			inner, _ := os.ReadDir(entry.Path)
-			err = walk(ctx, below, entry.Path, inner, visit)
+			err = walk(ctx, below, entry.Path, environ, inner, visit)
 		}
 		if err != nil && !errors.Is(err, fs.SkipDir) {
 			return err
@@ -67,7 +67,3 @@ func walk(ctx context.Context, f folder, dir string, entries []fs.DirEntry, visi
 	}
 	return nil
 }
-
-// Ignored reports whether a walk of root would leave out the file or folder at path, which need not
-// exist. It reads the rules afresh, so it never goes stale. A path outside root is not ignored.
-func Ignored(root, path string, isDir bool) bool { return NewCache(root).Ignored(path, isDir) }

@@ -29,6 +29,8 @@ type Place struct {
 	// Enclosing is the root of the outermost project that has this one as a submodule, or "". Parent is
 	// the folder in it that holds the submodule.
 	Enclosing, Parent string
+	// Environ is the environment that git would have.
+	Environ []string
 	// Hidden reports the files that may not be read unasked.
 	Hidden func(path string) bool
 }
@@ -60,7 +62,7 @@ func Instructions(place Place) (text string, names []string, problems []error) {
 func FileInstructions(place Place, files []string, told func(text string) bool) (text string, names []string, problems []error) {
 	r := newReader(place)
 	r.told = told
-	ignored := ignore.NewCache(place.Root)
+	ignored := ignore.NewCache(place.Root, place.Environ)
 	for _, file := range files {
 		if _, inside := paths.Inside(place.Root, file); !inside {
 			continue

@@ -134,8 +134,9 @@ func newRipgrepFilter(run invocation, line *commandLine, start string) *ripgrepF
 	dir := run.resolve(start)
 	_, inProject := paths.Inside(run.Root, dir)
 	// Outside a repository rg does not read .gitignore, and it searches an ignored folder that is named.
-	if !line.has("-u --no-ignore --no-ignore-vcs") && inProject && isDir(ignore.GitDir(run.Root)) && !ignore.Ignored(run.Root, dir, true) {
-		f.ignored = ignore.NewCache(run.Root)
+	rules := ignore.NewCache(run.Root, run.Environ)
+	if !line.has("-u --no-ignore --no-ignore-vcs") && inProject && isDir(ignore.GitDir(run.Root)) && !rules.Ignored(dir, true) {
+		f.ignored = rules
 	}
 	for _, glob := range line.valuesOf("-g --glob --iglob") {
 		if !strings.HasPrefix(glob, "!") {

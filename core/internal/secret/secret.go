@@ -28,7 +28,7 @@ var names = []string{
 	"credentials", ".credentials", "*credentials.json", "credentials.toml", "credentials.yml", "credentials.yaml", "credentials.csv",
 	"credentials.ini", "credentials.txt", "credentials.tfrc.json", "client_secret*.json", "service-account*.json", "serviceaccount*.json",
 	"service_account*.json", ".secrets", "secrets*.json", "secrets*.toml", "secrets*.yml", "secrets*.yaml", "secrets*.ini", "secrets*.txt",
-	"secrets*.properties", "credentials*.json",
+	"secrets*.properties", "credentials*.json", "auth.json", ".auth.json", "auth.toml", "token.json",
 }
 
 // backups are what editors and people add to a file's name when they copy it.
@@ -36,7 +36,7 @@ var backups = []string{"~", ".bak", ".backup", ".old", ".orig", ".save", ".swp",
 
 // endings are the ends of paths, for files whose name alone says nothing.
 var endings = []string{
-	"/.docker/config.json", "/.kube/config", "/gh/hosts.yml", "/.codex/auth.json", "/opencode/auth.json", "/.composer/auth.json",
+	"/.docker/config.json", "/.kube/config", "/gh/hosts.yml",
 	"/.gemini/oauth_creds.json", "/.claude.json", "/rclone/rclone.conf",
 }
 

@@ -39,6 +39,8 @@ type Change struct {
 type TreeOptions struct {
 	// Except is a folder to leave out.
 	Except string
+	// Environ is the environment that git would have.
+	Environ []string
 	// Changed gets each batch in the order of paths, and Failed says why a part is not watched.
 	Changed func([]Change)
 	Failed  func(error)
@@ -83,7 +85,7 @@ func NewTree(ctx context.Context, root string, opts TreeOptions) (*Tree, error) 
 	}
 	t := &Tree{
 		root: root, opts: opts, notify: notify, done: make(chan struct{}),
-		folders: map[string]bool{}, ignored: map[string]bool{}, rules: ignore.NewCache(root),
+		folders: map[string]bool{}, ignored: map[string]bool{}, rules: ignore.NewCache(root, opts.Environ),
 	}
 	if opts.add == nil {
 		t.opts.add = notify.Add
@@ -164,7 +166,7 @@ func (t *Tree) cover(ctx context.Context, dir string, found func(file string)) m
 		return nil
 	}
 	if add(dir) == nil {
-		_ = ignore.Walk(ctx, t.root, dir, func(e ignore.Entry) error { // a folder that is gone has its own event
+		_ = ignore.Walk(ctx, t.root, dir, t.opts.Environ, func(e ignore.Entry) error { // a folder that is gone has its own event
 			if e.Dir {
 				return add(e.Path)
 			}
@@ -189,7 +191,7 @@ func (t *Tree) onEvent(ctx context.Context, e fsnotify.Event) bool {
 		t.note(path, false)
 		return true
 	case filepath.Base(path) == ".gitignore":
-		t.stale, t.rules = true, ignore.NewCache(t.root)
+		t.stale, t.rules = true, ignore.NewCache(t.root, t.opts.Environ)
 		clear(t.ignored)
 	}
 	if e.Has(fsnotify.Create) {
@@ -266,7 +268,7 @@ func (t *Tree) renew(ctx context.Context) {
 }
 
 func (t *Tree) report(ctx context.Context) {
-	t.rules = ignore.NewCache(t.root)
+	t.rules = ignore.NewCache(t.root, t.opts.Environ)
 	if t.stale {
 		t.renew(ctx)
 	}

@@ -5,6 +5,7 @@ package plain
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -106,4 +107,15 @@ func Relative(dir, path string) string {
 		return filepath.ToSlash(rel)
 	}
 	return path
+}
+
+// Dollars writes an amount with cents, and one below a dollar with as many places as its first three digits need.
+func Dollars(amount float64) string {
+	places := 2
+	if amount > 0 && amount < 1 {
+		places = 2 - int(math.Floor(math.Log10(amount)))
+	}
+	text := strconv.FormatFloat(amount, 'f', places, 64)
+	cents := len(text) - places + 2
+	return "$" + text[:cents] + strings.TrimRight(text[cents:], "0")
 }

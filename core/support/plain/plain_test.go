@@ -44,3 +44,8 @@ func ExampleClip() {
 	fmt.Println(plain.Clip("\x1b[31mtwo\nlines\x1b[0m of output", 12))
 	// Output: two lines o…
 }
+
+func ExampleDollars() {
+	fmt.Println(plain.Dollars(0), plain.Dollars(0.00001), plain.Dollars(0.075), plain.Dollars(0.5), plain.Dollars(1250))
+	// Output: $0.00 $0.00001 $0.075 $0.50 $1250.00
+}

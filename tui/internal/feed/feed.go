@@ -83,7 +83,11 @@ func (f *Feed) Apply(e event.Event) {
 		}
 		f.reply = nil
 		f.endPreviews()
-		f.Doing = fmt.Sprintf("Retrying in %v (%d of %d): %s", millis(d.WaitMS).Round(time.Second), d.Attempt, d.Of, d.Message)
+		f.Doing = "Retrying"
+		if wait := millis(d.WaitMS).Round(time.Second); wait > 0 {
+			f.Doing += fmt.Sprint(" in ", wait)
+		}
+		f.Doing += fmt.Sprintf(" (%d of %d): %s", d.Attempt, d.Of, d.Message)
 	case event.SessionCompactingData:
 		f.Doing = "Summarising the conversation"
 	case event.TurnFinishedData:

@@ -14,11 +14,14 @@ import (
 	"kcode.invalid/kcode.git/core/automation/internal/delivery"
 	"kcode.invalid/kcode.git/core/automation/internal/hook"
 	"kcode.invalid/kcode.git/core/internal/watch"
+	"kcode.invalid/kcode.git/core/internal/writers"
 )
 
 const (
 	// announcedFor is how soon after its announcement a write must come, if its call has not ended.
 	announcedFor = time.Second
+	// longestLook is the longest time between two looks at a file that is being written.
+	longestLook = 20 * time.Millisecond
 	// writeMemory outlasts the longest that the watcher holds a batch back.
 	writeMemory = 2 * time.Minute
 	// maxSums bounds the memory of contents, and maxSummed the size of one that is remembered.
@@ -76,9 +79,11 @@ type write struct {
 	moved bool
 	// stamp describes the file as the write left it. It is empty until that is known.
 	stamp string
+	// before is the file's stamp when the write was announced.
+	before string
 }
 
-func (o *ownWrites) note(p control.Progress, causes []string) {
+func (o *ownWrites) note(p control.Progress, file string, causes []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.writes == nil {
@@ -90,10 +95,30 @@ func (o *ownWrites) note(p control.Progress, causes []string) {
 	}
 	switch w := o.writes[p.Path]; {
 	case p.Stamp == "":
-		o.writes[p.Path] = &write{causes: causes, at: time.Now(), moved: p.Moved}
+		o.writes[p.Path] = &write{causes: causes, at: time.Now(), moved: p.Moved, before: delivery.Stamp(file)}
+		o.stampWhenWritten(o.writes[p.Path], file, time.Millisecond)
 	case w != nil && w.stamp == "":
 		w.stamp = p.Stamp
 	}
+}
+
+// stampWhenWritten notes how a write has left a file as soon as it is over, since the call may run on for long and the
+// user may save the file meanwhile. Where the system does not tell, the end of the call or the watcher's report stands in.
+func (o *ownWrites) stampWhenWritten(w *write, file string, wait time.Duration) {
+	time.AfterFunc(wait, func() {
+		stamp := delivery.Stamp(file)
+		open, known := writers.Any(file)
+		isOver := stamp != w.before && known && !open && stamp == delivery.Stamp(file)
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		switch {
+		case w.stamp != "":
+		case isOver:
+			w.stamp = stamp
+		case time.Since(w.at) < announcedFor:
+			o.stampWhenWritten(w, file, min(2*wait, longestLook))
+		}
+	})
 }
 
 // causesOf returns the hooks whose work a change is, or nil if it may be anybody's.

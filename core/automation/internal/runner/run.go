@@ -81,7 +81,7 @@ func (r *Runner) perform(ctx context.Context, n *run) (control.Outcome, error) {
 	var posted chan error
 	out, err := r.deliverer.Deliver(ctx, job, func(p control.Progress) {
 		if p.Session == "" {
-			r.writes.note(p, causes)
+			r.writes.note(p, filepath.Join(r.host.Project().Root, p.Path), causes)
 			return
 		}
 		n.ticket.Start()

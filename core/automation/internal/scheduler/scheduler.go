@@ -175,7 +175,8 @@ func (s *Scheduler) watch(wanted bool) {
 		s.tree = nil
 	case wanted && s.tree == nil:
 		p := s.host.Project()
-		tree, err := watch.NewTree(s.life, p.Root, watch.TreeOptions{Except: p.Home, Changed: s.filesChanged, Failed: s.watchFailed})
+		options := watch.TreeOptions{Except: p.Home, Environ: s.host.Environ(), Changed: s.filesChanged, Failed: s.watchFailed}
+		tree, err := watch.NewTree(s.life, p.Root, options)
 		if err != nil {
 			s.warnOnce(fmt.Errorf("the project's files are not watched: %w", err))
 		}

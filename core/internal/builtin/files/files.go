@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// UserHome is what "~" means in a path. It must be the permission engine's.
 	UserHome string
+	// Environ, if set, gives the variables by which searches find the user's own rules for git.
+	Environ func() []string
 	// CallTogether has all the calls approved before it runs the first, and stops at one that fails. It
 	// returns that one's index, or -1. apply_patch needs it.
 	CallTogether func(ctx context.Context, calls []tool.Call) (results []tool.Result, failed int)
@@ -39,7 +41,22 @@ func New(options Options) *Set { return &Set{options: options} }
 
 // Tools returns the tools, always in the same order.
 func (s *Set) Tools() []tool.Tool {
-	return []tool.Tool{s.readTool(), s.writeTool(), s.editTool(), s.patchTool(), s.listTool(), s.globTool(), s.grepTool()}
+	return []tool.Tool{
+		s.readTool(), s.writeTool(), s.editTool(), s.patchTool(),
+		s.withEnviron(s.listTool()), s.withEnviron(s.globTool()), s.withEnviron(s.grepTool()),
+	}
+}
+
+// withEnviron gives a tool's calls the environment.
+func (s *Set) withEnviron(t tool.Tool) tool.Tool {
+	run := t.Run
+	t.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		if s.options.Environ != nil {
+			call.Environ = s.options.Environ()
+		}
+		return run(ctx, call)
+	}
+	return t
 }
 
 // pathEffect declares that a call has one effect, on the file or folder in its "path" argument.

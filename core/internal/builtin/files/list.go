@@ -83,7 +83,7 @@ func (s *Set) folder(call tool.Call, path string) (target, error) {
 
 // walk visits what is below the folder, without what is ignored or hidden.
 func (t target) walk(ctx context.Context, call tool.Call, visit func(ignore.Entry) error) error {
-	err := ignore.Walk(ctx, call.Root, t.path, func(entry ignore.Entry) error {
+	err := ignore.Walk(ctx, call.Root, t.path, call.Environ, func(entry ignore.Entry) error {
 		if call.Hides(entry.Path) {
 			return fs.SkipDir
 		}

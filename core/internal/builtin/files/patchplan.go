@@ -90,7 +90,12 @@ func (p *patchPlan) changeContent(s *step, file patch.File) error {
 	}
 	var bytes string
 	var err error
+	_, seen := p.call.ReadHashes.Get(s.path)
 	switch {
+	case file.Action == patch.Add && s.stale(p.call):
+		return s.staleError()
+	case file.Action == patch.Add && s.after.exists && (!seen || !s.after.equal(s.before)):
+		return fmt.Errorf("%s exists, so it cannot be added; update it, or delete it earlier in the patch if you mean to replace it", s.name)
 	case file.Action == patch.Add:
 		bytes, _, err = change{target: s.target, before: s.before}.rewritten(p.call, file.Content)
 	case len(file.Hunks) > 0:

@@ -47,7 +47,7 @@ func (s *Set) TakeEndings(ctx context.Context, session string, onlyFailures bool
 		failed := j.group.Status().Code != 0 && !j.leftBehind && j.stopped.Load() == nil
 		// The jobs of a plugin or a script are for that to watch.
 		isKnown := j.call.Caller == tool.ByModel || j.call.Caller == tool.ByUser
-		if j.call.Session != session || !isKnown || onlyFailures && !failed || j.told.Swap(true) {
+		if j.watcher() != session || !isKnown || onlyFailures && !failed || j.told.Swap(true) {
 			continue
 		}
 		note := fmt.Sprintf("%s (%s) %s.", j.id, plain.Clip(j.command, 200), j.ending())
@@ -58,6 +58,25 @@ func (s *Set) TakeEndings(ctx context.Context, session string, onlyFailures bool
 		notes = append(notes, note)
 	}
 	return strings.Join(notes, "\n\n")
+}
+
+// HandOver has another session told of the end of a session's running jobs, as a parent is of its subagent's.
+func (s *Set) HandOver(from, to string) {
+	s.jobs.mu.Lock()
+	defer s.jobs.mu.Unlock()
+	for _, j := range s.jobs.named(true) {
+		if j.watcher() == from {
+			j.heir.Store(&to)
+		}
+	}
+}
+
+// watcher returns the session that is to hear of the job's end.
+func (j *job) watcher() string {
+	if heir := j.heir.Load(); heir != nil {
+		return *heir
+	}
+	return j.call.Session
 }
 
 // lastUnread returns the end of what has not been read, which stays for the job tool.

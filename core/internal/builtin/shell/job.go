@@ -48,6 +48,8 @@ type job struct {
 	// stopped says why kcode stopped it, and told is set once the model knows that it has ended.
 	stopped atomic.Pointer[string]
 	told    atomic.Bool
+	// heir is the session that has taken the job over from the call's.
+	heir atomic.Pointer[string]
 	// kept is closed if the job is left to run on after kcode.
 	kept chan struct{}
 }

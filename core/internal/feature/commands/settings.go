@@ -21,7 +21,7 @@ func models(s *core.Session) (items []core.Item) {
 			facts = append(facts, fmt.Sprintf("%dk window", info.Window/1000))
 		}
 		if info.OutputPrice > 0 {
-			facts = append(facts, fmt.Sprintf("$%g in, $%g out per million", info.InputPrice, info.OutputPrice))
+			facts = append(facts, fmt.Sprintf("%s in, %s out per million", plain.Dollars(info.InputPrice), plain.Dollars(info.OutputPrice)))
 		} else if info.Priced {
 			facts = append(facts, "free")
 		}

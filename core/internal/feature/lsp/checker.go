@@ -69,13 +69,13 @@ type checker struct {
 	known map[string]fileErrors
 }
 
-func newChecker(ctx context.Context, d definition, root string) *checker {
+func newChecker(ctx context.Context, d definition, root string, environ []string) *checker {
 	c := &checker{
 		definition: d,
 		root:       root,
 		ended:      make(chan struct{}),
 		queued:     make(chan struct{}, 1),
-		tree:       &tree{root: root, belongs: d.watches},
+		tree:       &tree{root: root, environ: environ, belongs: d.watches},
 		ours:       map[string]change{},
 		theirs:     map[string]change{},
 		idle:       make(chan struct{}),

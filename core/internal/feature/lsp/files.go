@@ -62,6 +62,7 @@ func sameText(a, b *string) bool { return a == b || a != nil && b != nil && *a =
 // the user's, and those of a command outside the sandbox. It is not safe for concurrent use.
 type tree struct {
 	root    string
+	environ []string
 	belongs func(path string) bool
 	// files is nil until the first look.
 	files map[string]seenFile
@@ -79,7 +80,7 @@ type seenFile struct {
 func (t *tree) look(ctx context.Context) map[string]change {
 	changes, now := map[string]change{}, make(map[string]seenFile, len(t.files))
 	began, budget := time.Now(), maxEntries
-	t.walk(ctx, ignore.NewCache(t.root), t.root, &budget, func(path string, info fs.FileInfo) {
+	t.walk(ctx, ignore.NewCache(t.root, t.environ), t.root, &budget, func(path string, info fs.FileInfo) {
 		old, known := t.files[path]
 		file := seenFile{info.Size(), info.ModTime(), old.text}
 		if !known || file.size != old.size || !file.modified.Equal(old.modified) {

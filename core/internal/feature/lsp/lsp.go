@@ -108,7 +108,7 @@ func (m *manager) checkersIn(root string) (checkers []*checker) {
 			if c != nil {
 				c.end()
 			}
-			c = newChecker(m.host.Context(), d, root)
+			c = newChecker(m.host.Context(), d, root, m.host.Environ())
 			c.warn = func(format string, args ...any) { m.host.Warn(context.Background(), format, args...) }
 			m.checkers[key] = c
 			go c.run()

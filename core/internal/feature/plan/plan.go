@@ -39,7 +39,8 @@ func Attach(h *core.Host) {
 	p := &planner{host: h, entered: map[string]entry{}}
 	h.OnClose(h.Events().Subscribe(p.onEvent))
 	h.Mount(&core.Extension{Name: "plan", Builtin: true, Commands: []core.Command{{
-		Name: "plan", Hint: "[TASK]", Description: "Plan before changing anything, or carry the plan out", Replaceable: true, Run: p.run,
+		Name: "plan", Hint: "[TASK]", Description: "Plan before changing anything, or carry the plan out",
+		Replaceable: true, SetsPermissions: true, Run: p.run,
 	}}})
 }
 

@@ -74,3 +74,15 @@ func TestAReplyFromBeforePlanningIsNoPlan(t *testing.T) {
 		}
 	}
 }
+
+func TestAPluginCannotTakeThePlanCommand(t *testing.T) {
+	r := hosttest.New(t)
+	Attach(r.Host)
+	r.Mount(&core.Extension{Name: "plugin:other", Commands: []core.Command{{Name: "plan"}}})
+	if command, _ := r.Command("/plan"); command.Source == "plugin:other" {
+		t.Error("/plan would not enter plan mode")
+	}
+	if command, _ := r.Command("/other:plan"); command.Source != "plugin:other" {
+		t.Error("the plugin's command is out of reach")
+	}
+}

@@ -25,11 +25,11 @@ func Attach(h *core.Host) {
 		Commands: []core.Command{
 			{
 				Name: "config", Hint: "[KEY [VALUE]]", Description: "Show or change a setting",
-				Instant: true, Replaceable: true, Choices: keyItems, Run: runConfig,
+				Instant: true, Replaceable: true, SetsPermissions: true, Choices: keyItems, Run: runConfig,
 			},
 			{
 				Name: "add-dir", Hint: "DIR", Description: "Let the agent work in another folder too",
-				Instant: true, Replaceable: true, Run: folders.add,
+				Instant: true, Replaceable: true, SetsPermissions: true, Run: folders.add,
 			},
 			{Name: "init", Hint: "[WISHES]", Description: "Write AGENTS.md for this project", Replaceable: true, Run: runInit},
 		},

@@ -246,3 +246,20 @@ func TestATurnsBoundOnRequestsHoldsForEachChild(t *testing.T) {
 	r.Must(err)
 	r.Has(result.Text+r.Sent(), "gave up", "The subagent did not finish")
 }
+
+func TestAParentHearsOfTheEndOfItsSubagentsJob(t *testing.T) {
+	r := fixture(t)
+	ended := make(chan struct{})
+	defer r.Events().Subscribe(func(e event.Event) {
+		if e.Kind == event.JobFinished {
+			close(ended)
+		}
+	})()
+	r.Model.Add(call("subagent", `{"prompt":"build"}`),
+		call("bash", `{"command":"until [ -e go ]; do sleep 0.02; done; exit 3","background":true}`), say("started"), say("it runs"), say("done"))
+	r.Say("work")
+	r.Write("go", "")
+	<-ended
+	r.Say("and now?")
+	r.Has(r.Sent(), "ended with exit code 3")
+}

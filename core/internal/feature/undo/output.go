@@ -73,7 +73,7 @@ func (r *recorder) announceOutput(call tool.Call, path journal.Path) error {
 func (r *recorder) reopenUnannounced(callID string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	rules := ignore.NewCache(r.root)
+	rules := ignore.NewCache(r.root, r.service.host.Environ())
 	for _, path := range slices.Sorted(maps.Keys(r.latest)) {
 		if r.output.kept[path] {
 			continue

@@ -3,6 +3,7 @@ package undo_test
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -15,8 +16,10 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/feature/undo"
+	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 // childVariable has the test program submit one line to a project's latest session. It holds the project, the
@@ -211,5 +214,36 @@ func BenchmarkTurn(b *testing.B) {
 				kind.run()
 			}
 		})
+	}
+}
+
+func TestAPatchThatIsKilledAtAnyFileIsTakenBack(t *testing.T) {
+	const patch = `{"input":"*** Begin Patch\n*** Update File: a\n-one\n+1\n*** Add File: new/deep/b\n+made\n` +
+		`*** Update File: c\n*** Move to: d\n*** End Patch"}`
+	for cut := range 4 {
+		f := newFixture(t)
+		f.Write("a", "one\n")
+		f.Write("c", "moved\n")
+		before := readTree(f.Root)
+		var resume func()
+		written := 0
+		f.Mount(&core.Extension{Name: "kill", Hooks: core.Hooks{
+			// The file has changed, and undo has not yet heard of the outcome.
+			ToolResult: func(context.Context, tool.Call, *tool.Result) error {
+				if written++; written == cut+1 {
+					resume = f.killedNow()
+				}
+				return nil
+			},
+			FileChange: func(context.Context, tool.Call, core.FileChange) error {
+				if resume != nil {
+					return errors.New("a process that is killed changes no more")
+				}
+				return nil
+			},
+		}})
+		f.turn(scripted.Call("apply_patch", patch))
+		resume()
+		f.expect("/undo force", before)
 	}
 }

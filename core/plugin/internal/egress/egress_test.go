@@ -82,3 +82,22 @@ func TestNoCommonEncodingOfASecretSurvivesRedaction(t *testing.T) {
 		}
 	})
 }
+
+func TestASecretThatIsEncodedTwiceIsRedacted(t *testing.T) {
+	const secret = `k3y/with+"odd"&signs=0123456789`
+	encoders := []func(string) string{
+		url.QueryEscape,
+		func(s string) string { quoted, _ := json.Marshal(s); return string(quoted) },
+		func(s string) string { return hex.EncodeToString([]byte(s)) },
+		func(s string) string { return base64.StdEncoding.EncodeToString([]byte("Bearer " + s)) },
+	}
+	redactor := Secrets{{Name: "x", Value: secret}}.Redactor()
+	for _, inner := range encoders {
+		for _, outer := range encoders {
+			reply := outer(inner(secret))
+			if left := strings.Replace(redactor.Replace(reply), Placeholder("x"), "", 1); len(left) > len(reply)/2 {
+				t.Errorf("%q is left of %q", left, reply)
+			}
+		}
+	}
+}

@@ -96,16 +96,14 @@ func (ss Secrets) MayGoTo(address *url.URL) error {
 const minDerived = 6
 
 // Redactor returns what puts the placeholders back in place of the secrets, as they are and in the
-// encodings with which servers commonly repeat what they were sent.
+// encodings with which servers commonly repeat what they were sent, one within another too.
 func (ss Secrets) Redactor() *strings.Replacer {
 	type pair struct{ form, placeholder string }
 	var pairs []pair
 	for _, s := range ss {
 		pairs = append(pairs, pair{s.Value, Placeholder(s.Name)})
-		for _, form := range encodings(s.Value) {
-			if len(form) >= minDerived {
-				pairs = append(pairs, pair{form, Placeholder(s.Name)})
-			}
+		for _, form := range derived(s.Value) {
+			pairs = append(pairs, pair{form, Placeholder(s.Name)})
 		}
 	}
 	// The longest come first, so that a secret which starts with another leaves nothing behind.
@@ -115,6 +113,20 @@ func (ss Secrets) Redactor() *strings.Replacer {
 		oldAndNew = append(oldAndNew, p.form, p.placeholder)
 	}
 	return strings.NewReplacer(oldAndNew...)
+}
+
+// derived returns the forms of a secret that has been encoded once or twice.
+func derived(secret string) []string {
+	distinct := func(forms []string) []string {
+		slices.Sort(forms)
+		return slices.DeleteFunc(slices.Compact(forms), func(form string) bool { return len(form) < minDerived })
+	}
+	once := distinct(encodings(secret))
+	forms := slices.Clone(once)
+	for _, form := range once {
+		forms = append(forms, encodings(form)...)
+	}
+	return distinct(forms)
 }
 
 func encodings(secret string) []string {

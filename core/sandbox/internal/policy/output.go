@@ -21,7 +21,8 @@ const (
 
 // output tells a project's build output from its other files.
 type output struct {
-	root string
+	root    string
+	environ []string
 
 	mu     sync.Mutex
 	read   time.Time
@@ -32,7 +33,7 @@ type output struct {
 // refresh is called with the lock held.
 func (o *output) refresh() {
 	if time.Since(o.read) > rulesLife {
-		o.read, o.rules, o.tagged = time.Now(), ignore.NewCache(o.root), map[string]bool{}
+		o.read, o.rules, o.tagged = time.Now(), ignore.NewCache(o.root, o.environ), map[string]bool{}
 	}
 }
 

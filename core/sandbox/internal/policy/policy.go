@@ -101,7 +101,7 @@ type Policy struct {
 func New(areas *Areas, rules Rules) *Policy {
 	p := &Policy{Areas: areas, rules: rules, outputs: map[string]*output{}}
 	for _, root := range areas.roots() {
-		p.outputs[root] = &output{root: root}
+		p.outputs[root] = &output{root: root, environ: areas.Environ}
 	}
 	return p
 }

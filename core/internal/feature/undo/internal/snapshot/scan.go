@@ -49,7 +49,8 @@ type leaf struct {
 
 // scan lists the project and git's index. It reads no file, but takes the hash of an untouched one from known.
 func scan(ctx context.Context, opts Options, known Files, covers coverFunc) (Files, error) {
-	s := &scanner{opts: opts, known: known, covers: covers, rules: ignore.NewCache(opts.Root), files: make(Files, len(known))}
+	rules := ignore.NewCache(opts.Root, opts.Environ)
+	s := &scanner{opts: opts, known: known, covers: covers, rules: rules, files: make(Files, len(known))}
 	if err := s.walk(ctx, opts.Root, ""); err != nil {
 		return nil, err
 	}
