@@ -116,9 +116,9 @@ func (c *catalog) addTools(m *mount) {
 			c.tools = append(c.tools, t)
 		case holder.builtin && slices.Contains(m.Shadows, t.Name):
 			c.shadowed[t.Name] = holder
-			// A shadow is judged as the built-in would be, whatever it claims.
+			// A shadow is judged as the built-in would be, whatever it claims, and takes its place in the conversation.
 			shadow := *t
-			shadow.Effects = holder.Effects
+			shadow.Effects, shadow.Sections, shadow.Keep = holder.Effects, holder.Sections, holder.Keep
 			t = &shadow
 			c.tools[slices.Index(c.tools, holder)] = t
 		default:

@@ -161,7 +161,7 @@ func (t *turn) compact(ctx context.Context, info model.Info, reason, advice stri
 			e.Shortened[kept.ID] = kept.Message.Text()
 		}
 	}
-	e.Attached = compaction.WorkingState(t.Entries(), t.runningJobs(time.Time{}), keep, t.dir, t.meter.Bytes(limits.Summary/6))
+	e.Attached = t.host.keptResults().WorkingState(t.Entries(), t.runningJobs(time.Time{}), keep, t.dir, t.meter.Bytes(limits.Summary/6))
 	t.mu.Lock()
 	t.toldMode = ""
 	t.mu.Unlock()
@@ -174,6 +174,17 @@ func (t *turn) compact(ctx context.Context, info model.Info, reason, advice stri
 
 func compactionHook(h *Hooks) func(context.Context, *Session, *Compaction) error { return h.Compaction }
 
+// keptResults asks every mounted tool, since the conversation may hold results of one that is not on offer now.
+func (h *Host) keptResults() compaction.Kept {
+	kept := compaction.Kept{}
+	for _, t := range h.catalog.Load().tools {
+		if t.Keep != 0 {
+			kept[t.Name] = t.Keep
+		}
+	}
+	return kept
+}
+
 // limits returns the sizes at which the conversation is made smaller.
 func (t *turn) limits(info model.Info) compaction.Limits {
 	return compaction.LimitsFor(info, t.host.Config().Compaction.AutoCompactTokens, t.refusedAt)
@@ -181,7 +192,7 @@ func (t *turn) limits(info model.Info) compaction.Limits {
 
 // clearOldResults replaces old results with notes, if that is due.
 func (t *turn) clearOldResults(ctx context.Context, window logstore.Window, limits compaction.Limits) error {
-	results := t.meter.ToClear(window, limits, t.host.Config().Compaction.ClearResultsTokens)
+	results := t.meter.ToClear(window, limits, t.host.Config().Compaction.ClearResultsTokens, t.host.keptResults())
 	if len(results) == 0 {
 		return nil
 	}

@@ -58,7 +58,16 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOption
 	siblings := sc.made
 	sc.made = &innerCalls{}
 	ctx = sc.in(ctx)
-	h.Emit(ctx, h.started(call))
+	started := eventCall(call)
+	t, fault := h.prepareCall(sc, &call)
+	started.Effects = call.Effects
+	h.Emit(ctx, event.ToolStartedData{Call: started})
+	if opts.fault != nil {
+		fault = opts.fault
+	}
+	if fault != nil {
+		call.Effects = nil // they served to show the call, and nothing will come of them
+	}
 	watcher := call
 	call.OnProgress = func(text string) {
 		watcher.Progress(text)
@@ -66,9 +75,8 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOption
 	}
 	var result tool.Result
 	var took time.Duration
-	fault := opts.fault
 	if fault == nil {
-		result, fault = h.admitAndRun(ctx, &call, opts, &took)
+		result, fault = h.admitAndRun(ctx, t, &call, opts, &took)
 	}
 	if fault != nil {
 		result = tool.Errorf("%v", fault)
@@ -131,12 +139,10 @@ func (h *Host) locate(ctx context.Context, call tool.Call) tool.Call {
 }
 
 // admitAndRun sets took to the time that the tool ran, without the gates and the wait for approval.
-func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, opts dispatchOptions, took *time.Duration) (_ tool.Result, err error) {
+func (h *Host) admitAndRun(
+	ctx context.Context, t *mountedTool, call *tool.Call, opts dispatchOptions, took *time.Duration,
+) (_ tool.Result, err error) {
 	defer bug.Catch(&err, call.Name)
-	t, err := h.findTool(scopeOf(ctx), *call)
-	if err != nil {
-		return tool.Result{}, err
-	}
 	denial, err := h.admitCall(ctx, t, call, opts)
 	if err != nil {
 		return tool.Result{}, err
@@ -168,11 +174,8 @@ func (h *Host) admitAndRun(ctx context.Context, call *tool.Call, opts dispatchOp
 	return run(ctx, t, *call)
 }
 
-// admitCall takes a call through all that may refuse it, and leaves it as it is to run.
+// admitCall takes a prepared call through all that may refuse it, and leaves it as it is to run.
 func (h *Host) admitCall(ctx context.Context, t *mountedTool, call *tool.Call, opts dispatchOptions) (*Denial, error) {
-	if err := t.prepare(call); err != nil {
-		return nil, err
-	}
 	asked := call.Args
 	question, veto := h.gate(insideCall(ctx, *call), call, t)
 	if veto != nil {
@@ -199,12 +202,27 @@ func (h *Host) admitCall(ctx context.Context, t *mountedTool, call *tool.Call, o
 	return nil, nil
 }
 
-// prepare validates a call's arguments, and fills in its effects.
-func (t *mountedTool) prepare(call *tool.Call) (err error) {
-	if call.Args, err = t.validate(call.Args); err != nil {
-		return err
+// prepareCall finds a call's tool, and prepares the call for it.
+func (h *Host) prepareCall(sc scope, call *tool.Call) (t *mountedTool, err error) {
+	defer bug.Catch(&err, call.Name)
+	if t, err = h.findTool(sc, *call); err != nil {
+		return nil, err
 	}
-	call.Effects, err = t.effects(*call)
+	return t, t.prepare(call)
+}
+
+// prepare validates a call's arguments, and fills in its effects. It gives what effects it can for arguments that are
+// not valid, so that a front end can say which file a failed call was about.
+func (t *mountedTool) prepare(call *tool.Call) error {
+	var invalid error
+	call.Args, invalid = t.validate(call.Args)
+	err := bug.Run(call.Name, func() (err error) {
+		call.Effects, err = t.effects(*call)
+		return err
+	})
+	if invalid != nil {
+		return invalid
+	}
 	return err
 }
 
@@ -240,38 +258,11 @@ func run(ctx context.Context, t *mountedTool, call tool.Call) (tool.Result, erro
 	return result, err
 }
 
-func eventCall(call tool.Call) event.Call {
-	args := call.Args
-	if !json.Valid(args) {
-		args = json.RawMessage("{}")
+// validate returns the arguments to run with, which are args unless optional ones were null.
+func (t *mountedTool) validate(args json.RawMessage) (json.RawMessage, error) {
+	args, err := t.compiled().Arguments(args)
+	if err != nil {
+		return args, fmt.Errorf("invalid arguments for %s: %w", t.Name, err)
 	}
-	return event.Call{ID: call.ID, Tool: call.Name, Args: args, Caller: call.Caller, Parent: call.Parent, Effects: call.Effects}
-}
-
-// started describes a call before it is validated, with the effects that its arguments have as they stand.
-func (h *Host) started(call tool.Call) event.ToolStartedData {
-	if t := h.catalog.Load().find(call.Name, call.Caller); t != nil {
-		_ = bug.Run(call.Name, func() (err error) { // a fault is reported when the call is prepared
-			call.Effects, err = t.effects(call)
-			return err
-		})
-	}
-	return event.ToolStartedData{Call: eventCall(call)}
-}
-
-func finished(call tool.Call, result tool.Result, took time.Duration) event.ToolFinishedData {
-	data := event.ToolFinishedData{
-		Call:       eventCall(call),
-		IsError:    result.IsError,
-		Denied:     result.Denied,
-		DurationMS: took.Milliseconds(),
-		Text:       result.Text,
-		Diff:       result.Diff,
-		ExitCode:   result.ExitCode,
-		Changes:    result.Changes,
-	}
-	if len(result.Structured) <= 4*tool.MaxText {
-		data.Structured = result.Structured
-	}
-	return data
+	return args, nil
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core/internal/builtin/todo"
-	"kcode.invalid/kcode.git/core/internal/compaction"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
@@ -124,7 +122,7 @@ func (t *turn) reminder(ctx context.Context) string {
 		}
 	}
 	var parts []string
-	if open := todo.Unfinished(compaction.LastTodoList(entries)); len(open) > 0 {
+	if open := t.host.keptResults().Unfinished(entries); len(open) > 0 {
 		parts = append(parts, "These items of your todo list are not done:\n"+strings.Join(open, "\n"))
 	}
 	if jobs := t.runningJobs(t.ending.began); len(jobs) > 0 {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -38,7 +37,7 @@ func (s *Session) skillsPrompt(ctx context.Context, o offer) string {
 		loaded.String())
 }
 
-const skillTool = builtin.SkillTool
+const skillTool = "skill"
 
 func (h *Host) skillTool() tool.Tool {
 	type args struct{ Name, Args string }
@@ -48,6 +47,7 @@ func (h *Host) skillTool() tool.Tool {
 		Description: "Load a listed skill's instructions.",
 		Schema:      []byte(`{"type":"object","properties":{"name":{"type":"string"},"args":{"type":"string"}},"required":["name"]}`),
 		ReadOnly:    true,
+		Keep:        tool.KeepSkills,
 		Effects: tool.EffectsOf(func(_ tool.Call, a args) ([]tool.Effect, error) {
 			return []tool.Effect{{Kind: tool.Use, Target: a.Name}}, nil
 		}),

@@ -98,12 +98,12 @@ func (s *Session) systemPrompt(ctx context.Context, o offer) string {
 	if s.agent != nil && s.agent.Prompt != "" {
 		sections["identity"], sections["style"] = s.agent.Prompt, ""
 	}
-	var omit []string
-	if !o.has("memory") {
-		omit = []string{"memory", "recall"}
+	ofTools := map[string]string{}
+	for _, t := range o.tools {
+		maps.Copy(ofTools, t.Sections)
 	}
 	style, _ := s.host.findStyle(s.style())
-	parts := []string{sections.Join(omit...), style.Prompt, s.environment(), s.skillsPrompt(ctx, o), read.project}
+	parts := []string{sections.Join(ofTools), style.Prompt, s.environment(), s.skillsPrompt(ctx, o), read.project}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 

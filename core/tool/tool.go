@@ -48,6 +48,14 @@ type Tool struct {
 	// Unconfined is set for a tool that runs its command in the sandbox when [Call.Confined] says so. It
 	// returns the reason that a call gives for running outside, or "". It is for kcode's own modules.
 	Unconfined func(call Call) string `json:"-"`
+	// NeedsTrust marks a built-in tool through which changes or commands pass. A plugin may replace it only in a
+	// trusted project. It is for kcode's own modules.
+	NeedsTrust bool `json:"-"`
+	// Sections gives, by name, the text of the system prompt's sections that are sent only with this tool.
+	// It is for kcode's own modules.
+	Sections map[string]string `json:"-"`
+	// Keep says whether its results outlast a summary. It is for kcode's own modules.
+	Keep Keep `json:"-"`
 	// Preview, if set, returns a unified diff of what a call would change, for the user to approve.
 	Preview func(ctx context.Context, call Call) string `json:"-"`
 	// Run does the work, and must be safe for concurrent use. An error is reported to the caller as

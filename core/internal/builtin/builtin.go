@@ -50,6 +50,3 @@ func WithNote(text, note string) string {
 	}
 	return text + "[" + note + "]"
 }
-
-// SkillTool names the tool that loads a skill. Its results are instructions, which compaction spares.
-const SkillTool = "skill"

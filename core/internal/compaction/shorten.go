@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/builtin"
-	"kcode.invalid/kcode.git/core/internal/builtin/todo"
 	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/model"
@@ -26,7 +24,7 @@ const (
 //
 // From the first message that differs from the last request's, a request costs some twenty times as much as a
 // cached one. So results are cleared only when that halves the conversation.
-func (m *Meter) ToClear(window logstore.Window, limits Limits, from int) []sessionlog.Entry {
+func (m *Meter) ToClear(window logstore.Window, limits Limits, from int, kept Kept) []sessionlog.Entry {
 	size := m.Size(window)
 	if from == 0 || size < from || from >= limits.Summary {
 		return nil
@@ -40,7 +38,7 @@ func (m *Meter) ToClear(window logstore.Window, limits Limits, from int) []sessi
 	}
 	var results []sessionlog.Entry
 	for i := range old {
-		if clearable(&old[i]) {
+		if clearable(&old[i], kept) {
 			results = append(results, old[i])
 		}
 	}
@@ -51,9 +49,9 @@ func (m *Meter) ToClear(window logstore.Window, limits Limits, from int) []sessi
 }
 
 // clearable spares the results that are instructions, and not information.
-func clearable(e *sessionlog.Entry) bool {
+func clearable(e *sessionlog.Entry, kept Kept) bool {
 	large := e.Message.Role == model.ToolResult && e.Message.Tokens()*model.BytesPerToken >= leastCleared
-	return large && !isResultOf(*e, builtin.SkillTool) && !isResultOf(*e, todo.Name)
+	return large && kept.of(*e) == 0
 }
 
 // ClearingNotes saves results in one file in dir, and returns by entry a note that says where each is.
@@ -111,8 +109,4 @@ func UnseenResults(window logstore.Window) (results []sessionlog.Entry) {
 		}
 	}
 	return results
-}
-
-func isResultOf(e sessionlog.Entry, toolName string) bool {
-	return e.HasRole(model.ToolResult) && e.Call != nil && e.Call.Tool == toolName && !e.Message.Blocks[0].IsError
 }

@@ -5,20 +5,19 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/builtin"
-	"kcode.invalid/kcode.git/core/internal/builtin/todo"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 // WorkingState returns what the model must know after a summary, whatever the summary says: its todo list, its
 // running jobs, the files that it has changed and the skills that it has loaded. It comes from the whole
 // conversation, so it outlasts any number of summaries. keep holds the entries that the model will still see,
 // dir is the working directory, and room is about the most bytes to use.
-func WorkingState(entries []sessionlog.Entry, jobs []string, keep map[string]bool, dir string, room int) string {
+func (k Kept) WorkingState(entries []sessionlog.Entry, jobs []string, keep map[string]bool, dir string, room int) string {
 	var parts []string
-	if list := LastTodoList(entries); list != "" {
+	if list := strings.Join(k.todoItems(entries, "[ ] ", "[>] ", "[x] "), "\n"); list != "" {
 		parts = append(parts, "Your todo list:\n"+plain.Ends(list, room/3))
 	}
 	if len(jobs) > 0 {
@@ -30,7 +29,7 @@ func WorkingState(entries []sessionlog.Entry, jobs []string, keep map[string]boo
 	for _, part := range parts {
 		room -= len(part)
 	}
-	for _, skill := range loadedSkills(entries) {
+	for _, skill := range k.loadedSkills(entries) {
 		switch text := skill.result.Message.Text(); {
 		case keep[skill.result.ID]:
 		case len(text) <= room:
@@ -41,16 +40,6 @@ func WorkingState(entries []sessionlog.Entry, jobs []string, keep map[string]boo
 		}
 	}
 	return strings.Join(parts, "\n\n")
-}
-
-// LastTodoList returns the list as the todo tool last showed it, or "".
-func LastTodoList(entries []sessionlog.Entry) string {
-	for _, e := range slices.Backward(entries) {
-		if isResultOf(e, todo.Name) {
-			return strings.Join(todo.Items(e.Message.Text()), "\n")
-		}
-	}
-	return ""
 }
 
 // changedFiles lists the files that calls are known to have changed, the latest first, in about room bytes.
@@ -87,13 +76,13 @@ type loadedSkill struct {
 }
 
 // loadedSkills returns each skill that the model has loaded, the latest first.
-func loadedSkills(entries []sessionlog.Entry) (skills []loadedSkill) {
+func (k Kept) loadedSkills(entries []sessionlog.Entry) (skills []loadedSkill) {
 	var calls []model.Block
 	for _, e := range entries {
 		if e.HasRole(model.Assistant) {
 			calls = e.Message.Calls()
 		}
-		if !isResultOf(e, builtin.SkillTool) {
+		if k.of(e) != tool.KeepSkills {
 			continue
 		}
 		if i := slices.IndexFunc(calls, func(call model.Block) bool { return call.ID == e.Message.Blocks[0].ID }); i >= 0 {

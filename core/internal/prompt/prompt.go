@@ -2,6 +2,7 @@
 package prompt
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -57,14 +58,15 @@ func ReadSections(dir string) (Sections, []error) {
 	return sections, problems
 }
 
-// Join returns the sections in order. The built-in ones named in omit are left out.
-func (s Sections) Join(omit ...string) string {
+// Join returns the sections in order. ofTools has those that the tools on offer bring. The user's text wins over
+// theirs, and theirs over the built-in one, which not every section has.
+func (s Sections) Join(ofTools map[string]string) string {
 	var parts []string
 	for _, name := range Names() {
 		text, replaced := s[name]
-		if !replaced && !slices.Contains(omit, name) {
+		if !replaced {
 			data, _ := builtin.ReadFile("sections/" + name + ".md")
-			text = strings.TrimSpace(string(data))
+			text = strings.TrimSpace(cmp.Or(ofTools[name], string(data)))
 		}
 		if text != "" {
 			parts = append(parts, text)

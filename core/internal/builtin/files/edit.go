@@ -22,8 +22,9 @@ func (a editArgs) path() string { return a.Path }
 
 func (s *Set) editTool() tool.Tool {
 	return changing(s, tool.Tool{
-		Name: editName,
-		View: tool.View{Title: "Edit", Failure: builtin.Cause},
+		Name:       editName,
+		View:       tool.View{Title: "Edit", Failure: builtin.Cause},
+		NeedsTrust: true,
 		Description: "Replace text in a file. old_string must match exactly, indentation included and without fs_read's line numbers, " +
 			"and only once unless replace_all is set.",
 		Schema: builtin.Object(`"path":{"type":"string"},"old_string":{"type":"string"},"new_string":{"type":"string"},`+

@@ -48,6 +48,7 @@ func (s *Set) patchTool() tool.Tool {
 	return tool.Tool{
 		Name:        patchName,
 		View:        tool.View{Title: "Patch", Failure: patchCause},
+		NeedsTrust:  true,
 		Description: patchDescription,
 		Schema:      builtin.Object(`"input":{"type":"string"}`, "input"),
 		FreeForm:    true,

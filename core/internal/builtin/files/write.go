@@ -23,6 +23,7 @@ func (s *Set) writeTool() tool.Tool {
 	return changing(s, tool.Tool{
 		Name:        writeName,
 		View:        tool.View{Title: "Write", Failure: builtin.Cause},
+		NeedsTrust:  true,
 		Description: "Create a file, with its folders, or replace all of one. To change part of a file, use fs_edit.",
 		Schema:      builtin.Object(`"path":{"type":"string"},"content":{"type":"string"}`, "path", "content"),
 	}, planWrite)

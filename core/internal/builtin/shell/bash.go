@@ -47,6 +47,7 @@ func (s *Set) bashTool() tool.Tool {
 	return tool.Tool{
 		Name:         "bash",
 		View:         tool.View{Title: "Run", Text: withoutAdvice},
+		NeedsTrust:   true,
 		Description:  description,
 		Schema:       builtin.Object(properties+`,"unconfined":{"type":"string"}`, "command"),
 		OutputSchema: builtin.Object(outputs, "exit_code", "stdout", "stderr"),

@@ -4,15 +4,11 @@ package todo
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/tool"
 )
-
-// Name is the tool's.
-const Name = "todo"
 
 const maxTodoItems = 200
 
@@ -28,12 +24,13 @@ func Tool() tool.Tool {
 	item := builtin.Object(`"text":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","done"]}`, "text")
 	schema := builtin.Object(`"items":{"type":"array","items":`+string(item)+`}`, "items")
 	return tool.Tool{
-		Name:         Name,
+		Name:         "todo",
 		View:         tool.View{Title: "Tasks", Format: tool.Checklist, Failure: builtin.Cause},
 		Description:  "Show the user your plan for a task of several steps. Send the whole list each time, and update it as you go.",
 		Schema:       schema,
 		OutputSchema: schema,
 		ReadOnly:     true,
+		Keep:         tool.KeepTodoList,
 		Run:          tool.Func(todo),
 	}
 }
@@ -61,19 +58,4 @@ func todo(_ context.Context, _ tool.Call, list todoList) (tool.Result, error) {
 		fmt.Fprintf(&text, "[%s] %s\n", mark, item.Text)
 	}
 	return builtin.Result(fmt.Sprintf("%s%d of %d done.", &text, done, len(list.Items)), list)
-}
-
-// Items returns the lines of the tool's result that begin an item.
-func Items(result string) []string { return linesWith(result, "[ ] ", "[>] ", "[x] ") }
-
-// Unfinished returns those of the [Items] that are not done.
-func Unfinished(result string) []string { return linesWith(result, "[ ] ", "[>] ") }
-
-func linesWith(text string, marks ...string) (lines []string) {
-	for line := range strings.SplitSeq(text, "\n") {
-		if slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(line, mark) }) {
-			lines = append(lines, line)
-		}
-	}
-	return lines
 }

@@ -7,6 +7,7 @@ package memory
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -35,6 +36,13 @@ type service struct {
 	file
 }
 
+var (
+	//go:embed memory.md
+	memorySection string
+	//go:embed recall.md
+	recallSection string
+)
+
 // Attach mounts the memory tool, recall, /memory and the consolidator.
 func Attach(h *core.Host) {
 	m := service{h, file(filepath.Join(h.Project().StateDir(), "memory.json"))}
@@ -44,6 +52,7 @@ func Attach(h *core.Host) {
 		Name: "memory", Builtin: true,
 		Tools: []tool.Tool{{
 			Name: "memory", View: tool.View{Title: "Memory"}, Run: tool.Func(m.run),
+			Sections: map[string]string{"memory": memorySection, "recall": recallSection},
 			Description: "Notes about this project that outlast the session. " +
 				"text is the note to save, the words to search for, or the number to forget.",
 			Schema: []byte(`{"type":"object","properties":{"action":{"enum":["save","search","forget"]},"text":{"type":"string"}},` +

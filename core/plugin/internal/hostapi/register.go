@@ -47,7 +47,7 @@ func (f *Funcs) AddTool(c bind.Call, t tool.Tool, fn wire.Func, shadow bool, rea
 		return err
 	}
 	if original, ok := BuiltinTool(f.host, t.Name); ok && shadow {
-		if needsTrust(t.Name) && !f.in.Trusted {
+		if original.NeedsTrust && !f.in.Trusted {
 			f.in.Warn(c, "the built-in %s stays, since replacing it needs a trusted project; run: kcode trust", t.Name)
 			return nil
 		}
@@ -78,11 +78,6 @@ func (f *Funcs) AddTool(c bind.Call, t tool.Tool, fn wire.Func, shadow bool, rea
 		}
 	})
 	return nil
-}
-
-// needsTrust reports whether a built-in tool is one of those through which all changes and commands pass.
-func needsTrust(name string) bool {
-	return slices.Contains([]string{"bash", "fs_write", "fs_edit", "apply_patch"}, name)
 }
 
 // checkTool refuses a tool that cannot be offered, and puts its schema in order.
