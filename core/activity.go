@@ -3,67 +3,22 @@ package core
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"kcode.invalid/kcode.git/core/internal/bug"
 )
 
-// counter counts running work, and lets others wait until there is none.
-type counter struct {
-	mu      sync.Mutex
-	running int
-	// idle is closed when running drops to zero.
-	idle chan struct{}
-}
-
-func (c *counter) add() (done func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.running++
-	if c.running == 1 {
-		c.idle = make(chan struct{})
-	}
-	return sync.OnceFunc(func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.running--
-		if c.running == 0 {
-			close(c.idle)
-		}
-	})
-}
-
-// busy returns nil when nothing runs, else a channel that is closed once that is so.
-func (c *counter) busy() <-chan struct{} {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.running == 0 {
-		return nil
-	}
-	return c.idle
-}
-
-func (c *counter) wait(ctx context.Context) error {
-	for idle := c.busy(); idle != nil; idle = c.busy() {
-		select {
-		case <-idle:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return nil
-}
-
 // Hold marks work that outlasts the call that began it, until release is called. Turns hold the host too.
-func (h *Host) Hold() (release func()) { return h.held.add() }
+// It is for kcode's own modules, and may change in any release.
+func (h *Host) Hold() (release func()) { return h.held.Add() }
 
-// Wait returns when nothing holds the host.
-func (h *Host) Wait(ctx context.Context) error { return h.held.wait(ctx) }
+// Wait returns when nothing holds the host. It is for kcode's own modules, and may change in any release.
+func (h *Host) Wait(ctx context.Context) error { return h.held.Wait(ctx) }
 
 // Start runs start-up work, such as loading plugins, in the background. Turns and calls wait for it.
 // If it fails, they all fail with its error, until a [Host.Reload] succeeds. ctx ends when the host closes.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Start(work func(ctx context.Context) error) {
-	done := h.starting.add()
+	done := h.starting.Add()
 	go func() {
 		defer done()
 		if err := bug.Run("start-up", func() error { return work(scope{starting: true}.in(h.life)) }); err != nil {
@@ -84,12 +39,12 @@ func (h *Host) Require(check func() error) {
 }
 
 // Ready waits for the work given to [Host.Start]. It returns the errors of that work, and of the
-// conditions given to [Host.Require], as a [*SetupError].
+// conditions given to [Host.Require], as a [*SetupError]. It is for kcode's own modules, and may change in any release.
 func (h *Host) Ready(ctx context.Context) error {
 	if scopeOf(ctx).starting {
 		return nil
 	}
-	if err := h.starting.wait(ctx); err != nil {
+	if err := h.starting.Wait(ctx); err != nil {
 		return err
 	}
 	h.mu.Lock()
@@ -102,7 +57,7 @@ func (h *Host) Ready(ctx context.Context) error {
 }
 
 // SetupError says that the settings, the policy or the options keep a turn from starting, so that
-// trying again as things are is of no use.
+// trying again as things are is of no use. It is for kcode's own modules, and may change in any release.
 type SetupError struct{ Err error }
 
 func (e *SetupError) Error() string { return e.Err.Error() }
@@ -116,10 +71,10 @@ func setupError(err error) error {
 }
 
 // BetweenTurns waits until no turn runs in any session, and runs change while new ones wait.
-// It must not be called from within a turn.
+// It must not be called from within a turn. It is for kcode's own modules, and may change in any release.
 func (h *Host) BetweenTurns(ctx context.Context, change func()) error {
 	for {
-		if err := h.turns.wait(ctx); err != nil {
+		if err := h.turns.Wait(ctx); err != nil {
 			return err
 		}
 		if h.ifNoTurn(change) {
@@ -131,7 +86,7 @@ func (h *Host) BetweenTurns(ctx context.Context, change func()) error {
 func (h *Host) ifNoTurn(change func()) bool {
 	h.turnGate.Lock()
 	defer h.turnGate.Unlock()
-	if h.turns.busy() != nil {
+	if h.turns.Busy() != nil {
 		return false
 	}
 	change()
@@ -141,5 +96,5 @@ func (h *Host) ifNoTurn(change func()) bool {
 func (h *Host) beginTurn() (done func()) {
 	h.turnGate.Lock()
 	defer h.turnGate.Unlock()
-	return h.turns.add()
+	return h.turns.Add()
 }

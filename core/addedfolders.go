@@ -12,6 +12,7 @@ import (
 
 // AddFolder makes a folder count as a part of the project until the host closes: its files are read and edited
 // as the project's are. A relative dir starts at from. It returns the folder's resolved path.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) AddFolder(from, dir string) (string, error) {
 	path, err := h.resolveFolder(from, dir)
 	if err != nil {
@@ -24,6 +25,7 @@ func (h *Host) AddFolder(from, dir string) (string, error) {
 }
 
 // AddedFolders returns those of [Host.AddFolder] and of the setting permissions.add_dirs, sorted.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) AddedFolders() []string {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -2,11 +2,9 @@ package core
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -42,7 +40,7 @@ const (
 	Redirect
 )
 
-// Allows reports whether v lets the call go ahead.
+// Allows reports whether v lets the call go ahead. It is for kcode's own modules, and may change in any release.
 func (v Verdict) Allows() bool { return v == Once || v == Always || v == ForSession }
 
 // Approve asks the person, and adds the rules that they choose to keep. With nobody there, it refuses.
@@ -70,9 +68,9 @@ func (h *Host) Approve(ctx context.Context, a Approval, recheck func() (verdict 
 	}
 	switch {
 	case verdict == Always:
-		err = h.SaveRules(a.Rules...)
+		err = h.saved.Add(a.Rules...)
 	case verdict == ForSession && sc.session != nil:
-		err = sc.session.allow(a.Rules)
+		err = sc.session.AllowedRules().Add(a.Rules...)
 	case verdict == Redirect && sc.turn != nil:
 		sc.turn.redirected.Store(true)
 	}
@@ -124,54 +122,4 @@ func (h *Host) watchDecision(ctx context.Context, recheck func() (Verdict, bool)
 		}
 	}()
 	return decided
-}
-
-// topLevel returns the session that s works for, which is s itself unless it is a subagent's.
-func (s *Session) topLevel() *Session {
-	for s.parent != nil {
-		s = s.parent
-	}
-	return s
-}
-
-func (s *Session) allow(texts []string) error {
-	rules, err := access.ParseRules(texts)
-	if err != nil {
-		return err
-	}
-	top := s.topLevel()
-	top.mu.Lock()
-	defer top.mu.Unlock()
-	top.rules = slices.Concat(top.rules, rules)
-	return nil
-}
-
-// Rules returns the allow rules that [ForSession] has added, which hold for the session's subagents too.
-// A nil session has none.
-func (s *Session) Rules() access.Rules {
-	if s == nil {
-		return nil
-	}
-	top := s.topLevel()
-	top.mu.Lock()
-	defer top.mu.Unlock()
-	return top.rules
-}
-
-// ForgetRule removes one of the [Session.Rules], and reports whether it was there.
-func (s *Session) ForgetRule(text string) bool {
-	top := s.topLevel()
-	top.mu.Lock()
-	defer top.mu.Unlock()
-	before := len(top.rules)
-	top.rules = slices.DeleteFunc(slices.Clone(top.rules), func(rule access.Rule) bool { return rule.String() == text })
-	return len(top.rules) < before
-}
-
-// SaveRules adds to the [Host.SavedRules].
-func (h *Host) SaveRules(rules ...string) error {
-	if _, err := access.ParseRules(rules); err != nil {
-		return err
-	}
-	return h.saveRules(func(saved []string) []string { return append(saved, rules...) })
 }

@@ -29,8 +29,8 @@ func TestARuleForTheSessionEndsWithIt(t *testing.T) {
 	r.SetUI(person)
 	r.Must(r.Session.SetMode(permission.Default))
 	r.Say("go")
-	if len(person.Approvals) != 1 || len(r.SavedRules()) != 0 {
-		t.Errorf("asked %d times and saved %q, want one question and no saved rule", len(person.Approvals), r.SavedRules())
+	if len(person.Approvals) != 1 || len(r.SavedRules().Texts()) != 0 {
+		t.Errorf("asked %d times and saved %q, want one question and no saved rule", len(person.Approvals), r.SavedRules().Texts())
 	}
 	other, err := r.NewSession(&core.SessionOptions{Mode: permission.Default})
 	r.Must(err)

@@ -9,6 +9,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/builtin"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/internal/prompt"
 	"kcode.invalid/kcode.git/core/internal/spill"
@@ -20,7 +21,7 @@ import (
 
 // Attach adds to in each file, image, PDF or folder that its text mentions as @path or @"a path". A file may be
 // followed by its lines, as in @a.go:8-12 or @a.go#L8-12. Where a person typed a mention, it needs no approval,
-// and they are told if it attaches nothing.
+// and they are told if it attaches nothing. It is for kcode's own modules, and may change in any release.
 func (s *Session) Attach(ctx context.Context, in *Input) {
 	ctx = s.asUser(ctx)
 	var missing []string
@@ -77,6 +78,7 @@ func (s *Session) callFor(mention string) (call tool.Call, found bool) {
 // Shell runs a command that the user typed, which needs no approval, though gates and deny rules apply.
 // A command that a gate has changed is judged as the model's would be.
 // The model sees the command and its output from its next round on.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Shell(ctx context.Context, command string) (tool.Result, error) {
 	args, _ := json.Marshal(map[string]string{"command": command})
 	result := s.host.call(s.asUser(ctx), tool.Call{Name: "bash", Args: args}, true)
@@ -85,7 +87,7 @@ func (s *Session) Shell(ctx context.Context, command string) (tool.Result, error
 	}
 	output := spill.Bound(s.host.outputDir(), result.Text)
 	message := model.Text(model.User, sessionlog.Note(fmt.Sprintf("The user ran this themselves:\n$ %s\n%s", command, output)))
-	record := recordOf("bash", result, 0)
+	record := logstore.RecordOf("bash", result, 0)
 	record.Args, record.Text, record.IsError = args, output, result.IsError
 	e := sessionlog.Entry{
 		Type: sessionlog.MessageEntry, Kind: "shell", Text: "!" + command, Source: s.host.opts.Source, Message: &message, Call: &record,

@@ -43,7 +43,7 @@ func budgetBytes(tokens int, info model.Info) int {
 // deferredSkills returns all the skills if their list is past its budget, and otherwise none.
 func (s *Session) deferredSkills(info model.Info) (skills []toolbudget.Skill) {
 	size := 0
-	for _, skill := range s.host.Skills() {
+	for _, skill := range s.host.skills() {
 		size += len(skill.Name) + len(skill.Description) + len("- : \n")
 		skills = append(skills, toolbudget.Skill{Name: skill.Name, Description: skill.Description})
 	}

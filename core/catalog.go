@@ -69,7 +69,7 @@ func newMount(ext *Extension) *mount {
 	return m
 }
 
-// Unmount removes the extension of that name, if there is one.
+// Unmount removes the extension of that name, if there is one. It is for kcode's own modules, and may change in any release.
 func (h *Host) Unmount(name string) { h.remount([]string{name}, nil) }
 
 func (h *Host) remount(names []string, with []*mount) {
@@ -185,7 +185,7 @@ func (c *catalog) names() []string {
 	return names
 }
 
-// Extensions returns what is mounted, in name order.
+// Extensions returns what is mounted, in name order. It is for kcode's own modules, and may change in any release.
 func (h *Host) Extensions() []*Extension {
 	var all []*Extension
 	for _, m := range h.catalog.Load().mounts {
@@ -195,6 +195,7 @@ func (h *Host) Extensions() []*Extension {
 }
 
 // Tools returns every tool, the built-in ones first. Run them with [Host.Call].
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Tools() []tool.Tool {
 	mounted := h.catalog.Load().tools
 	tools := make([]tool.Tool, len(mounted))
@@ -204,5 +205,5 @@ func (h *Host) Tools() []tool.Tool {
 	return tools
 }
 
-// Commands returns the slash commands, by name.
+// Commands returns the slash commands, by name. It is for kcode's own modules, and may change in any release.
 func (h *Host) Commands() []Command { return slices.Clone(h.catalog.Load().commands) }

@@ -18,6 +18,7 @@ var errNothingToSummarise = errors.New("there is nothing to summarise")
 
 // Compact replaces the conversation, for the model, with a summary of it. The log keeps the original.
 // advice, which may be empty, says what the summary should dwell on.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Compact(ctx context.Context, advice string) error {
 	ctx, release, err := s.acquire(s.Context(ctx))
 	if err != nil {

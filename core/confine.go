@@ -106,7 +106,7 @@ func (h *Host) noteRefusal(ctx context.Context, call tool.Call, refusal sandbox.
 	if !h.Attended(ctx) {
 		hint := refusal.Reason
 		if len(refusal.Rules) > 0 {
-			hint = allowHint(permission.Decision{Rules: refusal.Rules})
+			hint = access.AllowHint(permission.Decision{Rules: refusal.Rules})
 		}
 		h.Warn(ctx, "the sandbox did not let a command %s; %s", refusal.Deed, hint)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -23,7 +24,7 @@ type scope struct {
 	call  *tool.Call
 	depth int
 	// made collects the calls that the innermost one makes.
-	made *innerCalls
+	made *logstore.InnerCalls
 	// readOnly marks work under a read-only tool, which may call no other kind.
 	readOnly bool
 	// unattended marks work that nobody is there to approve.
@@ -58,11 +59,11 @@ func scopeOf(ctx context.Context) scope {
 
 func (s scope) in(ctx context.Context) context.Context { return context.WithValue(ctx, scopeKey{}, s) }
 
-// SessionFrom returns the session that ctx belongs to, or nil.
+// SessionFrom returns the session that ctx belongs to, or nil. It is for kcode's own modules, and may change in any release.
 func SessionFrom(ctx context.Context) *Session { return scopeOf(ctx).session }
 
 // Context returns ctx as a part of the session: calls under it are judged by the session's mode, and
-// its events name the session.
+// its events name the session. It is for kcode's own modules, and may change in any release.
 func (s *Session) Context(ctx context.Context) context.Context {
 	sc := scopeOf(ctx)
 	sc.session = s
@@ -70,6 +71,7 @@ func (s *Session) Context(ctx context.Context) context.Context {
 }
 
 // WithOrigin sets the source and the intent of the events raised under ctx. An empty one stays as it was.
+// It is for kcode's own modules, and may change in any release.
 func WithOrigin(ctx context.Context, source, intent string) context.Context {
 	s := scopeOf(ctx)
 	if source != "" {
@@ -81,7 +83,7 @@ func WithOrigin(ctx context.Context, source, intent string) context.Context {
 	return s.in(ctx)
 }
 
-// WithRules adds allow rules for the calls under ctx.
+// WithRules adds allow rules for the calls under ctx. It is for kcode's own modules, and may change in any release.
 func WithRules(ctx context.Context, allow access.Rules) context.Context {
 	s := scopeOf(ctx)
 	s.allow = slices.Concat(s.allow, allow)
@@ -89,10 +91,11 @@ func WithRules(ctx context.Context, allow access.Rules) context.Context {
 }
 
 // ReadOnly reports whether ctx belongs to a call of a read-only tool, under which nothing may be changed.
+// It is for kcode's own modules, and may change in any release.
 func ReadOnly(ctx context.Context) bool { return scopeOf(ctx).readOnly }
 
 // WithAsking has begin called whenever work under ctx starts to wait for a person, and what it returns
-// when the wait is over. Several waits may overlap.
+// when the wait is over. Several waits may overlap. It is for kcode's own modules, and may change in any release.
 func WithAsking(ctx context.Context, begin func() (done func())) context.Context {
 	s := scopeOf(ctx)
 	outer := s.beginAsking

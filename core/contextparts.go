@@ -12,6 +12,7 @@ import (
 )
 
 // ContextPart is something that takes room in the model's window.
+// It is for kcode's own modules, and may change in any release.
 type ContextPart struct {
 	// Kind is "system", "instructions", "skills", "tools", "summary", "prompts", "replies" or "results".
 	Kind string

@@ -56,7 +56,7 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOption
 	call = h.locate(ctx, call)
 	sc := scopeOf(ctx)
 	siblings := sc.made
-	sc.made = &innerCalls{}
+	sc.made = &logstore.InnerCalls{}
 	ctx = sc.in(ctx)
 	started := eventCall(call)
 	t, fault := h.prepareCall(sc, &call)
@@ -94,9 +94,9 @@ func (h *Host) dispatch(ctx context.Context, call tool.Call, opts dispatchOption
 	if call.Caller == tool.ByModel {
 		result = shown
 	}
-	record := recordOf(call.Name, result, took)
-	record.Calls = sc.made.list()
-	siblings.add(record, call.Args, result)
+	record := logstore.RecordOf(call.Name, result, took)
+	record.Calls = sc.made.List()
+	siblings.Add(record, call.Args, result)
 	if opts.store != nil {
 		opts.store(result, record)
 	}
@@ -112,10 +112,6 @@ func (h *Host) bound(call tool.Call, text string) string {
 	}
 	return strings.ToValidUTF8(text[:min(len(text), tool.MaxText)], "")
 }
-
-// Bound returns text if it fits in limit bytes, and otherwise its ends around the name of a file from which the model
-// can read it all. It is for kcode's own modules, and may change in any release.
-func (h *Host) Bound(text string, limit int) string { return spill.BoundTo(h.outputDir(), text, limit) }
 
 // locate fills in where a call is made.
 func (h *Host) locate(ctx context.Context, call tool.Call) tool.Call {

@@ -76,7 +76,8 @@ func TestAsking(t *testing.T) {
 	if denials := r.Say("the rule lasts").Denials; len(denials) > 0 || len(person.Approvals) != 2 || person.Approvals[0].Subject != "touch x" {
 		t.Errorf("denied %v, asked %v", denials, person.Approvals)
 	}
-	r.Must(r.ForgetRule(r.SavedRules()[0]))
+	_, err = r.SavedRules().Remove(r.SavedRules().Texts()[0])
+	r.Must(err)
 	if !r.Call(t.Context(), tool.Call{Name: "bash", Args: []byte(`{"command":"touch x"}`)}).Denied {
 		t.Error("a forgotten rule still allows")
 	}
@@ -273,4 +274,24 @@ func TestARedirectDoesNotLeadPastADenyRule(t *testing.T) {
 	r.Reopen()
 	r.Say("fetch it")
 	r.Has(r.Sent(), "/private/a", "deny rule")
+}
+
+func TestEffectsAreWorkedOutOnceAndShownForAFailedCallToo(t *testing.T) {
+	r := hosttest.New(t)
+	asked := 0
+	r.Mount(&core.Extension{Name: "probe", Tools: []tool.Tool{{
+		Name: "probe", ReadOnly: true, Schema: []byte(`{"type": "object", "required": ["n"]}`),
+		Effects: func(tool.Call) ([]tool.Effect, error) {
+			asked++
+			return []tool.Effect{{Kind: tool.Use, Target: "it"}}, nil
+		},
+		Run: func(context.Context, tool.Call) (tool.Result, error) { return tool.Result{Text: "ran"}, nil },
+	}}})
+	for i, args := range []string{`{"n": 1}`, `{}`} {
+		result := r.Call(t.Context(), tool.Call{Name: "probe", Args: []byte(args)})
+		shown := r.Seen(event.ToolStarted)[i].Data.(event.ToolStartedData).Effects
+		if asked != i+1 || len(shown) != 1 || result.IsError != (args == `{}`) {
+			t.Errorf("%s: asked for effects %d times in all, showed %v and gave %q", args, asked, shown, result.Text)
+		}
+	}
 }

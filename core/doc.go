@@ -14,7 +14,7 @@
 //   - A prompt: submit.go, then turn.go for what surrounds the rounds, and loop.go for the rounds.
 //   - A tool call: dispatch.go, the one path of every call, then permit.go and approval.go.
 //   - An extension: catalog.go mounts it, and runhooks.go runs its hooks.
-//   - Storage: session.go, over the package sessionlog.
+//   - Storage: session.go, over internal/logstore.
 //
 // # What a context carries
 //
@@ -34,6 +34,6 @@
 //
 // # What is stable
 //
-// The names that the manual and the examples show keep working in later releases. A name whose comment
-// says that it is for kcode's own modules is exported only so that they can reach it.
+// [Open] is stable, with the methods Call, Close, Listen, Mount and NewSession of [Host], [Session.Prompt], and the types
+// and errors that those need. Every other name says in its comment that it may change. docs/embedding.md has the promise.
 package core

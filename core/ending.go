@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/finalreply"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 )
@@ -56,8 +57,8 @@ func (t *turn) resumeReply(ctx context.Context) error {
 
 // conclude decides whether a reply without calls ends the turn.
 func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err error) {
-	answer, e := answerIn(t.Entries()), &t.ending
-	t.record(func(r *Result) { r.Text = answer.text() })
+	answer, e := finalreply.In(t.Entries()), &t.ending
+	t.record(func(r *Result) { r.Text = answer.Text() })
 	empty := strings.TrimSpace(reply.Message.Text()) == ""
 	switch {
 	case reply.Stop == model.StopPause:
@@ -69,16 +70,16 @@ func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err
 	case reply.Stop == model.StopLength:
 		e.continued, e.continuing = e.continued+1, true
 		return false, t.appendNote(ctx, continueNote)
-	case empty && (e.continuing || answer.text() == "") && e.empties == maxEmpty:
+	case empty && (e.continuing || answer.Text() == "") && e.empties == maxEmpty:
 		return true, fmt.Errorf("the model's reply was empty %d times; ask again, or try another model", e.empties+1)
-	case empty && (e.continuing || answer.text() == ""):
+	case empty && (e.continuing || answer.Text() == ""):
 		e.empties++
 		return false, t.appendNote(ctx, t.noteOnEmpty(reply))
 	}
 	e.continued, e.empties, e.continuing = 0, 0, false
 	t.record(func(r *Result) { r.Stop = reply.Stop })
 
-	again, err := t.checkJSON(answer.last())
+	again, err := t.checkJSON(answer.Last())
 	if err != nil {
 		return true, err
 	}
@@ -89,7 +90,7 @@ func (t *turn) conclude(ctx context.Context, reply *model.Reply) (done bool, err
 		e.reminded = true
 		return false, t.appendNoteOfKind(ctx, sessionlog.ReminderKind, reminder)
 	}
-	if again := t.review(ctx, answer.text()); again != "" {
+	if again := t.review(ctx, answer.Text()); again != "" {
 		return false, t.appendNote(ctx, again)
 	}
 	return t.closeQueue(), nil
@@ -152,70 +153,4 @@ func (t *turn) review(ctx context.Context, reply string) string {
 		return err
 	})
 	return strings.TrimSpace(strings.Join(remarks, "\n\n"))
-}
-
-// answer is what the model has said to the latest prompt. It may have taken several replies.
-type answer struct {
-	// standing is what the model had answered when it was reminded of open work.
-	standing string
-	// latest is its latest reply since, with the parts of one that was continued joined up.
-	latest string
-	// complete is false if the model still owes a reply, or the rest of one.
-	complete bool
-}
-
-// answerIn reads the answer from the end of a conversation, so that a resumed session gives the same one.
-func answerIn(entries []sessionlog.Entry) (a answer) {
-	start := len(entries)
-	for start > 0 && !entries[start-1].IsPrompt() {
-		start--
-	}
-	cutOff := false
-	for _, e := range entries[start:] {
-		if e.Type != sessionlog.MessageEntry {
-			continue
-		}
-		a.complete = false
-		if e.Kind == sessionlog.ReminderKind {
-			a.standing, a.latest = a.text(), ""
-		}
-		if !e.HasRole(model.Assistant) {
-			continue
-		}
-		text, calls := e.Message.Text(), len(e.Message.Calls()) > 0
-		switch {
-		case calls:
-			a.latest, cutOff = "", false
-		case strings.TrimSpace(text) == "":
-			a.complete = !cutOff && e.Kind != sessionlog.CutOffKind && a.text() != ""
-		default:
-			if !cutOff {
-				a.latest = ""
-			}
-			a.latest, cutOff = a.latest+text, e.Kind == sessionlog.CutOffKind
-			a.complete = !cutOff
-		}
-	}
-	return a
-}
-
-// stands reports whether the model has added nothing to the answer that it gave before a reminder.
-func (a answer) stands() bool {
-	said := strings.Trim(a.latest, " \t\r\n.!\"*")
-	return a.standing != "" && (said == "" || strings.EqualFold(said, "done"))
-}
-
-// last returns the last of the answer's parts that says something.
-func (a answer) last() string {
-	if a.stands() {
-		return a.standing
-	}
-	return a.latest
-}
-
-func (a answer) text() string {
-	if a.standing == "" || a.stands() {
-		return a.last()
-	}
-	return strings.TrimRight(a.standing, "\n") + "\n\n" + a.latest
 }

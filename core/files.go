@@ -10,6 +10,7 @@ import (
 
 // Files returns the first 200,000 files and folders below the working directory that are neither
 // ignored nor hidden. Paths are relative, with slashes, and a folder's ends in one.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Files(ctx context.Context) ([]string, error) {
 	const most = 200_000
 	p, hidden := h.Project(), h.Hider(ctx)

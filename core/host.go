@@ -14,8 +14,9 @@ import (
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/internal/allowlist"
 	"kcode.invalid/kcode.git/core/internal/logstore"
+	"kcode.invalid/kcode.git/core/internal/pending"
 	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/internal/rulefiles"
 	"kcode.invalid/kcode.git/core/internal/spill"
@@ -43,6 +44,8 @@ type Host struct {
 	scratch string
 	// readHashes serves the calls that belong to no session.
 	readHashes readhash.Table
+	// saved holds the user's "always" answers.
+	saved allowlist.List
 	// sandbox confines the commands of every session.
 	sandbox sandbox.Sandbox
 	// life ends when the host closes.
@@ -50,7 +53,7 @@ type Host struct {
 	end  context.CancelFunc
 
 	// starting counts the start-up work, held the work that [Host.Wait] waits for, and turns the running turns.
-	starting, held, turns counter
+	starting, held, turns pending.Counter
 	// turnGate keeps a turn from beginning while [Host.BetweenTurns] makes its change.
 	turnGate sync.Mutex
 	// opening makes finding a session and opening it one step.
@@ -62,7 +65,6 @@ type Host struct {
 	mu       sync.Mutex
 	startErr error
 	required []func() error
-	saved    access.Rules
 	// addedFolders holds those of [Host.AddFolder].
 	addedFolders []string
 	live         []*Session
@@ -106,7 +108,8 @@ func Open(ctx context.Context, opts *Options) (*Host, error) {
 	if len(h.opts.Tools) > 0 {
 		h.Mount(&Extension{Name: "embedder", Tools: h.opts.Tools})
 	}
-	if err := h.readSavedRules(); err != nil {
+	h.saved.File = filepath.Join(h.Project().StateDir(), "allow.json") // outside the project, whose files a pull can change
+	if err := h.saved.Load(); err != nil {
 		h.Warn(ctx, "%v", err)
 	}
 	return h, nil
@@ -132,32 +135,34 @@ func (h *Host) configure(cfg *config.Config) (err error) {
 	return err
 }
 
-// Config returns the settings, which must not be changed.
+// Config returns the settings, which must not be changed. It is for kcode's own modules, and may change in any release.
 func (h *Host) Config() *config.Config { return h.setup.Load().config }
 
 // Context returns a context that ends as soon as [Host.Close] is called, for work in the background.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Context() context.Context { return h.life }
 
-// Project returns the project.
+// Project returns the project. It is for kcode's own modules, and may change in any release.
 func (h *Host) Project() *project.Project { return h.opts.Project }
 
-// Store returns the project's saved sessions.
+// Store returns the project's saved sessions. It is for kcode's own modules, and may change in any release.
 func (h *Host) Store() sessionlog.Store { return h.store }
 
-// Providers returns the configured model services.
+// Providers returns the configured model services. It is for kcode's own modules, and may change in any release.
 func (h *Host) Providers() *provider.Directory { return h.setup.Load().providers }
 
 // Environ returns the environment for child processes, which lacks the providers' keys.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Environ() []string { return slices.Clip(h.setup.Load().environ) }
 
-// Getenv returns a variable of the host's whole environment.
+// Getenv returns a variable of the host's whole environment. It is for kcode's own modules, and may change in any release.
 func (h *Host) Getenv(name string) string {
 	return environ.Get(h.opts.Environ, name)
 }
 
-func (h *Host) outputDir() string { return filepath.Join(h.Project().StateDir(), "output") }
+func (h *Host) outputDir() string { return spill.Dir(h.Project()) }
 
-// Events returns the bus.
+// Events returns the bus. It is for kcode's own modules, and may change in any release.
 func (h *Host) Events() *event.Bus { return &h.bus }
 
 // Listen subscribes a front end to the bus, and first hands it the warnings and notices that were
@@ -203,6 +208,7 @@ func (h *Host) keepEarly(e event.Event) (kept bool) {
 }
 
 // Emit publishes an event, with the source, intent and session that ctx carries.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Emit(ctx context.Context, data event.Data) {
 	session := ""
 	if s := SessionFrom(ctx); s != nil {
@@ -221,12 +227,12 @@ func (h *Host) publish(ctx context.Context, session string, data event.Data) {
 	})
 }
 
-// Warn tells the user of a problem that stops nothing.
+// Warn tells the user of a problem that stops nothing. It is for kcode's own modules, and may change in any release.
 func (h *Host) Warn(ctx context.Context, format string, args ...any) {
 	h.Emit(ctx, event.WarningData{Message: fmt.Sprintf(format, args...)})
 }
 
-// OnReload adds a step to [Host.Reload].
+// OnReload adds a step to [Host.Reload]. It is for kcode's own modules, and may change in any release.
 func (h *Host) OnReload(reload func(ctx context.Context) error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -234,6 +240,7 @@ func (h *Host) OnReload(reload func(ctx context.Context) error) {
 }
 
 // Reload reads trust, settings and instructions again, then has the extensions reload themselves.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Reload(ctx context.Context) error {
 	h.Project().Recheck()
 	if h.opts.Reconfigure != nil {
@@ -251,7 +258,7 @@ func (h *Host) Reload(ctx context.Context) error {
 	h.mu.Lock()
 	steps := h.onReload
 	h.mu.Unlock()
-	err := h.readSavedRules()
+	err := h.saved.Load()
 	for _, reload := range steps {
 		err = errors.Join(err, reload(ctx))
 	}
@@ -264,6 +271,7 @@ func (h *Host) Reload(ctx context.Context) error {
 }
 
 // OnClose adds a step to [Host.Close]. Steps run last first, after the sessions have closed.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) OnClose(step func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -274,7 +282,7 @@ func (h *Host) OnClose(step func()) {
 func (h *Host) Close() (err error) {
 	h.closed.Do(func() {
 		h.end()
-		_ = h.starting.wait(context.Background()) // fails only when its context ends
+		_ = h.starting.Wait(context.Background()) // fails only when its context ends
 		for _, s := range h.Live() {
 			err = errors.Join(err, s.Close())
 		}

@@ -30,7 +30,7 @@ func (h *Host) model(name string) (model.Info, error) {
 }
 
 // CheckModel says, with no request, what keeps a model from being used, such as a missing key.
-// An empty name is the default model.
+// An empty name is the default model. It is for kcode's own modules, and may change in any release.
 func (h *Host) CheckModel(name string) error {
 	if h.opts.Provider != nil {
 		return nil
@@ -39,6 +39,7 @@ func (h *Host) CheckModel(name string) error {
 }
 
 // PrepareModel is [Host.CheckModel] for a model that is about to be used: see [provider.Directory.Prepare].
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) PrepareModel(ctx context.Context, name string) (model.Info, error) {
 	if h.opts.Provider != nil {
 		return h.model(name)
@@ -48,7 +49,7 @@ func (h *Host) PrepareModel(ctx context.Context, name string) (model.Info, error
 
 // FindModel gives a session that has no model the one that a local server offers, and lets the user choose
 // if it offers several. The error wraps [provider.ErrNoKey] if the session still has none, and is
-// [ErrCancelled] if the user chose none.
+// [ErrCancelled] if the user chose none. It is for kcode's own modules, and may change in any release.
 func (s *Session) FindModel(ctx context.Context) error {
 	h, name := s.host, s.modelName()
 	if _, err := h.model(name); err == nil {

@@ -143,7 +143,8 @@ func nameAll[T any](c *catalog, mounts []*mount, of func(*mount) []T, names func
 }
 
 // Skill returns the skill that a name means, in any letter case. A plugin's also answers to PLUGIN:NAME.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Skill(name string) (Skill, bool) { return h.catalog.Load().content.skills.find(name) }
 
-// Agent is [Host.Skill] for a kind of subagent.
+// Agent is [Host.Skill] for a kind of subagent. It is for kcode's own modules, and may change in any release.
 func (h *Host) Agent(name string) (Agent, bool) { return h.catalog.Load().content.agents.find(name) }

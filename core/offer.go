@@ -35,7 +35,7 @@ type offer struct {
 }
 
 func (s *Session) makeOffer(ctx context.Context, info model.Info) offer {
-	noSkills := len(s.host.Skills()) == 0
+	noSkills := len(s.host.skills()) == 0
 	tools := slices.DeleteFunc(s.host.Tools(), func(t tool.Tool) bool {
 		return !s.mayUse(t.Name) || t.Name == skillTool && t.Source == "builtin" && noSkills
 	})

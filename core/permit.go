@@ -8,21 +8,16 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
 // Permissions returns the rules that hold under ctx. It is for kcode's own modules, and may change in any release.
 func (h *Host) Permissions(ctx context.Context) access.Engine {
 	setup := h.setup.Load()
-	forSession := SessionFrom(ctx).Rules()
-	h.mu.Lock()
-	allow := slices.Concat(setup.rules.Allow, h.saved, forSession, scopeOf(ctx).allow)
-	h.mu.Unlock()
+	allow := slices.Concat(setup.rules.Allow, h.saved.Rules(), SessionFrom(ctx).AllowedRules().Rules(), scopeOf(ctx).allow)
 	engine := access.Engine{
 		Allow:     allow,
 		Ask:       setup.rules.Ask,
@@ -66,7 +61,7 @@ func (h *Host) checkouts() []string {
 }
 
 // Mode returns the permission mode of the session that ctx belongs to, else of the active one, else
-// the configured one.
+// the configured one. It is for kcode's own modules, and may change in any release.
 func (h *Host) Mode(ctx context.Context) permission.Mode {
 	if s := SessionFrom(ctx); s != nil {
 		return s.currentMode()
@@ -148,8 +143,8 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, judged *tool.Call, op
 		}
 	}
 	if !h.Attended(ctx) {
-		h.Warn(ctx, "denied %s, as nobody can approve it here; %s", describeCall(call, decision), allowHint(decision))
-		reason := decision.Reason + ", and nobody is here to approve it" + stillAllowed(engine.Allow, call)
+		h.Warn(ctx, "denied %s, as nobody can approve it here; %s", access.DescribeCall(call, decision), access.AllowHint(decision))
+		reason := decision.Reason + ", and nobody is here to approve it" + access.StillAllowed(engine.Allow, call)
 		return &Denial{Reason: reason, Rules: decision.Rules}
 	}
 	approval := Approval{Call: call, Subject: decision.Subject, Rules: decision.Rules}
@@ -189,47 +184,6 @@ func forwards(outer *tool.Call, call tool.Call) bool {
 func sameJSON(x, y json.RawMessage) bool {
 	var a, b any
 	return json.Unmarshal(x, &a) == nil && json.Unmarshal(y, &b) == nil && reflect.DeepEqual(a, b)
-}
-
-func describeCall(call tool.Call, decision permission.Decision) string {
-	if decision.Subject == "" {
-		return call.Name
-	}
-	return fmt.Sprintf("%s `%s`", call.Name, plain.Clip(decision.Subject, 200))
-}
-
-func allowHint(decision permission.Decision) string {
-	if decision.ByRule {
-		return decision.Reason
-	}
-	if len(decision.Rules) == 0 {
-		return decision.Reason + ", and no narrow rule covers it"
-	}
-	var flags []string
-	for _, rule := range decision.Rules {
-		flags = append(flags, "--allow '"+strings.ReplaceAll(rule, "'", `'\''`)+"'")
-	}
-	return "to allow it, pass " + strings.Join(flags, " ") + " or add that to permissions.allow"
-}
-
-// stillAllowed tells the model what it can do instead: it sees no rules, and one `cd` or `| head` too
-// many would otherwise make it give up on a command that the user has allowed.
-func stillAllowed(rules access.Rules, call tool.Call) string {
-	const most = 20
-	var texts []string
-	for _, rule := range rules {
-		if text := rule.String(); strings.HasPrefix(text, call.Name+"(") && len(texts) < most {
-			texts = append(texts, plain.Clip(text, 100))
-		}
-	}
-	if len(texts) == 0 {
-		return ""
-	}
-	text := "; what is allowed is " + strings.Join(texts, ", ")
-	if slices.ContainsFunc(call.Effects, func(e tool.Effect) bool { return e.Kind == tool.Exec }) {
-		text += ", which each command in a pipeline or a list must match"
-	}
-	return text
 }
 
 // deny notes a refusal in the turns under way, and words it for the caller.

@@ -10,16 +10,16 @@ import (
 
 // This file settles which skill, agent, style or theme a name means, and which model such content may ask for.
 
-// Skills returns the skills, by name.
-func (h *Host) Skills() []Skill { return slices.Clone(h.catalog.Load().content.skills.listed) }
+// skills returns the skills, by name.
+func (h *Host) skills() []Skill { return slices.Clone(h.catalog.Load().content.skills.listed) }
 
-// Agents returns the kinds of subagent, by name.
+// Agents returns the kinds of subagent, by name. It is for kcode's own modules, and may change in any release.
 func (h *Host) Agents() []Agent { return slices.Clone(h.catalog.Load().content.agents.listed) }
 
-// Styles returns the output styles, by name.
+// Styles returns the output styles, by name. It is for kcode's own modules, and may change in any release.
 func (h *Host) Styles() []Style { return slices.Clone(h.catalog.Load().content.styles) }
 
-// Themes returns the theme files, by name.
+// Themes returns the theme files, by name. It is for kcode's own modules, and may change in any release.
 func (h *Host) Themes() []Theme { return slices.Clone(h.catalog.Load().content.themes) }
 
 // content is the parts of the mounted extensions that are not code, each name once.

@@ -12,6 +12,7 @@ import (
 
 // Steer gives the running turn a message, which the model sees at its next round. It reports false,
 // and does nothing, when no turn is running. The message is stored at once, so a crash does not lose it.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Steer(in Input) bool {
 	s.mu.Lock()
 	running := s.steerable
@@ -37,6 +38,7 @@ const (
 
 // Inject gives the agent a note from a program. A busy session sees it at its next round, and an idle
 // one starts a turn in the background, 20 times in 10 minutes at most; further notes wait for the next turn.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Inject(in Input) {
 	in.Intent, in.Typed = cmp.Or(in.Intent, event.Automation), cmp.Or(in.Typed, in.Text)
 	in.Text = sessionlog.Note("A note from " + cmp.Or(in.Source, "a program") + ":\n" + in.Text)
@@ -84,7 +86,7 @@ func (s *Session) wake(cause Input) {
 }
 
 // Unqueue takes back the messages that wait for the next round and came from this front end, and
-// returns them as they were typed.
+// returns them as they were typed. It is for kcode's own modules, and may change in any release.
 func (s *Session) Unqueue() []string {
 	var texts, ids []string
 	s.mu.Lock()

@@ -161,6 +161,7 @@ func (s *Session) charge(ctx context.Context, usage model.Usage) {
 
 // Consult asks a model one question outside the conversation, with no tools, and counts the cost for
 // the session. The request passes the Request hooks, as every request must. An empty name is the session's model.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Consult(ctx context.Context, modelName, system, question string) (string, error) {
 	reply, err := s.consult(ctx, modelName, system, question)
 	if err != nil {

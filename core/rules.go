@@ -2,68 +2,28 @@ package core
 
 import (
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/internal/allowlist"
 	"kcode.invalid/kcode.git/core/internal/toolname"
-	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
-const savedRulesVersion = 1
-
-// savedRules are the user's "always" answers. They are kept outside the project, whose files a pull can change.
-type savedRules struct {
-	Version int      `json:"version"`
-	Allow   []string `json:"allow"`
-}
-
-func (h *Host) savedRulesFile() string { return filepath.Join(h.Project().StateDir(), "allow.json") }
-
 // SavedRules returns the allow rules that [Always] has saved for this project.
-func (h *Host) SavedRules() []string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	texts := make([]string, len(h.saved))
-	for i, rule := range h.saved {
-		texts[i] = rule.String()
-	}
-	return texts
-}
+// It is for kcode's own modules, and may change in any release.
+func (h *Host) SavedRules() *allowlist.List { return &h.saved }
 
-// ForgetRule removes one of the [Host.SavedRules].
-func (h *Host) ForgetRule(rule string) error {
-	return h.saveRules(func(rules []string) []string {
-		return slices.DeleteFunc(rules, func(saved string) bool { return saved == rule })
-	})
-}
-
-func (h *Host) saveRules(change func([]string) []string) error {
-	err := record.Update(h.savedRulesFile(), savedRulesVersion, func(s *savedRules) error {
-		s.Version, s.Allow = savedRulesVersion, slices.Compact(slices.Sorted(slices.Values(change(s.Allow))))
+// AllowedRules returns the allow rules that [ForSession] has added, which hold for the session's subagents too.
+// A nil session has none. It is for kcode's own modules, and may change in any release.
+func (s *Session) AllowedRules() *allowlist.List {
+	if s == nil {
 		return nil
-	})
-	if err != nil {
-		return err
 	}
-	return h.readSavedRules()
-}
-
-func (h *Host) readSavedRules() error {
-	var saved savedRules
-	if err := record.Read(h.savedRulesFile(), savedRulesVersion, &saved); err != nil {
-		return err
+	for s.parent != nil {
+		s = s.parent
 	}
-	rules, err := access.ParseRules(saved.Allow)
-	if err != nil {
-		return fmt.Errorf("%s: %w", h.savedRulesFile(), err)
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.saved = rules
-	return nil
+	return &s.rules
 }
 
 // misspeltRules finds the deny and ask rules that stop nothing, as their tool has a slightly different

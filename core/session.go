@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/internal/allowlist"
 	"kcode.invalid/kcode.git/core/internal/logstore"
 	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/permission"
@@ -27,6 +27,8 @@ type Session struct {
 	// root and dir are those of its tool calls.
 	root, dir  string
 	readHashes readhash.Table
+	// rules are those that the user has allowed for this session.
+	rules allowlist.List
 
 	// turnLock is held by whatever extends the conversation: a turn, a summary or a change of branch.
 	// It is a channel of one, so that a wait for it can be cancelled.
@@ -46,8 +48,6 @@ type Session struct {
 	// closing keeps new turns from starting, and closed keeps new entries out.
 	closing, closed bool
 	mode            permission.Mode
-	// rules are those that the user has allowed for this session.
-	rules access.Rules
 	// toldMode is the mode that the model last heard of.
 	toldMode     permission.Mode
 	instructions *instructions
@@ -61,10 +61,10 @@ type Session struct {
 	wakes []time.Time
 }
 
-// ID returns the session's ULID.
+// ID returns the session's ULID. It is for kcode's own modules, and may change in any release.
 func (s *Session) ID() string { return s.id }
 
-// Host returns the host that the session is open in.
+// Host returns the host that the session is open in. It is for kcode's own modules, and may change in any release.
 func (s *Session) Host() *Host { return s.host }
 
 // Lineage is where a session came from. It is for kcode's own modules, and may change in any release.
@@ -86,13 +86,14 @@ func (s *Session) Lineage() Lineage {
 }
 
 // Entries returns the conversation: the entries from the header to the last one, without other branches.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Entries() []sessionlog.Entry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.log.Conversation()
 }
 
-// Entry returns an entry of any branch.
+// Entry returns an entry of any branch. It is for kcode's own modules, and may change in any release.
 func (s *Session) Entry(id string) (sessionlog.Entry, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -100,6 +101,7 @@ func (s *Session) Entry(id string) (sessionlog.Entry, bool) {
 }
 
 // Custom returns the custom entries of one kind, from every branch, oldest first.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Custom(kind string) []sessionlog.Entry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -107,7 +109,7 @@ func (s *Session) Custom(kind string) []sessionlog.Entry {
 }
 
 // AppendCustom stores an extension's own entry, and returns its ID. Front ends do not show the kinds
-// that start with "core.".
+// that start with "core.". It is for kcode's own modules, and may change in any release.
 func (s *Session) AppendCustom(kind string, data json.RawMessage) (string, error) {
 	return s.append(context.Background(), sessionlog.Entry{Type: sessionlog.CustomEntry, Kind: kind, Data: data})
 }
@@ -144,7 +146,7 @@ func (s *Session) appendLocked(e sessionlog.Entry) (string, error) {
 func (s *Session) emit(ctx context.Context, data event.Data) { s.host.publish(ctx, s.id, data) }
 
 // Branch makes the conversation end at an entry. What came after stays in the log, and Branch can
-// return to it. It fails with [ErrBusy] during a turn.
+// return to it. It fails with [ErrBusy] during a turn. It is for kcode's own modules, and may change in any release.
 func (s *Session) Branch(entryID string) error {
 	select {
 	case s.turnLock <- struct{}{}:
@@ -189,6 +191,7 @@ func (s *Session) restoreReadHashes() {
 }
 
 // Fork opens a new session with a copy of the conversation and the settings, but for the title.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Fork() (*Session, error) {
 	fork := s.host.createSession(s.host.store, &SessionOptions{Dir: s.dir, Root: s.root, Mode: s.currentMode()})
 	s.mu.Lock()

@@ -95,6 +95,7 @@ func (h *Host) sessionFor(o *SessionOptions) *Session {
 
 // OpenSession returns a stored session, or the one that is already open under that ID. It fails with
 // [sessionlog.ErrInUse] while another process has it. Damage to the log is reported as a warning.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) OpenSession(id string) (*Session, error) {
 	h.opening.Lock()
 	defer h.opening.Unlock()
@@ -125,6 +126,7 @@ func (h *Host) openSession(id string) (*Session, error) {
 }
 
 // ForkSession opens a copy of a stored session, which another process may be writing.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) ForkSession(id string) (*Session, error) {
 	id, err := h.store.Find(id)
 	if err != nil {
@@ -143,6 +145,7 @@ func (h *Host) ForkSession(id string) (*Session, error) {
 
 // Titled returns the session with that title, and makes one if there is none. It fails with
 // [sessionlog.ErrInUse] while another process has that session, even one that it has not stored yet.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Titled(title string) (*Session, error) {
 	if plain.Line(title) == "" {
 		return nil, errEmptyTitle
@@ -186,6 +189,7 @@ func (h *Host) NewTitled(title string, opts *SessionOptions) (*Session, error) {
 }
 
 // Active returns the session that the user is in, else the latest stored one that is not in a worktree, else a new one.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Active() (*Session, error) {
 	h.opening.Lock()
 	defer h.opening.Unlock()
@@ -207,6 +211,7 @@ func (h *Host) Active() (*Session, error) {
 }
 
 // SetActive says which session the user is in. Whatever the user submits says so too.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) SetActive(s *Session) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -220,6 +225,7 @@ func (h *Host) current() *Session {
 }
 
 // Live returns the open sessions, subagents' too, oldest first.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Live() []*Session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -261,4 +267,5 @@ func (h *Host) unregister(s *Session) {
 }
 
 // Sessions returns a project's saved sessions, for a program that has no host. It reads nothing yet.
+// It is for kcode's own modules, and may change in any release.
 func Sessions(p *project.Project) sessionlog.Store { return logstore.NewStore(p) }

@@ -12,7 +12,7 @@ import (
 
 func (s *Session) skillsPrompt(ctx context.Context, o offer) string {
 	var list, loaded strings.Builder
-	for _, skill := range s.host.Skills() {
+	for _, skill := range s.host.skills() {
 		means := func(name string) bool {
 			named, _ := s.host.Skill(name)
 			return named.Name == skill.Name
@@ -57,7 +57,7 @@ func (h *Host) skillTool() tool.Tool {
 				return tool.Result{Text: text}, err
 			}
 			var names []string
-			for _, skill := range h.Skills() {
+			for _, skill := range h.skills() {
 				names = append(names, skill.Name)
 			}
 			return tool.Errorf("there is no skill %q%s", a.Name, suggest.Hint(a.Name, names)), nil

@@ -16,7 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
-// Status is a session's state at one moment.
+// Status is a session's state at one moment. It is for kcode's own modules, and may change in any release.
 type Status struct {
 	// Title is the one that was given, else the start of the first prompt.
 	Title string
@@ -38,10 +38,12 @@ type Status struct {
 }
 
 // Folders returns the Root and the Dir of the session's [Status], at no cost.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Folders() (root, dir string) { return s.root, s.dir }
 
 // Status returns the session's state. Its cost grows with the conversation, so a front end asks again
 // on [event.SessionChanged] and when a turn starts or ends, not for each frame.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Status() Status {
 	info, _ := s.host.model(s.modelName())
 	status := Status{
@@ -112,7 +114,7 @@ func (s *Session) currentMode() permission.Mode {
 	return cmp.Or(mode, s.host.setup.Load().mode)
 }
 
-// SetModel changes the model from the next request on.
+// SetModel changes the model from the next request on. It is for kcode's own modules, and may change in any release.
 func (s *Session) SetModel(name string) error {
 	info, err := s.host.model(name)
 	if err != nil { // A local server's list may settle the name.
@@ -125,6 +127,7 @@ func (s *Session) SetModel(name string) error {
 }
 
 // SetEffort takes one of [model.Efforts], or "" for the service's default.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) SetEffort(effort string) error {
 	if effort = strings.ToLower(effort); effort != "" && !slices.Contains(model.Efforts(), effort) {
 		return fmt.Errorf("unknown effort %q; use one of %s", effort, strings.Join(model.Efforts(), ", "))
@@ -132,7 +135,7 @@ func (s *Session) SetEffort(effort string) error {
 	return s.set("effort", s.effort(), effort)
 }
 
-// SetStyle takes the name of an output style, or "" for none.
+// SetStyle takes the name of an output style, or "" for none. It is for kcode's own modules, and may change in any release.
 func (s *Session) SetStyle(name string) error {
 	style, err := s.host.findStyle(name)
 	if err != nil {
@@ -157,7 +160,7 @@ func (h *Host) findStyle(name string) (Style, error) {
 
 var errEmptyTitle = errors.New("a title cannot be empty")
 
-// Rename gives the session a title that no other has.
+// Rename gives the session a title that no other has. It is for kcode's own modules, and may change in any release.
 func (s *Session) Rename(title string) error {
 	if title = plain.Line(title); title == "" {
 		return errEmptyTitle
@@ -172,6 +175,7 @@ func (s *Session) Rename(title string) error {
 }
 
 // SetMode changes the permission mode at once. It is not stored: a resumed session starts in the configured mode.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) SetMode(mode permission.Mode) error {
 	mode, err := permission.ParseMode(string(mode))
 	if err != nil {

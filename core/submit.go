@@ -16,7 +16,7 @@ import (
 )
 
 // Submit takes what a user typed: a slash command, or else a prompt for [Session.Prompt].
-// Like that, it returns a result beside any error.
+// Like that, it returns a result beside any error. It is for kcode's own modules, and may change in any release.
 func (s *Session) Submit(ctx context.Context, in Input) (*Result, error) {
 	name, args, isCommand := splitCommand(in.Text)
 	if !isCommand {
@@ -96,10 +96,11 @@ func (s *Session) runCommand(ctx context.Context, in Input, name, args string) (
 	return command.Run(ctx, s, args)
 }
 
-// ErrUnknownCommand is wrapped when a line names no command.
+// ErrUnknownCommand is wrapped when a line names no command. It is for kcode's own modules, and may change in any release.
 var ErrUnknownCommand = errors.New("unknown command")
 
 // Command returns the command that a line such as "/model opus" would run.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Command(line string) (Command, bool) {
 	if name, _, ok := splitCommand(line); ok {
 		for _, c := range h.catalog.Load().commands {

@@ -81,6 +81,7 @@ func (s *Session) forgetInstructions() {
 }
 
 // SystemPrompt returns what the model would be told at the start of the next turn.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) SystemPrompt(ctx context.Context) string {
 	info, _ := s.host.model(s.modelName()) // with no model set up, it is the prompt for an unknown one
 	return s.systemPrompt(ctx, s.makeOffer(ctx, info))

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/bug"
 	"kcode.invalid/kcode.git/core/internal/compaction"
+	"kcode.invalid/kcode.git/core/internal/finalreply"
 	"kcode.invalid/kcode.git/core/internal/loopdetect"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
@@ -137,12 +138,12 @@ func (s *Session) answerFromLog(in Input, onlyQueued bool) (result *Result, answ
 	case !found:
 		return &Result{}, true, errors.New("the prompt is empty, and the session has no turn to finish")
 	}
-	answer := answerIn(s.Entries())
-	if !answer.complete {
+	answer := finalreply.In(s.Entries())
+	if !answer.Complete {
 		return nil, false, nil
 	}
-	structured, fits := fitting(in.Schema, answer.last())
-	return &Result{Text: answer.text(), Structured: structured}, fits, nil
+	structured, fits := finalreply.Fitting(in.Schema, answer.Last())
+	return &Result{Text: answer.Text(), Structured: structured}, fits, nil
 }
 
 // run is the turn's work. A panic in it fails the turn, and no more.

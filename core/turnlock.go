@@ -6,9 +6,11 @@ import (
 )
 
 // ErrBusy says that something cannot be done while a turn runs. See [Session.WhenIdle].
+// It is for kcode's own modules, and may change in any release.
 var ErrBusy = errors.New("a turn is running; wait for it, or interrupt it")
 
 // ErrInterrupted is the error of a turn that [Session.Interrupt] or [Host.Close] ended.
+// It is for kcode's own modules, and may change in any release.
 var ErrInterrupted = errors.New("interrupted")
 
 var errClosed = errors.New("the session is closed")
@@ -49,7 +51,7 @@ func (s *Session) awaitLastEvent() {
 }
 
 // Interrupt ends the running turn, if there is one: its request, its commands and its subagents.
-// Queued messages stay queued.
+// Queued messages stay queued. It is for kcode's own modules, and may change in any release.
 func (s *Session) Interrupt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -58,7 +60,7 @@ func (s *Session) Interrupt() {
 	}
 }
 
-// Busy reports whether a turn or a summary is running.
+// Busy reports whether a turn or a summary is running. It is for kcode's own modules, and may change in any release.
 func (s *Session) Busy() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -66,7 +68,7 @@ func (s *Session) Busy() bool {
 }
 
 // WhenIdle waits until the running turn, and those in line behind it, have ended.
-// It must not be called from within one of them.
+// It must not be called from within one of them. It is for kcode's own modules, and may change in any release.
 func (s *Session) WhenIdle(ctx context.Context) error {
 	select {
 	case s.turnLock <- struct{}{}:
@@ -79,6 +81,7 @@ func (s *Session) WhenIdle(ctx context.Context) error {
 
 // Close interrupts the turn, waits for it, and frees the session for other processes.
 // Turns that wait in line fail without running. It is safe to call twice.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Close() (err error) {
 	s.closeOnce.Do(func() {
 		s.mu.Lock()

@@ -105,7 +105,7 @@ type Jobs interface {
 	Background(session string) bool
 }
 
-// Job is a command that was left running.
+// Job is a command that was left running. It is for kcode's own modules, and may change in any release.
 type Job struct {
 	ID, Command string
 	// Session is the ID of the one that started it.
@@ -141,7 +141,7 @@ type Completion struct {
 	From, To             int
 }
 
-// SetUI replaces [Options.UI].
+// SetUI replaces [Options.UI]. It is for kcode's own modules, and may change in any release.
 func (h *Host) SetUI(ui UI) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -158,9 +158,11 @@ func (h *Host) ui(sc scope) UI {
 }
 
 // Attended reports whether there is a person to answer questions under ctx.
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Attended(ctx context.Context) bool { return h.ui(scopeOf(ctx)) != nil }
 
 // Ask shows a dialog. With nobody to see it, it fails with [ErrCancelled].
+// It is for kcode's own modules, and may change in any release.
 func (h *Host) Ask(ctx context.Context, d Dialog) (Answer, error) {
 	ui := h.ui(scopeOf(ctx))
 	if ui == nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -26,6 +27,9 @@ const (
 	// noteRoom is what the note on the omitted part may take, besides the folder's name.
 	noteRoom = 300
 )
+
+// Dir returns the folder for the saved outputs of a project.
+func Dir(p *project.Project) string { return filepath.Join(p.StateDir(), "output") }
 
 // Bound returns text if it fits in [tool.MaxText]. Otherwise it saves it in dir, and returns its
 // start and its end around a note that names the file.

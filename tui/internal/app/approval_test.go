@@ -32,7 +32,7 @@ func TestTypingDecidesNoApproval(t *testing.T) {
 	s.press("<esc>") // closes the search, and no more
 	s.armed()
 	s.wantDraft("actually y")
-	if s.read("a") != "" || len(s.host.SavedRules()) > 0 {
+	if s.read("a") != "" || len(s.host.SavedRules().Texts()) > 0 {
 		t.Fatal("typing approved the call")
 	}
 	s.see("↳ yes and no")
@@ -89,7 +89,7 @@ func TestARuleIsConfirmedAndShown(t *testing.T) {
 		s.answer("y")
 		s.see("Twice.")
 		s.see(map[string]string{"a": "Allowed from now on: fs_", "s": "Allowed for this session: fs_"}[letter])
-		if got := s.host.SavedRules(); len(got) != saved {
+		if got := s.host.SavedRules().Texts(); len(got) != saved {
 			t.Errorf("%s saved %q, want %d rules", letter, got, saved)
 		}
 	}

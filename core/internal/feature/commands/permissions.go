@@ -24,7 +24,7 @@ func permissions(ctx context.Context, s *core.Session, args string) (core.Output
 	case args == "":
 		return say(listRules(ctx, s), nil)
 	case rule != "" && verb == "allow":
-		return say("Allowed in this project: "+plain.Code(rule)+".", h.SaveRules(rule))
+		return say("Allowed in this project: "+plain.Code(rule)+".", h.SavedRules().Add(rule))
 	case rule != "" && (verb == "deny" || verb == "ask"):
 		err := changeRules(ctx, h, verb, func(rules []string) []string { return append(without(rules, rule), rule) })
 		return say("Added "+plain.Code(rule)+" to `permissions."+verb+"` in "+plain.Code(config.UserFile(h.Project()))+".", err)
@@ -48,12 +48,9 @@ func changeRules(ctx context.Context, h *core.Host, list string, change func([]s
 
 func forgetRule(ctx context.Context, s *core.Session, rule string) error {
 	h := s.Host()
-	forSession := s.ForgetRule(rule)
-	if slices.Contains(h.SavedRules(), rule) {
-		return h.ForgetRule(rule)
-	}
-	if forSession {
-		return nil
+	forSession, _ := s.AllowedRules().Remove(rule) // that list has no file to fail
+	if saved, err := h.SavedRules().Remove(rule); saved || forSession {
+		return err
 	}
 	configured := func() map[string][]string {
 		p := h.Config().Permissions
@@ -76,10 +73,7 @@ func forgetRule(ctx context.Context, s *core.Session, rule string) error {
 func ruleChoices(s *core.Session) []core.Item {
 	items := []core.Item{{Label: "allow "}, {Label: "deny "}, {Label: "ask "}}
 	p := s.Host().Config().Permissions
-	rules := slices.Concat(s.Host().SavedRules(), p.Allow, p.Ask, p.Deny)
-	for _, rule := range s.Rules() {
-		rules = append(rules, rule.String())
-	}
+	rules := slices.Concat(s.Host().SavedRules().Texts(), p.Allow, p.Ask, p.Deny, s.AllowedRules().Texts())
 	for _, rule := range rules {
 		items = append(items, core.Item{Label: "forget " + rule})
 	}
@@ -111,10 +105,10 @@ func listRules(ctx context.Context, s *core.Session) string {
 		add(rule, "allow", "settings")
 	}
 	addLoaded(slices.DeleteFunc(engine.Allow, func(rule access.Rule) bool { return rule.Root() == "" }), "allow", "settings")
-	for _, rule := range h.SavedRules() {
+	for _, rule := range h.SavedRules().Texts() {
 		add(rule, "allow", "saved")
 	}
-	addLoaded(s.Rules(), "allow", "this session")
+	addLoaded(s.AllowedRules().Rules(), "allow", "this session")
 
 	trust := "not trusted (`kcode trust`)"
 	if h.Project().Trusted() {

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
+	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/environ"
 	"kcode.invalid/kcode.git/core/support/plain"
@@ -255,7 +256,7 @@ const maxText = 10_000
 
 // bound also keeps a text from ending the note of kcode's that it stands in.
 func (e *Engine) bound(text string) string {
-	return e.host.Bound(strings.ReplaceAll(text, "</kcode>", "</ kcode>"), maxText)
+	return spill.BoundTo(spill.Dir(e.host.Project()), strings.ReplaceAll(text, "</kcode>", "</ kcode>"), maxText)
 }
 
 // note words what hooks have to tell the model. It returns "" if that is nothing.

@@ -17,6 +17,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/feature/hooks"
+	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/sandbox"
@@ -114,7 +115,7 @@ func (p *Programs) Shell(ctx context.Context, s *core.Session, command string) (
 			output += line + "\n"
 		}
 	}
-	return p.in.Host.Bound(cmp.Or(strings.TrimSpace(output), "(no output)"), tool.MaxText), err
+	return spill.BoundTo(spill.Dir(p.in.Host.Project()), cmp.Or(strings.TrimSpace(output), "(no output)"), tool.MaxText), err
 }
 
 // Name is the plugin's.

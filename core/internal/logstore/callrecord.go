@@ -1,4 +1,4 @@
-package core
+package logstore
 
 import (
 	"encoding/json"
@@ -18,7 +18,8 @@ const (
 	maxInnerText = 200
 )
 
-func recordOf(name string, result tool.Result, took time.Duration) sessionlog.CallRecord {
+// RecordOf returns what is stored of a finished call.
+func RecordOf(name string, result tool.Result, took time.Duration) sessionlog.CallRecord {
 	const maxChanged = 200
 	record := sessionlog.CallRecord{Tool: name, Diff: result.Diff, Denied: result.Denied, DurationMS: took.Milliseconds()}
 	record.ExitCode = result.ExitCode
@@ -28,13 +29,14 @@ func recordOf(name string, result tool.Result, took time.Duration) sessionlog.Ca
 	return record
 }
 
-// innerCalls collects the calls that one call makes. A nil one keeps nothing.
-type innerCalls struct {
+// InnerCalls collects the calls that one call makes. A nil one keeps nothing.
+type InnerCalls struct {
 	mu      sync.Mutex
 	records []sessionlog.CallRecord
 }
 
-func (in *innerCalls) add(record sessionlog.CallRecord, args json.RawMessage, result tool.Result) {
+// Add notes a finished call, with its arguments and its error shortened.
+func (in *InnerCalls) Add(record sessionlog.CallRecord, args json.RawMessage, result tool.Result) {
 	if in == nil {
 		return
 	}
@@ -49,7 +51,8 @@ func (in *innerCalls) add(record sessionlog.CallRecord, args json.RawMessage, re
 	}
 }
 
-func (in *innerCalls) list() []sessionlog.CallRecord {
+// List returns the calls so far.
+func (in *InnerCalls) List() []sessionlog.CallRecord {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return slices.Clone(in.records)
