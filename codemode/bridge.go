@@ -30,6 +30,7 @@ type bridge struct {
 	answered chan struct{}
 	// count is the calls that were admitted. Only the run's own goroutine uses it.
 	count int
+	large largeIntegers
 
 	mu sync.Mutex
 	// queued is signalled when the queue grows, and when the run is over.
@@ -125,7 +126,7 @@ func (b *bridge) submit(made sandbox.Call) {
 func (b *bridge) admit(c *sandbox.Call) (*catalog.Tool, *Diagnostic) {
 	tool, failure := lookUp(b.catalog, c.Source, c.Tool)
 	if failure == nil {
-		c.Input, failure = checkInput(tool, *c)
+		c.Input, failure = b.checkInput(tool, *c)
 	}
 	if failure != nil {
 		return nil, failure

@@ -64,7 +64,7 @@ func nearest(wanted string, names []string) string {
 }
 
 // checkInput returns the input to call t with.
-func checkInput(t *catalog.Tool, c sandbox.Call) (json.RawMessage, *Diagnostic) {
+func (b *bridge) checkInput(t *catalog.Tool, c sandbox.Call) (json.RawMessage, *Diagnostic) {
 	switch {
 	case c.Fault != "":
 		return nil, inputInvalid.with("the input of %s is not JSON: %s", t.Callable(), c.Fault)
@@ -75,6 +75,9 @@ func checkInput(t *catalog.Tool, c sandbox.Call) (json.RawMessage, *Diagnostic) 
 	}
 	input, err := t.Input().Arguments(c.Input)
 	if err != nil {
+		if withNumbers, again := t.Input().Arguments(b.large.unquote(c.Input)); again == nil {
+			return withNumbers, nil
+		}
 		return nil, inputInvalid.with("invalid input for %s: %v", t.Callable(), err)
 	}
 	return input, nil
@@ -174,7 +177,7 @@ func (b *bridge) checkResult(c *call, result tool.Result) ([]byte, *Diagnostic) 
 		Content    any             `json:"content"`
 		Structured json.RawMessage `json:"structuredContent,omitempty"`
 		*tool.HTTPResponse
-	}{contentOf(result), result.Structured, result.HTTP})
+	}{contentOf(result), b.large.quote(result.Structured), result.HTTP})
 	switch {
 	case len(data) == 0:
 		return nil, resultInvalid.with("the result of %s is not valid JSON", c.tool.Callable())
