@@ -161,6 +161,16 @@ func TestStoredFormatsOpen(t *testing.T) {
 	}
 }
 
+// The first release published, signed and locked this project's plugin, which holds each grant that there was.
+func TestAProjectThatTheFirstReleaseLockedStillSyncs(t *testing.T) {
+	dir := t.TempDir()
+	ok(os.CopyFS(dir, os.DirFS("testdata/v1-project")))
+	w := newFixture(t).as(dir)
+	w.equal(must(w.Sync(w.ctx)), "[wide 1.0.0: installed (project)]")
+	w.equal(must(w.Check(w.ctx)), "[wide 1.0.0: passed (project)]")
+	w.equal(string(must(os.ReadFile(w.lockPath(Project)))), string(must(os.ReadFile("testdata/v1-project/.kcode/plugins.lock"))))
+}
+
 func TestARequiredPluginThatIsMissingSaysHowToGetIt(t *testing.T) {
 	w := newFixture(t)
 	w.policy("[plugins]\nrequired = ['notes@%s']", w.ref)

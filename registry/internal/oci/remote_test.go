@@ -133,3 +133,16 @@ func TestARegistryThatRefusesTheReferrersAPI(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryPageOfReferrersIsRead(t *testing.T) {
+	found, err := openAt(t, "localhost", direct{serve(func(w http.ResponseWriter, r *http.Request) {
+		if page := r.URL.Query().Get("page"); len(page) < 2 {
+			w.Header().Set("Link", "<"+r.URL.Path+"?page="+page+`x>; rel="next"`)
+		}
+		w.Header().Set("Content-Type", "application/vnd.oci.image.index.v1+json")
+		_, _ = w.Write(Encode(v1.IndexManifest{Manifests: []v1.Descriptor{Describe("", nil)}}))
+	})}).Referrers(t.Context(), digest)
+	if len(found) != 3 || err != nil {
+		t.Errorf("got %v, %v; want the entries of three pages", found, err)
+	}
+}

@@ -52,7 +52,7 @@ func (c watchedConn) Write(p []byte) (int, error) {
 // guard sees every request, those to token servers and after redirects too. It keeps plain HTTP to
 // loopback, where go-containerregistry would also use it for private addresses, and keeps a registry
 // elsewhere from sending the client to this machine's own services. It also adds what package
-// remote lacks: it heeds Retry-After, and bounds all that is read into memory.
+// remote lacks: it heeds Retry-After, reads every page of referrers, and bounds all that is read into memory.
 type guard struct {
 	next http.RoundTripper
 	// loopback says that the registry itself is on this machine.
@@ -60,6 +60,14 @@ type guard struct {
 }
 
 func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := g.send(req)
+	if err != nil || resp.StatusCode != http.StatusOK || resourceKind(req) != "referrers" || nextPage(req.URL, resp.Header) == nil {
+		return resp, err
+	}
+	return g.joinPages(req, resp)
+}
+
+func (g guard) send(req *http.Request) (*http.Response, error) {
 	switch local := isLoopback(req.URL.Host); {
 	case local && !g.loopback:
 		return nil, fmt.Errorf("a registry on another machine may not refer to %s", req.URL.Host)
