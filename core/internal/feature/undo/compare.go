@@ -89,18 +89,31 @@ func (r *recorder) compareAs(ctx context.Context, doubt journal.Doubt) error {
 	changes, err := r.snapshot.Compare(ctx)
 	others := r.service.endOverlap(r)
 	if err == nil {
+		overwritten := r.snapshot.Overwritten(changes)
 		changes = slices.DeleteFunc(changes, func(c journal.Change) bool { return r.open[c.Path] != nil || others.explains(c) })
 		for i, c := range changes {
 			if c.Doubt == "" && others.obscures(c) {
 				changes[i].Doubt = journal.Shared
 			}
 		}
-		err = r.store(ctx, r.snapshot, changes, doubt)
+		err = errors.Join(r.store(ctx, r.snapshot, changes, doubt), r.noteOverwritten(overwritten))
 	}
 	if err != nil {
 		err = errors.Join(fmt.Errorf("/undo will not cover all of this command: %w", err), r.noteGap(fmt.Sprintf(notRecorded, err)))
 	}
 	return errors.Join(err, r.snapshot.Release())
+}
+
+// noteOverwritten has undo name the ignored files that changed with no copy kept, each once in a journal.
+func (r *recorder) noteOverwritten(paths []journal.Path) error {
+	paths = slices.DeleteFunc(paths, func(path journal.Path) bool { return r.written[path] || r.overwritten[path] })
+	if len(paths) == 0 {
+		return nil
+	}
+	for _, path := range paths {
+		r.overwritten[path] = true
+	}
+	return r.noteGap(shortList(paths, asCode) + " changed while a command ran, and no copy is kept of what git ignores.")
 }
 
 // store writes changes that a snapshot has found, with their earlier contents. Those with no doubt get the given one.

@@ -30,6 +30,8 @@ type recorder struct {
 	writer *journal.Writer
 	// gaps holds the sentences that the journal has about what went unrecorded.
 	gaps []string
+	// overwritten holds the ignored files that those name.
+	overwritten map[journal.Path]bool
 	// calls holds the running calls that may change files, and says of each whether it needs a comparison.
 	calls map[string]bool
 
@@ -77,11 +79,12 @@ func newRecorder(u *Service, s *core.Session) *recorder {
 	root, _ := s.Folders()
 	return &recorder{
 		service: u, session: s, root: root, dir: u.host.Store().UndoDir(s.ID()),
-		calls:   map[string]bool{},
-		open:    map[journal.Path]*openChange{},
-		latest:  map[journal.Path]filestate.State{},
-		written: map[journal.Path]bool{},
-		output:  newOutput(),
+		calls:       map[string]bool{},
+		open:        map[journal.Path]*openChange{},
+		latest:      map[journal.Path]filestate.State{},
+		written:     map[journal.Path]bool{},
+		overwritten: map[journal.Path]bool{},
+		output:      newOutput(),
 	}
 }
 
@@ -203,6 +206,7 @@ func (r *recorder) closeJournal() error {
 	}
 	r.writer, r.gaps, r.moves = nil, nil, nil
 	clear(r.latest)
+	clear(r.overwritten)
 	r.service.countStored(w.Size())
 	return errors.Join(w.Sync(), w.Close())
 }

@@ -394,3 +394,14 @@ func TestBadArguments(t *testing.T) {
 	f.Must(err)
 	f.Has(f.failure("/undo"), "upgrade kcode")
 }
+
+func TestIgnoredFilesThatAnUnconfinedCommandChangedAreNamed(t *testing.T) {
+	f := newFixture(t)
+	f.Write(".gitignore", "*.db\n/data/\n/node_modules/\n")
+	f.Commit()
+	for _, name := range []string{"a.db", "b.db", "same.db", "data/deep/c", "data/d", "node_modules/e"} {
+		f.Write(name, "the only copy")
+	}
+	f.run("echo x | tee a.db data/deep/c node_modules/e new; mv new b.db; rm data/d")
+	f.Has(f.text("/undo"), "`a.db`, `b.db`, `data/d`, `data/deep/c` changed while a command ran", "!same.db", "!node_modules")
+}

@@ -103,12 +103,12 @@ func (r *repository) listPacked(ctx context.Context) map[journal.Path]string {
 
 func (r *repository) looseObjects() map[string]bool {
 	loose := map[string]bool{}
-	folders, _ := readDir(r.objects) // git would have failed on one that cannot be read
+	folders, _ := readDir(r.objects, -1) // git would have failed on one that cannot be read
 	for _, folder := range folders {
 		if len(folder.Name()) != 2 {
 			continue
 		}
-		objects, _ := readDir(filepath.Join(r.objects, folder.Name()))
+		objects, _ := readDir(filepath.Join(r.objects, folder.Name()), -1)
 		for _, object := range objects {
 			loose[folder.Name()+object.Name()] = true
 		}

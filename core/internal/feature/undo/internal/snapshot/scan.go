@@ -73,7 +73,7 @@ func (s *scanner) walk(ctx context.Context, dir string, prefix journal.Path) err
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	entries, err := readDir(dir)
+	entries, err := readDir(dir, -1)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.carryOver(prefix)
 		return nil
@@ -104,14 +104,14 @@ func (s *scanner) walk(ctx context.Context, dir string, prefix journal.Path) err
 	return nil
 }
 
-// readDir is [os.ReadDir] without the sorting.
-func readDir(dir string) ([]fs.DirEntry, error) {
+// readDir is [os.ReadDir] without the sorting, and for most entries unless that is negative.
+func readDir(dir string, most int) ([]fs.DirEntry, error) {
 	file, err := os.Open(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return file.ReadDir(-1)
+	return file.ReadDir(most)
 }
 
 // carryOver takes a folder that cannot be read to hold what it held before, and not to have been emptied.

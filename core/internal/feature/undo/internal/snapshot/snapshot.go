@@ -52,6 +52,8 @@ type Snapshot struct {
 	list  list
 	pack  *journal.Pack
 	repo  repository
+	// watched holds some of the ignored files, as the last Take found them.
+	watched Files
 	// taken is when the last Take ended, by the clock that the system stamps files with.
 	taken time.Time
 }
@@ -114,6 +116,7 @@ func (s *Snapshot) Take(ctx context.Context, also []journal.Path) error {
 		return err
 	}
 	s.files, s.taken = files, taken
+	s.watchIgnored()
 	return nil
 }
 
