@@ -67,6 +67,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{config.OpenAPI{Spec: specFile(t, "{\n\"openapi\": 3,,}")}, "line 2"},
 		{config.OpenAPI{Spec: specFile(t, "a: 1\n b: [")}, "line 2"},
 		{config.OpenAPI{Spec: specFile(t, "<html>")}, "no OpenAPI 3 or Swagger 2"},
+		{config.OpenAPI{Spec: specFile(t, "// mine\n{}")}, "line 1: invalid character '/'"},
 		{config.OpenAPI{Spec: specFile(t, "")}, "no OpenAPI 3 or Swagger 2"},
 		{config.OpenAPI{Spec: specFile(t, "openapi: 4.0.0")}, "OpenAPI 4.0.0"},
 		{config.OpenAPI{Spec: specFile(t, aliases)}, "aliases repeat too much"},

@@ -59,11 +59,7 @@ func read(path string, into any, words ...string) error {
 	if err != nil || !hasAny(bytes.ToLower(data), words) {
 		return err
 	}
-	const mostOpeners = 20_000 // bounds the depth to which the parser can recurse
-	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > mostOpeners {
-		return fmt.Errorf("%s has more than the limit of %d lists and objects", path, mostOpeners)
-	}
-	if data, err = hujson.Standardize(append(data, '\n')); err == nil {
+	if data, err = Standardize(data); err == nil {
 		err = json.Unmarshal(data, into)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
@@ -73,6 +69,15 @@ func read(path string, into any, words ...string) error {
 		return fmt.Errorf("%s: %s; mend it", path, strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	return nil
+}
+
+// Standardize returns a copy of a text with blanks in place of its comments and trailing commas.
+func Standardize(text []byte) ([]byte, error) {
+	const mostOpeners = 20_000 // bounds the depth to which the parser can recurse
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > mostOpeners {
+		return nil, fmt.Errorf("it has more than the limit of %d lists and objects", mostOpeners)
+	}
+	return hujson.Standardize(append(bytes.Clone(text), '\n'))
 }
 
 func hasAny(text []byte, words []string) bool {

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -99,7 +100,7 @@ func (h Hook) Matches(names ...string) bool {
 	case h.pattern != nil:
 		return slices.ContainsFunc(names, h.pattern.MatchString)
 	case h.names != nil:
-		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(h.names, name) })
+		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(h.names, strings.ToLower(name)) })
 	}
 	return true
 }
@@ -112,15 +113,16 @@ type group struct {
 type handler struct {
 	Type, Command, Shell, If string
 	Args                     []string
-	Timeout                  float64
 	Async, AsyncRewake       bool
+	// Timeout may be of any type, since a guard that runs with the usual one is better than none.
+	Timeout any
 }
 
 // Parse returns the hooks that a file declares under each event's name. Any that kcode cannot run is left
 // out, and skipped says why, in sentences with no full stop.
 func Parse(file string, events map[string]json.RawMessage) (hooks []Hook, skipped []string) {
 	for _, name := range slices.Sorted(maps.Keys(events)) {
-		found, problems := parseEvent(file, Event(name), events[name])
+		found, problems := parseEvent(file, eventNamed(name), events[name])
 		hooks = append(hooks, found...)
 		for _, problem := range problems {
 			skipped = append(skipped, fmt.Sprintf("a hook for %.80q in %s is left out: %v", name, file, problem))
@@ -130,6 +132,16 @@ func Parse(file string, events map[string]json.RawMessage) (hooks []Hook, skippe
 		hooks, skipped = hooks[:MaxHooks], append(skipped, fmt.Sprintf("the hooks in %s past the limit of %d are left out", file, MaxHooks))
 	}
 	return hooks, slices.Compact(skipped)
+}
+
+// eventNamed takes a name in any letter case.
+func eventNamed(name string) Event {
+	for _, event := range Events() {
+		if strings.EqualFold(strings.TrimSpace(name), string(event)) {
+			return event
+		}
+	}
+	return Event(name)
 }
 
 func parseEvent(file string, event Event, text json.RawMessage) (hooks []Hook, problems []error) {
@@ -173,7 +185,7 @@ func (h *Hook) setMatcher(matcher string) (err error) {
 	case strings.Trim(matcher, ofNames) == "":
 		h.names = []string{}
 		for name := range strings.SplitSeq(strings.ReplaceAll(matcher, ",", "|"), "|") {
-			h.names = append(h.names, strings.TrimSpace(name))
+			h.names = append(h.names, strings.ToLower(strings.TrimSpace(name)))
 		}
 	default:
 		if h.pattern, err = regexp.Compile(matcher); err != nil {
@@ -191,8 +203,8 @@ func (h *Hook) setHandler(text json.RawMessage) error {
 		}
 		return fmt.Errorf("%.80s is not an object", bytes.Join(bytes.Fields(text), []byte(" ")))
 	}
-	switch {
-	case given.Type != "command" && given.Type != "":
+	switch kind := strings.ToLower(strings.TrimSpace(given.Type)); {
+	case kind != "command" && kind != "":
 		return fmt.Errorf(`kcode runs the type "command", and not %.40q`, given.Type)
 	case strings.TrimSpace(given.Command) == "" || strings.ContainsRune(given.Command, 0):
 		return errors.New("it has no command")
@@ -209,8 +221,8 @@ func (h *Hook) setHandler(text json.RawMessage) error {
 	h.Command, h.Args, h.If = given.Command, given.Args, given.If
 	h.Async, h.Rewake = given.Async || given.AsyncRewake, given.AsyncRewake
 	h.Timeout = h.Event.defaultTimeout()
-	if given.Timeout > 0 {
-		h.Timeout = time.Duration(min(given.Timeout, maxTimeout.Seconds()) * float64(time.Second))
+	if seconds, _ := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(given.Timeout)), 64); seconds > 0 {
+		h.Timeout = time.Duration(min(seconds, maxTimeout.Seconds()) * float64(time.Second))
 	}
 	if h.Event == SessionEnd {
 		h.Timeout, h.Async = min(h.Timeout, maxEndTimeout), false // nothing would be left to wait for it

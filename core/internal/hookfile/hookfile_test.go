@@ -19,7 +19,7 @@ func TestMatchers(t *testing.T) {
 		want          bool
 	}{
 		{"", "Bash", true}, {"*", "Bash", true}, {"Edit|Write", "Write", true}, {"Edit, Write", "Write", true},
-		{"Write", "TodoWrite", false}, {"bash", "Bash", false}, {"mcp__db", "mcp__db__query", false},
+		{"Write", "TodoWrite", false}, {"bash", "Bash", true}, {"mcp__db", "mcp__db__query", false},
 		{"mcp__db__.*", "mcp__db__query", true}, {"Writ.", "TodoWrite", true}, {"^Writ.$", "TodoWrite", false},
 	} {
 		hooks, skipped := parseOne("PreToolUse", fmt.Sprintf(`[{"matcher": %q, "hooks": [{"type": "command", "command": "x"}]}]`, c.matcher))
@@ -34,7 +34,7 @@ func TestWhatCannotRunIsNamedAndCostsOnlyItself(t *testing.T) {
 	for group, want := range map[string]string{
 		`{"hooks": [{"type": "prompt", "prompt": "x"}]}`:       `not "prompt"`,
 		`{"hooks": [{"type": "command"}]}`:                     "no command",
-		`{"hooks": [{"command": "x", "timeout": "5"}]}`:        `"timeout" cannot be a string`,
+		`{"hooks": [{"command": "x", "args": "5"}]}`:           `"args" cannot be a string`,
 		`{"hooks": [{"command": "x ${user_config.a}"}]}`:       "CLAUDE_PLUGIN_OPTION_KEY",
 		`{"hooks": [{"command": "x", "if": "Bash(git"}]}`:      "TOOL(PATTERN)",
 		`{"hooks": [{"command": "x", "shell": "powershell"}]}`: "powershell",
@@ -47,8 +47,17 @@ func TestWhatCannotRunIsNamedAndCostsOnlyItself(t *testing.T) {
 			t.Errorf("%s gave %v, and %q", group, hooks, skipped)
 		}
 	}
-	if hooks, skipped := parseOne("PreTooluse", "["+good+"]"); len(hooks) != 0 || !strings.Contains(skipped, "PreToolUse") {
+	if hooks, skipped := parseOne("PreTolUse", "["+good+"]"); len(hooks) != 0 || !strings.Contains(skipped, "PreToolUse") {
 		t.Errorf("a misspelt event gave %v, and %q", hooks, skipped)
+	}
+}
+
+func TestASlipOfFormCostsNoGuard(t *testing.T) {
+	for timeout, want := range map[string]time.Duration{`"5"`: 5 * time.Second, `"n/a"`: 10 * time.Minute, `null`: 10 * time.Minute} {
+		hooks, skipped := parseOne("preToolUse", `[{"hooks": [{"type": " Command", "command": "x", "timeout": `+timeout+`}]}]`)
+		if len(hooks) != 1 || hooks[0].Event != PreToolUse || hooks[0].Timeout != want {
+			t.Errorf("%s gave %v, and %q", timeout, hooks, skipped)
+		}
 	}
 }
 

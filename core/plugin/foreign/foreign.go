@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/claudesettings"
 	"kcode.invalid/kcode.git/core/internal/secret"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
@@ -90,7 +91,11 @@ func IsPrivate(path string) bool {
 func Decode(name string, text []byte, into any) error {
 	err := json.Unmarshal(text, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("%s:%d: it is not JSON: %w", name, 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+		standard, stillWrong := claudesettings.Standardize(text) // comments and trailing commas pass, as in Claude Code's settings
+		if stillWrong != nil {
+			return fmt.Errorf("%s:%d: it is not JSON: %w", name, 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+		}
+		err = json.Unmarshal(standard, into)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		wanted := map[string]string{"string": "text in quotes", "bool": "true or false", "slice": "a list", "float64": "a number"}

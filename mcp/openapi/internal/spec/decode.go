@@ -13,7 +13,8 @@ import (
 // decode reads JSON or YAML into the values that encoding/json gives. YAML takes in JSON too, but is
 // many times slower with it.
 func decode(text []byte) (value any, err error) {
-	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+	// JSON that opens with a comment gets JSON's error, which names the cause. As YAML it would be one long key.
+	if start := bytes.TrimSpace(text); !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("/")) {
 		return decodeYAML(text)
 	}
 	err = json.Unmarshal(text, &value)
