@@ -17,6 +17,7 @@ func (h *Host) mountBuiltins() {
 	commands := shell.New(shell.Options{
 		Environ:   h.Environ,
 		OutputDir: h.outputDir(),
+		Redacted:  h.redactsResults,
 		OnJob:     h.announceJob,
 		KeepJob:   h.opts.KeepJob,
 		Forbidden: h.forbidsCommand,
@@ -53,4 +54,8 @@ func (h *Host) mountBuiltins() {
 			},
 		},
 	})
+}
+
+func (h *Host) redactsResults() bool {
+	return slices.ContainsFunc(h.catalog.Load().mounts, func(m *mount) bool { return m.Hooks.Redacts })
 }

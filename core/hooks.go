@@ -54,6 +54,9 @@ type Hooks struct {
 	FileChange func(ctx context.Context, call tool.Call, change FileChange) error
 	// ToolResult sees every result before it is stored or shown, those of denied and interrupted calls too.
 	ToolResult func(ctx context.Context, call tool.Call, result *tool.Result) error
+	// Redacts says that ToolResult may take something out of a result. A command's output is then neither streamed
+	// nor quoted in the news of a job's end.
+	Redacts bool
 
 	// Continue runs after a round's tools. A veto ends the turn cleanly.
 	Continue func(ctx context.Context, s *Session, r Round) error

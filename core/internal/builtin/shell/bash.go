@@ -112,7 +112,7 @@ func (s *Set) prepare(ctx context.Context, call tool.Call, args bashArgs) (*job,
 	}
 	j := &job{command: args.Command, call: call, output: newOutput(s.options.OutputDir, call.MaxText), toBackground: make(chan struct{}, 1)}
 	j.kept = make(chan struct{})
-	if !args.Background {
+	if !args.Background && !s.redacted() {
 		j.output.watch(call.OnProgress)
 	}
 	cmd := exec.Command(shell, "-c", "--", args.Command)

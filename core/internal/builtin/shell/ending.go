@@ -52,6 +52,9 @@ func (s *Set) TakeEndings(ctx context.Context, session string, onlyFailures bool
 		}
 		note := fmt.Sprintf("%s (%s) %s.", j.id, plain.Clip(j.command, 200), j.ending())
 		last := j.output.lastUnread()
+		if last != "" && s.redacted() {
+			note, last = note+" Read its output with the job tool.", ""
+		}
 		if last, _ = s.withRefusals(ctx, j, last, failed); last != "" {
 			note += " Its output ends:\n" + last
 		}

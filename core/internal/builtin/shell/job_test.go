@@ -107,3 +107,13 @@ func TestTheModelHearsOnceHowEachJobEnded(t *testing.T) {
 		}
 	}
 }
+
+func TestTheNewsOfAJobQuotesNothingThatAHookMightRedact(t *testing.T) {
+	b := newBench(t)
+	b.options.Redacted = func() bool { return true }
+	b.callAs(t, tool.ByModel, "bash", args{"command": "echo tok_$((1+1))", "background": true})
+	<-b.jobs.all[0].group.Done()
+	if got := b.TakeEndings(t.Context(), "s", false); strings.Contains(got, "tok_2") || !strings.Contains(got, "job tool") {
+		t.Errorf("got %q", got)
+	}
+}

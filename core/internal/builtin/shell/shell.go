@@ -16,6 +16,8 @@ type Options struct {
 	Environ func() []string
 	// OutputDir is where long output is saved. It is made on demand; empty saves nothing.
 	OutputDir string
+	// Redacted, if set, reports whether a hook may take things out of results. Output then leaves only in those.
+	Redacted func() bool
 	// OnJob, if set, hears of each job when it starts, and again when it has ended.
 	OnJob func(Job)
 	// KeepJob, if set, has [Set.Close] leave the jobs running, and is told of each.
@@ -57,3 +59,5 @@ func (s *Set) Close() {
 	s.jobs.close(s.options.KeepJob)
 	s.announcing.Wait()
 }
+
+func (s *Set) redacted() bool { return s.options.Redacted != nil && s.options.Redacted() }

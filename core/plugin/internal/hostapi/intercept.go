@@ -31,7 +31,10 @@ func (f *Funcs) intercept(_ bind.Call, point string, fn wire.Func) error {
 	case pointContinue:
 		setHook = func(hooks *core.Hooks) { hooks.Continue = f.interceptContinue }
 	case pointToolResult, pointToolError:
-		setHook = func(hooks *core.Hooks) { hooks.ToolResult = f.onToolResult }
+		setHook = func(hooks *core.Hooks) {
+			hooks.ToolResult = f.onToolResult
+			hooks.Redacts = hooks.Redacts || point == pointToolResult && f.Holds("input-transform")
+		}
 	default:
 		points := []string{pointRequest, pointCompaction, pointContinue, pointToolResult, pointToolError}
 		return fmt.Errorf("unknown point %.80q%s", point, bind.HintOrList(point, points))

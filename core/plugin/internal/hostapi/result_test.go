@@ -70,3 +70,11 @@ func TestAnInterruptedCallsResultIsRewrittenToo(t *testing.T) {
 	}}}})
 	s.Is(s.Call(ctx, "slow", fake.Obj{}).Text, "masked")
 }
+
+func TestACommandsOutputDoesNotGoRoundAHandlerThatMayRewrite(t *testing.T) {
+	for capabilities, streams := range map[string]bool{rewriting: false, "hooks = true": true} {
+		s := withResult(t, capabilities, "return null")
+		s.Call(t.Context(), "bash", fake.Obj{"command": "echo tok_$((1+1)); sleep 0.3"})
+		s.Is(strings.Contains(fmt.Sprint(s.Said(event.ToolProgress, "text")), "tok_2"), streams)
+	}
+}
