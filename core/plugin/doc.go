@@ -16,7 +16,7 @@
 //	abi                is the contract with the runtime that interprets the code there
 //	internal/hostapi   serves the code's calls, by which it fills the extension that is mounted
 //
-// Package core/internal/foreignplugin reads other agents' layouts for internal/layout, which alone also knows of
-// internal/kage, a second dialect. internal/testhost is the
-// fake host, which no other package knows of. internal/bind and internal/wire carry calls and values.
+// core/internal/foreignplugin reads other agents' layouts for internal/layout, which alone also knows of internal/kage,
+// a second dialect. internal/bind and internal/wire carry calls and values. internal/testhost is the fake host. A load
+// never reaches it, so a program that does not validate or test plugins, or write stubs, is linked without it.
 package plugin

@@ -21,6 +21,20 @@ var onlyFrom = map[string][]string{
 	"stock":                          {"internal/testhost"},
 }
 
+// The manual shows Validate and RunTests in this package, so it imports the fake host. Loading a plugin must not reach
+// that, or the linker could not leave it out of a program that only loads plugins.
+func TestOnlyTheToolsForAuthorsUseTheFakeHost(t *testing.T) {
+	pkg, err := build.ImportDir(".", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, at := range pkg.ImportPos[module+"plugin/internal/testhost"] {
+		if !slices.Contains([]string{"validate.go", "stubs.go"}, filepath.Base(at.Filename)) {
+			t.Errorf("%s imports the fake host", at.Filename)
+		}
+	}
+}
+
 func TestTheWallsInsideHold(t *testing.T) {
 	err := filepath.WalkDir(".", func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
