@@ -207,7 +207,7 @@ func (c *Client) Remove(ctx context.Context, name string, scope Scope) (Result, 
 	}
 	result := c.commit(ctx, change{p, nil})[0]
 	if result.Err == nil && p.scope == User { // a project's plugin may be in other projects too
-		if err := errors.Join(plugin.ForgetSettings(c.project, name), plugin.ForgetDisabled(c.project, name)); err != nil {
+		if err := plugin.Forget(c.project, name); err != nil {
 			c.warn("its stored settings were not removed: " + err.Error())
 		}
 	}

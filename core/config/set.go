@@ -1,23 +1,17 @@
 package config
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"kcode.invalid/kcode.git/core/internal/rewrite"
 	"kcode.invalid/kcode.git/core/internal/tomledit"
 	"kcode.invalid/kcode.git/core/internal/tomlfile"
 	"kcode.invalid/kcode.git/core/project"
-	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // UserFile returns the path of the user's settings. It is for kcode's own modules, and may change in any release.
@@ -62,7 +56,7 @@ func SetList(ctx context.Context, file, key string, change func([]string) []stri
 }
 
 func setValue(ctx context.Context, file string, path []string, change func(old any) any) error {
-	return EditFile(ctx, file, func(document string) (string, error) {
+	return tomlfile.Edit(ctx, file, func(document string) (string, error) {
 		before, err := tomlfile.Parse(file, []byte(document))
 		if err != nil {
 			return "", err
@@ -97,46 +91,6 @@ func CheckText(name, text string) error {
 		return err
 	}
 	return check(file)
-}
-
-// EditFile replaces the text of a settings file, which may be a link or missing, while no other kcode can.
-// It is for kcode's own modules, and may change in any release.
-func EditFile(ctx context.Context, file string, edit func(text string) (string, error)) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		file = resolved
-	}
-	folder, err := os.OpenRoot(filepath.Dir(file))
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	open, err := rewrite.Open(ctx, folder, filepath.Base(file), tomlfile.MaxSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		text, err := edit("")
-		if err != nil {
-			return err
-		}
-		return rewrite.Create(folder, filepath.Base(file), []byte(text), 0o600)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot change %s: %w", file, err)
-	}
-	defer open.Close()
-	before, err := textfile.Decode(file, open.Content())
-	if err != nil {
-		return err
-	}
-	text, err := edit(string(before))
-	if err != nil {
-		return err
-	}
-	if bytes.HasPrefix(open.Content(), []byte(textfile.BOM)) {
-		text = textfile.BOM + text
-	}
-	return open.Save([]byte(text))
 }
 
 // Overridden returns a sentence that says so if c does not have the value which a file gives a key, and otherwise "".

@@ -85,9 +85,8 @@ func SetEnabled(p *project.Project, name string, enabled, onlyHere bool) error {
 	})
 }
 
-// ForgetDisabled undoes [SetEnabled] for a plugin that is removed, so that a later install of it loads.
-// It is for kcode's own modules, and may change in any release.
-func ForgetDisabled(p *project.Project, name string) (err error) {
+// forgetDisabled undoes [SetEnabled] for a plugin that is removed, so that a later install of it loads.
+func forgetDisabled(p *project.Project, name string) (err error) {
 	for _, path := range switchFiles(p) {
 		err = errors.Join(err, editSwitches(path, func(s switches) { delete(s.Enabled, name) }))
 	}

@@ -87,13 +87,14 @@ func OpenSettings(p *project.Project, cfg *config.Config, getenv func(string) st
 	return &Settings{found.tree.Manifest, instance.User{Project: p, Config: cfg, Getenv: getenv}}, nil
 }
 
-// ForgetSettings deletes what is stored for a plugin that has been removed, unless another of that name is
-// installed. It is for kcode's own modules, and may change in any release.
-func ForgetSettings(p *project.Project, name string) error {
+// Forget clears what the user has said of a plugin that has been removed: that it is disabled, and its settings, unless
+// another of that name is installed. It is for kcode's own modules, and may change in any release.
+func Forget(p *project.Project, name string) error {
+	err := forgetDisabled(p, name)
 	if slices.ContainsFunc(discover(p, func(error) {}), func(e *entry) bool { return e.Name == name }) {
-		return nil
+		return err
 	}
-	return vault.Remove(vault.Path(p.Home, name))
+	return errors.Join(err, vault.Remove(vault.Path(p.Home, name)))
 }
 
 // Plugin returns the plugin's name.

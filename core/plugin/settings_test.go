@@ -102,7 +102,7 @@ func TestStoredSettings(t *testing.T) {
 	s.Is(s.Do("settings.get", "days"), "7")
 	s.Has(s.Call(t.Context(), "fs_read", fake.Obj{"path": s.Path(file)}).Text, "denied")
 
-	s.Must(plugin.ForgetSettings(s.Project, "my-tracker"))
+	s.Must(plugin.Forget(s.Project, "my-tracker"))
 	s.Is(s.Read(file), string(sample))
 	s.Must(os.Remove(s.Path(file)))
 	s.Must(s.Set("my-tracker", "days", "1"))
@@ -114,7 +114,7 @@ func TestStoredSettings(t *testing.T) {
 		s.Has(s.Set("my-tracker", "days", "1"), want)
 	}
 	s.Must(os.RemoveAll(s.Path("~/plugins/my-tracker")))
-	s.Must(plugin.ForgetSettings(s.Project, "my-tracker"))
+	s.Must(plugin.Forget(s.Project, "my-tracker"))
 	s.Is(s.Read(file), "")
 }
 

@@ -38,21 +38,13 @@ func Attach(h *core.Host) {
 	subagent.Attach(h)
 }
 
-// LanguageServer is what is known of a language server without starting it.
-// It is for kcode's own modules, and may change in any release.
-type LanguageServer = lsp.Status
-
 // LanguageServers returns the servers that are turned on, and those on PATH that could be.
 // It is for kcode's own modules, and may change in any release.
-func LanguageServers(h *core.Host) []LanguageServer { return lsp.Survey(h) }
+func LanguageServers(h *core.Host) []lsp.Status { return lsp.Survey(h) }
 
-// ClaudeSettings is what one of Claude Code's settings files holds that kcode runs, or declines to take.
+// ReadClaudeSettings says what Claude Code's settings hold that kcode runs, or declines to take: the user's files first.
 // It is for kcode's own modules, and may change in any release.
-type ClaudeSettings = hooks.SettingsFile
-
-// ReadClaudeSettings returns the user's files and then the project's.
-// It is for kcode's own modules, and may change in any release.
-func ReadClaudeSettings(h *core.Host) []ClaudeSettings { return hooks.ReadSettings(h) }
+func ReadClaudeSettings(h *core.Host) []hooks.SettingsFile { return hooks.ReadSettings(h) }
 
 // InWorktree opens a session in a new git worktree. When the host closes, the worktree is deleted if
 // nothing in it has changed; otherwise kept is told where it is.

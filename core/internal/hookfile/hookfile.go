@@ -48,8 +48,8 @@ func Events() []Event {
 	}
 }
 
-// IsOfCall reports whether the event is about one tool call.
-func (e Event) IsOfCall() bool {
+// isOfCall reports whether the event is about one tool call.
+func (e Event) isOfCall() bool {
 	return e == PreToolUse || e == PermissionRequest || e == PostToolUse || e == PostToolUseFailure
 }
 
@@ -212,7 +212,7 @@ func (h *Hook) setHandler(text json.RawMessage) error {
 		return fmt.Errorf("kcode runs hooks with bash, and not %.40q", given.Shell)
 	case given.Args == nil && strings.Contains(given.Command, "${user_config."):
 		return errors.New(`a shell command cannot name ${user_config.KEY}; use $CLAUDE_PLUGIN_OPTION_KEY, or "args"`)
-	case given.If != "" && !h.Event.IsOfCall():
+	case given.If != "" && !h.Event.isOfCall():
 		return errors.New(`it has an "if", which only a tool call can meet`)
 	}
 	if _, err := access.ParseClaudeRule(given.If, `its "if"`); given.If != "" && err != nil {

@@ -48,14 +48,14 @@ func (n *Notebook) With(text string) (string, error) {
 
 func (n *Notebook) split(text string) ([]wanted, error) {
 	for i, c := range n.cells {
-		if slices.ContainsFunc(strings.Split(c.source(), "\n"), IsText) || HoldsOutput(c.source()) {
+		if slices.ContainsFunc(strings.Split(c.source(), "\n"), IsText) || holdsOutput(c.source()) {
 			return nil, fmt.Errorf("cell %d has a line that looks like the start of a cell or an output; edit the notebook's JSON", i+1)
 		}
 	}
 	switch {
 	case text != "" && !IsText(text):
 		return nil, errors.New(`a notebook's text must start with a cell's line, such as "[cell new: code]"`)
-	case HoldsOutput(text):
+	case holdsOutput(text):
 		return nil, errors.New("outputs come from running a cell, and cannot be written; leave them out")
 	}
 	var cells []wanted

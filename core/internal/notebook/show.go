@@ -57,8 +57,8 @@ func (n *Notebook) Show() (string, []Picture) {
 	return text.String(), pictures
 }
 
-// HoldsOutput reports whether text has a line that [Notebook.Show] puts above an output.
-func HoldsOutput(text string) bool { return strings.Contains("\n"+text, "\n"+outputStart) }
+// holdsOutput reports whether text has a line that [Notebook.Show] puts above an output.
+func holdsOutput(text string) bool { return strings.Contains("\n"+text, "\n"+outputStart) }
 
 func (o output) picture() []byte {
 	for _, mediaType := range []string{"image/png", "image/jpeg", "image/gif", "image/webp"} {

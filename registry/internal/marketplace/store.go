@@ -129,8 +129,8 @@ func (s Store) Names() (names []string) {
 	return names
 }
 
-// ErrUnknown is in the error for a marketplace that has not been added.
-var ErrUnknown = errors.New("has not been added")
+// errUnknown is in the error for a marketplace that has not been added.
+var errUnknown = errors.New("has not been added")
 
 func (s Store) known(name string) (string, error) {
 	if name = foreign.Name(name); manifest.CheckName(name) == nil && disk.Exists(s.path(name)) {
@@ -140,7 +140,7 @@ func (s Store) known(name string) (string, error) {
 	if hint == "" {
 		hint = "; add it with `kcode plugins marketplace add SOURCE`"
 	}
-	return "", fmt.Errorf("the marketplace %.80q %w%s", name, ErrUnknown, hint)
+	return "", fmt.Errorf("the marketplace %.80q %w%s", name, errUnknown, hint)
 }
 
 // Stored returns a marketplace as it was saved, so with no catalog if it is a folder.

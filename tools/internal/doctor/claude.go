@@ -5,14 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/stock"
 	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tools/internal/wiring"
 )
 
 // claudeSettings says which hooks of Claude Code's settings run, and which of their rules kcode does not take.
-func (r *report) claudeSettings(files []stock.ClaudeSettings) {
-	for _, f := range files {
+func (r *report) claudeSettings(host *core.Host) {
+	for _, f := range stock.ReadClaudeSettings(host) {
 		r.topic = "settings"
 		if rules := f.Allowed(); len(rules) > 0 {
 			message := fmt.Sprintf("the allow rules of %s are not taken, since they would lift the sandbox: %s", f.Name, strings.Join(rules, ", "))

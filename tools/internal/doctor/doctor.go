@@ -83,10 +83,10 @@ func Examine(ctx context.Context, setup *wiring.Setup) ([]Check, error) {
 	r.model(ctx, setup, host)
 	r.settings(setup, host)
 	r.instructions(ctx, host)
-	r.claudeSettings(stock.ReadClaudeSettings(host))
+	r.claudeSettings(host)
 	r.plugins(agent.Plugins.Plugins())
 	r.mcp(agent.MCP.Catalog().Sources)
-	r.languageServers(stock.LanguageServers(host), host.Project().Trusted())
+	r.languageServers(host)
 	mu.Lock()
 	defer mu.Unlock()
 	if startProblem != nil {
@@ -266,8 +266,9 @@ func (r *report) mcp(sources []mcp.Source) {
 	}
 }
 
-func (r *report) languageServers(servers []stock.LanguageServer, trusted bool) {
+func (r *report) languageServers(host *core.Host) {
 	r.topic = "lsp"
+	servers := stock.LanguageServers(host)
 	if len(servers) == 0 {
 		r.ok("no language server is turned on, and none that kcode knows is on PATH")
 	}
@@ -275,7 +276,7 @@ func (r *report) languageServers(servers []stock.LanguageServer, trusted bool) {
 		switch {
 		case !s.On:
 			fix := fmt.Sprintf("add to ~/.kcode/config.toml:\n[lsp.%s]\ncommand = %q\n", s.Name, s.Command)
-			if !trusted {
+			if !host.Project().Trusted() {
 				fix = "run `kcode trust`, and " + fix
 			}
 			if len(s.Args) > 0 {

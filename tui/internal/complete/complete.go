@@ -33,12 +33,12 @@ func (p *Popup) View(width, height int) []styled.Line {
 	return styled.Fill(p.Menu.View(width, min(rows, height)), width, styled.Surface)
 }
 
-// NamesCommand reports whether the cursor is in the name of a slash command.
-func NamesCommand(text string, cursor int) bool {
+// namesCommand reports whether the cursor is in the name of a slash command.
+func namesCommand(text string, cursor int) bool {
 	return cursor > 0 && text[0] == '/' && !strings.ContainsAny(text[1:cursor], "/ \t\n")
 }
 
-// Commands completes the name for which [NamesCommand] holds.
+// Commands completes the name for which [namesCommand] holds.
 func Commands(commands []core.Command, text string, cursor int) *Popup {
 	items := make([]core.Item, len(commands))
 	for i, c := range commands {

@@ -11,7 +11,7 @@ func TestCommands(t *testing.T) {
 	commands := []core.Command{{Name: "compact", Description: "Summarise"}, {Name: "mode", Description: "Set the mode", Hint: "[MODE]"}, {Name: "model"}, {Name: "quit"}}
 	golden.Check(t, "commands", Commands(commands, "/m", 2).View(40, 8))
 	for text, want := range map[string]bool{"/": true, "/mo": true, "/mode x": false, "/etc/hosts": false, "a /b": false, "": false} {
-		if NamesCommand(text, len(text)) != want {
+		if namesCommand(text, len(text)) != want {
 			t.Errorf("NamesCommand(%q) is not %v", text, want)
 		}
 	}

@@ -101,7 +101,7 @@ func (c *Completer) Applies() bool {
 func (c *Completer) Edited() {
 	text, cursor := c.draft.Text(), c.draft.Cursor()
 	switch {
-	case NamesCommand(text, cursor):
+	case namesCommand(text, cursor):
 		c.Close()
 		c.Popup, c.shown = Commands(c.host.Commands(), text, cursor), c.edit
 	case c.choices(text, cursor) != nil || Mention(text, cursor) >= 0 || text != "" && len(c.plugins) > 0:
@@ -215,5 +215,5 @@ func (c *Completer) Key(key keymap.Key) bool {
 func (c *Completer) finishesCommand() bool {
 	text := c.draft.Text()
 	_, whole := c.host.Command(text)
-	return !whole && NamesCommand(text, len(text)) && strings.HasPrefix(c.Popup.Completion().Value, text)
+	return !whole && namesCommand(text, len(text)) && strings.HasPrefix(c.Popup.Completion().Value, text)
 }

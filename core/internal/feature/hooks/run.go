@@ -89,7 +89,7 @@ func (e *Engine) describe(ctx context.Context, f occurrence) (input []byte, read
 	}
 	s := core.SessionFrom(ctx)
 	_, dir := Folders(ctx, e.host)
-	all := fields{"hook_event_name": f.event, "cwd": dir, "session_id": SessionID(s), "permission_mode": claudeMode(e.host.Mode(ctx))}
+	all := fields{"hook_event_name": f.event, "cwd": dir, "session_id": sessionID(s), "permission_mode": claudeMode(e.host.Mode(ctx))}
 	top := topLevel(s)
 	if all["transcript_path"], err = e.stateOf(top).transcript.update(readable, top, e.host); err != nil {
 		return nil, "", fmt.Errorf("writing the transcript: %w", err)
@@ -126,8 +126,8 @@ func topLevel(s *core.Session) *core.Session {
 	return s
 }
 
-// SessionID returns the ID by which hooks know a session: a subagent has that of the session that it works for.
-func SessionID(s *core.Session) string {
+// sessionID returns the ID by which hooks know a session: a subagent has that of the session that it works for.
+func sessionID(s *core.Session) string {
 	if s == nil {
 		return ""
 	}
@@ -146,7 +146,7 @@ func Folders(ctx context.Context, host *core.Host) (root, dir string) {
 func Variables(ctx context.Context, host *core.Host) []string {
 	root, _ := Folders(ctx, host)
 	return []string{
-		"CLAUDECODE=1", "CLAUDE_PROJECT_DIR=" + root, "CLAUDE_CODE_SESSION_ID=" + SessionID(core.SessionFrom(ctx)),
+		"CLAUDECODE=1", "CLAUDE_PROJECT_DIR=" + root, "CLAUDE_CODE_SESSION_ID=" + sessionID(core.SessionFrom(ctx)),
 		"PYTHONDONTWRITEBYTECODE=1", // Python would try to write beside each script, and be refused
 	}
 }

@@ -85,7 +85,7 @@ func writeLines(file *os.File, s *core.Session, entries []sessionlog.Entry, home
 			continue
 		}
 		_, dir := s.Folders()
-		l := line{Type: "user", UUID: entry.ID, SessionID: SessionID(s), Cwd: dir, Timestamp: entry.Time.UTC().Format(time.RFC3339Nano)}
+		l := line{Type: "user", UUID: entry.ID, SessionID: sessionID(s), Cwd: dir, Timestamp: entry.Time.UTC().Format(time.RFC3339Nano)}
 		if entry.HasRole(model.User) {
 			l.Message.Content, l.IsMeta = cmp.Or(entry.Text, entry.Message.Text()), entry.Source == sessionlog.NoteSource
 		} else {

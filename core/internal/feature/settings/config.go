@@ -136,7 +136,7 @@ func editFile(ctx context.Context, h *core.Host) (string, error) {
 			return "", err
 		}
 	}
-	if err := config.EditFile(ctx, file, func(string) (string, error) { return text, nil }); err != nil {
+	if err := tomlfile.Edit(ctx, file, func(string) (string, error) { return text, nil }); err != nil {
 		return "", err
 	}
 	return "Saved " + plain.Code(file) + ".", h.Reload(ctx)

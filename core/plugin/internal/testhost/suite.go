@@ -24,8 +24,8 @@ import (
 // testTime bounds one test, waits included.
 const testTime = 5 * time.Minute
 
-// ErrNoTests is the error of [RunTests] for a plugin that has none.
-var ErrNoTests = errors.New("it has no tests")
+// errNoTests is the error of [RunTests] for a plugin that has none.
+var errNoTests = errors.New("it has no tests")
 
 // Result has the fields of plugin.TestResult, which documents them.
 type Result struct {
@@ -91,7 +91,7 @@ func readTests(l layout.Layout, tree *source.Tree) (files map[string][]byte, ent
 		}
 	}
 	if len(entries) == 0 {
-		return nil, nil, fmt.Errorf(`%w; write %s, with t.test("what it does", function() ... end)`, ErrNoTests, example)
+		return nil, nil, fmt.Errorf(`%w; write %s, with t.test("what it does", function() ... end)`, errNoTests, example)
 	}
 	return files, entries, nil
 }

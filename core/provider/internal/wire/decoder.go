@@ -58,7 +58,7 @@ func (t Target) NewDecoder(emit func(model.Delta)) *Decoder {
 	return &Decoder{target: t, emit: emit, byIndex: map[int]*part{}}
 }
 
-// Event takes the data of one event. Its error is an [*Error], or wraps [ErrBrokenJSON].
+// Event takes the data of one event. Its error is an [*Error], or wraps [errBrokenJSON].
 func (d *Decoder) Event(data string) (State, error) {
 	var err error
 	d.grew = false
@@ -101,13 +101,13 @@ func (d *Decoder) close() {
 	}
 }
 
-// ErrBrokenJSON is in the error for an event that cannot be read, such as one that was cut short.
-var ErrBrokenJSON = errors.New("the stream holds broken JSON")
+// errBrokenJSON is in the error for an event that cannot be read, such as one that was cut short.
+var errBrokenJSON = errors.New("the stream holds broken JSON")
 
 // decode passes over a field of an unexpected type, as it does an unknown one.
 func decode(data []byte, v any) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, v)); ok {
-		return fmt.Errorf("%w: %w", ErrBrokenJSON, syntax)
+		return fmt.Errorf("%w: %w", errBrokenJSON, syntax)
 	}
 	return nil
 }
