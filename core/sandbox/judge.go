@@ -268,6 +268,12 @@ func (e enforced) Permit(ctx context.Context, action policy.Action) bool {
 	return e.permit(ctx, action)
 }
 
+// PermitAtOnce spares a build, which may change thousands of files, a second judgement of each.
+func (e enforced) PermitAtOnce(action policy.Action) bool {
+	notKept := func(need policy.Need) bool { return e.announce(need, true) != nil }
+	return len(policy.Strict(action.Needs)) == 0 && !slices.ContainsFunc(action.Needs, notKept)
+}
+
 func (e enforced) PermitConnect(ctx context.Context, target string) bool {
 	return e.permitConnect(ctx, target)
 }

@@ -11,7 +11,7 @@ package rewrite
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -127,7 +127,8 @@ func (f *File) renameOver(content []byte) (done bool, err error) {
 	if !replaceable(f.file) {
 		return false, nil
 	}
-	name := temporaryName(f.name)
+	name := DraftOf(f.name)
+	_ = f.root.Remove(name) // a process that was killed may have left one, and the lock keeps any other away
 	next, err := f.root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return false, nil //nolint:nilerr // a file can be writable in a folder that is not
@@ -236,6 +237,8 @@ func Resemble(path, other string) error {
 	return os.Chmod(path, info.Mode())
 }
 
-func temporaryName(name string) string {
-	return filepath.Join(filepath.Dir(name), ".kcode-"+rand.Text()+".tmp")
+// DraftOf returns where a file's new content is written before it takes the file's place. A kill can leave it there.
+func DraftOf(name string) string {
+	sum := sha256.Sum256([]byte(filepath.Base(name)))
+	return filepath.Join(filepath.Dir(name), fmt.Sprintf(".kcode-draft-%x.tmp", sum[:8]))
 }

@@ -24,6 +24,8 @@ var names = []string{
 	// Logins of common programs
 	".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials", ".pgpass", ".my.cnf", ".htpasswd", ".s3cfg", ".boto",
 	".dockercfg", ".vault-token", ".vault_pass*", ".terraformrc", "kubeconfig", "*.kubeconfig",
+	// What a kill has left of an edit, which may have been to any of these
+	".kcode-draft-*",
 	// What projects call their own
 	"credentials", ".credentials", "*credentials.json", "credentials.toml", "credentials.yml", "credentials.yaml", "credentials.csv",
 	"credentials.ini", "credentials.txt", "credentials.tfrc.json", "client_secret*.json", "service-account*.json", "serviceaccount*.json",

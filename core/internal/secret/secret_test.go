@@ -22,7 +22,7 @@ func TestWhichFilesAreSecret(t *testing.T) {
 		files files
 	}{
 		{true, named(".env .ENV.Local a/.env.production .envrc prod.env id_rsa id_ed25519_work server.key example.com.key www.example.com.key")},
-		{true, named("auth.json token.json a.p12 .netrc .npmrc .aws/credentials gcp-credentials.json .ssh/id_example .kube/config terraform.tfstate b.pem")},
+		{true, named(".kcode-draft-1f.tmp auth.json token.json a.p12 .netrc .npmrc .aws/credentials gcp-credentials.json .ssh/id_example .kube/config terraform.tfstate b.pem")},
 		{true, files{"deploy": key, "k.txt": "\n" + key, "both.pem": certificate + key, "p-123.json": `{"private_key": "` + key + `"}`}},
 		{true, named("secrets.yaml.bak prod.env.old server.key.orig.bak .npmrc~ .env.dist.local secrets.prod.yaml credentials-prod.json")},
 		{true, files{"server.crt": certificate + key, "a.pem.bak": certificate + key, "github.com": key, "host_key.prod": key}},

@@ -11,7 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core/sandbox"
 )
 
-func needSandbox(t *testing.T) {
+func needSandbox(t testing.TB) {
 	if status := sandbox.Probe(); !status.Available {
 		if os.Getenv("CI") == "true" && runtime.GOOS == "linux" {
 			t.Fatal(status.Reason)
@@ -116,4 +116,22 @@ func TestAFileThatACommandMadeMayHoldTheUsersWork(t *testing.T) {
 	f.run("rm settings.local vendor/new.go")
 	f.Has(f.Read("settings.local"), "(missing)")
 	f.expect("/undo", before)
+}
+
+// BenchmarkRebuild replaces 1,000 files in a folder whose files are copied first, and in one where they are not.
+func BenchmarkRebuild(b *testing.B) {
+	needSandbox(b)
+	for _, folder := range []string{"dist", ".next"} {
+		b.Run(folder, func(b *testing.B) {
+			f := newFixture(b)
+			f.Write(".gitignore", "/dist/\n/.next/\n")
+			f.Commit()
+			f.Must(f.Session.SetMode(permission.Default))
+			build := "rm -rf " + folder + "; mkdir " + folder + "; for i in {1..1000}; do printf %8000s $RANDOM >" + folder + "/$i.js; done"
+			f.run(build)
+			for b.Loop() {
+				f.run(build)
+			}
+		})
+	}
 }

@@ -16,6 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/feature/undo"
+	"kcode.invalid/kcode.git/core/internal/rewrite"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/sandbox"
@@ -244,6 +245,9 @@ func TestAPatchThatIsKilledAtAnyFileIsTakenBack(t *testing.T) {
 		}})
 		f.turn(scripted.Call("apply_patch", patch))
 		resume()
+		if cut == 0 {
+			f.Write(rewrite.DraftOf("a"), "half of a later write")
+		}
 		f.expect("/undo force", before)
 	}
 }

@@ -236,6 +236,9 @@ func (c *call) require(action policy.Action) error {
 	if settled {
 		return c.stillWaiting()
 	}
+	if c.stillWaiting() == nil && c.Judge.PermitAtOnce(action) {
+		return c.stillWaiting()
+	}
 	return pause(func(ctx context.Context) error {
 		if c.stillWaiting() != nil || !c.Judge.Permit(ctx, action) {
 			return unix.EACCES

@@ -21,6 +21,8 @@ import (
 // from several goroutines at once. ctx ends when the call that needs the answer has been abandoned.
 type Judge interface {
 	Permit(ctx context.Context, action policy.Action) bool
+	// PermitAtOnce reports whether an action could be permitted with no chance of a question. It does not wait.
+	PermitAtOnce(action policy.Action) bool
 	// PermitConnect is given HOST:PORT, or unix: and a path.
 	PermitConnect(ctx context.Context, target string) bool
 	// Impossible hears, at once, of a deed that no permission could allow, such as "use UDP".

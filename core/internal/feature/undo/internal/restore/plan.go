@@ -6,12 +6,14 @@ package restore
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/filestate"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/journal"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/view"
+	"kcode.invalid/kcode.git/core/internal/rewrite"
 )
 
 // Why a file cannot be restored, however often that is tried.
@@ -103,6 +105,7 @@ func (p *Planner) Prepare(ctx context.Context, changes []journal.Change, overwri
 			p.planMove(c, now)
 		default:
 			p.planChange(c, now, overwrite)
+			p.removeDraft(c)
 		}
 	}
 	slices.SortFunc(p.plan.Conflicts, func(a, b Conflict) int { return strings.Compare(string(a.Path), string(b.Path)) })
@@ -233,6 +236,18 @@ func (p *Planner) planChange(c journal.Change, now filestate.File, overwrite boo
 	}
 	p.plan.Steps = append(p.plan.Steps, journal.Change{Path: c.Path, Before: now.State, After: target})
 	p.stages[len(p.stages)-1].states[c.Path] = target
+}
+
+// removeDraft plans to remove what a file tool leaves beside a file when it is killed while writing.
+func (p *Planner) removeDraft(c journal.Change) {
+	if c.Doubt != journal.Killed || c.Compared {
+		return
+	}
+	draft := journal.Path(filepath.ToSlash(rewrite.DraftOf(string(c.Path))))
+	if f, err := p.look(draft); err == nil && f.IsHashed() {
+		p.plan.Steps = append(p.plan.Steps, journal.Change{Path: draft, Before: f.State})
+		p.stages[len(p.stages)-1].states[draft] = filestate.State{}
+	}
 }
 
 // covers reports whether undo takes such a change back at all. It notes what the user should hear of the others.
