@@ -68,11 +68,16 @@ func (r *Run) judgeSearch(ctx context.Context, script, dir string) {
 		return
 	}
 	r.search = &search{since: since}
+	waited := r.Waited()
 	for _, need := range guarded {
 		m := r.matterOf(need)
 		m.early = true
 		if !r.settle(ctx, m) {
 			r.search.hidden = append(r.search.hidden, need.Path)
 		}
+	}
+	if r.Waited() > waited { // the user may have saved a secret while a question was open
+		r.search = nil
+		r.judgeSearch(ctx, script, dir)
 	}
 }

@@ -77,3 +77,17 @@ func TestNoCommandRedirectsASearch(t *testing.T) {
 		t.Errorf("while it runs: %+v", o)
 	}
 }
+
+func TestASecretThatIsSavedWhileASearchAsksIsNotFound(t *testing.T) {
+	w := newWorld(t)
+	searchWorld(w)
+	w.write("src/other/a.txt", "word two")
+	w.answer = func(request Request) error {
+		w.write("src/other/.env", "word "+madeUp)
+		return no(request)
+	}
+	_, start := w.judged("grep -r word src")
+	if o := start().wait(); !strings.Contains(o.text, "word two") || strings.Contains(o.text, madeUp) {
+		t.Errorf("%+v", o)
+	}
+}
