@@ -8,8 +8,8 @@ import (
 	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/builtin/shell"
 	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

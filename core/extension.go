@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/proc"
+	"kcode.invalid/kcode.git/core/support/proc"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -17,11 +17,11 @@ import (
 	"kcode.invalid/kcode.git/core/internal/pending"
 	"kcode.invalid/kcode.git/core/internal/readhash"
 	"kcode.invalid/kcode.git/core/internal/rulefiles"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/provider"
-	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/support/environ"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/proc"
+	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 func TestAnExtensionsServerComesAndGoesWithIt(t *testing.T) {

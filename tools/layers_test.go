@@ -32,7 +32,7 @@ var layerRules = []layerRule{
 		why:  "a built-in tool gets what it needs from its call and its options",
 	},
 	{
-		from: []string{"core/internal/access", "core/internal/logstore", "core/provider/...", "core/sandbox/...", "core/event"},
+		from: []string{"core/internal/access", "core/internal/logstore", "core/provider/...", "core/internal/sandbox/...", "core/event"},
 		to:   []string{"core", "core/internal/builtin/..."},
 		why:  "they know neither the host nor any tool",
 	},

@@ -16,7 +16,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
-	"kcode.invalid/kcode.git/core/proc"
+	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // Options set up the loading of plugins. The zero value loads Content plugins only.

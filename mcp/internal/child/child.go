@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"kcode.invalid/kcode.git/core/proc"
+	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // closeGrace is how long a program has to leave after its input is closed.

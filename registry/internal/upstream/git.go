@@ -16,9 +16,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"kcode.invalid/kcode.git/core/proc"
 	"kcode.invalid/kcode.git/core/support/capped"
 	"kcode.invalid/kcode.git/core/support/plain"
+	"kcode.invalid/kcode.git/core/support/proc"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 )
 

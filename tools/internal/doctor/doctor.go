@@ -78,7 +78,7 @@ func Examine(ctx context.Context, setup *wiring.Setup) ([]Check, error) {
 	})()
 	startProblem := host.Ready(ctx)
 
-	r.sandbox(host.Sandbox())
+	r.sandbox(sandbox.Status(host.Sandbox()))
 	r.programs(ctx, setup)
 	r.model(ctx, setup, host)
 	r.settings(setup, host)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
-	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"kcode.invalid/kcode.git/core/proc"
-	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
+	"kcode.invalid/kcode.git/core/support/proc"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -17,9 +17,9 @@ import (
 	"kcode.invalid/kcode.git/core/internal/feature/undo"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

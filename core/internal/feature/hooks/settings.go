@@ -14,9 +14,9 @@ import (
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
 	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/internal/shell"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/support/environ"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 )
 
 func TestMain(m *testing.M) {

@@ -11,7 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/paths"
-	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/sandbox"
 )
 
 func needSandbox(t testing.TB) {

@@ -8,9 +8,9 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/hooks"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/sandbox"
 )
 
 // maxQuestions is how many grants the user may decline before an instance asks for no more.

@@ -14,10 +14,10 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
-	"kcode.invalid/kcode.git/core/sandbox"
 )
 
 func TestMain(m *testing.M) {

@@ -14,9 +14,9 @@ import (
 	"kcode.invalid/kcode.git/core/internal/feature/hooks"
 	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/sandbox"
 	"kcode.invalid/kcode.git/core/support/environ"
 )
 

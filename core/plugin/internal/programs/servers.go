@@ -14,9 +14,9 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/foreignplugin"
+	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/proc"
-	"kcode.invalid/kcode.git/core/sandbox"
+	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // servers returns the plugin's MCP servers, under the names that its texts know their tools by.
