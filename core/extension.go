@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/support/proc"
+	"kcode.invalid/kcode.git/core/support/launch"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -148,7 +148,7 @@ type MCPServer struct {
 	Dir string
 	Env []string
 	// Launch starts the command.
-	Launch  proc.Launcher
+	Launch  launch.Func
 	URL     string
 	Headers map[string]string
 	// CallTimeout is zero for that of the settings.

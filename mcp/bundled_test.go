@@ -6,15 +6,15 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/support/proc"
+	"kcode.invalid/kcode.git/core/support/launch"
 )
 
 func TestAnExtensionsServerComesAndGoesWithIt(t *testing.T) {
 	h, program := openHost(t, ""), faked(t, "any", "plain")
 	var launches atomic.Int32
-	server := &core.MCPServer{Name: "plugin_kit_up", Command: program.Command, Args: program.Args, Launch: func(cmd *exec.Cmd) (*proc.Group, error) {
+	server := &core.MCPServer{Name: "plugin_kit_up", Command: program.Command, Args: program.Args, Launch: func(cmd *exec.Cmd) (launch.Group, error) {
 		launches.Add(1)
-		return proc.Start(cmd)
+		return launch.Start(cmd)
 	}}
 	for name, value := range program.Env {
 		server.Env = append(server.Env, name+"="+value)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/watch"
 	"kcode.invalid/kcode.git/core/plugin/internal/egress"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
@@ -16,7 +17,6 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/plugin/policy"
-	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // Options set up the loading of plugins. The zero value loads Content plugins only.

@@ -14,11 +14,11 @@ import (
 	"sync"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/support/capped"
 	"kcode.invalid/kcode.git/core/support/environ"
 	"kcode.invalid/kcode.git/core/support/plain"
-	"kcode.invalid/kcode.git/core/support/proc"
 	"kcode.invalid/kcode.git/core/support/textfile"
 )
 

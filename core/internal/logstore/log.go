@@ -38,7 +38,7 @@ func (s Store) Create(root string) *Log {
 	return l
 }
 
-// Open reads the log with a whole ID, and becomes its only writer. It fails with [ErrInUse] while
+// Open reads the log with a whole ID, and becomes its only writer. It fails with [sessionlog.ErrInUse] while
 // another process is that. A session that was left behind when the project moved is moved here.
 func (s Store) Open(id string) (*Log, error) {
 	holder := s.holder(id)
@@ -216,7 +216,7 @@ func (l *Log) LastMessage() (sessionlog.Entry, bool) {
 	return sessionlog.Entry{}, false
 }
 
-// Setting returns the last value that a [SettingEntry] of that kind gave.
+// Setting returns the last value that a [sessionlog.SettingEntry] of that kind gave.
 func (l *Log) Setting(kind string) (string, bool) {
 	value, ok := l.tree.settings[kind]
 	return value, ok
@@ -239,7 +239,7 @@ func (l *Log) Queued() []sessionlog.Entry { return l.tree.queued }
 // Usage returns all that the session has spent, on every branch.
 func (l *Log) Usage() model.Usage { return l.tree.usage }
 
-// ReadHashes returns the sum of the conversation's [Entry.Seen].
+// ReadHashes returns the sum of the conversation's [sessionlog.Entry.Seen].
 func (l *Log) ReadHashes() map[string]string {
 	hashes := map[string]string{}
 	for _, at := range l.tree.path {

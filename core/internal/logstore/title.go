@@ -29,8 +29,8 @@ func (s Store) Titled(title string) (string, error) {
 	return "", fmt.Errorf("%w: none is titled %q", sessionlog.ErrNotFound, title)
 }
 
-// ClaimTitle reserves a title that the caller is about to append. It fails with [ErrTitleTaken] if another
-// stored session has it, and with [ErrInUse] if one has claimed it that is not stored yet.
+// ClaimTitle reserves a title that the caller is about to append. It fails with [sessionlog.ErrTitleTaken] if another
+// stored session has it, and with [sessionlog.ErrInUse] if one has claimed it that is not stored yet.
 //
 // The claim is a lock, and lasts until the title is on disk, where [Store.Titled] finds it.
 func (l *Log) ClaimTitle(title string) error {

@@ -119,5 +119,5 @@ func (d damage) report(path string) error {
 	return fmt.Errorf("%s: %d damaged lines were skipped, the first being %d; every other entry was kept", path, len(d.lines), d.lines[0])
 }
 
-// repairTorn is the Kind of a [RepairEntry] that follows a line which a crash cut short.
+// repairTorn is the Kind of a [sessionlog.RepairEntry] that follows a line which a crash cut short.
 const repairTorn = "torn"

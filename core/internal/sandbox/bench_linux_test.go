@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"kcode.invalid/kcode.git/core/support/proc"
+	"kcode.invalid/kcode.git/core/internal/proc"
 )
 
 // compare runs a script outside and confined by turns, and reports the ratio of the median times.

@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/internal/landlock"
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/gate"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/proxy"
-	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // Main lets copies of this program hold confined programs together. Call it once, at the top of main or

@@ -7,7 +7,7 @@ import (
 	"os/exec"
 	"runtime"
 
-	"kcode.invalid/kcode.git/core/support/proc"
+	"kcode.invalid/kcode.git/core/internal/proc"
 )
 
 // Main lets copies of this program hold confined programs together. Call it once, at the top of main or

@@ -14,9 +14,9 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/landlock"
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/policy"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // Expect is [Probe] as far as that can be told without starting a process.

@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/policy"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/environ"
-	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // Sandbox holds what its programs share: a temporary folder, the files that they have made in /tmp, and

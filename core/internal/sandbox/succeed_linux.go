@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/access"
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/gate"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/policy"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/proxy"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // This file lets a confined program outlive kcode. Its keeper takes the gate over, with the rules and the

@@ -17,8 +17,8 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/landlock"
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/permission"
-	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 func TestMain(m *testing.M) {

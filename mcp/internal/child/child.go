@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"kcode.invalid/kcode.git/core/support/proc"
+	"kcode.invalid/kcode.git/core/support/launch"
 )
 
 // closeGrace is how long a program has to leave after its input is closed.
@@ -26,8 +26,8 @@ type Program struct {
 	// Env is the whole environment. Its PATH is searched for Command.
 	Env []string
 	Dir string
-	// Launch, if set, starts it in place of [proc.Start].
-	Launch proc.Launcher
+	// Launch, if set, starts it in place of [launch.Start].
+	Launch launch.Func
 }
 
 // Process is a running program and its descendants.
@@ -35,7 +35,7 @@ type Process struct {
 	Stdin  *os.File
 	Stdout *os.File
 
-	group *proc.Group
+	group launch.Group
 	stop  sync.Once
 }
 
@@ -63,11 +63,11 @@ func Start(p Program, stderr io.Writer) (*Process, error) {
 	defer outWrite.Close()
 	cmd.Stdin, cmd.Stdout = inRead, outWrite
 
-	launch := p.Launch
-	if launch == nil {
-		launch = proc.Start
+	start := p.Launch
+	if start == nil {
+		start = launch.Start
 	}
-	group, err := launch(cmd)
+	group, err := start(cmd)
 	if err != nil {
 		return nil, errors.Join(err, inWrite.Close(), outRead.Close())
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"kcode.invalid/kcode.git/core/support/capped"
+	"kcode.invalid/kcode.git/core/support/launch"
 	"kcode.invalid/kcode.git/core/support/plain"
-	"kcode.invalid/kcode.git/core/support/proc"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 )
 
@@ -216,7 +216,7 @@ func (r repository) run(ctx context.Context, args ...string) (string, error) {
 	cmd := r.command(args...)
 	out, messages := &capped.Buffer{Limit: 1 << 20}, &capped.Buffer{Limit: 4 << 10}
 	cmd.Stdout, cmd.Stderr = out, messages
-	code, err := proc.Run(ctx, cmd)
+	code, err := launch.Run(ctx, cmd)
 	switch {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)

@@ -8,9 +8,9 @@ import (
 	"os/exec"
 	"runtime"
 
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/support/plain"
-	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // inhibit has the system's helper run cat on a pipe, which ends even if this process is killed.

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/sandbox"
-	"kcode.invalid/kcode.git/core/support/proc"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

@@ -17,12 +17,12 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/capped"
 	"kcode.invalid/kcode.git/core/support/environ"
 	"kcode.invalid/kcode.git/core/support/plain"
-	"kcode.invalid/kcode.git/core/support/proc"
 	"kcode.invalid/kcode.git/core/tool"
 )
 

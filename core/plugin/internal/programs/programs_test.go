@@ -169,8 +169,10 @@ func TestServersGetWhatTheyNameButNoProvidersKey(t *testing.T) {
 	var out strings.Builder
 	cmd := exec.Command("bash", "-c", `echo "[$MY_TOKEN]$(cat $JAVA_HOME/notes)."`)
 	cmd.Dir, cmd.Stdout = s.Project.Root, &out
-	_, err = servers["plugin_kit_near"].Launch.Run(t.Context(), cmd)
+	group, err := servers["plugin_kit_near"].Launch(cmd)
 	s.Must(err)
+	<-group.Exited()
+	group.Stop()
 	s.Is(out.String(), "[shop-token].\n")
 }
 

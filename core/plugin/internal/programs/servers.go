@@ -14,9 +14,10 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/confined"
 	"kcode.invalid/kcode.git/core/internal/foreignplugin"
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/sandbox"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/support/proc"
+	"kcode.invalid/kcode.git/core/support/launch"
 )
 
 // servers returns the plugin's MCP servers, under the names that its texts know their tools by.
@@ -84,13 +85,18 @@ func (p *Programs) setLocal(ctx context.Context, server *core.MCPServer, name st
 		own = append(own, key+"="+v.Expand(s.Env[key]))
 	}
 	server.Env = append([]string{withBin(p.freeEnviron(), p.in.Foreign.Bin)}, own...)
-	server.Launch = func(cmd *exec.Cmd) (*proc.Group, error) {
+	server.Launch = func(cmd *exec.Cmd) (launch.Group, error) {
 		life := p.in.Host.Context()
 		rights, err := p.rights(life, own)
 		if err != nil {
 			return nil, err
 		}
-		return p.launch(rights, cmd, func(refusal sandbox.Refusal) { p.in.Warn(life, "its MCP server %q: %s", name, p.Explain(refusal)) })
+		refused := func(refusal sandbox.Refusal) { p.in.Warn(life, "its MCP server %q: %s", name, p.Explain(refusal)) }
+		group, err := p.launch(rights, cmd, refused)
+		if err != nil {
+			return nil, err
+		}
+		return group, nil
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/support/capped"
-	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // commandTimeout leaves time to unlock a password manager.

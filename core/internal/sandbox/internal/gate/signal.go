@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kcode.invalid/kcode.git/core/support/proc"
+	"kcode.invalid/kcode.git/core/internal/proc"
 )
 
 // This file handles the calls that name a process. That is in a register, so it cannot be swapped.

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/policy"
-	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // This file judges the files in /proc and /dev, where the kernel would go by who opens them.

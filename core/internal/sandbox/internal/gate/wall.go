@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kcode.invalid/kcode.git/core/internal/landlock"
+	"kcode.invalid/kcode.git/core/internal/proc"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/filter"
-	"kcode.invalid/kcode.git/core/support/proc"
 )
 
 // freeRights are what a command has in a free folder: all but the making of devices.

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	"kcode.invalid/kcode.git/core/support/proc/internal/keeper"
-	"kcode.invalid/kcode.git/core/support/proc/internal/procfs"
+	"kcode.invalid/kcode.git/core/internal/proc/internal/keeper"
+	"kcode.invalid/kcode.git/core/internal/proc/internal/procfs"
 )
 
 // kept is a tree below a keeper.

@@ -10,6 +10,4 @@
 //   - On other Unix systems, and without [Main], a group is a session. One shell, the reaper, ends all
 //     sessions when this process is gone. A process that calls setsid escapes.
 //   - On Windows a group is a job object.
-//
-// It is for kcode's own modules, and may change in any release.
 package proc

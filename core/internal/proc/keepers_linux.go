@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"kcode.invalid/kcode.git/core/support/proc/internal/keeper"
+	"kcode.invalid/kcode.git/core/internal/proc/internal/keeper"
 )
 
 var hasKeeper atomic.Bool

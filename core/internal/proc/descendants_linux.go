@@ -4,7 +4,7 @@ import (
 	"os"
 	"syscall"
 
-	"kcode.invalid/kcode.git/core/support/proc/internal/procfs"
+	"kcode.invalid/kcode.git/core/internal/proc/internal/procfs"
 )
 
 // Parent returns the parent of a process or a thread, or 0 if there is no such process.
