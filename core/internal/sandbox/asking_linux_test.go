@@ -100,7 +100,7 @@ func TestEachChangeIsAnnouncedBeforeItIsMade(t *testing.T) {
 		return nil
 	}
 	w.works("echo two >a.txt; mkdir d; echo x >d/b; chmod +x d/b; ln -s b d/l; mv d e; mkdir build; mv e/b build; mv build/b c; cat c; git add -A")
-	w.took(&w.changes, "a.txt", "d", "d/b", "d/l", "d -> e", "e/b", "c", ".git/index")
+	w.took(&w.changes, "a.txt", "d", "d/b", "d/l", "d -> e", "e/b", "build/b", "c", ".git/index")
 }
 
 func TestWhatLeavesBuildOutputIsAnnouncedAsMoved(t *testing.T) {
