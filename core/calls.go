@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -76,8 +77,9 @@ func (t *turn) runCall(ctx context.Context, block model.Block, stop model.Stop) 
 	default:
 		call.Args = t.mendArguments(call, block.Name)
 	}
+	began := time.Now()
 	store := func(result tool.Result, record sessionlog.CallRecord) {
-		t.loops.Add(block, result, offered.ReadOnly)
+		t.loops.Add(block, result, offered.ReadOnly, time.Since(began))
 		err = t.storeResult(ctx, block.ID, result, record)
 	}
 	t.host.dispatch(ctx, call, dispatchOptions{fault: fault, store: store})

@@ -6,7 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"sync"
+	"time"
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/tool"
@@ -20,9 +22,12 @@ var (
 	sameFailure = repeatLimits{remark: 3, stop: 10}
 	// anyFailure is one that fails with other results. It may be getting somewhere, or only printing the time.
 	anyFailure = repeatLimits{remark: 10, stop: 50}
-	// sameSuccess is one that succeeds with the same result, with no other call between. It may be waiting for something.
-	sameSuccess = repeatLimits{remark: 3}
+	// sameRound is a round with the calls and the results of the one before. It may be looking for a change that is slow to come.
+	sameRound = repeatLimits{remark: 3, stop: 50}
 )
+
+// waiting is how long a call takes that counts as a wait. A model may repeat that for as long as it likes.
+const waiting = time.Second
 
 // Detector notices a model that is stuck, and would spend without end if nobody is watching.
 // Its methods are safe for concurrent use.
@@ -30,10 +35,12 @@ type Detector struct {
 	mu sync.Mutex
 	// failures counts, by call and by call with result, the failures since the last call that may have changed something.
 	failures map[digest]int
-	// counted holds the calls of this round. Several alike in one reply are one try.
-	counted map[digest]bool
-	// last is the latest call with its result, which has come that many rounds in a row.
-	last    digest
+	// round holds each call of this round, with its result. Several alike in one reply are one try.
+	round map[digest]digest
+	// waited says that a call of this round was a wait.
+	waited bool
+	// last is the latest round that ended, which has come streak times in a row with no wait.
+	last    map[digest]digest
 	streak  int
 	remark  string
 	stopped error
@@ -42,22 +49,22 @@ type Detector struct {
 type digest = [sha256.Size]byte
 
 // Add takes a call that has run. readOnly says that its tool changes nothing.
-func (d *Detector) Add(call model.Block, result tool.Result, readOnly bool) {
+func (d *Detector) Add(call model.Block, result tool.Result, readOnly bool, took time.Duration) {
 	asked := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", call.Name, sorted(call.Args), call.Malformed))
 	answered := sha256.Sum256(append(asked[:], result.Text...))
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.failures == nil {
-		d.failures, d.counted = map[digest]int{}, map[digest]bool{}
+		d.failures = map[digest]int{}
 	}
-	if d.counted[asked] {
+	if d.round == nil {
+		d.round = map[digest]digest{}
+	}
+	d.waited = d.waited || took >= waiting
+	if _, counted := d.round[asked]; counted {
 		return
 	}
-	d.counted[asked] = true
-	if answered != d.last {
-		d.last, d.streak = answered, 0
-	}
-	d.streak++
+	d.round[asked] = answered
 	if result.Failed() {
 		d.failures[asked]++
 		d.failures[answered]++
@@ -67,10 +74,6 @@ func (d *Detector) Add(call model.Block, result tool.Result, readOnly bool) {
 	}
 	if !readOnly {
 		clear(d.failures)
-	}
-	if d.streak == sameSuccess.remark {
-		d.remark = fmt.Sprintf("You have made the same call of %.64q %d times, with the same result. "+
-			"Unless you are waiting for it to change, take the next step, or give your answer.", call.Name, d.streak)
 	}
 }
 
@@ -89,9 +92,25 @@ func (d *Detector) judge(name string, failures int, limits repeatLimits) {
 func (d *Detector) EndRound() (remark string, _ error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	clear(d.counted)
+	d.judgeRound()
+	d.last, d.round, d.waited = d.round, nil, false
 	remark, d.remark = d.remark, ""
 	return remark, d.stopped
+}
+
+func (d *Detector) judgeRound() {
+	if d.waited || !maps.Equal(d.round, d.last) {
+		d.streak = 0
+	}
+	d.streak++
+	switch {
+	case d.streak == sameRound.stop && d.stopped == nil:
+		d.stopped = fmt.Errorf("stopped, as the model made the same calls with the same results %d times in a row; "+
+			"tell it what to do instead, or try another model", d.streak)
+	case d.streak == sameRound.remark && d.remark == "":
+		d.remark = fmt.Sprintf("You have made the same calls %d times in a row, with the same results. "+
+			"Take the next step, or give your answer. If you are waiting for a change, sleep between tries.", d.streak)
+	}
 }
 
 // sorted returns arguments with their keys in order. Ollama gives those of the same call in any order.
