@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"kcode.invalid/kcode.git/core"
@@ -46,11 +47,16 @@ func write(ctx context.Context, s *core.Session, timeout time.Duration) string {
 	h, status := s.Host(), s.Status()
 	engine := h.Permissions(s.Context(ctx))
 	repository := repository{root: status.Root, environ: h.Environ(), hidden: engine.For(tool.Call{Root: status.Root}).Hidden}
+	var files, onPath []string
+	var looking sync.WaitGroup
+	looking.Go(func() { files, onPath = markers(status.Root, status.Dir), programs(h.Getenv("PATH")) })
+	git := repository.describe(ctx, timeout)
+	looking.Wait()
 	lines := []string{
 		"At the start of this session:",
-		repository.describe(ctx, timeout),
-		labelled("Project files", markers(status.Root, status.Dir), markersRoom),
-		labelled("On PATH", programs(h.Getenv("PATH")), programsRoom),
+		git,
+		labelled("Project files", files, markersRoom),
+		labelled("On PATH", onPath, programsRoom),
 		"Permission mode: " + describeMode(status.Mode),
 	}
 	if status.Mode != permission.Bypass {
