@@ -23,6 +23,7 @@ import (
 	"kcode.invalid/kcode.git/core/support/environ"
 	"kcode.invalid/kcode.git/tui/internal/app"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
+	"kcode.invalid/kcode.git/tui/internal/paste"
 	"kcode.invalid/kcode.git/tui/internal/termrestore"
 	"kcode.invalid/kcode.git/tui/internal/theme"
 	"kcode.invalid/kcode.git/tui/internal/trust"
@@ -103,8 +104,9 @@ func (o *Options) run(ctx context.Context, model tea.Model) error {
 		o.draw(model.View().Content)
 		stopWatching = termrestore.Watch(o.Input, o.Output) // after the first frame, and before the first key
 	}
-	_, err := tea.NewProgram(eager{model, first}, tea.WithContext(ctx), tea.WithInput(o.Input), tea.WithOutput(o.Output),
-		tea.WithEnvironment(o.Environ), tea.WithColorProfile(o.profile()), tea.WithFPS(120)).Run()
+	input := paste.NewInput(o.Input)
+	_, err := tea.NewProgram(eager{model, first}, tea.WithContext(ctx), tea.WithInput(input), tea.WithFilter(input.Restore),
+		tea.WithOutput(o.Output), tea.WithEnvironment(o.Environ), tea.WithColorProfile(o.profile()), tea.WithFPS(120)).Run()
 	if stopWatching != nil {
 		if err != nil && !errors.Is(err, tea.ErrProgramPanic) { // Bubble Tea undoes nothing before its own first frame
 			_, _ = o.Output.WriteString(ansi.ResetModeBracketedPaste + ansi.ResetModeAltScreenSaveCursor) // the terminal may be gone

@@ -76,7 +76,11 @@ func cutShort(req *model.Request, u model.Usage) bool {
 		size += len(t.Schema)
 	}
 	for _, m := range req.Messages {
-		count(m.Text())
+		for _, b := range m.Blocks {
+			if b.Type == model.TextBlock || b.Type == model.ResultBlock {
+				count(b.Text)
+			}
+		}
 	}
 	return u.Prompt() > 0 && size > mostBytesPerToken*u.Prompt()
 }

@@ -42,7 +42,7 @@ type Writer struct {
 	lock *flock.Flock
 	file io.WriteCloser
 	// unwritten is what has been appended but has not reached the file.
-	unwritten []byte
+	unwritten [][]byte
 }
 
 // NewWriter returns a writer that touches nothing until it is locked or flushed.
@@ -72,8 +72,8 @@ func (w *Writer) Lock() error {
 	}
 }
 
-// Append queues a line for the next [Writer.Flush].
-func (w *Writer) Append(line []byte) { w.unwritten = append(append(w.unwritten, line...), '\n') }
+// Append queues a line for the next [Writer.Flush]. The line becomes the writer's, so that a long one needs no copy.
+func (w *Writer) Append(line []byte) { w.unwritten = append(w.unwritten, append(line, '\n')) }
 
 // Flush hands the queued lines to the system. After an error the rest stays queued, and the next call
 // goes on from the very byte at which this one stopped.
@@ -83,9 +83,16 @@ func (w *Writer) Flush() error {
 			return err
 		}
 	}
-	n, err := w.file.Write(w.unwritten)
-	w.unwritten = w.unwritten[n:]
-	return err
+	for len(w.unwritten) > 0 {
+		n, err := w.file.Write(w.unwritten[0])
+		if err != nil {
+			w.unwritten[0] = w.unwritten[0][n:]
+			return err
+		}
+		w.unwritten = w.unwritten[1:]
+	}
+	w.unwritten = nil
+	return nil
 }
 
 func (w *Writer) open() error {
@@ -100,7 +107,7 @@ func (w *Writer) open() error {
 	var last [1]byte
 	if size, _ := file.Seek(0, io.SeekEnd); size > 0 {
 		if _, err := file.ReadAt(last[:], size-1); err != nil || last[0] != '\n' {
-			w.unwritten = append([]byte{'\n'}, w.unwritten...)
+			w.unwritten = append([][]byte{{'\n'}}, w.unwritten...)
 		}
 	}
 	return nil

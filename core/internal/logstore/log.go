@@ -120,13 +120,28 @@ func (l *Log) Append(e sessionlog.Entry) (id string, err error) {
 }
 
 func (l *Log) put(e sessionlog.Entry) error {
-	line, err := rawjson.Marshal(e) // with escapes, a call's arguments would be other bytes after a resume
+	line, err := encode(e)
 	if err != nil {
 		return err
 	}
 	l.tree.add(e)
 	l.writer.Append(line)
 	return nil
+}
+
+// encode uses no escapes for HTML. With them, a call's arguments would be other bytes after a resume.
+func encode(e sessionlog.Entry) ([]byte, error) {
+	var long rawjson.Long
+	e.Text = long.Hold(e.Text)
+	if e.Message != nil {
+		message := *e.Message
+		message.Blocks = slices.Clone(message.Blocks)
+		for i, b := range message.Blocks {
+			message.Blocks[i].Text = long.Hold(b.Text)
+		}
+		e.Message = &message
+	}
+	return long.Marshal(e)
 }
 
 func (l *Log) flush() error {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Text removes escape sequences, control characters and direction overrides from s, and keeps
@@ -19,12 +20,14 @@ func Text(s string) string {
 		return s
 	}
 	var out strings.Builder
-	runes := []rune(s)
-	for i := 0; i < len(runes); i++ {
-		switch r := runes[i]; {
+	out.Grow(len(s))
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		s = s[size:]
+		switch {
 		case r == '\x1b':
-			i += sequence(runes[i+1:])
-		case r == '\r' && (i+1 == len(runes) || runes[i+1] != '\n'):
+			s = s[sequence(s):]
+		case r == '\r' && !strings.HasPrefix(s, "\n"):
 			out.WriteByte('\n')
 		case r == unicode.ReplacementChar || !suspect(r):
 			out.WriteRune(r)
@@ -38,7 +41,16 @@ func Line(s string) string { return strings.Join(strings.Fields(Text(s)), " ") }
 
 // Clip is [Line], cut to at most n characters with an ellipsis.
 func Clip(s string, n int) string {
-	runes := []rune(Line(s))
+	var runes []rune
+	for word := range strings.FieldsSeq(Text(s)) {
+		if len(runes) > n { // the rest may be megabytes
+			break
+		}
+		if len(runes) > 0 {
+			runes = append(runes, ' ')
+		}
+		runes = append(runes, []rune(word[:min(len(word), (max(n, 0)+1)*utf8.UTFMax)])...)
+	}
 	if len(runes) <= n {
 		return string(runes)
 	}
@@ -60,12 +72,12 @@ func suspect(r rune) bool {
 	return override || r == unicode.ReplacementChar || unicode.IsControl(r) && r != '\n' && r != '\t'
 }
 
-// sequence returns how many of the runes after an ESC belong to it.
-func sequence(rest []rune) int {
+// sequence returns how many of the bytes after an ESC belong to it.
+func sequence(rest string) int {
 	if len(rest) == 0 {
 		return 0
 	}
-	n, parameters := 0, rune(0x2f)
+	n, parameters := 0, byte(0x2f)
 	switch rest[0] {
 	case ']', 'P', 'X', '^', '_':
 		// A string runs to its terminator, but never hides more than the rest of its line.

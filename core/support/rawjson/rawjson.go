@@ -3,10 +3,7 @@
 // It is for kcode's own modules, and may change in any release.
 package rawjson
 
-import (
-	"bytes"
-	"encoding/json"
-)
+import "bytes"
 
 // Marshal is [json.Marshal] without the escapes for HTML.
 func Marshal(value any) ([]byte, error) { return MarshalIndent(value, "", "") }
@@ -14,8 +11,7 @@ func Marshal(value any) ([]byte, error) { return MarshalIndent(value, "", "") }
 // MarshalIndent is [json.MarshalIndent] without the escapes for HTML.
 func MarshalIndent(value any, prefix, indent string) ([]byte, error) {
 	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
+	encoder := newEncoder(&text)
 	encoder.SetIndent(prefix, indent)
 	err := encoder.Encode(value)
 	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err

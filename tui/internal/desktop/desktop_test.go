@@ -19,7 +19,7 @@ import (
 )
 
 // paste presses the key where xclip is a script, or is missing if that is empty, and returns what the desktop says.
-func paste(t *testing.T, xclip string, environ ...string) (d *Desktop, said tea.Msg) {
+func pasteClipboard(t *testing.T, xclip string, environ ...string) (d *Desktop, said tea.Msg) {
 	bin := t.TempDir()
 	t.Setenv("PATH", bin)
 	if xclip != "" {
@@ -45,7 +45,7 @@ func paste(t *testing.T, xclip string, environ ...string) (d *Desktop, said tea.
 }
 
 func TestAPastedImageIsMentionedAndRemovedAtTheEnd(t *testing.T) {
-	d, said := paste(t, `printf '\211PNG picture'`, "DISPLAY=:none")
+	d, said := pasteClipboard(t, `printf '\211PNG picture'`, "DISPLAY=:none")
 	mention, _ := said.(message.Mention)
 	if data, err := os.ReadFile(mention.Path); err != nil || string(data) != "\x89PNG picture" {
 		t.Fatalf("it said %v, and the file holds %q, %v", said, data, err)
@@ -63,7 +63,7 @@ func TestAPasteWithNoImageSaysWhy(t *testing.T) {
 		{"", ":none", "needs the program xclip"},
 		{"", "", "no desktop here"},
 	} {
-		if _, said := paste(t, c.xclip, "DISPLAY="+c.display); !strings.Contains(fmt.Sprint(said), c.want) {
+		if _, said := pasteClipboard(t, c.xclip, "DISPLAY="+c.display); !strings.Contains(fmt.Sprint(said), c.want) {
 			t.Errorf("with the xclip %q it said %v, want %q", c.xclip, said, c.want)
 		}
 	}

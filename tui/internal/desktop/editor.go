@@ -17,6 +17,7 @@ import (
 	"kcode.invalid/kcode.git/tui/internal/dialog"
 	"kcode.invalid/kcode.git/tui/internal/loop"
 	"kcode.invalid/kcode.git/tui/internal/message"
+	"kcode.invalid/kcode.git/tui/internal/paste"
 )
 
 // maxEdited bounds the file that the editor leaves.
@@ -76,7 +77,7 @@ func (d *Desktop) edit(request message.Edit) {
 	}
 	cmd := exec.CommandContext(d.loop.Context(), argv[0], append(argv[1:], path)...)
 	cmd.Dir, cmd.Env = request.Dir, d.host.Environ()
-	d.loop.Do(tea.ExecProcess(cmd, func(err error) tea.Msg { return readEdited(request, path, err) }))
+	d.loop.Do(tea.Exec(paste.Command{Cmd: cmd}, func(err error) tea.Msg { return readEdited(request, path, err) }))
 }
 
 // readEdited leaves a file that cannot be read as text where it is, since it holds the user's work.

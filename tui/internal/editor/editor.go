@@ -61,6 +61,9 @@ func (e *Editor) Cursor() int { return e.cursor }
 func (e *Editor) Value() string {
 	var pairs []string
 	for _, p := range e.pastes {
+		if p.token == e.text {
+			return p.text // it may be large, and needs no copy
+		}
 		pairs = append(pairs, p.token, p.text)
 	}
 	return strings.NewReplacer(pairs...).Replace(e.text)

@@ -114,7 +114,7 @@ func (b *Block) draw(look Look) []styled.Line {
 	from := styled.OneLine(b.From)
 	switch b.Kind {
 	case User:
-		lines := fold(styled.Paragraphs(b.Text, styled.Style{}, width-1), foldedPrompt, look.Expanded || !b.foldable())
+		lines := promptLines(b.Text, width-1, look.Expanded || !b.foldable())
 		if from != "" {
 			lines = append([]styled.Line{{styled.Muted.Decor(from)}}, lines...)
 		}
@@ -148,6 +148,18 @@ func (b *Block) draw(look Look) []styled.Line {
 		return lines
 	}
 	return append([]styled.Line{{styled.Faint.Decor("❯ "), styled.Muted.Span(from)}}, lines...)
+}
+
+// promptLines lays out only the start of a prompt that is folded, since a paste may be megabytes long. The
+// rest is counted by its line breaks.
+func promptLines(text string, width int, whole bool) []styled.Line {
+	const start = 64 << 10
+	if whole || len(text) <= start {
+		return fold(styled.Paragraphs(text, styled.Style{}, width), foldedPrompt, whole)
+	}
+	lines := styled.Paragraphs(text[:start], styled.Style{}, width)
+	shown := min(len(lines), foldedPrompt)
+	return append(lines[:shown], more(len(lines)-shown+strings.Count(text[start:], "\n"), "more line"))
 }
 
 func (b *Block) report(width int) []styled.Line {

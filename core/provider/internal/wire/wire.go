@@ -103,6 +103,14 @@ func (t Target) Encode(req *model.Request) ([]byte, error) {
 		}
 		r.Schema = nil
 	}
+	var long rawjson.Long
+	for _, m := range r.Messages { // history made copies
+		for i, b := range m.Blocks {
+			if m.Role != model.Assistant {
+				m.Blocks[i].Text = long.Hold(b.Text)
+			}
+		}
+	}
 	var body any
 	switch t.API {
 	case Anthropic:
@@ -114,7 +122,7 @@ func (t Target) Encode(req *model.Request) ([]byte, error) {
 	default:
 		body = t.chatBody(&r)
 	}
-	data, err := rawjson.Marshal(body)
+	data, err := long.Marshal(body)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the request: %w", err)
 	}

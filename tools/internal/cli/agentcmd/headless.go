@@ -28,10 +28,11 @@ func (g group) runHeadless(ctx context.Context, f *agentFlags) (err error) {
 	if f.job.Input.Schema, err = readSchema(f.schemaFile); err != nil {
 		return printer.Fail(command.Usage(fmt.Errorf("--json-schema: %w", err)))
 	}
-	if f.job.Piped, err = g.ReadPiped(ctx); err != nil {
+	job := f.job // the flags would keep a second copy of the piped text for the whole run
+	if job.Piped, err = g.ReadPiped(ctx); err != nil {
 		return printer.Fail(err)
 	}
-	if strings.TrimSpace(f.job.Input.Text+f.job.Piped) == "" && !f.session.Continues() {
+	if strings.TrimSpace(job.Input.Text) == "" && strings.TrimSpace(job.Piped) == "" && !f.session.Continues() {
 		return printer.Fail(command.Usage(errors.New(`-p needs a prompt, as an argument or piped in: kcode -p "fix the failing test"`)))
 	}
 	opts := &wiring.Options{}
@@ -48,7 +49,7 @@ func (g group) runHeadless(ctx context.Context, f *agentFlags) (err error) {
 		g.Printer(headless.Text).Follow(agent.Host)() // the warnings may say why
 		return printer.Fail(err)
 	}
-	err = printer.Run(ctx, s, f.job)
+	err = printer.Run(ctx, s, job)
 	if _, misconfigured := errors.AsType[*core.SetupError](err); misconfigured || errors.Is(err, core.ErrUnknownCommand) {
 		return command.Usage(err)
 	}

@@ -3,7 +3,6 @@
 package bench_test
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -40,8 +39,7 @@ func BenchmarkProgram(b *testing.B) {
 				if out, err := cmd.Output(); err != nil || !strings.Contains(string(out), want) {
 					b.Fatalf("%v\n%s", err, out)
 				}
-				used := cmd.ProcessState.SysUsage().(*syscall.Rusage)
-				peak = max(peak, int64(used.Maxrss)) //nolint:unconvert // it is narrower on some systems
+				peak = max(peak, peakKB(cmd.ProcessState.SysUsage().(*syscall.Rusage)))
 			}
 			b.ReportMetric(float64(peak)/1024, "peak-MB")
 			b.ReportMetric(float64(firstRequest.Load()), "first-request-B")
@@ -65,13 +63,7 @@ func BenchmarkFirstFrame(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		for screen, chunk := []byte{}, make([]byte, 1<<16); !bytes.Contains(screen, []byte("m1")); {
-			n, err := terminal.Read(chunk)
-			screen = append(screen, chunk[:n]...)
-			if err != nil {
-				b.Fatalf("%v after %q", err, screen)
-			}
-		}
+		readUntil(b, terminal, "m1")
 		b.StopTimer()
 		if idle == 0 {
 			time.Sleep(3 * time.Second)
