@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -293,5 +294,18 @@ func TestEffectsAreWorkedOutOnceAndShownForAFailedCallToo(t *testing.T) {
 		if asked != i+1 || len(shown) != 1 || result.IsError != (args == `{}`) {
 			t.Errorf("%s: asked for effects %d times in all, showed %v and gave %q", args, asked, shown, result.Text)
 		}
+	}
+}
+
+func TestTheToolsThatChangeFilesOrRunCommandsNeedTrustToBeReplaced(t *testing.T) {
+	var got []string
+	for _, builtin := range hosttest.New(t).Tools() {
+		if builtin.NeedsTrust {
+			got = append(got, builtin.Name)
+		}
+	}
+	slices.Sort(got)
+	if want := []string{"apply_patch", "bash", "fs_edit", "fs_write"}; !slices.Equal(got, want) {
+		t.Errorf("%q need trust, want %q", got, want)
 	}
 }

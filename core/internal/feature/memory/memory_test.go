@@ -28,6 +28,7 @@ func TestRecall(t *testing.T) {
 	r, _ := fixture(t, "Releases are tagged from the stable branch", "The user prefers tabs", "数据库在另一台机器")
 	r.Say("What is the plan for this?")
 	system := r.Last().System
+	r.Has(system, "# Memory", "Saved notes that match")
 	r.Has(r.Sent(), "!Saved notes")
 	r.Say("How do I tag a release?")
 	r.Say("And release it")
