@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,7 +25,12 @@ var (
 	anyFailure = repeatLimits{remark: 10, stop: 50}
 	// sameRound is a round with the calls and the results of the one before. It may be looking for a change that is slow to come.
 	sameRound = repeatLimits{remark: 3, stop: 50}
+	// sameCycle is a few rounds that come again in the same order, with the same results. A flaky test is hunted like that.
+	sameCycle = repeatLimits{remark: 30, stop: 50}
 )
+
+// longestCycle is the most rounds in a cycle that is noticed.
+const longestCycle = 4
 
 // waiting is how long a call takes that counts as a wait. A model may repeat that for as long as it likes.
 const waiting = time.Second
@@ -39,11 +45,17 @@ type Detector struct {
 	round map[digest]digest
 	// waited says that a call of this round was a wait.
 	waited bool
-	// last is the latest round that ended, which has come streak times in a row with no wait.
-	last    map[digest]digest
-	streak  int
+	// earlier holds the rounds that ended last, the latest first.
+	earlier [longestCycle]earlierRound
 	remark  string
 	stopped error
+}
+
+// earlierRound is the round at some distance before the present one.
+type earlierRound struct {
+	calls map[digest]digest
+	// matches is how many rounds in a row, with no wait, have been like the one at that distance before them.
+	matches int
 }
 
 type digest = [sha256.Size]byte
@@ -93,23 +105,42 @@ func (d *Detector) EndRound() (remark string, _ error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.judgeRound()
-	d.last, d.round, d.waited = d.round, nil, false
+	d.round, d.waited = nil, false
 	remark, d.remark = d.remark, ""
 	return remark, d.stopped
 }
 
 func (d *Detector) judgeRound() {
-	if d.waited || !maps.Equal(d.round, d.last) {
-		d.streak = 0
+	next := d.round
+	for i := range d.earlier {
+		earlier, length := &d.earlier[i], i+1
+		earlier.matches++
+		if d.waited || !maps.Equal(d.round, earlier.calls) {
+			earlier.matches = 0
+		}
+		earlier.calls, next = next, earlier.calls
+		switch {
+		case length == 1:
+			d.judgeRepeats(earlier.matches+1, sameRound)
+		case earlier.matches%length == 0 && !d.hasShorterCycle(length):
+			d.judgeRepeats(earlier.matches/length+1, sameCycle)
+		}
 	}
-	d.streak++
+}
+
+// hasShorterCycle reports whether the repeats of a cycle of some length are those of a shorter one, and so counted already.
+func (d *Detector) hasShorterCycle(length int) bool {
+	return slices.ContainsFunc(d.earlier[:length-1], func(e earlierRound) bool { return e.matches >= d.earlier[length-1].matches })
+}
+
+func (d *Detector) judgeRepeats(times int, limits repeatLimits) {
 	switch {
-	case d.streak == sameRound.stop && d.stopped == nil:
+	case times == limits.stop && d.stopped == nil:
 		d.stopped = fmt.Errorf("stopped, as the model made the same calls with the same results %d times in a row; "+
-			"tell it what to do instead, or try another model", d.streak)
-	case d.streak == sameRound.remark && d.remark == "":
+			"tell it what to do instead, or try another model", times)
+	case times == limits.remark && d.remark == "":
 		d.remark = fmt.Sprintf("You have made the same calls %d times in a row, with the same results. "+
-			"Take the next step, or give your answer. If you are waiting for a change, sleep between tries.", d.streak)
+			"Take the next step, or give your answer. If you are waiting for a change, sleep between tries.", times)
 	}
 }
 

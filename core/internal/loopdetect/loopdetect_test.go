@@ -16,7 +16,10 @@ func TestRoundsThatSucceedAlike(t *testing.T) {
 	}{
 		"one call":                {[]string{"a"}, 0, 3, 50},
 		"two calls, in any order": {[]string{"ab", "ba"}, 0, 3, 50},
-		"with others between":     {[]string{"a", "a", "b"}, 0, 0, 0},
+		"with others between":     {[]string{"a", "a", "b"}, 0, 90, 150},
+		"two rounds by turns":     {[]string{"a", "b"}, 0, 60, 100},
+		"four rounds by turns":    {[]string{"a", "b", "c", "d"}, 0, 120, 200},
+		"a cycle of waits":        {[]string{"a", "b"}, time.Second, 0, 0},
 		"a wait":                  {[]string{"a"}, time.Second, 0, 0},
 	} {
 		var d Detector
