@@ -144,7 +144,7 @@ func (g group) syncScaffold(ctx context.Context, dir string) error {
 	}
 	count, err := scaffold.Sync(dir, append(codemodesource.FromMCP(sources), list.APIs(ctx)...)...)
 	if err == nil {
-		_, err = fmt.Fprintf(g.Stdout, "Declared %d tools.\n", count)
+		_, err = fmt.Fprintf(g.Stdout, "Declared %s.\n", plain.Count(count, "tool"))
 	}
 	return err
 }
