@@ -57,11 +57,36 @@ func New(version int, handled unix.LandlockRulesetAttr) (*Ruleset, error) {
 // Allow grants access to the file at path, or to all below the folder there. No part of the path may be a
 // symbolic link.
 func (r *Ruleset) Allow(path string, access uint64) error {
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	fd, err := pin(path)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(fd)
+	return r.add(fd, access)
+}
+
+// AllowFile is [Ruleset.Allow], but refuses a folder. The rule is for that very file, and not for one that later takes its name.
+func (r *Ruleset) AllowFile(path string, access uint64) error {
+	fd, err := pin(path)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return err
+	}
+	if stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+		return unix.EISDIR
+	}
+	return r.add(fd, access)
+}
+
+func pin(path string) (fd int, err error) {
+	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+}
+
+func (r *Ruleset) add(fd int, access uint64) error {
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access & r.files, Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.Fd(), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 	if errno != 0 {

@@ -44,6 +44,8 @@ type Place struct {
 	// Restricted reports whether a rule of the user's covers a file, which then holds for its past versions
 	// too. It is nil if there are no such rules.
 	Restricted func(path string) bool
+	// Consults, if set, hears of each file that a search reads only to learn what to pass over, such as a .gitignore.
+	Consults func(path string)
 }
 
 // Check returns the environment in which the script only reads what it may. The script must be run

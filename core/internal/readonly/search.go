@@ -105,14 +105,12 @@ func (run invocation) ripgrep(args []argument) error {
 	if err != nil {
 		return err
 	}
-	w := walk{content: !line.has("--files")}
-	if run.getenv("RIPGREP_CONFIG_PATH") != "" && !line.has("--no-config") {
-		w.follow = true // as the user's file may say, and to skip nothing
-		return run.allBelow(orHere(files), w)
-	}
 	return each(orHere(files), func(name string) error {
 		filter := newRipgrepFilter(run, line, name)
-		w.enter, w.skip = filter.readExceptions, filter.skips
+		w := walk{content: !line.has("--files"), enter: filter.readExceptions, skip: filter.skips}
+		if run.getenv("RIPGREP_CONFIG_PATH") != "" && !line.has("--no-config") {
+			w.follow, w.skip = true, nil // as the user's file may say
+		}
 		return run.below(name, w)
 	})
 }
@@ -127,10 +125,12 @@ type ripgrepFilter struct {
 	exceptions []string
 	// types are patterns for the files that --type asks for, even if they are hidden.
 	types []string
+	// consults is [Place.Consults].
+	consults func(path string)
 }
 
 func newRipgrepFilter(run invocation, line *commandLine, start string) *ripgrepFilter {
-	f := &ripgrepFilter{skipsHidden: !line.has("-. --hidden") && len(line.valuesOf("-u")) < 2}
+	f := &ripgrepFilter{skipsHidden: !line.has("-. --hidden") && len(line.valuesOf("-u")) < 2, consults: run.Consults}
 	dir := run.resolve(start)
 	_, inProject := paths.Inside(run.Root, dir)
 	// Outside a repository rg does not read .gitignore, and it searches an ignored folder that is named.
@@ -185,10 +185,13 @@ func typePatterns(name string) []string {
 }
 
 func (f *ripgrepFilter) readExceptions(dir string) {
-	for _, name := range []string{".gitignore", ".ignore", ".rgignore", ".git/info/exclude"} {
+	for _, name := range []string{".gitignore", ".ignore", ".rgignore", ".git", ".git/info/exclude"} { // a .git file says where the last is
 		file := filepath.Join(dir, name)
 		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 			continue
+		}
+		if f.consults != nil {
+			f.consults(file)
 		}
 		text, err := textfile.Read(file, 1<<20)
 		if err != nil {

@@ -42,7 +42,7 @@ func (e *enforcer) start(r *Run, cmd *exec.Cmd) (*proc.Group, error) {
 	}
 	config := gate.Config{Policy: r.policy, Judge: enforced{r.judge}, Shared: &e.shared, Proxy: names.Address()}
 	if r.search != nil {
-		config.Search = &gate.Search{Since: r.search.since, Hidden: r.search.hidden}
+		config.Search = &gate.Search{Since: r.search.since, Found: r.search.found, Hidden: r.search.hidden}
 	}
 	group, g, err := gate.Start(cmd, version, config)
 	if err != nil {

@@ -18,6 +18,18 @@ func TestBuildsCanMakeRepositories(t *testing.T) {
 		mv build/new build/moved; rm -rf build`)
 }
 
+func TestOneYesLetsABuildCloneSubmodules(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).repository()
+	const git = "git -c protocol.file.allow=always "
+	w.outside(git + "submodule -q add ./ third/lib; git commit -qm second")
+	w.mode = permission.Default
+	w.works(git + `clone -q --recurse-submodules . "$TMPDIR/dep"`)
+	w.answer = yes
+	w.works(git + "clone -q --recurse-submodules . build/dep; test -e build/dep/third/lib/.gitignore")
+	w.took(&w.asked, "create build/dep/third/lib/.git")
+}
+
 func TestNoRepositoryThatACommandMadeRunsAProgram(t *testing.T) {
 	const settings = `'[core]\n\tfsmonitor = touch "$BASE/ran"\n'`
 	for name, script := range map[string]string{

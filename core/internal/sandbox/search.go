@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,8 +22,8 @@ const maxGuarded = 64
 type search struct {
 	// since marks the state of the sandbox that was judged.
 	since int
-	// hidden are the files that were refused.
-	hidden []string
+	// found are the files and folders that it may read, and hidden the files that were refused.
+	found, hidden []string
 }
 
 // isSearch reports whether a script opens the files of whole folders, and runs no git, which reads
@@ -54,29 +55,42 @@ func (r *Run) judgeSearch(ctx context.Context, script, dir string) {
 	if !idle || !r.policy.ProgramsAreTrusted() || slices.ContainsFunc(r.profile.Env, r.mayChangePrograms) {
 		return
 	}
+	var found []string
 	var guarded []policy.Need
 	place := readonly.Place{Root: r.profile.Root, Dir: dir, Home: r.policy.Home, Environ: r.policy.Environ}
 	place.MayRead = func(path string) bool {
 		need, ok := r.policy.ForSearch(path)
-		if !ok || need.Class == policy.Free {
-			return ok
+		if !ok {
+			return false
+		}
+		if need.Class == policy.Free {
+			found = append(found, path)
+			return true
 		}
 		guarded = append(guarded, need)
 		return !need.Dir && len(guarded) <= maxGuarded
 	}
+	place.Consults = func(name string) {
+		path, _ := filepath.EvalSymlinks(name) // a file that has just gone is in no area
+		if need, ok := r.policy.ForSearch(path); ok && need.Class == policy.Free {
+			found = append(found, path)
+		}
+	}
 	if _, err := readonly.Check(ctx, script, place); err != nil {
 		return
 	}
-	r.search = &search{since: since}
+	r.search = &search{since: since, found: found}
 	waited := r.Waited()
 	for _, need := range guarded {
 		m := r.matterOf(need)
 		m.early = true
-		if !r.settle(ctx, m) {
+		if r.settle(ctx, m) {
+			r.search.found = append(r.search.found, need.Path)
+		} else {
 			r.search.hidden = append(r.search.hidden, need.Path)
 		}
 	}
-	if r.Waited() > waited { // the user may have saved a secret while a question was open
+	if r.Waited() > waited { // files may have come and gone while a question was open
 		r.search = nil
 		r.judgeSearch(ctx, script, dir)
 	}

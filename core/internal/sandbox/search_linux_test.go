@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -89,5 +90,37 @@ func TestASecretThatIsSavedWhileASearchAsksIsNotFound(t *testing.T) {
 	_, start := w.judged("grep -r word src")
 	if o := start().wait(); !strings.Contains(o.text, "word two") || strings.Contains(o.text, madeUp) {
 		t.Errorf("%+v", o)
+	}
+}
+
+func TestASecretThatIsSavedWhileASearchRunsIsNotFound(t *testing.T) {
+	onEachKernel(t, func(w *world) {
+		searchWorld(w)
+		w.outside("rm src/deep/.env; mkfifo pipe")
+		run, start := w.judged("echo up; cat pipe; grep -r word src")
+		search := start()
+		search.await("up")
+		w.write("src/.env", "word "+madeUp)
+		w.write("src/deep/.env", "word "+madeUp)
+		w.write("src/new/id_rsa", "word "+madeUp)
+		w.outside("echo >pipe")
+		if o := search.wait(); run.search == nil || !strings.Contains(o.text, "word one") || strings.Contains(o.text, madeUp) {
+			w.Errorf("%+v", o)
+		}
+	})
+}
+
+func TestAJudgedSearchGoesByIgnoreFiles(t *testing.T) {
+	w := newWorld(t).repository()
+	w.need("rg")
+	w.env = append(w.env, "PATH=/usr/bin:/bin:"+filepath.Dir(strings.TrimSpace(w.outside("command -v rg"))))
+	for _, name := range []string{"a", "b", "c", "d", "kept"} {
+		w.write("src/deep/"+name, "word")
+	}
+	w.outside(`echo a >>.gitignore; mkdir -p .git/info; echo b >>.git/info/exclude; echo c >src/.ignore
+		echo d >rules; ln -s ../../rules src/deep/.rgignore; git worktree add -q src/other`)
+	run, start := w.judged("rg -l word src")
+	if o := start().wait(); run.search == nil || o.text != "src/deep/kept\n" {
+		t.Errorf("judged: %v; %+v", run.search != nil, o)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -17,14 +18,15 @@ import (
 
 // Search is a command that is known to only read, and whose files have all been judged before it starts.
 // It opens them itself, which is several times quicker, inside a wall that leaves out the ones it was refused.
+// Of the project, the wall lets in only the very files that were judged, and so no secret that is saved meanwhile.
 //
 // The judging holds only while no path comes to lead elsewhere. So a search counts as one only if no other
 // command has run since the judging began, and one that starts later waits to rename or to link.
 type Search struct {
 	// Since is what [Shared.Idle] returned before the judging.
 	Since int
-	// Hidden are the files that it was refused.
-	Hidden []string
+	// Found are the files and folders that it may read, and Hidden the files that it was refused.
+	Found, Hidden []string
 
 	ended chan struct{}
 }
@@ -104,11 +106,26 @@ func (search *Search) allowReading(ruleset *landlock.Ruleset, areas *policy.Area
 			allow(filepath.Join(path, entry.Name()), hidden)
 		}
 	}
-	for _, folder := range append(areas.Searchable(), os.DevNull) {
-		hidden := search.Hidden
-		if folder != areas.Home { // which is the project then
-			hidden = append(slices.Clip(hidden), areas.Home)
-		}
-		allow(folder, hidden)
+	whole, closed := areas.Searchable()
+	closed = append(closed, search.Hidden...)
+	for _, folder := range append(whole, os.DevNull) {
+		allow(folder, closed)
 	}
+	search.allowFound(ruleset, areas)
+}
+
+// allowFound shares the work out, since each file takes a few system calls.
+func (search *Search) allowFound(ruleset *landlock.Ruleset, areas *policy.Areas) {
+	const fewest, mostShares = 500, 4
+	var allowing sync.WaitGroup
+	for share := range slices.Chunk(search.Found, max(fewest, len(search.Found)/mostShares+1)) {
+		allowing.Go(func() {
+			for _, path := range share {
+				if areas.SearchedByFile(path) {
+					_ = ruleset.AllowFile(path, unix.LANDLOCK_ACCESS_FS_READ_FILE) // it may have gone, or be a folder
+				}
+			}
+		})
+	}
+	allowing.Wait()
 }

@@ -84,6 +84,7 @@ func TestChanging(t *testing.T) {
 	p.expect(t, Protected, Use{Op: Create, Link: true}, ".git/modules/a")
 	p.expect(t, Outside, create, "../.bashrc ../.cargo/bin/a ../.cargo/config.toml ../go/bin/a ../.gitconfig ../.npm /usr/bin/a /tmp/.git /tmp/a/b")
 	p.expect(t, Outside, modify, "/tmp/others /tmp/")
+	p.expect(t, Incidental, create, "/usr/lib/python3/json/__pycache__/ ../miniconda3/lib/python3/__pycache__/os.pyc.140 /tmp/env/__pycache__/")
 }
 
 func TestAVariableOpensNoMoreThanItMeansTo(t *testing.T) {

@@ -10,15 +10,23 @@ import (
 
 // This file serves searches, whose files are judged before they start and not one by one.
 
-// Searchable returns the folders in which a search may read, apart from the files that are hidden from it.
-// They need not exist.
-func (a *Areas) Searchable() (folders []string) {
+// Searchable returns the folders in which a search may read all but the files that are hidden from it, and those
+// which that leaves out, should they lie in one. They need not exist.
+func (a *Areas) Searchable() (whole, closed []string) {
 	for path, kind := range a.kinds {
-		if isSearchable(kind) {
-			folders = append(folders, path)
+		if isSearchable(kind) && kind != project {
+			whole = append(whole, path)
 		}
 	}
-	return folders
+	if a.common != "" {
+		whole = append(whole, a.common)
+	}
+	return whole, append(a.roots(), a.Home)
+}
+
+// SearchedByFile reports whether a path lies where people save files, so that a search may read only those that were judged.
+func (a *Areas) SearchedByFile(path string) bool {
+	return a.InProject(path) && (a.common == "" || !within(a.common, path))
 }
 
 func isSearchable(k kind) bool {
