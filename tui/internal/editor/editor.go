@@ -17,7 +17,7 @@ const (
 	// A paste of more lines or bytes than these is shown as one token.
 	pasteLines = 10
 	pasteBytes = 1500
-	// maxShown is the same for text that is set, such as a prompt from the history.
+	// maxShown is the same for text that is set, such as a prompt from the history, and for a paste into a field of one line.
 	maxShown = 20_000
 	maxUndo  = 200
 )
@@ -72,7 +72,7 @@ func (e *Editor) Value() string {
 // Set replaces the text, as one step that can be undone.
 func (e *Editor) Set(text string) {
 	text = e.admit(text)
-	if len(text) > maxShown && !e.OneLine {
+	if len(text) > maxShown {
 		text = e.collapse(text)
 	}
 	e.edit("", 0, len(e.text), text)
@@ -101,7 +101,7 @@ func (e *Editor) Replace(from, to int, text string) {
 // Paste inserts text at the cursor.
 func (e *Editor) Paste(text string) {
 	text = e.admit(text)
-	if !e.OneLine && (len(text) > pasteBytes || strings.Count(text, "\n") >= pasteLines) {
+	if len(text) > maxShown || !e.OneLine && (len(text) > pasteBytes || strings.Count(text, "\n") >= pasteLines) {
 		text = e.collapse(text)
 	}
 	e.edit("", e.cursor, e.cursor, text)

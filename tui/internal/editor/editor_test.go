@@ -68,6 +68,17 @@ func TestPastes(t *testing.T) {
 	}
 }
 
+func TestAFieldOfOneLineShowsAHugePasteAsAToken(t *testing.T) {
+	for size, shown := range map[int]int{maxShown: maxShown, maxShown + 1: len("[Paste 1: 20001 characters]")} {
+		e := Editor{OneLine: true}
+		text := strings.Repeat("x", size)
+		e.Paste(text)
+		if len(e.Text()) != shown || e.Value() != text {
+			t.Errorf("of %d bytes, %d are shown and %d kept", size, len(e.Text()), len(e.Value()))
+		}
+	}
+}
+
 func TestASecretIsOneLineAndNotShown(t *testing.T) {
 	e := Editor{OneLine: true, Secret: true}
 	e.Paste("key\r\n")
