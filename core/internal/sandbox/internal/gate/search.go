@@ -87,6 +87,15 @@ func (c *call) awaitSearch(number int32) error {
 	})
 }
 
+// rulesHoldForFiles is false for a project on 9p, as Windows's drives are in WSL. There each lookup of a file may give a
+// new inode, which a rule for that file does not cover.
+func rulesHoldForFiles(layout policy.Layout) bool {
+	return !slices.ContainsFunc(append([]string{layout.Root}, layout.Added...), func(root string) bool {
+		var stat unix.Statfs_t
+		return unix.Statfs(root, &stat) == nil && stat.Type == unix.V9FS_MAGIC
+	})
+}
+
 func (search *Search) allowReading(ruleset *landlock.Ruleset, areas *policy.Areas) {
 	var allow func(path string, hidden []string)
 	allow = func(path string, hidden []string) {

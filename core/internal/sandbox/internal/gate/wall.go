@@ -25,7 +25,7 @@ var programs sync.Map
 // Start starts a confined command, and serves it until it has ended. version is the kernel's Landlock, or
 // in tests an older one.
 func Start(cmd *exec.Cmd, version int, config Config) (_ *proc.Group, _ *Gate, err error) {
-	if config.Search != nil && !config.Shared.beginSearch(config.Search) {
+	if config.Search != nil && (!rulesHoldForFiles(config.Policy.Layout) || !config.Shared.beginSearch(config.Search)) {
 		config.Search = nil
 	}
 	defer func() {
