@@ -48,7 +48,10 @@ func (x *export) followsOwner() bool {
 
 func (e *exports) find(pattern string) []*export {
 	start, wide := strings.CutSuffix(pattern, "*")
-	return slices.DeleteFunc(slices.Clone(e.all), func(x *export) bool { return x.id() != pattern && !(wide && strings.HasPrefix(x.id(), start)) })
+	return slices.DeleteFunc(slices.Clone(e.all), func(x *export) bool {
+		matches := x.id() == pattern || wide && strings.HasPrefix(x.id(), start)
+		return !matches
+	})
 }
 
 // parts returns what a user of x cannot do without.

@@ -59,7 +59,8 @@ type excludesSetting struct {
 }
 
 func (s *excludesSetting) read(config string, depth int, onCondition bool) {
-	if s.files++; depth > maxIncludes || s.files > maxIncludes*maxIncludes {
+	s.files++
+	if depth > maxIncludes || s.files > maxIncludes*maxIncludes {
 		return
 	}
 	for key, value := range gitconfig.Settings(readSmall(config)) {

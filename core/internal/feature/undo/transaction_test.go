@@ -231,7 +231,8 @@ func TestAPatchThatIsKilledAtAnyFileIsTakenBack(t *testing.T) {
 		f.Mount(&core.Extension{Name: "kill", Hooks: core.Hooks{
 			// The file has changed, and undo has not yet heard of the outcome.
 			ToolResult: func(context.Context, tool.Call, *tool.Result) error {
-				if written++; written == cut+1 {
+				written++
+				if written == cut+1 {
 					resume = f.killedNow()
 				}
 				return nil

@@ -153,7 +153,7 @@ func (m *move) record(from, to *entry, exchanged bool) {
 	switch {
 	case m.Policy.InSharedTemp(to.path):
 		m.Shared.recordVisitors(m.files)
-	case to.file != nil && m.makerOf(to.file) == policy.Somebody && !(unasked && policy.IsCompiled(to.path)):
+	case to.file != nil && m.makerOf(to.file) == policy.Somebody && (!unasked || !policy.IsCompiled(to.path)):
 		m.Shared.forget(from.file) // as after sed -i, it is the user's file still
 	case exchanged && m.makerOf(from.file) == policy.Somebody:
 		m.Shared.forget(to.file)

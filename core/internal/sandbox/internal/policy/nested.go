@@ -91,7 +91,8 @@ func onlyInertSettings(text string) bool {
 				return false
 			}
 			name, _, hasSubsection := strings.Cut(strings.TrimSuffix(header, "]"), " ")
-			if section = name; hasSubsection {
+			section = name
+			if hasSubsection {
 				section += ".*"
 			}
 			continue
