@@ -34,6 +34,11 @@ func (c *catalog) addPluginCommands() {
 	for i := range c.commands {
 		hold(i)
 	}
+	room := 0
+	for _, m := range c.mounts {
+		room += len(m.Commands)
+	}
+	c.commands = slices.Grow(c.commands, room)
 	for _, m := range c.mounts {
 		if m.Builtin || !m.isPlugin() {
 			continue
@@ -90,27 +95,32 @@ type named[T any] struct {
 	// listed is sorted by name.
 	listed []T
 	// byName has every name that an item answers to, in lower case.
-	byName map[string]T
+	byName map[string]*T
 }
 
-func (n named[T]) find(name string) (T, bool) {
-	item, found := n.byName[strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "/"))]
-	return item, found
+func (n named[T]) find(name string) (item T, found bool) {
+	if held := n.byName[strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "/"))]; held != nil {
+		return *held, true
+	}
+	return item, false
 }
 
 // nameAll gathers one kind of content from mounts, of which the first wins a name. names returns the place of
 // an item's name, and its aliases, which count only where no item has them as its name.
 func nameAll[T any](c *catalog, mounts []*mount, of func(*mount) []T, names func(*T) (*string, []string)) named[T] {
-	all := named[T]{byName: map[string]T{}}
-	aliased := map[string]T{}
-	add := func(to map[string]T, name string, item T) {
+	all := named[T]{byName: map[string]*T{}}
+	aliased := map[string]*T{}
+	var listed []*T
+	add := func(to map[string]*T, name string, item *T) {
 		if _, taken := to[strings.ToLower(name)]; !taken {
 			to[strings.ToLower(name)] = item
 		}
 	}
 	for _, m := range mounts {
-		for _, item := range of(m) {
-			name, aliases := names(&item)
+		items := slices.Clone(of(m)) // whose names may change
+		for i := range items {
+			item := &items[i]
+			name, aliases := names(item)
 			short := *name
 			if _, taken := all.find(short); m.isPlugin() && (taken || c.belongsToAnother(m, short)) {
 				*name = m.qualified(short)
@@ -118,7 +128,7 @@ func nameAll[T any](c *catalog, mounts []*mount, of func(*mount) []T, names func
 			if _, taken := all.find(*name); taken {
 				continue
 			}
-			all.listed = append(all.listed, item)
+			listed = append(listed, item)
 			add(all.byName, *name, item)
 			if m.isPlugin() {
 				add(all.byName, m.qualified(short), item)
@@ -134,11 +144,15 @@ func nameAll[T any](c *catalog, mounts []*mount, of func(*mount) []T, names func
 	for alias, item := range aliased {
 		add(all.byName, alias, item)
 	}
-	slices.SortFunc(all.listed, func(a, b T) int {
-		first, _ := names(&a)
-		second, _ := names(&b)
+	slices.SortFunc(listed, func(a, b *T) int {
+		first, _ := names(a)
+		second, _ := names(b)
 		return cmp.Compare(*first, *second)
 	})
+	all.listed = slices.Grow(all.listed, len(listed))
+	for _, item := range listed {
+		all.listed = append(all.listed, *item)
+	}
 	return all
 }
 

@@ -31,7 +31,9 @@ func pluginFolders(p *project.Project) []pluginFolder {
 type entry struct {
 	Info
 	layout layout.Layout
-	tree   *source.Tree
+	// resolved is [layout.Found.Resolved].
+	resolved string
+	tree     *source.Tree
 	// instance is what should be installed afterwards, which may be the one that is.
 	instance *instance.Instance
 	err      error
@@ -45,7 +47,8 @@ func discover(p *project.Project, unreadable func(error)) (entries []*entry) {
 			unreadable(err)
 		}
 		for _, found := range plugins {
-			entries = append(entries, &entry{Info: Info{Name: found.Name, Scope: folder.scope, Path: found.Path}, layout: found.Layout})
+			info := Info{Name: found.Name, Scope: folder.scope, Path: found.Path}
+			entries = append(entries, &entry{Info: info, layout: found.Layout, resolved: found.Resolved})
 		}
 	}
 	return entries
@@ -62,7 +65,7 @@ func (e *entry) read(whole bool) {
 		return
 	}
 	m := e.tree.Manifest
-	e.tree.Scope = e.Scope
+	e.tree.Scope, e.tree.Resolved = e.Scope, e.resolved
 	e.describe(m)
 	if e.err == nil && m.Name != e.Name {
 		e.err = fmt.Errorf("%s holds the plugin %q; give the folder that name", e.Path, m.Name)

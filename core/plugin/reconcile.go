@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/layout"
+	"kcode.invalid/kcode.git/core/plugin/internal/parallel"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 )
 
@@ -45,15 +46,13 @@ func (l *Loader) reconcile(ctx context.Context, mode reloadMode) error {
 	entries := l.readFolders(ctx, mode)
 	chosen := l.choose(entries, mode)
 	l.dropDisabled(ctx, chosen)
-	var starting sync.WaitGroup
-	for _, e := range chosen {
-		if readable {
-			starting.Go(func() { l.start(ctx, e, mode) })
-		} else {
+	if readable {
+		l.startAll(ctx, chosen, mode)
+	} else {
+		for _, e := range chosen {
 			e.State, e.err = Blocked, errors.New("the policy cannot be read")
 		}
 	}
-	starting.Wait()
 	if err := l.install(ctx, chosen, mode); err != nil {
 		return err
 	}
@@ -70,11 +69,7 @@ func (l *Loader) reconcile(ctx context.Context, mode reloadMode) error {
 func (l *Loader) readFolders(ctx context.Context, mode reloadMode) []*entry {
 	p := l.host.Project()
 	entries := discover(p, func(err error) { l.host.Warn(ctx, "no plugins were loaded from there: %v", err) })
-	var reading sync.WaitGroup
-	for _, e := range entries {
-		reading.Go(func() { e.read(mode != firstLoad || e.Scope == userScope || p.Trusted()) })
-	}
-	reading.Wait()
+	parallel.Each(entries, func(_ int, e *entry) { e.read(mode != firstLoad || e.Scope == userScope || p.Trusted()) })
 	if mode != firstLoad {
 		p.Recheck() // after the reading, so that it covers what was read
 	}
@@ -128,6 +123,21 @@ func (l *Loader) outlivesTrust(e *entry, mode reloadMode) bool {
 			"or `kcode trust --dev %s` while you work on it", e.Name)
 	}
 	return true
+}
+
+// startAll starts the plugins side by side. One with code may wait for its process, and so holds up no other.
+func (l *Loader) startAll(ctx context.Context, chosen map[string]*entry, mode reloadMode) {
+	var starting sync.WaitGroup
+	var codeless []*entry
+	for _, e := range chosen {
+		if e.tree != nil && e.tree.Entry == "" {
+			codeless = append(codeless, e)
+		} else {
+			starting.Go(func() { l.start(ctx, e, mode) })
+		}
+	}
+	parallel.Each(codeless, func(_ int, e *entry) { l.start(ctx, e, mode) })
+	starting.Wait()
 }
 
 // start decides on an entry's instance: the one that is running, a new one, or none.

@@ -15,7 +15,7 @@ func (r *reader) parseHooks() error {
 		hooks, skipped := hookfile.Parse(declared.File, declared.Events)
 		r.CommandHooks = append(r.CommandHooks, hooks...)
 		for _, why := range skipped {
-			r.unsupported("%s", why)
+			r.missed("%s", why)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package foreignplugin
 
 import (
 	"encoding/json"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -17,6 +18,8 @@ type Plugin struct {
 	Format foreign.Format
 	// Root is the plugin's folder, as an absolute path.
 	Root string
+	// Entries lists that folder.
+	Entries []fs.DirEntry
 	// Name is valid as a kcode plugin's. Version may be empty, or any text.
 	Name, Version, Description string
 	// Commands, Skills, Agents and Styles are files and folders that exist, as slash paths from Root.
@@ -33,6 +36,8 @@ type Plugin struct {
 	Settings map[string]manifest.Setting
 	// Unsupported says what the plugin has and kcode does not honour, each as a sentence with no full stop.
 	Unsupported []string
+	// Missed are those of Unsupported that are a fault in the plugin, or may be a guard on which its user relies.
+	Missed []string
 	// Files holds the JSON files that all this was read from, by slash path.
 	Files map[string][]byte
 }

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -20,9 +18,6 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/support/textfile"
 )
-
-// maxFile bounds each of a plugin's JSON files.
-const maxFile = 1 << 20
 
 // declaration is a manifest, or a marketplace's entry. Keys that it does not have are ignored.
 type declaration struct {
@@ -56,11 +51,7 @@ type declaration struct {
 
 type reader struct {
 	Plugin
-	root *os.Root
-	// top holds the names in the root, in lower case. Most paths that a plugin may have are then known to be absent.
-	top map[string]bool
-	// direct holds the names in the root that are no links, as they are spelled. They are known to be there.
-	direct map[string]bool
+	*folder
 	// declared has the manifest and then the entry, of those that there are.
 	declared []*declaration
 }
@@ -72,22 +63,13 @@ func Read(dir string) (*Plugin, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(dir)
+	f, err := openFolder(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	top, direct := map[string]bool{".": true}, map[string]bool{}
-	for _, entry := range entries {
-		top[strings.ToLower(entry.Name())] = true
-		direct[entry.Name()] = entry.IsDir() || entry.Type().IsRegular()
-	}
-	r := &reader{root: root, top: top, direct: direct, Plugin: Plugin{
-		Format: foreign.Claude, Root: dir, Files: map[string][]byte{}, Settings: map[string]manifest.Setting{},
+	defer f.close()
+	r := &reader{folder: f, Plugin: Plugin{
+		Format: foreign.Claude, Root: dir, Entries: f.entries, Files: map[string][]byte{}, Settings: map[string]manifest.Setting{},
 		Servers: map[string]Server{}, LanguageServers: map[string]config.LanguageServer{},
 	}}
 	for _, step := range []func() error{
@@ -104,51 +86,24 @@ func Read(dir string) (*Plugin, error) {
 	return &r.Plugin, nil
 }
 
-func (r *reader) mayHave(name string) bool {
-	first, _, _ := strings.Cut(name, "/")
-	return r.top[strings.ToLower(first)]
-}
-
-// exists is [reader.has], but also true for a link that cannot be followed, which is then reported.
-func (r *reader) exists(name string) bool {
-	if !r.mayHave(name) {
-		return false
-	}
-	_, err := os.Lstat(filepath.Join(r.Root, name))
-	return err == nil
-}
-
-func (r *reader) has(name string) bool {
-	if r.direct[name] {
-		return true
-	}
-	if !r.mayHave(name) {
-		return false
-	}
-	_, err := r.root.Stat(name)
-	return err == nil
-}
-
 func (r *reader) unsupported(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Unsupported, text) {
 		r.Unsupported = append(r.Unsupported, text)
 	}
 }
 
+// missed is [reader.unsupported] for what belongs in [Plugin.Missed].
+func (r *reader) missed(format string, args ...any) {
+	before := len(r.Unsupported)
+	r.unsupported(format, args...)
+	r.Missed = append(r.Missed, r.Unsupported[before:]...)
+}
+
 // readFile returns a file's text. Its error, like each of the reader's, starts with the file's name.
 func (r *reader) readFile(name string) ([]byte, error) {
-	info, err := r.root.Stat(name)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", name, errors.Unwrap(err))
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", name)
-	case info.Size() > maxFile:
-		return nil, fmt.Errorf("%s is past the limit of %d MB", name, maxFile>>20)
-	}
-	data, err := r.root.ReadFile(name)
+	data, err := r.read(name)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+		return nil, err
 	}
 	r.Files[name] = data
 	return textfile.Decode(name, data)
@@ -254,7 +209,7 @@ func (r *reader) paths(key string, of func(*declaration) json.RawMessage) (names
 			}
 			given = true
 			if !r.has(name) {
-				r.unsupported("%s names %.200q under %s, which is not in the plugin", d.file, text, key)
+				r.missed("%s names %.200q under %s, which is not in the plugin", d.file, text, key)
 			} else if !slices.Contains(names, name) {
 				names = append(names, name)
 			}
@@ -359,34 +314,45 @@ func (r *reader) noteUnsupported() {
 	for _, part := range []struct {
 		what, path string
 		of         func(*declaration) any
+		mayGuard   bool
 	}{
-		{"its workflows", "workflows", func(d *declaration) any { return d.Workflows }},
-		{"its channels, by which a server starts turns", "", func(d *declaration) any { return d.Channels }},
-		{"its apps, which are connectors of Codex's own service", ".app.json", func(d *declaration) any { return d.Apps }},
-		{"its list of tools to exclude", "", func(d *declaration) any { return d.ExcludeTools }},
-		{"its monitors", "monitors/monitors.json", nil},
-		{"its themes", "themes", nil},
-		{"its settings.json, which chooses the main agent", "settings.json", nil},
+		{"its workflows", "workflows", func(d *declaration) any { return d.Workflows }, false},
+		{"its channels, by which a server starts turns", "", func(d *declaration) any { return d.Channels }, false},
+		{"its apps, which are connectors of Codex's own service", ".app.json", func(d *declaration) any { return d.Apps }, false},
+		{"its list of tools to exclude", "", func(d *declaration) any { return d.ExcludeTools }, true},
+		{"its monitors", "monitors/monitors.json", nil, true},
+		{"its themes", "themes", nil, false},
+		{"its settings.json, which chooses the main agent", "settings.json", nil, true},
 	} {
 		declares := func(d *declaration) bool { return part.of != nil && part.of(d) != nil }
-		if part.path != "" && r.has(part.path) || slices.ContainsFunc(r.declared, declares) {
+		switch present := part.path != "" && r.has(part.path) || slices.ContainsFunc(r.declared, declares); {
+		case present && part.mayGuard:
+			r.missed("kcode does not use %s", part.what)
+		case present:
 			r.unsupported("kcode does not use %s", part.what)
 		}
 	}
 	if r.Format == foreign.Gemini && (r.has("GEMINI.md") || r.declared[0].ContextFileName != nil) {
-		r.unsupported("kcode does not use its context file; copy what you want of it into AGENTS.md")
+		r.missed("kcode does not use its context file; copy what you want of it into AGENTS.md")
 	}
 	if r.Format == foreign.Gemini && r.has("hooks/hooks.json") {
-		r.unsupported("kcode does not run hooks in Gemini CLI's format")
+		r.missed("kcode does not run hooks in Gemini CLI's format")
+	}
+	if r.Format == foreign.AgentPlugins && r.has("hooks/hooks.json") && r.Files["hooks/hooks.json"] == nil {
+		r.missed("kcode does not run its hooks/hooks.json, as the Agent Plugins format has no hooks")
 	}
 	if r.has("package.json") && slices.ContainsFunc([]string{"package-lock.json", "bun.lock", "bun.lockb"}, r.has) {
-		r.unsupported("kcode does not install the packages of its package.json")
+		note := r.unsupported
+		if len(r.CommandHooks) > 0 && !r.has("node_modules") { // a hook that fails lets the action go on
+			note = r.missed
+		}
+		note("kcode does not install the packages of its package.json")
 	}
 	for _, d := range r.declared {
 		for _, dependency := range d.Dependencies {
 			var named struct{ Name string }
 			if json.Unmarshal(dependency, &named.Name) == nil || json.Unmarshal(dependency, &named) == nil {
-				r.unsupported("it depends on the plugin %.80q, which you install yourself", named.Name)
+				r.missed("it depends on the plugin %.80q, which you install yourself", named.Name)
 			}
 		}
 	}

@@ -24,7 +24,7 @@ func (r *reader) readServers() error {
 	for _, o := range found {
 		for _, name := range slices.Sorted(maps.Keys(o.members)) {
 			if server, err := r.server(o.file, o.members[name]); err != nil {
-				r.unsupported("the MCP server %.80q is left out: %v", name, err)
+				r.missed("the MCP server %.80q is left out: %v", name, err)
 			} else {
 				r.Servers[name] = server
 			}
@@ -107,7 +107,7 @@ func (r *reader) readLanguageServers() error {
 				err = errors.New("it needs a command and extensionToLanguage")
 			}
 			if err != nil {
-				r.unsupported("the language server %.80q is left out: %v", name, err)
+				r.missed("the language server %.80q is left out: %v", name, err)
 				continue
 			}
 			r.LanguageServers[name] = config.LanguageServer{

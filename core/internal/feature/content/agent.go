@@ -62,7 +62,10 @@ func misspeltLimit(d document) error {
 	limits := []string{"tools", "disallowedtools", "permissionmode", "maxturns"}
 	others := strings.Fields("name description model mode skills color hooks maxrounds maxsteps permission topp topk")
 	for _, key := range slices.Sorted(maps.Keys(d.fields)) {
-		if near := suggest.Nearest(key, slices.Concat(others, limits)); near != key && slices.Contains(limits, near) {
+		if slices.Contains(others, key) || slices.Contains(limits, key) {
+			continue
+		}
+		if near := suggest.Nearest(key, slices.Concat(others, limits)); slices.Contains(limits, near) {
 			const format = "its key %q is unknown, and looks like one of the limits tools, disallowedTools, permissionMode and maxTurns; " +
 				"use that name"
 			return fmt.Errorf(format, key)

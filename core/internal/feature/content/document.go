@@ -35,20 +35,32 @@ func parseDocument(text string) (document, error) {
 		}
 		lines = append(lines, line)
 	}
+	d := document{body: strings.TrimSpace(rest)}
+	var isPlain bool
+	if d.fields, isPlain = plainFields(lines); isPlain {
+		return d, nil
+	}
+	var err error
+	d.fields, err = yamlFields(lines)
+	return d, err
+}
+
+// yamlFields returns [document.fields] for the lines of any front matter.
+func yamlFields(lines []string) (map[string]any, error) {
 	var raw map[string]any
 	err := yaml.Unmarshal([]byte(quoted(lines, false)), &raw)
 	if err != nil && yaml.Unmarshal([]byte(quoted(lines, true)), &raw) != nil {
 		const format = "its front matter is not YAML (%s); put values that hold : or # in quotes"
-		return document{}, fmt.Errorf(format, strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fmt.Errorf(format, strings.TrimPrefix(err.Error(), "yaml: "))
 	}
-	d := document{fields: map[string]any{}, body: strings.TrimSpace(rest)}
+	fields := map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(raw)) {
-		if _, twice := d.fields[fold(key)]; twice {
-			return document{}, fmt.Errorf("its front matter sets %q twice; keep one", key)
+		if _, twice := fields[fold(key)]; twice {
+			return nil, fmt.Errorf("its front matter sets %q twice; keep one", key)
 		}
-		d.fields[fold(key)] = raw[key]
+		fields[fold(key)] = raw[key]
 	}
-	return d, nil
+	return fields, nil
 }
 
 // quoted puts in quotes the prose that YAML would misread: a hint such as [file], and a description
@@ -90,7 +102,11 @@ func (d document) text(key string) string {
 	if d.fields[key] == nil {
 		return ""
 	}
-	return strings.Join(strings.Fields(fmt.Sprint(d.fields[key])), " ")
+	text, isText := d.fields[key].(string)
+	if !isText {
+		text = fmt.Sprint(d.fields[key])
+	}
+	return strings.Join(strings.Fields(text), " ")
 }
 
 func (d document) is(key, value string) bool { return strings.EqualFold(d.text(key), value) }

@@ -17,7 +17,7 @@ import (
 // foreignParts reads the files and folders that the plugin names.
 func (l *loader) foreignParts(dir string) {
 	p := l.plugin.Foreign
-	l.children(dir) // which notes those that are no links
+	l.noteChildren(dir, p.Entries)
 	for _, part := range []struct {
 		paths []string
 		add   func(string, document) error
@@ -60,11 +60,15 @@ func (l *loader) parse(path, text string) (document, error) {
 		}
 		if isLimit {
 			d.fields[key] = strings.NewReplacer("[", "", "]", "", `"`, "", "'", "").Replace(value)
+		} else if key == "maxturns" {
+			l.problems = append(l.problems, Unused{path, "maxTurns"})
+		} else if slices.Contains([]string{"hooks", "context", "isolation"}, key) {
+			l.problems = append(l.problems, Unused{path, key})
 		} else if slices.Contains([]string{"name", "description", "disablemodelinvocation", "userinvocable"}, key) && d.fields[key] == nil {
 			d.fields[key] = value
 		}
 	}
-	l.remark(path, "its front matter is not YAML, so only its name, description and limits are read")
+	l.remark(path, "its front matter is not YAML, so only its name, description and lists of tools are read")
 	return d, nil
 }
 
@@ -73,6 +77,11 @@ type Unused struct{ Path, Key string }
 
 func (u Unused) Error() string { return u.Path + ": kcode does not use its " + u.Key }
 func (u Unused) Unwrap() error { return Remark(u.Error()) }
+
+// MayGuard reports whether the key may be there to hold the model back.
+func (u Unused) MayGuard() bool {
+	return slices.Contains([]string{"hooks", "disallowed-tools", "context", "isolation", "maxTurns"}, u.Key)
+}
 
 func (l *loader) noteUnused(path string, d document, keys ...string) {
 	for _, key := range keys {

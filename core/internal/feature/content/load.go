@@ -26,6 +26,8 @@ type Plugin struct {
 	foreignplugin.Variables
 	// Name is the plugin's.
 	Name string
+	// Resolved is Root with no link in it, or "" if that is not known.
+	Resolved string
 	// Foreign says where the content is, for a plugin that was written for another agent. Its files are then
 	// read as that agent reads them.
 	Foreign *foreignplugin.Plugin
@@ -38,9 +40,9 @@ type Plugin struct {
 // the problem is a [Remark]; the rest is loaded. No link may lead out of the plugin's folder.
 func Load(p Plugin) (*core.Extension, []error) {
 	dir, err := filepath.Abs(p.Root)
-	if err == nil {
-		p.Root = dir
-		dir, err = filepath.EvalSymlinks(dir)
+	p.Root, dir = dir, p.Resolved
+	if err == nil && dir == "" {
+		dir, err = filepath.EvalSymlinks(p.Root)
 	}
 	if err != nil {
 		return &core.Extension{}, []error{err}
@@ -116,7 +118,11 @@ func (l *loader) children(dir string) []string {
 	if errors.Is(err, fs.ErrPermission) {
 		l.problems = append(l.problems, err)
 	}
-	var children []string
+	return l.noteChildren(dir, entries)
+}
+
+// noteChildren returns the paths of a folder's entries, less the hidden ones, and notes those that are no links.
+func (l *loader) noteChildren(dir string, entries []fs.DirEntry) (children []string) {
 	for _, entry := range entries {
 		l.entries++
 		if l.entries == maxEntries {
@@ -136,7 +142,7 @@ func (l *loader) children(dir string) []string {
 // enter resolves a path, and reports false for one that was read before or may not be read.
 func (l *loader) enter(path string) (resolved string, ok bool) {
 	resolved, err := l.resolve(path)
-	if _, inside := paths.Inside(l.within, resolved); err == nil && l.within != "" && !inside {
+	if err == nil && l.leaves(resolved) {
 		err = fmt.Errorf("it is a link that leads out of %s; put a copy there", l.within)
 	}
 	if err != nil {
@@ -144,6 +150,15 @@ func (l *loader) enter(path string) (resolved string, ok bool) {
 	}
 	ok, l.seen[resolved] = err == nil && !l.seen[resolved], true
 	return resolved, ok
+}
+
+// leaves reports whether a path with no link in it is outside the plugin's folder.
+func (l *loader) leaves(resolved string) bool {
+	if _, direct := l.direct[resolved]; direct || l.within == "" {
+		return false
+	}
+	_, inside := paths.Inside(l.within, resolved)
+	return !inside
 }
 
 // resolve is [filepath.EvalSymlinks], which looks at each part of a path. Most paths here are known to have no link.
@@ -207,10 +222,15 @@ func (l *loader) document(path string, add func(path string, d document) error) 
 		return
 	}
 	text, err := prompt.ReadText(resolved)
-	var d document
-	if err == nil {
-		d, err = l.parse(path, text)
+	if err != nil {
+		l.fail(path, err)
+		return
 	}
+	l.addText(path, text, add)
+}
+
+func (l *loader) addText(path, text string, add func(path string, d document) error) {
+	d, err := l.parse(path, text)
 	if err == nil {
 		err = add(path, d)
 	}

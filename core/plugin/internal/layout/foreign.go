@@ -103,12 +103,7 @@ func Variables(c *instance.Config, user instance.User) foreignplugin.Variables {
 
 func foreignContent(c *instance.Config, user instance.User, running *programs.Programs) (*core.Extension, []error) {
 	p, v := c.Foreign, Variables(c, user)
-	ext, problems := content.Load(content.Plugin{Name: p.Name, Variables: v, Foreign: p, Shell: running.Shell})
-	// An install has named these, and nobody but the plugin's author can mend them.
-	problems = slices.DeleteFunc(problems, func(err error) bool {
-		_, isRemark := errors.AsType[content.Remark](err)
-		return isRemark || p.Files[foreign.EntryFile] != nil
-	})
+	ext, problems := content.Load(content.Plugin{Name: p.Name, Variables: v, Resolved: c.Resolved, Foreign: p, Shell: running.Shell})
 	ext.LanguageServers = map[string]core.LanguageServer{}
 	for name, s := range p.LanguageServers {
 		s.Command, s.Args = v.Expand(s.Command), slices.Clone(s.Args)
@@ -122,7 +117,28 @@ func foreignContent(c *instance.Config, user instance.User, running *programs.Pr
 		s.Env = env
 		ext.LanguageServers[name] = core.LanguageServer{LanguageServer: s, Readable: []string{p.Root}}
 	}
-	return ext, problems
+	return ext, untold(p, problems)
+}
+
+// untold returns what a start should say of a plugin, given the problems with its content. An install has named
+// everything. Of a plugin that was copied by hand, the user must still learn what is broken, and what does not guard them.
+func untold(p *foreignplugin.Plugin, problems []error) (all []error) {
+	if p.Files[foreign.EntryFile] != nil {
+		return nil
+	}
+	for _, note := range p.Missed {
+		all = append(all, errors.New(note))
+	}
+	var skipped []error // these come last, since of many warnings only the first is quoted
+	for _, problem := range problems {
+		_, isRemark := errors.AsType[content.Remark](problem)
+		if unused, ok := errors.AsType[content.Unused](problem); ok && unused.MayGuard() {
+			all = append(all, problem)
+		} else if !isRemark {
+			skipped = append(skipped, problem)
+		}
+	}
+	return append(all, skipped...)
 }
 
 // Unsupported says what a plugin has that kcode does not honour.

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/config"
@@ -17,6 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/kage"
+	"kcode.invalid/kcode.git/core/plugin/internal/parallel"
 	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
@@ -53,12 +55,14 @@ func SingleFileGrants(cfg *config.Config, name string) (manifest.Grants, error) 
 type Found struct {
 	Layout
 	Name, Path string
+	// Resolved is Path with no link in it, or "" if that is not known.
+	Resolved string
 }
 
 func claim(path string, kind fs.FileMode) (Found, bool) {
 	for _, l := range all() {
 		if name, ok := l.Claims(path, kind); ok {
-			return Found{l, name, path}, true
+			return Found{Layout: l, Name: name, Path: path}, true
 		}
 	}
 	return Found{}, false
@@ -70,14 +74,15 @@ func List(dir string) ([]Found, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var plugins []Found
-	for _, entry := range entries {
-		found, ok := claim(filepath.Join(dir, entry.Name()), entry.Type())
-		if ok && found.Name != "" && !strings.HasPrefix(found.Name, ".") {
-			plugins = append(plugins, found)
+	resolved, _ := filepath.EvalSymlinks(dir) // once for all; if it fails, each plugin reports that
+	plugins := make([]Found, len(entries))
+	parallel.Each(entries, func(i int, entry fs.DirEntry) {
+		plugins[i], _ = claim(filepath.Join(dir, entry.Name()), entry.Type())
+		if entry.IsDir() && filepath.IsAbs(resolved) {
+			plugins[i].Resolved = filepath.Join(resolved, entry.Name())
 		}
-	}
-	return plugins, err
+	})
+	return slices.DeleteFunc(plugins, func(f Found) bool { return f.Name == "" || strings.HasPrefix(f.Name, ".") }), err
 }
 
 // Read reads the plugin at path.

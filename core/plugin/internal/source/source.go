@@ -28,6 +28,8 @@ const (
 type Tree struct {
 	// Path is the plugin's folder, or its single file.
 	Path string
+	// Resolved is Path with no link in it, or "" if that is not known.
+	Resolved string
 	// Scope is "user" or "project" for an installed plugin.
 	Scope string
 	// Manifest is made up for a layout that has none.
