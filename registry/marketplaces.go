@@ -34,8 +34,8 @@ func (c *Client) marketplaces() marketplace.Store {
 	return marketplace.Store{Dir: filepath.Join(c.project.Home, "marketplaces"), GitCache: c.gitCache(), Warn: c.warn}
 }
 
-// AddMarketplace reads the catalog in a folder, a git repository or an OCI artifact, and keeps it under the
-// name that it gives itself. It installs nothing.
+// AddMarketplace reads the catalog in a folder, a git repository or an OCI artifact, or at the URL of its JSON file,
+// and keeps it under the name that it gives itself. It installs nothing.
 func (c *Client) AddMarketplace(ctx context.Context, source string) (Marketplace, error) {
 	m, err := c.fetchMarketplace(ctx, source)
 	if err != nil {
@@ -50,6 +50,13 @@ func (c *Client) AddMarketplace(ctx context.Context, source string) (Marketplace
 }
 
 func (c *Client) fetchMarketplace(ctx context.Context, source string) (*marketplace.Marketplace, error) {
+	if source = strings.TrimSpace(source); marketplace.IsFileURL(source) {
+		if err := marketplace.CheckFileURL(source); err != nil {
+			return nil, err
+		}
+		m := &marketplace.Marketplace{URL: source}
+		return m, c.marketplaces().Fetch(ctx, m)
+	}
 	o, err := c.parseSource(source)
 	if err != nil {
 		return nil, err

@@ -187,6 +187,10 @@ func (m *Marketplace) locate(e *Entry) (at Location, err error) {
 }
 
 func (m *Marketplace) locateWithin(at Location, name string) (_ Location, err error) {
+	if m.URL != "" && name != "" {
+		return at, errors.New("its source is a folder of the marketplace, but only the list was fetched; " +
+			"add the marketplace by its repository instead")
+	}
 	if m.Files.IsZero() || name == "" {
 		return at, errors.New("its source must name a repository or a bundle, or a folder of a marketplace that has folders")
 	}

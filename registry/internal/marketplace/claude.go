@@ -45,6 +45,8 @@ func ClaudePlugins(dir, root string) (found []ClaudePlugin, err error) {
 		switch m := known[p.Marketplace]; m.Source.Source {
 		case "github", "git":
 			p.MarketplaceSource = strings.TrimSuffix(cmp.Or(m.Source.Repo, m.Source.URL)+"#"+m.Source.Ref, "#")
+		case "url":
+			p.MarketplaceSource = m.Source.URL
 		case "directory", "file":
 			p.MarketplaceSource = cmp.Or(m.Source.Path, m.InstallLocation)
 		}

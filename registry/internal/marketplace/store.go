@@ -1,6 +1,7 @@
 package marketplace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,16 +32,15 @@ type Marketplace struct {
 	Pinned bool            `json:"pinned,omitempty"`
 	// Reference is set for an OCI artifact.
 	Reference string `json:"reference,omitempty"`
+	// URL is set for a catalog's file on the web.
+	URL string `json:"url,omitempty"`
 	// Catalog is not stored for a folder, which is read each time.
 	Catalog *Catalog `json:"catalog,omitempty"`
 }
 
 // Source returns what the user would type to add it.
 func (m *Marketplace) Source() string {
-	if m.Reference != "" {
-		return m.Reference
-	}
-	return m.following().String()
+	return cmp.Or(m.Reference, m.URL, m.following().String())
 }
 
 // Repository returns the Reference with no tag or digest.
@@ -67,12 +67,15 @@ type Store struct {
 	Warn func(string)
 }
 
-// Fetch reads the newest catalog of a marketplace that has its Files or its Reference.
+// Fetch reads the newest catalog of a marketplace that has its Files, its Reference or its URL.
 func (s Store) Fetch(ctx context.Context, m *Marketplace) (err error) {
 	var catalog *Catalog
-	if m.Reference != "" {
+	switch {
+	case m.Reference != "":
 		catalog, err = pull(ctx, m.Reference, s.Warn)
-	} else {
+	case m.URL != "":
+		catalog, err = download(ctx, m.URL)
+	default:
 		catalog, err = s.readFiles(ctx, m)
 	}
 	if err != nil {
