@@ -225,7 +225,7 @@ func (r repository) run(ctx context.Context, args ...string) (string, error) {
 	case code != 0 && bytes.Contains(messages.Bytes(), []byte("terminal prompts disabled")):
 		return "", errors.New("there is no such repository, or it needs a login; set up git's credential helper, or use its ssh URL")
 	case code != 0 && bytes.Contains(messages.Bytes(), []byte("Authentication failed for")):
-		return "", errors.New("the server refused the login; give git's credential helper a password or a token that may read the repository")
+		return "", errors.New("the server refused the login; give git's credential helper a password or token that may read it")
 	case code != 0:
 		return "", fmt.Errorf("git: %s", plain.Clip(plain.Line(strings.ReplaceAll(messages.String(), "fatal: ", "")), 500))
 	}

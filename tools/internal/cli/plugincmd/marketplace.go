@@ -17,7 +17,8 @@ func (g group) marketplace(f *registryFlags) *cobra.Command {
 	cmd := &cobra.Command{Use: "marketplace", Aliases: []string{"marketplaces"}, Short: "Manage the catalogs that plugins are found in"}
 	cmd.AddCommand(
 		g.registryCommand(f, &cobra.Command{
-			Use: "add SOURCE", Short: "Add a marketplace: OWNER/REPO at GitHub, a git URL, a folder or an OCI artifact", Args: cobra.ExactArgs(1),
+			Use: "add SOURCE", Args: cobra.ExactArgs(1),
+			Short:   "Add a marketplace: OWNER/REPO at GitHub, a git URL, the URL of its JSON, a folder or an OCI artifact",
 			Example: "  kcode plugins marketplace add anthropics/claude-plugins-official",
 		}, func(ctx context.Context, c *registry.Client, args []string) error {
 			m, err := c.AddMarketplace(ctx, args[0])
