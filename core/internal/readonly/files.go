@@ -14,13 +14,17 @@ import (
 	"kcode.invalid/kcode.git/core/support/plain"
 )
 
-// maxVisited is the most files that are looked at for one script.
-const maxVisited = 500_000
+// maxVisited is the most files that are looked at for one script, and maxVisitedQuickly the most for [ChangesNothing].
+const maxVisited, maxVisitedQuickly = 500_000, 200
 
 func (c *checker) spend(files int) error {
 	c.visited += files
-	if c.visited > maxVisited {
-		return fmt.Errorf("it goes through more than %d files", maxVisited)
+	most := maxVisited
+	if c.quick {
+		most = maxVisitedQuickly
+	}
+	if c.visited > most {
+		return fmt.Errorf("it goes through more than %d files", most)
 	}
 	return context.Cause(c.ctx)
 }

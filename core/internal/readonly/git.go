@@ -94,6 +94,9 @@ func (run invocation) git(args []argument) error {
 	if len(args) == 1 && (args[0].text == "--version" || args[0].text == "version") {
 		return nil
 	}
+	if run.quick { // what git starts depends on the repository's settings
+		return unknown("git")
+	}
 	for len(args) > 0 && strings.HasPrefix(args[0].text, "-") {
 		switch {
 		case listed("--no-pager -P --no-optional-locks", args[0].text):

@@ -67,6 +67,14 @@ func Check(ctx context.Context, script string, place Place) ([]string, error) {
 	return git.Environ(ctx, place.Environ, c.gitDirs...)
 }
 
+// ChangesNothing reports whether it is quick to tell that a script only reads, in the environment that it has
+// anyway. What it may read is not judged, so place needs no MayRead.
+func ChangesNothing(ctx context.Context, script string, place Place) bool {
+	place.MayRead = func(string) bool { return true }
+	c := &checker{ctx: ctx, Place: place, quick: true}
+	return runtime.GOOS != "windows" && c.getenv("BASH_ENV") == "" && c.script(script) == nil
+}
+
 // checker judges one script.
 type checker struct {
 	ctx context.Context
@@ -75,6 +83,8 @@ type checker struct {
 	gitDirs []string
 	// visited counts the files that patterns and searches have led to.
 	visited int
+	// quick refuses what would take long to judge.
+	quick bool
 }
 
 func (c *checker) getenv(name string) string { return environ.Get(c.Environ, name) }

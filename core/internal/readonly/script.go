@@ -200,7 +200,7 @@ func (c *checker) call(node *syntax.CallExpr, dirs []string) (after outcome, err
 	for _, dir := range dirs {
 		var args []argument
 		for _, word := range node.Args[1:] {
-			if name == "echo" && isTextWithStatus(word) {
+			if name == "echo" && isTextWithNumber(word) {
 				continue
 			}
 			expanded, err := c.expand(word, dir)

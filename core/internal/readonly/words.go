@@ -106,8 +106,8 @@ func appendUnescaped(cs characters, text string, inDoubleQuotes bool) characters
 	return cs
 }
 
-// isTextWithStatus reports whether a word is "$?", or double quotes that hold it and plain text.
-func isTextWithStatus(word *syntax.Word) bool {
+// isTextWithNumber reports whether a word is "$?" or a sum of numbers, or double quotes that hold such things and plain text.
+func isTextWithNumber(word *syntax.Word) bool {
 	parts := word.Parts
 	if quotes, ok := parts[0].(*syntax.DblQuoted); ok && len(parts) == 1 {
 		parts = quotes.Parts
@@ -116,13 +116,37 @@ func isTextWithStatus(word *syntax.Word) bool {
 	}
 	found := false
 	for _, part := range parts {
-		if p, ok := part.(*syntax.ParamExp); ok && p.Short && p.Index == nil && p.Param != nil && p.Param.Value == "?" {
-			found = true
-		} else if _, plain := part.(*syntax.Lit); !plain {
+		if _, plain := part.(*syntax.Lit); plain {
+			continue
+		}
+		if !expandsToNumber(part) {
 			return false
 		}
+		found = true
 	}
 	return found
+}
+
+func expandsToNumber(part syntax.WordPart) bool {
+	switch part := part.(type) {
+	case *syntax.ParamExp:
+		return part.Short && part.Index == nil && part.Param != nil && part.Param.Value == "?"
+	case *syntax.ArithmExp:
+		return !part.Bracket && isSum(part.X)
+	}
+	return false
+}
+
+// isSum takes digits and operators only. A name would be evaluated, and with it any command in its value,
+// and parentheses can make bash read the whole as a command.
+func isSum(expression syntax.ArithmExpr) bool {
+	switch e := expression.(type) {
+	case *syntax.BinaryArithm:
+		return isSum(e.X) && isSum(e.Y)
+	case *syntax.Word:
+		return e.Lit() != "" && strings.Trim(e.Lit(), "0123456789") == ""
+	}
+	return false
 }
 
 // expand returns the arguments that a word becomes in dir.

@@ -207,6 +207,7 @@ func BenchmarkTurn(b *testing.B) {
 	}{
 		{"edit", func() { f.turn(write("new", fmt.Sprint(count))) }},
 		{"unconfined-command", func() { f.run("echo x >>d0/0") }},
+		{"reading-command", func() { f.run("cat d0/0") }},
 		{"git-status", func() { f.Git("status") }},
 	} {
 		b.Run(kind.name, func(b *testing.B) {

@@ -9,6 +9,7 @@ import (
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/internal/feature/undo/internal/journal"
 	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/internal/readonly"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -115,7 +116,8 @@ func (u *Service) toolStart(ctx context.Context, call tool.Call) error {
 	}
 	unannounced := tools[i].Effects == nil || slices.ContainsFunc(call.Effects, func(e tool.Effect) bool { return e.Kind == tool.Exec })
 	// A subagent's worktree is its own, and is not taken back with its parent's turn.
-	if err := r.startCall(ctx, call.ID, unannounced && !call.Confined && call.Root == r.root); err != nil {
+	compare := unannounced && !call.Confined && call.Root == r.root && !u.onlyReads(ctx, tools[i], call)
+	if err := r.startCall(ctx, call.ID, compare); err != nil {
 		return err
 	}
 	if call.Confined && call.Root == r.root {
@@ -135,6 +137,16 @@ func (u *Service) toolStart(ctx context.Context, call tool.Call) error {
 		}
 	}
 	return nil
+}
+
+// onlyReads reports whether a call's command is known to change nothing. That spares two looks at the whole
+// project, and what the user saves meanwhile is not taken for the command's.
+func (u *Service) onlyReads(ctx context.Context, t tool.Tool, call tool.Call) bool {
+	if t.Source != "builtin" || len(call.Effects) != 1 || call.Effects[0].Kind != tool.Exec {
+		return false
+	}
+	place := readonly.Place{Root: call.Root, Dir: call.Dir, Environ: u.host.Environ()}
+	return readonly.ChangesNothing(ctx, call.Effects[0].Target, place)
 }
 
 func (u *Service) fileChange(ctx context.Context, call tool.Call, change core.FileChange) error {

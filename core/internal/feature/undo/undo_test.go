@@ -405,3 +405,23 @@ func TestIgnoredFilesThatAnUnconfinedCommandChangedAreNamed(t *testing.T) {
 	f.run("echo x | tee a.db data/deep/c node_modules/e new; mv new b.db; rm data/d")
 	f.Has(f.text("/undo"), "`a.db`, `b.db`, `data/d`, `data/deep/c` changed while a command ran", "!same.db", "!node_modules")
 }
+
+func TestWhatIsSavedDuringACommandThatOnlyReadsIsLeftAlone(t *testing.T) {
+	for command, want := range map[string]string{"cat notes | wc -l": "the user's\n", "cat notes > copy": "first\n"} {
+		f := newFixture(t)
+		f.Write("notes", "first\n")
+		f.Write("saved", "first\n")
+		// Hooks run in the order of their extensions' names, so this saves after undo has seen the call start.
+		f.Mount(&core.Extension{Name: "zz-user", Hooks: core.Hooks{ToolStart: func(_ context.Context, call tool.Call) error {
+			if call.Name == "bash" {
+				f.Write("saved", "the user's\n")
+			}
+			return nil
+		}}})
+		f.turn(bash(command), write("made", "x"))
+		f.Say("/undo")
+		if got, _ := os.ReadFile(f.path("saved")); string(got) != want {
+			t.Errorf("after %s: got %q, want %q", command, got, want)
+		}
+	}
+}
