@@ -5,12 +5,17 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"iter"
+	"runtime"
 	"strconv"
 	"unicode/utf8"
 )
 
-// pieceSize is how much of a string is encoded at once.
-const pieceSize = 64 << 10
+const (
+	// pieceSize is how much of a string is encoded at once.
+	pieceSize = 64 << 10
+	// hugeSize is that of a result which takes longer to encode than the heap takes to collect.
+	hugeSize = 8 << 20
+)
 
 // Long encodes a value whose strings may be megabytes long, in little more memory than the result takes.
 // Package json needs about four times that.
@@ -43,6 +48,9 @@ func (l *Long) Marshal(value any) ([]byte, error) {
 	size := len("\n")
 	for piece := range l.pieces(frame) {
 		size += len(piece)
+	}
+	if size > hugeSize {
+		runtime.GC() // such a text leaves copies behind on its way here, and their room can serve
 	}
 	data := make([]byte, 0, size)
 	for piece := range l.pieces(frame) {

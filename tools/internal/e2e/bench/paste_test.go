@@ -54,6 +54,7 @@ func paste(b *testing.B, p program, text string) *exec.Cmd {
 	}
 	defer terminal.Close()
 	readUntil(b, terminal, "m1")
+	text = strings.ReplaceAll(text, "\n", "\r") // as terminals send it
 	go func() { _, _ = io.WriteString(terminal, "\x1b[200~"+text+"\x1b[201~\r") }()
 	readUntil(b, terminal, "done.")
 	go func() { _, _ = io.Copy(io.Discard, terminal) }()
