@@ -65,7 +65,7 @@ func TestLooseContent(t *testing.T) {
 
 func TestOnlyTheUsersOwnCommandsAllowTools(t *testing.T) {
 	r := hosttest.New(t)
-	command := "---\nallowed-tools: Bash(echo:*)\n---\nIt says !`echo $((6*7))`"
+	command := "---\nallowed-tools: Bash(echo:*)\n---\nIt says !`echo $(echo 42)`"
 	r.Write(filepath.Join(r.Home, ".kcode/commands/mine.md"), command)
 	r.Write(".kcode/commands/theirs.md", command)
 	r.Project().TrustOnce()
