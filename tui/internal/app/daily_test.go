@@ -1,10 +1,12 @@
 package app
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/stock"
@@ -69,4 +71,20 @@ func TestEscTwiceOpensRewind(t *testing.T) {
 	s.armed()
 	s.press("<enter>")
 	s.until("the prompt to return", func() bool { return s.tabs.Active.Draft.Text() == "the first prompt" })
+}
+
+func TestAPlanIsOfferedOnceAllElseHasEnded(t *testing.T) {
+	t.Parallel()
+	s := startWithFeatures(t, scripted.Say("The plan."))
+	release := make(chan struct{})
+	s.host.Mount(&core.Extension{Name: "slow", Commands: []core.Command{{Name: "slow", Instant: true,
+		Run: func(context.Context, *core.Session, string) (core.Output, error) {
+			<-release
+			return core.Output{}, nil
+		}}}})
+	s.press("/slow <enter>/plan the work<enter>")
+	s.see("The plan.")
+	s.until("the turn to end", func() bool { return !s.tabs.Active.InTurn() })
+	close(release)
+	s.see("Go ahead with this plan?")
 }

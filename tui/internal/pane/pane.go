@@ -52,6 +52,8 @@ type Pane struct {
 	// began is when the session last went from idle to working.
 	began time.Time
 	tasks []*task
+	// replied says that a task has ended with a reply, which may be a plan that is yet to be offered.
+	replied bool
 }
 
 // Msg is a message for one pane, which need not be the active one.
@@ -196,6 +198,8 @@ func (p *Pane) startClock() {
 func (p *Pane) endTurn(failure event.TurnErrorData) {
 	p.turns, p.statusStale = max(p.turns-1, 0), true
 	p.ReadBranch()
+	p.replied = p.replied && failure.Message == "" && !failure.Interrupted
+	p.offerPlan()
 	p.startReady()
 	if !failure.Interrupted {
 		p.loop.Send(TurnEnded{p, failure.Message, time.Since(p.began)})

@@ -180,9 +180,10 @@ func (p *Pane) endTask(end taskEnded) {
 	if t.kind == shellTask {
 		p.ReadBranch()
 	}
-	if end.err == nil && end.result.Rounds > 0 {
-		p.offerPlan()
+	if end.err != nil || end.result.Rounds > 0 {
+		p.replied = end.err == nil
 	}
+	p.offerPlan()
 	p.startReady()
 }
 
@@ -223,9 +224,14 @@ func (p *Pane) RunIfKnown(command string) {
 	}
 }
 
-// offerPlan asks what to do with a plan, unless the user has already begun to say.
+// offerPlan asks what to do with a plan, unless the user has already begun to say. The ends of tasks and of
+// turns arrive in any order, so each calls it, and the last one asks.
 func (p *Pane) offerPlan() {
-	if command, _ := p.Session.Host().Command("/plan"); command.Source != "plan" || p.Working() || p.Draft.Text() != "" {
+	if !p.replied || p.Working() {
+		return
+	}
+	p.replied = false
+	if command, _ := p.Session.Host().Command("/plan"); command.Source != "plan" || p.Draft.Text() != "" {
 		return // a /plan of the user's own is something else
 	}
 	if p.Session.Host().Mode(p.Session.Context(p.loop.Context())) == permission.Plan {
