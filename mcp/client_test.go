@@ -26,16 +26,18 @@ func TestConnectingResetsTheBackoffUnlessTheServerKeepsCrashing(t *testing.T) {
 
 func TestBackoffDoublesWithinBounds(t *testing.T) {
 	settings := (*Options)(nil).withDefaults().Settings.Reconnect
-	seen := map[time.Duration]bool{}
 	rapid.Check(t, func(t *rapid.T) {
 		failures := rapid.IntRange(0, 1000).Draw(t, "failures")
 		middle := min(250*time.Millisecond<<min(failures, 10), 30*time.Second)
 		got := backoff(settings, failures)
-		seen[got] = true
 		if got < middle*8/10 || got > middle*12/10 {
 			t.Fatalf("%s is not near %s", got, middle)
 		}
 	})
+	seen := map[time.Duration]bool{}
+	for range 100 {
+		seen[backoff(settings, 3)] = true
+	}
 	if len(seen) < 50 {
 		t.Errorf("only %d different delays: there is no jitter", len(seen))
 	}
