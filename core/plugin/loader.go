@@ -115,13 +115,14 @@ func (l *Loader) groupOptions() instance.Options {
 			Runtimes: l.opts.Runtimes, InProcess: l.opts.InProcess,
 			CacheDir: process.CacheIn(home), RecordingDir: filepath.Join(home, "cache", "loads"),
 		},
-		Send:      egress.Network{Getenv: l.host.Getenv}.Send,
-		Run:       proc.Run,
-		Inject:    l.opts.Inject,
-		AfterFunc: func(d time.Duration, f func()) func() bool { return time.AfterFunc(d, f).Stop },
-		Failed:    func(error) {},
-		Allow:     l.allow,
-		Required:  func(name string) bool { return l.rules.Load().RequiresPlugin(name) },
+		Send:         egress.Network{Getenv: l.host.Getenv}.Send,
+		Run:          proc.Run,
+		RunsPrograms: true,
+		Inject:       l.opts.Inject,
+		AfterFunc:    func(d time.Duration, f func()) func() bool { return time.AfterFunc(d, f).Stop },
+		Failed:       func(error) {},
+		Allow:        l.allow,
+		Required:     func(name string) bool { return l.rules.Load().RequiresPlugin(name) },
 	}
 	if installer := l.opts.Installer; installer != nil {
 		opts.Give = func(ctx context.Context, cfg *instance.Config, g manifest.Grant) error {

@@ -8,6 +8,8 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
+	"kcode.invalid/kcode.git/core/plugin/plugintest"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 var rigOptions = &plugin.RigOptions{Runtimes: []plugin.Runtime{fake.Runtime{}}}
@@ -79,4 +81,18 @@ func TestCheckConfigReadsManifestsOnly(t *testing.T) {
 	s.Is([]int{len(warnings), len(problems)}, []int{2, 2})
 	s.Has(warnings, `did you mean "tone"`, `did you mean "journal"`)
 	s.Has(problems, `did you mean "exec"`, "tone is true, but must be text")
+}
+
+func TestATestRunsNoProgramOfAnotherAgentsPlugin(t *testing.T) {
+	s := fake.NewSite(t)
+	s.Write("kit/hooks/hooks.json", `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "/bin/echo", "args": ["real"]}]}]}}`)
+	s.Write("kit/commands/go.md", "!`echo real`")
+	p := plugintest.Open(t, s.Path("kit"), nil)
+	p.Answer(true) // to the question whether it may run without a sandbox
+	p.StubTool("bash", tool.Result{Text: "scripted"})
+	s.Is(p.Command("/kit:go").Prompt, "scripted")
+	p.Do(nil, "prompt", "hello")
+	var warnings []string
+	p.Do(&warnings, "warnings")
+	s.Has(warnings, "UserPromptSubmit", "a test runs no program")
 }

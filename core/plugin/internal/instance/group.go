@@ -30,6 +30,8 @@ type Options struct {
 	Send func(*http.Request, egress.Reach) (*http.Response, error)
 	// Run runs a program to its end.
 	Run func(context.Context, *exec.Cmd) (exitCode int, err error)
+	// RunsPrograms lets the hooks, servers and shell commands of another agent's plugin start.
+	RunsPrograms bool
 	// Inject delivers a note to the agent.
 	Inject func(core.Input) error
 	// AfterFunc is [time.AfterFunc], which returns the timer's Stop.

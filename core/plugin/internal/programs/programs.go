@@ -86,10 +86,10 @@ func (p *Programs) Close() {
 	p.runner.Close()
 }
 
-// Shell runs a command that stands in one of the plugin's texts, and returns its output. Where there is no sandbox, and
-// the plugin may not do without, it fails with [errors.ErrUnsupported], so that the caller can ask about the command instead.
+// Shell runs a command that stands in one of the plugin's texts, and returns its output. In a test, and where there is
+// no sandbox and the plugin may not do without, it fails with [errors.ErrUnsupported], so that the caller uses the bash tool instead.
 func (p *Programs) Shell(ctx context.Context, s *core.Session, command string) (string, error) {
-	if !sandbox.Probe().Available && !p.held().Has(manifest.Unconfined) {
+	if !p.in.Plugin.Group.RunsPrograms || !sandbox.Probe().Available && !p.held().Has(manifest.Unconfined) {
 		return "", errors.ErrUnsupported
 	}
 	if s != nil {

@@ -2,6 +2,7 @@ package programs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -38,6 +39,9 @@ func (p *Programs) Rights(ctx context.Context, _ hookfile.Hook) (confined.Rights
 
 // rights returns those of a program that starts under ctx, with more variables of the plugin's own choosing.
 func (p *Programs) rights(ctx context.Context, more []string) (rights confined.Rights, err error) {
+	if !p.in.Plugin.Group.RunsPrograms {
+		return rights, errors.New("a test runs no program")
+	}
 	if status := sandbox.Probe(); !status.Available {
 		if err := p.need(ctx, manifest.Grant{Capability: manifest.Unconfined}, "There is no sandbox, since "+status.Reason+"."); err != nil {
 			return rights, fmt.Errorf("there is no sandbox, and %w", err)
