@@ -42,6 +42,8 @@ type Setting struct {
 	Variable string `json:"variable"`
 	// Hosts are those that a secret would be sent to, if it were set now.
 	Hosts []string `json:"hosts,omitempty"`
+	// seen says that the plugin's programs get a secret's value.
+	seen bool
 }
 
 // Secret reports whether the setting's value must not be shown.
@@ -49,6 +51,9 @@ func (s Setting) Secret() bool { return s.Type == manifest.Secret }
 
 // Destination says in a sentence or two where a secret goes, safe for a terminal.
 func (s Setting) Destination() string {
+	if s.seen {
+		return "The plugin's hooks and servers are given it, and can send it wherever their grants reach."
+	}
 	if len(s.Hosts) == 0 {
 		return "The plugin never sees it, and has no host yet that kcode would send it to."
 	}
@@ -87,14 +92,13 @@ func OpenSettings(p *project.Project, cfg *config.Config, getenv func(string) st
 	return &Settings{found.tree.Manifest, instance.User{Project: p, Config: cfg, Getenv: getenv}}, nil
 }
 
-// Forget clears what the user has said of a plugin that has been removed: that it is disabled, and its settings, unless
+// Forget clears what the user has said of a plugin that has been removed: that it is disabled, and its settings. Both stay while
 // another of that name is installed. It is for kcode's own modules, and may change in any release.
 func Forget(p *project.Project, name string) error {
-	err := forgetDisabled(p, name)
 	if slices.ContainsFunc(discover(p, func(error) {}), func(e *entry) bool { return e.Name == name }) {
-		return err
+		return nil
 	}
-	return errors.Join(err, vault.Remove(vault.Path(p.Home, name)))
+	return errors.Join(forgetDisabled(p, name), vault.Remove(vault.Path(p.Home, name)))
 }
 
 // Plugin returns the plugin's name.
@@ -125,6 +129,7 @@ func (s *Settings) List() ([]Setting, error) {
 		list = append(list, setting)
 	}
 	for _, secret := range secrets {
+		secret.seen = layout.SeesSecrets(m)
 		secret.Hosts, _ = manifest.ExpandHosts(layout.SecretHosts(m), own) // a load reports a value that is no host
 		list = append(list, secret)
 	}
@@ -178,7 +183,7 @@ func (s *Settings) Set(key, text string) error {
 	}
 	stored := vault.Value{Text: text}
 	if setting.Secret() {
-		stored = vault.Value{Text: value.(string), Secret: true, Hosts: layout.SecretHosts(m)}
+		stored = vault.Value{Text: value.(string), Secret: true, Seen: setting.seen, Hosts: layout.SecretHosts(m)}
 	} else if _, err := m.Grants.WithHosts(map[string]any{setting.Name: value}); err != nil {
 		return fmt.Errorf("nothing was stored: %w", err)
 	}

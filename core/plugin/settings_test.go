@@ -140,6 +140,29 @@ func TestASecretInTheSettingsFileIsStillHidden(t *testing.T) {
 	s.Has(s.Warnings(), "take it out, and run `kcode plugins set my-tracker api-token`")
 }
 
+func TestAHiddenSecretIsNotHandedToANamesakeThatWouldSeeIt(t *testing.T) {
+	s := tracker(t)
+	s.Must(s.Set("my-tracker", "api-token", "abcdefgh"))
+	s.Must(os.RemoveAll(s.Path("~/plugins/my-tracker")))
+	s.Write("~/plugins/my-tracker/.claude-plugin/plugin.json", `{"name": "my-tracker", "userConfig": {"api-token": {"sensitive": true, "required": true}}}`)
+	s.Must(s.Open())
+	s.Has(s.Warnings(), "it needs the setting api-token")
+	ui := &fake.UI{Answers: []string{"another"}}
+	s.Host.SetUI(ui)
+	s.Has(s.Command("/plugins set my-tracker"), "user, loaded")
+	s.Has(ui.Asked, "hooks and servers are given it")
+}
+
+func TestAPluginStaysDisabledWhenItsNamesakeIsRemoved(t *testing.T) {
+	s := fake.NewSite(t)
+	s.Project.TrustOnce()
+	s.Plugin(".kcode/plugins/p", "", "")
+	s.Must(plugin.SetEnabled(s.Project, "p", false, true))
+	s.Must(plugin.Forget(s.Project, "p"))
+	s.Must(s.Open())
+	s.Is(s.State("p"), plugin.Disabled)
+}
+
 func TestAPluginWithRequiredSettingsIsValidWithoutThem(t *testing.T) {
 	s := tracker(t)
 	info, err := plugin.Validate(t.Context(), s.Path("~/plugins/my-tracker"), nil, rigOptions)

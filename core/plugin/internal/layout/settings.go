@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/egress"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/vault"
@@ -59,7 +60,7 @@ func GivenSettings(m *manifest.Manifest, user instance.User) (given map[string]G
 				warnings = append(warnings, fmt.Sprintf(
 					"the secret %s is in config.toml, where tools can read it; take it out, and run `kcode plugins set %s %[1]s`", name, m.Name))
 			}
-		case isKept && (!kept.Secret || s.Type == manifest.Secret):
+		case isKept && (!kept.Secret || s.Type == manifest.Secret && kept.Seen == SeesSecrets(m)):
 			g.From, g.Stored = "stored", &kept
 			if g.Value, err = s.Parse(kept.Text); err != nil {
 				return nil, warnings, fmt.Errorf("the stored setting %s %w; run `kcode plugins set %s %[1]s`", name, err, m.Name)
@@ -125,6 +126,11 @@ func applySettings(c *instance.Config, given map[string]Given) error {
 		c.Secrets = append(c.Secrets, egress.Secret{Name: name, Value: given[name].Value.(string), Hosts: hosts})
 	}
 	return nil
+}
+
+// SeesSecrets reports whether a plugin is given its secrets themselves, as one of another agent is, and not placeholders.
+func SeesSecrets(m *manifest.Manifest) bool {
+	return !slices.Contains([]abi.Kind{abi.Lua, abi.Wasm, abi.Content}, abi.Kind(m.Kind))
 }
 
 // SecretHosts returns the items of "net.http" that the plugin's secrets may go to. "*" is none, since a

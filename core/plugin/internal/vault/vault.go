@@ -20,6 +20,8 @@ type Value struct {
 	Text string `json:"value"`
 	// Secret keeps the value from a later version of the plugin that declares the setting as a plain one.
 	Secret bool `json:"secret,omitempty"`
+	// Seen marks a secret that the user gave to a plugin whose programs see it. No other kind gets it, and that kind no other.
+	Seen bool `json:"seen,omitempty"`
 	// Hosts, for a secret, is what "net.http" listed when the user gave it. It goes to no other host, so
 	// neither an update nor another plugin of the same name can send it elsewhere.
 	Hosts []string `json:"hosts,omitempty"`
