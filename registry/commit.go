@@ -103,7 +103,9 @@ func (c *Client) apply(ch change, history *history, result *Result) error {
 	}
 	installed, hidden, _ := archive.Scan(ch.dir)
 	existed, before := disk.Exists(ch.dir), history.Folders[ch.dir].Current
-	inPlace := ch.unpacked != nil && maps.Equal(installed, ch.unpacked.files)
+	// Two bundles with the same content can differ in which of their files may be run.
+	sameBundle := journal.Old.Digest == "" || journal.Old.Digest == journal.New.Digest
+	inPlace := ch.unpacked != nil && maps.Equal(installed, ch.unpacked.files) && (sameBundle || ch.unpacked.dir == ch.dir)
 	if existed && !inPlace && (hidden || installed == nil || !maps.Equal(installed, c.filesOf(journal.Old)) &&
 		!maps.Equal(installed, c.filesOf(before))) {
 		journal.Keep = filepath.Join(c.project.Home, "installs", "kept", time.Now().Format("2006-01-02T150405.000000"), filepath.Base(ch.dir))

@@ -17,10 +17,10 @@ func (c *Client) Grant(ctx context.Context, name string, scope Scope, grant mani
 	if err != nil {
 		return err
 	}
-	if err := rules.AllowContent(name, manifest.Grants{grant}); err != nil {
-		return err
-	}
 	return c.editGiven(ctx, name, scope, func(p place) ([]string, error) {
+		if err := rules.AllowContent(p.name, manifest.Grants{grant}); err != nil {
+			return nil, err
+		}
 		if !foreign.Is(p.dir) {
 			return nil, fmt.Errorf("plugin %q was not written for another agent, and has only the grants that its own files ask for", name)
 		}
@@ -51,7 +51,7 @@ func (c *Client) editGiven(ctx context.Context, name string, scope Scope, edit f
 		if err := c.checkLinks(p.scope); err != nil {
 			return err
 		}
-		change := journal{Home: c.home(p.scope), Name: name, Old: p.entry, New: p.entry}
+		change := journal{Home: c.home(p.scope), Name: p.name, Old: p.entry, New: p.entry}
 		if change.New.Given, err = edit(p); err != nil {
 			return err
 		}

@@ -133,10 +133,10 @@ func (b *unpacked) mark(p *archive.Plugin, version string) error {
 	case b.ref.Pinned():
 		p.Marker, p.MarkerText = foreign.EntryFile, []byte(cmp.Or(b.definition, "{}"))
 		return nil
+	case b.listing == "" && has(foreign.EntryFile):
+		err = read(foreign.EntryFile, &d)
 	case b.definition != "":
 		err = foreign.Decode("its entry", []byte(b.definition), &d)
-	case has(foreign.EntryFile):
-		err = read(foreign.EntryFile, &d)
 	}
 	switch {
 	case err != nil:

@@ -128,6 +128,18 @@ func TestAFolderIsPinnedAndLeavesItsOwnersFilesBehind(t *testing.T) {
 	w.refuses(w.folder(".claude-plugin/plugin.json", `{"name": "x", "hooks": "../../hooks.json"}`), "leaves the plugin's folder")
 }
 
+func TestAnUpdateThatOnlyMakesAFileAProgram(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it has no such permission")
+	}
+	w := newFixture(t)
+	dir := w.claudePlugin("bin/tidy", "no shebang")
+	must(w.Install(w.ctx, dir, User))
+	ok(os.Chmod(filepath.Join(dir, "bin/tidy"), 0o755))
+	must(w.Update(w.ctx, "", ""))
+	w.equal(must(os.Stat(filepath.Join(w.home(User), "plugins/kit/bin/tidy"))).Mode()&0o100 != 0, true)
+}
+
 func TestAMarketplaceCostsOneInstallForEachBadEntry(t *testing.T) {
 	t.Parallel()
 	w := newFixture(t)
@@ -181,6 +193,11 @@ func TestAnEntryDefinesAPluginAndAnUpdateFollowsIt(t *testing.T) {
 	must(w.Install(w.ctx, "kit", User))
 	w.equal(w.proposals[0].Brings, "[language-servers: first]")
 	w.equal(must(w.Search(w.ctx, "KIT"))[0].Installed, true)
+	grant := must(manifest.Givable("fs.write", ""))
+	ok(w.Grant(w.ctx, "kit@shop", "", grant))
+	w.equal(must(w.lockedPlace("kit", "")).entry.Given, "[fs.write **]")
+	ok(w.Revoke(w.ctx, "kit@shop", "", grant))
+	w.equal(must(w.lockedPlace("kit", "")).entry.Given, "[]")
 	other := w.as(w.TempDir())
 	write(other.lockPath(User), read(w.lockPath(User)))
 	must(other.Sync(w.ctx)) // with no marketplace
@@ -269,6 +286,7 @@ func TestImport(t *testing.T) {
 	w.equal(must(w.Import(w.ctx)), "[kit: installed (user) lone: installed (user)]")
 	w.equal(disk.Exists(filepath.Join(w.home(User), "plugins/kit/commands/a.md")), true)
 	w.equal(w.ImportOffer(), "")
+	w.equal(must(w.Update(w.ctx, "lone", "")), "[lone: unchanged (user)]")
 }
 
 func BenchmarkSearch5000(b *testing.B) {

@@ -110,7 +110,8 @@ func (u updater) follow(pinned origin) (origin, error) {
 		}
 		return listed(m, name)
 	}
-	next := origin{ref: oci.Ref{Host: pinned.ref.Host, Repo: pinned.ref.Repo, Dir: pinned.ref.Dir}, source: pinned.source}
+	next := pinned
+	next.ref = oci.Ref{Host: pinned.ref.Host, Repo: pinned.ref.Repo, Dir: pinned.ref.Dir}
 	if next.source.Ref != next.source.Commit { // the lock has a commit as the ref if the user asked for it
 		next.source.Commit = ""
 	}
