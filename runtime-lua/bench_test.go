@@ -39,6 +39,28 @@ func BenchmarkInvoke(b *testing.B) {
 	}
 }
 
+// BenchmarkStack shows that the time for each item does not grow with the list.
+func BenchmarkStack(b *testing.B) {
+	in, err := load(b, abi.Kcode, `kcode.on_tool(function(n)
+		local t = {}
+		for i = 1, n do t[#t + 1] = i end
+		while #t > 0 do t[#t] = nil end
+	end)`, silent)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, size := range []int{1000, 100_000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := in.Invoke(b.Context(), abi.Invocation{Handler: "0", Args: fmt.Appendf(nil, "[%d]", size)}, silent); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*size), "ns/item")
+		})
+	}
+}
+
 // BenchmarkGsub shows that the time for each byte does not grow with the text.
 func BenchmarkGsub(b *testing.B) {
 	in, err := load(b, abi.Kcode, `kcode.on_tool(function(n) return #("ab "):rep(n / 3):gsub("%a+", "<%0>") end)`, silent)

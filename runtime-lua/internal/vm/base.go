@@ -99,7 +99,14 @@ func setMetatable(L *lua.LState) int {
 }
 
 func next(L *lua.LState) int {
-	key, value := TableArg(L, 1).Next(L.Get(2))
+	t, after := TableArg(L, 1), L.Get(2)
+	// The array may have shrunk since it gave this index, and from past its end gopher-lua would skip a key.
+	if i, ok := after.(lua.LNumber); ok && i >= 1 && i < lua.LNumber(lua.MaxArrayIndex) && isInteger(float64(i)) && t.RawGet(i) == lua.LNil {
+		if after = min(i, lua.LNumber(Length(t))); after == lua.LNumber(0) {
+			after = lua.LNil
+		}
+	}
+	key, value := t.Next(after)
 	if key == lua.LNil {
 		return push(L, lua.LNil)
 	}

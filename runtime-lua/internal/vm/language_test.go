@@ -56,6 +56,11 @@ func TestBeyondLua51(t *testing.T) {
 		`local co = coroutine.wrap(function() print(pcall(function() return coroutine.yield(1) + 1 end)) end); co(); co(5)`: "true\t6",
 		`print(select(2, xpcall(function()` + "\n" + `error("x") end, debug.traceback)))`:                                   "main.lua:2: x\nstack traceback:\n\tmain.lua:2",
 
+		// A list may shrink while it is traversed.
+		`local t = {1, 2, 3, x = 4, y = 5}; for k in pairs(t) do if k == 3 then table.remove(t) end; print(k) end`: "1\n2\n3\nx\ny",
+		`local t = {1, nil, 3, x = 4}; for k in pairs(t) do t[k] = nil; print(k, #t) end`:                          "1\t3\n3\t0\nx\t0",
+		`local t = {1, nil, 3, x = 4}; for k in pairs(t) do if k == 3 then t[k] = nil end; print(k, #t) end`:       "1\t3\n3\t1\nx\t1",
+
 		`local t = {}; for i = 1, 2^12 + 5 do t[#t + 1] = "x" end; table.insert(t, "y"); table.remove(t, #t - 1)
 		 local n = 0; for _ in ipairs(t) do n = n + 1 end; print(#t, n, t[#t], #table.concat(t))`: "4101\t4101\ty\t4101",
 		"local t = {" + strings.Repeat("true, ", 25600) + "'z'}; print(#t, t[25601])": "25601\tz",

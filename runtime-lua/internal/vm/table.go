@@ -24,6 +24,9 @@ func Item(t *lua.LTable, i int) lua.LValue {
 // Length returns #t, without metamethods. A long list goes on in the table's hash part.
 func Length(t *lua.LTable) int {
 	n := t.Len()
+	if n > 0 {
+		trim(t, n)
+	}
 	if n < lua.MaxArrayIndex-1 {
 		return n
 	}
@@ -32,6 +35,17 @@ func Length(t *lua.LTable) int {
 		span *= 2
 	}
 	return n + sort.Search(span, func(i int) bool { return Item(t, n+i+1) == lua.LNil })
+}
+
+// trim drops the nils that follow t[n], the last item of the table's array. gopher-lua keeps them and passes over them
+// for each length, so emptying a stack with t[#t] = nil would take quadratic time.
+func trim(t *lua.LTable, n int) {
+	const lastSlot = 0 // to Remove
+	last := t.Remove(lastSlot)
+	for last == lua.LNil {
+		last = t.Remove(lastSlot)
+	}
+	t.RawSetInt(n, last)
 }
 
 func (s *State) openTable() {
