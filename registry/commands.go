@@ -137,9 +137,10 @@ func (cs *commands) review(ctx context.Context, p *Proposal) (bool, error) {
 // report returns Markdown that says what happened, and what each new plugin now provides.
 func (cs *commands) report(results []Result) string {
 	var out strings.Builder
+	infos := cs.loader.Plugins()
 	for _, r := range results {
 		fmt.Fprintf(&out, "- %s\n", plain.Code(r.String()))
-		for _, info := range cs.loader.Plugins() {
+		for _, info := range infos {
 			if info.Name != r.Name || info.Scope != string(r.Scope) || r.State != Installed && r.State != Replaced {
 				continue
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/lockfile"
@@ -137,7 +138,7 @@ func (c *Client) apply(ch change, history *history, result *Result) error {
 func (c *Client) perform(s journal, b *unpacked, inPlace bool, history *history) error {
 	err := s.stage(b, inPlace)
 	if err == nil {
-		err = disk.WriteJSON(c.journalPath(), s)
+		err = record.Write(c.journalPath(), s)
 	}
 	if err == nil && !inPlace {
 		err = s.swap()

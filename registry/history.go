@@ -7,6 +7,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/lockfile"
@@ -33,7 +34,7 @@ func (c *Client) historyPath() string {
 
 func (c *Client) readHistory() (*history, error) {
 	h := &history{}
-	err := disk.ReadJSON(c.historyPath(), historyVersion, h)
+	err := record.Read(c.historyPath(), historyVersion, h)
 	h.Version = historyVersion
 	if h.Folders == nil {
 		h.Folders = map[string]folderHistory{}

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/lockfile"
 	"kcode.invalid/kcode.git/registry/internal/oci"
@@ -207,7 +208,7 @@ func TestAKillLeavesOneWholeVersion(t *testing.T) {
 			b := must(w.fetch(w.ctx, oci.Open(ref, nil), ref))
 			p := must(w.lockedPlaces(Project))[0]
 			s := journal{Version: journalVersion, Home: w.home(Project), Name: p.name, Dir: p.dir, Old: p.entry, New: w.entryFor(Project, b)}
-			ok(errors.Join(w.addToCache(b), disk.Move(b.dir, s.fresh()), disk.WriteJSON(w.journalPath(), s)))
+			ok(errors.Join(w.addToCache(b), disk.Move(b.dir, s.fresh()), record.Write(w.journalPath(), s)))
 			c.reach(s)
 			w.equal(must(w.Check(w.ctx)), "[notes "+c.want+": passed (project)]")
 			w.equal(disk.Exists(s.staging()) || disk.Exists(w.journalPath()), false)

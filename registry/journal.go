@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/lockfile"
 )
@@ -108,7 +109,7 @@ func (c *Client) finish(s journal, history *history) error {
 		}
 	}
 	history.note(s.Dir, s.Old, s.New)
-	if err := disk.WriteJSON(c.historyPath(), history); err != nil {
+	if err := record.Write(c.historyPath(), history); err != nil {
 		return err
 	}
 	return c.clear(s)
@@ -130,7 +131,7 @@ func (c *Client) recoverJournal(ctx context.Context) error {
 // resume finishes a change that had changed its folder, and takes back any other.
 func (c *Client) resume() error {
 	var s journal
-	if err := disk.ReadJSON(c.journalPath(), journalVersion, &s); err != nil || s.Dir == "" {
+	if err := record.Read(c.journalPath(), journalVersion, &s); err != nil || s.Dir == "" {
 		return err
 	}
 	history, err := c.readHistory()

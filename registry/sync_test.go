@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/oci"
 )
@@ -150,7 +151,7 @@ func TestStoredFormatsOpen(t *testing.T) {
 	w.equal(must(w.readHistory()).Folders["/home/user/.kcode/plugins/notes"].Current.Equal(p.entry), true)
 	w.equal(must(w.cache.Record(must(oci.ParseDigest(p.entry.Digest)))).Sources, []string{p.entry.Source})
 	var s journal
-	ok(disk.ReadJSON("testdata/v1/pending.json", journalVersion, &s))
+	ok(record.Read("testdata/v1/pending.json", journalVersion, &s))
 	w.equal(s.New.Equal(p.entry), true)
 	found := must(w.Inspect(w.ctx, "oci-layout:~/.kcode/layout", "testdata/v1/team.pub"))
 	w.equal(found.Digest, p.entry.Digest)

@@ -13,9 +13,9 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"kcode.invalid/kcode.git/core/support/record"
 	"kcode.invalid/kcode.git/registry/internal/archive"
 	"kcode.invalid/kcode.git/registry/internal/artifact"
-	"kcode.invalid/kcode.git/registry/internal/disk"
 	"kcode.invalid/kcode.git/registry/internal/oci"
 	"kcode.invalid/kcode.git/registry/internal/sign"
 )
@@ -48,7 +48,7 @@ type Record struct {
 
 // Record returns an empty record for a bundle that is not here.
 func (c Cache) Record(digest v1.Hash) (r Record, err error) {
-	err = disk.ReadJSON(c.path("records", digest.Hex+".json"), version, &r)
+	err = record.Read(c.path("records", digest.Hex+".json"), version, &r)
 	return r, err
 }
 
@@ -63,7 +63,7 @@ func (c Cache) Note(digest v1.Hash, source string, signatures []sign.Signature) 
 			r.Signatures = append(r.Signatures, s)
 		}
 	}
-	return disk.WriteJSON(c.path("records", digest.Hex+".json"), r)
+	return record.Write(c.path("records", digest.Hex+".json"), r)
 }
 
 func (c Cache) manifest(digest v1.Hash) (*v1.Manifest, error) {

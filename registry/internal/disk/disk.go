@@ -2,18 +2,13 @@
 package disk
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/natefinch/atomic"
-
-	"kcode.invalid/kcode.git/core/support/record"
 )
 
 // Open opens a regular file. It looks first, since opening a named pipe would block.
@@ -54,34 +49,6 @@ func Write(path string, content io.Reader) error {
 		return err
 	}
 	return os.Chmod(path, 0o644)
-}
-
-// ReadJSON decodes a file whose "version" may be at most version. A missing file leaves v as it is.
-func ReadJSON(path string, version int, v any) error {
-	data, err := Read(path, 64<<20)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	var head struct{ Version int }
-	if json.Unmarshal(data, &head) == nil && head.Version > version {
-		return record.Newer(path, head.Version, version)
-	}
-	if err := json.Unmarshal(data, v); err != nil {
-		return fmt.Errorf("%s is damaged (%w); delete it and run `kcode plugins sync`", path, err)
-	}
-	return nil
-}
-
-// WriteJSON is [Write] for a value.
-func WriteJSON(path string, v any) error {
-	data, err := json.MarshalIndent(v, "", "  ")
-	if err != nil {
-		return err
-	}
-	return Write(path, bytes.NewReader(append(data, '\n')))
 }
 
 // Move renames a file or a folder, or copies it to another file system and leaves the original.

@@ -115,7 +115,7 @@ func (s Store) Save(m *Marketplace) error {
 	if m.Files.Dir != "" {
 		stored.Catalog = nil
 	}
-	return disk.WriteJSON(s.path(m.Name), stored)
+	return record.Write(s.path(m.Name), stored)
 }
 
 // Names lists the marketplaces.
@@ -132,18 +132,12 @@ func (s Store) Names() (names []string) {
 	return names
 }
 
-// errUnknown is in the error for a marketplace that has not been added.
-var errUnknown = errors.New("has not been added")
-
 func (s Store) known(name string) (string, error) {
 	if name = foreign.Name(name); manifest.CheckName(name) == nil && disk.Exists(s.path(name)) {
 		return name, nil
 	}
-	hint := suggest.Hint(name, s.Names())
-	if hint == "" {
-		hint = "; add it with `kcode plugins marketplace add SOURCE`"
-	}
-	return "", fmt.Errorf("the marketplace %.80q %w%s", name, errUnknown, hint)
+	hint := cmp.Or(suggest.Hint(name, s.Names()), "; add it with `kcode plugins marketplace add SOURCE`")
+	return "", fmt.Errorf("the marketplace %.80q has not been added%s", name, hint)
 }
 
 // Stored returns a marketplace as it was saved, so with no catalog if it is a folder.
