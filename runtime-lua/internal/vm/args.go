@@ -72,7 +72,7 @@ func asNumber(v lua.LValue) (float64, bool) {
 
 // ToString is Lua's tostring.
 func ToString(L *lua.LState, v lua.LValue) string {
-	if method := metafield(L, v, "__tostring"); method != lua.LNil {
+	if method := L.GetMetaField(v, "__tostring"); method != lua.LNil {
 		v = Call(L, method, v)
 	}
 	if s, ok := AsString(v); ok {
@@ -80,8 +80,6 @@ func ToString(L *lua.LState, v lua.LValue) string {
 	}
 	return v.String()
 }
-
-func metafield(L *lua.LState, v lua.LValue, name string) lua.LValue { return L.GetMetaField(v, name) }
 
 func anyArg(L *lua.LState, n int) lua.LValue {
 	if n > L.GetTop() {

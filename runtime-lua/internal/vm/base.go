@@ -91,7 +91,7 @@ func setMetatable(L *lua.LState) int {
 	if L.GetTop() < 2 || meta != lua.LNil && meta.Type() != lua.LTTable {
 		badArgument(L, 2, "nil or table expected")
 	}
-	if metafield(L, t, "__metatable") != lua.LNil {
+	if L.GetMetaField(t, "__metatable") != lua.LNil {
 		Fail(L, "cannot change a protected metatable")
 	}
 	t.Metatable = meta

@@ -107,7 +107,7 @@ func (s *State) describe(failed *failure) *Error {
 	message := "error object is a " + failed.value.Type().String() + " value"
 	s.protect(func(L *lua.LState) {
 		value := failed.value
-		if table, ok := value.(*lua.LTable); ok && metafield(L, value, "__tostring") == lua.LNil {
+		if table, ok := value.(*lua.LTable); ok && L.GetMetaField(value, "__tostring") == lua.LNil {
 			if encoded, err := Encode(table, Encoding{}); err == nil {
 				message = string(encoded)
 			}

@@ -56,7 +56,7 @@ func stringArithmetic() functions {
 // viaMetamethod applies the metamethod of whichever operand has one, or fails naming culprit's type.
 func viaMetamethod(L *lua.LState, event string, a, b lua.LValue, verb string, culprit lua.LValue) lua.LValue {
 	for _, operand := range [...]lua.LValue{a, b} {
-		if method := metafield(L, operand, event); method != lua.LNil && operand.Type() != lua.LTString {
+		if method := L.GetMetaField(operand, event); method != lua.LNil && operand.Type() != lua.LTString {
 			return Call(L, method, a, b)
 		}
 	}
@@ -129,7 +129,7 @@ func concatenate(L *lua.LState) int {
 
 func lengthOperator(L *lua.LState) int {
 	if t, ok := L.Get(1).(*lua.LTable); ok {
-		if method := metafield(L, t, "__len"); method != lua.LNil {
+		if method := L.GetMetaField(t, "__len"); method != lua.LNil {
 			return push(L, Call(L, method, t))
 		}
 		return push(L, lua.LNumber(Length(t)))

@@ -6,7 +6,6 @@
 package kage
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,7 +21,6 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
-	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // API describes the dialect.
@@ -99,8 +97,7 @@ func (f *funcs) requestCapabilities(c bind.Call, names []string) (map[string]boo
 	var missing []string
 	for _, name := range names {
 		if !slices.Contains(known(), name) {
-			hint := cmp.Or(suggest.Hint(name, known()), "; there are "+strings.Join(grantable(), ", "))
-			return nil, fmt.Errorf("unknown capability %.80q%s", name, hint)
+			return nil, fmt.Errorf("unknown capability %.80q%s", name, bind.HintOrList(name, grantable()))
 		}
 		canGrant := slices.Contains(grantable(), name)
 		held := name == "context" || f.Holds(name) || !canGrant && slices.Contains(line, name)

@@ -1,7 +1,6 @@
 package kage
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,10 +12,10 @@ import (
 
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin/abi"
+	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
-	"kcode.invalid/kcode.git/core/support/suggest"
 )
 
 // Layout is a plugin that is one NAME.lua. It has no manifest, so its grants come from the user's settings.
@@ -117,7 +116,7 @@ func Grants(cfg *config.Config, name string) (manifest.Grants, error) {
 	}
 	for _, capability := range configured(cfg, name) {
 		if !slices.Contains(known(), capability) {
-			hint := cmp.Or(suggest.Hint(capability, grantable()), "; there are "+strings.Join(grantable(), ", "))
+			hint := bind.HintOrList(capability, grantable())
 			return nil, fmt.Errorf("config.toml: under [plugins.capabilities], %s has the unknown capability %q%s", name, capability, hint)
 		}
 		if grant := grantOf(capability); slices.Contains(grantable(), capability) && !grants.Has(grant.Capability) {

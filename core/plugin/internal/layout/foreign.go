@@ -55,6 +55,7 @@ func (f Foreign) Read(dir string) (*source.Tree, error) {
 	}
 	var stamp strings.Builder
 	p := tree.Foreign
+	skills := map[string]bool{} // the folders that have a SKILL.md
 	for _, part := range slices.Concat(p.Commands, p.Skills, p.Agents, p.Styles) {
 		err = errors.Join(err, fs.WalkDir(os.DirFS(dir), part, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || name == part && entry.IsDir() {
@@ -63,8 +64,11 @@ func (f Foreign) Read(dir string) (*source.Tree, error) {
 			if info, err := entry.Info(); err == nil && !entry.IsDir() {
 				fmt.Fprintln(&stamp, name, info.Size(), info.ModTime().UnixNano())
 			}
+			if entry.Name() == "SKILL.md" {
+				skills[path.Dir(name)] = true
+			}
 			// What lies in a skill's own folders is read only when the model asks for it.
-			if entry.IsDir() && (source.Ignored(entry.Name()) || strings.Contains(stamp.String(), path.Dir(name)+"/SKILL.md ")) {
+			if entry.IsDir() && (source.Ignored(entry.Name()) || skills[path.Dir(name)]) {
 				return fs.SkipDir
 			}
 			return nil
@@ -141,13 +145,7 @@ func untold(p *foreignplugin.Plugin, problems []error) (all []error) {
 	return append(all, skipped...)
 }
 
-// Unsupported says what a plugin has that kcode does not honour.
-func Unsupported(p *foreignplugin.Plugin) []string {
-	_, notes := Examine(p)
-	return notes
-}
-
-// Examine reads a plugin's content with no settings, and returns it with [Unsupported].
+// Examine reads a plugin's content with no settings, and also says what it has that kcode does not honour.
 func Examine(p *foreignplugin.Plugin) (*core.Extension, []string) {
 	ext, problems := content.Load(content.Plugin{Name: p.Name, Variables: foreignplugin.Variables{Root: p.Root}, Foreign: p})
 	notes := slices.Clone(p.Unsupported)

@@ -24,9 +24,6 @@ import (
 // testTime bounds one test, waits included.
 const testTime = 5 * time.Minute
 
-// errNoTests is the error of [RunTests] for a plugin that has none.
-var errNoTests = errors.New("it has no tests")
-
 // Result has the fields of plugin.TestResult, which documents them.
 type Result struct {
 	File    string
@@ -91,7 +88,7 @@ func readTests(l layout.Layout, tree *source.Tree) (files map[string][]byte, ent
 		}
 	}
 	if len(entries) == 0 {
-		return nil, nil, fmt.Errorf(`%w; write %s, with t.test("what it does", function() ... end)`, errNoTests, example)
+		return nil, nil, fmt.Errorf(`it has no tests; write %s, with t.test("what it does", function() ... end)`, example)
 	}
 	return files, entries, nil
 }

@@ -55,7 +55,7 @@ func Validate(ctx context.Context, path string, settings map[string]map[string]a
 	}
 	warnings := h.recordedLines("warnings")
 	if h.tree.Foreign != nil {
-		warnings = layout.Unsupported(h.tree.Foreign)
+		_, warnings = layout.Examine(h.tree.Foreign)
 	}
 	return &Report{h.tree.Manifest, in.WithShadows(grants), in.Provides(), warnings}, nil
 }
