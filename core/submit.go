@@ -112,6 +112,13 @@ func (h *Host) Command(line string) (Command, bool) {
 	return Command{}, false
 }
 
+// IsCommand reports whether [Session.Submit] takes a line for a slash command, known or not.
+// It is for kcode's own modules, and may change in any release.
+func IsCommand(line string) bool {
+	_, _, ok := splitCommand(line)
+	return ok
+}
+
 // splitCommand does not take a line that starts with a path, such as "/etc/hosts is wrong", for a command.
 func splitCommand(line string) (name, args string, ok bool) {
 	name, ok = strings.CutPrefix(line, "/")

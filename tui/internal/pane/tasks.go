@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -76,14 +75,10 @@ func (p *Pane) Start(prompt string) {
 // submit takes a shell command, a slash command or a prompt.
 func (p *Pane) submit(t *task) {
 	p.Feed.Follow()
-	name := t.text
-	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
-		name = name[:end]
-	}
 	switch {
 	case feed.IsShell(t.text):
 		t.kind = shellTask
-	case len(name) > 1 && strings.LastIndexByte(name, '/') == 0:
+	case core.IsCommand(t.text):
 		t.kind = commandTask
 		command, _ := p.Session.Host().Command(t.text)
 		t.afterTurn = t.afterTurn || !command.Instant && command.Run != nil && p.turnAhead(p.tasks)
