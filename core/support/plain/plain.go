@@ -36,6 +36,20 @@ func Text(s string) string {
 	return out.String()
 }
 
+// Visible is for text that the user must judge, such as a command to approve. It spells out control and invisible
+// characters, where [Text] would hide what is inside an escape sequence. Newlines, tabs and the joiner of emoji stay.
+func Visible(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if r != '\n' && r != '\t' && r != '\u200d' && (unicode.IsControl(r) || unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp)) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
 // Line is [Text] on one line, with each run of white space as one space.
 func Line(s string) string { return strings.Join(strings.Fields(Text(s)), " ") }
 

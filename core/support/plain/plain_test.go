@@ -49,3 +49,9 @@ func ExampleDollars() {
 	fmt.Println(plain.Dollars(0), plain.Dollars(0.00001), plain.Dollars(0.075), plain.Dollars(0.5), plain.Dollars(1250))
 	// Output: $0.00 $0.00001 $0.075 $0.50 $1250.00
 }
+
+func TestVisibleHidesNothing(t *testing.T) {
+	if got, want := plain.Visible("ls \x1b]0;x; rm a\a\u202e\u2028é\n"), `ls \x1b]0;x; rm a\a\u202e\u2028é`+"\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

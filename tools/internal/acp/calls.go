@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -146,7 +145,7 @@ func (c *conversation) describe(id sdk.ToolCallId, call event.Call) *sdk.Session
 	for _, effect := range call.Effects {
 		switch effect.Kind {
 		case tool.Exec:
-			shown.Title = plain.Clip(visible(effect.Target), 400)
+			shown.Title = plain.Clip(plain.Visible(effect.Target), 400)
 			return shown
 		case tool.Read, tool.Write:
 			location := sdk.ToolCallLocation{Path: effect.Target}
@@ -161,7 +160,7 @@ func (c *conversation) describe(id sdk.ToolCallId, call event.Call) *sdk.Session
 			subjects = append(subjects, effect.Target)
 		}
 	}
-	shown.Title = plain.Clip(visible(cmp.Or(view.Title, call.Tool)+" "+strings.Join(subjects, ", ")), 200)
+	shown.Title = plain.Clip(plain.Visible(cmp.Or(view.Title, call.Tool)+" "+strings.Join(subjects, ", ")), 200)
 	return shown
 }
 
@@ -222,17 +221,4 @@ func (c *conversation) describeResult(id sdk.ToolCallId, d event.ToolFinishedDat
 
 func textContent(markdown string) []sdk.ToolCallContent {
 	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(markdown))}
-}
-
-// visible spells out the characters that would not show, where dropping them could hide a part of a command.
-func visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return out.String()
 }

@@ -53,7 +53,7 @@ func (c *conversation) diffContent(diff string, effects []tool.Effect) (content 
 	}
 	hunks, whole := parseDiff(diff)
 	if !whole {
-		return textContent(plain.Fence("diff", visible(diff)))
+		return textContent(plain.Fence("diff", plain.Visible(diff)))
 	}
 	root, _ := c.session().Folders()
 	for _, h := range hunks {

@@ -48,9 +48,3 @@ func FuzzOnlyJSONReachesEitherSide(f *testing.F) {
 		}
 	})
 }
-
-func TestNothingInACommandIsHidden(t *testing.T) {
-	if got, want := visible("ls \x1b]0;x; rm a\a\u202e\n"), `ls \x1b]0;x; rm a\a\u202e`+"\n"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}

@@ -80,18 +80,18 @@ func (c *conversation) describeApproval(a core.Approval) *sdk.SessionUpdateToolC
 	shown := c.describe("", event.Call{Tool: a.Call.Name, Args: a.Call.Args, Effects: a.Call.Effects})
 	var parts []string
 	if a.Waiting != "" {
-		shown.Title = plain.Clip(visible(a.Waiting), 200) + " — " + shown.Title
-		parts = append(parts, "The command waits to "+plain.Code(visible(a.Waiting))+".")
+		shown.Title = plain.Clip(plain.Visible(a.Waiting), 200) + " — " + shown.Title
+		parts = append(parts, "The command waits to "+plain.Code(plain.Visible(a.Waiting))+".")
 	}
 	if a.Reason != "" {
 		parts = append(parts, plain.Text(a.Reason))
 	}
 	if shown.Kind == sdk.ToolKindExecute {
-		parts = append(parts, plain.Fence("sh", visible(a.Subject)))
+		parts = append(parts, plain.Fence("sh", plain.Visible(a.Subject)))
 	} else if a.Diff == "" {
 		var args bytes.Buffer
 		_ = json.Indent(&args, a.Call.Args, "", "  ") // they have passed the tool's schema
-		parts = append(parts, plain.Fence("json", visible(args.String())))
+		parts = append(parts, plain.Fence("json", plain.Visible(args.String())))
 	}
 	if len(parts) > 0 {
 		shown.Content = textContent(strings.Join(parts, "\n\n"))

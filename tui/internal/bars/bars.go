@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
 
@@ -56,23 +57,23 @@ type Header struct {
 
 // View draws the bar.
 func (h Header) View(width int) styled.Line {
-	right := styled.Line{styled.Faint.Span(styled.OneLine(h.Place))}
+	right := styled.Line{styled.Faint.Span(plain.Line(h.Place))}
 	if right.Width() > width/3 {
-		right = styled.Line{styled.Faint.Span(styled.OneLine(h.Place[strings.LastIndexAny(h.Place, `/\`)+1:]))}.Clip(width / 4)
+		right = styled.Line{styled.Faint.Span(plain.Line(h.Place[strings.LastIndexAny(h.Place, `/\`)+1:]))}.Clip(width / 4)
 	}
 	if h.Unread > 0 {
 		right = append(styled.Line{styled.Info.Span(fmt.Sprintf("◆ %d  ", h.Unread))}, right...)
 	}
 	left := styled.Line{styled.Accent.Bold("kcode"), styled.Gap(2)}
 	if len(h.Tabs) == 1 {
-		return styled.Spread(append(left, styled.Muted.Span(styled.OneLine(h.Tabs[0].Title))), right, width)
+		return styled.Spread(append(left, styled.Muted.Span(plain.Line(h.Tabs[0].Title))), right, width)
 	}
 	const frame = 6 // the cells of a tab beside its title
 	room := width - left.Width() - right.Width() - 1
 	shown := max(min(len(h.Tabs), room/frame), 1)
 	first := max(h.Active-shown+1, 0)
 	for i, tab := range h.Tabs[first:min(first+shown, len(h.Tabs))] {
-		title := styled.Line{{Text: styled.OneLine(tab.Title)}}.Clip(min(room/shown-frame, 24))
+		title := styled.Line{{Text: plain.Line(tab.Title)}}.Clip(min(room/shown-frame, 24))
 		number := styled.Line{styled.Faint.Span(fmt.Sprintf(" %d ", first+i+1))}
 		line := slices.Concat(number, title, styled.Line{styled.Gap(1), tab.State.Mark(), styled.Gap(1)})
 		style := styled.Style{FG: styled.Muted}
@@ -97,7 +98,7 @@ type Status struct {
 // View draws the bar. In a narrow window, it leaves out what matters least.
 func (s Status) View(width int) styled.Line {
 	item := func(color styled.Color, text string) styled.Line {
-		return styled.Line{color.Span(styled.OneLine(text))}
+		return styled.Line{color.Span(plain.Line(text))}
 	}
 	model, mode := item(styled.Text, s.Model), item(styled.Muted, s.Mode)
 	if s.Model == "" {
@@ -176,5 +177,5 @@ func Activity(doing string, elapsed time.Duration, interruptKey string, width in
 	spinner := styled.Accent.Span(string(frames[int(max(elapsed, 0)/Beat)%len(frames)]) + " ")
 	dot := styled.Faint.Span(" · ")
 	tail := styled.Join(dot, styled.Line{styled.Faint.Span(elapsed.Truncate(time.Second).String())}, styled.Hints(interruptKey, "interrupts"))
-	return styled.Join(dot, styled.Line{spinner, styled.Muted.Span(styled.OneLine(doing))}.Clip(max(width-tail.Width()-3, width/2)), tail)
+	return styled.Join(dot, styled.Line{spinner, styled.Muted.Span(plain.Line(doing))}.Clip(max(width-tail.Width()-3, width/2)), tail)
 }

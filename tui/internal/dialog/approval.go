@@ -111,7 +111,7 @@ func reasons(a core.Approval, width int) (lines []styled.Line) {
 func describe(a core.Approval, width int) (lines []styled.Line) {
 	if a.Diff != "" {
 		diff := highlight.ParseDiff(a.Diff)
-		title := styled.Join(styled.Gap(2), styled.Line{{Text: styled.OneLine(styled.Visible(a.Subject))}}, diff.Stat())
+		title := styled.Join(styled.Gap(2), styled.Line{{Text: plain.Line(plain.Visible(a.Subject))}}, diff.Stat())
 		return append(title.Wrap(width), diff.Lines(width, math.MaxInt)...)
 	}
 	if commands := targets(a.Call, tool.Exec); commands != nil {

@@ -5,6 +5,7 @@ import (
 	"image"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -75,7 +76,7 @@ func (f Frame) message(width, height int) []styled.Line {
 
 // Box draws the border. It names the asker before the title, so that no plugin can pass for kcode.
 func (f Frame) Box(body []styled.Line, width int, border styled.Color, note styled.Line) []styled.Line {
-	from, title := styled.Line{styled.Info.Span(styled.OneLine(f.From))}, styled.Line{styled.Text.Bold(styled.OneLine(f.Title))}
+	from, title := styled.Line{styled.Info.Span(plain.Line(f.From))}, styled.Line{styled.Text.Bold(plain.Line(f.Title))}
 	title = styled.Join(styled.Faint.Span(" · "), from, title)
 	return styled.Box(body, width, border, title, note)
 }

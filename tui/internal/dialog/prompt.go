@@ -4,6 +4,7 @@ import (
 	"image"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/editor"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/styled"
@@ -19,7 +20,7 @@ type Prompt struct {
 
 // NewPrompt returns a prompt for one line, a secret or many lines, as kind says.
 func NewPrompt(frame Frame, kind core.DialogKind, text, placeholder string) *Prompt {
-	field := editor.Editor{OneLine: kind != core.Editor, Secret: kind == core.Secret, Placeholder: styled.OneLine(placeholder)}
+	field := editor.Editor{OneLine: kind != core.Editor, Secret: kind == core.Secret, Placeholder: plain.Line(placeholder)}
 	p := &Prompt{frame, field}
 	p.field.Set(text)
 	return p

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/editor"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/styled"
@@ -123,8 +124,8 @@ func (q *Question) itemRows(i, width int) []styled.Line {
 		label = styled.Line{styled.Faint.Span("[ ] ")}
 	}
 	indent := styled.Gap(label.Width())
-	label = append(label, styled.Text.Bold(styled.OneLine(q.items[i].Label)))
-	detail := styled.Line{styled.Muted.Span(styled.OneLine(q.items[i].Detail))}
+	label = append(label, styled.Text.Bold(plain.Line(q.items[i].Label)))
+	detail := styled.Line{styled.Muted.Span(plain.Line(q.items[i].Detail))}
 	rows := []styled.Line{styled.Join(styled.Gap(2), label, detail)}
 	if rows[0].Width() > width-2 {
 		rows = label.Wrap(width - 2)

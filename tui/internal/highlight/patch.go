@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
 
@@ -134,7 +135,7 @@ func (f *patchFile) title() string {
 	if f.from != f.name {
 		name = f.from + " → " + f.name
 	}
-	return styled.OneLine(styled.Visible(name))
+	return plain.Line(plain.Visible(name))
 }
 
 // summary is the file's row in the list, with its name in a column of that many cells.
@@ -156,7 +157,7 @@ func (f *patchFile) summary(diff *Diff, column int) styled.Line {
 		facts = append(facts, styled.Line{styled.Faint.Span("binary or too large")})
 	}
 	if f.mode != "" {
-		facts = append(facts, styled.Line{styled.Faint.Span("mode " + styled.OneLine(f.mode))})
+		facts = append(facts, styled.Line{styled.Faint.Span("mode " + plain.Line(f.mode))})
 	}
 	title := styled.Line{mark, styled.Style{Link: f.name}.Span(f.title()), styled.Gap(max(column-styled.Width(f.title()), 0) + 2)}
 	return append(title, styled.Join(styled.Faint.Span(" · "), facts...)...)

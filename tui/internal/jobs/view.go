@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/dialog"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/loop"
@@ -102,7 +103,7 @@ func (v *view) row(job core.Job, width int) styled.Line {
 	if job.ID == v.selected {
 		pointer, style.BG = styled.Accent.Bold("❯ "), styled.Raised
 	}
-	name := styled.Line{pointer, styled.Faint.Span(job.ID + " "), {Text: styled.OneLine(job.Command[:styled.Fit(job.Command, 500)])}}
+	name := styled.Line{pointer, styled.Faint.Span(job.ID + " "), {Text: plain.Line(job.Command[:styled.Fit(job.Command, 500)])}}
 	return styled.Spread(name, styled.Line{state}, width).On(style)
 }
 

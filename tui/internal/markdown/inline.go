@@ -6,6 +6,7 @@ import (
 	"github.com/yuin/goldmark/v2/ast"
 	east "github.com/yuin/goldmark/v2/extension/ast"
 
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
 
@@ -69,7 +70,7 @@ func (w *inliner) node(node ast.Node, style styled.Style) {
 
 // link shows where a link leads, so that its label cannot mislead.
 func (w *inliner) link(n ast.Node, destination string, style styled.Style) {
-	destination = styled.OneLine(destination)
+	destination = plain.Line(destination)
 	style.Link = destination
 	w.children(n, style)
 	if line := w.lines[len(w.lines)-1]; len(line) == 0 || line[len(line)-1].Text != destination {

@@ -9,6 +9,7 @@ import (
 	"github.com/sahilm/fuzzy"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -26,7 +27,7 @@ type Menu struct {
 
 // Clean makes an item from outside fit for a menu.
 func Clean(item core.Item) core.Item {
-	clean := func(s string) string { return styled.OneLine(s[:styled.Fit(s, maxText)]) }
+	clean := func(s string) string { return plain.Line(s[:styled.Fit(s, maxText)]) }
 	return core.Item{Label: clean(item.Label), Detail: clean(item.Detail)}
 }
 

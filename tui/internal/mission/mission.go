@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/bars"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/styled"
@@ -87,7 +88,7 @@ func (m *Model) View(sessions []Session, width, height int) []styled.Line {
 }
 
 func title(s Session, index int) styled.Line {
-	return styled.Line{styled.Faint.Span(fmt.Sprint(index+1, " ")), {Text: styled.OneLine(s.Title)}}
+	return styled.Line{styled.Faint.Span(fmt.Sprint(index+1, " ")), {Text: plain.Line(s.Title)}}
 }
 
 func (m *Model) list(sessions []Session, width, height int) (lines []styled.Line) {
@@ -96,7 +97,7 @@ func (m *Model) list(sessions []Session, width, height int) (lines []styled.Line
 		s := sessions[i]
 		right := s.State.Label().Pad(12)
 		if width >= 60 {
-			right = append(styled.Line{styled.Faint.Span(styled.OneLine(s.Model) + "  ")}, right...)
+			right = append(styled.Line{styled.Faint.Span(plain.Line(s.Model) + "  ")}, right...)
 		}
 		mark, style := styled.Gap(2), styled.Style{}
 		if i == m.Selected {

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/dialog"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/message"
@@ -88,7 +89,7 @@ func (c Contents) sections() []section {
 			i = len(sections)
 			sections = append(sections, section{title: title})
 		}
-		sections[i].rows = append(sections[i].rows, core.Item{Label: styled.OneLine(label), Detail: styled.OneLine(detail)})
+		sections[i].rows = append(sections[i].rows, core.Item{Label: plain.Line(label), Detail: plain.Line(detail)})
 	}
 	for _, command := range c.Commands {
 		add("Commands", fmt.Sprintf("/%s %s", command.Name, command.Hint), command.Description)

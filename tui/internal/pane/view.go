@@ -112,7 +112,7 @@ func (p *Pane) agentRows(width int) []styled.Line {
 	var rows []styled.Line
 	var notes []string
 	for _, a := range p.Feed.Agents {
-		name, doing := styled.Text.Span(styled.OneLine(a.Name)), styled.Muted.Span(" · "+styled.OneLine(a.Doing()))
+		name, doing := styled.Text.Span(plain.Line(a.Name)), styled.Muted.Span(" · "+plain.Line(a.Doing()))
 		rows = append(rows, styled.Line{styled.Accent.Span("○ "), name, doing})
 		notes = append(notes, "in the background")
 	}
@@ -163,7 +163,7 @@ func (p *Pane) Field(width, height int, around Surroundings) ([]styled.Line, ima
 	case feed.IsShell(p.Draft.Text() + " "):
 		border, note = styled.Warning, styled.Line{styled.Warning.Span("shell command")}
 	case command.Hint != "":
-		note = styled.Hints("/"+styled.OneLine(command.Name), styled.OneLine(command.Hint))
+		note = styled.Hints("/"+plain.Line(command.Name), plain.Line(command.Hint))
 	case p.InTurn() && p.Draft.Text() == "":
 		p.Draft.Placeholder = "Type to steer the turn"
 	case p.InTurn() && !around.Dialog:

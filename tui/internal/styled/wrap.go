@@ -1,9 +1,7 @@
 package styled
 
 import (
-	"strconv"
 	"strings"
-	"unicode"
 
 	"kcode.invalid/kcode.git/core/support/plain"
 )
@@ -32,9 +30,6 @@ func Clean(s string) string {
 	}
 	return b.String()
 }
-
-// OneLine is [Clean] for text that must fit one row: each run of white space becomes one space.
-func OneLine(s string) string { return strings.Join(strings.Fields(plain.Text(s)), " ") }
 
 // Break returns where the first row of s ends and the second starts, as byte offsets. Between the two
 // is at most one space. A row holds at least one character, however narrow the width.
@@ -102,16 +97,5 @@ func Paragraphs(text string, style Style, width int) []Line {
 	return rows
 }
 
-// Visible is [Clean] for text that the user must judge, such as a command to approve. It spells out
-// control and invisible characters: removing an escape sequence would hide the text inside it.
-func Visible(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if r != '\n' && r != '\t' && r != '\u200d' && (unicode.IsControl(r) || unicode.Is(unicode.Cf, r)) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return Clean(b.String())
-}
+// Visible is [Clean] for text that the user must judge, in which nothing may be hidden.
+func Visible(s string) string { return Clean(plain.Visible(s)) }

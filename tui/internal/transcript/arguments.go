@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/highlight"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -37,7 +38,7 @@ func Arguments(raw json.RawMessage, width int, shown ...string) (lines []styled.
 }
 
 func argument(name, text, language string, width int) []styled.Line {
-	label := styled.Line{styled.Muted.Span(styled.OneLine(name) + ": ")}
+	label := styled.Line{styled.Muted.Span(plain.Line(name) + ": ")}
 	code := highlight.Lines(styled.Visible(strings.TrimRight(text, "\n")), language)
 	if len(code) == 1 {
 		return append(label, code[0]...).Wrap(width)

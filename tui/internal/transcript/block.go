@@ -3,6 +3,7 @@ package transcript
 import (
 	"strings"
 
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/markdown"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -111,7 +112,7 @@ func (b *Block) lines(look Look) (lines []styled.Line, indent int) {
 
 func (b *Block) draw(look Look) []styled.Line {
 	width, gap := max(look.Width-margin, 1), styled.Gap(margin)
-	from := styled.OneLine(b.From)
+	from := plain.Line(b.From)
 	switch b.Kind {
 	case User:
 		lines := promptLines(b.Text, width-1, look.Expanded || !b.foldable())
@@ -195,6 +196,6 @@ func (b *Block) folded(title string, look Look) []styled.Line {
 		glimpse = text[strings.LastIndexByte(text, '\n')+1:]
 	}
 	glimpse = strings.TrimLeft(glimpse[:styled.Fit(glimpse, 2*look.Width)], "# ")
-	glimpse = styled.OneLine(strings.NewReplacer("**", "", "`", "").Replace(glimpse))
+	glimpse = plain.Line(strings.NewReplacer("**", "", "`", "").Replace(glimpse))
 	return []styled.Line{styled.Line{styled.Faint.Decor("▸ "), quiet.Span(title), styled.Faint.Span("  " + glimpse)}.Clip(look.Width)}
 }

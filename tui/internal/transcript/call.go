@@ -88,7 +88,7 @@ type description struct {
 func (c *Call) view() tool.View { return c.Tools.View(c.Name) }
 
 // Title returns the tool's name for a person, such as "Edit".
-func (c *Call) Title() string { return styled.OneLine(c.view().Title) }
+func (c *Call) Title() string { return plain.Line(c.view().Title) }
 
 // SetArgs replaces the arguments, as a gate may have.
 func (c *Call) SetArgs(args json.RawMessage) { c.Args, c.described = args, nil }
@@ -191,7 +191,7 @@ func (c *Call) describe() *description {
 	if text == "" && (len(args) > 0 || args == nil) && c.view().Title == c.Name {
 		text = string(c.Args)
 	}
-	d.subject = styled.OneLine(text[:styled.Fit(text, 1000)])
+	d.subject = plain.Line(text[:styled.Fit(text, 1000)])
 	c.described = d
 	return d
 }

@@ -52,7 +52,7 @@ func (c *Call) facts(diff *highlight.Diff) styled.Line {
 		note(plain.Count(len(c.Children), "call"))
 	}
 	if strings.HasPrefix(c.Caller, "plugin:") {
-		note("by " + styled.OneLine(c.Caller))
+		note("by " + plain.Line(c.Caller))
 	}
 	if c.Duration >= time.Second && diff == nil && c.State != Denied {
 		note(c.Duration.Round(100 * time.Millisecond).String())
@@ -77,7 +77,7 @@ func (c *Call) gist() string {
 func (c *Call) heading(width int, diff *highlight.Diff) styled.Line {
 	line := styled.Line{c.mark(), styled.Text.Bold(c.Title())}
 	if d := c.describe(); d.subject == "" && diff != nil {
-		line = append(line, styled.Muted.Span(" "+styled.OneLine(strings.Join(diff.Files, ", "))))
+		line = append(line, styled.Muted.Span(" "+plain.Line(strings.Join(diff.Files, ", "))))
 	} else if d.subject != "" {
 		line = append(line, styled.Muted.Span(" "), styled.Style{FG: styled.Muted, Link: d.link}.Span(d.subject))
 	}

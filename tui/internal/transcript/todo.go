@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/tool"
 	"kcode.invalid/kcode.git/tui/internal/styled"
 )
@@ -35,7 +36,7 @@ func (t Todos) Lines(width int) (lines []styled.Line) {
 		case "in_progress":
 			mark, style = styled.Accent.Span("▸ "), styled.Style{}
 		}
-		lines = append(lines, styled.Indent(styled.Line{style.Span(styled.OneLine(item.Text))}.Wrap(width-2), mark, styled.Gap(2))...)
+		lines = append(lines, styled.Indent(styled.Line{style.Span(plain.Line(item.Text))}.Wrap(width-2), mark, styled.Gap(2))...)
 	}
 	return lines
 }
@@ -53,5 +54,5 @@ func (t Todos) Progress() string {
 	if current < 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %d done · %s", done, len(t), styled.OneLine(t[current].Text))
+	return fmt.Sprintf("%d of %d done · %s", done, len(t), plain.Line(t[current].Text))
 }

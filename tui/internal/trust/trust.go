@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/tui/internal/dialog"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
 	"kcode.invalid/kcode.git/tui/internal/loop"
@@ -50,7 +51,7 @@ func newChoice(keys *keymap.Map, root string, changes []project.Change) *dialog.
 	body := func(width int) (lines []styled.Line) {
 		for _, c := range changes {
 			state := styled.Line{styled.Warning.Span(c.State)}.Pad(9)
-			lines = append(lines, append(state, styled.Span{Text: styled.OneLine(styled.Visible(c.Path))}).Fold(width)...)
+			lines = append(lines, append(state, styled.Span{Text: plain.Line(plain.Visible(c.Path))}).Fold(width)...)
 		}
 		return lines
 	}
