@@ -58,22 +58,25 @@ func (e *Editor) Text() string { return e.text }
 func (e *Editor) Cursor() int { return e.cursor }
 
 // Value returns the text with its pastes in full.
-func (e *Editor) Value() string {
+func (e *Editor) Value() string { return e.expand(e.text) }
+
+// expand returns text with each paste in place of its token.
+func (e *Editor) expand(text string) string {
 	var pairs []string
 	for _, p := range e.pastes {
-		if p.token == e.text {
+		if p.token == text {
 			return p.text // it may be large, and needs no copy
 		}
 		pairs = append(pairs, p.token, p.text)
 	}
-	return strings.NewReplacer(pairs...).Replace(e.text)
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
 // Set replaces the text, as one step that can be undone.
 func (e *Editor) Set(text string) {
 	text = e.admit(text)
 	if len(text) > maxShown {
-		text = e.collapse(text)
+		text = e.collapse(e.expand(text)) // a token inside a paste would stand for nothing
 	}
 	e.edit("", 0, len(e.text), text)
 }

@@ -119,3 +119,13 @@ func TestRecallKeepsTheDraft(t *testing.T) {
 		t.Errorf("got %q, want %q", seen, want)
 	}
 }
+
+func TestAPasteSurvivesALongTextThatIsPutBeforeIt(t *testing.T) {
+	var e Editor
+	pasted, returned := strings.Repeat("p", pasteBytes+1), strings.Repeat("r", maxShown)
+	e.Paste(pasted)
+	e.Set(returned + e.Text())
+	if got := e.Value(); got != returned+pasted {
+		t.Errorf("the text ends in %q", got[len(got)-40:])
+	}
+}
