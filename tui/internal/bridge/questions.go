@@ -49,7 +49,7 @@ func (f frontEnd) Approve(ctx context.Context, a core.Approval) (core.Verdict, e
 // redirect gives the user's words to the turn that asked, so that they are there when its next round starts.
 func (f frontEnd) redirect(ctx context.Context, session *core.Session, result dialog.Result) {
 	if session == nil || !session.Busy() {
-		f.loop.Post(message.Submit{Text: result.Text})
+		f.loop.Post(message.Submit{Text: result.Text, Typed: result.Typed})
 		return
 	}
 	// The files are attached as the user's own, and not as a part of the call that was refused.

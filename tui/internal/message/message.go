@@ -32,7 +32,11 @@ type (
 // For the session that is shown.
 type (
 	// Submit sends a prompt or a command.
-	Submit struct{ Text string }
+	Submit struct {
+		Text string
+		// Typed is Text with a token for each long paste, if it has any.
+		Typed string
+	}
 	// SetDraft replaces the draft.
 	SetDraft struct{ Text string }
 	// StartDraft puts text at the start of the draft.

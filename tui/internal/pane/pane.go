@@ -120,7 +120,7 @@ func (p *Pane) Update(msg tea.Msg) {
 	case taskEnded:
 		p.endTask(msg)
 	case message.Submit:
-		p.submit(&task{text: msg.Text, typed: msg.Text})
+		p.submit(&task{text: msg.Text, typed: cmp.Or(msg.Typed, msg.Text)})
 	case message.RunKey:
 		p.add(&task{kind: keyTask, text: msg.Label, binding: msg.Binding})
 	case message.SetDraft:
