@@ -4,6 +4,7 @@ package tui_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/charmbracelet/x/term"
@@ -172,5 +174,28 @@ func TestAnEndBeforeTheRenderersFirstFrameLeavesTheScreen(t *testing.T) {
 	x.see("the shell")
 	if strings.LastIndex(x.written(), "\x1b[?1049h") > strings.LastIndex(x.written(), "\x1b[?1049l") {
 		t.Errorf("the alternate screen stays: %q", x.written())
+	}
+}
+
+func TestAFileThatArrivesDuringTheTrustQuestionIsAskedAbout(t *testing.T) {
+	x, root := openTerminal(t), t.TempDir()
+	check(t, os.CopyFS(root, fstest.MapFS{".mcp.json": {}}))
+	p, err := project.Find(root, t.TempDir())
+	check(t, err)
+	go func() {
+		open := func(context.Context) (*core.Session, error) { return nil, errors.New("it went on") }
+		_, err := tui.Run(t.Context(), open, &tui.Options{Project: p, Input: x.tty, Output: x.tty, Environ: []string{"TERM=xterm"}})
+		x.done <- err
+	}()
+	x.see(".mcp.json")
+	check(t, os.CopyFS(root, fstest.MapFS{".kcode/config.toml": {}}))
+	for !strings.Contains(x.written(), "config.toml") && len(x.done) == 0 {
+		x.press("y\r") // it counts once the question has stood for a moment
+		time.Sleep(300 * time.Millisecond)
+	}
+	x.press("\x11")
+	check(t, <-x.done)
+	if p.Trusted() {
+		t.Error("a file that was never listed is trusted")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -89,10 +90,13 @@ func (o *Options) askTrust(ctx context.Context) (goOn bool, err error) {
 	if err := o.run(ctx, question); err != nil {
 		return false, err
 	}
-	switch question.Answer {
-	case keymap.Yes:
+	switch {
+	case question.Answer == "" || question.Answer == keymap.No:
+	case !slices.Equal(changes, o.Project.Pending()): // the answer was about another list of files
+		return o.askTrust(ctx)
+	case question.Answer == keymap.Yes:
 		o.Project.TrustOnce()
-	case keymap.Always:
+	default:
 		err = o.Project.Trust()
 	}
 	return question.Answer != "", err
