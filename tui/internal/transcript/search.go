@@ -48,14 +48,14 @@ func (c *Call) text() string {
 	if c == nil {
 		return ""
 	}
-	text := c.Title() + " " + c.Subject() + "\n" + c.Diff
+	parts := []string{c.Title() + " " + c.Subject(), c.Diff}
 	for _, child := range c.Children {
-		text += "\n" + child.Title() + " " + child.Subject()
+		parts = append(parts, child.Title()+" "+child.Subject())
 	}
 	if c.Diff == "" {
-		text += "\n" + c.result()
+		parts = append(parts, c.result())
 	}
-	return text
+	return strings.Join(parts, "\n")
 }
 
 // Matches returns which match is shown, counted from 1 and from the newest, and how many there are.
