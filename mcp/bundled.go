@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
@@ -65,11 +64,4 @@ func (a *attachment) connectBundled() (started bool) {
 		}
 	})
 	return started
-}
-
-func (s Server) callTimeout(o *Options) time.Duration {
-	if s.bundled != nil && s.bundled.CallTimeout > 0 {
-		return s.bundled.CallTimeout
-	}
-	return o.Settings.CallTimeout
 }

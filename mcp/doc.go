@@ -19,13 +19,3 @@
 // Locks are taken in the order Pool.publishing, Pool.mu, client.mu. [Options.OnChange] runs under the
 // first alone. requests.mu is independent, and none is held while a server is waited for.
 package mcp
-
-import "runtime/debug"
-
-// version is that of the running program, as servers and clients are told it.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}

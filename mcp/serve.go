@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync"
 
@@ -173,4 +174,12 @@ func ServeStdio(ctx context.Context, tools []tool.Tool, opts *ServeOptions) erro
 		return fmt.Errorf("the MCP client: %w", err)
 	}
 	return nil
+}
+
+// version is that of the running program, as servers and clients are told it.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }

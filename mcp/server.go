@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
+
+	"golang.org/x/net/http/httpguts"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/mcp/internal/child"
@@ -134,9 +137,9 @@ func checkHeaders(headers map[string]string) error {
 	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		switch lower := strings.ToLower(name); {
-		case name == "" || strings.Trim(lower, "abcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~") != "" || len(lower) != len(name):
+		case !httpguts.ValidHeaderFieldName(name):
 			return fmt.Errorf("%q is not a valid header name", name)
-		case strings.ContainsFunc(headers[name], func(r rune) bool { return unicode.IsControl(r) && r != '\t' }):
+		case !httpguts.ValidHeaderFieldValue(headers[name]):
 			return fmt.Errorf("the value of header %q has a line break or a control character", name)
 		case seen[lower]:
 			return fmt.Errorf("header %q is given twice", name)
@@ -165,6 +168,13 @@ func (s Server) endpoint(o *Options, log *logfile.File) link.Endpoint {
 		e.Program.Env = append(e.Program.Env, name+"="+value)
 	}
 	return e
+}
+
+func (s Server) callTimeout(o *Options) time.Duration {
+	if s.bundled != nil && s.bundled.CallTimeout > 0 {
+		return s.bundled.CallTimeout
+	}
+	return o.Settings.CallTimeout
 }
 
 // inherited picks the variables that a server gets unasked. The rest may be other programs' secrets.

@@ -13,6 +13,7 @@ import (
 
 	"kcode.invalid/kcode.git/codemode"
 	"kcode.invalid/kcode.git/codemode/internal/catalog"
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
 const (
@@ -127,7 +128,7 @@ func findReferences(dir string) (folder string, m metadata, err error) {
 	}
 	path := filepath.Join(dir, found[0])
 	if err = readJSON(path, &m); err == nil && m.SchemaVersion > metadataVersion {
-		err = fmt.Errorf("%s has version %d, and this kcode reads up to %d; upgrade kcode", path, m.SchemaVersion, metadataVersion)
+		err = record.Newer(path, m.SchemaVersion, metadataVersion)
 	}
 	return filepath.Dir(path), m, err
 }

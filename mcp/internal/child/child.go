@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"kcode.invalid/kcode.git/core/support/environ"
 	"kcode.invalid/kcode.git/core/support/launch"
 )
 
@@ -90,13 +91,7 @@ func find(p Program) (string, error) {
 		}
 		return path, nil
 	}
-	var folders []string
-	for _, entry := range p.Env {
-		if name, value, _ := strings.Cut(entry, "="); strings.EqualFold(name, "PATH") {
-			folders = filepath.SplitList(value)
-		}
-	}
-	for _, folder := range folders {
+	for _, folder := range filepath.SplitList(environ.Get(p.Env, "PATH")) {
 		if path, err := exec.LookPath(filepath.Join(folder, p.Command)); err == nil && filepath.IsAbs(path) {
 			return path, nil
 		}

@@ -4,23 +4,25 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/natefinch/atomic"
+
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
 const (
 	historyVersion = 1
 	maxHistory     = 1000
-	// maxRecord keeps huge pastes out of the file, which is read at every start.
-	maxRecord = 64 << 10
+	// maxEntry keeps huge pastes out of the file, which is read at every start.
+	maxEntry = 64 << 10
 )
 
-type record struct {
+// entry is one line of the file.
+type entry struct {
 	Version int    `json:"v"`
 	Text    string `json:"text"`
 }
@@ -39,13 +41,12 @@ func readFile(path string) ([]string, error) {
 	kept := lines[max(len(lines)-maxHistory, 0):]
 	var prompts []string
 	for _, line := range kept {
-		var r record
+		var r entry
 		if json.Unmarshal(line, &r) != nil {
 			continue
 		}
 		if r.Version > historyVersion {
-			const format = "%s has format version %d, and this kcode reads version %d; upgrade kcode"
-			return nil, fmt.Errorf(format, path, r.Version, historyVersion)
+			return nil, record.Newer(path, r.Version, historyVersion)
 		}
 		prompts = append(prompts, r.Text)
 	}
@@ -57,10 +58,10 @@ func readFile(path string) ([]string, error) {
 
 // appendFile adds a prompt to a history file, which several processes may share.
 func appendFile(path, prompt string) error {
-	if len(prompt) > maxRecord {
+	if len(prompt) > maxEntry {
 		return nil
 	}
-	line, err := json.Marshal(record{historyVersion, prompt})
+	line, err := json.Marshal(entry{historyVersion, prompt})
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@
 package jobs
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -118,14 +117,11 @@ func (j *Jobs) Row(width int) styled.Line {
 	if len(j.running) == 0 {
 		return nil
 	}
-	count := "1 job"
-	if len(j.running) > 1 {
-		count = fmt.Sprintf("%d jobs", len(j.running))
-	}
 	var commands []string
 	for _, job := range j.running {
 		commands = append(commands, plain.Clip(job.Command[:min(len(job.Command), 200)], 40))
 	}
+	count := plain.Count(len(j.running), "job")
 	row := styled.Line{styled.Accent.Span("○ "), styled.Text.Span(count), styled.Muted.Span(" · " + strings.Join(commands, ", "))}
 	return styled.Spread(row, styled.Hints(j.keys.Label(keymap.Jobs), "shows"), width)
 }
