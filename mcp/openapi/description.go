@@ -162,13 +162,15 @@ func (d *description) loadFromWeb(ctx context.Context, cached *entry) (*spec.API
 	})
 }
 
-// download sends the credentials only if the description is at the API's own origin.
+// download sends the credentials only to the origin of base_url. Without that setting nothing says yet whose the
+// description's host is, and often it is a code host's.
 func (d *description) download(ctx context.Context, address *url.URL) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, errors.New("its address is malformed")
 	}
-	if c := d.client; c.fault == nil && (!c.fixedBase || sameOrigin(address, c.base)) {
+	c := d.client
+	if c.fault == nil && c.fixedBase && sameOrigin(address, c.base) {
 		c.authorize(req)
 		if query := req.URL.Query(); len(c.query) > 0 {
 			maps.Copy(query, c.query)
@@ -182,8 +184,12 @@ func (d *description) download(ctx context.Context, address *url.URL) ([]byte, e
 	if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
 		return nil, fmt.Errorf("it redirects to %s; if that is right, make it the spec", withoutQuery(to.Redacted()))
 	}
-	if resp.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	if resp.StatusCode == http.StatusOK {
+		return textfile.Decode("it", body)
 	}
-	return textfile.Decode("it", body)
+	err = fmt.Errorf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	if resp.StatusCode/100 == 4 && c.hasCredentials() && !c.fixedBase {
+		err = fmt.Errorf("%w; if it needs the API's credentials, set base_url, since they are sent only there", err)
+	}
+	return nil, err
 }

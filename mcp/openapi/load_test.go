@@ -143,12 +143,25 @@ func TestADescriptionOnTheWeb(t *testing.T) {
 	contains(t, call(t, api, "a", "{}", "").Text, "credentials to another host", other.URL)
 	equal(t, other.requests(), "")
 
-	s.requests()
 	load(t, config.OpenAPI{Spec: s.URL + "/other", BaseURL: other.URL, Headers: headers}, opts)
 	lacks(t, s.requests(), secret)
 
 	s.Close()
 	contains(t, load(t, config.OpenAPI{Spec: s.URL + "/own"}, opts).Warnings, "the last copy is used")
+}
+
+func TestADescriptionThatNeedsTheCredentials(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Get("key") != secret {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, named)
+	})
+	settings := config.OpenAPI{Spec: s.URL, Query: map[string]string{"key": "${TOKEN}"}}
+	_, err := openapi.Load(t.Context(), "api", settings, options())
+	contains(t, err, "HTTP 401", "set base_url")
+	settings.BaseURL = s.URL
+	contains(t, ids(load(t, settings, options())), "list")
 }
 
 func TestTheCacheGivesTheSameToolsAndFollowsEveryFile(t *testing.T) {
