@@ -240,3 +240,13 @@ func TestResponsesAndCredentials(t *testing.T) {
 	image := call(t, api, "get", `{"name":"image"}`, tool.ByCodeMode)
 	contains(t, image.Images[0].MediaType+string(image.Structured), "image/gif", `"base64":"R0lGODlhAP8="`)
 }
+
+func TestALargeImageIsLeftForTheHostToScale(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "\x89PNG\r\n\x1a\n", strings.Repeat("\x00", 4<<20))
+	})
+	api := load(t, config.OpenAPI{Spec: specFile(t, named), BaseURL: s.URL}, nil)
+	if result := call(t, api, "list", "{}", ""); len(result.Images) != 1 {
+		t.Errorf("the model got only %q", result.Text)
+	}
+}

@@ -17,15 +17,12 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/support/textfile"
 	"kcode.invalid/kcode.git/core/tool"
+	"kcode.invalid/kcode.git/mcp/internal/content"
 	"kcode.invalid/kcode.git/mcp/openapi/internal/spec"
 )
 
-const (
-	// maxRepeated is the largest JSON that a script gets both as data and as text. Both count towards its limit.
-	maxRepeated = 64 << 10
-	// maxImage is the most bytes in an image that fit a model service's limit as base64.
-	maxImage = 3 << 20
-)
+// maxRepeated is the largest JSON that a script gets both as data and as text. Both count towards its limit.
+const maxRepeated = 64 << 10
 
 // result words a response. A script reads the status and the headers apart, and gets the body alone as text.
 func (c *client) result(resp *http.Response, body []byte, forScript bool) tool.Result {
@@ -106,12 +103,11 @@ func asJSON(text, contentType string) json.RawMessage {
 	return compact.Bytes()
 }
 
-// setBinary goes by the bytes for an image, since a model service refuses one whose stated type is wrong.
+// setBinary words a body that is no text.
 func setBinary(result *tool.Result, body []byte, contentType string, forScript bool) {
-	kind := http.DetectContentType(body)
 	result.Text = fmt.Sprintf("[%d bytes of %.100s]", len(body), contentType)
-	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) && len(body) <= maxImage {
-		result.Images = []model.Image{{MediaType: kind, Data: body}}
+	if image, ok := content.Image(body); ok {
+		result.Images = []model.Image{image}
 	}
 	if forScript { // in the form that an upload takes
 		result.Structured, _ = json.Marshal(map[string]any{"contentType": contentType, "base64": body})

@@ -108,7 +108,7 @@ func Render(blocks []Block) (text string, images []model.Image) {
 	return strings.Join(parts, "\n"), images
 }
 
-// binary goes by the bytes, since a model service refuses an image whose stated type is wrong.
+// binary returns base64 as an image, as text, or else as a note of what it is.
 func binary(encoded, stated string) (note string, image *model.Image) {
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {
@@ -118,8 +118,15 @@ func binary(encoded, stated string) (note string, image *model.Image) {
 	if strings.HasPrefix(kind, "text/") && strings.HasSuffix(kind, "utf-8") {
 		return string(data), nil
 	}
-	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-		return "", &model.Image{MediaType: kind, Data: data}
+	if image, ok := Image(data); ok {
+		return "", &image
 	}
 	return fmt.Sprintf("[%s, %d bytes, not shown]", cmp.Or(stated, kind), len(data)), nil
+}
+
+// Image reports whether data is an image that a model can take. It goes by the bytes, since a model service
+// refuses one whose stated type is wrong.
+func Image(data []byte) (model.Image, bool) {
+	kind := http.DetectContentType(data)
+	return model.Image{MediaType: kind, Data: data}, slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind)
 }
