@@ -109,11 +109,21 @@ func TestOAuthEntry(t *testing.T) {
 func TestEnvFile(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, ".env"), "\uFEFFA=1 # one\r\n\r\n# B=2\r\nexport C = \"x\\ny\" # c\r\nD='a #b'\r\nE=old\r\nF=\r\n")
+	write(t, filepath.Join(dir, ".env"), "\uFEFFA=1 # one\r\n\r\n# B=2\r\nexport C = \"x\\ny\" # c\r\nD='a #b'\r\nE=old\r\nF=\r\nG=\"-BEGIN\r\nYQ==\r\n-END\" # key\r\nH=2")
 	servers, _, err := mcp.ReadConfig(write(t, filepath.Join(dir, "mcp.json"), `{"a": {"command": "x", "envFile": ".env", "env": {"E": "new"}, "cwd": "sub"}}`), nil)
 	check(t, err)
-	equal(t, fmt.Sprint(servers[0].Env), "map[A:1 C:x\ny D:a #b E:new F:]")
+	equal(t, fmt.Sprint(servers[0].Env), "map[A:1 C:x\ny D:a #b E:new F: G:-BEGIN\nYQ==\n-END H:2]")
 	equal(t, servers[0].Dir, filepath.Join(dir, "sub"))
+}
+
+func TestAnOpenQuoteInAnEnvFileIsNamed(t *testing.T) {
+	t.Parallel()
+	for _, text := range []string{"A='hush\nB=2\n", "A=\"hush\nB=\"2\"\n"} {
+		file := write(t, filepath.Join(t.TempDir(), ".env"), text)
+		_, warnings, err := read(t, fmt.Sprintf(`{"a": {"command": "x", "envFile": %q}}`, file))
+		check(t, err)
+		contains(t, warnings, `the value of "A" is not closed`)
+	}
 }
 
 func TestEditsKeepTheRest(t *testing.T) {
@@ -188,10 +198,14 @@ func FuzzConfig(f *testing.F) {
 }
 
 func FuzzEnvFile(f *testing.F) {
-	f.Add("\uFEFF# keys\r\nexport A = \"x\\n\" # why\r\nB='\nC=\n=\nD", "a 'b' \"c\" #d")
+	f.Add("\uFEFF# keys\r\nexport A = \"x\\n\" # why\r\nB='\nC=\n'\n=\nD", "a 'b' \"c\" #d")
 	dir := f.TempDir()
 	path := write(f, filepath.Join(dir, "mcp.json"), `{"a": {"command": "x", "envFile": "env"}}`)
 	f.Fuzz(func(t *testing.T, before, value string) {
+		write(t, filepath.Join(dir, "env"), before)
+		if _, warnings, _ := mcp.ReadConfig(path, nil); strings.Contains(fmt.Sprint(warnings), "is not closed") {
+			return
+		}
 		write(t, filepath.Join(dir, "env"), before+"\nLAST="+strconv.Quote(value))
 		servers, warnings, err := mcp.ReadConfig(path, &mcp.ConfigOptions{Environ: []string{}})
 		if err != nil || len(servers) != 1 || servers[0].Env["LAST"] != value {

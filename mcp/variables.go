@@ -5,11 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/support/environ"
-	"kcode.invalid/kcode.git/mcp/internal/jsonfile"
 )
 
 // variables expands ${…} in one entry.
@@ -74,26 +72,4 @@ func (v *variables) path(path string) string {
 		return filepath.Join(v.Root, path)
 	}
 	return path
-}
-
-func readEnvFile(path string) (map[string]string, error) {
-	data, err := jsonfile.ReadText(path)
-	env := map[string]string{}
-	for line := range strings.Lines(string(data)) {
-		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
-		if !ok || strings.HasPrefix(name, "#") {
-			continue
-		}
-		value = strings.TrimSpace(value)
-		if quoted, err := strconv.QuotedPrefix(value); err == nil && value[0] == '"' {
-			value, _ = strconv.Unquote(quoted)
-		} else if value != "" && (value[0] == '\'' || value[0] == '"') {
-			value, _, _ = strings.Cut(value[1:], value[:1])
-		} else {
-			value, _, _ = strings.Cut(value, " #")
-			value = strings.TrimSpace(value)
-		}
-		env[strings.TrimSpace(name)] = value
-	}
-	return env, err
 }
