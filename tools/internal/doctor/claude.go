@@ -14,11 +14,10 @@ import (
 // claudeSettings says which hooks of Claude Code's settings run, and which of their rules kcode does not take.
 func (r *report) claudeSettings(host *core.Host) {
 	for _, f := range stock.ReadClaudeSettings(host) {
-		r.topic = "settings"
 		if rules := f.Allowed(); len(rules) > 0 {
 			message := fmt.Sprintf("the allow rules of %s are not taken, since they would lift the sandbox: %s", f.Name, strings.Join(rules, ", "))
 			const fix = "most need no rule here; add those that you miss to permissions.allow, in kcode's spelling"
-			r.addToTopic(wiring.Note, plain.Line(message), fix)
+			r.addToSettings(wiring.Note, plain.Line(message), fix)
 		}
 		r.topic = "hooks"
 		var events []string
@@ -37,16 +36,6 @@ func (r *report) claudeSettings(host *core.Host) {
 		}
 		for _, problem := range f.Problems {
 			r.add(wiring.Warning, problem, "")
-		}
-	}
-}
-
-// addToTopic adds a check after the others of an earlier topic.
-func (r *report) addToTopic(level wiring.Level, message, fix string) {
-	for i, c := range slices.Backward(r.checks) {
-		if c.Topic == r.topic {
-			r.checks = slices.Insert(r.checks, i+1, Check{r.topic, level, message, fix})
-			return
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/plugin"
 	"kcode.invalid/kcode.git/core/provider"
@@ -106,8 +107,13 @@ func (r *report) addUnsaid(level wiring.Level, message string) {
 			return
 		}
 	}
+	r.addToSettings(level, message, "")
+}
+
+// addToSettings adds a check to that topic, after the next one has begun.
+func (r *report) addToSettings(level wiring.Level, message, fix string) {
 	at := slices.IndexFunc(r.checks, func(c Check) bool { return c.Topic == "instructions" })
-	r.checks = slices.Insert(r.checks, at, Check{Topic: "settings", Level: level, Message: message})
+	r.checks = slices.Insert(r.checks, at, Check{"settings", level, message, fix})
 }
 
 func (r *report) sandbox(status sandbox.Status) {
@@ -177,7 +183,7 @@ func (r *report) model(ctx context.Context, setup *wiring.Setup, host *core.Host
 func (r *report) settings(setup *wiring.Setup, host *core.Host) {
 	r.topic = "settings"
 	p := host.Project()
-	files := []string{filepath.Join(p.Home, "config.toml"), setup.ConfigFile}
+	files := []string{config.UserFile(p), setup.ConfigFile}
 	if p.Trusted() && !p.AtHome() {
 		files = slices.Insert(files, 1, filepath.Join(p.Root, ".kcode", "config.toml"))
 	}

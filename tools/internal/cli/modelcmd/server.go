@@ -16,10 +16,13 @@ import (
 // addServer adds a compatible server to the settings, and asks at the terminal for what it was not given.
 func (g group) addServer(ctx context.Context, d *provider.Directory, name, address string) (err error) {
 	if address == "" {
-		if address, err = g.askLine(ctx, "Address, such as http://127.0.0.1:8080/v1: "); err != nil {
+		if address, err = g.ReadLine(ctx, "Address, such as http://127.0.0.1:8080/v1: "); err != nil {
 			return err
 		}
-		if name, err = g.askLine(ctx, fmt.Sprintf("A name for it [%s]: ", d.NewName())); err != nil {
+		if address == "" {
+			return errors.New("no address was given")
+		}
+		if name, err = g.ReadLine(ctx, fmt.Sprintf("A name for it [%s]: ", d.NewName())); err != nil {
 			return err
 		}
 	}
@@ -88,7 +91,7 @@ func (g group) pick(ctx context.Context, what string, labels []string) (index in
 	for i, label := range labels {
 		fmt.Fprintf(g.Stderr, "%3d  %s\n", i+1, plain.Line(label))
 	}
-	answer, err := g.askLine(ctx, what+" (number or name): ")
+	answer, err := g.ReadLine(ctx, what+" (number or name): ")
 	if err != nil || answer == "" {
 		return -1, "", fmt.Errorf("no %s was chosen", strings.ToLower(what))
 	}
@@ -96,14 +99,4 @@ func (g group) pick(ctx context.Context, what string, labels []string) (index in
 		return n - 1, "", nil
 	}
 	return -1, answer, nil
-}
-
-// askLine reads one line from the terminal, which hands over no more than that in one read.
-func (g group) askLine(ctx context.Context, question string) (string, error) {
-	fmt.Fprint(g.Stderr, question)
-	return command.UntilDone(ctx, func() (string, error) {
-		line := make([]byte, 4096)
-		n, err := g.Stdin.Read(line)
-		return strings.TrimSpace(string(line[:n])), err
-	})
 }

@@ -76,7 +76,7 @@ func (g group) printMarketplaces(f *registryFlags, all []registry.Marketplace) e
 	}
 	rows := [][]string{{"NAME", "PLUGINS", "SOURCE"}}
 	for _, m := range all {
-		rows = append(rows, []string{m.Name, strconv.Itoa(m.Plugins), plain.Line(m.Source)})
+		rows = append(rows, []string{m.Name, strconv.Itoa(m.Plugins), m.Source})
 	}
 	return g.PrintTable(rows)
 }
@@ -105,7 +105,7 @@ func (g group) search(f *registryFlags) *cobra.Command {
 			if l.Installed {
 				l.Description = "(installed) " + l.Description
 			}
-			rows = append(rows, []string{plain.Clip(plain.Line(l.ID), 130), plain.Clip(plain.Line(l.Description), 80)})
+			rows = append(rows, []string{plain.Clip(l.ID, 130), plain.Clip(l.Description, 80)})
 		}
 		return g.PrintTable(rows)
 	})

@@ -111,7 +111,7 @@ func (g group) askSettings(ctx context.Context, settings *plugin.Settings, names
 		if setting.Secret() {
 			return g.ReadHidden(ctx, prompt+" (not shown): ")
 		}
-		return g.readLine(ctx, prompt+": ")
+		return g.ReadLine(ctx, prompt+": ")
 	})
 	if err == nil {
 		g.adviseOnSettings(settings)

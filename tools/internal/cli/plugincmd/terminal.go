@@ -30,23 +30,9 @@ func (g group) review(ctx context.Context, p *registry.Proposal, f *registryFlag
 		return false, fmt.Errorf("plugin %q needs your consent to its grants (%s), and there is no terminal to ask on; "+
 			"add --yes to give it", p.Name, p.NewGrants)
 	}
-	answer, err := g.readLine(ctx, p.Question()+" [y/N] ")
+	answer, err := g.ReadLine(ctx, p.Question()+" [y/N] ")
 	answer = strings.ToLower(answer)
 	return answer == "y" || answer == "yes", err
-}
-
-// readLine asks for a line on the terminal. The end of the input is an empty line.
-func (g group) readLine(ctx context.Context, prompt string) (string, error) {
-	fmt.Fprint(g.Stderr, prompt)
-	answer, err := command.UntilDone(ctx, func() (string, error) {
-		line := make([]byte, 4096)
-		n, _ := g.Stdin.Read(line) // a terminal gives one line
-		return strings.TrimSpace(string(line[:n])), nil
-	})
-	if err != nil {
-		fmt.Fprintln(g.Stderr)
-	}
-	return answer, err
 }
 
 // progressLine shows the sum of the transfers under way on one line of a terminal.
