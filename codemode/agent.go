@@ -3,6 +3,7 @@ package codemode
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,8 +61,8 @@ type attachment struct {
 func (at *attachment) load(context.Context) error {
 	at.mu.Lock()
 	defer at.mu.Unlock()
-	settings := at.host.Config().CodeMode
-	if at.opts.OnlyIfEnabled && !settings.Enabled {
+	cfg := at.host.Config()
+	if at.opts.OnlyIfEnabled && !cfg.CodeMode.Enabled {
 		if at.current != nil {
 			at.host.Unmount(extensionName)
 			at.replace(nil)
@@ -70,10 +71,8 @@ func (at *attachment) load(context.Context) error {
 	}
 	// An agent's script does the work of many rounds, such as a rename across hundreds of files.
 	limits := Limits{MaxToolCalls: 2000, TotalBridgeBytes: 128 << 20, WallTimeMs: 600_000}
-	for name, value := range settings.Limits {
-		if err := limits.Set(fmt.Sprintf("%s=%d", name, value)); err != nil {
-			return fmt.Errorf("[codemode.limits]: %w", err)
-		}
+	if err := errors.Join(limits.configure(cfg)...); err != nil {
+		return err
 	}
 	if at.current != nil && limits == at.limits {
 		return nil

@@ -22,10 +22,11 @@ const maxImages = 8
 type imageSet struct {
 	mu sync.Mutex
 	// images is in the order in which the script made the calls.
-	images []albumImage
+	images []callImage
 }
 
-type albumImage struct {
+// callImage is an image, and the number of the call that gave it.
+type callImage struct {
 	model.Image
 	call int
 }
@@ -34,25 +35,25 @@ type imageSetKey struct{}
 
 // keepImages adds the images of a call to those of its run.
 func keepImages(ctx context.Context, call tool.Call, images []model.Image) {
-	a, ok := ctx.Value(imageSetKey{}).(*imageSet)
+	s, ok := ctx.Value(imageSetKey{}).(*imageSet)
 	if !ok {
 		return
 	}
 	number, _ := strconv.Atoi(call.ID[strings.LastIndexByte(call.ID, ':')+1:])
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, image := range images {
-		a.images = append(a.images, albumImage{image, number})
+		s.images = append(s.images, callImage{image, number})
 	}
-	slices.SortStableFunc(a.images, func(x, y albumImage) int { return x.call - y.call })
-	a.images = slices.Delete(a.images, 0, max(len(a.images)-maxImages, 0))
+	slices.SortStableFunc(s.images, func(x, y callImage) int { return x.call - y.call })
+	s.images = slices.Delete(s.images, 0, max(len(s.images)-maxImages, 0))
 }
 
 // attach gives a result the images, and takes their base64 out of what the model reads.
-func (a *imageSet) attach(result *tool.Result) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, image := range a.images {
+func (s *imageSet) attach(result *tool.Result) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, image := range s.images {
 		if slices.ContainsFunc(result.Images, func(shown model.Image) bool { return bytes.Equal(shown.Data, image.Data) }) {
 			continue
 		}

@@ -2,8 +2,12 @@ package codemode
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/config"
 )
 
 // Limits bound each run. A zero field has the default that its comment gives.
@@ -70,6 +74,20 @@ func (l *Limits) Set(setting string) error {
 	}
 	return fmt.Errorf("there is no limit named %q; the limits are %s", name, strings.Join(names, ", "))
 }
+
+// configure takes the limits under [codemode.limits] in the settings, and returns the mistakes there.
+func (l *Limits) configure(cfg *config.Config) (problems []error) {
+	for _, name := range slices.Sorted(maps.Keys(cfg.CodeMode.Limits)) {
+		if err := l.Set(fmt.Sprintf("%s=%d", name, cfg.CodeMode.Limits[name])); err != nil {
+			problems = append(problems, fmt.Errorf("[codemode.limits]: %w", err))
+		}
+	}
+	return problems
+}
+
+// CheckConfig returns the mistakes under [codemode.limits] in the settings.
+// It is for kcode's own modules, and may change in any release.
+func CheckConfig(cfg *config.Config) []error { return new(Limits).configure(cfg) }
 
 func (l limit) refuse(value any) error {
 	return fmt.Errorf("the limit %s must be a whole number from 1 to %d, not %v", l.name, l.most, value)
