@@ -67,6 +67,9 @@ func TestATurnIsShownAsItHappensAndReplayedLater(t *testing.T) {
 	e.updates = nil
 	e.has(e.ask("session/resume", place), "configOptions")
 	e.lacks(e.shown(), "Done.")
+	for range 20 { // other projects, whose stores find the session too
+		e.has(e.ask("session/list", object{"cwd": t.TempDir()}), `"sessions":[]`)
+	}
 	e.has(e.ask("session/delete", object{"sessionId": session}), "{}")
 	e.has(e.ask("session/list", object{}), `"sessions":[]`)
 	e.has(e.ask("session/load", place), "-32002")

@@ -162,12 +162,21 @@ func (s *server) DeleteSession(_ context.Context, req sdk.DeleteSessionRequest) 
 			return sdk.DeleteSessionResponse{}, failure(err)
 		}
 	}
+	return sdk.DeleteSessionResponse{}, failure(s.deleteStored(req.SessionId))
+}
+
+// deleteStored tries each project, since every store finds a session by its whole ID, and only its own deletes it.
+func (s *server) deleteStored(id sdk.SessionId) (err error) {
 	for _, p := range s.knownProjects() {
-		if store := core.Sessions(p); checkStored(store, req.SessionId) == nil {
-			return sdk.DeleteSessionResponse{}, failure(store.Delete(string(req.SessionId)))
+		store := core.Sessions(p)
+		if checkStored(store, id) != nil {
+			continue
+		}
+		if err = store.Delete(string(id)); err == nil || errors.Is(err, sessionlog.ErrInUse) {
+			break
 		}
 	}
-	return sdk.DeleteSessionResponse{}, nil
+	return err
 }
 
 // knownProjects returns the projects that the editor has named and the one that kcode started in, each
