@@ -141,11 +141,11 @@ func (f *fake) handle(line []byte) {
 			return
 		}
 		reply(`{"tools":[%s],"nextCursor":%q}`, strings.Join(tools[at:min(at+4, len(tools))], ","), next)
-		if f.mode == "deaf" && next == "" {
-			time.Sleep(time.Hour)
-		}
 	case "prompts/list":
 		reply(`{"prompts":[{"name":"review","arguments":[{"name":"file","required":true},{"name":"focus"}]}]}`)
+		if f.mode == "deaf" { // That was the last request of connecting.
+			time.Sleep(time.Hour)
+		}
 	case "prompts/get":
 		reply(`{"messages":[{"role":"user","content":{"type":"text","text":%q}}]}`, "Review "+string(m.Params.Arguments))
 	case "resources/list":
