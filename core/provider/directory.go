@@ -23,6 +23,8 @@ type Directory struct {
 
 	lessons sync.Map // a lesson for each model, by its name
 	warned  sync.Map // the warnings that have been given
+
+	encoders encoders
 }
 
 // Open returns the directory that cfg describes. Keys are looked for with getenv, and in the folder

@@ -17,6 +17,7 @@ type exchange struct {
 	service  *service
 	endpoint endpoint
 	target   wire.Target
+	encoder  *wire.Encoder
 	req      *model.Request
 	emit     func(model.Delta)
 	idle     time.Duration
@@ -33,7 +34,7 @@ type exchange struct {
 }
 
 func (x *exchange) run(ctx context.Context) (_ *model.Reply, err error) {
-	if x.body, err = x.target.Encode(x.req); err != nil {
+	if x.body, err = x.encoder.Encode(x.target, x.req); err != nil {
 		return nil, err
 	}
 	for {
@@ -76,7 +77,7 @@ func (x *exchange) adapt(ctx context.Context, f *failure) bool {
 
 // retarget makes the request anew for another target, and reports whether that changed it.
 func (x *exchange) retarget(t wire.Target) bool {
-	body, err := t.Encode(x.req)
+	body, err := x.encoder.Encode(t, x.req)
 	if err != nil || bytes.Equal(body, x.body) {
 		return false
 	}

@@ -34,7 +34,10 @@ func (d *Directory) Stream(ctx context.Context, req *model.Request, emit func(mo
 	if err != nil {
 		return nil, err
 	}
+	encoder, giveBack := d.encoders.borrow(req)
+	x.encoder = encoder
 	reply, err := d.runWhileAsking(ctx, x)
+	giveBack()
 	if ctx.Err() != nil && err != nil {
 		return nil, ctx.Err()
 	}

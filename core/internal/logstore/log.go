@@ -141,7 +141,7 @@ func encode(e sessionlog.Entry) ([]byte, error) {
 		}
 		e.Message = &message
 	}
-	return long.Marshal(e)
+	return long.Append(nil, e)
 }
 
 func (l *Log) flush() error {

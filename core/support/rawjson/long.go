@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"iter"
 	"runtime"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
@@ -20,7 +21,7 @@ const (
 // Long encodes a value whose strings may be megabytes long, in little more memory than the result takes.
 // Package json needs about four times that.
 //
-// Put each such string through [Long.Hold], in a copy of the value, and give that to [Long.Marshal].
+// Put each such string through [Long.Hold], in a copy of the value, and give that to [Long.Append].
 type Long struct {
 	// mark stands before and after the number of a text that is held.
 	mark  string
@@ -39,11 +40,11 @@ func (l *Long) Hold(text string) string {
 	return l.mark + strconv.Itoa(len(l.texts)-1) + l.mark
 }
 
-// Marshal is the function of that name, with the text for each stand-in. Its result has room for a line break.
-func (l *Long) Marshal(value any) ([]byte, error) {
+// Append adds a value's JSON to data, with the text for each stand-in. Its result has room for a line break.
+func (l *Long) Append(data []byte, value any) ([]byte, error) {
 	frame, err := Marshal(value)
 	if err != nil || len(l.texts) == 0 {
-		return frame, err
+		return append(slices.Grow(data, len(frame)+len("\n")), frame...), err
 	}
 	size := len("\n")
 	for piece := range l.pieces(frame) {
@@ -52,7 +53,7 @@ func (l *Long) Marshal(value any) ([]byte, error) {
 	if size > hugeSize {
 		runtime.GC() // such a text leaves copies behind on its way here, and their room can serve
 	}
-	data := make([]byte, 0, size)
+	data = slices.Grow(data, size)
 	for piece := range l.pieces(frame) {
 		data = append(data, piece...)
 	}

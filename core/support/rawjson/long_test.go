@@ -14,7 +14,7 @@ func FuzzLongGivesTheSameBytes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, unit string, shift uint8) {
 		text := strings.Repeat("x", int(shift)) + strings.Repeat(unit, 3*pieceSize/(len(unit)+1)+1)
 		var long Long
-		got, err := long.Marshal([]string{"a " + long.Hold(text) + " b", long.Hold("short"), long.Hold("1" + text)})
+		got, err := long.Append(nil, []string{"a " + long.Hold(text) + " b", long.Hold("short"), long.Hold("1" + text)})
 		if want := Of([]string{"a " + text + " b", "short", "1" + text}); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("got %d bytes and %v, want the %d that Marshal gives", len(got), err, len(want))
 		}

@@ -9,16 +9,15 @@ import (
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
 )
 
-type anthropicBody struct {
-	Model     string             `json:"model,omitempty"`
-	Version   string             `json:"anthropic_version,omitempty"`
-	MaxTokens int                `json:"max_tokens"`
-	Stream    bool               `json:"stream,omitempty"`
-	Thinking  object             `json:"thinking,omitempty"`
-	Output    object             `json:"output_config,omitempty"`
-	Tools     []anthropicTool    `json:"tools,omitempty"`
-	System    []anthropicBlock   `json:"system,omitempty"`
-	Messages  []anthropicMessage `json:"messages"`
+type anthropicHead struct {
+	Model     string           `json:"model,omitempty"`
+	Version   string           `json:"anthropic_version,omitempty"`
+	MaxTokens int              `json:"max_tokens"`
+	Stream    bool             `json:"stream,omitempty"`
+	Thinking  object           `json:"thinking,omitempty"`
+	Output    object           `json:"output_config,omitempty"`
+	Tools     []anthropicTool  `json:"tools,omitempty"`
+	System    []anthropicBlock `json:"system,omitempty"`
 }
 
 type anthropicTool struct {
@@ -54,49 +53,38 @@ type anthropicReplay struct {
 	Data      string `json:"data,omitempty"`
 }
 
-const (
-	cacheMark = `{"type":"ephemeral"}`
-	// maxSettled is how many of a request's four cache marks may go to settled messages.
-	maxSettled = 2
-)
+const cacheMark = `{"type":"ephemeral"}`
 
-func (t Target) anthropicBody(req *model.Request) *anthropicBody {
-	body := &anthropicBody{Model: t.ID, MaxTokens: req.MaxTokens, Stream: true, Output: object{}}
+// anthropicHead is given the number of settled messages, whose cache marks come before the system prompt's.
+func (t Target) anthropicHead(req *model.Request, settled int) *anthropicHead {
+	head := &anthropicHead{Model: t.ID, MaxTokens: req.MaxTokens, Stream: true, Output: object{}}
 	switch t.Dialect { // These two have the model in the path.
 	case Vertex:
-		body.Model, body.Version = "", "vertex-2023-10-16"
+		head.Model, head.Version = "", "vertex-2023-10-16"
 	case BedrockRuntime:
-		body.Model, body.Version, body.Stream = "", "bedrock-2023-05-31", false
+		head.Model, head.Version, head.Stream = "", "bedrock-2023-05-31", false
 	}
 	if t.uses(Effort) {
 		var effort string
-		if body.Thinking, effort = t.anthropicThinking(req); effort != "" {
-			body.Output["effort"] = effort
+		if head.Thinking, effort = t.anthropicThinking(req); effort != "" {
+			head.Output["effort"] = effort
 		}
 	}
 	if len(req.Schema) > 0 {
-		body.Output["format"] = object{"type": "json_schema", "schema": req.Schema}
+		head.Output["format"] = object{"type": "json_schema", "schema": req.Schema}
 	}
 	// Buffered arguments look like a stalled stream for as long as a large file takes to write.
 	eager := t.uses(EagerInput) && slices.Contains([]Dialect{Claude, Foundry, Bedrock, BedrockRuntime, Vertex}, t.Dialect)
 	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, anthropicTool{tool.Name, tool.Description, tool.Schema, eager})
+		head.Tools = append(head.Tools, anthropicTool{tool.Name, tool.Description, tool.Schema, eager})
 	}
 	if strings.TrimSpace(req.System) != "" {
-		body.System = []anthropicBlock{{Type: "text", Text: req.System}}
+		head.System = []anthropicBlock{{Type: "text", Text: req.System}}
 	}
-	var settled int
-	body.Messages, settled = anthropicMessages(req.Messages, t.uses(Caching))
-	if t.uses(Caching) {
-		if settled < maxSettled {
-			markLast(body.System)
-		}
-		// The service looks back only 20 blocks from a mark, so the end of the previous request gets one too.
-		for i := len(body.Messages) - 1; i >= max(0, len(body.Messages)-3); i -= 2 {
-			markLast(body.Messages[i].Content)
-		}
+	if t.uses(Caching) && settled < maxSettled {
+		markLast(head.System)
 	}
-	return body
+	return head
 }
 
 func markLast(blocks []anthropicBlock) {
@@ -153,10 +141,9 @@ func beganWithoutThinking(messages []model.Message) (began bool) {
 }
 
 // anthropicMessages joins a round's results, and what the user added to them, into one message.
-// With mark, it gives the settled messages cache marks, and counts them.
-func anthropicMessages(messages []model.Message, mark bool) (out []anthropicMessage, settled int) {
-	out = make([]anthropicMessage, 0, len(messages))
-	for _, m := range messages {
+func anthropicMessages(s span) []anthropicMessage {
+	out := make([]anthropicMessage, 0, len(s.messages))
+	for _, m := range s.messages {
 		role := m.Role
 		if role == model.ToolResult {
 			role = model.User
@@ -168,12 +155,17 @@ func anthropicMessages(messages []model.Message, mark bool) (out []anthropicMess
 		for _, b := range m.Blocks {
 			last.Content = appendAnthropic(last.Content, b)
 		}
-		if mark && m.Settled && settled < maxSettled {
+		if m.Settled && s.target.uses(Caching) {
 			markLast(last.Content)
-			settled++
 		}
 	}
-	return out, settled
+	if s.last && s.target.uses(Caching) {
+		// The service looks back only 20 blocks from a mark, so the end of the previous request gets one too.
+		for i := len(out) - 1; i >= max(0, len(out)-3); i -= 2 {
+			markLast(out[i].Content)
+		}
+	}
+	return out
 }
 
 func appendAnthropic(blocks []anthropicBlock, b model.Block) []anthropicBlock {

@@ -9,19 +9,18 @@ import (
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
 )
 
-type chatBody struct {
-	Model           string        `json:"model"`
-	Stream          bool          `json:"stream"`
-	StreamOptions   object        `json:"stream_options,omitempty"`
-	MaxTokens       int           `json:"max_tokens,omitempty"`
-	MaxCompletion   int           `json:"max_completion_tokens,omitempty"`
-	CacheKey        string        `json:"prompt_cache_key,omitempty"`
-	ReasoningEffort string        `json:"reasoning_effort,omitempty"`
-	Reasoning       object        `json:"reasoning,omitempty"`
-	Thinking        object        `json:"thinking,omitempty"`
-	Format          object        `json:"response_format,omitempty"`
-	Tools           []chatTool    `json:"tools,omitempty"`
-	Messages        []chatMessage `json:"messages"`
+type chatHead struct {
+	Model           string     `json:"model"`
+	Stream          bool       `json:"stream"`
+	StreamOptions   object     `json:"stream_options,omitempty"`
+	MaxTokens       int        `json:"max_tokens,omitempty"`
+	MaxCompletion   int        `json:"max_completion_tokens,omitempty"`
+	CacheKey        string     `json:"prompt_cache_key,omitempty"`
+	ReasoningEffort string     `json:"reasoning_effort,omitempty"`
+	Reasoning       object     `json:"reasoning,omitempty"`
+	Thinking        object     `json:"thinking,omitempty"`
+	Format          object     `json:"response_format,omitempty"`
+	Tools           []chatTool `json:"tools,omitempty"`
 }
 
 type chatTool struct {
@@ -75,44 +74,40 @@ type chatReplay struct {
 // unsigned tells Gemini that a call has no signature because another model made it.
 const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-func (t Target) chatBody(req *model.Request) *chatBody {
-	body := &chatBody{Model: t.ID, Stream: true, Messages: t.chatMessages(req)}
+func (t Target) chatHead(req *model.Request) *chatHead {
+	head := &chatHead{Model: t.ID, Stream: true}
 	if t.uses(StreamUsage) {
-		body.StreamOptions = object{"include_usage": true}
+		head.StreamOptions = object{"include_usage": true}
 	}
 	switch {
 	case !t.uses(OutputLimit):
 	case t.Dialect.isOpenAI() || !t.uses(MaxTokens):
-		body.MaxCompletion = req.MaxTokens
+		head.MaxCompletion = req.MaxTokens
 	default:
-		body.MaxTokens = req.MaxTokens
+		head.MaxTokens = req.MaxTokens
 	}
 	if effort := t.chatEffort(req.Effort); effort != "" && t.uses(Effort) {
 		switch {
 		case t.Dialect == OpenRouter:
-			body.Reasoning = object{"effort": effort}
+			head.Reasoning = object{"effort": effort}
 		case t.Dialect == DeepSeek && req.Effort == "none":
-			body.Thinking = object{"type": "disabled"}
+			head.Thinking = object{"type": "disabled"}
 		case t.Dialect == DeepSeek:
-			body.Thinking, body.ReasoningEffort = object{"type": "enabled"}, effort
+			head.Thinking, head.ReasoningEffort = object{"type": "enabled"}, effort
 		default:
-			body.ReasoningEffort = effort
+			head.ReasoningEffort = effort
 		}
 	}
 	if len(req.Schema) > 0 {
-		body.Format = object{"type": "json_schema", "json_schema": object{"name": "reply", "schema": req.Schema}}
+		head.Format = object{"type": "json_schema", "json_schema": object{"name": "reply", "schema": req.Schema}}
 	}
 	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, chatTool{"function", declare(tool)})
+		head.Tools = append(head.Tools, chatTool{"function", declare(tool)})
 	}
-	switch {
-	case !t.uses(Caching):
-	case t.Dialect.isOpenAI():
-		body.CacheKey = req.Session
-	case t.Model.IsClaude():
-		markChat(body.Messages)
+	if t.uses(Caching) && t.Dialect.isOpenAI() {
+		head.CacheKey = req.Session
 	}
-	return body
+	return head
 }
 
 // chatEffort returns the level to ask for. A gateway turns a level into a budget for a model that wants one.
@@ -124,10 +119,11 @@ func (t Target) chatEffort(want string) string {
 	return m.Effort(want)
 }
 
-func (t Target) chatMessages(req *model.Request) []chatMessage {
-	out := make([]chatMessage, 0, len(req.Messages)+1)
-	if strings.TrimSpace(req.System) != "" {
-		out = append(out, chatMessage{Role: "system", Content: req.System})
+func chatMessages(s span) []chatMessage {
+	t := s.target
+	out := make([]chatMessage, 0, len(s.messages)+1)
+	if s.first && strings.TrimSpace(s.system) != "" {
+		out = append(out, chatMessage{Role: "system", Content: s.system})
 	}
 	// A tool message cannot hold an image, so a round's images follow its results, from the user.
 	var user []model.Block
@@ -136,7 +132,7 @@ func (t Target) chatMessages(req *model.Request) []chatMessage {
 			out, user = append(out, chatMessage{Role: "user", Content: chatContent(user)}), nil
 		}
 	}
-	for _, m := range req.Messages {
+	for _, m := range s.messages {
 		switch b := m.Blocks[0]; m.Role {
 		case model.Assistant:
 			flush()
@@ -151,6 +147,9 @@ func (t Target) chatMessages(req *model.Request) []chatMessage {
 		}
 	}
 	flush()
+	if t.uses(Caching) && !t.Dialect.isOpenAI() && t.Model.IsClaude() {
+		markChat(out, s)
+	}
 	return out
 }
 
@@ -224,7 +223,7 @@ func (m *chatMessage) think(text string, replay chatReplay) {
 }
 
 // markChat asks for caching up to the system prompt, each settled message, and the last text.
-func markChat(messages []chatMessage) {
+func markChat(messages []chatMessage, s span) {
 	mark := func(m *chatMessage) {
 		if text, ok := m.Content.(string); ok {
 			m.Content = []chatPart{{Type: "text", Text: text}}
@@ -237,12 +236,9 @@ func markChat(messages []chatMessage) {
 			}
 		}
 	}
-	mark(&messages[0])
-	for i, settled := 0, 0; i < len(messages) && settled < maxSettled; i++ {
-		if messages[i].settled {
+	for i := range messages {
+		if messages[i].settled || s.first && i == 0 || s.last && i == len(messages)-1 {
 			mark(&messages[i])
-			settled++
 		}
 	}
-	mark(&messages[len(messages)-1])
 }

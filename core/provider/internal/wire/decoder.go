@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
@@ -168,15 +169,10 @@ func (d *Decoder) Reply(history []model.Message) *model.Reply {
 		reply.Refusal = d.refusal
 	}
 	taken := map[string]bool{"": true}
-	for _, m := range history {
-		if m.Role == model.ToolResult && len(m.Blocks) > 0 {
-			taken[m.Blocks[0].ID] = true
-		}
-	}
 	for i, p := range d.parts {
 		b := p.block(i == len(d.parts)-1 && d.stop != model.StopEnd)
 		if b.Type == model.CallBlock {
-			if taken[b.ID] {
+			if taken[b.ID] || answered(history, b.ID) {
 				b.ID = "call_" + rand.Text()
 			}
 			taken[b.ID] = true
@@ -246,3 +242,10 @@ func (c cacheCounts) usage(input, output int) model.Usage {
 
 // present reports whether a field was there and not null.
 func present(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
+
+// answered reports whether a conversation holds the result of a call with some id.
+func answered(history []model.Message, id string) bool {
+	return slices.ContainsFunc(history, func(m model.Message) bool {
+		return m.Role == model.ToolResult && len(m.Blocks) > 0 && m.Blocks[0].ID == id
+	})
+}

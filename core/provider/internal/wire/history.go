@@ -16,35 +16,74 @@ const (
 	maxName = 64
 )
 
-// history returns messages in a form that every service accepts: it starts and ends on the user's
+// maxSettled is how many of a request's four cache marks may go to settled messages.
+const maxSettled = 2
+
+// history is a conversation in a form that every service accepts: it starts and ends on the user's
 // side, no role follows itself except for results, nothing is blank, ids are unique, and only the
-// target's own thinking remains.
-func (t Target) history(messages []model.Message) []model.Message {
-	out := make([]model.Message, 0, len(messages)+1)
-	last := model.Assistant
-	ids := callIDs{seen: make(map[string]bool, len(messages)/2)}
-	for _, m := range messages {
-		own := m.Model == t.Name
-		m.Blocks = usable(m, own)
-		if !t.takesPDF() {
-			withoutPDFs(m.Blocks)
-		}
-		ids.rewrite(m.Blocks, own)
-		switch {
-		case len(m.Blocks) == 0:
-			continue
-		case m.Role == model.User && last == model.User:
-			out[len(out)-1].Blocks = append(out[len(out)-1].Blocks, m.Blocks...)
-			continue
-		case m.Role == model.Assistant && last == model.Assistant:
-			out = append(out, model.Text(model.User, carryOn))
-		}
-		out, last = append(out, m), m.Role
+// target's own thinking remains. The zero value is empty.
+type history struct {
+	messages []model.Message
+	// rounds holds the places of the replies before which every call has had its result.
+	rounds []int
+	// settled counts the messages that are.
+	settled int
+	ids     callIDs
+}
+
+// add appends a copy of a message, as far as a target can be sent it.
+func (h *history) add(t Target, m model.Message) {
+	own := m.Model == t.Name
+	m.Blocks = usable(m, own)
+	if len(m.Blocks) == 0 {
+		return
 	}
-	if last == model.Assistant {
-		out = append(out, model.Text(model.User, carryOn))
+	if !t.takesPDF() {
+		withoutPDFs(m.Blocks)
 	}
-	return out
+	allAnswered := len(h.ids.open) == 0
+	h.ids.rewrite(m.Blocks, own)
+	switch last := h.lastRole(); {
+	case m.Role == model.User && last == model.User:
+		previous := &h.messages[len(h.messages)-1]
+		previous.Blocks = append(previous.Blocks, m.Blocks...)
+		return
+	case m.Role == model.Assistant && last == model.Assistant:
+		h.messages = append(h.messages, model.Text(model.User, carryOn))
+	}
+	if m.Role == model.Assistant && allAnswered {
+		h.rounds = append(h.rounds, len(h.messages))
+	}
+	m.Settled = m.Settled && h.settled < maxSettled
+	if m.Settled {
+		h.settled++
+	}
+	h.messages = append(h.messages, m)
+}
+
+// lastRole takes an empty history for one in which the user is to speak.
+func (h *history) lastRole() model.Role {
+	if len(h.messages) == 0 {
+		return model.Assistant
+	}
+	return h.messages[len(h.messages)-1].Role
+}
+
+// whole returns the messages of a request.
+func (h *history) whole() []model.Message {
+	if h.lastRole() == model.Assistant {
+		return append(slices.Clip(h.messages), model.Text(model.User, carryOn))
+	}
+	return h.messages
+}
+
+// recent returns where the last two rounds begin. Only in those does a later request differ: in its
+// cache marks, and in what the user adds.
+func (h *history) recent() int {
+	if len(h.rounds) < 2 {
+		return 0
+	}
+	return h.rounds[len(h.rounds)-2]
 }
 
 // carryOn stands where a service needs a user message and the conversation has none.
@@ -108,6 +147,9 @@ type callIDs struct {
 }
 
 func (c *callIDs) rewrite(blocks []model.Block, own bool) {
+	if c.seen == nil {
+		c.seen = map[string]bool{}
+	}
 	for i := range blocks {
 		b := &blocks[i]
 		switch {

@@ -8,8 +8,8 @@ import (
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
 )
 
-// ollamaBody is a request to Ollama's own API, the only one of its three that takes a window.
-type ollamaBody struct {
+// ollamaHead begins a request to Ollama's own API, the only one of its three that takes a window.
+type ollamaHead struct {
 	Model  string `json:"model"`
 	Stream bool   `json:"stream"`
 	// Unless these are false, Ollama drops what does not fit the window and says nothing.
@@ -19,7 +19,6 @@ type ollamaBody struct {
 	Think    any             `json:"think,omitempty"`
 	Format   json.RawMessage `json:"format,omitempty"`
 	Tools    []chatTool      `json:"tools,omitempty"`
-	Messages []ollamaMessage `json:"messages"`
 }
 
 type ollamaOptions struct {
@@ -45,22 +44,26 @@ type ollamaCall struct {
 	} `json:"function"`
 }
 
-func (t Target) ollamaBody(req *model.Request) *ollamaBody {
-	body := &ollamaBody{Model: t.ID, Stream: true, Options: ollamaOptions{t.LoadWindow, req.MaxTokens}, Format: req.Schema}
+func (t Target) ollamaHead(req *model.Request) *ollamaHead {
+	head := &ollamaHead{Model: t.ID, Stream: true, Options: ollamaOptions{t.LoadWindow, req.MaxTokens}, Format: req.Schema}
 	if effort := t.Model.Effort(req.Effort); effort != "" && t.uses(Effort) && t.Model.Thinking != catalog.Never {
-		body.Think = effort
+		head.Think = effort
 		if effort == "none" {
-			body.Think = false
+			head.Think = false
 		}
 	}
 	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, chatTool{"function", declare(tool)})
+		head.Tools = append(head.Tools, chatTool{"function", declare(tool)})
 	}
-	if strings.TrimSpace(req.System) != "" {
-		body.Messages = append(body.Messages, ollamaMessage{Role: "system", Content: req.System})
+	return head
+}
+
+func ollamaMessages(s span) (messages []ollamaMessage) {
+	if s.first && strings.TrimSpace(s.system) != "" {
+		messages = append(messages, ollamaMessage{Role: "system", Content: s.system})
 	}
 	names := map[string]string{} // of calls, by id
-	for _, m := range req.Messages {
+	for _, m := range s.messages {
 		out := ollamaMessage{Role: string(m.Role), Content: m.Text()}
 		for _, b := range m.Blocks {
 			for _, image := range b.Images {
@@ -77,9 +80,9 @@ func (t Target) ollamaBody(req *model.Request) *ollamaBody {
 				out.Role, out.Content, out.CallID, out.ToolName = "tool", resultText(b), b.ID, names[b.ID]
 			}
 		}
-		body.Messages = append(body.Messages, out)
+		messages = append(messages, out)
 	}
-	return body
+	return messages
 }
 
 // ollamaChunk is one line of the reply.

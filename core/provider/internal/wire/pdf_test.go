@@ -21,7 +21,7 @@ func TestAPDFGoesWhereItIsTaken(t *testing.T) {
 		{Target{API: Chat}, note},
 		{Target{API: OllamaChat}, note},
 	} {
-		body, err := c.target.Encode(req)
+		body, err := new(Encoder).Encode(c.target, req)
 		dropped := c.want == note
 		if err != nil || !strings.Contains(string(body), c.want) || strings.Contains(string(body), "JVBERi0x") == dropped || c.target.DropsPDF(req) != dropped {
 			t.Errorf("%s is sent %s, %v; want %s", c.target.API, body, err, c.want)

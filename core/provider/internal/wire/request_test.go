@@ -61,7 +61,7 @@ func targets() map[string]Target {
 }
 
 func encode(t interface{ Fatal(...any) }, to Target, req *model.Request) []byte {
-	body, err := to.Encode(req)
+	body, err := new(Encoder).Encode(to, req)
 	if err != nil {
 		t.Fatal(err)
 	}

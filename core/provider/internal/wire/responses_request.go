@@ -2,13 +2,14 @@ package wire
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
 )
 
-type responsesBody struct {
+type responsesHead struct {
 	Model        string   `json:"model"`
 	Stream       bool     `json:"stream"`
 	Store        bool     `json:"store"`
@@ -19,7 +20,6 @@ type responsesBody struct {
 	Text         object   `json:"text,omitempty"`
 	Tools        []any    `json:"tools,omitempty"`
 	Instructions string   `json:"instructions,omitempty"`
-	Input        []any    `json:"input"`
 }
 
 type responsesTool struct {
@@ -68,60 +68,67 @@ type responsesReplay struct {
 	Phase string `json:"phase,omitempty"`
 }
 
-func (t Target) responsesBody(req *model.Request) *responsesBody {
+func (t Target) responsesHead(req *model.Request) *responsesHead {
 	const leastOutput = 16
-	body := &responsesBody{Model: t.ID, Stream: true, Instructions: req.System, Reasoning: object{}}
+	head := &responsesHead{Model: t.ID, Stream: true, Instructions: req.System, Reasoning: object{}}
 	if t.uses(OutputLimit) {
-		body.MaxTokens = max(req.MaxTokens, leastOutput)
+		head.MaxTokens = max(req.MaxTokens, leastOutput)
 	}
 	if t.uses(Caching) {
-		body.CacheKey = req.Session
+		head.CacheKey = req.Session
 	}
 	if t.uses(Effort) && t.Model.Thinking != catalog.Never {
-		body.Include = []string{"reasoning.encrypted_content"}
+		head.Include = []string{"reasoning.encrypted_content"}
 		effort := t.Model.Effort(req.Effort)
 		if effort != "" {
-			body.Reasoning["effort"] = effort
+			head.Reasoning["effort"] = effort
 		}
 		if t.uses(Summary) && effort != "none" && (effort != "" || t.Model.Thinking != catalog.Unknown) {
-			body.Reasoning["summary"] = "auto"
+			head.Reasoning["summary"] = "auto"
 		}
 	}
 	if len(req.Schema) > 0 {
 		// Strict mode refuses any schema with an optional property.
-		body.Text = object{"format": object{"type": "json_schema", "name": "reply", "schema": req.Schema, "strict": false}}
+		head.Text = object{"format": object{"type": "json_schema", "name": "reply", "schema": req.Schema, "strict": false}}
 	}
-	freeForm := map[string]bool{} // by a tool's name
 	for _, tool := range req.Tools {
-		if !tool.FreeForm || !t.uses(FreeForm) || !t.Model.TakesFreeFormTools() {
-			body.Tools = append(body.Tools, responsesTool{Type: "function", function: declare(tool)})
+		if !t.isFreeForm(tool) {
+			head.Tools = append(head.Tools, responsesTool{Type: "function", function: declare(tool)})
 			continue
 		}
-		freeForm[tool.Name] = true
 		format := object{"type": "text"}
 		if tool.Grammar != "" {
 			format = object{"type": "grammar", "syntax": "lark", "definition": tool.Grammar}
 		}
-		body.Tools = append(body.Tools, object{"type": "custom", "name": tool.Name, "description": tool.Description, "format": format})
+		head.Tools = append(head.Tools, object{"type": "custom", "name": tool.Name, "description": tool.Description, "format": format})
 	}
-	freeFormCalls := map[string]bool{} // by a call's id
-	for _, m := range req.Messages {
-		switch m.Role {
-		case model.Assistant:
-			body.Input = appendResponsesReply(body.Input, m.Blocks, freeForm)
-			for _, call := range m.Calls() {
-				freeFormCalls[call.ID] = freeForm[call.Name]
-			}
-		case model.ToolResult:
-			body.Input = append(body.Input, responsesResult(m.Blocks[0], freeFormCalls[m.Blocks[0].ID]))
-		default:
-			body.Input = append(body.Input, &responsesItem{Type: "message", Role: model.User, Content: responsesParts(m.Blocks...)})
-		}
-	}
-	return body
+	return head
 }
 
-func appendResponsesReply(items []any, blocks []model.Block, freeForm map[string]bool) []any {
+// isFreeForm reports whether the target calls a tool with bare text.
+func (t Target) isFreeForm(tool model.ToolSpec) bool {
+	return tool.FreeForm && t.API == Responses && t.uses(FreeForm) && t.Model.TakesFreeFormTools()
+}
+
+func responsesItems(s span) (items []any) {
+	freeFormCalls := map[string]bool{} // by a call's id
+	for _, m := range s.messages {
+		switch m.Role {
+		case model.Assistant:
+			items = appendResponsesReply(items, m.Blocks, s.freeForm)
+			for _, call := range m.Calls() {
+				freeFormCalls[call.ID] = slices.Contains(s.freeForm, call.Name)
+			}
+		case model.ToolResult:
+			items = append(items, responsesResult(m.Blocks[0], freeFormCalls[m.Blocks[0].ID]))
+		default:
+			items = append(items, &responsesItem{Type: "message", Role: model.User, Content: responsesParts(m.Blocks...)})
+		}
+	}
+	return items
+}
+
+func appendResponsesReply(items []any, blocks []model.Block, freeForm []string) []any {
 	reasoned := false
 	for _, b := range blocks {
 		item := &responsesItem{}
@@ -134,7 +141,7 @@ func appendResponsesReply(items []any, blocks []model.Block, freeForm map[string
 			continue
 		case model.CallBlock:
 			item.Type, item.CallID, item.Name, item.Arguments = "function_call", b.ID, b.Name, string(b.Args)
-			if freeForm[b.Name] {
+			if slices.Contains(freeForm, b.Name) {
 				var args freeFormArgs
 				_ = json.Unmarshal(b.Args, &args) // A call that lacked the argument is repeated as an empty one.
 				item.Type, item.Arguments, item.Input = "custom_tool_call", "", &args.Input

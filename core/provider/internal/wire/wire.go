@@ -1,6 +1,6 @@
 // Package wire translates between the model package and the APIs that services speak. It opens no connection.
 //
-// A [Target] is one model at one service. [Target.Encode] makes a request's body, after history.go has put the
+// A [Target] is one model at one service. An [Encoder] makes a request's body, after history.go has put the
 // conversation into a form that every service accepts. [Target.Events] splits the response, and a [Decoder] builds
 // the reply from the events. A failure becomes an [Error], whose [Kind] says what to do about it, and whose
 // [Error.Blames] names the optional parameters that it may be about.
@@ -8,13 +8,9 @@ package wire
 
 import (
 	"encoding/base64"
-	"fmt"
-	"slices"
-	"strings"
 
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/provider/internal/catalog"
-	"kcode.invalid/kcode.git/core/support/rawjson"
 )
 
 // API is a protocol, by its name in the settings.
@@ -80,53 +76,6 @@ type Target struct {
 	Refused Option
 	// LoadWindow is the window, in tokens, that Ollama should load the model with. Zero leaves it to the server.
 	LoadWindow int
-}
-
-// Encode returns the body of a streaming request. The same input gives the same bytes, and a longer
-// conversation changes nothing in the earlier part but the cache marks.
-func (t Target) Encode(req *model.Request) ([]byte, error) {
-	r := *req
-	r.Messages = t.history(req.Messages)
-	if r.MaxTokens <= 0 || r.MaxTokens > t.Model.MaxOutput {
-		r.MaxTokens = t.Model.MaxOutput
-	}
-	if r.Aside && len(r.Tools) == 0 { // No other request shares its beginning, so a cache mark would only cost.
-		t.Refused |= Caching
-	}
-	if len(r.Tools) == 0 && !t.uses(NoTools) {
-		r.Tools = toolsCalled(r.Messages)
-	}
-	if len(r.Schema) > 0 && !t.enforcesSchema(&r) {
-		// A caller that has put it in a message keeps its system prompt, and with it the cache.
-		if !slices.ContainsFunc(r.Messages, func(m model.Message) bool { return strings.Contains(m.Text(), string(r.Schema)) }) {
-			r.System += "\n\nYour final reply must be JSON that fits this schema, and nothing else:\n" + string(r.Schema)
-		}
-		r.Schema = nil
-	}
-	var long rawjson.Long
-	for _, m := range r.Messages { // history made copies
-		for i, b := range m.Blocks {
-			if m.Role != model.Assistant {
-				m.Blocks[i].Text = long.Hold(b.Text)
-			}
-		}
-	}
-	var body any
-	switch t.API {
-	case Anthropic:
-		body = t.anthropicBody(&r)
-	case Responses:
-		body = t.responsesBody(&r)
-	case OllamaChat:
-		body = t.ollamaBody(&r)
-	default:
-		body = t.chatBody(&r)
-	}
-	data, err := long.Marshal(body)
-	if err != nil {
-		return nil, fmt.Errorf("encoding the request: %w", err)
-	}
-	return data, nil
 }
 
 // enforcesSchema reports whether the service can be given the reply's schema as a parameter.
