@@ -144,7 +144,7 @@ func (d *Detector) judgeRepeats(times int, limits repeatLimits) {
 	}
 }
 
-// sorted returns arguments with their keys in order. Ollama gives those of the same call in any order.
+// sorted returns arguments with their keys in order, since a call is the same in any. Ollama shuffles them at each reply.
 func sorted(args json.RawMessage) []byte {
 	decoder := json.NewDecoder(bytes.NewReader(args))
 	decoder.UseNumber()

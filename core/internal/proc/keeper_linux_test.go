@@ -46,7 +46,7 @@ func TestStoppingOneGroupLeavesAnother(t *testing.T) {
 		groups[i] = g
 	}
 	groups[0].Stop()
-	if groups[0].Running() || !groups[1].Running() || len(Descendants(groups[1].Keeper())) == 0 {
+	if groups[0].Running() || !groups[1].Running() || len(groups[1].Processes()) == 0 {
 		t.Error("want the first group ended, and the second running")
 	}
 }

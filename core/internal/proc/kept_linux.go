@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"kcode.invalid/kcode.git/core/internal/proc/internal/keeper"
-	"kcode.invalid/kcode.git/core/internal/proc/internal/procfs"
+	"kcode.invalid/kcode.git/core/internal/procfs"
 )
 
 // kept is a tree below a keeper.
@@ -173,7 +173,7 @@ func (g *Group) Keeper() int {
 // Processes returns those of the group, where the system can tell.
 func (g *Group) Processes() []int {
 	if pid := g.Keeper(); pid != 0 {
-		return Descendants(pid)
+		return procfs.Descendants(pid)
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kcode.invalid/kcode.git/core/internal/proc/internal/procfs"
+	"kcode.invalid/kcode.git/core/internal/procfs"
 )
 
 // Nothing reports the end of a process that is not our child, so those are polled.

@@ -15,8 +15,8 @@ import (
 
 func TestItImportsOnlyWhatIsInitialisedFirst(t *testing.T) {
 	early := strings.Fields("errors io math os os/signal runtime slices strconv sync syscall time unsafe")
-	early = append(early, "kcode.invalid/kcode.git/core/internal/proc/internal/procfs")
-	for _, dir := range []string{".", "../procfs"} {
+	early = append(early, "kcode.invalid/kcode.git/core/internal/procfs")
+	for _, dir := range []string{".", "../../../procfs"} {
 		pkg, err := build.ImportDir(dir, 0)
 		if err != nil {
 			t.Fatal(err)

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"kcode.invalid/kcode.git/core/internal/proc/internal/procfs"
+	"kcode.invalid/kcode.git/core/internal/procfs"
 )
 
 // Flag, as its only argument, makes a copy of this program a keeper. Its first extra file is its socket.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kcode.invalid/kcode.git/core/internal/proc"
+	"kcode.invalid/kcode.git/core/internal/procfs"
 )
 
 // This file handles the calls that name a process. That is in a register, so it cannot be swapped.
@@ -26,7 +26,7 @@ func (g *Gate) includes(pid int) bool {
 	}
 	keeper := g.keeper()
 	for keeper != 0 && pid > 1 {
-		pid = proc.Parent(pid)
+		pid = procfs.Parent(pid)
 		if pid == keeper {
 			return true
 		}

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kcode.invalid/kcode.git/core/internal/proc"
+	"kcode.invalid/kcode.git/core/internal/procfs"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/policy"
 )
 
@@ -122,5 +122,5 @@ func (g *Gate) processes() []int {
 	if keeper == 0 {
 		return nil
 	}
-	return proc.Descendants(keeper)
+	return procfs.Descendants(keeper)
 }
