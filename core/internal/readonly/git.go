@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/gitconfig"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/support/git"
 	"kcode.invalid/kcode.git/core/support/plain"
@@ -131,6 +132,9 @@ func (run invocation) git(args []argument) error {
 	if command == "grep" {
 		return repository.grep(line)
 	}
+	if listed("remote config", strings.Fields(command)[0]) && repository.remotesHoldLogin() {
+		return fmt.Errorf("`%s` could show the password in a remote's URL", run.name)
+	}
 	if err := each(line.operands, func(name string) error { return repository.operand(command, name) }); err != nil {
 		return err
 	}
@@ -197,6 +201,11 @@ func (run invocation) openRepository() (repository, error) {
 		run.gitDirs = append(run.gitDirs, run.dir)
 	}
 	return repository{run, top}, nil
+}
+
+func (r repository) remotesHoldLogin() bool {
+	remotes, err := git.Output(r.ctx, r.dir, r.Environ, "remote", "-v")
+	return err != nil || gitconfig.HoldsLogin(string(remotes))
 }
 
 // operand judges a word that may be a revision, a path, or REVISION:PATH.

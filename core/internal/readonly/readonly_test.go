@@ -114,6 +114,19 @@ func TestEverydayReadingIsAccepted(t *testing.T) {
 	}
 }
 
+func TestALoginInARemotesURLIsNotShown(t *testing.T) {
+	t.Parallel()
+	place := newPlace(t)
+	if out, err := bash(place, "git remote add origin https://ada:$TOKEN@example.com/a"); err != nil {
+		t.Fatal(out)
+	}
+	for _, script := range []string{"git remote -v", "git remote get-url origin", "git config remote.origin.url"} {
+		if _, err := Check(t.Context(), script, place); err == nil {
+			t.Errorf("%s was accepted", script)
+		}
+	}
+}
+
 func TestAnythingMoreIsRefused(t *testing.T) {
 	t.Parallel()
 	place := newPlace(t)

@@ -29,6 +29,8 @@ type judge struct {
 	mu sync.Mutex
 	// answers holds nil for a yes, by what it covers.
 	answers map[string]error
+	// withheld tells of logins that the program was not shown. It matters only once the program reaches a host.
+	withheld *Refusal
 	refusals
 	clock
 }
@@ -135,6 +137,7 @@ func (j *judge) permitHost(ctx context.Context, target string) (netscope.Scope, 
 	if !j.permitConnect(ctx, target) {
 		return 0, false
 	}
+	j.recordWithheld()
 	host, _, _ := net.SplitHostPort(target) // the proxy has joined them
 	if _, err := netip.ParseAddr(host); err == nil || host == "localhost" {
 		return netscope.Local, true
@@ -144,6 +147,15 @@ func (j *judge) permitHost(ctx context.Context, target string) (netscope.Scope, 
 		return netscope.Public, true // the rule has a wildcard
 	}
 	return netscope.Private, true
+}
+
+func (j *judge) recordWithheld() {
+	j.mu.Lock()
+	withheld := j.withheld
+	j.mu.Unlock()
+	if withheld != nil {
+		j.record(*withheld)
+	}
 }
 
 // settle decides on a matter, with a question if need be, and notes a refusal.
@@ -272,6 +284,17 @@ func (e enforced) Permit(ctx context.Context, action policy.Action) bool {
 func (e enforced) PermitAtOnce(action policy.Action) bool {
 	notKept := func(need policy.Need) bool { return e.announce(need, true) != nil }
 	return len(policy.Strict(action.Needs)) == 0 && !slices.ContainsFunc(action.Needs, notKept)
+}
+
+func (e enforced) Withholds(need policy.Need) bool {
+	decision, known, err := e.lookUp(e.matterOf(need))
+	if known && err == nil {
+		return false
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.withheld = &Refusal{Deed: "read the login in " + e.short(need.Path), Reason: "it is a secret", Rules: decision.Rules, Weight: Aside}
+	return true
 }
 
 func (e enforced) PermitConnect(ctx context.Context, target string) bool {

@@ -149,6 +149,45 @@ func TestSecretsAndPrivateFilesAreNotRead(t *testing.T) {
 	})
 }
 
+func TestGitWorksWithoutSeeingItsLogins(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).repository()
+	w.outside(`git remote add origin https://ada:hunter2@example.com/a && git config http.extraheader 'Authorization: hunter2' &&
+		git worktree add -q ../linked`)
+	const look = `git status --short; git remote -v; git config -l; cat "$(git rev-parse --git-path config)"`
+	project := w.root
+	for _, w.root = range []string{w.base + "/linked", project} {
+		if out := w.works(look); strings.Contains(out, "hunter2") || !strings.Contains(out, "https://example.com/a") {
+			t.Errorf("in %s:\n%s", w.root, out)
+		}
+	}
+
+	w.answer = yes
+	w.refuses("sed -i s/origin/far/ .git/config", "lacks their logins")
+	w.asked = nil
+	w.works("git config a.b c")
+	w.took(&w.asked, "change .git/config", "read .git/config")
+	if kept := w.outside("git config a.b; git remote get-url origin"); kept != "c\nhttps://ada:hunter2@example.com/a\n" {
+		t.Errorf("the settings now give %q", kept)
+	}
+
+	w.answer, w.engine.Allow = nil, w.rules("fs_read(.git/config)")
+	w.works("git remote -v | grep hunter2")
+}
+
+func TestOnlyTheSandboxsOwnSharedMemoryAndQueuesAreUsed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.need("ipcmk", "ipcrm")
+	for create, remove := range map[string]string{"ipcmk -M 4096": "ipcrm -m ", "ipcmk -S 1": "ipcrm -s ", "ipcmk -Q": "ipcrm -q "} {
+		const id = " | grep -o '[0-9]*$'"
+		others := w.outside(create + id)
+		w.refuses(remove+others, "another program's")
+		w.outside(remove + others)
+		w.works(remove + w.works(create+id))
+	}
+}
+
 func TestASecretThatAppearsLaterIsNotRead(t *testing.T) {
 	onEachKernel(t, func(w *world) {
 		r := w.start("echo waiting; until [ -s .env ]; do sleep 0.01; done; cat .env")

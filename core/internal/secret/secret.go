@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"kcode.invalid/kcode.git/core/internal/gitconfig"
 	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
@@ -78,6 +79,9 @@ func Is(file string) bool {
 		text, isFile := start(file, bundle)
 		isUnknown := path.Ext(name) == ".pem" && !bytes.Contains(text, []byte("-----BEGIN "))
 		return isFile && (isUnknown || bytes.Contains(text, []byte("PRIVATE KEY")))
+	case gitconfig.IsLocal(lower):
+		text, _ := start(file, gitconfig.MaxSize)
+		return gitconfig.HoldsLogin(string(text))
 	case couldBeKey(name) && !has("/.git/"):
 		text, _ := start(file, 1024)
 		return startsKey(text)

@@ -28,6 +28,8 @@ func TestWhichFilesAreSecret(t *testing.T) {
 		{true, files{"server.crt": certificate + key, "a.pem.bak": certificate + key, "github.com": key, "host_key.prod": key}},
 		{true, files{"marked": "\uFEFF" + key, "bag": "Bag Attributes\n" + key, "ec": "-----BEGIN EC PARAMETERS-----\nx\n" + key}},
 		{true, files{"keys.txt": "# created: today\nAGE-SECRET-KEY-1ABC\n", "putty": "PuTTY-User-Key-File-3: ssh-rsa\n"}},
+		{true, files{".git/config": "url = https://a:b@example.com", ".git/modules/a/config": "extraheader = a"}},
+		{false, files{".git/config": "url = https://example.com", "config": "token = a"}},
 		{false, files{"ca.crt": certificate, "der.cer": "binary", "example.com": "a zone", ".env.example.bak": "A=", "~": "x"}},
 		{false, named(".env.example .env.local.sample .env-template example.env .env.d.ts id_rsa.pub .ssh/id_a.pub secrets.example.json")},
 		{false, named("env.go credentials.py Makefile package.json .env/bin/python node_modules/a/test.key keyboard.json config")},

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -49,6 +50,14 @@ func (c *call) handle() error {
 		return c.ifOwn(int(int32(a[0])))
 	case unix.SYS_FCNTL: // F_SETOWN
 		return c.ifOwn(int(int32(a[2])))
+	case unix.SYS_SHMGET, unix.SYS_SEMGET, unix.SYS_MSGGET:
+		return c.getIPC(number, a)
+	case unix.SYS_SHMAT, unix.SYS_SHMCTL:
+		return c.useIPC(unix.SYS_SHMGET, a[0])
+	case unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL:
+		return c.useIPC(unix.SYS_SEMGET, a[0])
+	case unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL:
+		return c.useIPC(unix.SYS_MSGGET, a[0])
 	}
 	if wait := c.awaitSearch(number); wait != nil {
 		return wait
@@ -229,6 +238,10 @@ func (c *call) needs(uses ...policy.Use) (needs []policy.Need) {
 
 // require returns nil if the gate may act for the caller, and otherwise the pause in which the judge is asked.
 func (c *call) require(action policy.Action) error {
+	if slices.ContainsFunc(action.Needs, c.losesLogins) {
+		c.Judge.Impossible("rewrite git's settings from a copy that lacks their logins, other than with `git config`")
+		return unix.EACCES
+	}
 	settled := true
 	for _, need := range action.Needs {
 		settled = settled && c.permitted[need.Use]

@@ -23,6 +23,8 @@ type Judge interface {
 	Permit(ctx context.Context, action policy.Action) bool
 	// PermitAtOnce reports whether an action could be permitted with no chance of a question. It does not wait.
 	PermitAtOnce(action policy.Action) bool
+	// Withholds reports whether the logins in git's settings are to be kept from the command. It does not wait.
+	Withholds(need policy.Need) bool
 	// PermitConnect is given HOST:PORT, or unix: and a path.
 	PermitConnect(ctx context.Context, target string) bool
 	// Impossible hears, at once, of a deed that no permission could allow, such as "use UDP".
@@ -60,6 +62,8 @@ type Gate struct {
 	mu sync.Mutex
 	// proxyClients are the ports from which the command has called its proxy.
 	proxyClients map[uint16]bool
+	// withheld holds the paths of the settings that the command last read without their logins.
+	withheld sync.Map
 }
 
 // Serve answers the calls that come to a filter's listener, until no process uses the filter or [Gate.Detach]

@@ -74,6 +74,9 @@ func (o opening) existing(f *file) error {
 	case f.is(unix.S_IFSOCK):
 		return unix.ENXIO
 	}
+	if o.getsNoLogins(f) {
+		return o.give(o.withoutLogins(f))
+	}
 	if err := o.admit(f); err != nil {
 		return err
 	}

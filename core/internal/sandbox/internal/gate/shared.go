@@ -13,7 +13,7 @@ import (
 )
 
 // Shared is what the commands of one sandbox have in common: the files that they made, the sockets that
-// they listen on, and each other's processes. The zero value is ready for use.
+// they listen on, their shared memory and queues, and each other's processes. The zero value is ready for use.
 type Shared struct {
 	// changing makes the judging of a change and its making one step, so that no other command can move
 	// a folder in between.
@@ -28,6 +28,8 @@ type Shared struct {
 	made map[fileID]int
 	// listening holds the serial number of the command that listens on each socket, by its inode.
 	listening map[uint64]int
+	// ipc holds the System V objects that commands made.
+	ipc map[ipcObject]bool
 }
 
 // visitor stands for the maker of a file that a command has moved into a shared temporary folder, or that was
@@ -56,7 +58,7 @@ func (s *Shared) join(g *Gate) {
 // makeMaps is called with the lock held.
 func (s *Shared) makeMaps() {
 	if s.made == nil {
-		s.made, s.listening = map[fileID]int{}, map[uint64]int{}
+		s.made, s.listening, s.ipc = map[fileID]int{}, map[uint64]int{}, map[ipcObject]bool{}
 	}
 }
 
@@ -160,6 +162,7 @@ type Memory struct {
 	// Made holds each file's device, inode and time of birth.
 	Made      [][3]uint64
 	Listening []uint64
+	IPC       []ipcObject
 }
 
 // Memory returns what the sandbox's commands have made.
@@ -172,12 +175,17 @@ func (s *Shared) Memory() (m Memory) {
 		}
 	}
 	m.Listening = slices.Collect(maps.Keys(s.listening))
+	m.IPC = slices.Collect(maps.Keys(s.ipc))
 	return m
 }
 
 // Restore returns a [Shared] in which all of that is an earlier command's.
 func (m Memory) Restore() *Shared {
-	s := &Shared{serial: 1, made: map[fileID]int{}, listening: map[uint64]int{}}
+	s := &Shared{serial: 1}
+	s.makeMaps()
+	for _, object := range m.IPC {
+		s.ipc[object] = true
+	}
 	for _, id := range m.Made {
 		s.made[fileID{id[0], id[1], int64(id[2])}] = s.serial
 	}

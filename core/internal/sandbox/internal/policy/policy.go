@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcode.invalid/kcode.git/core/internal/gitconfig"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -120,7 +121,12 @@ func (p *Policy) Classify(use Use) Class {
 
 func (p *Policy) classifyRead(use Use, area area) Class {
 	switch area.kind {
-	case scratch, cache, cacheFile, gitDir:
+	case scratch, cache, cacheFile:
+		return Free
+	case gitDir:
+		if gitconfig.IsLocal(use.Path) && p.isSecret(use) {
+			return Secret
+		}
 		return Free
 	case system:
 		if use.Private && area.path != installed {

@@ -1,0 +1,68 @@
+package gitconfig
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// MaxSize is how much of a file is looked through for logins.
+const MaxSize = 16 << 20
+
+// IsLocal reports whether the file at an absolute path has the name and the place of a repository's own settings.
+func IsLocal(path string) bool {
+	name := filepath.Base(path)
+	return (name == "config" || name == "config.worktree") && strings.Contains(filepath.ToSlash(path), "/.git/")
+}
+
+// HoldsLogin reports whether a file's text has a password or a token. CI systems put theirs there as they check a project out.
+func HoldsLogin(text string) bool { return WithoutLogins(text) != text }
+
+// WithoutLogins returns a file's text less the settings that are a login, and with none in any URL.
+func WithoutLogins(text string) string {
+	var out strings.Builder
+	dropping := false
+	for line := range strings.Lines(text) {
+		setting := line
+		if header, opens := strings.CutPrefix(strings.TrimSpace(line), "["); opens {
+			_, setting = cutHeader(header)
+		}
+		switch {
+		case dropping:
+		case isLogin(setting):
+			dropping = true
+			out.WriteString(withPlainURLs(line[:strings.LastIndex(line, setting)]) + "\n")
+		default:
+			out.WriteString(withPlainURLs(line))
+		}
+		dropping = dropping && strings.HasSuffix(strings.TrimRight(line, "\r\n"), `\`) // the value goes on
+	}
+	return out.String()
+}
+
+// isLogin judges a setting that is written as NAME = VALUE.
+func isLogin(setting string) bool {
+	name, value, _ := strings.Cut(strings.ToLower(setting), "=")
+	name = strings.Trim(name, " \t#;") // one that is commented out may still be valid
+	if unquote(value) == "" {
+		return false
+	}
+	endsName := func(word string) bool { return strings.HasSuffix(name, word) }
+	return name == "pass" || name == "helper" && strings.Contains(value, "password=") ||
+		slices.ContainsFunc([]string{"extraheader", "token", "password", "secret", "smtppass"}, endsName)
+}
+
+// withPlainURLs takes out of each URL a password, and a user's name that is long enough to be a token.
+func withPlainURLs(line string) string {
+	const shortestToken = 20
+	parts := strings.Split(line, "://")
+	for i := 1; i < len(parts); i++ {
+		authority, _, _ := strings.Cut(parts[i], "/")
+		at := strings.LastIndexByte(authority, '@')
+		isWeb := !strings.HasSuffix(parts[i-1], "ssh")
+		if isWeb && at >= shortestToken || at > 0 && strings.Contains(authority[:at], ":") {
+			parts[i] = parts[i][at+1:]
+		}
+	}
+	return strings.Join(parts, "://")
+}
