@@ -61,6 +61,17 @@ func TestJSONCanBeContinuedAndOutlastsAReminder(t *testing.T) {
 	}
 }
 
+func TestAReplyIsNotHeldToOnlyAPartOfItsSchema(t *testing.T) {
+	for _, schema := range []string{`{"pattern":"^a(?<!b)$"}`, `{"patternProperties":{"(a)\\1":false}}`} {
+		r := hosttest.New(t, say(`"anything"`))
+		_, err := r.Session.Prompt(t.Context(), core.Input{Text: "go", Schema: []byte(schema)})
+		if err == nil || len(r.Model.Requests()) > 0 {
+			t.Fatalf("%s was taken", schema)
+		}
+		r.Has(err.Error(), "cannot be checked", "RE2")
+	}
+}
+
 func TestOnlyAModelThatIsAloneIsToldSoAndReminded(t *testing.T) {
 	work := parts(call("todo", `{"items":[{"text":"polish"},{"text":"sweep","status":"done"}]}`), call("bash", `{"command":"sleep 600","background":true}`))
 	r := hosttest.New(t, work, say("answer"))

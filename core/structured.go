@@ -15,7 +15,7 @@ func (t *turn) askForJSON() (err error) {
 	if t.in.Schema == nil {
 		return nil
 	}
-	t.schema, err = schema.Compile(t.in.Schema)
+	t.schema, err = schema.CompileWhole(t.in.Schema)
 	if err != nil {
 		return fmt.Errorf("the JSON Schema cannot be used: %w", err)
 	}

@@ -13,7 +13,7 @@ func Fitting(schemaText json.RawMessage, reply string) (_ json.RawMessage, fits 
 	if schemaText == nil {
 		return nil, true
 	}
-	compiled, err := schema.Compile(schemaText)
+	compiled, err := schema.CompileWhole(schemaText)
 	if err != nil {
 		return nil, false // the turn that follows reports it
 	}

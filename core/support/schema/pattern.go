@@ -34,7 +34,7 @@ func (t *translator) requirePattern(n *node, written string) {
 	for _, group := range ahead {
 		switch test := "^(?:" + group[len("(?="):]; {
 		case inexpressible(test):
-			t.loose[n] = true
+			t.skip(n, written)
 		case group[2] == '=':
 			t.require(n, &node{Pattern: test}, wording)
 		default:
@@ -43,7 +43,7 @@ func (t *translator) requirePattern(n *node, written string) {
 	}
 	switch {
 	case inexpressible(rest):
-		t.loose[n] = true
+		t.skip(n, written)
 	case rest == written:
 		n.Pattern = written
 	default:
@@ -58,12 +58,18 @@ func (t *translator) setPatternProperties(n *node, members map[string]*node) {
 	}
 	for written, member := range members {
 		if pattern := goPattern(written); inexpressible(pattern) {
-			t.loose[n] = true
+			t.skip(n, written)
 			n.AdditionalProperties, n.UnevaluatedProperties = nil, nil
 		} else {
 			n.PatternProperties[pattern] = member
 		}
 	}
+}
+
+// skip notes that n lacks the rule of a pattern.
+func (t *translator) skip(n *node, pattern string) {
+	t.loose[n] = true
+	t.skipped = append(t.skipped, pattern)
 }
 
 func inexpressible(pattern string) bool {

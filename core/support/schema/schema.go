@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -39,6 +40,16 @@ func Compile(text []byte) (*Schema, error) {
 		return nil, err
 	}
 	return &Schema{translation: t, resolved: resolved}, nil
+}
+
+// CompileWhole is [Compile] for values that nothing else will check. It refuses a schema that cannot be enforced in full.
+func CompileWhole(text []byte) (*Schema, error) {
+	s, err := Compile(text)
+	if err == nil && len(s.skipped) > 0 {
+		return nil, fmt.Errorf("the pattern %.200q cannot be checked; write it in RE2's syntax, with any lookahead straight after its ^",
+			slices.Min(s.skipped))
+	}
+	return s, err
 }
 
 // Check returns the first fault for which a model service would refuse the schema of a tool's

@@ -27,6 +27,8 @@ type translation struct {
 	// all holds every node, and loose those that accept more than was written: see loosen.go.
 	all   []*node
 	loose map[*node]bool
+	// skipped holds the patterns that are not enforced, as they were written.
+	skipped []string
 }
 
 // scope holds the outermost place of each dynamic anchor on the way to a schema. A schema is translated
