@@ -102,11 +102,16 @@ type Usage struct {
 	CacheWrite int `json:"cache_write_tokens,omitempty"`
 	// Cost is in US dollars, and zero when the model's prices are unknown.
 	Cost float64 `json:"cost_usd,omitempty"`
+	// Unpriced says that Cost leaves out a model whose prices are unknown.
+	Unpriced bool `json:"unpriced,omitempty"`
 }
 
 // Add returns the sum of u and v.
 func (u Usage) Add(v Usage) Usage {
-	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, u.Cost + v.Cost}
+	return Usage{
+		Input: u.Input + v.Input, Output: u.Output + v.Output, CacheRead: u.CacheRead + v.CacheRead, CacheWrite: u.CacheWrite + v.CacheWrite,
+		Cost: u.Cost + v.Cost, Unpriced: u.Unpriced || v.Unpriced,
+	}
 }
 
 // Prompt returns the size of the request, cached or not.

@@ -75,6 +75,15 @@ func TestDeepSeekGetsReasoningOnEveryEarlierReply(t *testing.T) {
 	}
 }
 
+func TestAReplySaysIfItsPriceIsUnknown(t *testing.T) {
+	for name, want := range map[string]bool{"p/azure/gpt-6.1-sol": false, "p/unheard-of": true} {
+		s := serve(t, "openai-chat", events(hello, finish, `{"usage":{"prompt_tokens":9}}`))
+		if got := s.mustAnswer(t, model.Request{Model: name}).Usage; got.Unpriced != want {
+			t.Errorf("%s used %+v", name, got)
+		}
+	}
+}
+
 func TestALongPromptCostsItsTier(t *testing.T) {
 	for tokens, want := range map[int]float64{272_000: 0.544, 500_000: 2} {
 		s := serve(t, "openai-chat", events(hello, finish, fmt.Sprintf(`{"usage":{"prompt_tokens":%d}}`, tokens)))

@@ -63,7 +63,8 @@ func (d *Directory) Stream(ctx context.Context, req *model.Request, emit func(mo
 		}
 	}
 	if reply.Usage.Cost == 0 {
-		reply.Usage.Cost = d.describe(s, id).info.Cost(reply.Usage)
+		info := d.describe(s, id).info
+		reply.Usage.Cost, reply.Usage.Unpriced = info.Cost(reply.Usage), !info.Priced
 	}
 	return reply, nil
 }

@@ -135,6 +135,15 @@ func Relative(dir, path string) string {
 	return path
 }
 
+// Spent writes a cost in brief: a cent at least, and with a + if it is only the part whose price is known.
+func Spent(amount float64, partial bool) string {
+	text := "$" + strconv.FormatFloat(max(amount, 0.01), 'f', 2, 64)
+	if partial {
+		return text + "+"
+	}
+	return text
+}
+
 // Dollars writes an amount with cents, and one below a dollar with as many places as its first three digits need.
 func Dollars(amount float64) string {
 	places := 2

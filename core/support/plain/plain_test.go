@@ -45,6 +45,11 @@ func ExampleClip() {
 	// Output: two lines o…
 }
 
+func ExampleSpent() {
+	fmt.Println(plain.Spent(0.001, false), plain.Spent(1.234, true))
+	// Output: $0.01 $1.23+
+}
+
 func ExampleDollars() {
 	fmt.Println(plain.Dollars(0), plain.Dollars(0.00001), plain.Dollars(0.075), plain.Dollars(0.5), plain.Dollars(1250))
 	// Output: $0.00 $0.00001 $0.075 $0.50 $1250.00

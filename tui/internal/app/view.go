@@ -108,7 +108,7 @@ func (m *Model) footer(width int) []styled.Line {
 	s := m.tabs.Active.Status
 	status := bars.Status{
 		Model: s.Model, Effort: s.Effort, Mode: string(s.Mode), Branch: m.tabs.Active.Branch, Context: s.Context, Window: s.Window,
-		Cost: s.Usage.Cost, Items: m.drawings.StatusItems(),
+		Cost: s.Usage.Cost, Unpriced: s.Usage.Unpriced, Items: m.drawings.StatusItems(),
 	}
 	return []styled.Line{append(styled.Line{styled.Gap(m.margin())}, status.View(width-2*m.margin())...)}
 }

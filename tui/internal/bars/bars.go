@@ -91,6 +91,8 @@ type Status struct {
 	// Context and Window are in tokens. Window is 0 when it is not known.
 	Context, Window int
 	Cost            float64
+	// Unpriced says that Cost is only a part of what was spent.
+	Unpriced bool
 	// Items come from plugins.
 	Items []string
 }
@@ -114,7 +116,7 @@ func (s Status) View(width int) styled.Line {
 	}
 	var cost, branch, plugins styled.Line
 	if s.Cost > 0 {
-		cost = item(styled.Muted, fmt.Sprintf("$%.2f", max(s.Cost, 0.01)))
+		cost = item(styled.Muted, plain.Spent(s.Cost, s.Unpriced))
 	}
 	if s.Branch != "" {
 		branch = item(styled.Muted, s.Branch).Clip(28)

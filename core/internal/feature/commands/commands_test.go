@@ -58,6 +58,22 @@ func TestSessions(t *testing.T) {
 	}
 }
 
+func TestTheCostSaysWhatItLeavesOut(t *testing.T) {
+	r := fixture(t)
+	for _, c := range []struct {
+		usage model.Usage
+		want  string
+	}{
+		{model.Usage{Input: 5}, "| $0.0000 |"},
+		{model.Usage{Input: 5, Unpriced: true}, "| unknown;"},
+		{model.Usage{Input: 5, Cost: 1}, "| $1.0000, and an unknown amount"},
+	} {
+		r.Model.Add(scripted.Parts(scripted.Say("ok"), scripted.Step{Usage: c.usage}))
+		r.Say("go")
+		r.Has(r.Say("/cost").Output.Text, c.want)
+	}
+}
+
 func TestReports(t *testing.T) {
 	job := scripted.Parts(scripted.Call("bash", `{"command":"sleep 600 | cat","background":true}`), scripted.Step{Usage: model.Usage{Input: 1_234_005, Cost: 1.5}})
 	r := fixture(t, job)

@@ -29,8 +29,11 @@ func tools(_ context.Context, s *core.Session, _ string) (core.Output, error) {
 func cost(_ context.Context, s *core.Session, _ string) (core.Output, error) {
 	status := s.Status()
 	u, money, context := status.Usage, fmt.Sprintf("$%.4f", status.Usage.Cost), plain.Number(status.Context)
-	if u.Cost == 0 && u.Total() > 0 {
+	switch {
+	case u.Unpriced && u.Cost == 0:
 		money = "unknown; set this model's prices under `[models]`"
+	case u.Unpriced:
+		money += ", and an unknown amount for a model that has no prices under `[models]`"
 	}
 	if status.Window > 0 {
 		context += fmt.Sprintf(" of %s (%d%%)", plain.Number(status.Window), (100*status.Context+status.Window-1)/status.Window)

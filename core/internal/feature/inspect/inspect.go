@@ -112,7 +112,7 @@ func showStatus(ctx context.Context, s *core.Session, _ string) (core.Output, er
 	add("Mode", string(status.Mode))
 	add("Context", usage(status.Context, status.Window))
 	if status.Usage.Cost > 0 {
-		add("Cost", fmt.Sprintf("$%.2f", max(status.Usage.Cost, 0.01)))
+		add("Cost", plain.Spent(status.Usage.Cost, status.Usage.Unpriced))
 	}
 	trust := "not trusted"
 	if h.Project().Trusted() {
