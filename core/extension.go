@@ -107,6 +107,8 @@ type Agent struct {
 	Skills []string
 	// UsersOwn says that the user wrote it, and no plugin or project. See [Session.ModelFor].
 	UsersOwn bool
+	// Worktree has it always work in a checkout of its own.
+	Worktree bool
 }
 
 // Style is an output style: instructions on how replies should read.

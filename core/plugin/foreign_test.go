@@ -32,7 +32,7 @@ func TestAStartNamesTheGuardsThatACopiedPluginLoses(t *testing.T) {
 		{`server "far" is left out`, []string{".mcp.json", `{"far": {}}`}},
 		{"its disallowed-tools", []string{"commands/go.md", page("disallowed-tools: Bash")}},
 		{"its hooks", []string{"skills/go/SKILL.md", page("hooks: {Stop: []}")}},
-		{"its isolation", []string{"agents/go.md", page("isolation: worktree")}},
+		{"its isolation", []string{"agents/go.md", page("isolation: remote")}},
 		{"its hooks", []string{"agents/go.md", page("<example>\nuser: \"a\" b\nhooks:\n  Stop: []")}},
 		{"its maxTurns", []string{"agents/go.md", page("<example>\nuser: \"a\" b\nmaxTurns: 3")}},
 		{"", []string{"commands/go.md", page("allowed-tools: Bash"), "themes/a.json", "{}", "package.json", "{}", "bun.lock", ""}},

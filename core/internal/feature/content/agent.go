@@ -18,7 +18,7 @@ import (
 // agent refuses a file whose limits it cannot read, so that no agent runs without them.
 func (l *loader) agent(path string, d document) (err error) {
 	a := core.Agent{Name: cmp.Or(d.text("name"), stem(path)), Description: d.summary(), Prompt: d.body, Model: d.model()}
-	a.UsersOwn = l.within == ""
+	a.UsersOwn, a.Worktree = l.within == "", d.is("isolation", "worktree")
 	if l.plugin.Root != "" {
 		a.Prompt = l.plugin.Expand(a.Prompt)
 	}
@@ -27,9 +27,13 @@ func (l *loader) agent(path string, d document) (err error) {
 	}
 	if l.plugin.Foreign != nil {
 		delete(d.fields, "permissionmode") // which Claude Code ignores in a plugin
-		l.noteUnused(path, d, "hooks", "mcpServers", "memory", "isolation")
+		l.noteUnused(path, d, "mcpServers", "memory")
 	} else if d.fields == nil {
 		return errors.New("it has no front matter; start it with ---, a name, a description and ---")
+	}
+	l.noteUnused(path, d, "hooks")
+	if !a.Worktree {
+		l.noteUnused(path, d, "isolation")
 	}
 	if err := misspeltLimit(d); err != nil {
 		return err

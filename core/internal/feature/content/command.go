@@ -53,8 +53,9 @@ func (l *loader) template(path string, d document) *template {
 	t := &template{body: d.body, model: d.model(), usersOwn: l.within == "", plugin: l.plugin}
 	t.names, _ = d.list("arguments") // other agents have a table there, which names no place
 	if l.plugin.Foreign != nil {
-		l.noteUnused(path, d, "allowed-tools", "disallowed-tools", "hooks", "context")
+		l.noteUnused(path, d, "allowed-tools", "context")
 	}
+	l.noteUnused(path, d, "disallowed-tools", "hooks")
 	if !t.usersOwn {
 		return t
 	}

@@ -62,9 +62,9 @@ func (l *loader) parse(path, text string) (document, error) {
 			d.fields[key] = strings.NewReplacer("[", "", "]", "", `"`, "", "'", "").Replace(value)
 		} else if key == "maxturns" {
 			l.problems = append(l.problems, Unused{path, "maxTurns"})
-		} else if slices.Contains([]string{"hooks", "context", "isolation"}, key) {
+		} else if slices.Contains([]string{"hooks", "context"}, key) {
 			l.problems = append(l.problems, Unused{path, key})
-		} else if slices.Contains([]string{"name", "description", "disablemodelinvocation", "userinvocable"}, key) && d.fields[key] == nil {
+		} else if slices.Contains(strings.Fields("name description disablemodelinvocation userinvocable isolation"), key) && d.fields[key] == nil {
 			d.fields[key] = value
 		}
 	}
@@ -72,7 +72,7 @@ func (l *loader) parse(path, text string) (document, error) {
 	return d, nil
 }
 
-// Unused is a [Remark] about a key of the front matter that kcode does not honour in a plugin.
+// Unused is a [Remark] about a key of the front matter that kcode does not honour.
 type Unused struct{ Path, Key string }
 
 func (u Unused) Error() string { return u.Path + ": kcode does not use its " + u.Key }

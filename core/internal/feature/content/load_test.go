@@ -18,7 +18,7 @@ import (
 
 func TestOneBadFileLeavesTheRest(t *testing.T) {
 	r := hosttest.New(t)
-	r.Write("agents/good.md", "\ufeff\r\n---\r\nName: helper\r\ndescription: Use when: asked\r\ntools: Read, Bash, Edit(src/**), mcp__gh__issue\r\ndisallowedTools: [mcp__db]\r\npermissionMode: acceptEdits\r\nmaxTurns: 5\r\nmodel: inherit\r\n---\r\nHelp.\r\n")
+	r.Write("agents/good.md", "\ufeff\r\n---\r\nName: helper\r\ndescription: Use when: asked\r\ntools: Read, Bash, Edit(src/**), mcp__gh__issue\r\ndisallowedTools: [mcp__db]\r\npermissionMode: acceptEdits\r\nmaxTurns: 5\r\nmodel: inherit\r\nisolation: Worktree\r\n---\r\nHelp.\r\n")
 	r.Write("agents/map.md", "---\ntools: {write: false, grep: true}\n---\nMap.")
 	r.Write("agents/none.md", "---\ntools: []\n---\nNone.")
 	r.Write("agents/broken.md", "---\nname: x\ntools: [fs_read\n---\nx")
@@ -29,7 +29,7 @@ func TestOneBadFileLeavesTheRest(t *testing.T) {
 	r.Write("themes/Ember.RON", "()")
 	r.Must(os.Symlink(r.Write(filepath.Join(r.Home, "secret"), "hunter2"), filepath.Join(r.Root, "agents/link.md")))
 	ext, problems := content.Load(content.Plugin{Variables: foreignplugin.Variables{Root: r.Root}})
-	if got, want := fmt.Sprint(ext.Agents), "[{helper Use when: asked Help. [fs_read bash job gh.issue] [db.*]  accept-edits 5 [] false} {map Map. Map. [] [fs_write]   0 [] false} {none None. None. [] []   0 [] false}]"; got != want {
+	if got, want := fmt.Sprint(ext.Agents), "[{helper Use when: asked Help. [fs_read bash job gh.issue] [db.*]  accept-edits 5 [] false true} {map Map. Map. [] [fs_write]   0 [] false false} {none None. None. [] []   0 [] false false}]"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	if ext.Agents[1].Tools != nil || ext.Agents[2].Tools == nil || len(ext.Skills) > 0 || ext.Themes[0].Name != "Ember" {
@@ -94,6 +94,15 @@ func TestADescriptionMayBeProse(t *testing.T) {
 			t.Errorf("%q: %+v, %v", written, ext.Agents, problems)
 		}
 	}
+}
+
+func TestAGuardInLooseContentIsNotIgnoredInSilence(t *testing.T) {
+	r := hosttest.New(t)
+	r.Write(filepath.Join(r.Home, ".claude/commands/look.md"), "---\ndisallowed-tools: Edit\n---\nLook.")
+	r.Write(filepath.Join(r.Home, ".claude/agents/far.md"), "---\nisolation: remote\nhooks: {Stop: []}\n---\nWork.")
+	content.Attach(r.Host)
+	r.Say("/look")
+	r.Has(r.Warnings(), "its hooks", "its isolation", "its disallowed-tools")
 }
 
 func TestAnAgentKeepsToItsPermissionTable(t *testing.T) {

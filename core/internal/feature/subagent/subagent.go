@@ -120,9 +120,11 @@ func (m *manager) run(ctx context.Context, call tool.Call, req request) (tool.Re
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if req.Worktree && parent.Status().Mode == permission.Plan {
+	planning := parent.Status().Mode == permission.Plan
+	if req.Worktree && planning {
 		return tool.Result{}, errors.New("plan mode makes no worktree; leave that out")
 	}
+	req.Worktree = req.Worktree || agent.Worktree && !planning // a child that only looks needs none
 	req.Background = req.Background && (m.children.mayRunInBackground(parent) || call.Caller != tool.ByModel)
 	if req.Background {
 		ctx = context.WithoutCancel(ctx)

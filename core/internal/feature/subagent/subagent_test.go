@@ -169,6 +169,15 @@ func TestAWorktreeStaysOnlyIfItHasChanges(t *testing.T) {
 	}
 }
 
+func TestAKindCanAlwaysWorkApart(t *testing.T) {
+	r := fixture(t, call("subagent", `{"prompt":"work","kind":"apart"}`), call("fs_write", `{"path":"a","content":"x"}`))
+	repository(r)
+	r.Mount(&core.Extension{Name: "kinds", Agents: []core.Agent{{Name: "apart", Prompt: "Work.", Worktree: true}}})
+	r.Say("go")
+	r.Has(r.Read("a"), "(missing)")
+	r.Has(r.Sent(), r.Seen(event.WorktreeCreated)[0].Fields().String("path"))
+}
+
 func TestADenyRuleHoldsInEveryCheckout(t *testing.T) {
 	r := fixture(t)
 	repository(r)
