@@ -38,7 +38,7 @@ func (f *Funcs) interceptResult(ctx context.Context, call tool.Call, result *too
 	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(interruptGrace, stop) })()
-	err := f.decide(lasting, decision{
+	d := decision{
 		point: pointToolResult,
 		payload: func() any {
 			return struct {
@@ -48,7 +48,18 @@ func (f *Funcs) interceptResult(ctx context.Context, call tool.Call, result *too
 			}{ToolCall{call.Name, shallow(call.Args), call.Caller}, fieldsOf(result), result.Denied}
 		},
 		apply: func(v verdict) error { return f.rewriteResult(result, v) },
-	})
+	}
+	// A handler that may redact must not be skipped: it cannot catch running out of time, which any large result can cause.
+	if f.Holds("input-transform") {
+		d.failed = func(err error) {
+			f.plugin.Group.Failed(err)
+			f.host.Warn(core.WithOrigin(ctx, f.plugin.Source, ""),
+				"plugin %q: its %s handler failed, so the result was withheld: %v", f.plugin.Name, pointToolResult, err)
+			withhold(result, fmt.Sprintf("The call ran, but its result was withheld, since %s failed to check it. "+
+				"If it is large, ask for less.", f.plugin.Name))
+		}
+	}
+	err := f.decide(lasting, d)
 	switch veto, vetoed := errors.AsType[*core.Veto](err); {
 	case err == nil:
 	case vetoed && f.Holds("input-transform"):

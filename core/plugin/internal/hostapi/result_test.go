@@ -31,15 +31,16 @@ func TestWhatAHandlerMakesOfAResult(t *testing.T) {
 	const whole = "a tok_1\xff|{\"out\":\"tok_1\",\"none\":{}}|+tok_1|[\"tok_1\"]|false"
 	sameAgain := fake.Go(func(payload json.RawMessage) any { return fake.Obj{"rewrite": payload} })
 	for name, c := range map[string]struct{ capabilities, handler, want, warning string }{
-		"nothing":            {rewriting, "return null", whole, ""},
-		"the same again":     {"hooks = true", sameAgain, whole, ""},
-		"less text":          {rewriting, `return {"rewrite":{"text":"a ***","structured":{"out":"tok_1","none":[]},"diff":"+tok_1"}}`, "a ***||||false", ""},
-		"less in every form": {rewriting, `return {"rewrite":{"text":"*","structured":{"out":"*"},"diff":"+*"}}`, `*|{"out":"*"}|+*||false`, ""},
-		"more text":          {rewriting, `return {"text":"a tok_1\ufffd!"}`, "a tok_1\ufffd!|{\"out\":\"tok_1\",\"none\":{}}|+tok_1||false", ""},
-		"a veto":             {rewriting, `return {"veto":"too secret"}`, "The call ran, but its result was withheld by p: too secret||||true", ""},
-		"no grant to change": {"hooks = true", `return {"text":"x"}`, whole, `changing a result needs the capability "input-transform"`},
-		"no grant to veto":   {"hooks = true", `return {"veto":"x"}`, whole, `withholding a result needs the capability "input-transform"`},
-		"a failure":          {rewriting, "raise boom", whole, "its core.tool.result handler failed"},
+		"nothing":              {rewriting, "return null", whole, ""},
+		"the same again":       {"hooks = true", sameAgain, whole, ""},
+		"less text":            {rewriting, `return {"rewrite":{"text":"a ***","structured":{"out":"tok_1","none":[]},"diff":"+tok_1"}}`, "a ***||||false", ""},
+		"less in every form":   {rewriting, `return {"rewrite":{"text":"*","structured":{"out":"*"},"diff":"+*"}}`, `*|{"out":"*"}|+*||false`, ""},
+		"more text":            {rewriting, `return {"text":"a tok_1\ufffd!"}`, "a tok_1\ufffd!|{\"out\":\"tok_1\",\"none\":{}}|+tok_1||false", ""},
+		"a veto":               {rewriting, `return {"veto":"too secret"}`, "The call ran, but its result was withheld by p: too secret||||true", ""},
+		"no grant to change":   {"hooks = true", `return {"text":"x"}`, whole, `changing a result needs the capability "input-transform"`},
+		"no grant to veto":     {"hooks = true", `return {"veto":"x"}`, whole, `withholding a result needs the capability "input-transform"`},
+		"a failure":            {"hooks = true", "raise boom", whole, "its core.tool.result handler failed"},
+		"a redactor's failure": {rewriting, "raise boom", "The call ran, but its result was withheld, since p failed to check it. If it is large, ask for less.||||true", "boom"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := withResult(t, c.capabilities, c.handler)
