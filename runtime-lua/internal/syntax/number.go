@@ -21,7 +21,8 @@ func ParseNumber(s string) (float64, bool) {
 	return n, err == nil || errors.Is(err, strconv.ErrRange)
 }
 
-// FormatNumber prints n as Lua 5.1 does, with 14 significant digits.
+// FormatNumber prints n as Lua 5.1 does, with 14 significant digits. But a whole number keeps all the digits
+// that are exact, as an integer of Lua 5.4 would, since it may be an ID or a time.
 func FormatNumber(n float64) string {
 	switch {
 	case math.IsNaN(n):
@@ -30,7 +31,7 @@ func FormatNumber(n float64) string {
 		return "inf"
 	case math.IsInf(n, -1):
 		return "-inf"
-	case n != 0 && n == math.Trunc(n) && math.Abs(n) < 1e14:
+	case n != 0 && n == math.Trunc(n) && math.Abs(n) <= 1<<53:
 		return strconv.FormatInt(int64(n), 10)
 	}
 	return strconv.FormatFloat(n, 'g', 14, 64)

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -90,7 +92,16 @@ func (d *decoder) value(depth int) (value lua.LValue, exact string) {
 	if len(digits) > 15 || err != nil {
 		exact = digits
 	}
+	if isTooLongToHold(digits, n) {
+		return lua.LString(digits), exact
+	}
 	return lua.LNumber(n), exact
+}
+
+// isTooLongToHold reports whether a numeral is an integer past 2^53, where n is what it rounds to. Such an
+// integer is usually an ID, which must keep its digits wherever it is copied, and so becomes a string.
+func isTooLongToHold(digits string, n float64) bool {
+	return math.Abs(n) >= 1<<53 && !strings.ContainsAny(digits, ".eE") && strings.TrimPrefix(digits, "-") != "9007199254740992"
 }
 
 func (d *decoder) text() lua.LString {

@@ -53,6 +53,11 @@ func (d dice) float() string {
 		strconv.Itoa(d.IntN(2e6)-1e6), fmt.Sprintf("%.*fe%d", d.IntN(17), d.NormFloat64(), d.IntN(40)-20))
 }
 
+// printable is a float that is no whole number of 15 or 16 digits, since Lua 5.1 prints only 14 of those.
+func (d dice) printable() string {
+	return fmt.Sprintf("(function(n) return math.abs(n) >= 1e14 and math.abs(n) <= 2^53 and n * 100 or n end)(%s)", d.float())
+}
+
 func TestFormatsAgreeWithLua51(t *testing.T) {
 	agreeOnRandom(t, 4000, func(d dice) string {
 		spec := "%" + d.several(2, "", func() string { return d.pick("-", "+", " ", "#", "0") }) +
@@ -63,10 +68,10 @@ func TestFormatsAgreeWithLua51(t *testing.T) {
 		return d.pick(
 			format(d.pick("d", "i", "o", "u", "x", "X"), d.pick("0", "-7", "3.9", "-3.9", "2^40", `"12"`, strconv.Itoa(d.IntN(2e6)-1e6))),
 			format(d.pick("e", "E", "f", "g", "G"), d.float()),
-			format("s", d.pick(`""`, `"é"`, `"hello world"`, d.float())),
+			format("s", d.pick(`""`, `"é"`, `"hello world"`, d.printable())),
 			format(d.pick("c", "y", "d"), d.pick("65", "200", "", `"x"`)),
 			format("q", d.subject()),
-			fmt.Sprintf(`local n = %s; return tostring(n), n .. "", table.concat({n}), ("x"):rep(0) .. n`, d.float()),
+			fmt.Sprintf(`local n = %s; return tostring(n), n .. "", table.concat({n}), ("x"):rep(0) .. n`, d.printable()),
 			fmt.Sprintf(`return os.date("!%%%c", %d)`, "aAbBcCdDeFgGhHIjklmMnpPrRStTuUVwWxXyYzZ%"[d.IntN(40)], d.Int64N(4e9)),
 			fmt.Sprintf(`local t = os.date("!*t", %d); return t.year, t.month, t.day, t.hour, t.min, t.sec, t.wday, t.yday, t.isdst`, d.Int64N(4e9)),
 		)

@@ -158,10 +158,12 @@ func (e *encoder) member(t *lua.LTable, key lua.LValue) error {
 
 // text returns the digits that a number came with, if the table still holds that number.
 func (o *origin) text(key, value lua.LValue) string {
-	if n, ok := value.(lua.LNumber); ok && o != nil && o.exact[key] != "" && o.exact[key] != "null" {
-		if was, _ := strconv.ParseFloat(o.exact[key], 64); was == float64(n) {
-			return o.exact[key]
-		}
+	if o == nil || o.exact[key] == "" || o.exact[key] == "null" {
+		return ""
+	}
+	was, _ := strconv.ParseFloat(o.exact[key], 64)
+	if value == lua.LNumber(was) || value == lua.LString(o.exact[key]) && isTooLongToHold(o.exact[key], was) {
+		return o.exact[key]
 	}
 	return ""
 }

@@ -71,11 +71,17 @@ func (d directive) apply(L *lua.LState, arg int) string {
 	case 'c':
 		return d.pad("", string([]byte{byte(intArg(L, arg))}), false)
 	case 'd', 'i', 'o', 'u', 'x', 'X':
+		// An integer past 2^53 arrives as a string, and must not be rounded here.
+		text, _ := L.Get(arg).(lua.LString)
+		digits, negative := strings.CutPrefix(string(text), "-")
+		if exact, err := strconv.ParseUint(digits, 10, 64); err == nil && exact > 1<<53 {
+			return d.integer(exact, negative)
+		}
 		n := math.Trunc(numberArg(L, arg))
 		if !isInteger(n) && (n < 0 || n >= 1<<64 || n != n || d.verb == 'd' || d.verb == 'i') {
 			badArgument(L, arg, "number has no integer representation")
 		}
-		return d.integer(n)
+		return d.integer(uint64(math.Abs(n)), n < 0)
 	case 'e', 'E', 'f', 'g', 'G':
 		return d.float(numberArg(L, arg))
 	case 'q':
@@ -104,11 +110,11 @@ func (d directive) sign(negative bool) string {
 	return ""
 }
 
-func (d directive) integer(n float64) string {
-	magnitude, base, prefix := uint64(math.Abs(n)), 10, ""
+func (d directive) integer(magnitude uint64, negative bool) string {
+	base, prefix := 10, ""
 	if d.verb == 'd' || d.verb == 'i' {
-		prefix = d.sign(n < 0)
-	} else if n < 0 {
+		prefix = d.sign(negative)
+	} else if negative {
 		magnitude = -magnitude
 	}
 	switch d.verb {
@@ -116,12 +122,12 @@ func (d directive) integer(n float64) string {
 		base = 8
 	case 'x', 'X':
 		base = 16
-		if d.has("#") && n != 0 {
+		if d.has("#") && magnitude != 0 {
 			prefix = "0x"
 		}
 	}
 	digits := strconv.FormatUint(magnitude, base)
-	if n == 0 && d.precision == 0 {
+	if magnitude == 0 && d.precision == 0 {
 		digits = ""
 	}
 	digits = strings.Repeat("0", max(d.precision-len(digits), 0)) + digits

@@ -64,6 +64,7 @@ function show(...)
     if type(v) == "string" then v = '"' .. v:gsub("[^%w%p ]", function(c) return "\\" .. c:byte() end) .. '"'
     elseif type(v) == "number" and v ~= v then v = "nan"
     elseif v == 0 then v = 0
+    elseif type(v) == "number" then v = ("%.14g"):format(v) -- kcode prints more digits of a large whole number
     elseif type(v) == "table" or type(v) == "function" or type(v) == "thread" then v = type(v) end
     shown[#shown + 1] = tostring(v)
   end
