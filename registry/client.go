@@ -76,6 +76,8 @@ type Bundle struct {
 	// of thing, and what it has that kcode does not honour.
 	Brings      []string `json:"brings,omitempty"`
 	Unsupported []string `json:"unsupported,omitempty"`
+	// Missing names its submodules and its files in Git LFS, neither of which is fetched.
+	Missing []string `json:"missing,omitempty"`
 }
 
 // File is one file of a bundle.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -27,6 +28,8 @@ type unpacked struct {
 	origin
 	// fromTag says that the source's ref is a git tag.
 	fromTag bool
+	// submodules are those that were left out, if the bundle has just been packed from git.
+	submodules []string
 	// given are the grants that the user has added to the plugin's own.
 	given  manifest.Grants
 	plugin *manifest.Manifest
@@ -220,6 +223,24 @@ func (c *Client) fetchLocked(ctx context.Context, p place, allow func(repository
 	return b, differs, nil
 }
 
+// missing names the parts of the plugin's repository that the bundle lacks.
+func (b *unpacked) missing() (notes []string) {
+	const pointerStart, shortestPointer, longestPointer = "version https://git-lfs.github.com/spec/", 120, 200
+	for _, name := range b.submodules {
+		notes = append(notes, name+", which is a submodule")
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.files)) {
+		if size := b.files[name].Size; size < shortestPointer || size > longestPointer {
+			continue
+		}
+		text, _ := os.ReadFile(filepath.Join(b.dir, name)) // one that cannot be read is reported when it is used
+		if strings.HasPrefix(string(text), pointerStart) {
+			notes = append(notes, name+", whose content is in Git LFS")
+		}
+	}
+	return notes
+}
+
 func (b *unpacked) describe() Bundle {
 	out := Bundle{
 		Name: b.plugin.Name, Version: b.plugin.Version, Kind: b.plugin.Kind, Description: b.plugin.Description,
@@ -228,6 +249,7 @@ func (b *unpacked) describe() Bundle {
 	}
 	examined := plugin.Examine(b.dir)
 	out.Brings, out.Unsupported = examined.Brings, examined.Unsupported
+	out.Missing = b.missing()
 	for _, path := range slices.Sorted(maps.Keys(b.files)) {
 		out.Files = append(out.Files, File{path, b.files[path].Size, b.files[path].Digest})
 	}

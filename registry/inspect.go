@@ -65,6 +65,7 @@ func (i *Inspection) String() string {
 	writeGrants(&out, "It can:", i.Grants)
 	writeNotes(&out, "It brings:", i.Brings)
 	writeNotes(&out, unsupportedTitle, i.Unsupported)
+	writeNotes(&out, missingTitle, i.Missing)
 	out.WriteString("\nFiles:\n")
 	for _, f := range i.Files {
 		fmt.Fprintf(&out, "  %9d  %s\n", f.Size, plain.Line(f.Path))

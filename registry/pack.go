@@ -64,7 +64,7 @@ func (c *Client) pack(ctx context.Context, b *unpacked, how packing) error {
 	return nil
 }
 
-// writeLayer also notes in b the commit that it read, and the definition that it added.
+// writeLayer also notes in b the commit that it read, the definition that it added and the submodules that it left out.
 func (c *Client) writeLayer(ctx context.Context, w io.Writer, b *unpacked, how packing) error {
 	files, err := upstream.Open(ctx, c.gitCache(), b.source)
 	if err != nil {
@@ -91,7 +91,9 @@ func (c *Client) writeLayer(ctx context.Context, w io.Writer, b *unpacked, how p
 	if p.Marker != foreign.EntryFile || b.definition == "{}" {
 		b.definition = ""
 	}
-	return archive.Pack(w, p)
+	err = archive.Pack(w, p)
+	b.submodules = files.Submodules(name)
+	return err
 }
 
 // markSingleFile turns p, whose Dir is a NAME.lua, into that file and its tests.

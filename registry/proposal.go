@@ -14,7 +14,10 @@ import (
 	"kcode.invalid/kcode.git/registry/internal/disk"
 )
 
-const unsupportedTitle = "Unlike in the agent that it was written for:"
+const (
+	unsupportedTitle = "Unlike in the agent that it was written for:"
+	missingTitle     = "It lacks these; if it needs them, clone its repository and install that folder:"
+)
 
 // Proposal is an install or an update that waits for [Options.Review].
 type Proposal struct {
@@ -89,6 +92,7 @@ func (p *Proposal) String() string {
 		out.WriteString("\nIt asks for no new grants.\n")
 	}
 	writeNotes(&out, unsupportedTitle, p.Unsupported)
+	writeNotes(&out, missingTitle, p.Missing)
 	return out.String()
 }
 

@@ -56,6 +56,16 @@ func (w *fixture) installed(scope Scope, name string) string {
 	return read(filepath.Join(w.home(scope), "plugins", "kit", name))
 }
 
+func TestAnInstallNamesWhatGitDidNotBring(t *testing.T) {
+	t.Parallel()
+	w := newFixture(t)
+	dir := w.claudePlugin("data.bin", "version https://git-lfs.github.com/spec/v1\noid sha256:"+strings.Repeat("0", 64)+"\nsize 12345\n")
+	git(dir, "update-index", "--add", "--cacheinfo", "160000,"+commitAll(dir)+",skills/shared")
+	git(dir, "commit", "-qm", "submodule")
+	must(w.Install(w.ctx, fileURL(dir), Project))
+	w.fails(errors.New(w.proposals[0].String()), "It lacks", "skills/shared, which is a submodule", "data.bin, whose content is in Git LFS")
+}
+
 func TestGitIsPinnedSyncedUpdatedAndRolledBack(t *testing.T) {
 	t.Parallel()
 	w := newFixture(t)

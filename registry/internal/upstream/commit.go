@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ type commitTree struct {
 	// objects holds the id of each path that has been listed, and folders what was listed.
 	objects map[string]string
 	folders map[string][]archive.Node
+	// submodules holds the paths of those that the listed folders have.
+	submodules []string
 }
 
 func (r repository) open(ctx context.Context, commit string) (*commitTree, error) {
@@ -111,11 +114,29 @@ func (t *commitTree) ReadDir(dir string) ([]archive.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the folder %.200q %w", dir, err)
 	}
+	byName := func(n archive.Node, name string) int { return cmp.Compare(n.Name, name) }
 	for name, id := range ids {
-		t.objects[strings.TrimPrefix(dir+"/"+name, "./")] = id
+		t.objects[path.Join(dir, name)] = id
+		if _, isNode := slices.BinarySearchFunc(nodes, name, byName); !isNode {
+			t.submodules = append(t.submodules, path.Join(dir, name))
+		}
 	}
 	t.folders[dir] = nodes
 	return nodes, nil
+}
+
+// Submodules returns those that were left out of a folder that has been read, by their paths in it.
+func (f *Files) Submodules(dir string) (names []string) {
+	tree, isCommit := f.Tree.(*commitTree)
+	if !isCommit {
+		return nil
+	}
+	for _, name := range tree.submodules {
+		if below, inside := strings.CutPrefix(name, dir+"/"); inside || dir == "." {
+			names = append(names, below)
+		}
+	}
+	return slices.Sorted(slices.Values(names))
 }
 
 // parseTree reads git's object for a folder, and leaves its submodules out.
