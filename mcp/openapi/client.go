@@ -94,17 +94,29 @@ func (c *client) addSecretsOf(base *url.URL) {
 }
 
 func soundsSecret(key string) bool {
-	return slices.ContainsFunc([]string{"auth", "key", "token", "secret", "cookie", "password"}, func(word string) bool {
-		return strings.Contains(strings.ToLower(key), word)
-	})
+	return hasAny(key, "auth", "key", "token", "secret", "cookie", "pass", "pwd", "credential", "session", "signature")
 }
 
-// expandSecret expands the value of a header or a parameter. What comes from a variable is taken for a
-// secret, and so is the last word of a value whose key sounds like one's.
+func hasAny(name string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
+}
+
+// isSecretVariable reports whether a variable holds a credential, given the names of it and of its header or parameter.
+// Otherwise it is an account, a region or the like, which results must keep. In doubt, a long value is a credential.
+func isSecretVariable(names, value string) bool {
+	const shortestKey = 16
+	identifies := hasAny(names, "account", "tenant", "project", "org", "team", "workspace", "region", "version", "agent", "mail")
+	return soundsSecret(names) || len(value) >= shortestKey && !identifies
+}
+
+// expandSecret expands the value of a header or a parameter, and notes the secrets in it: those of its
+// variables, and its last word if its key sounds like a secret's.
 func (c *client) expandSecret(key, written string) string {
 	value, unset := environ.Expand(written, func(name string) (string, bool) {
 		value, ok := c.lookup(name)
-		c.addSecret(strings.TrimSpace(value))
+		if isSecretVariable(key+" "+name, value) {
+			c.addSecret(strings.TrimSpace(value))
+		}
 		return value, ok
 	})
 	c.noteUnset(unset)

@@ -179,6 +179,25 @@ func TestCredentialsInTheBaseURLAreHidden(t *testing.T) {
 	}
 }
 
+func TestOnlyTheVariablesThatHoldCredentialsAreHidden(t *testing.T) {
+	const long = "0123456789abcdef0123456789abcdef"
+	for _, c := range []struct{ header, variable, value, want string }{
+		{"X-Site", "SITE", "website", "website"},
+		{"X-Account-Id", "ID", "1234567", "1234567"},
+		{"X-Id", "TENANT", long, long},
+		{"X-App", "WEATHER", long, "[hidden]"},
+		{"X-Account", "SHOP_PASS", "hunter2", "[hidden]"},
+		{"X-Project-Key", "SHOP", "hunter2", "[hidden]"},
+	} {
+		s := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Header.Get(c.header)) })
+		opts := options()
+		opts.Lookup = func(string) (string, bool) { return c.value, true }
+		settings := config.OpenAPI{BaseURL: s.URL, Headers: map[string]string{c.header: "${" + c.variable + "}"}}
+		settings.Spec = specFile(t, "openapi: 3.1.0\npaths: {/a: {get: {operationId: get}}}")
+		equal(t, call(t, load(t, settings, opts), "get", "{}", tool.ByModel).Text, c.want)
+	}
+}
+
 func TestResponsesAndCredentials(t *testing.T) {
 	elsewhere := serve(t, nil)
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
