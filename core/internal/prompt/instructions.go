@@ -161,6 +161,10 @@ func (r *reader) file(path string, depth int, isRule bool) bool {
 	if err != nil || r.seen[resolved] {
 		return err == nil
 	}
+	if depth > maxImportDepth {
+		r.problems = append(r.problems, fmt.Errorf("the instructions in %s are skipped: imports go %d deep at most", path, maxImportDepth))
+		return false
+	}
 	r.seen[resolved] = true
 	name, text := path, ""
 	if r.within != "" {
@@ -199,7 +203,7 @@ func (r *reader) file(path string, depth int, isRule bool) bool {
 	}
 	for _, mention := range Mentions(text) {
 		imported := paths.Abs(filepath.Dir(resolved), r.UserHome, mention)
-		if info, err := os.Stat(imported); err == nil && !info.IsDir() && depth < maxImportDepth {
+		if info, err := os.Stat(imported); err == nil && !info.IsDir() {
 			r.file(imported, depth+1, false)
 		}
 	}

@@ -30,3 +30,20 @@ func TestInstructionsAsPeopleSaveThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImportThatIsTooDeepIsNamed(t *testing.T) {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	names := strings.Fields("AGENTS.md 1.md 2.md 3.md 4.md 5.md 6.md none.md")
+	for i, name := range names[:len(names)-1] {
+		if err := os.WriteFile(filepath.Join(root, name), []byte("See @"+names[i+1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_, read, problems := Instructions(Place{UserHome: t.TempDir(), Home: t.TempDir(), Root: root, Dir: root, Hidden: func(string) bool { return false }})
+	if len(read) != 6 || len(problems) != 1 || !strings.Contains(problems[0].Error(), "6.md") {
+		t.Errorf("read %q, with %v", read, problems)
+	}
+}
