@@ -128,7 +128,11 @@ func (j *judge) keep(ctx context.Context, path string, err error) bool {
 
 // permitConnect decides on HOST:PORT, or on unix: and a path.
 func (j *judge) permitConnect(ctx context.Context, target string) bool {
-	return j.settle(ctx, connecting(target))
+	if !j.settle(ctx, connecting(target)) {
+		return false
+	}
+	j.recordWithheld()
+	return true
 }
 
 // permitHost decides on a name for the proxy. Only a name that is spelled out may lead into a private
@@ -137,7 +141,6 @@ func (j *judge) permitHost(ctx context.Context, target string) (netscope.Scope, 
 	if !j.permitConnect(ctx, target) {
 		return 0, false
 	}
-	j.recordWithheld()
 	host, _, _ := net.SplitHostPort(target) // the proxy has joined them
 	if _, err := netip.ParseAddr(host); err == nil || host == "localhost" {
 		return netscope.Local, true

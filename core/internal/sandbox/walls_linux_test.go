@@ -171,6 +171,12 @@ func TestGitWorksWithoutSeeingItsLogins(t *testing.T) {
 		t.Errorf("the settings now give %q", kept)
 	}
 
+	server, err := net.Listen("tcp", "127.0.0.1:0")
+	w.check(err)
+	defer server.Close()
+	go greet(server)
+	w.refuses("git status; helper dial tcp "+server.Addr().String()+"; false", "the rule fs_read(.git/config) would allow it")
+
 	w.answer, w.engine.Allow = nil, w.rules("fs_read(.git/config)")
 	w.works("git remote -v | grep hunter2")
 }
