@@ -120,7 +120,8 @@ func TestALoginInARemotesURLIsNotShown(t *testing.T) {
 	if out, err := bash(place, "git remote add origin https://ada:$TOKEN@example.com/a"); err != nil {
 		t.Fatal(out)
 	}
-	for _, script := range []string{"git remote -v", "git remote get-url origin", "git config remote.origin.url"} {
+	place.MayRead = func(path string) bool { return !strings.HasSuffix(path, "/.git/config") }
+	for _, script := range []string{"git remote -v", "git remote get-url origin", "git config remote.origin.url", "rg --hidden url"} {
 		if _, err := Check(t.Context(), script, place); err == nil {
 			t.Errorf("%s was accepted", script)
 		}

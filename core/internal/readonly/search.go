@@ -213,5 +213,6 @@ func (f *ripgrepFilter) skips(path, _ string, isDir bool) bool {
 	if f.skipsHidden && name[0] == '.' && (isDir || !mayMatch(f.types, name)) {
 		return true
 	}
-	return f.ignored != nil && f.ignored.Ignored(path, isDir)
+	inGit := strings.Contains(filepath.ToSlash(path)+"/", "/.git/") // which to rg is only one more hidden folder
+	return f.ignored != nil && !inGit && f.ignored.Ignored(path, isDir)
 }

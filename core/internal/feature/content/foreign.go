@@ -51,6 +51,7 @@ func (l *loader) parse(path, text string) (document, error) {
 		return d, err
 	}
 	d = document{fields: map[string]any{}, body: strings.TrimSpace(body)}
+	plainKeys := []string{"name", "description", "disablemodelinvocation", "userinvocable", "isolation"}
 	for line := range strings.Lines(matter) {
 		key, value, _ := strings.Cut(line, ":")
 		key, value = fold(key), strings.Trim(value, " \t\n\"'")
@@ -64,7 +65,7 @@ func (l *loader) parse(path, text string) (document, error) {
 			l.problems = append(l.problems, Unused{path, "maxTurns"})
 		} else if slices.Contains([]string{"hooks", "context"}, key) {
 			l.problems = append(l.problems, Unused{path, key})
-		} else if slices.Contains(strings.Fields("name description disablemodelinvocation userinvocable isolation"), key) && d.fields[key] == nil {
+		} else if slices.Contains(plainKeys, key) && d.fields[key] == nil {
 			d.fields[key] = value
 		}
 	}
