@@ -21,8 +21,8 @@ func ParseNumber(s string) (float64, bool) {
 	return n, err == nil || errors.Is(err, strconv.ErrRange)
 }
 
-// FormatNumber prints n as Lua 5.1 does, with 14 significant digits. But a whole number keeps all the digits
-// that are exact, as an integer of Lua 5.4 would, since it may be an ID or a time.
+// FormatNumber prints n as Lua 5.1 does, with 14 significant digits. But a longer whole number may be an ID
+// or a time, and keeps all its digits, as an integer of Lua 5.4 would. One as round as 1e15 is neither.
 func FormatNumber(n float64) string {
 	switch {
 	case math.IsNaN(n):
@@ -31,8 +31,12 @@ func FormatNumber(n float64) string {
 		return "inf"
 	case math.IsInf(n, -1):
 		return "-inf"
-	case n != 0 && n == math.Trunc(n) && math.Abs(n) <= 1<<53:
+	case n != 0 && n == math.Trunc(n) && math.Abs(n) < 1e14:
 		return strconv.FormatInt(int64(n), 10)
 	}
-	return strconv.FormatFloat(n, 'g', 14, 64)
+	short := strconv.FormatFloat(n, 'g', 14, 64)
+	if n == math.Trunc(n) && math.Abs(n) <= 1<<53 && (strings.Contains(short, ".") || math.Mod(n, 1e14) != 0) {
+		return strconv.FormatInt(int64(n), 10)
+	}
+	return short
 }
