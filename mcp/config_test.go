@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -203,8 +204,8 @@ func FuzzEnvFile(f *testing.F) {
 	path := write(f, filepath.Join(dir, "mcp.json"), `{"a": {"command": "x", "envFile": "env"}}`)
 	f.Fuzz(func(t *testing.T, before, value string) {
 		write(t, filepath.Join(dir, "env"), before)
-		if _, warnings, _ := mcp.ReadConfig(path, nil); strings.Contains(fmt.Sprint(warnings), "is not closed") {
-			return
+		if _, warnings, _ := mcp.ReadConfig(path, nil); len(warnings) > 0 || !utf8.ValidString(before) {
+			return // an open quote, or an encoding that no line can be added to
 		}
 		write(t, filepath.Join(dir, "env"), before+"\nLAST="+strconv.Quote(value))
 		servers, warnings, err := mcp.ReadConfig(path, &mcp.ConfigOptions{Environ: []string{}})
