@@ -81,6 +81,8 @@ type decision struct {
 	apply func(verdict) error
 	// failed, if set, takes the error of a handler in place of [Funcs.ReportSkipped].
 	failed func(error)
+	// redacts says that the handlers may be there to take secrets out of the payload. See [Unchecked].
+	redacts bool
 }
 
 // decide runs the handlers in order, and returns the first veto. A handler that fails changes nothing.
@@ -92,6 +94,8 @@ func (f *Funcs) decide(ctx context.Context, d decision) error {
 			return veto
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
+		case d.redacts && instance.Overran(err):
+			return Unchecked(d.point, err)
 		case err != nil && d.failed != nil:
 			d.failed(err)
 		case err != nil:
@@ -99,6 +103,12 @@ func (f *Funcs) decide(ctx context.Context, d decision) error {
 		}
 	}
 	return nil
+}
+
+// Unchecked is the veto for a text that a handler had not the time or the memory to check. To skip such a handler
+// would let any text that is large enough through with its secrets.
+func Unchecked(point string, err error) *core.Veto {
+	return &core.Veto{Reason: wire.Clip(fmt.Sprintf("nothing was sent, since its %s handler did not finish: %v", point, err))}
 }
 
 // consult runs one handler, and carries out its verdict unless that is a veto.

@@ -30,6 +30,7 @@ func (f *Funcs) onInput(_ bind.Call, fn wire.Func) error {
 func (f *Funcs) transformInput(ctx context.Context, _ *core.Session, in *core.Input) error {
 	return f.decide(ctx, decision{
 		point:   pointInput,
+		redacts: true,
 		payload: func() any { return map[string]string{"text": in.Text, "source": in.Source, "intent": in.Intent} },
 		apply: func(v verdict) error {
 			if err := wire.Decode(v.flattened().Text, &in.Text); err != nil {

@@ -2,6 +2,7 @@ package hostapi_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -65,6 +66,19 @@ func TestAStuckGateFailsOpenAndSaysSo(t *testing.T) {
 	s.With(`"tool-gate" = true`, fake.Line("on_tool", "loop"))
 	s.Is(s.Eval(`return "ran"`).Text, "ran")
 	s.Has(s.Warnings(), `plugin "p": its gate handler failed`, "hook_time")
+}
+
+func TestATextThatATransformCouldNotFinishIsNotSent(t *testing.T) {
+	for name, program := range map[string]string{"a prompt": fake.Line("on_input", "loop"), "a request": fake.Line("intercept", pointRequest, "loop")} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := fake.NewSite(t)
+			s.Configure(fake.ShortLimits)
+			s.With(rewriting, program)
+			s.Has(fmt.Sprint(s.Prompt("tok_1", scripted.Say("ok"))), "nothing was sent", "hook_time")
+			s.Is(len(s.Model.Requests()), 0)
+		})
+	}
 }
 
 func TestARequestShowsItsWordsOnlyToAnInputTransform(t *testing.T) {

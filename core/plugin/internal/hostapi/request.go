@@ -21,13 +21,18 @@ type Message struct {
 }
 
 func (f *Funcs) interceptRequest(ctx context.Context, _ *core.Session, req *model.Request) error {
-	return f.decide(ctx, decision{point: pointRequest, payload: func() any { return f.showRequest(req) }, apply: func(v verdict) error {
-		next, err := f.rewriteRequest(*req, v)
-		if err == nil {
-			*req = next
-		}
-		return err
-	}})
+	return f.decide(ctx, decision{
+		point:   pointRequest,
+		redacts: f.Holds("input-transform"),
+		payload: func() any { return f.showRequest(req) },
+		apply: func(v verdict) error {
+			next, err := f.rewriteRequest(*req, v)
+			if err == nil {
+				*req = next
+			}
+			return err
+		},
+	})
 }
 
 func (f *Funcs) showRequest(req *model.Request) map[string]any {

@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/bind"
 	"kcode.invalid/kcode.git/core/support/rawjson"
+	"kcode.invalid/kcode.git/core/worker"
 )
 
 var (
@@ -22,6 +23,9 @@ var (
 	errEndedBefore = errors.New("its worker has ended")
 	errEndedDuring = errors.New("its worker ended while this call was waiting")
 )
+
+// Overran reports whether a handler was stopped for using too much time or memory, which it cannot catch.
+func Overran(err error) bool { return errors.Is(err, errOverrun) || errors.Is(err, worker.ErrMemory) }
 
 // call is one load or invocation, from when it asks for the compute token until it returns.
 type call struct {

@@ -2,7 +2,6 @@ package instance
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
-	"kcode.invalid/kcode.git/core/worker"
 )
 
 const (
@@ -134,7 +132,7 @@ func (l *listener) run(ctx context.Context, e event.Event) error {
 		return nil
 	}
 	err := l.handle(ctx, e)
-	if !errors.Is(err, errOverrun) && !errors.Is(err, worker.ErrMemory) {
+	if !Overran(err) {
 		l.overruns.Store(0)
 	} else if l.overruns.Add(1) == maxOverruns {
 		err = fmt.Errorf("%w. That is %d times in a row, so it is off until the plugin is loaded again", err, maxOverruns)

@@ -125,6 +125,13 @@ func replacing(oldAndNew ...string) string {
 	})
 }
 
+func TestARequestThatATransformCouldNotFinishIsNotSent(t *testing.T) {
+	t.Parallel()
+	s := start(t, `"input-transform"`, fake.Line("on", "transform_context", "loop"), fake.ShortLimits)
+	s.Has(s.Prompt("tok_1", scripted.Say("ok")).Error(), "nothing was sent", "hook_time")
+	s.Is(len(s.Model.Requests()), 0)
+}
+
 func TestTransformsChain(t *testing.T) {
 	system := func(change func(old string) string) string {
 		return fake.Line("on", "before_provider_request", fake.Go(func(request map[string]any) any {

@@ -3,24 +3,29 @@ package kage
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
+	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/kage/translate"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 )
 
 // transform passes a payload down a chain, and returns what came out, or nil if no handler returned
 // anything. The payload is made only if there is a handler.
-func (f *funcs) transform(ctx context.Context, name string, payload func() any) (changed json.RawMessage) {
+func (f *funcs) transform(ctx context.Context, name string, payload func() any) (changed json.RawMessage, _ error) {
 	for _, h := range f.chains.Get(name) {
 		var arg any = changed
 		if changed == nil {
 			arg = payload()
 		}
 		result, err := h.Invoke(ctx, arg)
+		if instance.Overran(err) {
+			return nil, hostapi.Unchecked(name, err)
+		}
 		if err != nil && ctx.Err() == nil {
 			f.shared.ReportSkipped(ctx, name, err)
 		}
@@ -28,32 +33,40 @@ func (f *funcs) transform(ctx context.Context, name string, payload func() any) 
 			changed = result
 		}
 	}
-	return changed
+	return changed, nil
 }
 
 // transformRequest passes a request down both of its chains, and calls replaced if the first gave new messages.
 func (f *funcs) transformRequest(ctx context.Context, s *core.Session, req *model.Request, replaced func()) error {
 	changed, err := f.transformContext(ctx, s, req)
 	if err != nil {
-		return &core.Veto{Reason: wire.Clip("transform_context returned a malformed conversation: " + err.Error())}
+		return asVeto("transform_context returned a malformed conversation", err)
 	}
 	if changed {
 		replaced()
 	}
 	if err := f.beforeProviderRequest(ctx, s, req); err != nil {
-		return &core.Veto{Reason: wire.Clip("before_provider_request returned a malformed request: " + err.Error())}
+		return asVeto("before_provider_request returned a malformed request", err)
 	}
 	return nil
 }
 
+// asVeto gives an error that is no veto yet the words for its fault.
+func asVeto(fault string, err error) *core.Veto {
+	if veto, ok := errors.AsType[*core.Veto](err); ok {
+		return veto
+	}
+	return &core.Veto{Reason: wire.Clip(fault + ": " + err.Error())}
+}
+
 func (f *funcs) transformContext(ctx context.Context, s *core.Session, req *model.Request) (changed bool, err error) {
 	var translator translate.Translator
-	result := f.transform(ctx, "transform_context", func() any {
+	result, err := f.transform(ctx, "transform_context", func() any {
 		translator.Entries = s.Entries()
 		return translator.Messages(req.Messages)
 	})
 	if result == nil {
-		return false, nil
+		return false, err
 	}
 	var messages []translate.Message
 	if err := wire.Decode(result, &messages); err != nil {
@@ -67,12 +80,12 @@ func (f *funcs) transformContext(ctx context.Context, s *core.Session, req *mode
 
 func (f *funcs) beforeProviderRequest(ctx context.Context, s *core.Session, req *model.Request) error {
 	var translator translate.Translator
-	result := f.transform(ctx, "before_provider_request", func() any {
+	result, err := f.transform(ctx, "before_provider_request", func() any {
 		translator.Entries = s.Entries()
 		return translator.Request(req)
 	})
 	if result == nil {
-		return nil
+		return err
 	}
 	var request struct {
 		translate.Request
@@ -98,10 +111,13 @@ func (f *funcs) prepareCompaction(ctx context.Context, s *core.Session, c *core.
 		Model       string `json:"model"`
 		Summary     string `json:"summary,omitempty"`
 	}{Transcript: c.Transcript, Instruction: c.Instruction, Prompt: c.Transcript, Summary: c.Summary}
-	result := f.transform(ctx, "compact_prepare", func() any {
+	result, err := f.transform(ctx, "compact_prepare", func() any {
 		plan.Model = s.Status().Model
 		return plan
 	})
+	if err != nil {
+		return err
+	}
 	if err := wire.Decode(result, &plan); err != nil {
 		return fmt.Errorf("compact_prepare: %w", err)
 	}
