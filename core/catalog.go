@@ -205,5 +205,13 @@ func (h *Host) Tools() []tool.Tool {
 	return tools
 }
 
+// Tool returns the tool of that name. It is for kcode's own modules, and may change in any release.
+func (h *Host) Tool(name string) (_ tool.Tool, found bool) {
+	if t := h.catalog.Load().byName[name]; t != nil {
+		return t.Tool, true
+	}
+	return tool.Tool{}, false
+}
+
 // Commands returns the slash commands, by name. It is for kcode's own modules, and may change in any release.
 func (h *Host) Commands() []Command { return slices.Clone(h.catalog.Load().commands) }

@@ -45,10 +45,7 @@ func (s *Session) ContextParts(ctx context.Context) []ContextPart {
 	for _, spec := range o.specs {
 		add("tools", o.tools[spec.Name].Source, estimateText(spec.Name+spec.Description+string(spec.Schema)))
 	}
-	s.mu.Lock()
-	window := s.log.Window()
-	s.mu.Unlock()
-	for _, e := range window {
+	for _, e := range s.window() {
 		switch tokens := e.Message.Tokens(); {
 		case e.Kind == logstore.SummaryKind:
 			add("summary", "", tokens)

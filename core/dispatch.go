@@ -18,6 +18,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/picture"
 	"kcode.invalid/kcode.git/core/internal/spill"
 	"kcode.invalid/kcode.git/core/sessionlog"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/core/tool"
 )
@@ -182,7 +183,7 @@ func (h *Host) admitCall(ctx context.Context, t *mountedTool, call *tool.Call, o
 			return nil, fmt.Errorf("after a gate changed the call: %w", err)
 		}
 		// The user approved what they typed, and not what a gate made of it.
-		opts.typed = opts.typed && sameJSON(asked, call.Args)
+		opts.typed = opts.typed && rawjson.Equal(asked, call.Args)
 	}
 	h.restrict(ctx, call)
 	denial := h.permit(ctx, t, call, opts, question)

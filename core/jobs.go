@@ -59,7 +59,7 @@ func (j shellJobs) Background(session string) bool { return j.commands.Backgroun
 // announceJob raises the event of a job's start or end, in its session if that is still open.
 func (h *Host) announceJob(job shell.Job) {
 	ctx := context.Background()
-	if s := h.findLive(func(s *Session) bool { return s.id == job.Session }); s != nil {
+	if s := h.LiveSession(job.Session); s != nil {
 		ctx = s.Context(ctx)
 	}
 	if job.Running {

@@ -2,15 +2,14 @@ package core
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 
 	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -178,12 +177,7 @@ func (h *Host) permit(ctx context.Context, t *mountedTool, judged *tool.Call, op
 
 // forwards reports whether call is a shadow handing on the very call that was just approved.
 func forwards(outer *tool.Call, call tool.Call) bool {
-	return outer != nil && outer.Name == call.Name && sameJSON(outer.Args, call.Args)
-}
-
-func sameJSON(x, y json.RawMessage) bool {
-	var a, b any
-	return json.Unmarshal(x, &a) == nil && json.Unmarshal(y, &b) == nil && reflect.DeepEqual(a, b)
+	return outer != nil && outer.Name == call.Name && rawjson.Equal(outer.Args, call.Args)
 }
 
 // deny notes a refusal in the turns under way, and words it for the caller.

@@ -20,10 +20,7 @@ func (s *Session) AllowedRules() *allowlist.List {
 	if s == nil {
 		return nil
 	}
-	for s.parent != nil {
-		s = s.parent
-	}
-	return &s.rules
+	return &s.Top().rules
 }
 
 // misspeltRules finds the deny and ask rules that stop nothing, as their tool has a slightly different

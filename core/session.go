@@ -85,6 +85,22 @@ func (s *Session) Lineage() Lineage {
 	return lineage
 }
 
+// Top returns the session that a subagent's works for, and any other as it is, nil too.
+// It is for kcode's own modules, and may change in any release.
+func (s *Session) Top() *Session {
+	for s != nil && s.parent != nil {
+		s = s.parent
+	}
+	return s
+}
+
+func (s *Session) parentID() string {
+	if s.parent == nil {
+		return ""
+	}
+	return s.parent.id
+}
+
 // Entries returns the conversation: the entries from the header to the last one, without other branches.
 // It is for kcode's own modules, and may change in any release.
 func (s *Session) Entries() []sessionlog.Entry {

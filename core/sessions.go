@@ -103,14 +103,14 @@ func (h *Host) OpenSession(id string) (*Session, error) {
 }
 
 func (h *Host) openSession(id string) (*Session, error) {
-	if s := h.findLive(func(s *Session) bool { return s.id == id }); s != nil {
+	if s := h.LiveSession(id); s != nil {
 		return s, nil
 	}
 	id, err := h.store.Find(id)
 	if err != nil {
 		return nil, err
 	}
-	if s := h.findLive(func(s *Session) bool { return s.id == id }); s != nil {
+	if s := h.LiveSession(id); s != nil {
 		return s, nil
 	}
 	log, err := h.store.Open(id)
@@ -232,6 +232,11 @@ func (h *Host) Live() []*Session {
 	return slices.Clone(h.live)
 }
 
+// LiveSession returns the open session with that ID, or nil. It is for kcode's own modules, and may change in any release.
+func (h *Host) LiveSession(id string) *Session {
+	return h.findLive(func(s *Session) bool { return s.id == id })
+}
+
 func (h *Host) findLive(match func(*Session) bool) *Session {
 	live := h.Live()
 	if i := slices.IndexFunc(live, match); i >= 0 {
@@ -248,7 +253,7 @@ func (h *Host) register(s *Session) error {
 	}
 	h.live = append(h.live, s)
 	h.mu.Unlock()
-	s.emit(context.Background(), event.SessionOpenedData{Parent: s.Status().Parent})
+	s.emit(context.Background(), event.SessionOpenedData{Parent: s.parentID()})
 	return nil
 }
 

@@ -48,10 +48,7 @@ func (s *Session) Status() Status {
 	info, _ := s.host.model(s.modelName())
 	status := Status{
 		Model: info.Name, Window: info.Window, Effort: s.effort(), Style: s.style(), Mode: s.currentMode(),
-		Root: s.root, Dir: s.dir, Path: s.log.Path(),
-	}
-	if s.parent != nil {
-		status.Parent = s.parent.id
+		Root: s.root, Dir: s.dir, Path: s.log.Path(), Parent: s.parentID(),
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -96,14 +95,10 @@ func Load(p *project.Project, opts *Options) (*Config, []Warning, error) {
 
 func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 	var files []*tomlfile.File
-	folders := []string{p.Home}
-	if !p.AtHome() {
-		folders = append(folders, filepath.Join(p.Root, ".kcode"))
-	}
-	for _, folder := range slices.Compact(folders) {
-		path := filepath.Join(folder, "config.toml")
+	for _, path := range Files(p) {
+		isProjects := path != UserFile(p)
 		// In a clone it may be a link to the terminal or to standard input, which would never end.
-		if info, err := os.Stat(path); err == nil && folder != p.Home && !info.Mode().IsRegular() {
+		if info, err := os.Stat(path); err == nil && isProjects && !info.Mode().IsRegular() {
 			return nil, fmt.Errorf("%s is not a regular file; remove it", path)
 		}
 		file, err := tomlfile.Read(path)
@@ -113,7 +108,7 @@ func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if folder != p.Home && !p.Trusted() {
+		if isProjects && !p.Trusted() {
 			keepRestrictions(file.Root)
 		}
 		files = append(files, file)

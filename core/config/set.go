@@ -17,6 +17,15 @@ import (
 // UserFile returns the path of the user's settings. It is for kcode's own modules, and may change in any release.
 func UserFile(p *project.Project) string { return filepath.Join(p.Home, "config.toml") }
 
+// Files returns the paths of the user's settings and then of the project's, unless those are the same. Either may be missing.
+// It is for kcode's own modules, and may change in any release.
+func Files(p *project.Project) []string {
+	if p.AtHome() {
+		return []string{UserFile(p)}
+	}
+	return slices.Compact([]string{UserFile(p), filepath.Join(p.Root, ".kcode", "config.toml")})
+}
+
 // Set gives a dotted key a value in a settings file, which it makes if need be. Comments and all else stay.
 // The value is read as a KCODE_* variable's is: as it stands where text is expected, and else as TOML.
 // A key or a value that would not load changes nothing. It is for kcode's own modules, and may change in any release.

@@ -3,7 +3,11 @@
 // It is for kcode's own modules, and may change in any release.
 package rawjson
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+)
 
 // Marshal is [json.Marshal] without the escapes for HTML.
 func Marshal(value any) ([]byte, error) { return MarshalIndent(value, "", "") }
@@ -22,4 +26,10 @@ func MarshalIndent(value any, prefix, indent string) ([]byte, error) {
 func Of(value any) []byte {
 	text, _ := Marshal(value)
 	return text
+}
+
+// Equal reports whether two texts are the same JSON value, however each is laid out and ordered.
+func Equal(x, y []byte) bool {
+	var a, b any
+	return json.Unmarshal(x, &a) == nil && json.Unmarshal(y, &b) == nil && reflect.DeepEqual(a, b)
 }

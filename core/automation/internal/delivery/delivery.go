@@ -104,7 +104,7 @@ func (d *Deliverer) StoredID(t control.Target) (id string) {
 
 // findOwner returns the socket of the other host that has the session, or "". It may narrow the target to an ID.
 func (d *Deliverer) findOwner(ctx context.Context, t *control.Target) string {
-	if t.New || t.Worktree != "" || d.Sessions.Live(t.ID) != nil {
+	if t.New || t.Worktree != "" || d.host.LiveSession(t.ID) != nil {
 		return ""
 	}
 	ownSocket, lastUsed := d.self()
@@ -171,7 +171,7 @@ func (d *Deliverer) RunHere(ctx context.Context, job control.Job, report func(co
 	if err := context.Cause(ctx); err != nil {
 		return control.Outcome{}, err
 	}
-	id := d.Sessions.Top(session.ID())
+	id := session.Top().ID()
 	report(control.Progress{Session: id})
 	ctx, stop := reportWrites(ctx, d.host.Project().Root, report)
 	defer stop()

@@ -49,19 +49,10 @@ func newPool(host *core.Host) *Pool {
 	return &Pool{host: host, opened: make(chan struct{}, 1), users: map[*core.Session]int{}, activity: map[string]*activity{}}
 }
 
-// Live returns the open session with that ID, or nil.
-func (p *Pool) Live(id string) *core.Session {
-	live := p.host.Live()
-	if i := slices.IndexFunc(live, func(s *core.Session) bool { return s.ID() == id }); i >= 0 {
-		return live[i]
-	}
-	return nil
-}
-
 // Top returns the ID of the session that a subagent's belongs to, and any other as it is.
 func (p *Pool) Top(id string) string {
-	for s := p.Live(id); s != nil && s.Status().Parent != ""; s = p.Live(id) {
-		id = s.Status().Parent
+	if s := p.host.LiveSession(id); s != nil {
+		return s.Top().ID()
 	}
 	return id
 }
@@ -118,7 +109,7 @@ func (p *Pool) open(t control.Target) (*core.Session, error) {
 // openBesideSubagent opens a session in a subagent's worktree. The parent's own is busy until the subagent has
 // ended, and by then the worktree may be gone.
 func (p *Pool) openBesideSubagent(t control.Target) (*core.Session, error) {
-	parent := p.Live(t.Parent)
+	parent := p.host.LiveSession(t.Parent)
 	if parent == nil {
 		return nil, Dropped(errors.New("the session that asked for the worktree has closed"))
 	}
@@ -134,7 +125,7 @@ func (p *Pool) awaitSessionIn(ctx context.Context, worktree string) string {
 	for ctx.Err() == nil && time.Now().Before(deadline) {
 		for _, s := range p.host.Live() {
 			if root, _ := s.Folders(); root == worktree {
-				return p.Top(s.ID())
+				return s.Top().ID()
 			}
 		}
 		time.Sleep(10 * time.Millisecond)
@@ -223,10 +214,10 @@ func (p *Pool) sweep(daemon bool) (again bool) {
 	var spare []*core.Session
 	hasSubagent := map[string]bool{}
 	for _, s := range p.host.Live() {
-		switch parent := s.Status().Parent; {
-		case parent != "":
-			hasSubagent[parent] = true
-			p.touch(parent, nil)
+		switch parent := s.Lineage().Parent; {
+		case parent != nil:
+			hasSubagent[parent.ID()] = true
+			p.touch(parent.ID(), nil)
 		case daemon || p.activityOf(s).byJob:
 			spare = append(spare, s)
 		}

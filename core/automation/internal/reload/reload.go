@@ -1,5 +1,5 @@
 // Package reload reads commands, skills and the like again when one is saved. For a daemon, where nobody
-// can type /reload, it does the same for the settings and for trur.
+// can type /reload, it does the same for the settings and for trust.
 package reload
 
 import (
@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
 	"kcode.invalid/kcode.git/core/internal/watch"
 )
@@ -87,10 +88,8 @@ func (r *Reloader) settingsFiles() []string {
 		return nil
 	}
 	p := r.host.Project()
-	return []string{
-		filepath.Join(p.Home, "config.toml"), filepath.Join(p.Home, "mcp.json"), filepath.Join(p.StateDir(), "trust.json"),
-		filepath.Join(p.Root, ".kcode", "config.toml"), filepath.Join(p.Root, ".mcp.json"),
-	}
+	return append(config.Files(p),
+		filepath.Join(p.Home, "mcp.json"), filepath.Join(p.Root, ".mcp.json"), filepath.Join(p.StateDir(), "trust.json"))
 }
 
 // settingsText changes whenever one of the files does.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"kcode.invalid/kcode.git/core/automation/internal/hook"
 	"kcode.invalid/kcode.git/core/automation/internal/spool"
 	"kcode.invalid/kcode.git/core/automation/internal/webhook"
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
@@ -110,7 +112,7 @@ func (r *Runner) admit(h *hook.Hook) error {
 
 // checkTrust refuses a hook of the project's own once trust in the project has lapsed.
 func (r *Runner) checkTrust(h *hook.Hook) error {
-	if p := r.host.Project(); !p.AtHome() && h.File == filepath.Join(p.Root, ".kcode", "config.toml") && !p.Recheck() {
+	if p := r.host.Project(); slices.Contains(config.Files(p)[1:], h.File) && !p.Recheck() {
 		return errors.New("the project is no longer trusted; review what changed, then run `kcode trust`")
 	}
 	return nil

@@ -76,7 +76,7 @@ func (r *Runner) turnFinished(e event.Event) {
 		if h.Submits() && strings.HasPrefix(e.Source, hook.SourcePrefix) {
 			continue
 		}
-		if session := r.deliverer.Sessions.Live(e.Session); session != nil && session.Status().Parent == "" {
+		if session := r.host.LiveSession(e.Session); session != nil && session.Lineage().Parent == nil {
 			r.fire(&run{hook: h, origin: session.ID()})
 		}
 	}

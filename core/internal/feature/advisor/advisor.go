@@ -54,7 +54,7 @@ func advise(ctx context.Context, call tool.Call, args struct{ Question string })
 	// The newest reply holds this very call, which has no result yet and would read as interrupted. So only its text is shown.
 	entries, lastReply := s.Entries(), ""
 	for i, e := range slices.Backward(entries) {
-		if hasRole(e, model.Assistant) {
+		if e.HasRole(model.Assistant) {
 			entries, lastReply = entries[:i], e.Message.Text()
 			break
 		}
@@ -73,10 +73,6 @@ func consult(ctx context.Context, s *core.Session, modelName, system, question s
 		return "", errors.New("the model that was asked gave no answer")
 	}
 	return answer, err
-}
-
-func hasRole(e sessionlog.Entry, role model.Role) bool {
-	return e.Type == sessionlog.MessageEntry && e.Message.Role == role
 }
 
 // shorten leaves out the middle of a text past maxShown. It cuts only between lines, since a plugin that redacts

@@ -40,7 +40,7 @@ func (j judge) review(ctx context.Context, s *core.Session, r core.Review) (agai
 func turnRequest(s *core.Session) string {
 	var messages []string
 	for _, e := range slices.Backward(s.Entries()) {
-		if hasRole(e, model.User) {
+		if e.HasRole(model.User) {
 			messages = append(messages, e.Message.Text())
 		}
 		if e.IsPrompt() {

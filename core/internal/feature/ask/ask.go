@@ -54,7 +54,7 @@ type answer struct {
 // Attach mounts the tool. The model is offered it only in a turn that has a person at it, and no subagent is.
 func Attach(h *core.Host) {
 	offer := func(ctx context.Context, s *core.Session, offer *core.Offer) error {
-		if !h.Attended(ctx) || s.Status().Parent != "" {
+		if !h.Attended(ctx) || s.Lineage().Parent != nil {
 			offer.Tools = slices.DeleteFunc(offer.Tools, func(t tool.Tool) bool { return t.Name == toolName })
 		}
 		return nil

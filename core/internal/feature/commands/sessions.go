@@ -100,10 +100,7 @@ func titles(s *core.Session) (items []core.Item) {
 }
 
 func sessionItem(info sessionlog.Info) core.Item {
-	detail := fmt.Sprintf("%s · %d prompt", when(info.Updated), info.Prompts)
-	if info.Prompts != 1 {
-		detail += "s"
-	}
+	detail := when(info.Updated) + " · " + plain.Count(info.Prompts, "prompt")
 	return core.Item{Label: cmp.Or(info.Title, info.ID), Detail: detail}
 }
 

@@ -22,15 +22,12 @@ Use as few words as will do. No preamble, no recap, no offers of more. Give the 
 // and kcode's own, in that order of precedence.
 func Attach(h *core.Host) {
 	load := func(ctx context.Context) error {
-		mountLoose(ctx, h)
+		Reload(ctx, h)
 		return nil
 	}
 	h.Start(load)
 	h.OnReload(load)
 }
-
-// Reload reads the content that [Attach] mounted anew.
-func Reload(ctx context.Context, h *core.Host) { mountLoose(ctx, h) }
 
 // Kinds returns the names of the folders, in one of [Folders], that hold content.
 func Kinds() []string { return []string{"commands", "agents", "skills", "output-styles", "themes"} }
@@ -47,8 +44,8 @@ func UserFolders(p *project.Project) []string {
 	return folders
 }
 
-// mountLoose mounts the project's content as ".kcode", and the user's as "~/.kcode".
-func mountLoose(ctx context.Context, h *core.Host) {
+// Reload reads the content of [Attach] anew. It mounts the project's content as ".kcode", and the user's as "~/.kcode".
+func Reload(ctx context.Context, h *core.Host) {
 	p, l := h.Project(), newLoader()
 	read := func(name string, folders []string) {
 		for i, folder := range folders {

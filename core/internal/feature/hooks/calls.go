@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/hookfile"
 	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/permission"
+	"kcode.invalid/kcode.git/core/support/rawjson"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -67,7 +67,7 @@ func (e *Engine) gate(ctx context.Context, call *tool.Call) error {
 		return &core.Veto{Reason: e.bound(a.reason)}
 	case a.halt != "":
 		return &core.Veto{Reason: e.bound(a.halt)}
-	case a.input == nil || sameJSON(a.input, e.claudeArguments(*call)):
+	case a.input == nil || rawjson.Equal(a.input, e.claudeArguments(*call)):
 	case e.owner.May(ctx, Rewrite):
 		call.Args = toolname.OwnArguments(call.Name, a.input)
 	default:
@@ -84,17 +84,12 @@ func (e *Engine) gate(ctx context.Context, call *tool.Call) error {
 	return nil
 }
 
-func sameJSON(x, y json.RawMessage) bool {
-	var a, b any
-	return json.Unmarshal(x, &a) == nil && json.Unmarshal(y, &b) == nil && reflect.DeepEqual(a, b)
-}
-
 // permission uses a PreToolUse hook's approval, unless a later gate has changed the call, or else fires PermissionRequest.
 func (e *Engine) permission(ctx context.Context, call tool.Call) (bool, error) {
 	var known, approved bool
 	e.stateOf(core.SessionFrom(ctx)).change(func(st *state) {
 		pending := st.calls[call.ID]
-		known, approved = pending != nil, pending != nil && sameJSON(pending.approved, call.Args)
+		known, approved = pending != nil, pending != nil && rawjson.Equal(pending.approved, call.Args)
 	})
 	if known && !approved {
 		a := e.fire(ctx, e.ofCall(hookfile.PermissionRequest, call, func() fields { return fields{"permission_suggestions": []any{}} }))
@@ -102,7 +97,7 @@ func (e *Engine) permission(ctx context.Context, call tool.Call) (bool, error) {
 			return false, &core.Veto{Reason: e.bound(a.reason)}
 		}
 		// It is too late to change the call, so an approval of another call is none.
-		approved = a.approved && (a.input == nil || sameJSON(a.input, e.claudeArguments(call)))
+		approved = a.approved && (a.input == nil || rawjson.Equal(a.input, e.claudeArguments(call)))
 	}
 	return approved && !e.leavesSandbox(call) && e.owner.May(ctx, Approve), nil
 }

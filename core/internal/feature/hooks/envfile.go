@@ -70,7 +70,7 @@ func (e *Engine) commandEnv(ctx context.Context, env []string) []string {
 		return nil
 	}
 	var exports string
-	e.stateOf(topLevel(core.SessionFrom(ctx))).change(func(st *state) { exports = st.exports })
+	e.stateOf(core.SessionFrom(ctx).Top()).change(func(st *state) { exports = st.exports })
 	variables, _ := shell.Exports(exports, func(name string) string { return environ.Get(env, name) })
 	return slices.DeleteFunc(variables, func(variable string) bool { return strings.ContainsRune(variable, 0) })
 }

@@ -90,7 +90,7 @@ func (e *Engine) describe(ctx context.Context, f occurrence) (input []byte, read
 	s := core.SessionFrom(ctx)
 	_, dir := Folders(ctx, e.host)
 	all := fields{"hook_event_name": f.event, "cwd": dir, "session_id": sessionID(s), "permission_mode": claudeMode(e.host.Mode(ctx))}
-	top := topLevel(s)
+	top := s.Top()
 	if all["transcript_path"], err = e.stateOf(top).transcript.update(readable, top, e.host); err != nil {
 		return nil, "", fmt.Errorf("writing the transcript: %w", err)
 	}
@@ -118,20 +118,12 @@ func claudeMode(mode permission.Mode) string {
 	}
 }
 
-// topLevel returns the session that s works for, which is s itself unless that is a subagent's.
-func topLevel(s *core.Session) *core.Session {
-	for s != nil && s.Lineage().Parent != nil {
-		s = s.Lineage().Parent
-	}
-	return s
-}
-
 // sessionID returns the ID by which hooks know a session: a subagent has that of the session that it works for.
 func sessionID(s *core.Session) string {
 	if s == nil {
 		return ""
 	}
-	return topLevel(s).ID()
+	return s.Top().ID()
 }
 
 // Folders returns the project's root and the working directory under ctx.
@@ -240,7 +232,7 @@ func (e *Engine) deliverLate(ctx context.Context, hook hookfile.Hook, a answer) 
 		e.stateOf(s).addNote(note)
 	}
 	if hook.Rewake && a.blocked {
-		topLevel(s).Inject(core.Input{Text: e.bound(a.reason), Source: "a hook of " + e.owner.Label(), Unattended: !e.host.Attended(ctx)})
+		s.Top().Inject(core.Input{Text: e.bound(a.reason), Source: "a hook of " + e.owner.Label(), Unattended: !e.host.Attended(ctx)})
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
@@ -50,12 +51,8 @@ func label(h *core.Host, part core.ContextPart) string {
 	case "replies":
 		return "Replies and calls"
 	}
-	for _, t := range h.Tools() {
-		if t.Name == part.Name && t.View.Title != "" {
-			return "Results of " + plain.Code(t.View.Title)
-		}
-	}
-	return "Results of " + plain.Code(cmp.Or(part.Name, "tools"))
+	t, _ := h.Tool(part.Name)
+	return "Results of " + plain.Code(cmp.Or(t.View.Title, part.Name, "tools"))
 }
 
 // bar draws a share of a whole, with at least a sliver for any share.
@@ -147,14 +144,9 @@ func describeModel(h *core.Host, status core.Status) string {
 }
 
 func settingsFiles(h *core.Host) (found []string) {
-	p := h.Project()
-	folders := []string{p.Home}
-	if !p.AtHome() {
-		folders = append(folders, filepath.Join(p.Root, ".kcode"))
-	}
-	for _, folder := range folders {
-		if _, err := os.Stat(filepath.Join(folder, "config.toml")); err == nil {
-			found = append(found, shortPath(h, filepath.Join(folder, "config.toml")))
+	for _, file := range config.Files(h.Project()) {
+		if _, err := os.Stat(file); err == nil {
+			found = append(found, shortPath(h, file))
 		}
 	}
 	return found

@@ -150,9 +150,8 @@ func has(changes map[string]change, path string) bool {
 
 // isServersTool reports whether a tool is an MCP server's, and may change files.
 func (m *manager) isServersTool(name string) bool {
-	return slices.ContainsFunc(m.host.Tools(), func(t tool.Tool) bool {
-		return t.Name == name && strings.HasPrefix(t.Source, "mcp:") && !t.ReadOnly
-	})
+	t, _ := m.host.Tool(name)
+	return strings.HasPrefix(t.Source, "mcp:") && !t.ReadOnly
 }
 
 // fileChanges keeps a file's text from before its first change in the round. It never stops a change.

@@ -167,13 +167,13 @@ func (m service) recall(_ context.Context, s *core.Session, in *core.Input) erro
 		if e.Type == sessionlog.CompactionEntry || len(notes) == 0 {
 			break
 		}
-		if e.Type == sessionlog.MessageEntry && e.Message.Role == model.User {
+		if e.HasRole(model.User) {
 			text := e.Message.Text()
 			notes = slices.DeleteFunc(notes, func(n note) bool { return strings.Contains(text, n.String()) })
 		}
 	}
 	if len(notes) > 0 {
-		in.Context = append(in.Context, "<kcode>Saved notes that may bear on this:\n"+list(notes, note.String)+"</kcode>")
+		in.Context = append(in.Context, sessionlog.Note("Saved notes that may bear on this:\n"+list(notes, note.String)))
 	}
 	return nil
 }

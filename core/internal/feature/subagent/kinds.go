@@ -2,8 +2,8 @@ package subagent
 
 import "kcode.invalid/kcode.git/core"
 
-const reportNote = "<kcode>You are a subagent, and cannot ask questions. " +
-	"Your last reply is all that the agent who sent you will see: make it complete and short, with paths.</kcode>"
+const reportNote = "You are a subagent, and cannot ask questions. " +
+	"Your last reply is all that the agent who sent you will see: make it complete and short, with paths."
 
 func kinds() []core.Agent {
 	return []core.Agent{

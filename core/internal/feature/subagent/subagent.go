@@ -218,6 +218,6 @@ func (m *manager) runTurn(ctx context.Context, c *child, agent *core.Agent, req 
 	m.children.setSession(c, s)
 	rounds := cmp.Or(agent.MaxRounds, maxRounds)
 	rounds = min(rounds, cmp.Or(c.maxRounds, rounds))
-	result, err := s.Prompt(ctx, core.Input{Text: req.Prompt, Context: []string{reportNote}, MaxRounds: rounds})
+	result, err := s.Prompt(ctx, core.Input{Text: req.Prompt, Context: []string{sessionlog.Note(reportNote)}, MaxRounds: rounds})
 	return result.Text, errors.Join(err, s.Close())
 }

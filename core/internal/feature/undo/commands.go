@@ -85,7 +85,7 @@ func (u *Service) subagentRuns(s *core.Session) bool {
 	r := u.recorder(s)
 	return slices.ContainsFunc(u.host.Live(), func(other *core.Session) bool {
 		root, _ := other.Folders()
-		return other != s && root == r.root && other.Status().Parent != "" && u.recorder(other) == r
+		return other != s && root == r.root && other.Lineage().Parent != nil && u.recorder(other) == r
 	})
 }
 

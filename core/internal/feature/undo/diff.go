@@ -254,7 +254,7 @@ func (r *recorder) otherUncommitted(ctx context.Context, shown []File) (paragrap
 	for _, f := range shown {
 		skip[journal.Path(f.Path)], skip[journal.Path(f.OldPath)] = true, true
 	}
-	environ := append(r.service.host.Environ(), "GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0")
+	environ := append(r.service.host.Environ(), "GIT_LITERAL_PATHSPECS=1")
 	status, _ := git.Output(ctx, r.root, environ, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
 	var changed []string
 	var untracked []journal.Path

@@ -54,7 +54,7 @@ func (u *Service) recorder(s *core.Session) *recorder {
 		return r
 	}
 	var r *recorder
-	if parent := u.live(s.Status().Parent); parent != nil {
+	if parent := s.Lineage().Parent; parent != nil {
 		r = u.recorder(parent)
 	} else {
 		r = newRecorder(u, s)
@@ -71,14 +71,6 @@ func (u *Service) existing(s *core.Session) *recorder {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.recorders[s]
-}
-
-func (u *Service) live(id string) *core.Session {
-	live := u.host.Live()
-	if i := slices.IndexFunc(live, func(s *core.Session) bool { return s.ID() == id }); i >= 0 {
-		return live[i]
-	}
-	return nil
 }
 
 // recorderFor returns nil for a call that is not the agent's work: one that the user typed, or that a plugin
@@ -109,14 +101,13 @@ func (u *Service) toolStart(ctx context.Context, call tool.Call) error {
 	if r == nil {
 		return nil
 	}
-	tools := u.host.Tools()
-	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == call.Name })
-	if i < 0 || tools[i].ReadOnly || tools[i].Delegates {
+	t, found := u.host.Tool(call.Name)
+	if !found || t.ReadOnly || t.Delegates {
 		return nil
 	}
-	unannounced := tools[i].Effects == nil || slices.ContainsFunc(call.Effects, func(e tool.Effect) bool { return e.Kind == tool.Exec })
+	unannounced := t.Effects == nil || slices.ContainsFunc(call.Effects, func(e tool.Effect) bool { return e.Kind == tool.Exec })
 	// A subagent's worktree is its own, and is not taken back with its parent's turn.
-	compare := unannounced && !call.Confined && call.Root == r.root && !u.onlyReads(ctx, tools[i], call)
+	compare := unannounced && !call.Confined && call.Root == r.root && !u.onlyReads(ctx, t, call)
 	if err := r.startCall(ctx, call.ID, compare); err != nil {
 		return err
 	}
@@ -125,7 +116,7 @@ func (u *Service) toolStart(ctx context.Context, call tool.Call) error {
 			return err
 		}
 	}
-	if tools[i].Source == "builtin" {
+	if t.Source == "builtin" {
 		return nil // they announce a write themselves, once they hold the file's lock
 	}
 	for _, effect := range call.Effects {
@@ -192,7 +183,7 @@ func (u *Service) sessionEnd(ctx context.Context, s *core.Session) error {
 func (u *Service) onEvent(e event.Event) {
 	switch data := e.Data.(type) {
 	case event.SessionOpenedData:
-		if s := u.live(e.Session); s != nil && data.Parent == "" {
+		if s := u.host.LiveSession(e.Session); s != nil && data.Parent == "" {
 			u.sessionOpened(s)
 		}
 	case event.SessionClosedData:
