@@ -58,6 +58,7 @@ func TestUndoDoesNotDependOnGit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
+			f.Write(filepath.Join(f.Home, ".gitconfig"), "[safe]\nbareRepository = explicit\n")
 			f.commitMany(100)
 			before := readTree(f.Root)
 			f.run(command)

@@ -129,16 +129,17 @@ func (r *repository) copyBlobs(ctx context.Context, hashes []string, into *journ
 	if err := r.rebuild(); err != nil {
 		return err
 	}
-	return CopyBlobs(ctx, r.scratch, append(slices.Clip(r.environ), "GIT_DIR="+r.scratch), missing, into)
+	return CopyBlobs(ctx, r.scratch, r.environ, missing, into)
 }
 
-// rebuild makes a bare repository of the held packs.
+// rebuild makes a repository of the held packs. It is not bare, as safe.bareRepository may keep git from finding such a one.
 func (r *repository) rebuild() error {
-	packs := filepath.Join(r.scratch, "objects", "pack")
+	gitDir := filepath.Join(r.scratch, ".git")
+	packs := filepath.Join(gitDir, "objects", "pack")
 	err := errors.Join(
 		os.MkdirAll(packs, 0o700),
-		os.MkdirAll(filepath.Join(r.scratch, "refs"), 0o700),
-		os.WriteFile(filepath.Join(r.scratch, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
+		os.MkdirAll(filepath.Join(gitDir, "refs"), 0o700),
+		os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
 	)
 	if err != nil {
 		return err
