@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -86,7 +85,11 @@ func (t *tree) look(ctx context.Context) map[string]change {
 		if !known || file.size != old.size || !file.modified.Equal(old.modified) {
 			file.text = t.reread(path, old.text)
 			if t.files != nil && (file.text == nil || !sameText(old.text, file.text)) {
-				changes[path] = change{before: old.text, after: cmp.Or(file.text, readText(path)), created: !known}
+				ch := change{before: old.text, after: file.text, created: !known}
+				if ch.after == nil { // there may have been no room to keep it
+					ch.after = readText(path)
+				}
+				changes[path] = ch
 			}
 			// A file can change again within the tick of its time stamp, so a fresh one is read again next time.
 			if file.text != nil && began.Sub(file.modified).Abs() < 2*time.Second {

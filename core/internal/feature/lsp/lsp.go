@@ -72,17 +72,32 @@ func (m *manager) roundOf(session string) *round {
 	return m.rounds[session]
 }
 
+// forget also ends the servers of a worktree that no other session works in.
 func (m *manager) forget(_ context.Context, s *core.Session) error {
+	root, _ := s.Folders()
+	inUse := root == m.host.Project().Root || slices.ContainsFunc(m.host.Live(), func(other *core.Session) bool {
+		otherRoot, _ := other.Folders()
+		return other != s && otherRoot == root
+	})
+	m.stop(func(c *checker) bool { return c.root == root && !inUse })
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.rounds, s.ID())
 	return nil
 }
 
-func (m *manager) stopAll() {
+func (m *manager) stopAll() { m.stop(func(*checker) bool { return true }) }
+
+// stop ends the checkers that pick chooses, and waits for their servers.
+func (m *manager) stop(pick func(*checker) bool) {
+	var checkers []*checker
 	m.mu.Lock()
-	checkers := m.checkers
-	m.checkers = map[checkerKey]*checker{}
+	for key, c := range m.checkers {
+		if pick(c) {
+			checkers = append(checkers, c)
+			delete(m.checkers, key)
+		}
+	}
 	m.mu.Unlock()
 	for _, c := range checkers {
 		c.end()

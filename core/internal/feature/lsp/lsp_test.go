@@ -309,3 +309,19 @@ func TestOnlyTheBodyOfAGoFunctionAffectsNoOtherFile(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorktreesServerEndsWithItsSession(t *testing.T) {
+	t.Parallel()
+	r := withFake(t, "asked")
+	worktree := filepath.Dir(r.Write(filepath.Join(r.Home, "worktree", "a.x"), "one\n"))
+	s, err := r.NewSession(&core.SessionOptions{Root: worktree})
+	r.Must(err)
+	r.Model.Add(edit("a.x", "one", "need two"))
+	_, err = s.Prompt(t.Context(), core.Input{Text: "go"})
+	r.Must(err)
+	c := r.manager.checkersIn(worktree)[0]
+	r.Must(s.Close())
+	if c.life.Err() == nil || c.isRunning() || len(r.manager.checkers) > 0 {
+		t.Error("the server, or its copy of the files, outlasts the session")
+	}
+}
