@@ -91,49 +91,6 @@ func (a *arguments) inProse(text string) string {
 	})
 }
 
-// inShell fills the places of a shell command so that each value stays text, whatever quotes it stands in.
-func (a *arguments) inShell(command string) string {
-	var out strings.Builder
-	done := 0
-	for _, at := range places().FindAllStringIndex(command, -1) {
-		values, isPlace := a.values(command[at[0]:at[1]])
-		if !isPlace {
-			continue
-		}
-		out.WriteString(command[done:at[0]])
-		done = at[1]
-		quote, separator := openQuote(out.String()), " "
-		if quote != "" {
-			separator = "' '"
-		}
-		out.WriteString(quote)
-		for i, value := range values {
-			if i > 0 {
-				out.WriteString(separator)
-			}
-			out.WriteString("'" + strings.ReplaceAll(value, "'", `'\''`) + "'")
-		}
-		out.WriteString(quote)
-	}
-	return out.String() + command[done:]
-}
-
-// openQuote returns the quote that is open at the end of shell text, or "".
-func openQuote(text string) string {
-	quote := ""
-	for i := 0; i < len(text); i++ {
-		switch c := text[i : i+1]; {
-		case c == `\` && quote != "'":
-			i++
-		case c == quote:
-			quote = ""
-		case quote == "" && (c == "'" || c == `"`):
-			quote = c
-		}
-	}
-	return quote
-}
-
 // words splits text as a shell does, but for what prose and paths need: an apostrophe within a word, a
 // quote that is not closed, and a backslash before anything but a space or a quote are letters.
 func words(text string) []string {

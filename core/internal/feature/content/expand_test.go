@@ -62,10 +62,14 @@ func TestOnlyACodeSpanOfItsOwnIsACommand(t *testing.T) {
 func TestArgumentsStayTextInACommand(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		value := rapid.StringMatching("[a'\"$`\\\\;() ]{1,8}").Draw(t, "value")
-		quote := rapid.SampledFrom([]string{"", "'", `"`}).Draw(t, "quote")
+		written := rapid.SampledFrom([]string{
+			`printf %s x$1.`, `printf %s 'x$1.'`, `printf %s "x$1."`, `printf %s "$(printf %s x$1.)"`, `printf %s "$(printf %s "x$1.")"`,
+			"# it isn't $1\nprintf %s x$1.", "cat <<E\nx$1.\nE", "cat <<'E'\nx$1.\nE", "v=`printf %s x$1.`; printf %s \"$v\"",
+			`: \$1; printf %s "${UNSET:-x$1.}"`,
+		}).Draw(t, "command")
 		a := arguments{words: []string{value}, first: 1}
-		command := a.inShell("printf %s " + quote + "x$1." + quote)
-		if out, err := exec.Command("sh", "-c", command).Output(); err != nil || string(out) != "x"+value+"." {
+		command := a.inShell(written)
+		if out, err := exec.Command("sh", "-c", command).Output(); err != nil || strings.TrimSuffix(string(out), "\n") != "x"+value+"." {
 			t.Fatalf("%s printed %q, %v", command, out, err)
 		}
 	})

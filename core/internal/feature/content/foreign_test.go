@@ -66,7 +66,7 @@ func TestVariablesArgumentsAndShell(t *testing.T) {
 	r.Has(r.Sent(), "Lint a b in src, not $whereas, of "+r.Root, filepath.Join("skills", "lint")+"/x", "exit status 1", "<pwd>", "!<sample>", "!<nested>")
 	r.Say("/go ${CLAUDE_PLUGIN_DATA}; x")
 	r.Has(r.Sent(), "In "+root+` for a b, ${user_config.token} ${HOME} "$@":`,
-		`<""'/data'"/run" '${CLAUDE_PLUGIN_DATA};' 'x'`+"\necho 'a b'>\nDone.")
+		`<"/data/run" '${CLAUDE_PLUGIN_DATA};' 'x'`+"\necho 'a b'>\nDone.")
 }
 
 func TestGeminiCommands(t *testing.T) {
