@@ -109,7 +109,7 @@ func (r *Reloader) savedFolders() watch.Folders {
 			folders.AddFile(target)
 		}
 	}
-	for _, folder := range append(content.Folders(p.Root), content.UserFolders(p)...) {
+	for _, folder := range append(content.Folders(p.Root), content.UserFolders(r.host)...) {
 		// To wait for another agent's folder would be to watch all of the home directory.
 		if _, err := os.Stat(folder); err != nil && filepath.Base(folder) != ".kcode" && folder != p.Home {
 			continue

@@ -142,3 +142,16 @@ func TestAPluginReplacesNoContentOfKcodesOrTheUsers(t *testing.T) {
 	byHand, _ = r.Command("/stranger:deploy")
 	r.Has(fmt.Sprintln(explore.Prompt, deploy.Description, ship.Description, byHand.Description), "theirs theirs theirs theirs")
 }
+
+func TestClaudeCodesFolderMayHaveBeenMoved(t *testing.T) {
+	r := hosttest.New(t)
+	r.Write(filepath.Join(r.Home, "moved/commands/ship.md"), "Ship it")
+	environ := []string{"CLAUDE_CONFIG_DIR=" + filepath.Join(r.Home, "moved")}
+	host, err := core.Open(t.Context(), &core.Options{Project: r.Project(), Provider: r.Model, Environ: environ})
+	r.Must(err)
+	defer host.Close()
+	content.Reload(t.Context(), host)
+	if _, found := host.Command("/ship"); !found {
+		t.Error("its command was not read")
+	}
+}

@@ -37,11 +37,10 @@ func Folders(base string) []string {
 	return []string{filepath.Join(base, ".kcode"), filepath.Join(base, ".agents"), filepath.Join(base, ".claude")}
 }
 
-// UserFolders is [Folders] for the user's own content, of which kcode's folder may have been moved.
-func UserFolders(p *project.Project) []string {
-	folders := Folders(p.UserFiles())
-	folders[0] = p.Home
-	return folders
+// UserFolders is [Folders] for the user's own content, of which kcode's folder and Claude Code's may have been moved.
+func UserFolders(h *core.Host) []string {
+	p := h.Project()
+	return []string{p.Home, p.UserFolder(".agents", ""), p.UserFolder(".claude", h.Getenv("CLAUDE_CONFIG_DIR"))}
 }
 
 // Reload reads the content of [Attach] anew. It mounts the project's content as ".kcode", and the user's as "~/.kcode".
@@ -62,7 +61,7 @@ func Reload(ctx context.Context, h *core.Host) {
 		h.Unmount(".kcode")
 	}
 	l.within = ""
-	read("~/.kcode", UserFolders(p))
+	read("~/.kcode", UserFolders(h))
 
 	terse := core.Style{Name: "terse", Description: "As few words as will do", Prompt: tersePrompt}
 	own := &core.Extension{Name: "content", Builtin: true, Styles: []core.Style{terse}}
