@@ -49,7 +49,9 @@ func changeRules(ctx context.Context, h *core.Host, list string, change func([]s
 func forgetRule(ctx context.Context, s *core.Session, rule string) error {
 	h := s.Host()
 	forSession, _ := s.AllowedRules().Remove(rule) // that list has no file to fail
-	if saved, err := h.SavedRules().Remove(rule); saved || forSession {
+	saved, err := h.SavedRules().Remove(rule)
+	alsoConfigured := slices.Contains(h.Config().Permissions.Allow, rule)
+	if err != nil || (saved || forSession) && !alsoConfigured {
 		return err
 	}
 	configured := func() map[string][]string {

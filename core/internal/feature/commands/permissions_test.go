@@ -25,6 +25,7 @@ func TestRulesAreAddedAndForgotten(t *testing.T) {
 	commands.Attach(host)
 	r.Session, err = host.NewSession(nil)
 	r.Must(err)
+	r.Write(config.UserFile(r.Project()), "[permissions]\nallow = ['fs_edit(src/**)']\n") // forget must find both
 	for _, step := range []struct {
 		line string
 		want permission.Outcome
