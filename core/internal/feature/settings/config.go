@@ -19,9 +19,8 @@ import (
 
 // Attach mounts the commands. Each gives way to a command of the user's that has its name.
 func Attach(h *core.Host) {
-	folders := &folders{host: h}
 	h.Mount(&core.Extension{
-		Name: "settings", Builtin: true, Hooks: core.Hooks{Input: folders.tellModel, SessionEnd: folders.forget},
+		Name: "settings", Builtin: true, Hooks: core.Hooks{Input: tellOfFolders},
 		Commands: []core.Command{
 			{
 				Name: "config", Hint: "[KEY [VALUE]]", Description: "Show or change a setting",
@@ -29,7 +28,7 @@ func Attach(h *core.Host) {
 			},
 			{
 				Name: "add-dir", Hint: "DIR", Description: "Let the agent work in another folder too",
-				Instant: true, Replaceable: true, SetsPermissions: true, Run: folders.add,
+				Instant: true, Replaceable: true, SetsPermissions: true, Run: addFolder,
 			},
 			{Name: "init", Hint: "[WISHES]", Description: "Write AGENTS.md for this project", Replaceable: true, Run: runInit},
 		},

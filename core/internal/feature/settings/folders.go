@@ -3,27 +3,21 @@ package settings
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
-	"sync"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
 
-// folders adds folders to the project, and tells the model of them.
-type folders struct {
-	host *core.Host
-	// told holds the list that each session's model last heard, by the session's ID.
-	told sync.Map
-}
-
-func (f *folders) add(_ context.Context, s *core.Session, dir string) (core.Output, error) {
+func addFolder(_ context.Context, s *core.Session, dir string) (core.Output, error) {
 	if dir == "" {
 		return core.Output{}, errors.New("name a folder, as in /add-dir ../library")
 	}
 	_, from := s.Folders()
-	path, err := f.host.AddFolder(from, strings.Trim(dir, `"'`))
+	path, err := s.Host().AddFolder(from, strings.Trim(dir, `"'`))
 	if err != nil {
 		return core.Output{}, err
 	}
@@ -31,19 +25,22 @@ func (f *folders) add(_ context.Context, s *core.Session, dir string) (core.Outp
 	return core.Output{Text: text}, nil
 }
 
-// tellModel adds a note to a prompt when the list has changed. The system prompt cannot say it, as that must not change.
-func (f *folders) tellModel(_ context.Context, s *core.Session, in *core.Input) error {
-	list := strings.Join(f.host.AddedFolders(), ", ")
-	if list == "" {
+// tellOfFolders adds a note to a prompt unless the model can still see one with the same list. The system prompt
+// cannot say it, as that must not change.
+func tellOfFolders(_ context.Context, s *core.Session, in *core.Input) error {
+	added := s.Host().AddedFolders()
+	if len(added) == 0 {
 		return nil
 	}
-	if before, _ := f.told.Swap(s.ID(), list); before != list {
-		in.Context = append(in.Context, sessionlog.Note("You may also read and edit in these folders: "+list))
+	note := sessionlog.Note("You may also read and edit in these folders: " + strings.Join(added, ", "))
+	for _, e := range slices.Backward(s.Entries()) {
+		if e.Type == sessionlog.CompactionEntry {
+			break
+		}
+		if e.HasRole(model.User) && strings.Contains(e.Message.Text(), note) {
+			return nil
+		}
 	}
-	return nil
-}
-
-func (f *folders) forget(_ context.Context, s *core.Session) error {
-	f.told.Delete(s.ID())
+	in.Context = append(in.Context, note)
 	return nil
 }

@@ -57,6 +57,9 @@ func TestAnAddedFolderIsEditedLikeTheProject(t *testing.T) {
 	if n := strings.Count(r.Sent(), "You may also read and edit"); n != 1 {
 		t.Errorf("the model was told %d times", n)
 	}
+	r.Must(r.Session.Compact(t.Context(), ""))
+	r.Say("after a summary")
+	r.Has(r.Sent(), "after a summary", "You may also read and edit")
 	if _, err := r.Try("/add-dir missing"); err == nil || !strings.Contains(err.Error(), "no such folder") {
 		t.Errorf("a missing folder gave %v", err)
 	}
