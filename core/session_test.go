@@ -282,3 +282,11 @@ func TestAnExportPutsEachResultUnderItsCall(t *testing.T) {
 	r.Has(sessionlog.Markdown(r.Session.Entries()), "**s.slow**", "late", "**s.quick**", "early")
 	r.Has(r.Seen(event.MessageCall)[0].Fields().String("tool"), "s.slow")
 }
+
+func TestAnExportSaysWhoSaidWhat(t *testing.T) {
+	r := hosttest.New(t, say(""), say("now"))
+	r.Say("go")
+	_, err := r.Session.Shell(t.Context(), "echo $((6 * 7))")
+	r.Must(err)
+	r.Has(sessionlog.Markdown(r.Session.Entries()), "## User", "go", "## Note to the model", "reply was empty", "## User", "```text\n42")
+}

@@ -31,10 +31,16 @@ func Markdown(entries []Entry) string {
 		case e.Type == PartialEntry:
 			heading("kcode")
 			body.WriteString(e.Text + " *(cut short)*\n\n")
+		case e.HasRole(model.User) && e.Source == NoteSource:
+			heading("Note to the model")
+			body.WriteString(e.Text + "\n\n")
 		case e.HasRole(model.User):
 			heading("User")
 			title = cmp.Or(title, TitleFrom(e.Text))
 			body.WriteString(cmp.Or(e.Text, e.Message.Text()) + "\n\n")
+			if e.Call != nil { // a command that they typed
+				body.WriteString(plain.Fence("text", e.Call.Text) + "\n\n")
+			}
 		case e.HasRole(model.Assistant):
 			heading("kcode")
 			writeReply(&body, e.Message, resultsAfter(entries[i+1:]))
