@@ -31,8 +31,8 @@ func (s *Session) Submit(ctx context.Context, in Input) (*Result, error) {
 	if made.Typed == made.Text {
 		in.Typed = made.Typed
 	}
-	in.Images, in.Context = append(made.Images, in.Images...), append(made.Context, in.Context...)
-	in.Allow = append(made.Allow, in.Allow...)
+	in.Images, in.Context = slices.Concat(made.Images, in.Images), slices.Concat(made.Context, in.Context)
+	in.Allow = slices.Concat(made.Allow, in.Allow)
 	if made.Model != "" {
 		in.Model = made.Model
 	}

@@ -96,6 +96,7 @@ func (s *Session) runTurn(ctx context.Context, in Input, onlyQueued bool) (*Resu
 	if result, answered, err := s.answerFromLog(in, onlyQueued); answered {
 		return result, err
 	}
+	in.Context = slices.Clip(in.Context) // the turn adds to it, and the caller may give it to other sessions too
 	t := &turn{Session: s, in: in}
 	if s.parent != nil {
 		t.outer = scopeOf(ctx).turn

@@ -332,3 +332,11 @@ func TestTheModelHearsOfAChangeOfModeWithinATurn(t *testing.T) {
 		t.Errorf("it was told again:\n%s", r.Sent())
 	}
 }
+
+func TestATurnLeavesItsInputAlone(t *testing.T) {
+	r := hosttest.New(t)
+	shared := []string{"mine", "another session's"}
+	_, err := r.Session.Prompt(t.Context(), core.Input{Text: "go", Context: shared[:1], Unattended: true})
+	r.Must(err)
+	r.Has(shared[1], "another session's")
+}
