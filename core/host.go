@@ -118,7 +118,7 @@ func (h *Host) configure(cfg *config.Config) (err error) {
 	secret := s.providers.SecretEnv()
 	s.environ = slices.DeleteFunc(slices.Clone(h.opts.Environ), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(secret, name) || strings.HasPrefix(name, "KCODE_PLUGINS__") // a plugin's setting may be a secret
+		return slices.Contains(secret, name) || config.MayHoldSecret(name)
 	})
 	if s.rules, err = rulefiles.Load(h.Project(), cfg, h.Getenv); err != nil {
 		return err

@@ -1,10 +1,12 @@
 package core_test
 
 import (
+	"slices"
 	"testing"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/project"
 )
 
@@ -45,5 +47,20 @@ func TestAFileMovesNoWorkToAProviderThatTheUserDidNotChoose(t *testing.T) {
 		if got := child.Status().Model; got != c.want {
 			t.Errorf("%+v runs on %s", c, got)
 		}
+	}
+}
+
+func TestCommandsInheritNoSettingThatMayBeASecret(t *testing.T) {
+	environ := []string{
+		"KCODE_PROVIDERS__GW__HEADERS__X_GATEWAY=s", "KCODE_OPENAPI__API__QUERY__SIG=s", "KCODE_plugins__p__token=s",
+		"KCODE_PROVIDERS__GW__BASE_URL=kept", "HEADERS=kept",
+	}
+	host, err := core.Open(t.Context(), &core.Options{Dir: t.TempDir(), Config: config.Defaults(), Provider: scripted.New(), Environ: environ})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer host.Close()
+	if got := host.Environ(); !slices.Equal(got, environ[3:]) {
+		t.Errorf("commands get %q", got)
 	}
 }

@@ -135,6 +135,14 @@ func layers(p *project.Project, opts *Options) ([]*tomlfile.File, error) {
 	return files, nil
 }
 
+// MayHoldSecret reports whether a variable gives a plugin's settings, or the headers or the query of requests.
+// It is for kcode's own modules, and may change in any release.
+func MayHoldSecret(variable string) bool {
+	key, isSetting := strings.CutPrefix(strings.ToLower(variable), "kcode_")
+	path := strings.Split(key, "__")
+	return isSetting && (path[0] == "plugins" || slices.Contains(path, "headers") || slices.Contains(path, "query"))
+}
+
 // keepRestrictions removes all but the rules that can only make kcode do less.
 func keepRestrictions(root map[string]any) {
 	maps.DeleteFunc(root, func(key string, _ any) bool { return !strings.EqualFold(key, "permissions") })
