@@ -1,13 +1,10 @@
 package provider
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -77,7 +74,7 @@ func (d *Directory) TryServer(ctx context.Context, address, key string) (*Server
 // user's config.toml, whose path it returns. The model id becomes the provider's usual one. The directory
 // itself does not change: the settings have to be loaded again.
 // It is for kcode's own modules, and may change in any release.
-func (d *Directory) AddServer(name string, server *Server, id string) (string, error) {
+func (d *Directory) AddServer(ctx context.Context, name string, server *Server, id string) (string, error) {
 	if d.home == "" {
 		return "", errors.New("there is no home folder to keep settings in")
 	}
@@ -88,34 +85,31 @@ func (d *Directory) AddServer(name string, server *Server, id string) (string, e
 		return "", errors.New("no model was named")
 	}
 	path := filepath.Join(d.home, "config.toml")
-	before, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
 	address, err := toml.Marshal(map[string]string{"base_url": server.BaseURL})
 	if err != nil {
 		return "", err
 	}
-	tables := fmt.Appendf(nil, "[%s]\n%s\n[%s]\n", toml.Key{"providers", name}, address, toml.Key{"models", name + "/" + id})
-	if len(before) > 0 {
-		tables = append([]byte("\n"), tables...)
-	}
-	if bytes.Contains(before, []byte("\r\n")) {
-		tables = bytes.ReplaceAll(tables, []byte("\n"), []byte("\r\n"))
-	}
-	if _, err := tomlfile.Parse(path, append(before, tables...)); err != nil {
-		return "", fmt.Errorf("%w; add this to it yourself:\n%s", err, tables)
-	}
-	if server.key != "" {
-		err := d.store(func(stored map[string]string) error {
+	tables := fmt.Sprintf("[%s]\n%s\n[%s]\n", toml.Key{"providers", name}, address, toml.Key{"models", name + "/" + id})
+	return path, tomlfile.Edit(ctx, path, func(text string) (string, error) {
+		newline := "\n"
+		if strings.Contains(text, "\r\n") {
+			newline = "\r\n"
+		}
+		if text != "" {
+			text += newline
+		}
+		text += strings.ReplaceAll(tables, "\n", newline)
+		if _, err := tomlfile.Parse(path, []byte(text)); err != nil {
+			return "", fmt.Errorf("%w; add this to it yourself:\n%s", err, tables)
+		}
+		if server.key == "" {
+			return text, nil
+		}
+		return text, d.store(func(stored map[string]string) error {
 			stored[name] = server.key
 			return nil
 		})
-		if err != nil {
-			return "", err
-		}
-	}
-	return path, appendFile(path, tables)
+	})
 }
 
 // CheckNewName says why a provider cannot be added under a name.
@@ -137,17 +131,4 @@ func (d *Directory) NewName() string {
 		name = fmt.Sprint("local", n)
 	}
 	return name
-}
-
-// appendFile keeps the file's comments, its mode, and any link that leads to it.
-func appendFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
 }

@@ -212,10 +212,10 @@ func TestAddingAServerKeepsTheSettingsAndStoresItsKey(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := d.AddServer("openai", server, "m"); err == nil {
+	if _, err := d.AddServer(t.Context(), "openai", server, "m"); err == nil {
 		t.Error("a preset was replaced")
 	}
-	path, err := d.AddServer(d.NewName(), server, server.Models[0])
+	path, err := d.AddServer(t.Context(), d.NewName(), server, server.Models[0])
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -142,7 +142,7 @@ func addServer(ctx context.Context, s *core.Session) error {
 		return err
 	}
 	name := cmp.Or(strings.TrimSpace(answer.Text), d.NewName())
-	if _, err := d.AddServer(name, server, id); err != nil {
+	if _, err := d.AddServer(ctx, name, server, id); err != nil {
 		return err
 	}
 	if err := h.Reload(ctx); err != nil {

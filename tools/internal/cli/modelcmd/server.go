@@ -38,7 +38,7 @@ func (g group) addServer(ctx context.Context, d *provider.Directory, name, addre
 	if err != nil {
 		return err
 	}
-	path, err := d.AddServer(name, server, id)
+	path, err := d.AddServer(ctx, name, server, id)
 	if err != nil {
 		return err
 	}
