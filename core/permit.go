@@ -186,5 +186,19 @@ func (h *Host) deny(ctx context.Context, call tool.Call, d Denial) tool.Result {
 	for t := scopeOf(ctx).turn; t != nil; t = t.outer {
 		t.record(func(r *Result) { r.Denials = append(r.Denials, d) })
 	}
+	if t := scopeOf(ctx).turn; t != nil {
+		top := t.Top()
+		top.mu.Lock()
+		top.denials = append(top.denials, d)
+		top.mu.Unlock()
+	}
 	return tool.Result{Text: fmt.Sprintf("%s was denied: %s", call.Name, d.Reason), IsError: true, Denied: true}
+}
+
+// Denials returns the calls that were refused in the turns of a session and its subagents since it was opened, oldest first.
+// It is for kcode's own modules, and may change in any release.
+func (s *Session) Denials() []Denial {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.denials)
 }

@@ -53,6 +53,8 @@ type Session struct {
 	instructions *instructions
 	refused      refusals
 	folders      usedFolders
+	// denials holds those of its turns and its subagents'.
+	denials []Denial
 	// interrupt ends what holds the turn lock. It is nil while the session is idle.
 	interrupt context.CancelCauseFunc
 	// steerable says that a turn is running which will look at the queue again.

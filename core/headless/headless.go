@@ -57,9 +57,9 @@ func (p Printer) Run(ctx context.Context, s *core.Session, job Job) error {
 	if limit := job.Input.MaxCost; limit > 0 {
 		defer s.Host().Events().Subscribe(budget(limit, abandon))()
 	}
-	stopWatching := watchLaterTurns(s)
+	run := watchWholeRun(s, job.Input)
 	result, err := submit(ctx, s, job)
-	for _, later := range []error{s.Host().Wait(ctx), stopWatching()} {
+	for _, later := range []error{s.Host().Wait(ctx), run.complete(result)} {
 		if err == nil {
 			err = later
 		}

@@ -135,9 +135,12 @@ func Relative(dir, path string) string {
 	return path
 }
 
-// Spent writes a cost in brief: a cent at least, and with a + if it is only the part whose price is known.
+// Spent writes a cost in brief: a cent at least unless it is nothing, and with a + if it is only the part whose price is known.
 func Spent(amount float64, partial bool) string {
-	text := "$" + strconv.FormatFloat(max(amount, 0.01), 'f', 2, 64)
+	if amount > 0 {
+		amount = max(amount, 0.01)
+	}
+	text := "$" + strconv.FormatFloat(amount, 'f', 2, 64)
 	if partial {
 		return text + "+"
 	}

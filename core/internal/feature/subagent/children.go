@@ -1,6 +1,7 @@
 package subagent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
 
@@ -31,7 +33,7 @@ type child struct {
 	// outcome is empty while it runs.
 	outcome string
 	took    time.Duration
-	cost    float64
+	usage   model.Usage
 }
 
 // turnState is what the limits need to know of a running turn.
@@ -39,7 +41,8 @@ type turnState struct {
 	// started counts its subagents, at every depth.
 	started   int
 	maxRounds int
-	byHook    bool
+	// mustWait says that it may leave no child running.
+	mustWait bool
 }
 
 // registry holds the running children, and the latest finished ones. A session's status may be read while mu is held.
@@ -72,20 +75,22 @@ func (r *registry) depthOf(s *core.Session) int {
 
 // mayRunInBackground reports whether the agent of a session may leave a child running. A subagent may not: its
 // session closes with its turn, so nobody would be left to hear the report. Nor may a hook's turn: the report would
-// wake the session outside the hook's limits and its guard against loops.
+// wake the session outside the hook's limits and its guard against loops. The same goes for a turn's bound on
+// rounds, and for its schema.
 func (r *registry) mayRunInBackground(s *core.Session) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	turn := r.turns[s.ID()]
-	return r.find(s) == nil && (turn == nil || !turn.byHook)
+	return r.find(s) == nil && (turn == nil || !turn.mustWait)
 }
 
-// noteMaxRounds keeps a turn from getting round its bound on model requests by way of a child.
-func (r *registry) noteMaxRounds(_ context.Context, s *core.Session, in *core.Input) error {
+// noteBounds keeps a turn from getting round its bound on model requests, or its schema, by way of a child.
+func (r *registry) noteBounds(_ context.Context, s *core.Session, in *core.Input) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if turn := r.turns[s.ID()]; turn != nil && in.MaxRounds > 0 {
-		turn.maxRounds = in.MaxRounds
+	if turn := r.turns[s.ID()]; turn != nil {
+		turn.maxRounds = cmp.Or(in.MaxRounds, turn.maxRounds)
+		turn.mustWait = turn.mustWait || in.MaxRounds > 0 || in.Schema != nil
 	}
 	return nil
 }
@@ -132,7 +137,7 @@ func (r *registry) finish(c *child, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if c.session != nil {
-		c.cost = c.session.Status().Usage.Cost
+		c.usage = c.session.Status().Usage
 	}
 	c.session = nil
 	c.took = time.Since(c.began)
@@ -163,6 +168,6 @@ func (r *registry) onEvent(e event.Event) {
 	}
 	delete(r.turns, id)
 	if e.Kind == event.TurnStarted {
-		r.turns[id] = &turnState{byHook: strings.HasPrefix(e.Source, "hook:")}
+		r.turns[id] = &turnState{mustWait: strings.HasPrefix(e.Source, "hook:")}
 	}
 }

@@ -42,14 +42,15 @@ func (r *registry) table() string {
 	}
 	rows := [][]string{{"Subagent", "Kind", "State", "Time", "Cost"}}
 	for _, c := range r.children {
-		state, took, cost := c.outcome, c.took, c.cost
+		state, took, usage := c.outcome, c.took, c.usage
 		if state == "" {
 			state, took = "running", time.Since(c.began)
 		}
 		if c.session != nil {
-			cost = c.session.Status().Usage.Cost
+			usage = c.session.Status().Usage
 		}
-		rows = append(rows, []string{plain.Code(c.name), c.kind, state, took.Round(time.Second).String(), fmt.Sprintf("$%.2f", cost)})
+		cost := plain.Spent(usage.Cost, usage.Unpriced)
+		rows = append(rows, []string{plain.Code(c.name), c.kind, state, took.Round(time.Second).String(), cost})
 	}
 	return plain.Table(rows...) + "\n`/agents stop NAME` ends one.\n\n"
 }

@@ -272,3 +272,12 @@ func TestAParentHearsOfTheEndOfItsSubagentsJob(t *testing.T) {
 	r.Say("and now?")
 	r.Has(r.Sent(), "ended with exit code 3")
 }
+
+func TestABoundedTurnWaitsForItsChildren(t *testing.T) {
+	for _, in := range []core.Input{{Text: "go", Schema: []byte(`{"type":"object"}`)}, {Text: "go", MaxRounds: 2}} {
+		r := fixture(t, call("subagent", `{"prompt":"look","background":true}`), say("FINDINGS"), say("{}"))
+		_, err := r.Session.Prompt(t.Context(), in)
+		r.Must(err)
+		r.Has(r.Sent(), "FINDINGS", "!Started")
+	}
+}
