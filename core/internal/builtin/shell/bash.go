@@ -112,8 +112,12 @@ func (s *Set) prepare(ctx context.Context, call tool.Call, args bashArgs) (*job,
 	}
 	j := &job{command: args.Command, call: call, output: newOutput(s.options.OutputDir, call.MaxText), toBackground: make(chan struct{}, 1)}
 	j.kept = make(chan struct{})
-	if !args.Background && !s.redacted() {
+	switch {
+	case args.Background:
+	case !s.redacted():
 		j.output.watch(call.OnProgress)
+	case call.Caller != tool.ByModel: // a script needs stdout and stderr; the model reads only the text
+		j.output.watch(nil)
 	}
 	cmd := exec.Command(shell, "-c", "--", args.Command)
 	variables := call.Environ

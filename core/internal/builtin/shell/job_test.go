@@ -40,7 +40,7 @@ func TestAPortIsWaitedFor(t *testing.T) {
 	b.OK("job", args{"id": "job1", "action": "read", "port": port}, "is open")
 	listener.Close()
 	b.OK("job", args{"id": "job1", "action": "read", "port": port, "wait_seconds": 0.05}, "nothing listens")
-	b.Fails("job", args{"id": "job1", "action": "read", "port": 70000}, "65535")
+	b.Fails("job", args{"id": "job1", "action": "read", "port": json.Number("70000.0")}, "65535")
 }
 
 func (b *bench) callAs(t *testing.T, caller, name string, given args) tool.Result {
@@ -115,5 +115,16 @@ func TestTheNewsOfAJobQuotesNothingThatAHookMightRedact(t *testing.T) {
 	<-b.jobs.all[0].group.Done()
 	if got := b.TakeEndings(t.Context(), "s", false); strings.Contains(got, "tok_2") || !strings.Contains(got, "job tool") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAScriptGetsTheStreamsThoughAHookMightRedact(t *testing.T) {
+	b := newBench(t)
+	b.options.Redacted = func() bool { return true }
+	b.Call.Caller = tool.ByCodeMode
+	b.Call.OnProgress = func(text string) { t.Errorf("%q was streamed", text) }
+	got := b.OK("bash", args{"command": "echo out; echo err >&2"}).Structured
+	if want := `{"exit_code":0,"stdout":"out\n","stderr":"err\n"}`; string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -38,8 +38,8 @@ func (s *Set) jobTool() tool.Tool {
 		Description: "Read a background command's new output, write a line of input to it, or stop it. " +
 			"Waits up to wait_seconds for it to end, print the regex pattern, or listen on port. You are told when it ends.",
 		Schema: builtin.Object(properties, "id", "action"),
-		Run:    tool.Func(s.job),
-		Effects: tool.EffectsOf(func(_ tool.Call, args jobArgs) ([]tool.Effect, error) {
+		Run:    builtin.WithIntegers(s.job),
+		Effects: tool.EffectsOf(func(_ tool.Call, args struct{ ID, Action string }) ([]tool.Effect, error) {
 			// What could start unasked can be written to and stopped so.
 			if j, err := s.jobs.find(args.ID); args.Action == "read" || err == nil && j.confined != nil {
 				return []tool.Effect{{Kind: tool.Use, Target: args.Action}}, nil
@@ -79,7 +79,7 @@ func (s *Set) job(ctx context.Context, call tool.Call, args jobArgs) (tool.Resul
 	note := j.id + " is running"
 	if !state.Running {
 		note = j.id + " " + j.ending()
-		j.told.Store(j.told.Load() || call.Session == j.call.Session && call.Caller == tool.ByModel)
+		j.told.CompareAndSwap(false, call.Session == j.watcher() && call.Caller == tool.ByModel)
 	}
 	note += outcome
 	if text == "" {

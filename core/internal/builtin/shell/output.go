@@ -58,6 +58,7 @@ func newOutput(dir string, callLimit int) *output {
 	return o
 }
 
+// watch keeps each stream apart for the result, and passes what comes to progress unless that is nil.
 func (o *output) watch(progress func(string)) { o.watched, o.progress = true, progress }
 
 func (s *stream) Write(p []byte) (int, error) {
