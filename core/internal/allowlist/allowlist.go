@@ -38,8 +38,10 @@ func (l *List) Rules() access.Rules {
 }
 
 // Texts returns the rules as a user writes them.
-func (l *List) Texts() (texts []string) {
-	for _, rule := range l.Rules() {
+func (l *List) Texts() []string { return textsOf(l.Rules()) }
+
+func textsOf(rules access.Rules) (texts []string) {
+	for _, rule := range rules {
 		texts = append(texts, rule.String())
 	}
 	return texts
@@ -47,33 +49,21 @@ func (l *List) Texts() (texts []string) {
 
 // Add adds all the rules, or none if one is not valid.
 func (l *List) Add(texts ...string) error {
-	rules, err := access.ParseRules(texts)
+	added, err := access.ParseRules(texts)
 	if err != nil {
 		return err
 	}
-	if l.File != "" {
-		return l.store(func(saved []string) []string { return append(saved, texts...) })
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.rules = slices.Concat(l.rules, rules)
-	return nil
+	return l.change(func(rules access.Rules) access.Rules { return slices.Concat(rules, added) })
 }
 
-// Remove removes one of the [List.Texts], and reports whether it was there.
+// Remove removes a rule, however it is spaced, and reports whether it was there.
 func (l *List) Remove(text string) (found bool, err error) {
-	if !slices.Contains(l.Texts(), text) {
+	named, _ := access.ParseRules([]string{text}) // what is no rule is in no list
+	isNamed := func(rule access.Rule) bool { return slices.Contains(named, rule) }
+	if !slices.ContainsFunc(l.Rules(), isNamed) {
 		return false, nil
 	}
-	if l.File != "" {
-		return true, l.store(func(saved []string) []string {
-			return slices.DeleteFunc(saved, func(other string) bool { return other == text })
-		})
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.rules = slices.DeleteFunc(slices.Clone(l.rules), func(rule access.Rule) bool { return rule.String() == text })
-	return true, nil
+	return true, l.change(func(rules access.Rules) access.Rules { return slices.DeleteFunc(slices.Clone(rules), isNamed) })
 }
 
 // Load reads the file, which need not exist.
@@ -92,9 +82,20 @@ func (l *List) Load() error {
 	return nil
 }
 
-func (l *List) store(change func([]string) []string) error {
+// change replaces the rules, which are those of the file if the list has one.
+func (l *List) change(edit func(access.Rules) access.Rules) error {
+	if l.File == "" {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.rules = edit(l.rules)
+		return nil
+	}
 	err := record.Update(l.File, version, func(s *stored) error {
-		s.Version, s.Allow = version, slices.Compact(slices.Sorted(slices.Values(change(s.Allow))))
+		rules, err := access.ParseRules(s.Allow)
+		if err != nil {
+			return fmt.Errorf("%s: %w", l.File, err)
+		}
+		s.Version, s.Allow = version, slices.Compact(slices.Sorted(slices.Values(textsOf(edit(rules)))))
 		return nil
 	})
 	if err != nil {
