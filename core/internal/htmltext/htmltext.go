@@ -3,15 +3,19 @@
 package htmltext
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"net/url"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // maxText stops a page whose links or indentation would make its text far longer than its source.
@@ -106,6 +110,14 @@ func (w *writer) element(n *html.Node) {
 		w.code(n)
 	case atom.Code:
 		w.enclose(n, "`", "`")
+	case atom.Sup: // or 10<sup>3</sup> would be 103
+		w.enclose(n, "^", "")
+	case atom.Del, atom.S:
+		w.enclose(n, "~~", "~~")
+	case atom.Base:
+		if base, err := w.base.Parse(attribute(n, "href")); err == nil {
+			w.base = base
+		}
 	case atom.A:
 		w.link(n)
 	case atom.Img:
@@ -140,7 +152,7 @@ func (w *writer) link(n *html.Node) {
 }
 
 func (w *writer) list(n *html.Node) {
-	indent, number := w.indent, 0
+	indent, number := w.indent, numberIn(n, "start", 1)
 	for outer := range n.Ancestors() {
 		if outer.DataAtom == atom.Li {
 			w.indent += "  "
@@ -151,11 +163,13 @@ func (w *writer) list(n *html.Node) {
 		if item.Type != html.ElementNode || hidden(item) {
 			continue
 		}
-		switch number++; {
+		switch {
 		case item.DataAtom != atom.Li:
 			w.element(item)
 		case n.DataAtom == atom.Ol:
+			number = numberIn(item, "value", number)
 			w.block(item, 1, fmt.Sprintf("%d. ", number))
+			number++
 		default:
 			w.block(item, 1, "- ")
 		}
@@ -179,17 +193,24 @@ func (w *writer) row(n *html.Node) {
 }
 
 func (w *writer) code(n *html.Node) {
-	var text strings.Builder
-	for inner := range n.Descendants() {
-		if inner.Type == html.TextNode {
-			text.WriteString(inner.Data)
-		} else if inner.DataAtom == atom.Br {
-			text.WriteByte('\n')
+	w.breaks = 2
+	w.write(plain.Fence("", string(appendCode(nil, n))))
+	w.breaks = 2
+}
+
+// appendCode adds the text in n as it is. Highlighters put each line in a block, and a button beside them.
+func appendCode(text []byte, n *html.Node) []byte {
+	for child := range n.ChildNodes() {
+		if child.Type == html.TextNode {
+			text = append(text, child.Data...)
+		} else if !hidden(child) {
+			text = appendCode(text, child)
+		}
+		if child.DataAtom == atom.Br || child.DataAtom == atom.Div && !bytes.HasSuffix(text, []byte("\n")) {
+			text = append(text, '\n')
 		}
 	}
-	w.breaks = 2
-	w.write("```\n" + strings.TrimRight(text.String(), "\n") + "\n```")
-	w.breaks = 2
+	return text
 }
 
 func hidden(n *html.Node) bool {
@@ -198,7 +219,7 @@ func hidden(n *html.Node) bool {
 		return true
 	}
 	for _, a := range n.Attr {
-		if a.Key == "hidden" || a.Key == "role" && a.Val == "navigation" {
+		if a.Key == "hidden" && a.Val != "until-found" || a.Key == "role" && a.Val == "navigation" {
 			return true
 		}
 	}
@@ -212,4 +233,11 @@ func attribute(n *html.Node, key string) (value string) {
 		}
 	}
 	return value
+}
+
+func numberIn(n *html.Node, key string, otherwise int) int {
+	if number, err := strconv.Atoi(attribute(n, key)); err == nil {
+		return number
+	}
+	return otherwise
 }

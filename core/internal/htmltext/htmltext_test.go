@@ -16,6 +16,10 @@ func TestConvert(t *testing.T) {
 		"<ul><li><p>a</li><li>b<ol><li>c<li>d</ol><li></ul>end":                                     "- a\n\n- b\n  1. c\n  2. d\nend",
 		"<pre><code>if a {\n\t<b>b</b>\n}\n</code></pre>":                                           "```\nif a {\n\tb\n}\n```",
 		"<table><tr><th>k<th>v<tr><td><p>a<td><img alt=tick></table>":                               "| k | v |\n| a | [image: tick] |",
+		"2<sup>32</sup> costs <del>9</del> 5":                                                       "2^32 costs ~~9~~ 5",
+		"<ol start=4><li>a<li value=9>b<li>c</ol>":                                                  "4. a\n9. b\n10. c",
+		"<base href=/v2/><a href=x>x</a><p hidden=until-found>an answer":                            "[x](https://a.test/v2/x)\n\nan answer",
+		"<pre><button>Copy</button><div>a</div><div>b<br></div>```</pre>":                           "````\na\nb\n```\n````",
 	} {
 		if got, err := Convert(strings.NewReader(page), base); got != want || err != nil {
 			t.Errorf("%s\ngot  %q, %v\nwant %q", page, got, err, want)
