@@ -9,10 +9,7 @@ import (
 // Mentions returns the paths written as @path or @"a path" in Markdown, outside code, once each.
 func Mentions(text string) []string {
 	var paths []string
-	for i, prose := range strings.Split(text, "`") {
-		if i%2 == 1 {
-			continue
-		}
+	for _, prose := range outsideCode(text) {
 		for offset := 0; ; {
 			at := strings.IndexByte(prose[offset:], '@')
 			if at < 0 {
@@ -33,6 +30,47 @@ func Mentions(text string) []string {
 }
 
 const maxMentions = 200
+
+// outsideCode returns the parts of a text between its code spans and blocks.
+func outsideCode(text string) (parts []string) {
+	start := 0
+	for at := 0; ; {
+		i := strings.IndexByte(text[at:], '`')
+		if i < 0 {
+			return append(parts, text[start:])
+		}
+		length, isCode := codeAt(text[at+i:])
+		if isCode {
+			parts, start = append(parts, text[start:at+i]), at+i+length
+		}
+		at += i + length
+	}
+}
+
+// codeAt returns the length of the code that text starts with. One or two backticks are text, and that is
+// their length, unless as many follow on their line. More start a block, which may run to the end.
+func codeAt(text string) (length int, isCode bool) {
+	backticks := func(text string) int { return len(text) - len(strings.TrimLeft(text, "`")) }
+	opening, stops := backticks(text), "`\n"
+	isBlock := opening >= 3
+	if isBlock {
+		stops = "`"
+	}
+	for at := opening; ; {
+		i := strings.IndexAny(text[at:], stops)
+		switch {
+		case i < 0 && isBlock:
+			return len(text), true
+		case i < 0 || text[at+i] == '\n':
+			return opening, false
+		}
+		closing := backticks(text[at+i:])
+		at += i + closing
+		if closing == opening || isBlock && closing > opening {
+			return at, true
+		}
+	}
+}
 
 // mention returns the path at the start of rest, and the bytes that it takes up.
 func mention(rest string) (path string, length int) {

@@ -7,9 +7,17 @@ import (
 )
 
 func TestMentions(t *testing.T) {
-	got := Mentions("@a.go, (@b/c) me@example.com `@code` @\"my file\" @a.go\n```\n@decorator\n```\n@ @last.")
-	if want := []string{"a.go", "b/c", "my file", "last"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	for text, want := range map[string][]string{
+		"@a.go, (@b/c) me@example.com `@code` @\"my file\" @a.go\n```\n@decorator\n```\n@ @last.": {"a.go", "b/c", "my file", "last"},
+		"why does ` break @a.go\nor `this` @b.go":                                                 {"a.go", "b.go"},
+		"`` ` @code `` @a ```one line``` @b":                                                      {"a", "b"},
+		"```sh\r\necho ` @code\r\n```\r\n@a":                                                      {"a"},
+		"````md\n```\n@code\n```\n````\n@a":                                                       {"a"},
+		"this ```\n@code\n``` fails in @a":                                                        {"a"},
+	} {
+		if got := Mentions(text); !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
 	}
 }
 
