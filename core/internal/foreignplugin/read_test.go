@@ -94,6 +94,13 @@ func TestExpandMakesOnePass(t *testing.T) {
 	}
 }
 
+func TestAServersDefaultMayHoldAVariable(t *testing.T) {
+	v := foreignplugin.Variables{Data: "/data", Getenv: func(name string) string { return map[string]string{"SET": "mine"}[name] }}
+	if got, want := v.Expand("${SET:-${PLUGIN_DATA}/a} ${UNSET:-${PLUGIN_DATA}/a} ${UNSET}."), "mine /data/a ."; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(`{"name": "a", "skills": ["./"], "hooks": {"Stop": []}, "mcpServers": {"s": {"command": "./x", "cwd": "."}}}`)
 	f.Fuzz(func(t *testing.T, text string) {

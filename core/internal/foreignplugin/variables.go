@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/support/environ"
 )
 
 const settingPrefix = "user_config."
@@ -35,8 +37,10 @@ func (v Variables) Lookup(name string) (value string, defined bool) {
 		return string(filepath.Separator), true
 	}
 	key, isSetting := strings.CutPrefix(name, settingPrefix)
-	setting, declared := v.Settings[key]
-	return Text(setting), isSetting && declared
+	if setting, declared := v.Settings[key]; isSetting && declared {
+		return Text(setting), true
+	}
+	return "", false
 }
 
 // Text returns a setting's value as a variable has it. A list's items have commas between them.
@@ -58,6 +62,23 @@ func Text(setting any) string {
 
 // Expand replaces the variables in text, in one pass. It knows nothing of a shell's quotes.
 func (v Variables) Expand(text string) string {
+	if v.Getenv == nil {
+		return v.expandOwn(text)
+	}
+	expanded, _ := environ.Expand(text, func(name string) (string, bool) { // what is unset stays as written
+		if value, defined := v.Lookup(name); defined {
+			return value, true
+		}
+		if !isIdentifier(name) {
+			return "", false
+		}
+		return v.Getenv(name), true
+	})
+	return expanded
+}
+
+// expandOwn is for prose and scripts, where every other "${" is the text's own, and so is its default.
+func (v Variables) expandOwn(text string) string {
 	var out strings.Builder
 	for {
 		before, rest, opens := strings.Cut(text, "${")
@@ -67,9 +88,6 @@ func (v Variables) Expand(text string) string {
 		}
 		name, fallback, _ := strings.Cut(inner, ":-")
 		value, defined := v.Lookup(name)
-		if !defined && v.Getenv != nil && isIdentifier(name) {
-			value, defined = v.Getenv(name), true
-		}
 		switch {
 		case !defined:
 			value, after = "${", rest
