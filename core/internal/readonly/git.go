@@ -32,7 +32,8 @@ const (
 // gitOptions lists git's commands.
 func gitOptions(command string) (o options, known bool) {
 	history := options{flags: gitHistoryFlags + " " + gitDiffFlags, values: gitHistoryValues, numbers: true}
-	const listing = "--list --format= --sort= --color= --no-color --column= --no-column --contains= --merged= --no-merged= --points-at="
+	const listing = "--list --color= --no-color --column= --no-column --contains= --merged= --no-merged="
+	const listingValues = "--format --sort --points-at" // each takes the next word, though that be --list
 	switch command {
 	case "status":
 		return options{flags: `-s -b -z -u= --short --branch --long --porcelain= --untracked-files= --ignored= --show-stash
@@ -56,9 +57,9 @@ func gitOptions(command string) (o options, known bool) {
 			values: "-A -B -C -e -m",
 		}, true
 	case "branch":
-		return options{flags: listing + " -a -r -v -l --all --remotes --verbose --show-current"}, true
+		return options{flags: listing + " -a -r -v -l --all --remotes --verbose --show-current", values: listingValues}, true
 	case "tag":
-		return options{flags: listing + " -l -n="}, true
+		return options{flags: listing + " -l -n=", values: listingValues}, true
 	case "remote":
 		return options{flags: "-v --verbose"}, true
 	case "remote get-url":
