@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -39,15 +38,17 @@ func marksSecret(name string) bool {
 	return false
 }
 
-// holdsPassword recognises a URL with a login, as DATABASE_URL often is.
+// holdsPassword recognises a URL with a login, as DATABASE_URL often is. It does not parse, as a value may list several
+// URLs or hosts, and many programs take a password whose signs are not escaped.
 func holdsPassword(value string) bool {
-	if !strings.Contains(value, "://") {
-		return false
+	for _, address := range strings.Split(value, "://")[1:] {
+		user, rest, _ := strings.Cut(address, ":")
+		password, _, hasHost := strings.Cut(rest, "@")
+		port, _, hasPath := strings.Cut(password, "/")
+		isPort := hasPath && strings.Trim(port, "0123456789") == "" // as in localhost:4873/@scope
+		if hasHost && !isPort && !strings.ContainsAny(user, "/[") || strings.Contains(strings.ToLower(address), "password=") {
+			return true
+		}
 	}
-	address, err := url.Parse(value)
-	if err != nil {
-		return false
-	}
-	_, set := address.User.Password()
-	return set
+	return false
 }

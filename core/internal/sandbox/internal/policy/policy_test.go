@@ -140,9 +140,11 @@ func FuzzClassify(f *testing.F) {
 
 func TestWithoutSecrets(t *testing.T) {
 	kept := strings.Fields(`PATH=/bin PWD=/ OLDPWD=/ GIT_AUTHOR_NAME=a XAUTHORITY=a SSH_AUTH_SOCK=a GIT_CONFIG_KEY_0=a KEYBOARD=a
-		TOKENIZERS_PARALLELISM=1 GOPROXY=https://a.test DATABASE_URL=postgres://me@db/a AWS_SECRET_ACCESS_KEY=wanted`)
+		TOKENIZERS_PARALLELISM=1 GOPROXY=https://a.test DATABASE_URL=postgres://me@db/a AWS_SECRET_ACCESS_KEY=wanted
+		REGISTRY=http://localhost:4873/@scope MIRROR=http://[::1]:80/@a MODULE=https://a.test/b:c@v1 ORIGIN=ssh://git@a.test:22/a`)
 	gone := strings.Fields(`GITHUB_TOKEN=a stripe_key=a PGPASSWORD=a MYSQL_PWD=a npm_config__authToken=a CLIENT_SECRET=a SENTRY_DSN=a
-		REDIS_URL=redis://:a@db GOOGLE_APPLICATION_CREDENTIALS=a`)
+		REDIS_URL=redis://:a@db GOOGLE_APPLICATION_CREDENTIALS=a A=postgres://me:50%^@db/a B=mysql://me:a/b#c@db C=amqp://me@a.test:a@db
+		D=mongodb://me:a@one:1,two:2/a E=https://a.test,https://me:a@b.test F=jdbc:mysql://me:a@db G=jdbc:postgresql://db/a?user=me&Password=a`)
 	if got := WithoutSecrets(slices.Concat(gone, kept), []string{"AWS_*"}); !slices.Equal(got, kept) {
 		t.Errorf("got %q", got)
 	}
