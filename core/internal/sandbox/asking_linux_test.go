@@ -137,7 +137,7 @@ func TestAChangeThatCannotBeKeptIsAskedAboutOrRefused(t *testing.T) {
 func TestAskingEarly(t *testing.T) {
 	w := newWorld(t)
 	w.write("gone.txt", "")
-	w.repository().outside("rm gone.txt")
+	w.repository().outside("rm gone.txt; mkdir -p src build/dep/.git build/dep/docs")
 	w.answer = yes
 	for script, want := range map[string][]string{
 		"git add -A && git commit -m 'a b'":                                                  {"change git's history"},
@@ -150,6 +150,9 @@ func TestAskingEarly(t *testing.T) {
 		"git -c user.name=A --no-pager reset HEAD~":                                          {"change git's history"},
 		"cd '" + w.root + "' && git rebase trunk":                                            {"change git's history and the project's files"},
 		`cd "$(mktemp -d)" && git init && git commit; git -C x commit`:                       nil,
+		"cd ../other && git commit":                                                          nil,
+		"cd build/dep/docs && git checkout v1":                                               nil,
+		"git clone . build/new && cd build/new && git checkout v1":                           nil,
 		"curl http://localhost:3000; echo https://example.test git commit":                   nil,
 	} {
 		run, err := w.box.Prepare(w.profile(), w.env)

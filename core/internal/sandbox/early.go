@@ -33,11 +33,10 @@ func (r *Run) AskEarly(ctx context.Context, script, dir string) bool {
 			continue
 		}
 		if words[0] == "cd" || words[0] == "pushd" {
-			// It may go to a repository of its own, in a temporary folder.
 			inProject = inProject && len(words) == 2 && words[1] != "" && words[1] != "-"
 			if inProject {
-				dir = paths.Abs(dir, r.policy.Home, words[1])
-				inProject = r.policy.InProject(dir)
+				dir = filepath.Clean(paths.Abs(dir, r.policy.Home, words[1]))
+				inProject = r.inOwnRepository(dir)
 			}
 			continue
 		}
@@ -50,6 +49,23 @@ func (r *Run) AskEarly(ctx context.Context, script, dir string) bool {
 			if !r.settle(ctx, m) {
 				return false
 			}
+		}
+	}
+	return true
+}
+
+// inOwnRepository reports whether git, started in dir, would find the project's repository. A folder that is not there
+// yet may well be a clone that the script makes.
+func (r *Run) inOwnRepository(dir string) bool {
+	if _, inside := paths.Inside(r.profile.Root, dir); !inside {
+		return false
+	}
+	if _, err := os.Stat(dir); err != nil {
+		return false
+	}
+	for ; dir != r.profile.Root; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return false
 		}
 	}
 	return true

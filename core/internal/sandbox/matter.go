@@ -63,6 +63,9 @@ func (j *judge) matterOf(need policy.Need) matter {
 			// Git writes the new file under that name, so a rule for the lock alone would be of no use.
 			m.deed, m.decide = "change "+j.short(file), byRule(kind, file)
 		}
+		if clone, ok := j.policy.CloneOf(need.Use); ok {
+			m.suggestFolder(kind, clone)
+		}
 		m.covers, m.grave = "settings "+rules.Protected(need.Path), true
 		m.reason = "such files decide what runs later, outside the sandbox"
 	case policy.Secret:
@@ -105,14 +108,19 @@ func (j *judge) scopeOutside(m *matter, need policy.Need) {
 	}
 	m.reason += "; a yes covers " + j.short(folder) + " for this command"
 	if isProgram {
-		forFile := m.decide
-		m.decide = func(rules *access.Judge, mode permission.Mode) permission.Decision {
-			decision := forFile(rules, mode)
-			if decision.Outcome == permission.Ask {
-				decision.Rules = byMode(kind, folder)(rules, mode).Rules
-			}
-			return decision
+		m.suggestFolder(kind, folder)
+	}
+}
+
+// suggestFolder has the rule that is suggested name a folder, in place of the file.
+func (m *matter) suggestFolder(kind tool.EffectKind, folder string) {
+	forFile := m.decide
+	m.decide = func(rules *access.Judge, mode permission.Mode) permission.Decision {
+		decision := forFile(rules, mode)
+		if decision.Outcome == permission.Ask && !decision.ByRule {
+			decision.Rules = byRule(kind, folder)(rules, mode).Rules
 		}
+		return decision
 	}
 }
 

@@ -25,9 +25,15 @@ func TestOneYesLetsABuildCloneSubmodules(t *testing.T) {
 	w.outside(git + "submodule -q add ./ third/lib; git commit -qm second")
 	w.mode = permission.Default
 	w.works(git + `clone -q --recurse-submodules . "$TMPDIR/dep"`)
+	w.refuses(git+"clone -q --recurse-submodules . build/dep", "the rule fs_edit(build/dep) would")
+	w.outside("rm -rf build")
 	w.answer = yes
 	w.works(git + "clone -q --recurse-submodules . build/dep; test -e build/dep/third/lib/.gitignore")
 	w.took(&w.asked, "create build/dep/third/lib/.git")
+	w.outside("rm -rf build")
+	w.engine.Allow = w.rules("fs_edit(build/dep)")
+	w.works(git + "clone -q --recurse-submodules . build/dep")
+	w.took(&w.asked)
 }
 
 func TestNoRepositoryThatACommandMadeRunsAProgram(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/internal/paths"
 )
 
 // This file keeps a command from leaving a repository in the project whose settings or hooks git would later run.
@@ -104,4 +106,22 @@ func onlyInertSettings(text string) bool {
 		}
 	}
 	return true
+}
+
+// CloneOf returns the clone in build output that a use sets up a submodule of, if it does. Git writes a pointer and
+// settings for each submodule, so a rule for one of those files would only lead to the next refusal.
+func (p *Policy) CloneOf(use Use) (clone string, ok bool) {
+	output := p.outputs[p.find(use.Path).path]
+	if output == nil || filepath.Base(use.Path) != ".git" && !strings.Contains(use.Path, "/.git/modules/") {
+		return "", false
+	}
+	rel, _ := paths.Inside(output.root, use.Path)
+	clone, below, isOutput := output.folderOf(use, rel)
+	for name := range strings.SplitSeq(below, "/") {
+		if isOutput && isRepository(filepath.Join(clone, ".git")) {
+			return clone, true
+		}
+		clone = filepath.Join(clone, name)
+	}
+	return "", false
 }
