@@ -166,21 +166,15 @@ func (r *Runner) start(rights Rights, cmd *exec.Cmd) (group *proc.Group, run *sa
 }
 
 func await(ctx context.Context, group *proc.Group, run *sandbox.Run, limit time.Duration) error {
-	started := time.Now()
-	for left := limit; left > 0; {
-		select {
-		case <-group.Exited():
-			return context.Cause(ctx)
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(max(left, min(limit, 50*time.Millisecond))): // while the user is asked, left stays as it is
-		}
-		left = limit - time.Since(started)
-		if run != nil {
-			left += run.Waited()
-		}
+	expired, cancel := run.Expiry(limit)
+	defer cancel()
+	select {
+	case <-group.Exited():
+	case <-ctx.Done():
+	case <-expired:
+		return fmt.Errorf("it ran past its limit of %v, and was stopped", limit)
 	}
-	return fmt.Errorf("it ran past its limit of %v, and was stopped", limit)
+	return context.Cause(ctx)
 }
 
 // refusalsOf leaves out the reads that a program has done well without.

@@ -151,7 +151,7 @@ func (s *Set) await(ctx context.Context, j *job, timeout time.Duration) (tool.Re
 	// A plugin or a script could not tell a job from an outcome, so only the model's own command becomes one.
 	becomesJob := timeout == 0 && j.call.Caller == tool.ByModel
 	timeout = cmp.Or(timeout, s.defaultTimeout)
-	expired, cancel := j.expiry(timeout)
+	expired, cancel := j.confined.Expiry(timeout)
 	defer cancel()
 	var failure string
 	select {

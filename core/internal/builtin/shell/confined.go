@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
-	"time"
 
 	"kcode.invalid/kcode.git/core/internal/builtin"
 	"kcode.invalid/kcode.git/core/internal/sandbox"
@@ -67,31 +66,4 @@ func (s *Set) withRefusals(ctx context.Context, j *job, output string, failed bo
 		text = builtin.WithNote(text, "the sandbox refused more besides")
 	}
 	return text, isError
-}
-
-// expiry returns a channel that is closed once a command has run for a time, not counting its waits for the
-// user, and a function that gives the timing up.
-func (j *job) expiry(limit time.Duration) (expired <-chan struct{}, cancel func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	over := make(chan struct{})
-	waitedBefore := j.waited()
-	started := time.Now()
-	go func() {
-		for left := limit; left > 0; left = limit - time.Since(started) + j.waited() - waitedBefore {
-			select {
-			case <-time.After(max(left, min(limit, 50*time.Millisecond))): // with the clock stopped, left stays as it is
-			case <-ctx.Done():
-				return
-			}
-		}
-		close(over)
-	}()
-	return over, cancel
-}
-
-func (j *job) waited() time.Duration {
-	if j.confined == nil {
-		return 0
-	}
-	return j.confined.Waited()
 }

@@ -75,7 +75,7 @@ func (j *job) closeInput() {
 }
 
 func (j *job) stopAfter(limit time.Duration) {
-	expired, cancel := j.expiry(limit)
+	expired, cancel := j.confined.Expiry(limit)
 	defer cancel()
 	select {
 	case <-expired:
