@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"kcode.invalid/kcode.git/core/internal/tomlfile"
 )
 
 // The parser alone decides where a statement, a key or a comment ends: each is found by trying where
-// the text still parses. So this file knows nothing of TOML's quoting.
+// the text still parses. So this file need not follow TOML's quoting.
 
 // statement is a header, a key with its value, or a line with neither.
 type statement struct {
@@ -35,15 +37,20 @@ func split(document string) []statement {
 	var statements []statement
 	var table []string
 	var arrays [][]string
-	pending := ""
+	start, end := 0, 0
 	for line := range strings.Lines(document) {
-		pending += line
+		continues := end > start
+		end += len(line)
+		if continues && !tomlfile.MayEndValue(line) {
+			continue
+		}
+		pending := document[start:end]
 		_, keys, err := parse(pending)
 		if err != nil {
 			continue // a value of several lines
 		}
 		s := statement{text: pending, header: strings.HasPrefix(strings.TrimSpace(pending), "[")}
-		pending = ""
+		start = end
 		if s.header {
 			table = keys[0]
 			if strings.HasPrefix(strings.TrimSpace(s.text), "[[") {

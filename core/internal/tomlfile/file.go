@@ -85,6 +85,9 @@ func (f *File) Where(path ...any) string {
 	lines := strings.SplitAfter(f.text, "\n")
 	first := sort.Search(len(lines), func(n int) bool {
 		for end := n + 1; end < len(lines); end++ {
+			if end > n+1 && !MayEndValue(lines[end-1]) {
+				continue
+			}
 			var root map[string]any
 			if _, err := toml.Decode(strings.Join(lines[:end], ""), &root); err == nil {
 				return holds(root, path)
@@ -124,4 +127,10 @@ func list(value any) ([]any, bool) {
 		items[i] = table
 	}
 	return items, true
+}
+
+// MayEndValue reports whether a line may be the last of a value that takes several. That spares a long list
+// a parse for each of its lines.
+func MayEndValue(line string) bool {
+	return strings.ContainsAny(line, "]}") || strings.Contains(line, `"""`) || strings.Contains(line, "'''")
 }
