@@ -37,7 +37,7 @@ func budgetBytes(tokens int, info model.Info) int {
 	if info.Window > 0 {
 		tokens = min(tokens, info.Window/10)
 	}
-	return tokens * toolbudget.BytesPerToken
+	return tokens * model.BytesPerToken
 }
 
 // deferredSkills returns all the skills if their list is past its budget, and otherwise none.
@@ -92,7 +92,7 @@ func (t *turn) deferRefusedTools(ctx context.Context, failure error) bool {
 	switch {
 	case size == 0:
 		return false
-	case overflow && size < t.window().Tokens()*toolbudget.BytesPerToken: // a summary frees more
+	case overflow && size < t.window().Tokens()*model.BytesPerToken: // a summary frees more
 		return false
 	case !overflow && blamed < 0 && !toolbudget.Concerns(failure.Error()):
 		return false

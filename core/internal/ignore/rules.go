@@ -85,8 +85,7 @@ func (p pattern) matches(rel, name string, isDir bool) bool {
 }
 
 // matches reports whether the patterns leave an entry out, given that they leave its folder in.
-// The last matching
-// pattern of the nearest file decides.
+// The last matching pattern of the nearest file decides.
 func (r *rules) matches(path, name string, isDir bool) bool {
 	for ; r != nil; r = r.outer {
 		rel := filepath.ToSlash(path[len(r.dir):])

@@ -11,6 +11,7 @@ import (
 	"kcode.invalid/kcode.git/core/internal/ignore"
 	"kcode.invalid/kcode.git/core/internal/paths"
 	"kcode.invalid/kcode.git/core/support/textfile"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 )
 
 // searched returns the operands of a search that are files: all of them if an option gave the pattern.
@@ -74,7 +75,7 @@ const specialInPatterns = `?[]{}\`
 
 func surelyMatches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return !strings.ContainsAny(pattern, specialInPatterns) && matchStars(pattern, name)
+		return !strings.ContainsAny(pattern, specialInPatterns) && wildcard.Match(pattern, name)
 	})
 }
 
@@ -84,7 +85,7 @@ func mayMatch(patterns []string, name string) bool {
 		if first := strings.IndexAny(pattern, specialInPatterns); first >= 0 {
 			pattern = pattern[:first] + "*" + pattern[strings.LastIndexAny(pattern, specialInPatterns)+1:]
 		}
-		return matchStars(strings.ToLower(pattern), strings.ToLower(name))
+		return wildcard.Match(strings.ToLower(pattern), strings.ToLower(name))
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"kcode.invalid/kcode.git/core/internal/paths"
+	"kcode.invalid/kcode.git/core/support/wildcard"
 )
 
 // maxBraceWords is the most words that the braces of one word may stand for.
@@ -308,7 +309,7 @@ func (run invocation) globNames(folder string, part characters) (names []string,
 			loose.WriteByte('*')
 			break
 		}
-		if !c.quoted && c.b == '?' {
+		if !c.quoted && c.b == '?' || c.b == '\\' { // a backslash would escape the star after it
 			c.b = '*'
 		}
 		loose.WriteByte(c.b)
@@ -322,21 +323,6 @@ func (run invocation) globNames(folder string, part characters) (names []string,
 		return nil, err
 	}
 	return slices.DeleteFunc(candidates, func(name string) bool {
-		return name[0] == '.' && part[0].b != '.' || !matchStars(loose.String(), name)
+		return name[0] == '.' && part[0].b != '.' || !wildcard.Match(loose.String(), name)
 	}), nil
-}
-
-// matchStars matches a pattern in which * stands for any text, and nothing else is special.
-func matchStars(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	if len(parts) == 1 {
-		return pattern == text
-	}
-	rest, ok := strings.CutPrefix(text, parts[0])
-	for _, part := range parts[1 : len(parts)-1] {
-		if ok {
-			_, rest, ok = strings.Cut(rest, part)
-		}
-	}
-	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
 }

@@ -224,7 +224,7 @@ func (s *Script) word(node *syntax.Word) Word {
 	for _, part := range node.Parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			value.WriteString(unescape(part.Value, ""))
+			value.WriteString(unescape(part.Value, false))
 			bare.WriteString(part.Value)
 		case *syntax.SglQuoted:
 			word.Dynamic = word.Dynamic || part.Dollar && strings.Contains(part.Value, `\`)
@@ -232,7 +232,7 @@ func (s *Script) word(node *syntax.Word) Word {
 		case *syntax.DblQuoted:
 			for _, inner := range part.Parts {
 				if lit, ok := inner.(*syntax.Lit); ok {
-					value.WriteString(unescape(lit.Value, "$`\"\\"))
+					value.WriteString(unescape(lit.Value, true))
 				} else {
 					expansion(inner)
 				}
@@ -251,11 +251,11 @@ func expands(text string) bool {
 	return text != "[" && text != "{}" && strings.ContainsAny(text, "*?[{")
 }
 
-// unescape removes the backslash before each of the given characters, or before any if none is given.
-func unescape(text, only string) string {
+// unescape removes the backslashes that quote a character. In double quotes, only a few do.
+func unescape(text string, inQuotes bool) string {
 	var out strings.Builder
 	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) && (only == "" || strings.IndexByte(only, text[i+1]) >= 0) {
+		if text[i] == '\\' && i+1 < len(text) && (!inQuotes || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
 			i++
 		}
 		out.WriteByte(text[i])

@@ -122,7 +122,7 @@ func partsValue(parts []syntax.WordPart, inQuotes bool, getenv func(string) stri
 func partValue(part syntax.WordPart, inQuotes bool, getenv func(string) string) (string, bool) {
 	switch part := part.(type) {
 	case *syntax.Lit:
-		return withoutBackslashes(part.Value, inQuotes), true
+		return unescape(part.Value, inQuotes), true
 	case *syntax.SglQuoted:
 		return part.Value, !part.Dollar
 	case *syntax.DblQuoted:
@@ -143,15 +143,4 @@ func partValue(part syntax.WordPart, inQuotes bool, getenv func(string) string) 
 		return wordValue(part.Exp.Word, getenv)
 	}
 	return "", false
-}
-
-func withoutBackslashes(text string, inQuotes bool) string {
-	var out strings.Builder
-	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) && (!inQuotes || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
-			i++
-		}
-		out.WriteByte(text[i])
-	}
-	return out.String()
 }

@@ -14,9 +14,6 @@ import (
 	"kcode.invalid/kcode.git/core/tool"
 )
 
-// BytesPerToken is about right for English and for JSON Schema.
-const BytesPerToken = 4
-
 // maxTools keeps a request, with the built-in tools, below the 128 that OpenAI takes.
 const maxTools = 100
 

@@ -1,5 +1,7 @@
 package toolname
 
+import "sync"
+
 // builtin is one of kcode's tools, with what other agents call it and its arguments.
 type builtin struct {
 	name    string
@@ -20,8 +22,8 @@ type argument struct {
 	toOwn, toClaude func(value any) any
 }
 
-// table is a function so that it costs nothing at start-up.
-func table() []builtin {
+// table is built on first use, so that it costs nothing at start-up. It must not be changed.
+var table = sync.OnceValue(func() []builtin {
 	file := argument{name: "path", claude: "file_path", others: []string{"filePath", "absolute_path", "notebook_path", "file", "filename"}}
 	folder := argument{name: "path", others: []string{"dir_path", "directory", "dir", "file_path"}}
 	return []builtin{
@@ -106,4 +108,4 @@ func table() []builtin {
 		},
 		{name: "memory", subject: Word},
 	}
-}
+})

@@ -81,7 +81,7 @@ func Claude(name string) []string {
 		return []string{"mcp__" + server + "__" + tool}
 	}
 	if b, _ := find(name); b.claude != nil {
-		return b.claude
+		return slices.Clone(b.claude)
 	}
 	return []string{name}
 }
