@@ -67,7 +67,7 @@ func Read(dir string) (*Plugin, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer f.close()
+	defer f.root.Close()
 	r := &reader{folder: f, Plugin: Plugin{
 		Format: foreign.Claude, Root: dir, Entries: f.entries, Files: map[string][]byte{}, Settings: map[string]manifest.Setting{},
 		Servers: map[string]Server{}, LanguageServers: map[string]config.LanguageServer{},

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/quickfile"
 	"kcode.invalid/kcode.git/core/support/suggest"
 	"kcode.invalid/kcode.git/core/support/textfile"
 )
@@ -81,9 +80,6 @@ const MaxText = 256 << 10
 
 // ReadText reads a Markdown file, the same whatever its encoding's mark, its line ends and its blank edges.
 func ReadText(path string) (string, error) {
-	if text, ok := ReadSmallText(path); ok {
-		return text, nil
-	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a regular file", path)
 	}
@@ -91,19 +87,5 @@ func ReadText(path string) (string, error) {
 	if errors.Is(err, textfile.ErrTooLarge) {
 		err = fmt.Errorf("%w; move the details to other files", err)
 	}
-	return tidy(string(data)), err
-}
-
-// ReadSmallText is [ReadText] for a small file of text that is no link. It reports false for all else.
-func ReadSmallText(path string) (text string, ok bool) {
-	_ = quickfile.Read(path, func(data []byte) { // ok stays false
-		var err error
-		text, err = textfile.DecodeString(path, data)
-		ok = err == nil && len(data) <= MaxText
-	})
-	return tidy(text), ok
-}
-
-func tidy(text string) string {
-	return strings.TrimSpace(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"))
+	return strings.TrimSpace(strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")), err
 }

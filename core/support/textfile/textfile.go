@@ -39,7 +39,7 @@ var ErrTooLarge = errors.New("larger than the limit")
 // Decode returns data as UTF-8 without a byte-order mark. Line ends stay as they are.
 // name, such as a file's path or "standard input", begins the error, which holds [ErrEncoding].
 func Decode(name string, data []byte) ([]byte, error) {
-	if isPlain(data) {
+	if !HasMark(data) && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
 		return append([]byte{}, data...), nil // as most files are, and without the buffers of a transformer
 	}
 	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
@@ -50,19 +50,6 @@ func Decode(name string, data []byte) ([]byte, error) {
 		return nil, fmt.Errorf("%s holds NUL bytes, as a binary file or UTF-16 without a byte-order mark does; %w", name, ErrEncoding)
 	}
 	return text, nil
-}
-
-// DecodeString is [Decode] with one copy less, for a caller that wants a string.
-func DecodeString(name string, data []byte) (string, error) {
-	if isPlain(data) {
-		return string(data), nil
-	}
-	text, err := Decode(name, data)
-	return string(text), err
-}
-
-func isPlain(data []byte) bool {
-	return !HasMark(data) && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0
 }
 
 // Lossy is [Decode] for text that is only looked at, and never written back. Bytes that are not text

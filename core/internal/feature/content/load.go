@@ -226,10 +226,6 @@ func (l *loader) document(path string, add func(path string, d document) error) 
 		l.fail(path, err)
 		return
 	}
-	l.addText(path, text, add)
-}
-
-func (l *loader) addText(path, text string, add func(path string, d document) error) {
 	d, err := l.parse(path, text)
 	if err == nil {
 		err = add(path, d)

@@ -8,14 +8,13 @@ import (
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
-	"kcode.invalid/kcode.git/core/internal/prompt"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
 
 // skills finds the folders that hold a SKILL.md, also where they are grouped in further folders.
 func (l *loader) skills(dir string, depth int) {
 	const deepest = 3
-	if _, ok := l.enter(dir); !ok || depth > 0 && l.usualSkill(dir) {
+	if _, ok := l.enter(dir); !ok {
 		return
 	}
 	children := l.children(dir)
@@ -29,21 +28,6 @@ func (l *loader) skills(dir string, depth int) {
 			l.skills(child, depth+1)
 		}
 	}
-}
-
-// usualSkill reads a folder's SKILL.md without listing the folder. It reports false unless that is a small file
-// of just that name, with no link on the way to it.
-func (l *loader) usualSkill(dir string) bool {
-	path := filepath.Join(dir, "SKILL.md")
-	if !l.direct[dir] || l.seen[path] || l.entries >= maxEntries {
-		return false
-	}
-	text, ok := prompt.ReadSmallText(path)
-	if ok {
-		l.seen[path] = true
-		l.addText(path, text, l.skill)
-	}
-	return ok
 }
 
 func (l *loader) skill(path string, d document) error {
