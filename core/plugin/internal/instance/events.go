@@ -26,6 +26,8 @@ type listener struct {
 	// kind may end in "*".
 	kind   string
 	handle EventFunc
+	// reserve is how much longer the queue may be for it than for others.
+	reserve int
 	// overruns counts the latest runs that were stopped, one after another.
 	overruns atomic.Int32
 }
@@ -120,7 +122,7 @@ func (in *Instance) deliver(l *listener, e event.Event, chain int32) {
 			ctx = session.Context(ctx)
 		}
 	}
-	p.enqueue(func() {
+	p.enqueueWithin(maxQueued+l.reserve, func() {
 		if err := l.run(ctx, e); err != nil {
 			in.ReportFailure(ctx, e.Kind, err)
 		}

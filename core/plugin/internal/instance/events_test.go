@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
@@ -40,7 +41,10 @@ func TestAStormIsBoundedAndReported(t *testing.T) {
 	for range instance.MaxQueued + 50 {
 		s.Host.Emit(t.Context(), event.FileChangedData{})
 	}
+	s.Do("set_timeout", 0, fake.Line("log", "due"))
+	time.Sleep(20 * time.Millisecond) // for it to find the queue full
 	close(release)
+	s.Until("the timer", func() bool { return s.Logs() == "due" })
 	s.Must(s.Host.Wait(t.Context()))
 	s.Is(len(entered), instance.MaxQueued)
 	s.Has(s.Warnings(), `plugin "p" missed 50 events`)

@@ -21,11 +21,13 @@ type queue struct {
 
 // enqueue runs job after those before it, and holds the host meanwhile. It never blocks: past
 // maxQueued, the job is dropped and the user is told.
-func (p *Plugin) enqueue(job func()) {
+func (p *Plugin) enqueue(job func()) { p.enqueueWithin(maxQueued, job) }
+
+func (p *Plugin) enqueueWithin(limit int, job func()) {
 	q := &p.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(q.jobs) >= maxQueued {
+	if len(q.jobs) >= limit {
 		q.dropped++
 		return
 	}

@@ -43,7 +43,8 @@ func (in *Instance) After(ctx context.Context, delay time.Duration, h Handler) (
 }
 
 func (in *Instance) armLocked(id int, t *timer) {
-	run := &listener{kind: event.TimerTick, handle: func(ctx context.Context, _ event.Event) error {
+	// A timer comes only once, and its handler often sets the next, so a storm of events must not crowd it out.
+	run := &listener{kind: event.TimerTick, reserve: maxTimers, handle: func(ctx context.Context, _ event.Event) error {
 		if in.takeTimer(id) == nil { // it was cancelled while it waited in the queue
 			return nil
 		}
