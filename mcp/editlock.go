@@ -1,26 +1,21 @@
 package mcp
 
 import (
-	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
 	"kcode.invalid/kcode.git/core/project"
+	"kcode.invalid/kcode.git/core/support/record"
 )
 
 // EditConfig runs edit, which changes one of the project's [ConfigFiles], while no other kcode does:
 // two edits at once would each write the file without the other's entry. A trusted project stays trusted.
 // It is for kcode's own modules, and may change in any release.
 func EditConfig(p *project.Project, file string, edit func() error) error {
-	if err := os.MkdirAll(p.Home, 0o700); err != nil {
+	unlock, err := record.Lock(filepath.Join(p.Home, "mcp.json.lock"))
+	if err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(p.Home, "mcp.json.lock"))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer unlock()
 	if user, _ := ConfigFiles(p); file == user {
 		return edit()
 	}

@@ -70,6 +70,11 @@ func SetEnabled(p *project.Project, name string, enabled, onlyHere bool) error {
 	if rules, err := policy.Load(p); err == nil && !enabled && rules.RequiresPlugin(name) {
 		return fmt.Errorf("the plugin %q is required by the policy, and so cannot be disabled", name)
 	}
+	unlock, err := lockSwitches(p)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	files := switchFiles(p)
 	if onlyHere {
 		return editSwitches(files[1], func(s switches) { s.Enabled[name] = enabled })
@@ -86,11 +91,21 @@ func SetEnabled(p *project.Project, name string, enabled, onlyHere bool) error {
 }
 
 // forgetDisabled undoes [SetEnabled] for a plugin that is removed, so that a later install of it loads.
-func forgetDisabled(p *project.Project, name string) (err error) {
+func forgetDisabled(p *project.Project, name string) error {
+	unlock, err := lockSwitches(p)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	for _, path := range switchFiles(p) {
 		err = errors.Join(err, editSwitches(path, func(s switches) { delete(s.Enabled, name) }))
 	}
 	return err
+}
+
+// lockSwitches takes the one lock under which any project's switches are edited.
+func lockSwitches(p *project.Project) (unlock func(), err error) {
+	return record.Lock(switchFiles(p)[0] + ".lock")
 }
 
 func editSwitches(path string, edit func(switches)) error {

@@ -70,14 +70,11 @@ func Write(path string, v any) error {
 // Update reads the file, lets change edit it, and replaces it atomically, while other processes wait.
 // change must set the "version" field.
 func Update[T any](path string, version int, change func(*T) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	unlock, err := Lock(path + ".lock")
+	if err != nil {
 		return err
 	}
-	lock := flock.New(path + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer unlock()
 	var v T
 	if err := Read(path, version, &v); err != nil {
 		return err
@@ -86,4 +83,16 @@ func Update[T any](path string, version int, change func(*T) error) error {
 		return err
 	}
 	return Write(path, v)
+}
+
+// Lock waits until no other process or goroutine holds the lock file at path, which it makes if need be.
+func Lock(path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path)
+	if err := lock.Lock(); err != nil {
+		return nil, err
+	}
+	return func() { lock.Close() }, nil
 }

@@ -53,6 +53,11 @@ func Read(path string) (map[string]Value, error) {
 
 // Update changes the values in a file, and removes one that is left with none.
 func Update(path string, change func(values map[string]Value)) error {
+	unlock, err := record.Lock(filepath.Join(filepath.Dir(path), ".lock")) // one for all, so that none is left of a removed plugin
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	values, err := Read(path)
 	if err != nil {
 		return err
