@@ -199,6 +199,9 @@ func Create(root *os.Root, name string, content []byte, mode fs.FileMode) error 
 	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
+	if done, err := createWhole(root, name, content, mode); done || err != nil {
+		return err
+	}
 	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
