@@ -12,6 +12,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
+	"kcode.invalid/kcode.git/core/internal/finalreply"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/sessionlog"
@@ -88,17 +89,16 @@ func (p *planner) run(ctx context.Context, s *core.Session, task string) (core.O
 	return p.decide(ctx, s, plan, mode)
 }
 
-// lastReply returns the text that ends the conversation, or "" if the model did not have the last word.
+// lastReply returns the whole answer that ends the conversation, or "" if the model did not have the last word.
+// A shell command that the user has run since, to check the plan, does not count as a word.
 func lastReply(entries []sessionlog.Entry) string {
-	for _, e := range slices.Backward(entries) {
-		if e.HasRole(model.Assistant) && len(e.Message.Calls()) == 0 {
-			return strings.TrimSpace(e.Message.Text())
-		}
-		if e.Type == sessionlog.MessageEntry {
-			break
-		}
+	answer := finalreply.In(slices.DeleteFunc(slices.Clone(entries), func(e sessionlog.Entry) bool {
+		return e.HasRole(model.User) && e.Call != nil
+	}))
+	if !answer.Complete {
+		return ""
 	}
-	return ""
+	return strings.TrimSpace(answer.Text())
 }
 
 // The choices, in the order of [choices].

@@ -5,6 +5,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
 )
@@ -84,5 +85,19 @@ func TestAPluginCannotTakeThePlanCommand(t *testing.T) {
 	}
 	if command, _ := r.Command("/other:plan"); command.Source != "plugin:other" {
 		t.Error("the plugin's command is out of reach")
+	}
+}
+
+func TestAPlanIsWholeAfterACutAndAShellCommand(t *testing.T) {
+	start := scripted.Say("1. Begin. 2. Fin")
+	start.Stop = model.StopLength
+	r := hosttest.New(t, start, scripted.Say("ish."))
+	Attach(r.Host)
+	r.SetUI(&hosttest.Person{Answers: []core.Answer{{Index: carryOutFresh}}})
+	r.Say("/plan the work")
+	_, err := r.Session.Shell(t.Context(), "true")
+	r.Must(err)
+	if out := r.Say("/plan").Output; out.Prompt == nil || out.Prompt.Text != "Carry out this plan:\n\n1. Begin. 2. Finish." {
+		t.Errorf("the output is %+v, with the prompt %+v", out, out.Prompt)
 	}
 }
