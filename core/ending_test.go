@@ -132,3 +132,11 @@ func TestAReplyThatTheServerDroppedBringsTheToolsNames(t *testing.T) {
 	r.Say("go")
 	r.Has(r.Sent(), "could not be read", "fs_read")
 }
+
+func TestAnAnswerThatIsRepeatedAfterAReminderIsGivenOnce(t *testing.T) {
+	r := hosttest.New(t, call("todo", `{"items":[{"text":"polish"}]}`), say("It is 42."), say("It is 42.\n"))
+	result, err := r.Session.Prompt(t.Context(), core.Input{Text: "go", Unattended: true})
+	if err != nil || result.Rounds != 3 || result.Text != "It is 42." {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}

@@ -56,7 +56,8 @@ func In(entries []sessionlog.Entry) (a Answer) {
 // stands reports whether the model has added nothing to the answer that it gave before a reminder.
 func (a Answer) stands() bool {
 	said := strings.Trim(a.latest, " \t\r\n.!\"*")
-	return a.standing != "" && (said == "" || strings.EqualFold(said, "done"))
+	repeated := strings.TrimSpace(a.latest) == strings.TrimSpace(a.standing)
+	return a.standing != "" && (said == "" || strings.EqualFold(said, "done") || repeated)
 }
 
 // Last returns the last of the answer's parts that says something.
