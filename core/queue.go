@@ -86,12 +86,13 @@ func (s *Session) wake(cause Input) {
 }
 
 // Unqueue takes back the messages that wait for the next round and came from this front end, and
-// returns them as they were typed. It is for kcode's own modules, and may change in any release.
+// returns them as they were typed. The output of a shell command stays, as that has run.
+// It is for kcode's own modules, and may change in any release.
 func (s *Session) Unqueue() []string {
 	var texts, ids []string
 	s.mu.Lock()
 	for _, e := range s.log.Queued() {
-		if e.Source == s.host.opts.Source {
+		if e.Source == s.host.opts.Source && e.Call == nil {
 			texts, ids = append(texts, e.Text), append(ids, e.ID)
 		}
 	}

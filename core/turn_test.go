@@ -91,6 +91,9 @@ func TestAQueuedMessageOutlivesTheProcessUnlessTakenBack(t *testing.T) {
 		r := hosttest.New(t)
 		r.Model.Add(scripted.Func(func(*model.Request) scripted.Step {
 			r.Session.Steer(core.Input{Text: "also this"})
+			if _, err := r.Session.Shell(t.Context(), "echo ran-$((1+1))"); err != nil {
+				t.Error(err)
+			}
 			r.Session.Interrupt()
 			return stall()
 		}))
@@ -99,12 +102,12 @@ func TestAQueuedMessageOutlivesTheProcessUnlessTakenBack(t *testing.T) {
 		}
 		want := "also this"
 		if takeBack {
-			r.Has(strings.Join(r.Session.Unqueue(), "|"), want)
+			r.Has(strings.Join(r.Session.Unqueue(), "|"), want, "!echo")
 			want = "!" + want
 		}
 		r.Reopen()
 		r.Say("next")
-		r.Has(r.Sent(), "go", want, "next")
+		r.Has(r.Sent(), "go", want, "ran-2", "next")
 	}
 }
 

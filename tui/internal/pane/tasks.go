@@ -272,7 +272,7 @@ func (p *Pane) takeWaiting() (texts []string) {
 
 // takeBack moves all that the model has not seen into the draft, and reports whether there was anything.
 func (p *Pane) takeBack() bool {
-	texts := append(slices.DeleteFunc(p.Session.Unqueue(), feed.IsShell), p.takeWaiting()...)
+	texts := append(p.Session.Unqueue(), p.takeWaiting()...)
 	p.Restore(texts...)
 	return len(texts) > 0
 }
