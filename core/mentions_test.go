@@ -20,7 +20,7 @@ func TestMentionsWithLinesAndOfNothing(t *testing.T) {
 	r.Write("n.txt", "one\ntwo\nthree\nfour\n")
 	for mention, want := range map[string]string{
 		"@n.txt:2-3": "two three", "@n.txt#L2-3,": "two three", "@n.txt#L3-L2": "two three", "@n.txt:4.": "four", `@"a b.txt":1-2`: "one two",
-		"@n.txt:9": "", "@missing.txt": "",
+		"@n.txt#2-3。": "two three", "@n.txt:9": "", "@missing.txt": "",
 	} {
 		in := core.Input{Text: "see " + mention}
 		r.Session.Attach(t.Context(), &in)

@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-// CutLines splits a mention such as a.go:8-12, a.go:8, a.go#L8-12 or a.go#L8-L12 into its path and its lines.
+// CutLines splits a mention such as a.go:8-12, a.go:8, a.go#8-12 or a.go#L8-L12 into its path and its lines.
 // Without such an ending, first is 0.
 func CutLines(mention string) (path string, first, last int) {
-	at := max(strings.LastIndex(mention, "#L"), strings.LastIndexByte(mention, ':'))
+	at := strings.LastIndexAny(mention, "#:")
 	if at <= 0 {
 		return mention, 0, 0
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Mentions returns the paths written as @path or @"a path" in Markdown, outside code, once each.
@@ -16,7 +17,7 @@ func Mentions(text string) []string {
 				break
 			}
 			offset += at + 1
-			if offset > 1 && !strings.ContainsRune(" \t\r\n(", rune(prose[offset-2])) {
+			if before, size := utf8.DecodeLastRuneInString(prose[:offset-1]); size > 0 && !mayPrecede(before) {
 				continue
 			}
 			path, length := mention(prose[offset:])
@@ -30,6 +31,14 @@ func Mentions(text string) []string {
 }
 
 const maxMentions = 200
+
+// wideStops is the punctuation of scripts that put no space after it.
+const wideStops = "。、，；：！？「」『』"
+
+// mayPrecede reports whether an @ after a character begins a mention, and is not inside a word or an address.
+func mayPrecede(r rune) bool {
+	return unicode.IsSpace(r) || strings.ContainsRune("(,（"+wideStops, r) || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+}
 
 // outsideCode returns the parts of a text between its code spans and blocks.
 func outsideCode(text string) (parts []string) {
@@ -88,8 +97,11 @@ func mention(rest string) (path string, length int) {
 
 // bareMention is [mention] for a path without quotes.
 func bareMention(rest string) (path string, length int) {
-	if length = strings.IndexFunc(rest, unicode.IsSpace); length < 0 {
-		length = len(rest)
+	for i, r := range rest {
+		if unicode.IsSpace(r) || strings.ContainsRune(wideStops, r) || strings.HasPrefix(rest[i:], ",@") {
+			rest = rest[:i]
+			break
+		}
 	}
-	return strings.TrimRight(rest[:length], ".,;:!?)"), length
+	return strings.TrimSuffix(strings.TrimRight(rest, ".,;:!?)）"), "'s"), len(rest)
 }

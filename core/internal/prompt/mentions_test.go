@@ -14,6 +14,8 @@ func TestMentions(t *testing.T) {
 		"```sh\r\necho ` @code\r\n```\r\n@a":                                                      {"a"},
 		"````md\n```\n@code\n```\n````\n@a":                                                       {"a"},
 		"this ```\n@code\n``` fails in @a":                                                        {"a"},
+		"見て@a.go。次に、@b.go、@資料（1）.txt「@c」（@d） josé@example.com":                                    {"a.go", "b.go", "資料（1）.txt", "c", "d"},
+		"@a.go:1-2,@b.go's\u3000@\"c、d\" @e,f":                                                    {"a.go:1-2", "b.go", "c、d", "e,f"},
 	} {
 		if got := Mentions(text); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q, want %q", text, got, want)

@@ -3,6 +3,7 @@ package complete
 
 import (
 	"strings"
+	"unicode"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/tui/internal/menu"
@@ -92,7 +93,8 @@ func Files(paths []string, text string, cursor int) *Popup {
 
 // MentionOf returns what is typed to attach a path.
 func MentionOf(path string) string {
-	if strings.ContainsAny(path, " \t") {
+	endsMention := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) && r > unicode.MaxASCII }
+	if strings.ContainsFunc(path, endsMention) || strings.TrimRight(path, ".,;:!?)") != path {
 		path = `"` + path + `"`
 	}
 	if !strings.HasSuffix(path, "/") { // in a folder, completion goes on
