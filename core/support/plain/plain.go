@@ -36,6 +36,20 @@ func Text(s string) string {
 	return out.String()
 }
 
+// Redrawn returns a command's output with only the last state of each line that carriage returns have redrawn,
+// as those of a progress bar do.
+func Redrawn(output string) string {
+	if !strings.Contains(output, "\r") {
+		return output
+	}
+	lines := strings.Split(output, "\n")
+	for i, line := range lines {
+		line = strings.TrimRight(line, "\r")
+		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
+	}
+	return strings.Join(lines, "\n")
+}
+
 // Visible is for text that the user must judge, such as a command to approve. It spells out control and invisible
 // characters, where [Text] would hide what is inside an escape sequence. Newlines, tabs and the joiner of emoji stay.
 func Visible(s string) string {

@@ -60,3 +60,11 @@ func TestVisibleHidesNothing(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestRedrawn(t *testing.T) {
+	for in, want := range map[string]string{"a\r\nb\n": "a\nb\n", "\r1%\r2%\r\nok\n3%\r4%\r": "2%\nok\n4%", "\r": ""} {
+		if got := plain.Redrawn(in); got != want {
+			t.Errorf("%q: got %q, want %q", in, got, want)
+		}
+	}
+}

@@ -85,7 +85,7 @@ func (c *conversation) callProgressed(key callKey, text string) {
 		defer c.mu.Unlock()
 		running.due = false
 		if c.running[key] == running {
-			c.send(sdk.UpdateToolCall(running.id, sdk.WithUpdateContent(textContent(plain.Fence("", running.output)))))
+			c.send(sdk.UpdateToolCall(running.id, sdk.WithUpdateContent(textContent(plain.Fence("", plain.Redrawn(running.output))))))
 		}
 	})
 }

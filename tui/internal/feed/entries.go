@@ -37,6 +37,7 @@ func (f *Feed) Load(entries []sessionlog.Entry) {
 				f.addText(b)
 			}
 		}
+		f.joinParts(e)
 	}
 	for _, a := range f.Agents { // they outlive the part of the conversation that started them
 		f.Add(a.block)
@@ -63,6 +64,7 @@ func (f *Feed) Stored(e sessionlog.Entry) {
 			}
 		}
 		f.endReply()
+		f.joinParts(e)
 		f.planned = nil
 		for _, b := range e.Message.Blocks {
 			if b.Type == model.CallBlock {
@@ -76,6 +78,28 @@ func (f *Feed) Stored(e sessionlog.Entry) {
 		f.expected = nil
 	default:
 		f.addEntry(e)
+	}
+}
+
+// joinParts follows a reply that has just been shown. It makes one block of a reply that was cut off and of its
+// rest, since the cut may be inside a word or a code block.
+func (f *Feed) joinParts(e sessionlog.Entry) {
+	if !e.HasRole(model.Assistant) || f.cutOff == nil && e.Kind != sessionlog.CutOffKind {
+		return
+	}
+	last := f.Last(transcript.Assistant)
+	if last == nil || e.Message.Text() == "" && len(e.Message.Calls()) == 0 {
+		return
+	}
+	if f.cutOff != nil && last != f.cutOff && last.Text == e.Message.Text() {
+		f.Remove(last)
+		f.cutOff.Text += last.Text
+		f.cutOff.Changed()
+		last = f.cutOff
+	}
+	f.cutOff = nil
+	if e.Kind == sessionlog.CutOffKind && len(e.Message.Calls()) == 0 {
+		f.cutOff = last
 	}
 }
 
@@ -113,8 +137,12 @@ func (f *Feed) addEntry(e sessionlog.Entry) {
 		case !FromUser(e):
 			block.From = e.Source
 		}
+		if block.Kind == transcript.User {
+			f.cutOff = nil
+		}
 		f.Add(block)
 	case sessionlog.PartialEntry:
+		f.cutOff = nil
 		f.Add(&transcript.Block{Kind: transcript.Assistant, Text: e.Text})
 		f.Add(&transcript.Block{Kind: transcript.Note, Color: styled.Muted, Text: "Cut short"})
 	case sessionlog.CompactionEntry:

@@ -28,6 +28,8 @@ type Feed struct {
 	preview  *preview
 	previews []*transcript.Block
 	running  map[callKey]runningCall
+	// cutOff is a reply that reached the output limit, and whose rest has been asked for.
+	cutOff *transcript.Block
 	// expected is a prompt that is shown but not yet stored.
 	expected *transcript.Block
 	// loaded is the newest entry that was read from the log.
@@ -49,6 +51,7 @@ func (f *Feed) ForgetNote() { f.lastNote = "" }
 
 // Expect shows a prompt at once, ahead of its entry.
 func (f *Feed) Expect(prompt string) {
+	f.cutOff = nil
 	f.expected = f.Add(&transcript.Block{Kind: transcript.User, Text: prompt})
 }
 

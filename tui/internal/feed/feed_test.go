@@ -9,6 +9,7 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/sessionlog"
 	"kcode.invalid/kcode.git/tui/internal/golden"
+	"kcode.invalid/kcode.git/tui/internal/transcript"
 )
 
 func TestLiveEvents(t *testing.T) {
@@ -82,5 +83,42 @@ func TestANoteToTheModelIsFoldedAway(t *testing.T) {
 	f.Load([]sessionlog.Entry{note("Plan mode is off.", "Plan mode is off."), note("Read docs/AGENTS.md", "Use tabs.")})
 	if got, want := strings.TrimSpace(golden.Text(f.View(40, 5))), "· Read docs/AGENTS.md"; got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestAReplyThatWasCutOffIsOneBlock(t *testing.T) {
+	entry := func(id string, role model.Role, kind, text string) sessionlog.Entry {
+		return sessionlog.Entry{ID: id, Type: sessionlog.MessageEntry, Kind: kind, Message: new(model.Text(role, text))}
+	}
+	entries := []sessionlog.Entry{
+		entry("1", model.Assistant, sessionlog.CutOffKind, "given up"),
+		entry("2", model.User, sessionlog.PromptKind, "again"),
+		entry("3", model.Assistant, sessionlog.CutOffKind, "```go\nfu"),
+		entry("4", model.Assistant, sessionlog.CutOffKind, "nc ma"),
+		entry("5", model.Assistant, "", "in()\n```"),
+	}
+	var live, loaded Feed
+	for _, e := range entries {
+		if e.HasRole(model.Assistant) {
+			live.Apply(event.Event{Data: event.MessageDeltaData{Text: e.Message.Text()}})
+		}
+		live.Stored(e)
+	}
+	loaded.Load(entries)
+	for _, f := range []*Feed{&live, &loaded} {
+		if got := f.Last(transcript.Assistant).Text; got != "```go\nfunc main()\n```" || f.Len() != 3 {
+			t.Errorf("the last of %d blocks is %q", f.Len(), got)
+		}
+	}
+}
+
+func TestAProgressBarStaysInOneRow(t *testing.T) {
+	var f Feed
+	f.Apply(event.Event{Data: event.ToolStartedData{Call: event.Call{ID: "a", Tool: "fetch"}}})
+	for _, text := range []string{"start\n", "\r1%", "\r2%\r"} {
+		f.Apply(event.Event{Data: event.ToolProgressData{ID: "a", Text: text}})
+	}
+	if got := golden.Text(f.View(20, 9)); got != "○ fetch\n  │ start\n  │ 2%\n" {
+		t.Errorf("got:\n%s", got)
 	}
 }

@@ -109,7 +109,7 @@ func (v *view) row(job core.Job, width int) styled.Line {
 
 func (v *view) layOut(width int) {
 	v.width, v.rows = width, nil
-	for line := range strings.Lines(strings.TrimRight(styled.Clean(v.output), "\n")) {
+	for line := range strings.Lines(strings.TrimRight(styled.Clean(plain.Redrawn(v.output)), "\n")) {
 		v.rows = append(v.rows, styled.Linked(strings.TrimSuffix(line, "\n"), styled.Style{FG: styled.Muted}).Fold(width)...)
 	}
 	if v.rows == nil {

@@ -120,7 +120,7 @@ func (c *Call) Finish(output string, structured json.RawMessage, failed, denied 
 // result returns the output without what is meant for the model alone.
 func (c *Call) result() string {
 	if c.State == Running {
-		return c.Output
+		return plain.Redrawn(c.Output)
 	}
 	text := c.Output
 	if c.State == Denied {

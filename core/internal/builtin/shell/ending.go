@@ -86,7 +86,9 @@ func (j *job) watcher() string {
 func (o *output) lastUnread() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return strings.TrimSpace(plain.Text(strings.ToValidUTF8(string(o.unreadTail(maxLastOutput)), "")))
+	text := plain.Redrawn(string(o.unreadTail(maxTail)))
+	text = text[max(len(text)-maxLastOutput, 0):]
+	return strings.TrimSpace(plain.Text(strings.ToValidUTF8(text, "")))
 }
 
 // advice follows the ID of a new job in a result.
