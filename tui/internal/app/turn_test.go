@@ -13,6 +13,7 @@ import (
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/tui/internal/golden"
+	"kcode.invalid/kcode.git/tui/internal/message"
 )
 
 func edit() scripted.Step {
@@ -190,4 +191,15 @@ func TestAMentionInsideALongPasteAttachesNothing(t *testing.T) {
 	if all := s.script.Requests()[0].Messages[0].Text(); !strings.Contains(all, "@hidden.txt") || strings.Contains(all, "the hidden text") || !strings.Contains(all, "the named text") {
 		t.Errorf("the model was told %q", all)
 	}
+}
+
+func TestWhatReachesTheDraftBesideTheEditorIsKept(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.press("old")
+	s.deliver(message.DraftEdited{Was: "old", Text: "new"})
+	s.wantDraft("new")
+	s.tabs.Active.Restore("queued")
+	s.deliver(message.DraftEdited{Was: "new", Text: "newer"})
+	s.wantDraft("queued\nnewer")
 }

@@ -84,7 +84,7 @@ func (c *Completer) Update(msg tea.Msg) {
 		if msg.Kind == event.Mounted {
 			c.readPlugins()
 		}
-	case message.SetDraft, message.StartDraft, message.Mention:
+	case message.SetDraft, message.DraftEdited, message.StartDraft, message.Mention:
 		c.Close()
 	case found:
 		c.onFound(msg)

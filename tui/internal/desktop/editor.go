@@ -100,7 +100,7 @@ func (d *Desktop) onEdited(e edited) {
 	if e.request.Reply != nil {
 		e.request.Reply <- dialog.Result{Text: e.text, Cancelled: e.err != nil}
 	} else if e.err == nil {
-		d.loop.Send(message.SetDraft{Text: e.text})
+		d.loop.Send(message.DraftEdited{Was: e.request.Text, Text: e.text})
 	}
 }
 

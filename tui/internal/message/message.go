@@ -39,6 +39,8 @@ type (
 	}
 	// SetDraft replaces the draft.
 	SetDraft struct{ Text string }
+	// DraftEdited brings back Text, which an editor has made of the draft Was.
+	DraftEdited struct{ Was, Text string }
 	// StartDraft puts text at the start of the draft.
 	StartDraft struct{ Text string }
 	// Mention adds a file to the draft, at the cursor.

@@ -125,6 +125,11 @@ func (p *Pane) Update(msg tea.Msg) {
 		p.add(&task{kind: keyTask, text: msg.Label, binding: msg.Binding})
 	case message.SetDraft:
 		p.Draft.Set(msg.Text)
+	case message.DraftEdited:
+		// A turn that ended while the editor was open may have put its queued messages back.
+		added := strings.Replace(p.Draft.Value(), msg.Was, "", 1)
+		p.Draft.Set(msg.Text)
+		p.Restore(strings.TrimSpace(added))
 	case message.StartDraft:
 		p.Draft.Replace(0, 0, msg.Text)
 	case message.Mention:

@@ -6,15 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/config"
-	"kcode.invalid/kcode.git/core/internal/tomlfile"
 	"kcode.invalid/kcode.git/core/support/plain"
-	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // Attach mounts the commands. Each gives way to a command of the user's that has its name.
@@ -110,33 +107,4 @@ func set(ctx context.Context, h *core.Host, key, value string) (string, error) {
 	}
 	text := "Saved " + plain.Code(key+" = "+value) + " in " + plain.Code(file) + "."
 	return strings.TrimSpace(text + " " + h.Config().Overridden(file, key)), nil
-}
-
-// editFile opens the editor again on a text that would not load, so that nothing is lost and nothing breaks.
-func editFile(ctx context.Context, h *core.Host) (string, error) {
-	file := config.UserFile(h.Project())
-	before, err := textfile.Read(file, tomlfile.MaxSize)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	text := string(before)
-	for {
-		answer, err := h.Ask(ctx, core.Dialog{Kind: core.Editor, External: true, Title: "config.toml", Text: text})
-		if err != nil || strings.TrimSpace(answer.Text) == strings.TrimSpace(string(before)) {
-			return "", err
-		}
-		text = strings.TrimRight(answer.Text, "\r\n") + "\n"
-		fault := config.CheckText("config.toml", text)
-		if fault == nil {
-			break
-		}
-		again := core.Dialog{Kind: core.Confirm, Title: "Go back to the editor?", Message: fault.Error() + "\n\nWith No, nothing is saved."}
-		if _, err := h.Ask(ctx, again); err != nil {
-			return "", err
-		}
-	}
-	if err := tomlfile.Edit(ctx, file, func(string) (string, error) { return text, nil }); err != nil {
-		return "", err
-	}
-	return "Saved " + plain.Code(file) + ".", h.Reload(ctx)
 }

@@ -1,6 +1,7 @@
 package settings_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -35,6 +36,44 @@ func TestConfig(t *testing.T) {
 	r.Say("/config")
 	if got := read(); got != "#\n" {
 		t.Errorf("after the editor the file holds %q", got)
+	}
+}
+
+// interrupted is a person during whose first edit something else happens.
+type interrupted struct {
+	hosttest.Person
+	meanwhile func()
+}
+
+func (p *interrupted) Ask(ctx context.Context, d core.Dialog) (core.Answer, error) {
+	if len(p.Dialogs) == 1 {
+		p.meanwhile()
+	}
+	return p.Person.Ask(ctx, d)
+}
+
+func TestAChangeBesideTheEditorIsKept(t *testing.T) {
+	r := hosttest.New(t)
+	settings.Attach(r.Host)
+	file := config.UserFile(r.Project())
+	for _, c := range []struct{ before, edited, meanwhile, saved, shownAgain string }{
+		{"# a\n# b", "# A\n# b", "# a\n# b\n# c\n", "# A\n# b\n# c\n", ""},
+		{"# a\r\n# b\r\n", "# A\r\n# b", "# a\r\n# B\r\n", "# A\r\n# B\r\n", ""},
+		{"", "# a", "# b\n", "# a\n# b\n", ""},
+		{"#\n# a\n#\n", "#\n# b\n#", "#\n# c\n#\n", "# settled\n", "#\n<<<<<<< your edit\n# b\n=======\n# c\n>>>>>>> the file now\n#\n"},
+		{"", "theme = 'a'", "theme = 'b'\n", "# settled\n", "theme = 'a'\ntheme = 'b'\n"},
+	} {
+		r.Write(file, c.before)
+		person := &interrupted{meanwhile: func() { r.Write(file, c.meanwhile) }}
+		person.Answers = []core.Answer{{}, {Text: c.edited}, {}, {Text: "# settled"}}
+		r.SetUI(person)
+		r.Say("/config")
+		if saved, err := os.ReadFile(file); string(saved) != c.saved {
+			t.Errorf("%q: saved %q, %v", c, saved, err)
+		}
+		if last := person.Dialogs[len(person.Dialogs)-1].Text; c.shownAgain != "" && last != c.shownAgain {
+			t.Errorf("%q: the editor was given %q", c, last)
+		}
 	}
 }
 
