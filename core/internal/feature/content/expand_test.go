@@ -26,6 +26,8 @@ func TestExpand(t *testing.T) {
 		{"Costs $20", "", "Costs $20"},
 		{"$1 $2", "$2 don't", "$2 don't"},
 		{"$ARGUMENTS", "!`rm x`", "!`rm x`"},
+		{"!`echo \"$$1\" \\$$1`", "(id)", `<echo "$$1" \$'(id)'>`},
+		{"!`echo $(($1 + $2 + $(cat $2)))`", "-5 a[$(id)]", "<echo $((-5 + ? + $(cat 'a[$(id)]')))>"},
 		{"See !`git log $1`", "a;b", "See <git log 'a;b'>"},
 	} {
 		if got := (arguments{typed: c[1]}).expand(c[0], func(command string) string { return "<" + command + ">" }); got != c[2] {
@@ -73,6 +75,26 @@ func TestArgumentsStayTextInACommand(t *testing.T) {
 			t.Fatalf("%s printed %q, %v", command, out, err)
 		}
 	})
+}
+
+func TestNoArgumentEndsAHereDocument(t *testing.T) {
+	const value = "a\nEOF\necho escaped"
+	for written, want := range map[string]string{
+		"cat <<EOF\n$1\nEOF":                            value,
+		"cat <<'EOF' | cat\n$1\nEOF\necho after":        value + "\nafter",
+		"cat <<-\"EOF\"\n\t$1\n\tEOF":                   value,
+		"cat <<\\EOF; cat <<B\nE$2\nEOF\n$2\nB\n":       "EOF\nOF",
+		"echo \"$(cat <<EOF\n$1\nEOF\n)\"":              value,
+		"v=`cat <<EOF\n$1\nEOF\n`; echo \"$v\"":         value,
+		"cat <<EOF\n$(printf %s $1)\nEOF":               value,
+		"cat <<EOF\n$(cat <<'B'\n$1\nB\n)\nEOF\necho é": value + "\né",
+	} {
+		a := arguments{words: []string{value, "OF"}, first: 1}
+		command := a.inShell(written)
+		if out, err := exec.Command("sh", "-c", command).Output(); err != nil || string(out) != want+"\n" {
+			t.Errorf("%s\nprinted %q, %v", command, out, err)
+		}
+	}
 }
 
 func FuzzDocument(f *testing.F) {

@@ -2,8 +2,13 @@ package content
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -36,33 +41,65 @@ func (a *arguments) inShell(command string) string {
 	if err != nil {
 		return command
 	}
-	var out strings.Builder
-	done := 0
+	var edits []udiff.Edit
 	for _, p := range found {
-		out.WriteString(command[done:p.start] + quoteAt(script, uint(p.start), p.values))
-		done = p.end
+		if quoted, isPlace := quoteAt(script, p.start, p.values); isPlace {
+			edits = append(edits, udiff.Edit{Start: p.start, End: p.end, New: quoted})
+		}
 	}
-	return out.String() + command[done:]
+	filled, err := udiff.Apply(command, append(edits, longerDelimiters(script, command, edits)...))
+	if err != nil {
+		return command
+	}
+	return filled
 }
 
-// quoteAt returns values as they must be written at an offset of a script.
-func quoteAt(script *syntax.File, offset uint, values []string) string {
+// longerDelimiters returns the edits that keep a value from ending a here-document, in which a line cannot be quoted.
+// The delimiter of each that has a place gains a digest of the values, which none of them can hold.
+func longerDelimiters(script *syntax.File, command string, places []udiff.Edit) (edits []udiff.Edit) {
+	digest := sha256.Sum256(fmt.Append(nil, command, places))
+	insert := func(offset uint) {
+		edits = append(edits, udiff.Edit{Start: int(offset), End: int(offset), New: fmt.Sprintf("_%x", digest[:8])})
+	}
+	syntax.Walk(script, func(node syntax.Node) bool {
+		r, ok := node.(*syntax.Redirect)
+		if !ok || r.Hdoc == nil || !slices.ContainsFunc(places, func(p udiff.Edit) bool { return holds(r.Hdoc, p.Start) }) {
+			return true
+		}
+		if _, bare := r.Word.Parts[len(r.Word.Parts)-1].(*syntax.Lit); bare {
+			insert(r.Word.End().Offset())
+		} else {
+			insert(r.Word.End().Offset() - 1) // before the closing quote
+		}
+		insert(r.Hdoc.End().Offset()) // which is the end of the closing line
+		return true
+	})
+	return edits
+}
+
+func holds(n syntax.Node, offset int) bool {
+	return int(n.Pos().Offset()) <= offset && offset < int(n.End().Offset())
+}
+
+// quoteAt returns values as they must be written at an offset of a script. It reports false where the offset
+// is within a variable's name, as in $$1, since the value would then be read with the dollar sign before it.
+func quoteAt(script *syntax.File, offset int, values []string) (quoted string, isPlace bool) {
 	var words []string
 	for _, value := range values {
 		words = append(words, "'"+inSingleQuotes(value)+"'")
 	}
 	bare, text := strings.Join(words, " "), strings.Join(values, " ")
-	holds := func(n syntax.Node) bool { return n.Pos().Offset() <= offset && offset < n.End().Offset() }
-	quoted, backquotes := bare, 0
+	quoted, isPlace = bare, true
+	backquotes, computed := 0, false
 	// The innermost node comes last. A here-document lies outside its statement, so no branch is passed over.
 	syntax.Walk(script, func(node syntax.Node) bool {
-		if r, ok := node.(*syntax.Redirect); ok && r.Hdoc != nil && holds(r.Hdoc) {
+		if r, ok := node.(*syntax.Redirect); ok && r.Hdoc != nil && holds(r.Hdoc, offset) {
 			quoted = text
 			if delimiter := r.Word.Lit(); delimiter != "" && !strings.Contains(delimiter, `\`) { // else nothing in it is expanded
 				quoted = escape(text, "$`")
 			}
 		}
-		if node == nil || !holds(node) {
+		if node == nil || !holds(node, offset) {
 			return true
 		}
 		switch n := node.(type) {
@@ -75,18 +112,28 @@ func quoteAt(script *syntax.File, offset uint, values []string) string {
 			}
 		case *syntax.DblQuoted:
 			quoted = escape(text, "$`\"")
+		case *syntax.ParamExp:
+			isPlace = isPlace && (n.Param == nil || !holds(n.Param, offset))
+		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.CStyleLoop, *syntax.LetClause:
+			computed = true
 		case *syntax.CmdSubst:
-			quoted = bare
+			quoted, computed = bare, false
 			if n.Backquotes {
 				backquotes++
 			}
 		}
 		return true
 	})
+	if computed { // No quotes hold in arithmetic, so only a number goes in. A question mark makes the shell fail.
+		quoted = "?"
+		if _, err := strconv.Atoi(text); err == nil {
+			quoted = text
+		}
+	}
 	for range backquotes {
 		quoted = escape(quoted, "`")
 	}
-	return quoted
+	return quoted, isPlace
 }
 
 func inSingleQuotes(text string) string { return strings.ReplaceAll(text, "'", `'\''`) }
