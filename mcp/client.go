@@ -48,6 +48,9 @@ type client struct {
 	// staleAt is when the list of tools expires, if it does.
 	staleAt  atomic.Pointer[time.Time]
 	requests requests
+	// prompts is the latest list of them, and promptsDue brings the next. Only [client.run] and what it calls use these.
+	prompts    []prompt
+	promptsDue <-chan promptListing
 	// questions counts those that wait for dialog, which keeps the fields of two forms from alternating.
 	questions atomic.Int32
 	dialog    sync.Mutex
@@ -160,7 +163,7 @@ func (c *client) serve() (connected, proven bool) {
 		return false, false
 	}
 	since := time.Now()
-	c.watchLists(l)
+	c.watchLists(l, source)
 	c.lost(l.Err())
 	return true, c.answered.Swap(false) || time.Since(since) > provenAfter
 }
@@ -212,7 +215,7 @@ func (c *client) publish(source Source) {
 }
 
 // watchLists keeps the listing current until the link is lost or the client is stopped.
-func (c *client) watchLists(l *link.Link) {
+func (c *client) watchLists(l *link.Link, source Source) {
 	var quiet, latest <-chan time.Time
 	for {
 		select {
@@ -220,6 +223,12 @@ func (c *client) watchLists(l *link.Link) {
 			return
 		case <-c.ctx.Done():
 			return
+		case listing := <-c.promptsDue:
+			if c.takePrompts(listing) {
+				source.prompts = c.prompts
+				c.publish(source)
+			}
+			continue
 		case <-c.changed:
 			quiet = time.After(relistQuiet)
 			if latest == nil {
@@ -230,7 +239,8 @@ func (c *client) watchLists(l *link.Link) {
 		case <-latest:
 		}
 		quiet, latest = nil, nil
-		if source, err := c.list(l); err == nil {
+		if fresh, err := c.list(l); err == nil {
+			source = fresh
 			c.publish(source)
 		} else if c.ctx.Err() == nil {
 			c.log.Notef("keeping the old list: %v", err)

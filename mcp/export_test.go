@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"time"
 )
 
 // Add starts to connect to one more server, in place of any other of its name.
@@ -19,3 +20,5 @@ func (p *Pool) Reconnect(ctx context.Context, name string) error {
 }
 
 var ErrLogin = errLogin
+
+func (o *Options) SetPromptsWait(wait time.Duration) { o.promptsWait = wait }

@@ -46,6 +46,8 @@ type fake struct {
 	grown bool
 	// asking is the call that waits for the client's answer.
 	asking json.RawMessage
+	// heldBack is an answer that waits for the next message.
+	heldBack func()
 }
 
 const orderedSchema = `{"type":"object","properties":{"z":{"type":"integer","maximum":9007199254740993},"a":{"type":"string"}}}`
@@ -123,6 +125,10 @@ func (f *fake) handle(line []byte) {
 	}
 	_ = json.Unmarshal(line, &m)
 	reply := func(format string, args ...any) { f.send(`"id":%s,"result":%s`, m.ID, fmt.Sprintf(format, args...)) }
+	if f.heldBack != nil {
+		f.heldBack()
+		f.heldBack = nil
+	}
 	switch m.Method {
 	case "server/discover":
 		os.Exit(1) // As servers do that predate it.
@@ -142,7 +148,14 @@ func (f *fake) handle(line []byte) {
 		}
 		reply(`{"tools":[%s],"nextCursor":%q}`, strings.Join(tools[at:min(at+4, len(tools))], ","), next)
 	case "prompts/list":
-		reply(`{"prompts":[{"name":"review","arguments":[{"name":"file","required":true},{"name":"focus"}]}]}`)
+		answer := func() {
+			reply(`{"prompts":[{"name":"review","arguments":[{"name":"file","required":true},{"name":"focus"}]}]}`)
+		}
+		if f.mode == "shy" {
+			f.heldBack = answer
+			return
+		}
+		answer()
 		if f.mode == "deaf" { // That was the last request of connecting.
 			time.Sleep(time.Hour)
 		}

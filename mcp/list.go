@@ -19,10 +19,18 @@ import (
 // maxListed is the most items, and the most pages, in one list.
 const maxListed = 10_000
 
-// list reads what a server offers.
-func (c *client) list(l *link.Link) (Source, error) {
+// promptsWait is how long a server's tools wait for its prompts.
+const promptsWait = 2 * time.Second
+
+// listingContext bounds the reading of one list.
+func (c *client) listingContext() (context.Context, context.CancelFunc) {
 	limit := c.opts.Settings.ConnectTimeout
-	ctx, cancel := context.WithTimeoutCause(c.ctx, limit, fmt.Errorf("it did not finish within %s (mcp.connect_timeout)", limit))
+	return context.WithTimeoutCause(c.ctx, limit, fmt.Errorf("it did not finish within %s (mcp.connect_timeout)", limit))
+}
+
+// list reads what a server offers. Prompts that are slow to come are left to [client.watchLists].
+func (c *client) list(l *link.Link) (Source, error) {
+	ctx, cancel := c.listingContext()
 	defer cancel()
 	hello := l.Session.InitializeResult()
 	offers := cmp.Or(hello.Capabilities, &sdk.ServerCapabilities{})
@@ -48,13 +56,43 @@ func (c *client) list(l *link.Link) (Source, error) {
 		}
 	}
 	if offers.Prompts != nil {
-		listed, err := pages(ctx, l.Do, "prompts", listPrompts)
-		if err != nil {
-			c.log.Notef("listing its prompts: %v", err)
+		c.promptsDue = c.readPrompts(l)
+		select {
+		case listing := <-c.promptsDue:
+			c.takePrompts(listing)
+		case <-time.After(c.opts.promptsWait):
 		}
-		source.prompts = parsePrompts(listed)
+		source.prompts = c.prompts
 	}
 	return source, nil
+}
+
+// promptListing is a server's answer about its prompts.
+type promptListing struct {
+	listed []json.RawMessage
+	err    error
+}
+
+// readPrompts asks for the prompts in the background.
+func (c *client) readPrompts(l *link.Link) <-chan promptListing {
+	due := make(chan promptListing, 1)
+	go func() {
+		ctx, cancel := c.listingContext()
+		defer cancel()
+		listed, err := pages(ctx, l.Do, "prompts", listPrompts)
+		due <- promptListing{listed, err}
+	}()
+	return due
+}
+
+// takePrompts reports whether there is a new list. After a failure the old one stays.
+func (c *client) takePrompts(listing promptListing) bool {
+	if listing.err != nil {
+		c.log.Notef("listing its prompts: %v", listing.err)
+		return false
+	}
+	c.prompts = parsePrompts(listing.listed)
+	return true
 }
 
 func (c *client) tool(d definition) tool.Tool {

@@ -38,6 +38,8 @@ type Options struct {
 	Ask func(ctx context.Context, d core.Dialog) (core.Answer, error)
 	// OnChange gets each new catalog, in order. It must not wait for the pool or change it.
 	OnChange func(*Catalog)
+
+	promptsWait time.Duration
 }
 
 func (o *Options) withDefaults() *Options {
@@ -48,6 +50,7 @@ func (o *Options) withDefaults() *Options {
 	if filled.Environ == nil {
 		filled.Environ = os.Environ()
 	}
+	filled.promptsWait = cmp.Or(filled.promptsWait, promptsWait)
 	s := &filled.Settings
 	s.ConnectTimeout = cmp.Or(max(s.ConnectTimeout, 0), time.Minute)
 	s.Reconnect.InitialDelay = cmp.Or(max(s.Reconnect.InitialDelay, 0), 250*time.Millisecond)

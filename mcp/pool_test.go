@@ -39,6 +39,26 @@ func TestToolsAndResultsAreTheServersOwnBytes(t *testing.T) {
 	equal(t, pool.Catalog().Revision, 1)
 }
 
+func TestToolsDoNotWaitForPrompts(t *testing.T) {
+	t.Parallel()
+	summaries := make(chan string, 10)
+	opts := &mcp.Options{OnChange: func(c *mcp.Catalog) {
+		if len(c.Sources) > 0 && c.Sources[0].Status == mcp.Ready {
+			summaries <- c.Sources[0].Summary()
+		}
+	}}
+	opts.SetPromptsWait(time.Millisecond)
+	pool := connect(t, opts, faked(t, "up", "shy"))
+	equal(t, strings.Contains(<-summaries, "prompt"), false)
+	for began := time.Now(); len(summaries) == 0; {
+		call(t, pool, "up.echo", big) // which lets the answer go
+		if time.Since(began) > 20*time.Second {
+			t.Fatal("the prompts never came")
+		}
+	}
+	contains(t, <-summaries, "10 tools", "1 prompt")
+}
+
 func TestOddToolsCostOnlyThemselves(t *testing.T) {
 	t.Parallel()
 	pool := connect(t, nil, faked(t, "up", "odd"))
