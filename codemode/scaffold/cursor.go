@@ -157,5 +157,9 @@ func (c *Cursor) makeAbsolute(s *server, kcode string) (err error) {
 	for name, value := range s.Env {
 		s.Env[name] = expand(value)
 	}
+	s.Dir = filepath.FromSlash(expand(s.Dir))
+	if s.Dir != "" && !filepath.IsAbs(s.Dir) {
+		s.Dir = filepath.Join(c.Path, s.Dir)
+	}
 	return err
 }

@@ -177,6 +177,7 @@ type server struct {
 	Command string            `json:"command"`
 	Args    []string          `json:"args,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
+	Dir     string            `json:"cwd,omitempty"`
 }
 
 // slug reduces a name to lower-case words joined by hyphens. It may be empty.

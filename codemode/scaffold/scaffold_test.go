@@ -273,6 +273,26 @@ func TestCursor(t *testing.T) {
 	}
 }
 
+func TestCursorKeepsTheServersFolder(t *testing.T) {
+	dir := t.TempDir()
+	put(t, dir, "plugin.json", `{"name": "notes"}`)
+	c, err := InCursor(dir, t.TempDir())
+	must(t, err)
+	install := func(cwd string) error {
+		put(t, dir, "mcp.json", `{"mcpServers": {"s": {"type": "stdio", "command": "kcode", "cwd": "`+cwd+`"}}}`)
+		return c.Install("/opt/kcode")
+	}
+	for cwd, below := range map[string]string{"./": "", "./data": "data", "${PLUGIN_ROOT}/data": "data"} {
+		must(t, install(cwd))
+		var config servers
+		must(t, readJSON(filepath.Join(c.Path, "mcp.json"), &config))
+		if got := config.Servers["s"].Dir; got != filepath.Join(c.Path, below) {
+			t.Errorf("%s became %q", cwd, got)
+		}
+	}
+	wantError(t, install("${PLUGIN_DATA}"), "no ${PLUGIN_DATA}")
+}
+
 func TestCursorLeavesOthersAlone(t *testing.T) {
 	dir := newPackage(t)
 	c, err := InCursor(dir, t.TempDir())
