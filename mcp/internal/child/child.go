@@ -92,7 +92,10 @@ func find(p Program) (string, error) {
 		return path, nil
 	}
 	for _, folder := range filepath.SplitList(environ.Get(p.Env, "PATH")) {
-		if path, err := exec.LookPath(filepath.Join(folder, p.Command)); err == nil && filepath.IsAbs(path) {
+		if !filepath.IsAbs(folder) {
+			continue // "." would leave a bare name, which is looked for on kcode's own PATH
+		}
+		if path, err := exec.LookPath(filepath.Join(folder, p.Command)); err == nil {
 			return path, nil
 		}
 	}
