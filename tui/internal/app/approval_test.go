@@ -79,6 +79,23 @@ func TestNoAndDoThisInstead(t *testing.T) {
 	}
 }
 
+func TestALateRedirectAttachesNothingThatAPasteMentions(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.write("hidden.txt", "the hidden text")
+	s.write("named.txt", "the named text")
+	// As a job does, whose turn has ended.
+	go s.host.Approve(s.tabs.Active.Session.Context(t.Context()), core.Approval{Subject: "a job"}, nil)
+	s.armed()
+	s.press("<tab>")
+	s.deliver(tea.PasteMsg{Content: strings.Repeat("a log\n", 20) + "@hidden.txt\n"})
+	s.press(" @named.txt<enter>")
+	s.said(0)
+	if all := s.script.Requests()[0].Messages[0].Text(); !strings.Contains(all, "@hidden.txt") || strings.Contains(all, "the hidden text") || !strings.Contains(all, "the named text") {
+		t.Errorf("the model was told %q", all)
+	}
+}
+
 func TestARuleIsConfirmedAndShown(t *testing.T) {
 	t.Parallel()
 	for letter, saved := range map[string]int{"a": 1, "s": 0} {

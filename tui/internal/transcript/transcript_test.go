@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -111,6 +112,25 @@ func TestSearchUnfolds(t *testing.T) {
 	m.Search("")
 	if golden.Text(m.View(50, 100)) != golden.Text(sample().View(50, 100)) {
 		t.Error("a block that the search has left stays unfolded")
+	}
+}
+
+func TestSearchTakesMemoryInProportionToAScriptsCalls(t *testing.T) {
+	allocated := func(calls int) uint64 {
+		m := &Model{}
+		children := slices.Repeat([]*Call{{Name: "docs.find", Args: []byte(`{"id":7}`)}}, calls)
+		m.Add(&Block{Kind: Tool, Call: &Call{Name: "script", Children: children}})
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		m.Search("docs.find")
+		runtime.ReadMemStats(&after)
+		if _, total := m.Matches(); total != calls {
+			t.Errorf("found %d of %d calls", total, calls)
+		}
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if few, many := allocated(200), allocated(2000); many > 20*few {
+		t.Errorf("ten times the calls took %d bytes, against %d", many, few)
 	}
 }
 
