@@ -28,7 +28,9 @@ type Status struct {
 	Context, Window int
 	// Usage is all that the session has spent, on every branch and by its subagents.
 	Usage model.Usage
-	Busy  bool
+	// Costless names the models whose replies are stored as if they had cost nothing.
+	Costless []string
+	Busy     bool
 	// Queued holds the messages that wait for the next round.
 	Queued []string
 	// Parent is the ID of the session whose subagent this is.
@@ -53,7 +55,7 @@ func (s *Session) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	status.Title, status.Usage, status.Busy = s.log.Title(), s.log.Usage(), s.interrupt != nil
-	status.Context = s.log.Window().Tokens()
+	status.Context, status.Costless = s.log.Window().Tokens(), s.log.CostlessModels()
 	for _, e := range s.log.Queued() {
 		status.Queued = append(status.Queued, e.Text)
 	}

@@ -254,6 +254,9 @@ func (l *Log) Queued() []sessionlog.Entry { return l.tree.queued }
 // Usage returns all that the session has spent, on every branch.
 func (l *Log) Usage() model.Usage { return l.tree.usage }
 
+// CostlessModels returns the models whose replies are stored as if they had cost nothing.
+func (l *Log) CostlessModels() []string { return slices.Clone(l.tree.costless) }
+
 // ReadHashes returns the sum of the conversation's [sessionlog.Entry.Seen].
 func (l *Log) ReadHashes() map[string]string {
 	hashes := map[string]string{}

@@ -22,6 +22,8 @@ type tree struct {
 	settings map[string]string
 	queued   []sessionlog.Entry
 	usage    model.Usage
+	// costless holds the models of the replies that used tokens, and have neither a cost nor the mark that it is unknown.
+	costless []string
 }
 
 func newTree() *tree { return &tree{index: map[string]int{}, settings: map[string]string{}} }
@@ -45,7 +47,15 @@ func (t *tree) add(e sessionlog.Entry) {
 		t.queued = slices.DeleteFunc(t.queued, func(q sessionlog.Entry) bool { return slices.Contains(e.Refs, q.ID) })
 	}
 	if e.Usage != nil {
-		t.usage = t.usage.Add(*e.Usage)
+		t.addUsage(*e.Usage, e.Message)
+	}
+}
+
+// addUsage takes the reply that the usage is for, or nil.
+func (t *tree) addUsage(u model.Usage, reply *model.Message) {
+	t.usage = t.usage.Add(u)
+	if reply != nil && u.Total() > 0 && u.Cost == 0 && !u.Unpriced && !slices.Contains(t.costless, reply.Model) {
+		t.costless = append(t.costless, reply.Model)
 	}
 }
 

@@ -60,16 +60,29 @@ func TestSessions(t *testing.T) {
 
 func TestTheCostSaysWhatItLeavesOut(t *testing.T) {
 	r := fixture(t)
+	r.Settings.Models = map[string]config.Model{"openai/free": {InputPrice: new(0.0), OutputPrice: new(0.0)}}
+	r.Reopen()
+	commands.Attach(r.Host)
 	for _, c := range []struct {
-		usage model.Usage
+		model string
+		usage []model.Usage
 		want  string
 	}{
-		{model.Usage{Input: 5}, "| $0.0000 |"},
-		{model.Usage{Input: 5, Unpriced: true}, "| unknown;"},
-		{model.Usage{Input: 5, Cost: 1}, "| $1.0000, and an unknown amount"},
+		{"openai/free", []model.Usage{{Input: 5}}, "| $0.0000 |"},
+		{"openai/free", []model.Usage{{Input: 5, Unpriced: true}}, "| unknown;"},
+		{"openai/free", []model.Usage{{Input: 5, Unpriced: true}, {Input: 5, Cost: 1}}, "| $1.0000, and an unknown amount"},
+		// As stored without the mark, for a model that has no price, and for one that has got one since.
+		{"openai/unheard-of", []model.Usage{{Input: 5}}, "| unknown;"},
+		{"openai/gpt-4o", []model.Usage{{Input: 5}, {Input: 5, Cost: 1}}, "| $1.0000, and an unknown amount"},
 	} {
-		r.Model.Add(scripted.Parts(scripted.Say("ok"), scripted.Step{Usage: c.usage}))
-		r.Say("go")
+		var err error
+		r.Session, err = r.Session.NewLike("")
+		r.Must(err)
+		r.Must(r.Session.SetModel(c.model))
+		for _, usage := range c.usage {
+			r.Model.Add(scripted.Parts(scripted.Say("ok"), scripted.Step{Usage: usage}))
+			r.Say("go")
+		}
 		r.Has(r.Say("/cost").Output.Text, c.want)
 	}
 }

@@ -3,9 +3,11 @@ package commands
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/support/plain"
 )
 
@@ -26,9 +28,14 @@ func tools(_ context.Context, s *core.Session, _ string) (core.Output, error) {
 	return say(plain.Table(rows...), nil)
 }
 
-func cost(_ context.Context, s *core.Session, _ string) (core.Output, error) {
+func cost(ctx context.Context, s *core.Session, _ string) (core.Output, error) {
 	status := s.Status()
 	u, money, context := status.Usage, fmt.Sprintf("$%.4f", status.Usage.Cost), plain.Number(status.Context)
+	// Not every log marks a cost that was unknown, so one of zero is believed only of a model that is free.
+	u.Unpriced = u.Unpriced || slices.ContainsFunc(status.Costless, func(name string) bool {
+		info, err := s.Host().PrepareModel(ctx, name)
+		return err != nil || !info.Priced || info.Prices != model.Prices{}
+	})
 	switch {
 	case u.Unpriced && u.Cost == 0:
 		money = "unknown; set this model's prices under `[models]`"
