@@ -241,6 +241,8 @@ func (h *Host) findTool(sc scope, call tool.Call) (*mountedTool, error) {
 		return nil, fmt.Errorf("unknown tool %q%s", call.Name, suggest.Hint(call.Name, c.names()))
 	case sc.depth >= maxDepth:
 		return nil, fmt.Errorf("%s was not run: calls are nested %d deep, which is the limit", call.Name, maxDepth)
+	case call.Caller == tool.ByModel && sc.session.disallows(call.Name):
+		return nil, fmt.Errorf("%s was not run: a command or a skill that is in use has it in its disallowed-tools", call.Name)
 	case call.Caller == tool.ByCodeMode && !sc.session.mayUse(call.Name):
 		return nil, fmt.Errorf("this agent does not have the tool %s", call.Name)
 	}

@@ -90,6 +90,8 @@ type Skill struct {
 	Expand func(ctx context.Context, s *Session, args string) (string, error)
 	// Aliases are more names by which it can be loaded.
 	Aliases []string
+	// Disallow holds, as an [Input.Disallow] does, from when the model loads it.
+	Disallow []string
 }
 
 // Agent is a kind of subagent.

@@ -28,6 +28,9 @@ type Input struct {
 	Model string
 	// Allow holds rules that apply to this turn only.
 	Allow []string
+	// Disallow takes tools from the model until the next prompt. An entry is a tool's name, kcode's or Claude Code's,
+	// or a deny rule such as "Bash(git push:*)".
+	Disallow []string
 	// Schema is a JSON Schema that the final reply must fit.
 	Schema json.RawMessage
 	// MaxRounds and MaxCost, in US dollars, fail the turn once reached. Zero is no bound.

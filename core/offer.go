@@ -130,6 +130,9 @@ func (s *Session) mayUse(name string) bool {
 		ok, _ := path.Match(pattern, name)
 		return ok || wildcard.Match(pattern, name) // for which a slash is like any character
 	}
+	if s.disallows(name) {
+		return false
+	}
 	if s != nil && s.host.opts.ToolNames != nil && !slices.ContainsFunc(s.host.opts.ToolNames, matches) {
 		return false
 	}

@@ -20,7 +20,7 @@ func (h *Host) Permissions(ctx context.Context) access.Engine {
 	engine := access.Engine{
 		Allow:     allow,
 		Ask:       setup.rules.Ask,
-		Deny:      setup.rules.Deny,
+		Deny:      slices.Concat(setup.rules.Deny, disallowedRules(ctx)),
 		UserHome:  h.Project().UserHome,
 		KeyFiles:  []string{setup.providers.CredentialsFile(), filepath.Join(h.Project().Home, "secrets")},
 		Readable:  []string{h.outputDir()},

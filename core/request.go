@@ -135,6 +135,9 @@ func (t *turn) storeReply(ctx context.Context, reply *model.Reply) error {
 			r.Text = text
 		}
 	})
+	if shared := t.sharedRounds(); shared != nil {
+		shared.used.Add(1)
+	}
 	e := sessionlog.Entry{Type: sessionlog.MessageEntry, Message: &reply.Message, Usage: &reply.Usage}
 	if reply.Stop == model.StopLength {
 		e.Kind = sessionlog.CutOffKind

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kcode.invalid/kcode.git/core/event"
@@ -29,6 +30,8 @@ type Session struct {
 	readHashes readhash.Table
 	// rules are those that the user has allowed for this session.
 	rules allowlist.List
+	// rounds is set by [Session.LimitRounds].
+	rounds atomic.Pointer[sharedRounds]
 
 	// turnLock is held by whatever extends the conversation: a turn, a summary or a change of branch.
 	// It is a channel of one, so that a wait for it can be cancelled.
@@ -53,6 +56,7 @@ type Session struct {
 	instructions *instructions
 	refused      refusals
 	folders      usedFolders
+	disallowed   disallowed
 	// denials holds those of its turns and its subagents'.
 	denials []Denial
 	// interrupt ends what holds the turn lock. It is nil while the session is idle.

@@ -54,6 +54,7 @@ func (h *Host) skillTool() tool.Tool {
 		Run: tool.Func(func(ctx context.Context, _ tool.Call, a args) (tool.Result, error) {
 			if skill, found := h.Skill(a.Name); found {
 				text, err := skill.load(ctx, SessionFrom(ctx), a.Args)
+				SessionFrom(ctx).disallow(skill.Disallow, false)
 				return tool.Result{Text: text}, err
 			}
 			var names []string

@@ -32,7 +32,7 @@ func (s *Session) Submit(ctx context.Context, in Input) (*Result, error) {
 		in.Typed = made.Typed
 	}
 	in.Images, in.Context = slices.Concat(made.Images, in.Images), slices.Concat(made.Context, in.Context)
-	in.Allow = slices.Concat(made.Allow, in.Allow)
+	in.Allow, in.Disallow = slices.Concat(made.Allow, in.Allow), slices.Concat(made.Disallow, in.Disallow)
 	if made.Model != "" {
 		in.Model = made.Model
 	}

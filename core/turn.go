@@ -51,6 +51,8 @@ type Denial struct {
 type turn struct {
 	*Session
 	in Input
+	// automated says that its prompt came from automation, such as a hook.
+	automated bool
 	// outer is the turn that started this one, a subagent's.
 	outer  *turn
 	schema *schema.Schema
@@ -96,8 +98,9 @@ func (s *Session) runTurn(ctx context.Context, in Input, onlyQueued bool) (*Resu
 	if result, answered, err := s.answerFromLog(in, onlyQueued); answered {
 		return result, err
 	}
+	s.disallow(in.Disallow, in.hasContent())
 	in.Context = slices.Clip(in.Context) // the turn adds to it, and the caller may give it to other sessions too
-	t := &turn{Session: s, in: in}
+	t := &turn{Session: s, in: in, automated: in.Intent == event.Automation && !onlyQueued}
 	if s.parent != nil {
 		t.outer = scopeOf(ctx).turn
 	}
@@ -241,7 +244,7 @@ func (t *turn) record(change func(*Result)) {
 
 // withinBounds also applies the cost limits of the turns around this one.
 func (t *turn) withinBounds() error {
-	if limit := t.in.MaxRounds; limit > 0 && t.snapshot().Rounds >= limit {
+	if limit := t.spentRounds(); limit > 0 {
 		return fmt.Errorf("stopped at the limit of %d rounds before the work was done", limit)
 	}
 	for ; t != nil; t = t.outer {

@@ -57,6 +57,9 @@ func (p Printer) Run(ctx context.Context, s *core.Session, job Job) error {
 	if limit := job.Input.MaxCost; limit > 0 {
 		defer s.Host().Events().Subscribe(budget(limit, abandon))()
 	}
+	if limit := job.Input.MaxRounds; limit > 0 {
+		defer s.LimitRounds(limit)()
+	}
 	run := watchWholeRun(s, job.Input)
 	result, err := submit(ctx, s, job)
 	for _, later := range []error{s.Host().Wait(ctx), run.complete(result)} {

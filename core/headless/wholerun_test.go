@@ -17,8 +17,8 @@ import (
 	"kcode.invalid/kcode.git/core/model/scripted"
 )
 
-func TestALaterTurnThatFailsFailsTheRun(t *testing.T) {
-	r := hosttest.New(t, scripted.Say("Started."), scripted.Fail(errors.New("the service is down")))
+// runWithLaterNote makes a run in which a note arrives after the first turn.
+func runWithLaterNote(t *testing.T, r *hosttest.Fixture, in core.Input) error {
 	r.Mount(&core.Extension{Name: "test", Hooks: core.Hooks{SessionStart: func(_ context.Context, s *core.Session, _ bool) (string, error) {
 		release := r.Hold()
 		go func() {
@@ -29,8 +29,23 @@ func TestALaterTurnThatFailsFailsTheRun(t *testing.T) {
 		}()
 		return "", nil
 	}}})
-	err := headless.Printer{Stdout: io.Discard, Stderr: io.Discard}.Run(t.Context(), r.Session, headless.Job{Input: core.Input{Text: "go"}})
-	r.Has(fmt.Sprint(err), "subagent:explore", "the service is down")
+	return headless.Printer{Stdout: io.Discard, Stderr: io.Discard}.Run(t.Context(), r.Session, headless.Job{Input: in})
+}
+
+func TestALaterTurnThatFailsFailsTheRun(t *testing.T) {
+	r := hosttest.New(t, scripted.Say("Started."), scripted.Fail(errors.New("the service is down")))
+	r.Has(fmt.Sprint(runWithLaterNote(t, r, core.Input{Text: "go"})), "subagent:explore", "the service is down")
+}
+
+func TestALaterTurnSharesTheBoundOnRounds(t *testing.T) {
+	list := scripted.Call("fs_list", `{}`)
+	r := hosttest.New(t, scripted.Say("Started."), scripted.Call("subagent", `{"prompt":"look","background":true}`), list, list, scripted.Say("Free."))
+	subagent.Attach(r.Host)
+	r.Has(fmt.Sprint(runWithLaterNote(t, r, core.Input{Text: "go", MaxRounds: 2})), "limit of 2 rounds")
+	if n := len(r.Model.Requests()); n != 4 {
+		t.Errorf("%d requests, want 2 of the session and 2 of its subagent", n)
+	}
+	r.Has(r.Say("after the run").Text, "Free.")
 }
 
 func TestTheOutcomeHoldsTheWorkOfASubagentInTheBackground(t *testing.T) {

@@ -30,7 +30,7 @@ func TestAStartNamesTheGuardsThatACopiedPluginLoses(t *testing.T) {
 		{`the plugin "guard"`, []string{claude, `{"name": "kit", "dependencies": ["guard"]}`}},
 		{"not in the plugin", []string{claude, `{"name": "kit", "agents": "./gone"}`}},
 		{`server "far" is left out`, []string{".mcp.json", `{"far": {}}`}},
-		{"its disallowed-tools", []string{"commands/go.md", page("disallowed-tools: Bash")}},
+		{"", []string{"commands/go.md", page("disallowed-tools: Bash")}},
 		{"its hooks", []string{"skills/go/SKILL.md", page("hooks: {Stop: []}")}},
 		{"its isolation", []string{"agents/go.md", page("isolation: remote")}},
 		{"its hooks", []string{"agents/go.md", page("<example>\nuser: \"a\" b\nhooks:\n  Stop: []")}},

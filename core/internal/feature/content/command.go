@@ -24,8 +24,14 @@ func (l *loader) command(path string, d document) error {
 	if _, taken := l.owners["command/"+strings.ToLower(name)]; taken && !strings.EqualFold(folder, "commands") {
 		name = commandName(folder) + ":" + name
 	}
+	disallow, err := d.list("disallowedtools")
+	if err != nil {
+		return err
+	}
 	if l.claim("command", name, path) {
-		command := core.Command{Name: name, Description: d.summary(), Hint: d.text("argumenthint"), Run: l.template(path, d).run}
+		t := l.template(path, d)
+		t.disallow = disallow
+		command := core.Command{Name: name, Description: d.summary(), Hint: d.text("argumenthint"), Run: t.run}
 		command.Replaceable = l.plugin.Foreign != nil // its author could not know which names are taken
 		l.ext.Commands = append(l.ext.Commands, command)
 	}
@@ -40,8 +46,10 @@ type template struct {
 	// skillDir is set for a skill.
 	skillDir string
 	// names are those that the front matter gives to the words of the arguments.
-	names    []string
-	allow    []string
+	names []string
+	allow []string
+	// disallow only takes rights away, so it counts from any source.
+	disallow []string
 	usersOwn bool
 	// plugin is zero for loose content.
 	plugin Plugin
@@ -55,7 +63,7 @@ func (l *loader) template(path string, d document) *template {
 	if l.plugin.Foreign != nil {
 		l.noteUnused(path, d, "allowed-tools", "context")
 	}
-	l.noteUnused(path, d, "disallowed-tools", "hooks")
+	l.noteUnused(path, d, "hooks")
 	if !t.usersOwn {
 		return t
 	}
@@ -117,7 +125,7 @@ func (t *template) arguments(s *core.Session, typed string) arguments {
 }
 
 func (t *template) run(ctx context.Context, s *core.Session, args string) (core.Output, error) {
-	in := &core.Input{Typed: "/", Allow: t.rules(s), Model: s.ModelFor(ctx, "the command", t.model, t.usersOwn)}
+	in := &core.Input{Typed: "/", Allow: t.rules(s), Disallow: t.disallow, Model: s.ModelFor(ctx, "the command", t.model, t.usersOwn)}
 	a := t.arguments(s, args)
 	a.fencesAreSamples = t.skillDir != ""
 	var outputs []string

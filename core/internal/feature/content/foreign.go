@@ -81,7 +81,7 @@ func (u Unused) Unwrap() error { return Remark(u.Error()) }
 
 // MayGuard reports whether the key may be there to hold the model back.
 func (u Unused) MayGuard() bool {
-	return slices.Contains([]string{"hooks", "disallowed-tools", "context", "isolation", "maxTurns"}, u.Key)
+	return slices.Contains([]string{"hooks", "context", "isolation", "maxTurns"}, u.Key)
 }
 
 func (l *loader) noteUnused(path string, d document, keys ...string) {

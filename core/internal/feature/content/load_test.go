@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/feature/content"
+	"kcode.invalid/kcode.git/core/internal/feature/subagent"
 	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/internal/hosttest"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
 )
@@ -98,11 +101,42 @@ func TestADescriptionMayBeProse(t *testing.T) {
 
 func TestAGuardInLooseContentIsNotIgnoredInSilence(t *testing.T) {
 	r := hosttest.New(t)
-	r.Write(filepath.Join(r.Home, ".claude/commands/look.md"), "---\ndisallowed-tools: Edit\n---\nLook.")
 	r.Write(filepath.Join(r.Home, ".claude/agents/far.md"), "---\nisolation: remote\nhooks: {Stop: []}\n---\nWork.")
 	content.Attach(r.Host)
-	r.Say("/look")
-	r.Has(r.Warnings(), "its hooks", "its isolation", "its disallowed-tools")
+	r.Say("look")
+	r.Has(r.Warnings(), "its hooks", "its isolation")
+}
+
+func TestDisallowedToolsHoldUntilTheNextPrompt(t *testing.T) {
+	const matter = "---\ndescription: Looks.\ndisallowed-tools: Write, Read(hidden.txt)\n---\nLook."
+	write, done := scripted.Call("fs_write", `{"path":"made.txt","content":"x"}`), scripted.Say("ok")
+	read := func(path string) scripted.Step { return scripted.Call("fs_read", `{"path":"`+path+`"}`) }
+	patch := scripted.Call("apply_patch", `{"input":"*** Begin Patch\n*** Add File: made.txt\n+x\n*** End Patch"}`)
+	for line, first := range map[string][]scripted.Step{
+		"/look":         nil,
+		"/peek":         nil,
+		"use the skill": {scripted.Call("skill", `{"name":"peek"}`)},
+		"/look by help": {scripted.Call("subagent", `{"prompt":"write"}`), write, read("hidden.txt"), done},
+	} {
+		r := hosttest.New(t, append(first, write, patch, read("hidden.txt"), read("open.txt"), done, write, read("hidden.txt"), done)...)
+		r.Write(".kcode/commands/look.md", matter)
+		r.Write(".kcode/skills/peek/SKILL.md", matter)
+		r.Write("hidden.txt", "the hidden text")
+		r.Write("open.txt", "the open text")
+		r.Project().TrustOnce()
+		content.Attach(r.Host)
+		subagent.Attach(r.Host)
+		r.Say(line)
+		r.Has(r.Sent(), "disallowed-tools", "the open text")
+		if _, err := os.Stat(filepath.Join(r.Root, "made.txt")); err == nil || strings.Contains(fmt.Sprint(r.Model.Requests()), "the hidden text") {
+			t.Errorf("%s: a disallowed call ran:\n%s", line, r.Sent())
+		}
+		if offered := slices.ContainsFunc(r.Last().Tools, func(s model.ToolSpec) bool { return s.Name == "fs_write" }); offered && line[0] == '/' {
+			t.Errorf("%s: fs_write was offered", line)
+		}
+		r.Say("now write")
+		r.Has(r.Read("made.txt")+r.Sent(), "x", "the hidden text")
+	}
 }
 
 func TestAnAgentKeepsToItsPermissionTable(t *testing.T) {

@@ -47,12 +47,16 @@ func (l *loader) skill(path string, d document) error {
 	if l.plugin.Foreign == nil && (name != folder || !wellNamed(name)) {
 		l.remark(path, "the name %q should be that of its folder, in lower-case letters, digits and single hyphens", name)
 	}
+	disallow, err := d.list("disallowedtools")
+	if err != nil {
+		return err
+	}
 	dir, err := l.resolve(filepath.Dir(path))
 	if err != nil || !l.claim("skill", name, path) {
 		return err
 	}
 	t := l.template(path, d)
-	t.skillDir = dir
+	t.skillDir, t.disallow = dir, disallow
 	var aliases []string
 	if !strings.EqualFold(commandName(name), folder) {
 		aliases = []string{commandName(folder)}
@@ -60,7 +64,7 @@ func (l *loader) skill(path string, d document) error {
 	if !d.is("disablemodelinvocation", "true") {
 		body := func() (string, error) { return d.body, nil }
 		l.ext.Skills = append(l.ext.Skills, core.Skill{
-			Name: name, Aliases: aliases, Description: description, Dir: dir, Body: body, Expand: t.forModel,
+			Name: name, Aliases: aliases, Description: description, Dir: dir, Body: body, Expand: t.forModel, Disallow: disallow,
 		})
 	}
 	if d.is("userinvocable", "false") {

@@ -1,7 +1,6 @@
 package subagent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,12 +84,13 @@ func (r *registry) mayRunInBackground(s *core.Session) bool {
 }
 
 // noteBounds keeps a turn from getting round its bound on model requests, or its schema, by way of a child.
-func (r *registry) noteBounds(_ context.Context, s *core.Session, in *core.Input) error {
+func (r *registry) noteBounds(ctx context.Context, s *core.Session) error {
+	maxRounds, hasSchema := core.TurnBounds(ctx)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if turn := r.turns[s.ID()]; turn != nil {
-		turn.maxRounds = cmp.Or(in.MaxRounds, turn.maxRounds)
-		turn.mustWait = turn.mustWait || in.MaxRounds > 0 || in.Schema != nil
+		turn.maxRounds = maxRounds
+		turn.mustWait = turn.mustWait || maxRounds > 0 || hasSchema
 	}
 	return nil
 }

@@ -68,7 +68,7 @@ func Attach(h *core.Host) {
 		Commands: []core.Command{{
 			Name: "agents", Hint: "[stop NAME]", Description: "List the subagents and their kinds, or stop one", Instant: true, Run: m.command,
 		}},
-		Hooks: core.Hooks{Offer: m.offer, Input: m.children.noteBounds},
+		Hooks: core.Hooks{Offer: m.offer, TurnStart: m.children.noteBounds},
 	})
 	unsubscribe := h.Events().Subscribe(m.children.onEvent)
 	h.OnClose(func() {
