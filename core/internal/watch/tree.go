@@ -181,7 +181,7 @@ func (t *Tree) cover(ctx context.Context, dir string, found func(file string)) m
 func (t *Tree) onEvent(ctx context.Context, e fsnotify.Event) bool {
 	path := e.Name
 	switch {
-	case e.Op == fsnotify.Chmod || path == t.root || path == "" || isScratch(filepath.Base(path)):
+	case e.Op == fsnotify.Chmod || path == t.root || path == "" || isScratch(filepath.Base(path)) || isUnnamed(e):
 		return false
 	case t.folders[path] && e.Has(fsnotify.Remove):
 		delete(t.folders, path) // its files had their own events
@@ -215,6 +215,16 @@ func isScratch(name string) bool {
 	ext := filepath.Ext(name)
 	return strings.HasSuffix(name, "~") || strings.HasPrefix(name, ".#") || name[0] == '#' && name[len(name)-1] == '#' ||
 		name[0] == '.' && (ext == ".swp" || ext == ".swo" || ext == ".swx") || name == ".DS_Store"
+}
+
+// isUnnamed knows a write to a file that has no name yet, which Linux reports under # and the number of its inode.
+func isUnnamed(e fsnotify.Event) bool {
+	number, marked := strings.CutPrefix(filepath.Base(e.Name), "#")
+	if !marked || e.Op != fsnotify.Write || strings.Trim(number, "0123456789") != "" {
+		return false
+	}
+	_, err := os.Lstat(e.Name)
+	return err != nil
 }
 
 func (t *Tree) leavesOut(path string) bool {

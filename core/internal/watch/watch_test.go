@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"kcode.invalid/kcode.git/core/internal/rewrite"
 )
 
 type fixture struct {
@@ -207,5 +209,17 @@ func BenchmarkTree(b *testing.B) {
 				tree.Close()
 			}
 		})
+	}
+}
+
+func TestAFileThatHasNoNameYetIsNoChange(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).start()
+	root, err := os.OpenRoot(r.root)
+	r.must(err)
+	defer root.Close()
+	r.must(rewrite.Create(root, "new.txt", []byte("x"), 0o666))
+	if got := r.next(); !slices.Equal(got, []string{"new.txt"}) {
+		t.Errorf("got %q", got)
 	}
 }
