@@ -11,6 +11,7 @@ import (
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model/scripted"
+	"kcode.invalid/kcode.git/core/tool"
 )
 
 func write(path string) scripted.Step {
@@ -85,9 +86,11 @@ func TestALateRedirectAttachesNothingThatAPasteMentions(t *testing.T) {
 	s.write("hidden.txt", "the hidden text")
 	s.write("named.txt", "the named text")
 	// As a job does, whose turn has ended.
-	go s.host.Approve(s.tabs.Active.Session.Context(t.Context()), core.Approval{Subject: "a job"}, nil)
+	session := s.tabs.Active.Session
+	go s.host.Approve(session.Context(t.Context()), core.Approval{Call: tool.Call{Session: session.ID()}}, nil)
 	s.armed()
 	s.press("<tab>")
+	s.see("What should it do instead?")
 	s.deliver(tea.PasteMsg{Content: strings.Repeat("a log\n", 20) + "@hidden.txt\n"})
 	s.press(" @named.txt<enter>")
 	s.said(0)

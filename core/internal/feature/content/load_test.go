@@ -108,7 +108,7 @@ func TestAGuardInLooseContentIsNotIgnoredInSilence(t *testing.T) {
 }
 
 func TestDisallowedToolsHoldUntilTheNextPrompt(t *testing.T) {
-	const matter = "---\ndescription: Looks.\ndisallowed-tools: Write, Read(hidden.txt)\n---\nLook."
+	const matter = "---\ndescription: Looks.\ndisallowed-tools: Write, Read(hidden.txt), Bash(touch:*)\n---\nLook."
 	write, done := scripted.Call("fs_write", `{"path":"made.txt","content":"x"}`), scripted.Say("ok")
 	read := func(path string) scripted.Step { return scripted.Call("fs_read", `{"path":"`+path+`"}`) }
 	patch := scripted.Call("apply_patch", `{"input":"*** Begin Patch\n*** Add File: made.txt\n+x\n*** End Patch"}`)
@@ -118,7 +118,7 @@ func TestDisallowedToolsHoldUntilTheNextPrompt(t *testing.T) {
 		"use the skill": {scripted.Call("skill", `{"name":"peek"}`)},
 		"/look by help": {scripted.Call("subagent", `{"prompt":"write"}`), write, read("hidden.txt"), done},
 	} {
-		r := hosttest.New(t, append(first, write, patch, read("hidden.txt"), read("open.txt"), done, write, read("hidden.txt"), done)...)
+		r := hosttest.New(t, append(first, write, patch, scripted.Call("bash", `{"command":"touch made.txt"}`), read("hidden.txt"), read("open.txt"), done, write, read("hidden.txt"), done)...)
 		r.Write(".kcode/commands/look.md", matter)
 		r.Write(".kcode/skills/peek/SKILL.md", matter)
 		r.Write("hidden.txt", "the hidden text")
