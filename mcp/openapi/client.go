@@ -3,12 +3,12 @@ package openapi
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"kcode.invalid/kcode.git/core/config"
+	"kcode.invalid/kcode.git/core/support/echo"
 	"kcode.invalid/kcode.git/core/support/environ"
 	"kcode.invalid/kcode.git/mcp/openapi/internal/spec"
 )
@@ -30,8 +31,8 @@ type client struct {
 	fixedBase bool
 	header    http.Header
 	query     url.Values
-	// secrets are the values that no result or error may hold.
-	secrets []string
+	// secrets match the values that no result or error may hold.
+	secrets []*regexp.Regexp
 	// fault is why no call can be made.
 	fault error
 }
@@ -130,20 +131,16 @@ func (c *client) addSecret(secret string) {
 	if len(secret) < shortestSecret {
 		return
 	}
-	// An API may repeat it in a URL, or in JSON.
-	quoted, _ := json.Marshal(secret)
-	inJSON := string(quoted[1 : len(quoted)-1])
-	for _, form := range []string{secret, url.QueryEscape(secret), inJSON, strings.ReplaceAll(inJSON, "/", `\/`)} {
-		if !slices.Contains(c.secrets, form) {
-			c.secrets = append(c.secrets, form)
-		}
+	pattern := echo.Pattern(secret)
+	if !slices.ContainsFunc(c.secrets, func(known *regexp.Regexp) bool { return known.String() == pattern.String() }) {
+		c.secrets = append(c.secrets, pattern)
 	}
 }
 
 // hide takes the credentials out of a text.
 func (c *client) hide(text string) string {
 	for _, secret := range c.secrets {
-		text = strings.ReplaceAll(text, secret, "[hidden]")
+		text = secret.ReplaceAllLiteralString(text, "[hidden]")
 	}
 	return text
 }

@@ -101,3 +101,11 @@ func TestASecretThatIsEncodedTwiceIsRedacted(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretThatIsEscapedInPartIsRedacted(t *testing.T) {
+	redactor := Secrets{{Name: "secret", Value: "ab+cd/ef>>>="}, {Name: "word", Value: "secret"}}.Redactor()
+	const reply = `ab+cd/ef>>>\u003d ab%2Bcd/ef%3e%3e%3e= YWIrY2QvZWY\u002BPj49 secret`
+	if got, want := redactor.Replace(reply), strings.Repeat(Placeholder("secret")+" ", 3)+Placeholder("word"); got != want {
+		t.Errorf("got %s", got)
+	}
+}

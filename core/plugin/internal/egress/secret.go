@@ -9,8 +9,11 @@ import (
 	"html"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+
+	"kcode.invalid/kcode.git/core/support/echo"
 )
 
 // PlaceholderPrefix starts each placeholder. A placeholder can stand in a header and in the password of a URL.
@@ -95,13 +98,45 @@ func (ss Secrets) MayGoTo(address *url.URL) error {
 // minDerived is the length below which a part of an encoded secret is too likely to occur by chance.
 const minDerived = 6
 
-// Redactor returns what puts the placeholders back in place of the secrets, as they are and in the
-// encodings with which servers commonly repeat what they were sent, one within another too.
-func (ss Secrets) Redactor() *strings.Replacer {
+// Redactor puts the placeholders back in place of secrets, as they are and in the encodings with which
+// servers commonly repeat what they were sent, one within another too.
+type Redactor struct {
+	forms *strings.Replacer
+	// escaped finds what has only some of its characters escaped, which no list of forms can hold.
+	escaped []escapedSecret
+}
+
+type escapedSecret struct {
+	pattern     *regexp.Regexp
+	placeholder string
+}
+
+// Replace returns the text without the secrets.
+func (r Redactor) Replace(text string) string {
+	text = r.forms.Replace(text)
+	for _, s := range r.escaped {
+		text = s.pattern.ReplaceAllStringFunc(text, func(found string) string {
+			if strings.ContainsAny(found, `\%&+`) {
+				return s.placeholder
+			}
+			return found // it is a part of a placeholder
+		})
+	}
+	return text
+}
+
+// Redactor returns the one for these secrets.
+func (ss Secrets) Redactor() (r Redactor) {
 	type pair struct{ form, placeholder string }
 	var pairs []pair
 	for _, s := range ss {
 		pairs = append(pairs, pair{s.Value, Placeholder(s.Name)})
+		r.escaped = append(r.escaped, escapedSecret{echo.Pattern(s.Value), Placeholder(s.Name)})
+		for _, form := range inBase64(s.Value, base64.RawStdEncoding) {
+			if len(form) >= minDerived && strings.ContainsAny(form, "+/") {
+				r.escaped = append(r.escaped, escapedSecret{echo.Pattern(form), Placeholder(s.Name)})
+			}
+		}
 		for _, form := range derived(s.Value) {
 			pairs = append(pairs, pair{form, Placeholder(s.Name)})
 		}
@@ -112,7 +147,8 @@ func (ss Secrets) Redactor() *strings.Replacer {
 	for _, p := range pairs {
 		oldAndNew = append(oldAndNew, p.form, p.placeholder)
 	}
-	return strings.NewReplacer(oldAndNew...)
+	r.forms = strings.NewReplacer(oldAndNew...)
+	return r
 }
 
 // derived returns the forms of a secret that has been encoded once or twice.
@@ -139,14 +175,16 @@ func encodings(secret string) []string {
 		inJSON, quotesOnly, strings.ReplaceAll(quotesOnly, "/", `\/`), html.EscapeString(secret),
 		url.QueryEscape(secret), url.PathEscape(secret), strings.ReplaceAll(url.QueryEscape(secret), "+", "%20"),
 	}
-	// In base64 a secret has three forms, by how many bytes come before it. Of each, the characters at the
-	// two ends also depend on the neighbours, and are left out.
-	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-		for before := range 3 {
-			encoded := encoding.EncodeToString(append(make([]byte, before), secret...))
-			from, to := (before*8+5)/6, (before+len(secret))*8/6
-			forms = append(forms, encoded[min(from, to):to], encoded[min(from, to):])
-		}
+	return slices.Concat(forms, inBase64(secret, base64.RawStdEncoding), inBase64(secret, base64.RawURLEncoding))
+}
+
+// inBase64 returns the three forms of a secret, by how many bytes come before it. Of each, the characters at the
+// two ends also depend on the neighbours, and are left out.
+func inBase64(secret string, encoding *base64.Encoding) (forms []string) {
+	for before := range 3 {
+		encoded := encoding.EncodeToString(append(make([]byte, before), secret...))
+		from, to := (before*8+5)/6, (before+len(secret))*8/6
+		forms = append(forms, encoded[min(from, to):to], encoded[min(from, to):])
 	}
 	return forms
 }
