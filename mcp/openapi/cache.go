@@ -14,7 +14,7 @@ import (
 )
 
 // cacheVersion rises whenever the format changes, or package spec makes something else of a description.
-const cacheVersion = 1
+const cacheVersion = 2
 
 // unusedFor is how long a cache file stays after it was last written or checked.
 const unusedFor = 30 * 24 * time.Hour

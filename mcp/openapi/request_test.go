@@ -269,3 +269,23 @@ func TestALargeImageIsLeftForTheHostToScale(t *testing.T) {
 		t.Errorf("the model got only %q", result.Text)
 	}
 }
+
+func TestASchemaThatNoValueCouldMeetStillTakesACall(t *testing.T) {
+	const description = `
+openapi: 3.0.3
+paths:
+  /a:
+    post:
+      operationId: post
+      parameters:
+      - {name: v, in: query, schema: {type: string, enum: [1.0, beta]}}
+      - {name: tags, in: query, schema: {type: array, items: {type: string}, enum: [x, y]}}
+      - {name: sound, in: query, schema: {type: string, enum: [x]}}
+      requestBody: {content: {application/json: {schema: {required: [id], properties: {id: {allOf: [{$ref: "#/id"}]}}}}}}
+id: {type: integer, readOnly: true}
+`
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL.RawQuery) })
+	api := load(t, config.OpenAPI{Spec: specFile(t, description), BaseURL: s.URL}, nil)
+	equal(t, call(t, api, "post", `{"v": "1.0", "tags": ["x"], "body": {}}`, tool.ByModel).Text, "v=1.0&tags=x")
+	contains(t, call(t, api, "post", `{"sound": "y"}`, tool.ByModel).Text, "enum")
+}

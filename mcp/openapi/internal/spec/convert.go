@@ -32,6 +32,9 @@ func (c *converter) convert(n node, depth int) object {
 			c.size += sizeOf(member.value)
 		}
 	}
+	if contradictsType(out) {
+		delete(out, "enum")
+	}
 	if ref := n.text("$ref"); ref != "" {
 		c.refer(out, n.file, ref)
 	}
@@ -61,6 +64,24 @@ func (c *converter) keeps(keyword string, value any) bool {
 		return false
 	}
 	return schema.Sound(keyword, value)
+}
+
+// contradictsType reports whether a schema lists a value that its own type refuses, so that it could never be given.
+// That is a text such as 1.0 without its quotes in YAML, or the choices for a list's items given for the list.
+func contradictsType(s object) bool {
+	values, _ := s["enum"].([]any)
+	declared, _ := s["type"].(string)
+	return declared != "" && slices.ContainsFunc(values, func(value any) bool {
+		switch value.(type) {
+		case string:
+			return declared != "string"
+		case float64:
+			return declared != "number" && declared != "integer"
+		case bool:
+			return declared != "boolean"
+		}
+		return false
+	})
 }
 
 // sizeOf returns about how many bytes a value takes.
@@ -162,7 +183,12 @@ func (c *converter) marks(n node, name, flag string, depth int) bool {
 	const deepest = 2
 	c.size += 16 + len(name)
 	property := n.get("properties").get(name)
-	if resolved, _ := c.files.resolve(property); property.flag(flag) || resolved.flag(flag) {
+	isMarked := func(part node) bool {
+		c.size++
+		resolved, _ := c.files.resolve(part)
+		return part.flag(flag) || resolved.flag(flag)
+	}
+	if isMarked(property) || slices.ContainsFunc(property.get("allOf").items(), isMarked) {
 		return true
 	}
 	return depth < deepest && slices.ContainsFunc(n.get("allOf").items(), func(part node) bool {
