@@ -131,6 +131,10 @@ func ExpandHosts(items []string, settings map[string]any) ([]string, error) {
 				return nil, fmt.Errorf("%s is %.80q, but %w", name, value, err)
 			}
 			add(address.Hostname() + rest)
+			// A service may live below a path, which the plugin then puts before each endpoint.
+			if strings.HasPrefix(rest, "/") && !strings.ContainsAny(address.Path, `*?[{\`) {
+				add(address.Hostname() + strings.TrimRight(address.Path, "/") + rest)
+			}
 		}
 	}
 	return expanded, nil

@@ -153,3 +153,12 @@ kv = true
 	// It can keep data of its own between runs - dangerous: false
 	// It can send what it knows to api.example.com - dangerous: true
 }
+
+func TestAnEndpointMayLieBelowTheSettingsPath(t *testing.T) {
+	sites := []any{"https://a.example.com/jira/", "b.example.com", "c.example.com/**"}
+	got, err := manifest.ExpandHosts([]string{"{site}/search"}, map[string]any{"site": sites})
+	const want = "[a.example.com/search a.example.com/jira/search b.example.com/search c.example.com/search]"
+	if err != nil || fmt.Sprint(got) != want {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
