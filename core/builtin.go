@@ -26,7 +26,7 @@ func (h *Host) mountBuiltins() {
 	h.OnClose(h.sandbox.Close)
 	h.OnClose(commands.Close)
 	fileTools := files.New(files.Options{UserHome: h.Project().UserHome, Environ: h.Environ, CallTogether: h.callTogether, MayRead: h.mayRead})
-	fetch := web.Tool(web.Options{OutputDir: h.outputDir(), Judge: h.Judge})
+	fetch := web.Tool(web.Options{OutputDir: h.outputDir(), Redacted: h.redactsResults, Judge: h.Judge})
 	h.Mount(&Extension{
 		Name:     "builtin",
 		Builtin:  true,

@@ -54,8 +54,8 @@ type Hooks struct {
 	FileChange func(ctx context.Context, call tool.Call, change FileChange) error
 	// ToolResult sees every result before it is stored or shown, those of denied and interrupted calls too.
 	ToolResult func(ctx context.Context, call tool.Call, result *tool.Result) error
-	// Redacts says that ToolResult may take something out of a result. A command's output is then neither streamed
-	// nor quoted in the news of a job's end.
+	// Redacts says that ToolResult may take something out of a result. A command's output is then not streamed,
+	// saved or quoted in the news of a job's end.
 	Redacts bool
 
 	// Continue runs after a round's tools. A veto ends the turn cleanly.

@@ -110,7 +110,7 @@ func (s *Set) prepare(ctx context.Context, call tool.Call, args bashArgs) (*job,
 	if err != nil {
 		return nil, nil, errors.New("bash is not on PATH; ask the user to install it (on Windows it comes with Git)")
 	}
-	j := &job{command: args.Command, call: call, output: newOutput(s.options.OutputDir, call.MaxText), toBackground: make(chan struct{}, 1)}
+	j := &job{command: args.Command, call: call, output: newOutput(s.outputDir(), call.MaxText), toBackground: make(chan struct{}, 1)}
 	j.kept = make(chan struct{})
 	switch {
 	case args.Background:

@@ -183,3 +183,12 @@ func BenchmarkFlood(b *testing.B) {
 		})
 	}
 }
+
+func TestOutputThatAHookWouldRedactIsNotSaved(t *testing.T) {
+	b := newBench(t)
+	b.options.Redacted = func() bool { return true }
+	b.OK("bash", args{"command": "seq 50000"}, "bytes left out]")
+	if files, _ := os.ReadDir(b.options.OutputDir); len(files) > 0 {
+		t.Errorf("saved %v", files)
+	}
+}

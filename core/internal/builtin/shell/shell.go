@@ -61,3 +61,11 @@ func (s *Set) Close() {
 }
 
 func (s *Set) redacted() bool { return s.options.Redacted != nil && s.options.Redacted() }
+
+// outputDir is empty while results are redacted, since no hook sees what is saved there.
+func (s *Set) outputDir() string {
+	if s.redacted() {
+		return ""
+	}
+	return s.options.OutputDir
+}

@@ -46,6 +46,9 @@ type fetchResult struct {
 type Options struct {
 	// OutputDir is where a long page is saved. It is made on demand; empty saves nothing.
 	OutputDir string
+	// Redacted, if set, reports whether a hook may take things out of results. A long page is then left whole, for
+	// the host to save once the hooks have seen it.
+	Redacted func() bool
 	// Judge, if set, is asked about the target of each redirect.
 	Judge func(context.Context, ...tool.Effect) permission.Decision
 }
@@ -159,7 +162,10 @@ func (f *fetcher) presentPage(resp *http.Response, body []byte) (tool.Result, er
 	case strings.TrimSpace(text) == "":
 		text = "[the page has no text; it may need JavaScript]"
 	}
-	res, err := builtin.Result(spill.Bound(f.options.OutputDir, text), outcome)
+	if f.options.Redacted == nil || !f.options.Redacted() {
+		text = spill.Bound(f.options.OutputDir, text)
+	}
+	res, err := builtin.Result(text, outcome)
 	res.IsError = failed
 	return res, err
 }
