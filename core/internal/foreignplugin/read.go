@@ -278,7 +278,9 @@ func (r *reader) objects(key string, usual []string, of func(*declaration) json.
 				err = add(d.file, item)
 			} else if json.Unmarshal(item, &name) != nil {
 				err = fmt.Errorf("%s: %s must be a path, a list of paths or an object", d.file, key)
-			} else if name, err = d.local(key, name); err == nil && !slices.Contains(files, name) {
+			} else if name, err = d.local(key, name); err == nil && !r.exists(name) {
+				r.missed("%s names %.200q under %s, which is not in the plugin", d.file, name, key)
+			} else if err == nil && !slices.Contains(files, name) {
 				files = append(files, name)
 			}
 			if err != nil {
@@ -288,7 +290,7 @@ func (r *reader) objects(key string, usual []string, of func(*declaration) json.
 	}
 	for _, name := range files {
 		text, err := r.readFile(name)
-		if err == nil {
+		if err == nil && len(bytes.TrimSpace(text)) > 0 {
 			err = add(name, text)
 		}
 		if err != nil {

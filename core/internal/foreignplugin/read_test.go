@@ -31,6 +31,10 @@ const claudeManifest = ".claude-plugin/plugin.json"
 func TestLayouts(t *testing.T) {
 	const hook = `{"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}`
 	for _, c := range []struct{ files, want []string }{
+		{
+			[]string{claudeManifest, `{"name": "a", "hooks": "./gone.json"}`, ".mcp.json", "\n", "SKILL.md", ""},
+			[]string{"skills=[.]", `names "gone.json" under hooks`},
+		},
 		{[]string{"SKILL.md", ""}, []string{"Claude Code my-kit", "skills=[.]"}},
 		{
 			[]string{

@@ -61,6 +61,9 @@ func Arguments(call tool.Call, called string, schema json.RawMessage) json.RawMe
 		_, known := declared.Properties[name]
 		return !known && (slices.Contains(remarks, name) || isWorkingDirectory(name, value, call.Dir))
 	})
+	if call.Name == "subagent" {
+		delete(fields, "model") // which skills for Claude Code tell the model to give; here the kind decides it
+	}
 	for name, value := range fields {
 		fields[name] = retype(value, declared.Properties[name])
 	}

@@ -15,6 +15,7 @@ func TestArguments(t *testing.T) {
 		{"bash", "bash", `{"command":"12","limit":"12"}`, `{"command":"12","limit":12}`},
 		{"bash", "bash", `{"cwd":"/elsewhere"}`, `{"cwd":"/elsewhere"}`},
 		{"bash", "bash", `{"command":7}`, `{"command":7}`},
+		{"subagent", "Task", `{"subagent_type":"a","model":"haiku","isolation":"worktree"}`, `{"kind":"a","worktree":true}`},
 		{"job", "KillShell", `{"shell_id":1}`, `{"action":"stop","id":"1"}`},
 		{"job", "job", `{"action":"READ"}`, `{"action":"read"}`},
 		{"job", "job", `{"id":"job1","pattern":"up"}`, `{"action":"read","id":"job1","pattern":"up"}`},

@@ -74,13 +74,21 @@ func ClaudeArguments(name string, args json.RawMessage, dir, home string) json.R
 		delete(fields, a.name)
 		fields[a.claude] = value
 	}
-	if path, ok := fields["file_path"].(string); ok && !filepath.IsAbs(path) {
-		fields["file_path"] = filepath.Join(dir, path)
-		if rest, atHome := strings.CutPrefix(path, "~/"); atHome {
-			fields["file_path"] = filepath.Join(home, rest)
-		}
+	if path, ok := fields["file_path"].(string); ok {
+		fields["file_path"] = absolute(path, dir, home)
 	}
 	return rawjson.Of(fields)
+}
+
+// absolute leaves no ".." in a path, since a guard compares it as text.
+func absolute(path, dir, home string) string {
+	if rest, atHome := strings.CutPrefix(path, "~/"); atHome {
+		return filepath.Join(home, rest)
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
 }
 
 // decode returns nil for anything but an object. Numbers keep their digits.
@@ -137,6 +145,13 @@ func toOutputMode(value any) any {
 		return "files_with_matches"
 	}
 	return "content"
+}
+
+func toWorktree(isolation any) any {
+	if isolation == "worktree" {
+		return true
+	}
+	return nil
 }
 
 // toItems converts a task list. It drops what kcode's has no place for, such as priorities.

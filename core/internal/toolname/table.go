@@ -104,6 +104,7 @@ var table = sync.OnceValue(func() []builtin {
 			arguments: []argument{
 				{name: "kind", claude: "subagent_type", others: []string{"agent_type"}},
 				{name: "background", claude: "run_in_background"},
+				{name: "worktree", others: []string{"isolation"}, toOwn: toWorktree},
 			},
 		},
 		{name: "memory", subject: Word},

@@ -52,7 +52,7 @@ func TestArgumentsInBothDirections(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.claude)
 		}
 	}
-	for _, args := range []string{`{"path":"a"}`, `{"path":"~/a"}`} {
+	for _, args := range []string{`{"path":"a"}`, `{"path":"~/a"}`, `{"path":` + strconv.Quote(dir+"/src/../a") + `}`} {
 		if got := string(ClaudeArguments("fs_write", []byte(args), dir, dir)); !strings.Contains(got, file) {
 			t.Errorf("%s gives %s, want an absolute path", args, got)
 		}

@@ -52,6 +52,7 @@ type printed struct {
 // readAnswer returns what an outcome means at an event. Its error is a clause on what was wrong with the
 // outcome, and the answer holds all the same.
 func readAnswer(event hookfile.Event, outcome confined.Outcome) (a answer, problem error) {
+	outcome.Stdout = withoutAsyncNotice(outcome.Stdout)
 	isJSON := strings.HasPrefix(outcome.Stdout, "{") && json.Valid([]byte(outcome.Stdout))
 	textIsContext := event == hookfile.SessionStart || event == hookfile.UserPromptSubmit || event == hookfile.UserPromptExpansion
 	switch {
@@ -77,6 +78,17 @@ func readAnswer(event hookfile.Event, outcome confined.Outcome) (a answer, probl
 	}
 	a.approved = a.approved && !a.blocked
 	return a, problem
+}
+
+// withoutAsyncNotice takes off a first line such as {"async": true}, with which a hook tells Claude Code
+// not to wait for it. Its answer is what follows.
+func withoutAsyncNotice(stdout string) string {
+	first, rest, hasMore := strings.Cut(stdout, "\n")
+	var notice struct{ Async bool }
+	if hasMore && json.Unmarshal([]byte(first), &notice) == nil && notice.Async {
+		return strings.TrimSpace(rest)
+	}
+	return stdout
 }
 
 // lastLine is where an interpreter puts the cause of a failure.

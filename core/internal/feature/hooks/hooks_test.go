@@ -330,6 +330,13 @@ func TestHooksThatDoNotFireStartNothing(t *testing.T) {
 	}
 }
 
+func TestTheAnswerFollowsANoticeThatTheHookIsAsync(t *testing.T) {
+	const stdout = `{"async": true, "asyncTimeout": 9}` + "\n" + `{"hookSpecificOutput": {"additionalContext": "ready"}}`
+	if a, err := readAnswer(hookfile.SessionStart, confined.Outcome{Stdout: stdout}); err != nil || fmt.Sprint(a.context) != "[ready]" {
+		t.Errorf("%+v, %v", a, err)
+	}
+}
+
 func FuzzReadAnswer(f *testing.F) {
 	f.Add(`{"decision": "block", "reason": 5, "hookSpecificOutput": {"permissionDecision": "allow", "additionalContext": "\u001b[2J"}}`, 0)
 	f.Add(`{"hookSpecificOutput": {"permissionDecision": "allow"}}`, 2)
