@@ -41,7 +41,7 @@ func (r *Run) AskEarly(ctx context.Context, script, dir string) bool {
 			continue
 		}
 		needs := hostsIn(words)
-		if words[0] == "git" && inProject && len(command.Assigns) == 0 {
+		if words[0] == "git" && inProject && !slices.ContainsFunc(command.Assigns, namesRepository) {
 			needs = append(r.historyIn(words[1:], dir), needs...)
 		}
 		for _, m := range needs {
@@ -71,6 +71,12 @@ func (r *Run) inOwnRepository(dir string) bool {
 	return true
 }
 
+// namesRepository reports whether an assignment has git use another repository than the one that it would find.
+func namesRepository(assignment string) bool {
+	name, _, _ := strings.Cut(assignment, "=")
+	return name == "GIT_DIR" || name == "GIT_COMMON_DIR" || name == "GIT_WORK_TREE"
+}
+
 // staticWords returns a command's words, with "" for each that the shell would expand.
 func staticWords(command shell.Command) (words []string) {
 	for _, word := range command.Words {
@@ -84,7 +90,7 @@ func staticWords(command shell.Command) (words []string) {
 
 // historyIn returns the change of history that git's arguments call for, if any.
 func (r *Run) historyIn(args []string, dir string) []matter {
-	args = withoutGlobalOptions(args)
+	args, dir = r.withoutGlobalOptions(args, dir)
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
 	}
@@ -124,16 +130,23 @@ func (r *Run) historyIn(args []string, dir string) []matter {
 	return []matter{m}
 }
 
-// withoutGlobalOptions drops the options before git's command that leave the repository the same.
-func withoutGlobalOptions(args []string) []string {
+// withoutGlobalOptions drops the options before git's command that leave the repository the same. It also returns
+// the folder that they lead to.
+func (r *Run) withoutGlobalOptions(args []string, dir string) ([]string, string) {
 	for {
 		switch {
 		case len(args) > 0 && args[0] == "--no-pager":
 			args = args[1:]
 		case len(args) > 1 && args[0] == "-c":
 			args = args[2:]
+		case len(args) > 1 && args[0] == "-C" && args[1] != "":
+			dir = filepath.Clean(paths.Abs(dir, r.policy.Home, args[1]))
+			if !r.inOwnRepository(dir) {
+				return nil, dir
+			}
+			args = args[2:]
 		default:
-			return args
+			return args, dir
 		}
 	}
 }
