@@ -28,6 +28,14 @@ func TestOneAnswerCoversItsKind(t *testing.T) {
 	w.took(&w.asked, "create 4", "read .env", "read ~/notes/a")
 }
 
+func TestAYesForANewRepositoryCoversItsHistoryAndNoOther(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).repository()
+	w.answer = yes
+	w.works("git init -q new; echo >.git/description")
+	w.took(&w.asked, "create new/.git", "change git's history (.git/description)")
+}
+
 func TestAWaitingCallHoldsUpNoOtherAndStopsTheClock(t *testing.T) {
 	w := newWorld(t)
 	waiting, answer := make(chan struct{}), make(chan error)
@@ -140,20 +148,22 @@ func TestAskingEarly(t *testing.T) {
 	w.repository().outside("rm gone.txt; mkdir -p src build/dep/.git build/dep/docs")
 	w.answer = yes
 	for script, want := range map[string][]string{
-		"git add -A && git commit -m 'a b'":                                                  {"change git's history"},
-		"git checkout -b x; git commit":                                                      {"change git's history and the project's files"},
-		"cd src && git reset --soft HEAD~":                                                   {"change git's history"},
-		"curl -s https://Example.test/a | head":                                              {"connect to example.test:443"},
-		"git clone http://example.test:81/a":                                                 {"connect to example.test:81"},
-		"git checkout a.txt; git checkout -- b; git stash list; git reset a.txt; git status": nil,
-		"git checkout gone.txt; git checkout HEAD '*.txt'; cd / && git commit":               nil,
-		"git -c user.name=A --no-pager reset HEAD~":                                          {"change git's history"},
-		"cd '" + w.root + "' && git rebase trunk":                                            {"change git's history and the project's files"},
-		`cd "$(mktemp -d)" && git init && git commit; git -C x commit`:                       nil,
-		"cd ../other && git commit":                                                          nil,
-		"cd build/dep/docs && git checkout v1":                                               nil,
-		"git clone . build/new && cd build/new && git checkout v1":                           nil,
-		"curl http://localhost:3000; echo https://example.test git commit":                   nil,
+		"git add -A && git commit -m 'a b'":                                                     {"change git's history"},
+		"git checkout -b x; git commit":                                                         {"change git's history and the project's files"},
+		"cd src && git reset --soft HEAD~":                                                      {"change git's history"},
+		"curl -s https://Example.test/a | head":                                                 {"connect to example.test:443"},
+		"git clone http://example.test:81/a":                                                    {"connect to example.test:81"},
+		"git checkout a.txt; git checkout -- b; git stash list; git reset a.txt; git status":    nil,
+		"git checkout gone.txt; git checkout HEAD '*.txt'; cd / && git commit":                  nil,
+		"git -c user.name=A --no-pager reset HEAD~":                                             {"change git's history"},
+		"cd '" + w.root + "' && git rebase trunk":                                               {"change git's history and the project's files"},
+		`cd "$(mktemp -d)" && git init && git commit; git -C x commit`:                          nil,
+		"GIT_EDITOR=true git -C src rebase --continue":                                          {"change git's history and the project's files"},
+		"GIT_DIR=x git commit; git -C build/dep commit; git -C \"$d\" commit; git -C .. commit": nil,
+		"cd ../other && git commit":                                                             nil,
+		"cd build/dep/docs && git checkout v1":                                                  nil,
+		"git clone . build/new && cd build/new && git checkout v1":                              nil,
+		"curl http://localhost:3000; echo https://example.test git commit":                      nil,
 	} {
 		run, err := w.box.Prepare(w.profile(), w.env)
 		w.check(err)

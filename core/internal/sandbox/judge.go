@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -58,12 +59,13 @@ func (j *judge) permit(ctx context.Context, action policy.Action) bool {
 			return false
 		}
 	}
-	if action.From != "" && j.profile.BeforeMove != nil && allKept(action.Needs) {
+	if action.From != "" && j.profile.BeforeMove != nil && isKeptAsMove(action.Needs) {
 		return j.keep(ctx, action.To, j.profile.BeforeMove(action.From, action.To))
 	}
 	// A file that is moved into build output from elsewhere is no build's work.
 	byBuild := len(policy.Strict(action.Needs)) == 0
 	for _, need := range action.Needs {
+		j.announceCommit(need)
 		if isKept(need) && !j.keep(ctx, need.Path, j.announce(need, byBuild)) {
 			return false
 		}
@@ -86,6 +88,14 @@ func (j *judge) announce(need policy.Need, byBuild bool) error {
 	return nil
 }
 
+// announceCommit shows undo the index while HEAD is still the old one. `git commit -a` replaces the index only after
+// it has moved HEAD, so undo would miss the commit, and stage its reverse.
+func (j *judge) announceCommit(need policy.Need) {
+	if need.Class == policy.History && filepath.Base(need.Path) == "COMMIT_EDITMSG" && j.profile.BeforeChange != nil {
+		_ = j.profile.BeforeChange(filepath.Join(filepath.Dir(need.Path), "index")) // it fails again if git does change the index
+	}
+}
+
 func (j *judge) mayMake(need policy.Need) bool {
 	return need.Op == policy.Create && need.Dir && need.Class != policy.Restricted && slices.Contains(j.profile.Mkdir, need.Path)
 }
@@ -97,7 +107,12 @@ func isKept(need policy.Need) bool {
 		!special("/dev/") && !special("/proc/") && !special("/sys/")
 }
 
-func allKept(needs []policy.Need) (changes bool) {
+// isKeptAsMove reports whether undo is to hear of a rename as a whole. A folder takes any repository in it along,
+// and undo would break that if it brought back only the files that it keeps.
+func isKeptAsMove(needs []policy.Need) (changes bool) {
+	if slices.ContainsFunc(needs, func(need policy.Need) bool { return need.Dir && isKept(need) }) {
+		return true
+	}
 	for _, need := range needs {
 		if need.Op != policy.Read && !isKept(need) {
 			return false
@@ -224,8 +239,10 @@ func (j *judge) lookUp(m matter) (decision permission.Decision, known bool, err 
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if err, known = j.answers[m.covers]; !known {
-		err, known = j.answers[m.noCovers]
+	for _, key := range []string{m.covers, m.noCovers, m.partOf} {
+		if err, known = j.answers[key]; known {
+			break
+		}
 	}
 	return decision, known, err
 }
@@ -298,6 +315,14 @@ func (e enforced) Withholds(need policy.Need) bool {
 	defer e.mu.Unlock()
 	e.withheld = &Refusal{Deed: "read the login in " + e.short(need.Path), Reason: "it is a secret", Rules: decision.Rules, Weight: Aside}
 	return true
+}
+
+func (e enforced) WouldLoseLogins(need policy.Need) {
+	need.Op, need.Class = policy.Read, policy.Secret
+	e.record(Refusal{
+		Deed: "change " + e.short(need.Path), Reason: "the command has read a copy that lacks its logins, so only `git config` can keep those",
+		Rules: e.matterOf(need).decide(e.rules()).Rules, Weight: Grave,
+	})
 }
 
 func (e enforced) PermitConnect(ctx context.Context, target string) bool {

@@ -28,6 +28,8 @@ type matter struct {
 	decide func(*access.Judge, permission.Mode) permission.Decision
 	// covers names all that one answer holds for. A no also holds for noCovers, and a yes for yesCovers.
 	covers, noCovers, yesCovers string
+	// partOf names another matter's yesCovers that includes this one.
+	partOf string
 	// grave says that a refusal spoils the command's work even if that ends well.
 	grave bool
 	// incidental matters are never asked about.
@@ -65,6 +67,9 @@ func (j *judge) matterOf(need policy.Need) matter {
 		}
 		if clone, ok := j.policy.CloneOf(need.Use); ok {
 			m.suggestFolder(kind, clone)
+		}
+		if need.Op == policy.Create && need.Dir && need.From == "" && m.name == ".git" {
+			m.yesCovers = filepath.Join(need.Path, "refs") // a new repository has no history to lose
 		}
 		m.covers, m.grave = "settings "+rules.Protected(need.Path), true
 		m.reason = "such files decide what runs later, outside the sandbox"
@@ -138,9 +143,10 @@ func (j *judge) answeredAbove(kind tool.EffectKind, folder string) string {
 }
 
 func (j *judge) changingHistory(file string) matter {
+	history := j.policy.HistoryOf(file)
 	return matter{
 		deed: "change git's history", reason: "/undo does not take back commits, branches or stashes",
-		decide: byRule(tool.Write, j.policy.HistoryOf(file)), covers: coversHistory, grave: true,
+		decide: byRule(tool.Write, history), covers: coversHistory, partOf: history, grave: true,
 	}
 }
 

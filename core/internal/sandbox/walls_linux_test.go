@@ -162,8 +162,11 @@ func TestGitWorksWithoutSeeingItsLogins(t *testing.T) {
 		}
 	}
 
+	w.works("grep -r example.com . | grep -v hunter2")
+	w.refuses("cp -r .git $TMPDIR", "the rule fs_read(.git/config) would allow it")
+
 	w.answer = yes
-	w.refuses("sed -i s/origin/far/ .git/config", "lacks their logins")
+	w.refuses("sed -i s/origin/far/ .git/config", "can keep those; the rule fs_read(.git/config) would allow it")
 	w.asked = nil
 	w.works("git config a.b c")
 	w.took(&w.asked, "change .git/config", "read .git/config")

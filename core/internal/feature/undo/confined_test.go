@@ -25,14 +25,18 @@ func TestAConfinedCommandLosesNoneOfTheUsersIgnoredFiles(t *testing.T) {
 	for name, steps := range map[string][]scripted.Step{
 		"results are removed":             {bash("rm -r out")},
 		"a build folder is renamed":       {bash("mv build site")},
+		"a folder with a log is renamed":  {bash("mv docs manual")},
+		"a file gets an ignored name":     {bash("mv docs/a.md a.log")},
 		"a file leaves a build folder":    {bash("mv build/notes.txt .")},
 		"a written file is changed":       {write("build/notes.txt", "x"), bash("echo more >>build/notes.txt")},
 		"a written file's folder is gone": {write("build/a/new.txt", "x"), bash("true"), bash("mv build site")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			f.Write(".gitignore", "/build/\n/out/\n")
+			f.Write(".gitignore", "/build/\n/out/\n*.log\n")
+			f.Write("docs/a.md", "tracked")
 			f.Commit()
+			f.Write("docs/run.log", "the only copy")
 			f.Write("build/notes.txt", "the only copy")
 			f.Write("out/run.csv", "the only copy")
 			f.Must(f.Session.SetMode(permission.AcceptEdits))
@@ -44,6 +48,41 @@ func TestAConfinedCommandLosesNoneOfTheUsersIgnoredFiles(t *testing.T) {
 			f.expect("/undo", before)
 		})
 	}
+}
+
+func TestUndoOfAConfinedCommandBreaksNoRepository(t *testing.T) {
+	needSandbox(t)
+	start := func(t *testing.T) *fixture {
+		f := newFixture(t)
+		f.Settings.Permissions.Allow = []string{"fs_edit(**)"}
+		f.Reopen()
+		f.attach()
+		f.Write("a", "one")
+		f.Commit()
+		f.Must(f.Session.SetMode(permission.AcceptEdits))
+		return f
+	}
+	t.Run("a moved one comes back whole", func(t *testing.T) {
+		f := start(t)
+		f.Git("clone", "-q", ".", "third/dep")
+		before := readTree(f.Root)
+		f.run("mv third vendored")
+		f.Has(f.expect("/undo", before)+f.Git("-C", "third/dep", "remote"), "Moved `vendored` to `third`", "origin")
+	})
+	t.Run("a new one stays whole", func(t *testing.T) {
+		f := start(t)
+		f.run("git clone -q --no-hardlinks . dep")
+		f.Has(f.text("/undo")+f.Git("-C", "dep", "remote"), "Removed `dep/a`. Left the new repository `dep/.git`", "origin")
+		f.Must(f.Session.SetMode(permission.Bypass))
+		f.run("git init -q unconfined")
+		f.Has(f.text("/undo"), "Left the new repository `unconfined/.git`")
+	})
+	t.Run("a commit's reverse is not staged", func(t *testing.T) {
+		f := start(t)
+		f.Write("a", "two")
+		f.run("git -c user.name=t -c user.email=t@t commit -qam second")
+		f.Has(f.text("/undo")+f.Git("log", "--oneline")+f.Git("status", "--short"), "staged stays as it is", "second", "!M a")
+	})
 }
 
 // withOutput returns a project in plan mode, whose ignored folders hold files that no build would make again.

@@ -109,6 +109,7 @@ func planNotes(plan *restore.Plan, chosen choice) (notes []string) {
 	notes = addSentence(notes, "Left %s, as that may be the only copy of something that undo does not cover.", plan.MovedIn)
 	notes = addSentence(notes, "A command removed %s, of which no copy is kept, as git ignores it.", plan.Ignored)
 	notes = addSentence(notes, "Left the build output %s, which has changed since; /redo and then /undo force would restore it.", plan.Rebuilt)
+	notes = addSentence(notes, "Left the new repository %s, as undo does not remove git's history.", plan.Repositories)
 	if plan.IndexStays {
 		notes = append(notes, "What git has staged stays as it is, since there has been a commit or another change to it.")
 	}

@@ -238,8 +238,8 @@ func (c *call) needs(uses ...policy.Use) (needs []policy.Need) {
 
 // require returns nil if the gate may act for the caller, and otherwise the pause in which the judge is asked.
 func (c *call) require(action policy.Action) error {
-	if slices.ContainsFunc(action.Needs, c.losesLogins) {
-		c.Judge.Impossible("rewrite git's settings from a copy that lacks their logins, other than with `git config`")
+	if i := slices.IndexFunc(action.Needs, c.losesLogins); i >= 0 {
+		c.Judge.WouldLoseLogins(action.Needs[i])
 		return unix.EACCES
 	}
 	settled := true

@@ -25,6 +25,8 @@ type Judge interface {
 	PermitAtOnce(action policy.Action) bool
 	// Withholds reports whether the logins in git's settings are to be kept from the command. It does not wait.
 	Withholds(need policy.Need) bool
+	// WouldLoseLogins hears that a change to those settings was refused, as it could drop what was withheld.
+	WouldLoseLogins(need policy.Need)
 	// PermitConnect is given HOST:PORT, or unix: and a path.
 	PermitConnect(ctx context.Context, target string) bool
 	// Impossible hears, at once, of a deed that no permission could allow, such as "use UDP".

@@ -5,6 +5,7 @@ package gate
 import (
 	"io"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -23,12 +24,19 @@ func (o opening) getsNoLogins(f *file) bool {
 	needs := o.needs(o.use(policy.Read, f))
 	// Git takes this lock before it reads the file in order to write it anew, and then it needs all of it.
 	isRewritten := unix.Access(f.path+".lock", unix.F_OK) == nil
-	if len(needs) == 0 || needs[0].Class != policy.Secret || isRewritten || !o.Judge.Withholds(needs[0]) {
+	if len(needs) == 0 || needs[0].Class != policy.Secret || isRewritten || o.isCopier() || !o.Judge.Withholds(needs[0]) {
 		o.withheld.Delete(f.path)
 		return false
 	}
 	o.withheld.Store(f.path, true)
 	return true
+}
+
+// isCopier reports whether the caller is one of the programs that check that they have opened the very file which
+// they saw. They would skip the copy with a false reason, so they are asked about the file itself.
+func (c *call) isCopier() bool {
+	name, _ := os.ReadFile("/proc/" + c.threadName() + "/comm") // a caller that is gone gets nothing
+	return slices.Contains([]string{"cp\n", "mv\n", "install\n"}, string(name))
 }
 
 // withoutLogins returns a descriptor of the copy, which is in memory.

@@ -135,6 +135,9 @@ func (m *move) addFile(f *file, arrival policy.Use) error {
 	leaving, arriving := m.needs(m.use(policy.Remove, f)), m.needs(arrival)
 	m.action.Needs = append(m.action.Needs, slices.Concat(m.needs(m.use(policy.Read, f)), leaving, arriving)...)
 	leaving, arriving = policy.Strict(leaving), policy.Strict(arriving)
+	if len(leaving) > len(arriving) {
+		arriving = m.Policy.AfterMove(m.use(policy.Remove, f), arrival.Path)
+	}
 	sameClass := func(a, b policy.Need) bool { return a.Class == b.Class }
 	if !f.is(unix.S_IFDIR) && f.stat.Nlink > 1 && !slices.EqualFunc(leaving, arriving, sameClass) {
 		return unix.EXDEV // as in [call.link], one of its names would be freer than another

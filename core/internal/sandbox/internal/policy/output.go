@@ -93,8 +93,10 @@ func isCargoDraft(folder string) bool {
 // marksUsersFolder reports whether a use would mark a folder that no command made as a tool's own. The user's files in it
 // could then be removed with no copy kept.
 func marksUsersFolder(use Use) bool {
-	return use.Op == Create && use.Maker == Somebody && hasWord("CACHEDIR.TAG pyvenv.cfg", filepath.Base(use.Path))
+	return use.Op == Create && use.Maker == Somebody && isMark(use.Path)
 }
+
+func isMark(path string) bool { return hasWord("CACHEDIR.TAG pyvenv.cfg", filepath.Base(path)) }
 
 // loose reports whether a file outside those folders is build output: it is ignored, and new or the sandbox's own.
 func (o *output) loose(use Use) bool {

@@ -119,6 +119,17 @@ func (p *Policy) Classify(use Use) Class {
 	return p.classifyChange(use, area)
 }
 
+// AfterMove returns what the removal of a file would be sure to need after a move to path. A name that is
+// free to make, as an ignored one is, need not be free to change once somebody's file has it.
+func (p *Policy) AfterMove(removal Use, path string) []Need {
+	removal.Path = path
+	class := p.Classify(removal)
+	if class == Free || !p.InProject(path) || isMark(path) {
+		return nil
+	}
+	return Strict([]Need{{Use: removal, Class: class}})
+}
+
 func (p *Policy) classifyRead(use Use, area area) Class {
 	switch area.kind {
 	case scratch, cache, cacheFile:

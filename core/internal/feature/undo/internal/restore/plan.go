@@ -47,6 +47,8 @@ type Plan struct {
 	MovedIn, Ignored []journal.Path
 	// Rebuilt holds the build output that stays because it has changed since, as it does with any later build.
 	Rebuilt []journal.Path
+	// Repositories holds git's folders for the repositories that the changes made. They stay whole.
+	Repositories []journal.Path
 	// IndexStays says that the changes staged something, and that git has been used since.
 	IndexStays bool
 	// Problems lists what is lost.
@@ -88,9 +90,13 @@ func (p *Planner) Prepare(ctx context.Context, changes []journal.Change, overwri
 	net := journal.Net(changes)
 	renamed := caseRenames(net)
 	p.lost = findLost(net)
+	made := newRepositories(net)
 	for _, c := range slices.Backward(net) {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
+		}
+		if p.staysWithRepository(c, made) {
+			continue
 		}
 		now, err := p.look(c.Path)
 		if twin, found := renamed[c.Path]; found && !c.After.Exists() && now.Is(twin) && now.Inode == twin.Inode {
