@@ -76,16 +76,8 @@ func (c *Choice) Scrolls(action keymap.Action) bool {
 
 // scrolled returns the first row that is shown after an action.
 func (c *Choice) scrolled(action keymap.Action) int {
-	top := c.top
+	top := c.top + scrollStep(action, c.page)
 	switch action {
-	case keymap.Up, keymap.ScrollUp:
-		top--
-	case keymap.Down, keymap.ScrollDown:
-		top++
-	case keymap.PageUp:
-		top -= max(c.page-1, 1)
-	case keymap.PageDown:
-		top += max(c.page-1, 1)
 	case keymap.ScrollTop:
 		top = 0
 	case keymap.ScrollBottom:

@@ -3,6 +3,7 @@ package dialog
 
 import (
 	"image"
+	"strconv"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/support/plain"
@@ -63,6 +64,29 @@ type Frame struct {
 // Cancels reports whether a key dismisses a dialog.
 func Cancels(key keymap.Key) bool {
 	return key.Action == keymap.Interrupt || key.Action == keymap.Cancel
+}
+
+// scrollStep returns by how many rows an action moves a window of page rows.
+func scrollStep(action keymap.Action, page int) int {
+	switch action {
+	case keymap.Up, keymap.ScrollUp:
+		return -1
+	case keymap.Down, keymap.ScrollDown:
+		return 1
+	case keymap.PageUp:
+		return -max(page-1, 1)
+	case keymap.PageDown:
+		return max(page-1, 1)
+	}
+	return 0
+}
+
+// withRowsBelow adds to a box's note how many rows are out of sight below, if any are.
+func withRowsBelow(note styled.Line, below int) styled.Line {
+	if below <= 0 {
+		return note
+	}
+	return styled.Join(styled.Faint.Span(" · "), styled.Line{styled.Warning.Span("↓ " + strconv.Itoa(below))}, note)
 }
 
 // message returns the frame's message in at most height rows, with a blank one after it.

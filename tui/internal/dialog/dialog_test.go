@@ -111,3 +111,18 @@ func TestDialogsKeepToTheirRoom(t *testing.T) {
 		}
 	}
 }
+
+func TestALongQuestionCanBeReadToItsEnd(t *testing.T) {
+	keys, _ := keymap.New(nil)
+	message := strings.Repeat("background\n", 14) + "So which?"
+	for _, kind := range []core.DialogKind{core.Line, core.Select} {
+		d := New(keys, core.Dialog{Kind: kind, Message: message, Other: true})
+		if lines, _ := d.View(50, 12); !strings.Contains(golden.Text(lines), "↓ ") {
+			t.Errorf("nothing says that there is more:\n%s", golden.Text(lines))
+		}
+		d.Update(keymap.Key{Action: keymap.PageDown})
+		if lines, _ := d.View(50, 12); !strings.Contains(golden.Text(lines), "So which?") {
+			t.Errorf("a page further it shows:\n%s", golden.Text(lines))
+		}
+	}
+}

@@ -3,7 +3,6 @@ package dialog
 import (
 	"image"
 	"slices"
-	"strconv"
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
@@ -27,7 +26,8 @@ type Question struct {
 	// top is the first row shown, and follow says that the cursor has moved and must be brought into sight.
 	top    int
 	follow bool
-	// overflows says that the last view could not show all rows.
+	// page is how many rows the last view showed, and overflows says that those were not all.
+	page      int
 	overflows bool
 }
 
@@ -65,10 +65,8 @@ func (q *Question) Update(key keymap.Key) *Result {
 		q.moveTo(q.cursor - 1)
 	case key.Action == keymap.Down, key.Action == keymap.Complete:
 		q.moveTo(q.cursor + 1)
-	case key.Action == keymap.ScrollUp, key.Action == keymap.PageUp:
-		q.top--
-	case key.Action == keymap.ScrollDown, key.Action == keymap.PageDown:
-		q.top++
+	case scrollStep(key.Action, q.page) != 0:
+		q.top += scrollStep(key.Action, q.page)
 	case key.Text == " " && q.multiple && q.onItem():
 		q.marked[q.cursor] = !q.marked[q.cursor]
 	case q.other != nil && (key.Text != "" || !q.onItem()):
@@ -168,7 +166,7 @@ func (q *Question) layOut(width int) (rows []styled.Line, from, to int, caret *i
 func (q *Question) View(width, height int) ([]styled.Line, *image.Point) {
 	rows, from, to, caret := q.layOut(width - 2*styled.BoxInset)
 	page := min(len(rows), max(height-2, 1))
-	q.overflows = page < len(rows)
+	q.page, q.overflows = page, page < len(rows)
 	if q.follow {
 		q.top = min(max(q.top, to-page), from)
 	}
@@ -182,9 +180,7 @@ func (q *Question) View(width, height int) ([]styled.Line, *image.Point) {
 	if q.multiple {
 		note = styled.Hints("space", "mark", label(keymap.Submit), "done", label(keymap.Interrupt), "dismiss")
 	}
-	if below := len(rows) - page - q.top; below > 0 {
-		note = styled.Join(styled.Faint.Span(" · "), styled.Line{styled.Warning.Span("↓ " + strconv.Itoa(below))}, note)
-	}
+	note = withRowsBelow(note, len(rows)-page-q.top)
 	box := q.frame.Box(slices.Clone(rows[q.top:q.top+page]), width, styled.BorderFocus, note)
 	if caret == nil || caret.Y < q.top || caret.Y >= q.top+page {
 		return box, nil
