@@ -231,5 +231,8 @@ func findProgram(command, root, path string) (string, error) {
 			return program, nil
 		}
 	}
+	if strings.Contains(command, " ") {
+		return "", fmt.Errorf("no program is called %q; give only its name in command, and the rest in args", command)
+	}
 	return "", fmt.Errorf("%s is not on PATH; install it, as kcode downloads no server", command)
 }
