@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"kcode.invalid/kcode.git/core"
+	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/stock"
@@ -87,4 +88,34 @@ func TestAPlanIsOfferedOnceAllElseHasEnded(t *testing.T) {
 	s.until("the turn to end", func() bool { return !s.tabs.Active.InTurn() })
 	close(release)
 	s.see("Go ahead with this plan?")
+}
+
+func TestWhatIsQueuedAfterASwitchRunsInTheNewSession(t *testing.T) {
+	t.Parallel()
+	proceed := make(chan struct{})
+	s := startWithFeatures(t, scripted.Func(func(*model.Request) scripted.Step {
+		<-proceed
+		return scripted.Say("The old reply.")
+	}), scripted.Say("The new reply."))
+	s.press("the old prompt<enter>")
+	s.until("the turn", s.tabs.Active.InTurn)
+	s.press("/clear<enter>the new prompt<tab>")
+	close(proceed)
+	s.see("The new reply.")
+	if said := strings.Join(s.said(1), "|"); !strings.Contains(said, "new prompt") || strings.Contains(said, "old prompt") {
+		t.Errorf("the model got %q", said)
+	}
+}
+
+func TestADraftThatGivesWayToAnEarlierPromptIsKept(t *testing.T) {
+	t.Parallel()
+	s := start(t, scripted.Say("One."), scripted.Say("Two."))
+	s.press("earlier<enter>")
+	s.see("One.")
+	s.idle()
+	s.press("unsent<up><enter>")
+	s.see("Two.")
+	s.idle()
+	s.press("<up><up>")
+	s.wantDraft("unsent")
 }

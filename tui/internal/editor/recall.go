@@ -23,3 +23,12 @@ func (r *Recall) Step(e *Editor, prompts []string, step int) bool {
 	e.Set(text)
 	return true
 }
+
+// End returns to the zero value. It returns the draft in full if a recalled prompt still stands in its place, and else "".
+func (r *Recall) End(e *Editor) (draft string) {
+	if r.back > 0 {
+		draft = e.expand(r.texts[0])
+	}
+	*r = Recall{}
+	return draft
+}

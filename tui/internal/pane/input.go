@@ -7,6 +7,7 @@ import (
 	"kcode.invalid/kcode.git/tui/internal/complete"
 	"kcode.invalid/kcode.git/tui/internal/editor"
 	"kcode.invalid/kcode.git/tui/internal/keymap"
+	"kcode.invalid/kcode.git/tui/internal/message"
 )
 
 // What a pane tells its parent about the draft.
@@ -56,9 +57,14 @@ func (p *Pane) SendDraft(afterTurn bool) {
 // TakeDraft empties the draft, and returns it in full and as it was shown.
 func (p *Pane) TakeDraft() (text, typed string) {
 	typed = p.Draft.Text()
-	p.recall = editor.Recall{}
+	p.endRecall()
 	p.loop.Send(DraftReplaced{})
 	return strings.TrimRight(strings.TrimLeft(p.Draft.Take(), "\n"), " \t\n"), typed
+}
+
+// endRecall keeps in the history a draft that the user has left for an earlier prompt.
+func (p *Pane) endRecall() {
+	p.loop.Send(message.Remember{Text: p.recall.End(&p.Draft), Unscreened: true})
 }
 
 // Paste puts text in the search field or the draft. The path of an image or a PDF becomes a mention.

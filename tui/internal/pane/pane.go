@@ -266,5 +266,6 @@ func (p *Pane) Leave() {
 		}
 	}
 	p.tasks = nil
+	p.endRecall()
 	p.loop.Send(message.Remember{Text: p.Draft.Take(), Unscreened: true})
 }

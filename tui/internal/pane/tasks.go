@@ -60,6 +60,8 @@ type Switch struct {
 	From   *Pane
 	Label  string
 	Output core.Output
+	// waiting holds the tasks that were queued after the command, and so are meant for that session.
+	waiting []*task
 }
 
 // Start sends the first prompt of a run, after the hooks that set a new worktree up.
@@ -237,7 +239,7 @@ func (p *Pane) offerPlan() {
 // ShowOutput shows what a command or a plugin's key gave back.
 func (p *Pane) ShowOutput(label string, out core.Output) {
 	if out.Switch != nil {
-		p.loop.Send(Switch{p, label, out})
+		p.loop.Send(Switch{p, label, out, p.takeWaitingTasks()})
 		return
 	}
 	if out.Text != "" {
@@ -250,6 +252,15 @@ func (p *Pane) ShowOutput(label string, out core.Output) {
 	}
 }
 
+// Arrive ends a switch to this pane: it shows the rest of the command's output, and goes on with what was queued.
+func (p *Pane) Arrive(msg Switch) {
+	msg.Output.Switch = nil
+	p.ShowOutput(msg.Label, msg.Output)
+	for _, t := range msg.waiting {
+		p.add(t)
+	}
+}
+
 // Restore puts texts in the draft, before whatever has been typed since.
 func (p *Pane) Restore(texts ...string) {
 	texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
@@ -259,14 +270,18 @@ func (p *Pane) Restore(texts ...string) {
 	}
 }
 
-// takeWaiting removes the tasks that have not started, and returns their texts.
+// takeWaitingTasks removes the tasks that have not started, and returns them.
+func (p *Pane) takeWaitingTasks() []*task {
+	waiting := slices.DeleteFunc(slices.Clone(p.tasks), (*task).started)
+	p.tasks = slices.DeleteFunc(p.tasks, func(t *task) bool { return !t.started() })
+	return waiting
+}
+
+// takeWaiting is [Pane.takeWaitingTasks] for their texts.
 func (p *Pane) takeWaiting() (texts []string) {
-	p.tasks = slices.DeleteFunc(p.tasks, func(t *task) bool {
-		if !t.started() {
-			texts = append(texts, t.text)
-		}
-		return !t.started()
-	})
+	for _, t := range p.takeWaitingTasks() {
+		texts = append(texts, t.text)
+	}
 	return texts
 }
 
@@ -286,14 +301,9 @@ func (p *Pane) Interrupt() {
 	p.Session.Interrupt()
 }
 
-// TakeOver moves the draft of a pane that this one replaces, and its tasks that have not started, to this one.
+// TakeOver moves the draft of a pane that this one replaces to this one.
 func (p *Pane) TakeOver(from *Pane) {
 	p.Restore(from.Draft.Take())
 	p.mayBypass = from.mayBypass
-	for _, t := range from.tasks {
-		if !t.started() {
-			p.add(t)
-		}
-	}
 	from.tasks = nil
 }

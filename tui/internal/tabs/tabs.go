@@ -169,8 +169,7 @@ func (t *Tabs) switchTo(msg pane.Switch) {
 		to.TakeOver(from)
 		t.close(Close{Session: from.ID(), confirmed: true})
 	}
-	out.Switch = nil
-	to.ShowOutput(msg.Label, out)
+	to.Arrive(msg)
 }
 
 func (t *Tabs) close(request Close) {
