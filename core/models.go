@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/provider"
 	"kcode.invalid/kcode.git/core/support/plain"
@@ -57,13 +58,16 @@ func (s *Session) FindModel(ctx context.Context) error {
 	}
 	info, err := h.PrepareModel(ctx, name)
 	if choice, ok := errors.AsType[*provider.ChoiceError](err); ok && h.Attended(ctx) {
-		dialog := Dialog{Kind: Select, Title: "Which model?", Message: "To keep it for new sessions, set default_model in ~/.kcode/config.toml."}
+		dialog := Dialog{Kind: Select, Title: "Which model?", Message: "It is saved as your default_model. /model changes it."}
 		for _, option := range choice.Models {
 			dialog.Items = append(dialog.Items, Item{Label: option})
 		}
 		answer, err := h.Ask(ctx, dialog)
 		if err != nil {
 			return err
+		}
+		if err := config.Set(ctx, config.UserFile(h.Project()), "default_model", choice.Models[answer.Index]); err != nil {
+			h.Warn(ctx, "the model could not be saved for later sessions: %v", err)
 		}
 		return s.SetModel(choice.Models[answer.Index])
 	}
