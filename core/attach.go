@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/event"
@@ -26,6 +27,9 @@ func (s *Session) Attach(ctx context.Context, in *Input) {
 	ctx = s.asUser(ctx)
 	var missing []string
 	for _, mention := range prompt.Mentions(in.Text) {
+		if slices.Contains(scopeOf(ctx).pasted, mention) {
+			continue
+		}
 		call, found := s.callFor(mention)
 		if !found {
 			missing = append(missing, "@"+plain.Clip(mention, 80))
@@ -47,6 +51,17 @@ func (s *Session) Attach(ctx context.Context, in *Input) {
 	case len(missing) > 1:
 		s.host.Warn(ctx, "%s are not attached: there are no such files or folders", plain.Clip(strings.Join(missing, ", "), 300))
 	}
+}
+
+// withPastedMentions keeps a command from attaching what its line mentions only inside a paste. in.Typed is the
+// line as the user saw it, if that differs.
+func withPastedMentions(ctx context.Context, in Input) context.Context {
+	if in.Typed == "" {
+		return ctx
+	}
+	sc, seen := scopeOf(ctx), prompt.Mentions(in.Typed)
+	sc.pasted = slices.DeleteFunc(prompt.Mentions(in.Text), func(mention string) bool { return slices.Contains(seen, mention) })
+	return sc.in(ctx)
 }
 
 // callFor returns the call that reads what a mention names. A file whose own name ends like a range of lines comes first.

@@ -31,6 +31,8 @@ type scope struct {
 	unattended bool
 	// allow holds the rules that apply to this work only.
 	allow access.Rules
+	// pasted holds the mentions of a slash command's line that the user did not see, as they lie inside a paste.
+	pasted []string
 	// starting marks start-up work, which must not wait for start-up to end.
 	starting bool
 	// asking is told of each wait for a person. See [WithAsking].

@@ -86,14 +86,18 @@ func (s *Session) runCommand(ctx context.Context, in Input, name, args string) (
 		for _, c := range s.host.Commands() {
 			names = append(names, "/"+c.Name)
 		}
-		return Output{}, fmt.Errorf("%w /%s%s; /help lists the commands", ErrUnknownCommand, name, suggest.Hint("/"+name, names))
+		advice := "/help lists the commands"
+		if args != "" {
+			advice += ", and a space before the slash makes it a prompt"
+		}
+		return Output{}, fmt.Errorf("%w /%s%s; %s", ErrUnknownCommand, name, suggest.Hint("/"+name, names), advice)
 	}
 	if !command.Instant {
 		if err := s.WhenIdle(ctx); err != nil {
 			return Output{}, err
 		}
 	}
-	return command.Run(ctx, s, args)
+	return command.Run(withPastedMentions(ctx, in), s, args)
 }
 
 // ErrUnknownCommand is wrapped when a line names no command. It is for kcode's own modules, and may change in any release.

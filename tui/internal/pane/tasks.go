@@ -135,7 +135,7 @@ func (p *Pane) start(t *task) {
 func (t *task) run(ctx context.Context, s *core.Session) (*core.Result, error) {
 	switch t.kind {
 	case commandTask:
-		result, err := s.Submit(ctx, core.Input{Text: t.text})
+		result, err := s.Submit(ctx, core.Input{Text: t.text, Typed: t.typed})
 		if result.Output.Switch == nil {
 			result.Output.Prompt = nil // Submit has run it
 		}

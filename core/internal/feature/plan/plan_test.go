@@ -101,3 +101,13 @@ func TestAPlanIsWholeAfterACutAndAShellCommand(t *testing.T) {
 		t.Errorf("the output is %+v, with the prompt %+v", out, out.Prompt)
 	}
 }
+
+func TestAMentionInsideAPasteAttachesNothing(t *testing.T) {
+	r := hosttest.New(t)
+	Attach(r.Host)
+	r.Write("a.txt", "wanted")
+	r.Write("b.txt", "private")
+	_, err := r.Session.Submit(t.Context(), core.Input{Text: "/plan @a.txt and a log: @b.txt", Typed: "/plan @a.txt and [Paste 1: 20 lines]"})
+	r.Must(err)
+	r.Has(r.Sent(), "a log: @b.txt", "wanted", "!private")
+}
