@@ -121,6 +121,15 @@ func TestADroppedImageReachesTheModel(t *testing.T) {
 	var picture bytes.Buffer
 	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
 	path := s.write("my shot.PNG", picture.String())
+	other := s.write("it's\u202fAM.png", picture.String())
+	for paste, want := range map[string]string{
+		"'" + path + "' '" + strings.ReplaceAll(other, "'", `'\''`) + "' ": `@"` + path + `" @"` + other + `" `,
+		"'" + path + "' is broken": "'" + path + "' is broken",
+	} {
+		s.press("<ctrl+u>")
+		s.deliver(tea.PasteMsg{Content: paste})
+		s.wantDraft(want)
+	}
 	for _, paste := range []string{"'" + path + "' ", strings.ReplaceAll(path, " ", `\ `), "file://" + strings.ReplaceAll(path, " ", "%20"), path} {
 		s.press("<ctrl+u>see ")
 		s.deliver(tea.PasteMsg{Content: paste})

@@ -67,7 +67,7 @@ func (p *Pane) endRecall() {
 	p.loop.Send(message.Remember{Text: p.recall.End(&p.Draft), Unscreened: true})
 }
 
-// Paste puts text in the search field or the draft. The path of an image or a PDF becomes a mention.
+// Paste puts text in the search field or the draft. The paths of images and PDFs become mentions.
 func (p *Pane) Paste(text string) {
 	if p.search != nil {
 		p.search.Paste(text)
@@ -76,10 +76,13 @@ func (p *Pane) Paste(text string) {
 	}
 	before := p.Draft.Text()[:p.Draft.Cursor()]
 	startsWord := before == "" || !strings.ContainsAny(before[:1], "!/") && strings.TrimRight(before, " \n") != before
-	if path := droppedFile(text); path != "" && startsWord {
-		text = complete.MentionOf(path)
+	if paths := droppedFiles(text); paths != nil && startsWord {
+		for _, path := range paths {
+			p.mention(path)
+		}
+	} else {
+		p.Draft.Paste(text)
 	}
-	p.Draft.Paste(text)
 	p.loop.Send(DraftReplaced{})
 }
 
