@@ -62,25 +62,27 @@ func (t *turn) makeRoom(ctx context.Context) error {
 		return nil // The request reports it.
 	}
 	window, limits := t.measure(), t.limits(info)
-	if size := t.meter.Size(window); size <= limits.Summary {
+	size := t.meter.Size(window)
+	if size <= limits.Summary {
 		return t.clearOldResults(ctx, window, limits)
 	}
 	// Each summary must be worth its price, also when the prompt alone is near the limit.
 	keep := t.meter.ToKeep(window, compaction.ForSize, limits)
-	if !t.cannotCompact && t.meter.Tokens(compaction.Replaced(window, keep)) >= limits.Summary/10 || t.countedOver(window, limits) {
+	worthIt := t.meter.Tokens(compaction.Replaced(window, keep)) >= limits.Summary/10 || t.countedOver(window, limits)
+	if worthIt && size >= t.noSummaryBelow {
 		err := t.compact(ctx, info, compaction.ForSize, "")
 		if _, vetoed := errors.AsType[*Veto](err); vetoed || ctx.Err() != nil {
 			return nil
 		}
 		if err != nil && !errors.Is(err, errNothingToSummarise) {
-			t.cannotCompact = true
+			t.noSummaryBelow = size + size/10
 			t.host.Warn(ctx, "going on with the whole conversation: %v", err)
 		}
 		window = t.window()
 	}
 	size, unseen := t.meter.Size(window), t.meter.Tokens(compaction.UnseenResults(window))
 	rest := size - unseen
-	if room := max(limits.Results-rest, (limits.Window-rest)/2); unseen > room && !t.cannotCompact {
+	if room := max(limits.Results-rest, (limits.Window-rest)/2); unseen > room && t.noSummaryBelow == 0 {
 		_, err = t.shortenUnseen(ctx, window, t.meter.Bytes(room))
 	}
 	return err
@@ -89,7 +91,7 @@ func (t *turn) makeRoom(ctx context.Context) error {
 // countedOver reports whether the service finds the conversation past its limit for a reason that the estimate
 // cannot see, such as thinking that it keeps to itself.
 func (t *turn) countedOver(window logstore.Window, limits compaction.Limits) bool {
-	return !t.cannotCompact && t.meter.Unexplained(window) >= limits.Summary/10
+	return t.meter.Unexplained(window) >= limits.Summary/10
 }
 
 // recoverFromOverflow makes the conversation smaller after the service has refused it. The estimate was
@@ -162,13 +164,15 @@ func (t *turn) compact(ctx context.Context, info model.Info, reason, advice stri
 			e.Shortened[kept.ID] = kept.Message.Text()
 		}
 	}
-	e.Attached = t.host.keptResults().WorkingState(t.Entries(), t.runningJobs(time.Time{}), keep, t.dir, t.meter.Bytes(limits.Summary/6))
+	room := t.meter.Bytes(limits.Summary / 6)
+	e.Attached = t.host.keptResults().WorkingState(t.Entries(), t.runningJobs(time.Time{}), c.Changed, keep, t.dir, room)
 	t.mu.Lock()
 	t.toldMode = ""
 	t.mu.Unlock()
 	if _, err := t.append(ctx, e); err != nil {
 		return err
 	}
+	t.noSummaryBelow = 0
 	t.compacted(ctx, *c)
 	return nil
 }

@@ -102,6 +102,14 @@ func TestAFailedSummaryChangesNothingAndDoesNotLoop(t *testing.T) {
 	}
 }
 
+func TestAFailedSummaryIsTriedAgainOnceTheConversationHasGrown(t *testing.T) {
+	todo := call("todo", `{"items":[]}`)
+	r := hosttest.New(t, say("old reply"), sized(150_000, todo), say(" \n"), sized(170_000, todo), say("SUMMARY"), say("finished"))
+	r.Say("old prompt")
+	r.Has(r.Say("go").Text, "finished")
+	r.Has(r.Sent(), "SUMMARY", "!old prompt")
+}
+
 func TestAPromptThatAloneOverflowsSaysSo(t *testing.T) {
 	r := hosttest.New(t, fail(model.ErrOverflow))
 	_, err := r.Try("huge")

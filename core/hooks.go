@@ -130,4 +130,7 @@ type Compaction struct {
 	Advice string
 	// Summary, when a hook sets it, is used in place of the model's.
 	Summary string
+	// Changed, when a hook adds to it, names files that the model has changed, the latest first. It is reminded of
+	// those too, beside the ones that its calls have reported.
+	Changed []string
 }

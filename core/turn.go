@@ -60,8 +60,8 @@ type turn struct {
 	offer  offer
 	ending ending
 	meter  compaction.Meter
-	// cannotCompact is set once a summary has failed, so that each round does not try again.
-	cannotCompact bool
+	// noSummaryBelow is set once a summary has failed. The next is tried at that size, and not in each round.
+	noSummaryBelow int
 	// fallback is the model that has taken over, if any.
 	fallback string
 	// refusedAt is the size at which a model of unknown window has found the conversation too long, or 0.

@@ -13,9 +13,10 @@ import (
 
 // WorkingState returns what the model must know after a summary, whatever the summary says: its todo list, its
 // running jobs, the files that it has changed and the skills that it has loaded. It comes from the whole
-// conversation, so it outlasts any number of summaries. keep holds the entries that the model will still see,
+// conversation, so it outlasts any number of summaries. changed holds files that are known to have changed in
+// another way than by a call's record, keep the entries that the model will still see,
 // dir is the working directory, and room is about the most bytes to use.
-func (k Kept) WorkingState(entries []sessionlog.Entry, jobs []string, keep map[string]bool, dir string, room int) string {
+func (k Kept) WorkingState(entries []sessionlog.Entry, jobs, changed []string, keep map[string]bool, dir string, room int) string {
 	var parts []string
 	if list := strings.Join(k.todoItems(entries, "[ ] ", "[>] ", "[x] "), "\n"); list != "" {
 		parts = append(parts, "Your todo list:\n"+plain.Ends(list, room/3))
@@ -23,7 +24,7 @@ func (k Kept) WorkingState(entries []sessionlog.Entry, jobs []string, keep map[s
 	if len(jobs) > 0 {
 		parts = append(parts, "Your jobs that are still running:\n"+strings.Join(jobs, "\n"))
 	}
-	if files := changedFiles(entries, dir, room/4); files != "" {
+	if files := changedFiles(entries, changed, dir, room/4); files != "" {
 		parts = append(parts, "The files that you have changed, the latest first: "+files)
 	}
 	for _, part := range parts {
@@ -42,8 +43,8 @@ func (k Kept) WorkingState(entries []sessionlog.Entry, jobs []string, keep map[s
 	return strings.Join(parts, "\n\n")
 }
 
-// changedFiles lists the files that calls are known to have changed, the latest first, in about room bytes.
-func changedFiles(entries []sessionlog.Entry, dir string, room int) string {
+// changedFiles lists some files and then the others that calls have changed, the latest first, in about room bytes.
+func changedFiles(entries []sessionlog.Entry, first []string, dir string, room int) string {
 	var names []string
 	listed := map[string]bool{}
 	var add func(call *sessionlog.CallRecord)
@@ -59,6 +60,7 @@ func changedFiles(entries []sessionlog.Entry, dir string, room int) string {
 			add(&call.Calls[i])
 		}
 	}
+	add(&sessionlog.CallRecord{Changed: first})
 	for _, e := range slices.Backward(entries) {
 		if e.Call != nil {
 			add(e.Call)

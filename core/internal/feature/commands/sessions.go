@@ -17,10 +17,17 @@ import (
 )
 
 func compact(ctx context.Context, s *core.Session, focus string) (core.Output, error) {
-	before := s.Status().Context
+	// The status would compare the service's count of a whole request with an estimate of the summary alone.
+	size := func() (tokens int) {
+		for _, part := range s.ContextParts(ctx) {
+			tokens += part.Tokens
+		}
+		return tokens
+	}
+	before := size()
 	err := s.Compact(ctx, focus)
 	const format = "The context went from about %s tokens to %s. The log keeps the original."
-	return say(fmt.Sprintf(format, plain.Number(before), plain.Number(s.Status().Context)), err)
+	return say(fmt.Sprintf(format, plain.Number(before), plain.Number(size())), err)
 }
 
 func newSession(_ context.Context, s *core.Session, title string) (core.Output, error) {

@@ -42,6 +42,25 @@ func (u *Service) TurnDiff(ctx context.Context, s *core.Session) (string, error)
 	return d.text, err
 }
 
+// nameChangedFiles has the model reminded, after a summary, also of what its commands have changed.
+func (u *Service) nameChangedFiles(ctx context.Context, s *core.Session, c *core.Compaction) error {
+	r, hidden := u.recorder(s), u.host.Hider(ctx)
+	h, err := r.history(s.Entries())
+	if err != nil {
+		return nil // a summary is worth more than this list, and /undo reports the fault
+	}
+	changes, lasting := withoutOutput(h.changes), map[journal.Path]bool{}
+	for _, f := range classify(trace(changes)) {
+		lasting[journal.Path(f.Path)] = true
+	}
+	for _, change := range slices.Backward(changes) {
+		if path := change.Path.Abs(r.root); lasting[change.Path] && !hidden(path) {
+			c.Changed = append(c.Changed, path)
+		}
+	}
+	return nil
+}
+
 func (u *Service) diffCommand(ctx context.Context, s *core.Session, _ string) (core.Output, error) {
 	r := u.recorder(s)
 	if err := r.finishKilledComparison(ctx); err != nil {

@@ -75,3 +75,13 @@ func TestATurnsDiffLeavesOutWhatIsHidden(t *testing.T) {
 	f.Must(err)
 	f.Has(diff, "+shown", "!salaries", "!earlier")
 }
+
+func TestASummaryIsFollowedByTheFilesThatCommandsChanged(t *testing.T) {
+	f := newFixture(t)
+	f.run("mkdir gen; echo x >gen/made.txt; echo x >passing.txt")
+	f.run("rm passing.txt")
+	f.Model.Add(done())
+	f.Must(f.Session.Compact(t.Context(), ""))
+	f.Say("next")
+	f.Has(f.Sent(), "first: gen/made.txt<", "!passing.txt")
+}

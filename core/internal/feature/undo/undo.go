@@ -40,6 +40,7 @@ func Attach(h *core.Host) *Service {
 			ToolStart:    u.toolStart,
 			FileChange:   u.fileChange,
 			ToolResult:   u.toolResult,
+			Compaction:   u.nameChangedFiles,
 			TurnEnd:      u.turnEnd,
 			SessionEnd:   u.sessionEnd,
 		},
