@@ -88,8 +88,12 @@ func Parse(name string, data []byte) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
+	var standard json.RawMessage // with no comments
+	if err := foreign.Decode(name, text, &standard); err != nil {
+		return nil, err
+	}
 	var c Catalog
-	err = json.Unmarshal(text, &c)
+	err = json.Unmarshal(standard, &c)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || !strings.HasPrefix(wrong.Field, "plugins.")) {
 		return nil, foreign.Decode(name, text, new(Catalog))
 	}
