@@ -138,6 +138,10 @@ func parseDefinition(raw json.RawMessage) (d definition, err error) {
 			*field = nil
 		}
 	}
+	if schema.Check(d.InputSchema) == nil {
+		return d, nil
+	}
+	d.InputSchema = schema.Mend(d.InputSchema)
 	if err := schema.Check(d.InputSchema); err != nil {
 		return d, fmt.Errorf("its input schema is unusable: %w", err)
 	}

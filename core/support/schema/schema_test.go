@@ -161,6 +161,19 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestMend(t *testing.T) {
+	for given, want := range map[string]string{
+		`{"type": "object", "properties": null, "required": null}`:          `{"type":"object"}`,
+		`{"properties": {"a": {"properties": [], "items": null}}}`:          `{"properties":{"a":{}}}`,
+		`{"properties": {"required": {"required": true, "default": null}}}`: `{"properties":{"required":{"default":null}}}`,
+		`{"required": [], "type": "text"}`:                                  `{"required": [], "type": "text"}`,
+	} {
+		if got := string(Mend([]byte(given))); got != want {
+			t.Errorf("%s: got %s, want %s", given, got, want)
+		}
+	}
+}
+
 func TestArguments(t *testing.T) {
 	s, err := Compile([]byte(`{"properties": {"path": {"type": "string"}, "limit": {"type": "integer"}, "note": {}}, "required": ["path"]}`))
 	if err != nil {
@@ -220,7 +233,7 @@ func FuzzValidate(f *testing.F) {
 	f.Add(`{`+is2020+`"$dynamicAnchor": "a", "properties": {"a": {"anyOf": [{"$dynamicRef": "#a"}]}}}`, `{"a": {}}`)
 	f.Add(`{"oneOf": [{"pattern": "^(?!\\s)(?=[^])\\cJ(?<=a)"}, {"$ref": "#/parts/a"}], "parts": {"a": {"multipleOf": 0.1}}}`, `"a"`)
 	f.Fuzz(func(t *testing.T, schema, value string) {
-		_ = Check([]byte(schema))
+		_ = Check(Mend([]byte(schema)))
 		if s, err := Compile([]byte(schema)); err == nil {
 			if err := s.Validate([]byte(value)); err != nil && err.Error() == "" {
 				t.Error("an empty explanation")
