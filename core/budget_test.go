@@ -47,6 +47,18 @@ func TestASmallSetOfToolsIsOfferedWhole(t *testing.T) {
 	r.Has(offeredNames(r.Last()), "small__t0 ", "small__t19 ", "!search_tools", "!call_tool")
 }
 
+func TestAServersToolAnswersToClaudeCodesName(t *testing.T) {
+	r := hosttest.New(t,
+		scripted.Call("mcp__small__t1", `{}`),
+		scripted.Call("search_tools", `{"query":"mcp__big__t15"}`),
+		scripted.Call("call_tool", `{"name":"mcp__big__t15","arguments":{}}`),
+		scripted.Say("ok"))
+	mountServer(r, "big", 200, idSchema)
+	mountServer(r, "small", 2, idSchema)
+	r.Say("hello")
+	r.Has(r.Sent(), "ran small.t1", "Tool big.t15 ", "ran big.t15", "!big.t150")
+}
+
 func TestALargeSetIsFoundAndCalledWhileThePrefixHolds(t *testing.T) {
 	r := hosttest.New(t,
 		scripted.Call("search_tools", `{"query":"topic150x"}`),

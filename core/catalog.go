@@ -140,9 +140,13 @@ func (c *catalog) addCommands(m *mount) {
 			givesWay := holder.Replaceable && (!command.Replaceable || c.isBuiltin(holder.Source))
 			return !m.Builtin && holder.clashes(command) && !givesWay
 		})
-		if stays < 0 {
+		switch {
+		case stays < 0:
 			c.commands = append(slices.DeleteFunc(c.commands, command.clashes), command)
-		} else if !command.Replaceable {
+		case command.FullName != "" && !slices.ContainsFunc(c.commands, Command{Name: command.FullName}.clashes):
+			command.Name = command.FullName
+			c.commands = append(c.commands, command)
+		case !command.Replaceable:
 			holder := c.commands[stays]
 			c.clashes = append(c.clashes, fmt.Sprintf("%s: the command /%s is left out, as /%s of %s has its name; rename it", m.Name,
 				command.Name, holder.Name, holder.Source))
@@ -157,7 +161,7 @@ func (c *catalog) isUsers(name string) bool {
 
 func (c Command) answersTo(name string) bool {
 	same := func(own string) bool { return strings.EqualFold(own, name) }
-	return same(c.Name) || same(c.qualified) || slices.ContainsFunc(c.Aliases, same)
+	return same(c.Name) || same(c.qualified) || c.FullName != "" && same(c.FullName) || slices.ContainsFunc(c.Aliases, same)
 }
 
 func (c Command) clashes(other Command) bool {

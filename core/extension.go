@@ -42,8 +42,11 @@ type Extension struct {
 // Command is a slash command.
 type Command struct {
 	// Name has no slash.
-	Name        string
-	Aliases     []string
+	Name    string
+	Aliases []string
+	// FullName, such as FOLDER:NAME, is one that it keeps where Name is taken. A plugin's answers to it after "PLUGIN:".
+	// It is for kcode's own modules, and may change in any release.
+	FullName    string
 	Description string
 	// Hint shows the arguments, such as "[FILE]".
 	Hint string

@@ -45,6 +45,9 @@ func (c *catalog) addPluginCommands() {
 		}
 		for _, command := range m.Commands {
 			command.Source, command.qualified = m.Name, m.qualified(command.Name)
+			if command.FullName != "" {
+				command.FullName = m.qualified(command.FullName)
+			}
 			var rivals []int
 			free := true
 			for _, name := range append([]string{command.Name}, command.Aliases...) {
@@ -161,4 +164,11 @@ func nameAll[T any](c *catalog, mounts []*mount, of func(*mount) []T, names func
 func (h *Host) Skill(name string) (Skill, bool) { return h.catalog.Load().content.skills.find(name) }
 
 // Agent is [Host.Skill] for a kind of subagent. It is for kcode's own modules, and may change in any release.
-func (h *Host) Agent(name string) (Agent, bool) { return h.catalog.Load().content.agents.find(name) }
+func (h *Host) Agent(name string) (Agent, bool) {
+	agents := h.catalog.Load().content.agents
+	agent, found := agents.find(name)
+	if parts := strings.Split(name, ":"); !found && len(parts) > 2 { // Claude Code calls one in a subfolder PLUGIN:FOLDER:NAME
+		return agents.find(parts[0] + ":" + parts[len(parts)-1])
+	}
+	return agent, found
+}

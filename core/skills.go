@@ -57,6 +57,9 @@ func (h *Host) skillTool() tool.Tool {
 				SessionFrom(ctx).disallow(skill.Disallow, false)
 				return tool.Result{Text: text}, err
 			}
+			if _, isCommand := h.Command("/" + strings.TrimPrefix(a.Name, "/")); isCommand {
+				return tool.Errorf("%q is not a skill that you can load, but a command that only the user can run", a.Name), nil
+			}
 			var names []string
 			for _, skill := range h.skills() {
 				names = append(names, skill.Name)

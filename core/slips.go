@@ -15,7 +15,7 @@ func (t *turn) meant(name string) (tool.Tool, bool) {
 		return offered, true
 	}
 	own := slip.Name(name)
-	if offered, known := t.offer.tools[own]; known {
+	if offered, known := t.offer.tools[t.offer.wireNames[own]]; known {
 		return offered, true
 	}
 	if other := t.host.catalog.Load().byName[own]; other != nil && t.offer.has(files.OtherEditTool(own)) {

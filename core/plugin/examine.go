@@ -59,5 +59,9 @@ func Examine(path string) Examination {
 	for _, s := range ext.Styles {
 		provides["styles"] = append(provides["styles"], s.Name)
 	}
-	return Examination{Info{Provides: provides}.Summary(), unsupported, p.RunsPrograms()}
+	brings := Info{Provides: provides}.Summary()
+	if len(brings) == 0 && len(p.CommandHooks) == 0 && p.Bin == "" {
+		brings = []string{"nothing: kcode found no command, skill, agent, hook or server in it"}
+	}
+	return Examination{brings, unsupported, p.RunsPrograms()}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/support/plain"
 	"kcode.invalid/kcode.git/core/support/search"
 	"kcode.invalid/kcode.git/core/tool"
@@ -49,7 +50,7 @@ func NewFinder(tools []tool.Tool, skills []Skill) *Finder {
 		for _, t := range tools {
 			source := sourceOf(t)
 			texts = append(texts, search.Prepare(search.Item{
-				Source: source, Name: strings.TrimPrefix(t.Name, source+"."), Description: t.Description,
+				Source: source, Name: strings.TrimPrefix(t.Name, source+"."), Alias: toolname.Claude(t.Name)[0], Description: t.Description,
 				Schemas: [][]byte{t.Schema, t.OutputSchema},
 			}))
 		}
@@ -159,7 +160,7 @@ func (f *Finder) search(q query) string {
 			continue
 		}
 		t := f.tools[i]
-		if strings.EqualFold(t.Name, strings.TrimSpace(q.Query)) {
+		if name := strings.TrimSpace(q.Query); strings.EqualFold(t.Name, name) || strings.EqualFold(t.Name, toolname.Own(name)) {
 			return describe(t, tool.MaxText/4)
 		}
 		if shown < withSchemas && len(t.Schema) <= room {

@@ -20,9 +20,15 @@ func (l *loader) command(path string, d document) error {
 	if d.body == "" {
 		return errors.New("it has no prompt")
 	}
-	name, folder := commandName(stem(path)), filepath.Base(filepath.Dir(path))
-	if _, taken := l.owners["command/"+strings.ToLower(name)]; taken && !strings.EqualFold(folder, "commands") {
+	name, fullName := commandName(stem(path)), ""
+	if len(l.subfolders) > 0 {
+		fullName = commandName(strings.Join(l.subfolders, ":")) + ":" + name
+	}
+	if folder := filepath.Base(filepath.Dir(path)); l.isTaken("command", name) && !strings.EqualFold(folder, "commands") {
 		name = commandName(folder) + ":" + name
+	}
+	if l.isTaken("command", name) {
+		name = cmp.Or(fullName, name)
 	}
 	disallow, err := d.list("disallowedtools")
 	if err != nil {
@@ -32,6 +38,7 @@ func (l *loader) command(path string, d document) error {
 		t := l.template(path, d)
 		t.disallow = disallow
 		command := core.Command{Name: name, Description: d.summary(), Hint: d.text("argumenthint"), Run: t.run}
+		command.FullName = fullName
 		command.Replaceable = l.plugin.Foreign != nil // its author could not know which names are taken
 		l.ext.Commands = append(l.ext.Commands, command)
 	}

@@ -92,3 +92,25 @@ func TestLooseFrontMatterKeepsItsLimits(t *testing.T) {
 	r.Has(fmt.Sprintln(len(r.Agents()), scout.Tools, scout.Prompt), "2 [fs_read grep] See /data")
 	r.Has(problems.Error(), "unsure.md is skipped")
 }
+
+func TestWhatLiesInASubfolderAnswersToItsPath(t *testing.T) {
+	r := hosttest.New(t, scripted.Call("skill", `{"name":"kit:ship"}`))
+	r.Mount(&core.Extension{Name: "front", Builtin: true, Commands: []core.Command{{Name: "help", Description: "Built in"}}})
+	for _, name := range []string{"sc/analyze", "sc/help", "a/git/push", "b/git/push", "c/git/push"} {
+		r.Write(filepath.Join(r.Home, ".claude/commands", name+".md"), "From "+name)
+	}
+	content.Attach(r.Host)
+	_, _ = mountForeign(r, "kit", map[string]string{"commands/flows/ship.md": "Ship it", "agents/review/sentinel.md": "Watch", "SKILL.md": "Know"})
+	r.Say("go")
+	for line, want := range map[string]string{
+		"/sc:analyze": "sc/analyze", "/analyze": "sc/analyze", "/sc:help": "sc/help", "/help": "Built in",
+		"/a:git:push": "a/git", "/b:git:push": "b/git", "/c:git:push": "c/git", "/kit:flows:ship": "Ship it", "/kit:ship": "Ship it",
+	} {
+		command, _ := r.Command(line)
+		r.Has(command.Description, want)
+	}
+	agent, _ := r.Agent("kit:review:sentinel")
+	r.Has(agent.Prompt, "Watch")
+	r.Has(r.Sent(), "only the user can run")
+	r.Has(r.Warnings(), "!help", "!push")
+}

@@ -82,6 +82,8 @@ type loader struct {
 	// direct holds the paths that have no link in them, and whether each is a folder.
 	direct  map[string]bool
 	entries int
+	// subfolders leads from a content folder to the one that is being read.
+	subfolders []string
 }
 
 func newLoader() *loader {
@@ -185,6 +187,10 @@ func (l *loader) remark(path, format string, args ...any) {
 	l.problems = append(l.problems, Remark(path+": "+fmt.Sprintf(format, args...)))
 }
 
+func (l *loader) isTaken(kind, name string) bool {
+	return l.owners[kind+"/"+strings.ToLower(name)] != ""
+}
+
 // claim reports whether the name was free.
 func (l *loader) claim(kind, name, path string) bool {
 	key := kind + "/" + strings.ToLower(name)
@@ -212,7 +218,9 @@ func (l *loader) documents(dir string, add func(path string, d document) error) 
 		}
 	}
 	for _, folder := range folders {
+		l.subfolders = append(l.subfolders, filepath.Base(folder))
 		l.documents(folder, add)
+		l.subfolders = l.subfolders[:len(l.subfolders)-1]
 	}
 }
 

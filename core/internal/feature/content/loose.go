@@ -65,7 +65,7 @@ func Reload(ctx context.Context, h *core.Host) {
 
 	terse := core.Style{Name: "terse", Description: "As few words as will do", Prompt: tersePrompt}
 	own := &core.Extension{Name: "content", Builtin: true, Styles: []core.Style{terse}}
-	if l.owners["command/review"] == "" {
+	if !l.isTaken("command", "review") {
 		review := &template{body: reviewPrompt}
 		own.Commands = []core.Command{{Name: "review", Hint: "[WHAT]", Description: "Review the working changes", Run: review.run}}
 	}

@@ -83,7 +83,7 @@ func (l *loader) skill(path string, d document) error {
 func (l *loader) qualifyOwnSkills() {
 	for _, a := range l.ext.Agents {
 		for i, name := range a.Skills {
-			if l.plugin.Name != "" && l.owners["skill/"+strings.ToLower(name)] != "" {
+			if l.plugin.Name != "" && l.isTaken("skill", name) {
 				a.Skills[i] = l.plugin.Name + ":" + name
 			}
 		}
