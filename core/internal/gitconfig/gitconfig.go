@@ -4,6 +4,7 @@ package gitconfig
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core/support/textfile"
@@ -35,6 +36,19 @@ func Last(text, key string) (value string, found bool) {
 		}
 	}
 	return value, found
+}
+
+// IsSettings reports whether a text is plainly git's settings, and not another program's in a like format.
+func IsSettings(text string) (plainly bool) {
+	own := strings.Fields("user http url credential commit gpg alias safe include includeif push pull diff merge")
+	for key := range Settings(text) {
+		section, _, _ := strings.Cut(key, ".")
+		if section == "" || strings.ContainsAny(key, "_ ") {
+			return false
+		}
+		plainly = plainly || slices.Contains(own, section) || key == "core.sshcommand"
+	}
+	return plainly
 }
 
 // cutHeader splits what follows a [ into the section and the rest of the line.

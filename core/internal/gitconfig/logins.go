@@ -49,7 +49,7 @@ func isLogin(setting string) bool {
 	}
 	endsName := func(word string) bool { return strings.HasSuffix(name, word) }
 	return name == "pass" || name == "helper" && strings.Contains(value, "password=") ||
-		slices.ContainsFunc([]string{"extraheader", "token", "password", "secret", "smtppass"}, endsName)
+		slices.ContainsFunc([]string{"extraheader", "token", "password", "secret", "smtppass", "apikey", "api-key"}, endsName)
 }
 
 // withPlainURLs takes out of each URL a password, and a user's name that is long enough to be a token.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"kcode.invalid/kcode.git/core/internal/gitconfig"
 	"kcode.invalid/kcode.git/core/internal/readonly"
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/policy"
 	"kcode.invalid/kcode.git/core/internal/shell"
@@ -70,7 +69,7 @@ func (r *Run) judgeSearch(ctx context.Context, script, dir string) {
 		}
 		guarded = append(guarded, need)
 		// Only the gate can give a copy of git's settings that lacks their logins, and so spare a question.
-		return !need.Dir && !gitconfig.IsLocal(path) && len(guarded) <= maxGuarded
+		return !need.Dir && !r.policy.IsGitSettings(path) && len(guarded) <= maxGuarded
 	}
 	place.Consults = func(name string) {
 		path, _ := filepath.EvalSymlinks(name) // a file that has just gone is in no area

@@ -112,7 +112,21 @@ func TestGitReadsWhatTheUsersSettingsName(t *testing.T) {
 	}
 	w.refuses("cat ~/dotfiles/other", "read ~/dotfiles/other")
 	w.write("~/work/git", "[github]\n\ttoken = "+madeUp+"\n")
-	w.refuses("cat ~/work/git", "read ~/work/git")
+	w.works("git status; cat ~/work/git; test -z \"$(git config github.token)\"")
+}
+
+func TestGitSeesNoLoginWhereverItsSettingsLie(t *testing.T) {
+	w := newWorld(t).repository()
+	w.write("~/.gitconfig", "[url \"https://ada:hunter2@example.com/\"]\n\tinsteadOf = https://example.com/\n")
+	w.write("~/runner/login.config", "[http \"https://example.com/\"]\n\textraheader = AUTHORIZATION: hunter2\n")
+	w.write("~/more", "[user]\n\tname = Worker\n[github]\n\ttoken = hunter2\n")
+	w.write("~/other.ini", "[user]\nlicence_key = hunter2\n")
+	w.outside(`git config includeIf.gitdir:/.path ~/runner/login.config; git config include.path ~/more
+		git config includeIf.gitdir:/nowhere/.path ~/other.ini`)
+	if text := w.works("git config -l; cat ~/.gitconfig"); strings.Contains(text, "hunter2") || !strings.Contains(text, "Worker") {
+		t.Errorf("got %q", text)
+	}
+	w.refuses("cat ~/other.ini", "read ~/other.ini")
 }
 
 func TestGitSettingsThatACommandCanWriteOpenNothing(t *testing.T) {

@@ -13,12 +13,12 @@ import (
 	"kcode.invalid/kcode.git/core/internal/sandbox/internal/policy"
 )
 
-// This file keeps from a command the logins in a repository's settings. Git does not start if it cannot read
+// This file keeps from a command the logins in git's settings. Git does not start if it cannot read
 // those, so where another secret brings a question, this one is read from a copy that lacks them.
 
 // getsNoLogins reports whether the caller is to get such a copy in place of a file.
 func (o opening) getsNoLogins(f *file) bool {
-	if o.writes() || !f.is(unix.S_IFREG) || !gitconfig.IsLocal(f.path) {
+	if o.writes() || !f.is(unix.S_IFREG) || !o.Policy.IsGitSettings(f.path) {
 		return false
 	}
 	needs := o.needs(o.use(policy.Read, f))

@@ -51,6 +51,8 @@ type Areas struct {
 	kinds map[string]kind
 	// gitDir and common are the project's own git folder, and the one that it shares with its worktrees.
 	gitDir, common string
+	// gitSettings holds the user's settings for git, and the files that those or the repository's include.
+	gitSettings map[string]bool
 	// writable are the folders of kinds scratch and cache.
 	writable    []string
 	incidentals []string
@@ -60,7 +62,7 @@ type Areas struct {
 
 // NewAreas works a layout out.
 func NewAreas(layout Layout) *Areas {
-	a := &Areas{Layout: layout, kinds: map[string]kind{}}
+	a := &Areas{Layout: layout, kinds: map[string]kind{}, gitSettings: map[string]bool{}}
 	a.caches = a.expand(caches)
 	for _, path := range a.expand(systemFolders) {
 		a.kinds[resolve(path)] = system
@@ -90,6 +92,9 @@ func NewAreas(layout Layout) *Areas {
 	a.gitDir, a.common = findRepository(a.Root)
 	if a.common != "" && !within(a.Root, a.common) {
 		a.kinds[a.common] = gitDir
+	}
+	if a.common != "" {
+		a.addIncludedSettings()
 	}
 	for _, root := range a.roots() {
 		a.kinds[root] = project

@@ -16,31 +16,69 @@ const gitConfigs = `/etc/gitconfig ~/.gitconfig $XDG_CONFIG_HOME/git/config $GIT
 const gitPathKeys = `core.excludesfile core.attributesfile core.hookspath commit.template init.templatedir mailmap.file
 	blame.ignorerevsfile diff.orderfile gpg.*.allowedsignersfile http.sslcainfo http.*.sslcainfo`
 
+// maxGitConfigs bounds how many files are followed.
+const maxGitConfigs = 100
+
 // addGitSettings opens the files that the user's git settings include or name. Git does not start if it
 // cannot read one that is included.
 func (a *Areas) addGitSettings() {
-	const most = 100
-	closed := func(path string) bool {
-		kind := a.find(resolve(path)).kind
-		return kind == outside || kind == sharedTemp
-	}
 	configs := a.expand(gitConfigs)
-	for i := 0; i < min(len(configs), most); i++ {
-		for key, value := range gitconfig.Settings(a.readTrusted(configs[i])) {
-			includes := key == "include.path" || key == "includeif.*.path"
+	for i := 0; i < min(len(configs), maxGitConfigs); i++ {
+		text := a.readTrusted(configs[i])
+		if text != "" {
+			a.gitSettings[resolve(configs[i])] = true
+		}
+		for key, value := range gitconfig.Settings(text) {
 			path := paths.Abs(filepath.Dir(configs[i]), a.Home, value)
 			switch {
 			case value == "":
-			case includes && !slices.Contains(configs, path):
+			case isInclude(key) && !slices.Contains(configs, path):
 				configs = append(configs, path)
-				if closed(path) {
+				if a.isClosed(path) {
 					a.addAll([]string{path}, settings)
 				}
-			case hasWord(gitPathKeys, key) && (value[0] == '~' || filepath.IsAbs(value)) && closed(path): // others start from the project
+			case hasWord(gitPathKeys, key) && (value[0] == '~' || filepath.IsAbs(value)) && a.isClosed(path): // others start from the project
 				a.addAll([]string{path}, readable)
 			}
 		}
 	}
+}
+
+// addIncludedSettings does the same for what the repository's settings include, as with the login of a CI system.
+// Those may have come from anybody, so they open nothing but further settings of git's.
+func (a *Areas) addIncludedSettings() {
+	configs := []string{filepath.Join(a.common, "config"), filepath.Join(a.gitDir, "config.worktree")}
+	for i := 0; i < min(len(configs), maxGitConfigs); i++ {
+		text, _ := readRegular(resolve(configs[i]), maxSettingsSize)
+		for key, value := range gitconfig.Settings(text) {
+			path := paths.Abs(filepath.Dir(configs[i]), a.Home, value)
+			if !isInclude(key) || slices.Contains(configs, path) || !gitconfig.IsSettings(a.readTrusted(path)) {
+				continue
+			}
+			if a.isClosed(path) {
+				a.addAll([]string{path}, settings)
+			}
+			configs = append(configs, path)
+			a.gitSettings[resolve(path)] = true
+		}
+	}
+}
+
+func isInclude(key string) bool { return key == "include.path" || key == "includeif.*.path" }
+
+func (a *Areas) isClosed(path string) bool {
+	kind := a.find(resolve(path)).kind
+	return kind == outside || kind == sharedTemp
+}
+
+// IsGitSettings reports whether git reads its settings from a file. Such a file is a secret only for the logins in it.
+func (a *Areas) IsGitSettings(path string) bool {
+	return a.gitSettings[path] || gitconfig.IsLocal(path)
+}
+
+func holdsGitLogin(path string) bool {
+	text, _ := readRegular(path, gitconfig.MaxSize)
+	return gitconfig.HoldsLogin(text)
 }
 
 // readTrusted returns the text of a small file that no command can have written, and otherwise "".

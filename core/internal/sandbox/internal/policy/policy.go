@@ -131,6 +131,9 @@ func (p *Policy) AfterMove(removal Use, path string) []Need {
 }
 
 func (p *Policy) classifyRead(use Use, area area) Class {
+	if p.gitSettings[use.Path] && holdsGitLogin(use.Path) {
+		return Secret
+	}
 	switch area.kind {
 	case scratch, cache, cacheFile:
 		return Free
@@ -148,7 +151,7 @@ func (p *Policy) classifyRead(use Use, area area) Class {
 		}
 		return Free
 	case settings:
-		if !use.Dir && holdsLogin(use.Path) {
+		if !use.Dir && !p.gitSettings[use.Path] && holdsLogin(use.Path) {
 			return Secret
 		}
 		return Free
