@@ -178,6 +178,16 @@ func TestAPlanIsCarriedOutOnceTheUserAgrees(t *testing.T) {
 	}
 }
 
+func TestAFileAfterACommandIsAttachedOnce(t *testing.T) {
+	e := newEditor(t, `{}`, scripted.Say("A plan."))
+	e.write("a.txt", "on disk")
+	e.answer = "Keep"
+	e.say(e.open(e.dir), "/plan fix @a.txt")
+	if n := strings.Count(e.sent(), "on disk"); n != 1 {
+		t.Errorf("the model got it %d times", n)
+	}
+}
+
 func TestACommandWaitsForItsApproval(t *testing.T) {
 	if !sandbox.Probe().Available {
 		t.Skip("there is no sandbox here")

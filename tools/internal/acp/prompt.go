@@ -185,6 +185,9 @@ func (c *conversation) input(ctx context.Context, blocks []sdk.ContentBlock) (co
 	in.Text = mentions
 	c.session().Attach(ctx, &in)
 	in.Text = text
+	if core.IsCommand(text) {
+		in.Typed, _, _ = strings.Cut(text, "@") // the command need not attach the files again
+	}
 	return in, nil
 }
 
