@@ -4,6 +4,7 @@ package complete
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/tui/internal/menu"
@@ -70,13 +71,30 @@ func Choices(choices []core.Item, text string) *Popup {
 	})
 }
 
-// Mention returns where the @ of the word before the cursor is, or -1 if that word mentions no file.
+// Mention returns where the @ of the mention that the cursor is at the end of is, or -1 if there is none.
 func Mention(text string, cursor int) int {
-	start := strings.LastIndexAny(text[:cursor], " \t\n") + 1
-	if !strings.HasPrefix(text[start:cursor], "@") {
-		return -1
+	line := strings.LastIndexByte(text[:cursor], '\n') + 1
+	if at := strings.LastIndex(text[line:cursor], `@"`); at >= 0 && startsMention(text, line+at) {
+		// A path with spaces goes on while its quote is open, and after that of a folder.
+		path, after, closed := strings.Cut(text[line+at+len(`@"`):cursor], `"`)
+		if !closed || strings.HasSuffix(path, "/") && !strings.ContainsAny(after, " \t") {
+			return line + at
+		}
 	}
-	return start
+	word := strings.LastIndexAny(text[:cursor], " \t\n") + 1
+	for at := cursor - 1; at >= word; at-- {
+		if text[at] == '@' && startsMention(text, at) {
+			return at
+		}
+	}
+	return -1
+}
+
+// startsMention reports whether an @ stands outside a word or an address. Wide scripts put no space before it.
+func startsMention(text string, at int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:at])
+	return at == 0 || unicode.IsSpace(before) || strings.ContainsRune("(,（。、，；：！？「」『』", before) ||
+		unicode.In(before, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
 
 // Files completes the word for which [Mention] holds. In a large project it takes a while.
@@ -86,7 +104,7 @@ func Files(paths []string, text string, cursor int) *Popup {
 	for i, path := range paths {
 		items[i].Label = path // painting keeps a control code in a name from the terminal
 	}
-	return newPopup(items, strings.Trim(text[start+1:cursor], `"`), func(i int) core.Completion {
+	return newPopup(items, strings.ReplaceAll(text[start+1:cursor], `"`, ""), func(i int) core.Completion {
 		return core.Completion{Value: MentionOf(paths[i]), From: start, To: cursor}
 	})
 }
@@ -94,10 +112,11 @@ func Files(paths []string, text string, cursor int) *Popup {
 // MentionOf returns what is typed to attach a path.
 func MentionOf(path string) string {
 	endsMention := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) && r > unicode.MaxASCII }
+	isFolder := strings.HasSuffix(path, "/")
 	if strings.ContainsFunc(path, endsMention) || strings.TrimRight(path, ".,;:!?)") != path {
 		path = `"` + path + `"`
 	}
-	if !strings.HasSuffix(path, "/") { // in a folder, completion goes on
+	if !isFolder { // in a folder, completion goes on
 		path += " "
 	}
 	return "@" + path

@@ -32,3 +32,21 @@ func TestFiles(t *testing.T) {
 		t.Error("an address, or a word that matches nothing, is completed")
 	}
 }
+
+func TestAMentionIsCompletedWhereverItWouldAttach(t *testing.T) {
+	paths := []string{"my docs/a b.go", "main.go"}
+	for text, want := range map[string]string{
+		`see @"my docs/"`: `see @"my docs/a b.go" `, `@"my docs/"a`: `@"my docs/a b.go" `, `@"my do`: `@"my docs/a b.go" `,
+		"(@mai": "(@main.go ", "見て@mai": "見て@main.go ", `@"my docs/" @mai`: `@"my docs/" @main.go `,
+		"me@mai": "", `@"my docs/" mai`: "",
+	} {
+		got := ""
+		if Mention(text, len(text)) >= 0 {
+			c := Files(paths, text, len(text)).Completion()
+			got = text[:c.From] + c.Value
+		}
+		if got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}

@@ -178,7 +178,7 @@ func (c *Completer) accept() {
 	chosen := c.Popup.Completion()
 	c.draft.Replace(chosen.From, chosen.To, chosen.Value)
 	c.Close()
-	if strings.HasSuffix(chosen.Value, "/") || chosen.From == 0 && strings.HasPrefix(chosen.Value, "/") {
+	if strings.HasSuffix(strings.TrimSuffix(chosen.Value, `"`), "/") || chosen.From == 0 && strings.HasPrefix(chosen.Value, "/") {
 		c.Edited()
 	}
 }
