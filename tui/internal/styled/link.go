@@ -1,6 +1,9 @@
 package styled
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // Linked returns text in a style, with each web address in it as a link.
 func Linked(text string, style Style) Line {
@@ -32,7 +35,7 @@ func findURL(text string) (from, to int) {
 		if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
 			continue
 		}
-		if end := strings.IndexAny(url, " \"'<>`"); end >= 0 {
+		if end := strings.IndexFunc(url, endsURL); end >= 0 {
 			url = url[:end]
 		}
 		punctuation := ".,;:!?]"
@@ -41,4 +44,9 @@ func findURL(text string) (from, to int) {
 		}
 		return from, from + len(strings.TrimRight(url, punctuation))
 	}
+}
+
+// endsURL also knows the punctuation of scripts that put no space after it.
+func endsURL(r rune) bool {
+	return unicode.IsSpace(r) || strings.ContainsRune("\"'<>`。、，；：！？（）「」『』“”—…", r)
 }

@@ -9,6 +9,7 @@ func TestLinked(t *testing.T) {
 	for text, want := range map[string]string{
 		"see http://localhost:3000.":                                "http://localhost:3000",
 		"(https://a.example) or https://b.example/x_(y), not httpd": "https://a.example https://b.example/x_(y)",
+		"見てhttps://a.example/日本。次は（https://b.example）です":            "https://a.example/日本 https://b.example",
 		"no link": "",
 	} {
 		var links []string

@@ -179,7 +179,7 @@ func (c *Call) describe() *description {
 		if effect.Kind == tool.Read || effect.Kind == tool.Write {
 			target = plain.Relative(c.Tools.Dir, target)
 		}
-		if !slices.Contains(parts, target) && (target != "." || len(parts) == 0) {
+		if !slices.Contains(parts, target) && (target != "." || len(parts) == 0 && effect.Kind != tool.Write) {
 			parts = append(parts, target)
 		}
 		d.runsCommand = d.runsCommand || effect.Kind == tool.Exec
