@@ -119,3 +119,16 @@ func TestADraftThatGivesWayToAnEarlierPromptIsKept(t *testing.T) {
 	s.press("<up><up>")
 	s.wantDraft("unsent")
 }
+
+func TestClearLeavesARunningCommandItsTab(t *testing.T) {
+	t.Parallel()
+	s := startWithFeatures(t)
+	old := s.tabs.Active
+	s.press("!sleep 600<enter>/clear<enter>")
+	s.until("another session", func() bool { return s.tabs.Active != old })
+	if len(s.tabs.Panes) != 2 || !old.Working() {
+		t.Errorf("the command is out of sight:\n%s", s.text())
+	}
+	old.Interrupt()
+	s.until("the command to end", func() bool { return !old.Working() })
+}

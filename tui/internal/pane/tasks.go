@@ -305,5 +305,4 @@ func (p *Pane) Interrupt() {
 func (p *Pane) TakeOver(from *Pane) {
 	p.Restore(from.Draft.Take())
 	p.mayBypass = from.mayBypass
-	from.tasks = nil
 }

@@ -158,12 +158,12 @@ func (t *Tabs) newSession() {
 }
 
 // switchTo shows a session that a command chose. It takes the tab of the one that it leaves if the command
-// says so, or if nothing is in that.
+// says so, or if nothing is in that. A tab in which something still runs stays.
 func (t *Tabs) switchTo(msg pane.Switch) {
 	from, out := msg.From, msg.Output
 	to := t.open(out.Switch, out.Switch.Entries())
 	t.show(to)
-	if at := slices.Index(t.Panes, from); to != from && at >= 0 && (out.Replace || from.Empty()) {
+	if at := slices.Index(t.Panes, from); to != from && at >= 0 && (out.Replace && !from.Busy() || from.Empty()) {
 		t.Panes = slices.DeleteFunc(t.Panes, func(p *pane.Pane) bool { return p == to })
 		t.Panes = slices.Insert(t.Panes, slices.Index(t.Panes, from), to)
 		to.TakeOver(from)
