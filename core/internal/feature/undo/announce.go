@@ -35,7 +35,7 @@ func (r *recorder) announce(call tool.Call, path journal.Path) error {
 }
 
 // announceMove records a rename. An ordinary file's is a change of both paths. A folder, or a file that is too
-// large to copy, is moved back as it is.
+// large to copy or has other names, is moved back as it is.
 func (r *recorder) announceMove(call tool.Call, from, to journal.Path) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -51,7 +51,7 @@ func (r *recorder) announceMove(call tool.Call, from, to journal.Path) error {
 	if replacing != nil && !errors.Is(replacing, tool.ErrTooLargeToKeep) {
 		return replacing
 	}
-	if !source.IsFolder() && r.hasRoomFor(source) {
+	if !source.IsFolder() && source.Links <= 1 && r.hasRoomFor(source) {
 		return errors.Join(replacing, r.begin(owner, from))
 	}
 	// From here on these paths mean other files.

@@ -23,13 +23,14 @@ func needSandbox(t testing.TB) {
 func TestAConfinedCommandLosesNoneOfTheUsersIgnoredFiles(t *testing.T) {
 	needSandbox(t)
 	for name, steps := range map[string][]scripted.Step{
-		"results are removed":             {bash("rm -r out")},
-		"a build folder is renamed":       {bash("mv build site")},
-		"a folder with a log is renamed":  {bash("mv docs manual")},
-		"a file gets an ignored name":     {bash("mv docs/a.md a.log")},
-		"a file leaves a build folder":    {bash("mv build/notes.txt .")},
-		"a written file is changed":       {write("build/notes.txt", "x"), bash("echo more >>build/notes.txt")},
-		"a written file's folder is gone": {write("build/a/new.txt", "x"), bash("true"), bash("mv build site")},
+		"results are removed":                {bash("rm -r out")},
+		"a build folder is renamed":          {bash("mv build site")},
+		"a folder with a log is renamed":     {bash("mv docs manual")},
+		"a file gets an ignored name":        {bash("mv docs/a.md a.log")},
+		"a hard link is renamed and written": {bash("mv twin moved; echo more >>moved")},
+		"a file leaves a build folder":       {bash("mv build/notes.txt .")},
+		"a written file is changed":          {write("build/notes.txt", "x"), bash("echo more >>build/notes.txt")},
+		"a written file's folder is gone":    {write("build/a/new.txt", "x"), bash("true"), bash("mv build site")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -37,6 +38,7 @@ func TestAConfinedCommandLosesNoneOfTheUsersIgnoredFiles(t *testing.T) {
 			f.Write("docs/a.md", "tracked")
 			f.Commit()
 			f.Write("docs/run.log", "the only copy")
+			f.Must(os.Link(f.path("docs/run.log"), f.path("twin")))
 			f.Write("build/notes.txt", "the only copy")
 			f.Write("out/run.csv", "the only copy")
 			f.Must(f.Session.SetMode(permission.AcceptEdits))
