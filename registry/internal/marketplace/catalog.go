@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -94,7 +95,7 @@ func Parse(name string, data []byte) (*Catalog, error) {
 	}
 	var c Catalog
 	err = json.Unmarshal(standard, &c)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || !strings.HasPrefix(wrong.Field, "plugins.")) {
+	if err != nil && !isInAnEntry(err) {
 		return nil, foreign.Decode(name, text, new(Catalog))
 	}
 	if c.Name = foreign.Name(c.Name); manifest.CheckName(c.Name) != nil {
@@ -105,6 +106,11 @@ func Parse(name string, data []byte) (*Catalog, error) {
 	}
 	c.Plugins = slices.DeleteFunc(c.Plugins, func(e Entry) bool { return e.Name == "" })
 	return &c, nil
+}
+
+func isInAnEntry(err error) bool {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	return ok && (strings.HasPrefix(wrong.Field, "plugins.") || wrong.Type == reflect.TypeFor[Entry]())
 }
 
 // Find returns the entry of a name, in any letter case, or that of the name it has since been given.
