@@ -4,8 +4,10 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"kcode.invalid/kcode.git/core/internal/hookfile"
+	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
 
@@ -13,12 +15,24 @@ import (
 func (r *reader) parseHooks() error {
 	for _, declared := range r.Hooks {
 		hooks, skipped := hookfile.Parse(declared.File, declared.Events)
-		r.CommandHooks = append(r.CommandHooks, hooks...)
+		for _, hook := range hooks {
+			r.CommandHooks = append(r.CommandHooks, r.rooted(hook))
+		}
 		for _, why := range skipped {
 			r.missed("%s", why)
 		}
 	}
 	return nil
+}
+
+// rooted makes "./script" in a hook for Codex the plugin's own script. A hook runs in the project, which has no
+// such file, or else has one that nobody meant to run.
+func (r *reader) rooted(hook hookfile.Hook) hookfile.Hook {
+	program := strings.Fields(hook.Command)[0]
+	if r.Format == foreign.Codex && hook.Args == nil && strings.HasPrefix(program, "./") && r.has(path.Clean(program)) {
+		hook.Command = `"` + rootVariable + `"` + strings.TrimSpace(hook.Command)[len("."):]
+	}
+	return hook
 }
 
 // RunsPrograms reports whether the plugin has hooks or local MCP servers, which start without a question.

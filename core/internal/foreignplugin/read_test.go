@@ -90,6 +90,14 @@ func TestLayouts(t *testing.T) {
 	}
 }
 
+func TestACodexHookRunsThePluginsOwnScript(t *testing.T) {
+	p, err := readFiles(t, ".codex-plugin/plugin.json", `{"name": "c"}`, "scripts/a.sh", "",
+		"hooks.json", `{"Stop": [{"hooks": [{"command": "./scripts/a.sh -v"}, {"command": "./gradlew check"}]}]}`)
+	if err != nil || p.CommandHooks[0].Command != `"${CLAUDE_PLUGIN_ROOT}"/scripts/a.sh -v` || p.CommandHooks[1].Command != "./gradlew check" {
+		t.Errorf("got %+v, %v", p, err)
+	}
+}
+
 func TestExpandMakesOnePass(t *testing.T) {
 	v := foreignplugin.Variables{Root: "${PLUGIN_DATA}", Data: "/data", Settings: map[string]any{"n": 2.0, "list": []any{"a", "b"}, "unset": nil}}
 	got := v.Expand("${PLUGIN_ROOT} ${HOME:-${PLUGIN_DATA}} ${user_config.n} ${user_config.list} ${user_config.unset:-x} ${user_config.no} ${")
