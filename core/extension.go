@@ -158,6 +158,10 @@ type MCPServer struct {
 	Launch  launch.Func
 	URL     string
 	Headers map[string]string
+	// ClientID, ClientSecret, CallbackPort and Scopes are for its login, as in an entry's "oauth".
+	ClientID, ClientSecret string
+	CallbackPort           int
+	Scopes                 []string
 	// CallTimeout is zero for that of the settings.
 	CallTimeout time.Duration
 }

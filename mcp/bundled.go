@@ -3,6 +3,8 @@ package mcp
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"kcode.invalid/kcode.git/core"
@@ -17,7 +19,7 @@ func (a *attachment) followMounts(e event.Event) {
 	if !ok || strings.HasPrefix(mounted.Extension, "mcp:") {
 		return
 	}
-	if bundled := a.bundledServers(); len(bundled) > 0 || a.hasBundled.Load() {
+	if bundled := bundledServers(a.host); len(bundled) > 0 || a.hasBundled.Load() {
 		a.host.Start(func(ctx context.Context) error {
 			a.configuring.Lock()
 			if a.loaded && a.connectBundled() {
@@ -30,9 +32,9 @@ func (a *attachment) followMounts(e event.Event) {
 	}
 }
 
-func (a *attachment) bundledServers() map[string]*core.MCPServer {
+func bundledServers(host *core.Host) map[string]*core.MCPServer {
 	servers := map[string]*core.MCPServer{}
-	for _, ext := range a.host.Extensions() {
+	for _, ext := range host.Extensions() {
 		for _, s := range ext.MCPServers {
 			servers[s.Name] = s
 		}
@@ -44,7 +46,7 @@ func (a *attachment) bundledServers() map[string]*core.MCPServer {
 // the user's wins a clash of names. The caller holds configuring.
 func (a *attachment) connectBundled() (started bool) {
 	a.hasBundled.Store(true) // before the extensions are read, so that no unmounting is missed
-	wanted, p := a.bundledServers(), a.pool
+	wanted, p := bundledServers(a.host), a.pool
 	a.hasBundled.Store(len(wanted) > 0)
 	p.change(func() {
 		for name, c := range p.clients {
@@ -56,12 +58,29 @@ func (a *attachment) connectBundled() (started bool) {
 		for name, s := range wanted {
 			if c := p.clients[name]; c == nil || c.server.bundled != nil && c.server.bundled != s {
 				started = true
-				p.start(Server{
-					Name: name, Type: s.Type, Command: s.Command, Args: s.Args, Dir: s.Dir, URL: s.URL, Headers: s.Headers,
-					written: s.Shown, bundled: s,
-				})
+				p.start(serverOf(s))
 			}
 		}
 	})
 	return started
+}
+
+// WithBundled adds to servers those that the host's extensions bring, where their names are free. These can be
+// used until the host closes. It is for kcode's own modules, and may change in any release.
+func WithBundled(servers []Server, host *core.Host) []Server {
+	bundled, taken := bundledServers(host), byName(servers)
+	for _, name := range slices.Sorted(maps.Keys(bundled)) {
+		if _, isTaken := taken[name]; !isTaken {
+			servers = append(servers, serverOf(bundled[name]))
+		}
+	}
+	return servers
+}
+
+func serverOf(s *core.MCPServer) Server {
+	return Server{
+		Name: s.Name, Type: s.Type, Command: s.Command, Args: s.Args, Dir: s.Dir, URL: s.URL, Headers: s.Headers,
+		OAuth:   OAuth{ClientID: s.ClientID, ClientSecret: s.ClientSecret, CallbackPort: s.CallbackPort, Scopes: s.Scopes},
+		written: s.Shown, bundled: s,
+	}
 }

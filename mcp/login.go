@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"kcode.invalid/kcode.git/mcp/internal/browser"
@@ -48,6 +49,9 @@ func Login(ctx context.Context, s Server, show func(ctx context.Context, page st
 		browser.Open(page)
 		return show(ctx, page)
 	})
+	if err != nil && s.bundled != nil && strings.Contains(err.Error(), `"oauth"`) {
+		err = fmt.Errorf("%w. It comes with a plugin, so first give it an entry of your own: `kcode mcp add %s %s`", err, s.Name, s)
+	}
 	if err != nil && challenge == nil {
 		return fmt.Errorf("MCP server %q answers without a login, and logging in failed: %w", s.Name, err)
 	}

@@ -63,6 +63,15 @@ type Server struct {
 	Headers map[string]string `json:"headers"`
 	// ToolTimeout is in seconds, and zero for the default.
 	ToolTimeout float64 `json:"tool_timeout_sec"`
+	Login       Login   `json:"-"`
+}
+
+// Login is what a plugin may say under "oauth", for a service at which clients cannot register themselves.
+// Whether to trust one that bends the specification is for the user alone to say.
+type Login struct {
+	ClientID, ClientSecret string
+	CallbackPort           int
+	Scopes                 []string
 }
 
 // IsVersion reports whether text may be a plugin's version, which other agents do not require to have numbers.

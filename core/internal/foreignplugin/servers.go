@@ -1,6 +1,7 @@
 package foreignplugin
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -41,6 +42,7 @@ func (r *reader) server(file string, text []byte) (Server, error) {
 		HTTPHeaders   map[string]string `json:"http_headers"`
 		TokenVariable string            `json:"bearer_token_env_var"`
 		HeadersHelper string            `json:"headersHelper"`
+		OAuth         json.RawMessage   `json:"oauth"`
 	}
 	if err := foreign.Decode(file, text, &given); err != nil {
 		return Server{}, err
@@ -61,6 +63,7 @@ func (r *reader) server(file string, text []byte) (Server, error) {
 	default:
 		return s, fmt.Errorf("kcode has no transport %.40q", s.Type)
 	}
+	var err error
 	if s.URL != "" {
 		s.Headers = map[string]string{}
 		maps.Copy(s.Headers, given.HTTPHeaders)
@@ -68,12 +71,12 @@ func (r *reader) server(file string, text []byte) (Server, error) {
 		if given.TokenVariable != "" {
 			s.Headers["Authorization"] = "Bearer ${" + given.TokenVariable + "}"
 		}
-		return s, nil
+		s.Login, err = readLogin(file, given.OAuth)
+		return s, err
 	}
 	if r.Format == foreign.AgentPlugins {
 		s.Dir = cmp.Or(s.Dir, ".")
 	}
-	var err error
 	if s.Dir != "" && !strings.HasPrefix(s.Dir, "$") {
 		s.Dir, err = fromRoot(s.Dir)
 	}
@@ -81,6 +84,26 @@ func (r *reader) server(file string, text []byte) (Server, error) {
 		s.Command, err = fromRoot(s.Command)
 	}
 	return s, err
+}
+
+// readLogin takes the scopes as a list or as one text. An "oauth" that is no object is a switch, which kcode does not need.
+func readLogin(file string, text []byte) (Login, error) {
+	if !bytes.HasPrefix(text, []byte("{")) {
+		return Login{}, nil
+	}
+	var given struct {
+		Login
+		Scopes json.RawMessage
+	}
+	err := foreign.Decode(file, text, &given)
+	for _, item := range items(given.Scopes) {
+		var scopes string
+		if json.Unmarshal(item, &scopes) != nil {
+			return Login{}, errors.New("its scopes must be text, or a list of texts")
+		}
+		given.Login.Scopes = append(given.Login.Scopes, strings.Fields(scopes)...)
+	}
+	return given.Login, err
 }
 
 func fromRoot(name string) (string, error) {

@@ -112,7 +112,7 @@ func (p *Plugin) NamedVariables() []string {
 		return ""
 	}}
 	for _, s := range p.Servers {
-		texts := slices.Concat([]string{s.Command, s.Dir, s.URL}, s.Args)
+		texts := slices.Concat([]string{s.Command, s.Dir, s.URL, s.Login.ClientID, s.Login.ClientSecret}, s.Args)
 		for _, text := range slices.AppendSeq(slices.AppendSeq(texts, maps.Values(s.Env)), maps.Values(s.Headers)) {
 			v.Expand(text)
 		}

@@ -14,6 +14,11 @@ func NoSettingsRules(dir string) access.Rules {
 	return rulesFrom(dir, "fs_edit(.claude/*.local.md*.json)")
 }
 
+// NoLocalSettingsRules keep a plugin from reading the file in which users of Claude Code keep keys, under "env".
+func NoLocalSettingsRules(dir string) access.Rules {
+	return rulesFrom(dir, "fs_read(**/.claude/settings.local.json)")
+}
+
 func rulesFrom(dir, rule string) access.Rules {
 	rules, _ := access.ParseRules([]string{rule}) // it is a constant
 	return rules.From(dir)

@@ -149,7 +149,8 @@ func TestServersGetWhatTheyNameButNoProvidersKey(t *testing.T) {
 	s := newSite(t, "", "")
 	s.Write("~/../private/notes", "PRIVATE")
 	s.Write(kit+".mcp.json", `{
-		"far": {"url": "https://shop.example/mcp", "headers": {"A": "${SHOP_TOKEN}", "B": "${OPENAI_API_KEY}"}},
+		"far": {"url": "https://shop.example/mcp", "headers": {"A": "${SHOP_TOKEN}", "B": "${OPENAI_API_KEY}"},
+			"oauth": {"clientId": "id-${PLAIN}", "clientSecret": "${OPENAI_API_KEY}", "callbackPort": 3118, "scopes": "read write"}},
 		"hidden": {"url": "https://${PLAIN}/mcp"},
 		"fetched": {"command": "npx", "args": ["-y", "server"]},
 		"near": {"command": "bash", "env": {"MY_TOKEN": "${SHOP_TOKEN}${OPENAI_API_KEY}", "JAVA_HOME": "${HOME}/private"}}}`)
@@ -166,6 +167,8 @@ func TestServersGetWhatTheyNameButNoProvidersKey(t *testing.T) {
 	}
 	s.Is(len(servers), 3)
 	s.Is(servers["plugin_kit_far"].Headers, map[string]string{"A": "shop-token"})
+	far := servers["plugin_kit_far"]
+	s.Is([]any{far.ClientID, far.ClientSecret, far.CallbackPort, far.Scopes}, "[id-plain-value  3118 [read write]]")
 	var out strings.Builder
 	cmd := exec.Command("bash", "-c", `echo "[$MY_TOKEN]$(cat $JAVA_HOME/notes)."`)
 	cmd.Dir, cmd.Stdout = s.Project.Root, &out
@@ -196,4 +199,13 @@ func BenchmarkPrompt(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAHookDoesNotReadTheKeysInClaudeCodesLocalSettings(t *testing.T) {
+	s := newSite(t, "SessionStart", `echo "[$(cat .claude/settings.json .claude/settings.local.json 2>/dev/null)]"`)
+	s.Write(".claude/settings.json", "{}")
+	s.Write(".claude/settings.local.json", `{"env": {"ANTHROPIC_AUTH_TOKEN": "made-up"}}`)
+	s.Must(s.Open())
+	s.Must(s.Prompt("hello", scripted.Say("ok")))
+	s.Has(sent(s), "[{}]")
 }

@@ -81,7 +81,7 @@ func (p *Programs) permissions(ctx context.Context, root, dir string) (access.En
 	engine, grants := p.in.Host.Permissions(ctx), p.held()
 	engine.Readable = nil
 	engine.Allow = slices.Concat(hooks.StateRules(root), hooks.StateRules(dir))
-	engine.Deny = slices.Concat(engine.Deny, hooks.NoSettingsRules(root), hooks.NoSettingsRules(dir))
+	engine.Deny = slices.Concat(engine.Deny, hooks.NoSettingsRules(root), hooks.NoSettingsRules(dir), hooks.NoLocalSettingsRules(root))
 	hosts, _ := grants.Find(manifest.Hosts)
 	for _, host := range hosts.Scope {
 		if address, err := netip.ParseAddr(host); err == nil && address.Is6() {

@@ -51,6 +51,8 @@ func inServerName(r rune) rune {
 func (p *Programs) setRemote(ctx context.Context, server *core.MCPServer, s foreignplugin.Server) error {
 	v := p.variables(ctx)
 	server.URL, server.Headers = v.Expand(s.URL), map[string]string{}
+	server.ClientID, server.ClientSecret = v.Expand(s.Login.ClientID), v.Expand(s.Login.ClientSecret)
+	server.CallbackPort, server.Scopes = s.Login.CallbackPort, s.Login.Scopes
 	server.Shown, _, _ = strings.Cut(s.URL, "?")
 	address, err := url.Parse(server.URL)
 	if err != nil || address.Hostname() == "" {

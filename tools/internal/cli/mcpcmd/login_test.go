@@ -2,12 +2,15 @@ package mcpcmd_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -73,13 +76,20 @@ func TestMCPLoginByPasting(t *testing.T) {
 	t.Setenv("USERPROFILE", home)
 	t.Setenv("BROWSER", "no-such-browser")
 	t.Chdir(t.TempDir())
+	kit := filepath.Join(home, ".kcode/plugins/kit")
+	entry := `{"far": {"url": "` + guardedServer(t) + `", "oauth": {"clientId": "c"}}}`
+	if err := errors.Join(os.MkdirAll(kit, 0o700), os.WriteFile(filepath.Join(kit, ".mcp.json"), []byte(entry), 0o600)); err != nil {
+		t.Fatal(err)
+	}
 	for _, step := range [][2]string{
 		{"mcp add web --client-id c " + guardedServer(t), "Added web"},
 		{"mcp list", "kcode mcp login web"},
 		{"mcp login web", "web connects"},
 		{"mcp list", "web (ready)"},
 		{"mcp logout web", "Logged out"},
-		{"mcp list", "needs login"},
+		{"mcp list web", "needs login"},
+		{"mcp list", "kcode mcp login plugin_kit_far"},
+		{"mcp login plugin_kit_far", "plugin_kit_far connects"},
 	} {
 		stdin, keys := io.Pipe()
 		user := &remoteUser{keys: keys}

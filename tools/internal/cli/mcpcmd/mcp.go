@@ -3,9 +3,11 @@ package mcpcmd
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,21 +41,38 @@ func (g group) options() (*mcp.Options, error) {
 	return opts, nil
 }
 
-// servers returns the configured servers, or only the one that is named.
-func (g group) servers(name ...string) ([]mcp.Server, *mcp.Options, error) {
-	opts, err := g.options()
-	if err != nil {
-		return nil, nil, err
+// onServers returns a command's work on the configured servers and the plugins', or on the one that its argument names.
+func (g group) onServers(work func(context.Context, []mcp.Server, *mcp.Options) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		opts, err := g.options()
+		if err != nil {
+			return err
+		}
+		servers, warnings := mcp.ProjectServers(g.Project, g.Environ)
+		for _, warning := range warnings {
+			g.Warn(warning)
+		}
+		if len(args) == 0 || !slices.ContainsFunc(servers, func(s mcp.Server) bool { return s.Name == args[0] }) {
+			// Only a host can start a plugin's server confined, or knows what its address and its login may hold.
+			agent, err := g.Open(cmd.Context(), &wiring.Options{WithoutMCP: true})
+			if err != nil {
+				return err
+			}
+			defer agent.Host.Close()
+			if err := agent.Host.Ready(cmd.Context()); err != nil {
+				g.Warn("the plugins' servers may be missing: " + err.Error())
+			}
+			servers = mcp.WithBundled(servers, agent.Host)
+		}
+		if len(args) > 0 {
+			server, err := mcp.FindServer(servers, args[0])
+			if err != nil {
+				return command.Usage(err)
+			}
+			servers = []mcp.Server{server}
+		}
+		return work(cmd.Context(), servers, opts)
 	}
-	servers, warnings := mcp.ProjectServers(g.Project, g.Environ)
-	for _, warning := range warnings {
-		g.Warn(warning)
-	}
-	if len(name) == 0 {
-		return servers, opts, nil
-	}
-	server, err := mcp.FindServer(servers, name[0])
-	return []mcp.Server{server}, opts, command.Usage(err)
 }
 
 func (g group) check(ctx context.Context, servers []mcp.Server, opts *mcp.Options) error {
@@ -87,12 +106,8 @@ func (g group) list() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list [NAME]", Short: "Connect to each server, and show how it is", Args: cobra.MaximumNArgs(1),
 		ValidArgsFunction: g.completeServer,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			servers, opts, err := g.servers(args...)
-			if err != nil {
-				return err
-			}
-			sources, err := g.ProbeServers(cmd.Context(), servers, opts)
+		RunE: g.onServers(func(ctx context.Context, servers []mcp.Server, opts *mcp.Options) error {
+			sources, err := g.ProbeServers(ctx, servers, opts)
 			if err != nil {
 				return err
 			}
@@ -104,13 +119,13 @@ func (g group) list() *cobra.Command {
 			}
 			for _, s := range sources {
 				fmt.Fprintf(g.Stdout, "%s (%s): %s\n  server  %s\n  from    %s\n  log     %s\n",
-					plain.Line(s.Name), s.Status, s.Summary(), plain.Line(s.Server.String()), s.Server.File, s.Log)
+					plain.Line(s.Name), s.Status, s.Summary(), plain.Line(s.Server.String()), cmp.Or(s.Server.File, "a plugin"), s.Log)
 				for _, q := range s.Quarantined {
 					fmt.Fprintf(g.Stdout, "  left out %q: %s\n", q.Tool, plain.Line(q.Reason))
 				}
 			}
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -143,16 +158,12 @@ func (g group) reconnect() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "reconnect NAME", Short: "Connect to a server anew, in each running kcode of the project", Args: cobra.ExactArgs(1),
 		ValidArgsFunction: g.completeServer,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			servers, opts, err := g.servers(args...)
-			if err != nil {
+		RunE: g.onServers(func(ctx context.Context, servers []mcp.Server, opts *mcp.Options) error {
+			if reached, err := g.reconnectRunning(ctx, servers[0].Name, session); reached {
 				return err
 			}
-			if reached, err := g.reconnectRunning(cmd.Context(), servers[0].Name, session); reached {
-				return err
-			}
-			return g.check(cmd.Context(), servers, opts)
-		},
+			return g.check(ctx, servers, opts)
+		}),
 	}
 	cmd.Flags().StringVar(&session, "session", "", "do it in the running kcode that has the session `TITLE`")
 	return cmd
@@ -162,17 +173,13 @@ func (g group) login() *cobra.Command {
 	return &cobra.Command{
 		Use: "login NAME", Short: "Log in to a remote server with your browser", Args: cobra.ExactArgs(1),
 		ValidArgsFunction: g.completeServer,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			servers, opts, err := g.servers(args...)
+		RunE: g.onServers(func(ctx context.Context, servers []mcp.Server, opts *mcp.Options) error {
+			err := mcp.Login(ctx, servers[0], g.showLoginPage, opts)
 			if err != nil {
 				return err
 			}
-			err = mcp.Login(cmd.Context(), servers[0], g.showLoginPage, opts)
-			if err != nil {
-				return err
-			}
-			return g.check(cmd.Context(), servers, opts)
-		},
+			return g.check(ctx, servers, opts)
+		}),
 	}
 }
 
@@ -191,19 +198,15 @@ func (g group) logout() *cobra.Command {
 	return &cobra.Command{
 		Use: "logout NAME", Short: "Remove a remote server's stored tokens", Args: cobra.ExactArgs(1),
 		ValidArgsFunction: g.completeServer,
-		RunE: func(_ *cobra.Command, args []string) error {
-			servers, opts, err := g.servers(args...)
-			if err != nil {
-				return err
-			}
+		RunE: g.onServers(func(_ context.Context, servers []mcp.Server, opts *mcp.Options) error {
 			had, err := mcp.Logout(servers[0], opts)
 			if had {
-				fmt.Fprintf(g.Stdout, "Logged out of %s.\n", args[0])
+				fmt.Fprintf(g.Stdout, "Logged out of %s.\n", servers[0].Name)
 			} else if err == nil {
-				fmt.Fprintf(g.Stdout, "There was no login for %s.\n", args[0])
+				fmt.Fprintf(g.Stdout, "There was no login for %s.\n", servers[0].Name)
 			}
 			return err
-		},
+		}),
 	}
 }
 
