@@ -13,9 +13,8 @@ import (
 
 // WorkingState returns what the model must know after a summary, whatever the summary says: its todo list, its
 // running jobs, the files that it has changed and the skills that it has loaded. It comes from the whole
-// conversation, so it outlasts any number of summaries. changed holds files that are known to have changed in
-// another way than by a call's record, keep the entries that the model will still see,
-// dir is the working directory, and room is about the most bytes to use.
+// conversation, so it outlasts any number of summaries. changed adds files to those in the calls' records, keep holds
+// the entries that the model will still see, dir is the working directory, and room is about the most bytes to use.
 func (k Kept) WorkingState(entries []sessionlog.Entry, jobs, changed []string, keep map[string]bool, dir string, room int) string {
 	var parts []string
 	if list := strings.Join(k.todoItems(entries, "[ ] ", "[>] ", "[x] "), "\n"); list != "" {
