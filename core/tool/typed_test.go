@@ -2,11 +2,14 @@ package tool_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/netip"
 	"strings"
 	"testing"
 
+	"kcode.invalid/kcode.git/core/support/schema"
 	"kcode.invalid/kcode.git/core/tool"
 )
 
@@ -52,5 +55,27 @@ func TestATypeThatJSONCannotDescribeIsRefused(t *testing.T) {
 	_, badResult := tool.New("b", "", func(context.Context, struct{}) (chan int, error) { return nil, nil })
 	if got := fmt.Sprint(notStruct, badResult); !strings.Contains(got, "must be a struct, not int") || !strings.Contains(got, "tool b: its result") {
 		t.Error(got)
+	}
+}
+
+func TestTheSchemaTakesWhatATypeEncodesItselfAs(t *testing.T) {
+	type inner struct{ Hosts []netip.Addr }
+	type args struct {
+		inner
+		Raw  *json.RawMessage
+		Data []byte
+	}
+	made, err := tool.New("echo", "", func(_ context.Context, a args) (args, error) { return a, nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range [][]byte{made.Schema, made.OutputSchema} {
+		compiled, err := schema.Compile(text)
+		if err == nil {
+			err = compiled.Validate([]byte(`{"Hosts": ["127.0.0.1"], "Raw": {"a": 1}, "Data": "aGk="}`))
+		}
+		if err != nil {
+			t.Errorf("%s: %v", text, err)
+		}
 	}
 }
