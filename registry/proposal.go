@@ -99,7 +99,7 @@ func (p *Proposal) String() string {
 func (b *Bundle) writeFacts(out *strings.Builder) {
 	fmt.Fprintf(out, "%s (%s)\n", titled(b.Name, b.Version, ""), b.Kind)
 	if b.Description != "" {
-		writeFact(out, "about", fmt.Sprintf("%.300s", b.Description))
+		writeFact(out, "about", plain.Clip(b.Description, 300))
 	}
 	for _, fact := range [][2]string{{"listed", b.Marketplace}, {"source", b.Source}, {"path", b.Path}, {"commit", b.Commit}} {
 		if fact[1] != "" {

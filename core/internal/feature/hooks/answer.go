@@ -68,6 +68,8 @@ func readAnswer(event hookfile.Event, outcome confined.Outcome) (a answer, probl
 		if event != hookfile.PermissionRequest {
 			a.blocked, a.reason = true, cmp.Or(outcome.Stderr, a.reason)
 		}
+	case outcome.ExitCode < 0 && !isJSON:
+		problem = errors.New("was ended by a signal, and kcode went on without it")
 	case outcome.ExitCode != 0 && !isJSON:
 		said := cmp.Or(lastLine(outcome.Stderr), "it said nothing")
 		problem = fmt.Errorf("failed with exit code %d, and kcode went on without it: %s", outcome.ExitCode, said)

@@ -12,6 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/internal/access"
 	"kcode.invalid/kcode.git/core/internal/hookfile"
+	"kcode.invalid/kcode.git/core/internal/slip"
 	"kcode.invalid/kcode.git/core/internal/toolname"
 	"kcode.invalid/kcode.git/core/permission"
 	"kcode.invalid/kcode.git/core/support/rawjson"
@@ -36,6 +37,16 @@ func (e *Engine) describeCall(call tool.Call) fields {
 
 func (e *Engine) claudeArguments(call tool.Call) json.RawMessage {
 	return toolname.ClaudeArguments(call.Name, call.Args, call.Dir, e.host.Project().UserHome)
+}
+
+// ownArguments is the reverse of [Engine.claudeArguments]. It drops what only Claude Code's tool takes, such as a description.
+func (e *Engine) ownArguments(call tool.Call, input json.RawMessage) json.RawMessage {
+	t, found := e.host.Tool(call.Name)
+	if !found || !toolname.IsBuiltin(call.Name) {
+		return input
+	}
+	call.Args = input
+	return slip.Arguments(call, call.Name, t.Schema)
 }
 
 // meets reports whether a call matches a hook's "if". It is matched as a deny rule is: on each command
@@ -69,7 +80,7 @@ func (e *Engine) gate(ctx context.Context, call *tool.Call) error {
 		return &core.Veto{Reason: e.bound(a.halt)}
 	case a.input == nil || rawjson.Equal(a.input, e.claudeArguments(*call)):
 	case e.owner.May(ctx, Rewrite):
-		call.Args = toolname.OwnArguments(call.Name, a.input)
+		call.Args = e.ownArguments(*call, a.input)
 	default:
 		a.approved = false // it was the changed call that the hook approved
 	}

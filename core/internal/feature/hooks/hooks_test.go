@@ -144,7 +144,7 @@ func TestRefusalsOutrankApprovalsAndReachTheModel(t *testing.T) {
 
 func TestApprovingAskingAndRewriting(t *testing.T) {
 	r := withHooks(t,
-		on{event: "PreToolUse", command: specific(`"permissionDecision": "allow", "updatedInput": {"file_path": "moved", "content": "y"}`), more: fields{"if": "Write(a)"}},
+		on{event: "PreToolUse", command: specific(`"permissionDecision": "allow", "updatedInput": {"file_path": "moved", "content": "y", "description": "why"}`), more: fields{"if": "Write(a)"}},
 		on{event: "PermissionRequest", command: specific(`"decision": {"behavior": "allow"}`), more: fields{"if": "Write(b)"}},
 		on{event: "PermissionRequest", command: specific(`"decision": {"behavior": "deny", "message": "NEVER"}`), more: fields{"if": "Write(c)"}},
 		on{event: "PreToolUse", matcher: "Read", command: specific(`"permissionDecision": "ask", "permissionDecisionReason": "SURE?"`)},
