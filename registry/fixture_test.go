@@ -143,7 +143,7 @@ func (w *fixture) state() map[string]string {
 			if err == nil && (entry.Name() == "installs" || entry.Name() == "cache") {
 				return fs.SkipDir
 			}
-			if err == nil && entry.Type().IsRegular() {
+			if err == nil && entry.Type().IsRegular() && !strings.HasSuffix(path, ".json.lock") { // which is only for taking turns
 				files[path] = read(path)
 			}
 			return nil
