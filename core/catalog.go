@@ -91,6 +91,11 @@ func (h *Host) remount(names []string, with []*mount) {
 func newCatalog(mounts []*mount) *catalog {
 	slices.SortFunc(mounts, func(a, b *mount) int { return cmp.Compare(a.Name, b.Name) })
 	c := &catalog{mounts: mounts, byName: map[string]*mountedTool{}, shadowed: map[string]*mountedTool{}}
+	commands := 0
+	for _, m := range mounts {
+		commands += len(m.Commands)
+	}
+	c.commands = make([]Command, 0, commands)
 	for _, inTurn := range []func(*mount) bool{
 		func(m *mount) bool { return m.Builtin },
 		func(m *mount) bool { return !m.Builtin && !m.isPlugin() },

@@ -25,6 +25,9 @@ func (c *catalog) belongsToAnother(m *mount, name string) bool {
 
 // addPluginCommands comes after the commands of all other extensions.
 func (c *catalog) addPluginCommands() {
+	if !slices.ContainsFunc(c.mounts, (*mount).isPlugin) {
+		return
+	}
 	holders := map[string]int{} // each name and alias, in lower case, to its command's index
 	hold := func(i int) {
 		for _, name := range append([]string{c.commands[i].Name}, c.commands[i].Aliases...) {
@@ -34,11 +37,6 @@ func (c *catalog) addPluginCommands() {
 	for i := range c.commands {
 		hold(i)
 	}
-	room := 0
-	for _, m := range c.mounts {
-		room += len(m.Commands)
-	}
-	c.commands = slices.Grow(c.commands, room)
 	for _, m := range c.mounts {
 		if m.Builtin || !m.isPlugin() {
 			continue

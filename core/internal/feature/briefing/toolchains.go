@@ -35,17 +35,29 @@ func markers(root, dir string) (found []string) {
 
 // programs returns the programs that the folders of a PATH have.
 func programs(path string) (found []string) {
-	folders := slices.DeleteFunc(filepath.SplitList(path), func(folder string) bool {
-		_, err := os.Stat(folder)
-		// Under WSL, PATH goes on into Windows, where each look takes a millisecond or more.
-		return err != nil || !filepath.IsAbs(folder) || strings.HasPrefix(folder, "/mnt/c/")
-	})
+	folders := distinctFolders(path)
 	for name := range strings.FieldsSeq(programNames) {
 		if slices.ContainsFunc(folders, func(folder string) bool { return isProgram(filepath.Join(folder, name)) }) {
 			found = append(found, name)
 		}
 	}
 	return found
+}
+
+// distinctFolders returns those of a PATH that are worth a look. Most PATHs name several twice, as /bin and /usr/bin.
+func distinctFolders(path string) (folders []string) {
+	var seen []os.FileInfo
+	for _, folder := range filepath.SplitList(path) {
+		// Under WSL, PATH goes on into Windows, where each look takes a millisecond or more.
+		if !filepath.IsAbs(folder) || strings.HasPrefix(folder, "/mnt/c/") {
+			continue
+		}
+		info, err := os.Stat(folder)
+		if err == nil && !slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+			folders, seen = append(folders, folder), append(seen, info)
+		}
+	}
+	return folders
 }
 
 func isProgram(file string) bool {
