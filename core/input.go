@@ -51,7 +51,11 @@ func (s *Session) transform(ctx context.Context, in *Input) error {
 	if !strings.Contains(in.Text, strings.TrimSpace(original)) {
 		in.Typed = typedAfter(in.Typed, in.Text)
 	}
-	return veto
+	if veto != nil {
+		return veto
+	}
+	// A hook that was interrupted has not checked the text. Once stored, it would go out with the next prompt.
+	return context.Cause(ctx)
 }
 
 // typedAfter returns what may be kept of typed, once a hook has removed something and left text.

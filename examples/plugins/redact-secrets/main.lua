@@ -3,7 +3,7 @@ local secrets = require("secrets")
 local patterns = kcode.settings.get("patterns")
 
 kcode.on_input(function(input)
-  -- A transform that raises lets the prompt through, so a failure here is turned into a veto.
+  -- An error would hold the prompt back too, but a veto can say which setting to mend.
   local ok, text, kinds = pcall(secrets.redact, input.text, patterns)
   if not ok then
     return { veto = "Check `patterns` under [plugins.redact-secrets]: " .. text }

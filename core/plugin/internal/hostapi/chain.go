@@ -79,13 +79,13 @@ type decision struct {
 	payload func() any
 	// apply, if set, carries out a verdict that is no veto.
 	apply func(verdict) error
-	// failed, if set, takes the error of a handler in place of [Funcs.ReportSkipped].
+	// failed, if set, takes the error of a handler in place of [Funcs.reportSkipped].
 	failed func(error)
-	// redacts says that the handlers may be there to take secrets out of the payload. See [Unchecked].
+	// redacts says that the handlers may be there to take secrets out of the payload. See [Funcs.Unchecked].
 	redacts bool
 }
 
-// decide runs the handlers in order, and returns the first veto. A handler that fails changes nothing.
+// decide runs the handlers in order, and returns the first veto. A handler that fails is skipped, unless it may redact.
 func (f *Funcs) decide(ctx context.Context, d decision) error {
 	for _, h := range f.chains.Get(d.point) {
 		veto, err := f.consult(ctx, h, d)
@@ -94,21 +94,23 @@ func (f *Funcs) decide(ctx context.Context, d decision) error {
 			return veto
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case d.redacts && instance.Overran(err):
-			return Unchecked(d.point, err)
+		case err != nil && d.redacts:
+			return f.Unchecked(d.point, err)
 		case err != nil && d.failed != nil:
 			d.failed(err)
 		case err != nil:
-			f.ReportSkipped(ctx, d.point, err)
+			f.reportSkipped(ctx, d.point, err)
 		}
 	}
 	return nil
 }
 
-// Unchecked is the veto for a text that a handler had not the time or the memory to check. To skip such a handler
-// would let any text that is large enough through with its secrets.
-func Unchecked(point string, err error) *core.Veto {
-	return &core.Veto{Reason: wire.Clip(fmt.Sprintf("nothing was sent, since its %s handler did not finish: %v", point, err))}
+// Unchecked is the veto for a text that a handler failed to check. To skip the handler would send the secrets
+// that it is there to take out.
+func (f *Funcs) Unchecked(point string, err error) *core.Veto {
+	f.plugin.Group.Failed(err)
+	const reason = "nothing was sent, since its %s handler failed: %s. To go on without the plugin, run `kcode plugins disable %s`"
+	return &core.Veto{Reason: fmt.Sprintf(reason, point, strings.TrimSuffix(wire.Clip(err.Error()), "."), f.plugin.Name)}
 }
 
 // consult runs one handler, and carries out its verdict unless that is a veto.
@@ -134,9 +136,9 @@ func (f *Funcs) reason(value json.RawMessage) string {
 	return wire.Clip(strings.TrimPrefix(wire.Text(value), f.plugin.Name+": "))
 }
 
-// ReportSkipped reports a handler of a chain that failed. Unlike the instance's other warnings this
+// reportSkipped reports a handler of a chain that failed. Unlike the instance's other warnings this
 // one repeats: each is a check that did not happen.
-func (f *Funcs) ReportSkipped(ctx context.Context, point string, err error) {
+func (f *Funcs) reportSkipped(ctx context.Context, point string, err error) {
 	f.plugin.Group.Failed(err)
 	f.host.Warn(core.WithOrigin(ctx, f.plugin.Source, ""),
 		"plugin %q: its %s handler failed, and kcode went on without it: %v", f.plugin.Name, point, err)
@@ -145,11 +147,16 @@ func (f *Funcs) ReportSkipped(ctx context.Context, point string, err error) {
 // Intercept passes any payload through the handlers of a point, with no turn around them, and returns
 // what they left of it. It is for a plugin's tests.
 func (f *Funcs) Intercept(ctx context.Context, point string, payload json.RawMessage) (json.RawMessage, error) {
-	err := f.decide(ctx, decision{point: point, payload: func() any { return payload }, apply: func(v verdict) error {
-		if !wire.IsNil(v.Rewrite) {
-			payload = v.Rewrite
-		}
-		return nil
-	}})
+	err := f.decide(ctx, decision{
+		point:   point,
+		redacts: (point == pointRequest || point == pointToolResult) && f.Holds("input-transform"),
+		payload: func() any { return payload },
+		apply: func(v verdict) error {
+			if !wire.IsNil(v.Rewrite) {
+				payload = v.Rewrite
+			}
+			return nil
+		},
+	})
 	return payload, err
 }

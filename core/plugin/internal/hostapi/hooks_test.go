@@ -1,11 +1,13 @@
 package hostapi_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
+	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/event"
 	"kcode.invalid/kcode.git/core/model/scripted"
 	"kcode.invalid/kcode.git/core/plugin/internal/fake"
@@ -38,13 +40,12 @@ func TestAVerdictThatMeansNothingIsReported(t *testing.T) {
 func TestTransformsChainInNameOrderAndTheFirstVetoWins(t *testing.T) {
 	s := fake.NewSite(t)
 	const grant = "[capabilities]\n\"input-transform\" = true"
-	s.Plugin("~/plugins/b", grant, fake.Line("on_input", fake.Line("log", "$ARG")+`return {"text":"from b"}`)+fake.Line("on_input", "raise broken")+fake.Line("on_input", "return 5"))
+	s.Plugin("~/plugins/b", grant, fake.Line("on_input", fake.Line("log", "$ARG")+`return {"text":"from b"}`))
 	s.Plugin("~/plugins/a", grant, fake.Line("on_input", `return "from a"`))
 	s.Must(s.Open())
 	s.Must(s.Prompt("typed", scripted.Say("ok")))
 	s.Has(s.Logs(), `"text":"from a"`)
 	s.Has(s.LastRequest().Messages[0].Text(), "from b")
-	s.Has(s.Warnings(), `plugin "b": its input handler failed`, "broken", "it returned 5")
 
 	s.Plugin("~/plugins/c", grant, fake.Line("on_input", `return {"veto":"c: not today"}`))
 	s.Plugin("~/plugins/d", grant, fake.Line("on_input", `return {"veto":"never asked"}`))
@@ -68,16 +69,35 @@ func TestAStuckGateFailsOpenAndSaysSo(t *testing.T) {
 	s.Has(s.Warnings(), `plugin "p": its gate handler failed`, "hook_time")
 }
 
-func TestATextThatATransformCouldNotFinishIsNotSent(t *testing.T) {
-	for name, program := range map[string]string{"a prompt": fake.Line("on_input", "loop"), "a request": fake.Line("intercept", pointRequest, "loop")} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := fake.NewSite(t)
-			s.Configure(fake.ShortLimits)
-			s.With(rewriting, program)
-			s.Has(fmt.Sprint(s.Prompt("tok_1", scripted.Say("ok"))), "nothing was sent", "hook_time")
-			s.Is(len(s.Model.Requests()), 0)
-		})
+func TestATextOnWhichATransformFailsIsNotSent(t *testing.T) {
+	failures := map[string]string{"loop": "hook_time", "raise broken": "broken", "return 5": "it returned 5", `return {"rewrite":{"text":[1],"messages":5}}`: "must be"}
+	for body, cause := range failures {
+		for name, program := range map[string]string{"a prompt": fake.Line("on_input", body), "a request": fake.Line("intercept", pointRequest, body)} {
+			t.Run(name+" "+cause, func(t *testing.T) {
+				t.Parallel()
+				s := fake.NewSite(t)
+				s.Configure(fake.ShortLimits)
+				s.With(rewriting, program)
+				s.Has(fmt.Sprint(s.Prompt("tok_1", scripted.Say("ok"))), "nothing was sent", cause, "kcode plugins disable p")
+				s.Is(len(s.Model.Requests()), 0)
+			})
+		}
+	}
+}
+
+func TestAPromptThatIsInterruptedBeforeATransformIsNeverSentUnchecked(t *testing.T) {
+	t.Parallel()
+	ctx, interrupt := context.WithCancel(t.Context())
+	s := fake.NewSite(t).With(rewriting, fake.Line("on_input", `return "masked"`))
+	s.Host.Mount(&core.Extension{Name: "earlier", Hooks: core.Hooks{Input: func(context.Context, *core.Session, *core.Input) error {
+		interrupt()
+		return nil
+	}}})
+	_, err := s.Session().Prompt(ctx, core.Input{Text: "tok_1"})
+	s.Is(err, context.Canceled)
+	s.Must(s.Prompt("next", scripted.Say("ok")))
+	for _, m := range s.LastRequest().Messages {
+		s.Is(strings.Contains(m.Text(), "tok_1"), false)
 	}
 }
 

@@ -49,7 +49,7 @@ func (f *Funcs) interceptResult(ctx context.Context, call tool.Call, result *too
 		},
 		apply: func(v verdict) error { return f.rewriteResult(result, v) },
 	}
-	// A handler that may redact must not be skipped: it cannot catch running out of time, which any large result can cause.
+	// A handler that may redact must not be skipped. The call has run, so the turn goes on without its result.
 	if f.Holds("input-transform") {
 		d.failed = func(err error) {
 			f.plugin.Group.Failed(err)
@@ -65,7 +65,7 @@ func (f *Funcs) interceptResult(ctx context.Context, call tool.Call, result *too
 	case vetoed && f.Holds("input-transform"):
 		withhold(result, fmt.Sprintf("The call ran, but its result was withheld by %s: %s", f.plugin.Name, veto.Reason))
 	case vetoed:
-		f.ReportSkipped(ctx, pointToolResult, f.NotGranted("withholding a result", "input-transform"))
+		f.reportSkipped(ctx, pointToolResult, f.NotGranted("withholding a result", "input-transform"))
 	case f.Holds("input-transform"):
 		withhold(result, fmt.Sprintf("The call was interrupted before %s had seen its result.", f.plugin.Name))
 	}

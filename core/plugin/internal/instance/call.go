@@ -24,8 +24,8 @@ var (
 	errEndedDuring = errors.New("its worker ended while this call was waiting")
 )
 
-// Overran reports whether a handler was stopped for using too much time or memory, which it cannot catch.
-func Overran(err error) bool { return errors.Is(err, errOverrun) || errors.Is(err, worker.ErrMemory) }
+// overran reports whether a handler was stopped for using too much time or memory.
+func overran(err error) bool { return errors.Is(err, errOverrun) || errors.Is(err, worker.ErrMemory) }
 
 // call is one load or invocation, from when it asks for the compute token until it returns.
 type call struct {

@@ -134,7 +134,7 @@ func (l *listener) run(ctx context.Context, e event.Event) error {
 		return nil
 	}
 	err := l.handle(ctx, e)
-	if !Overran(err) {
+	if !overran(err) {
 		l.overruns.Store(0)
 	} else if l.overruns.Add(1) == maxOverruns {
 		err = fmt.Errorf("%w. That is %d times in a row, so it is off until the plugin is loaded again", err, maxOverruns)

@@ -125,11 +125,25 @@ func replacing(oldAndNew ...string) string {
 	})
 }
 
-func TestARequestThatATransformCouldNotFinishIsNotSent(t *testing.T) {
+func TestARequestOnWhichATransformFailsIsNotSent(t *testing.T) {
 	t.Parallel()
-	s := start(t, `"input-transform"`, fake.Line("on", "transform_context", "loop"), fake.ShortLimits)
-	s.Has(s.Prompt("tok_1", scripted.Say("ok")).Error(), "nothing was sent", "hook_time")
-	s.Is(len(s.Model.Requests()), 0)
+	for body, cause := range map[string]string{"loop": "hook_time", "raise broken": "broken"} {
+		for _, name := range []string{"transform_context", "before_provider_request"} {
+			s := start(t, `"input-transform"`, fake.Line("on", name, body), fake.ShortLimits)
+			s.Has(s.Prompt("tok_1", scripted.Say("ok")).Error(), "nothing was sent", name, cause)
+			s.Is(len(s.Model.Requests()), 0)
+		}
+	}
+}
+
+func TestASummaryThatATransformFailsToPrepareIsNotAskedFor(t *testing.T) {
+	t.Parallel()
+	for body, cause := range map[string]string{"raise broken": "broken", `return {"prompt":[1]}`: "malformed plan"} {
+		s := start(t, `"input-transform"`, fake.Line("on", "compact_prepare", body))
+		s.Must(s.Prompt("tok_1", scripted.Say("ok")))
+		s.Has(s.Session().Compact(t.Context(), "").Error(), cause)
+		s.Is(len(s.Model.Requests()), 1)
+	}
 }
 
 func TestTransformsChain(t *testing.T) {
@@ -140,7 +154,7 @@ func TestTransformsChain(t *testing.T) {
 		}))
 	}
 	s := start(t, `"input-transform"`, fake.Line("on", "transform_context", replacing(`"one`, `"one!`))+
-		system(func(string) string { return "rules" })+fake.Line("on", "before_provider_request", "raise skipped")+
+		system(func(string) string { return "rules" })+fake.Line("on", "before_provider_request", "return null")+
 		system(func(old string) string { return old + " and more" })+fake.Line("on", "compact_prepare", `return {"summary":"in short"}`))
 	s.Must(s.Prompt("one", scripted.Call("todo", `{"items":[]}`), scripted.Say("ok")))
 	// The second request starts from what the first transform returned.
@@ -148,7 +162,6 @@ func TestTransformsChain(t *testing.T) {
 	s.Is(s.LastRequest().System, "rules and more")
 	s.Is(string(s.LastRequest().Messages[1].Calls()[0].Args), `{"items":[]}`)
 	s.Is(s.Session().Entries()[1].Message.Text(), "one")
-	s.Has(s.Warnings(), "its before_provider_request handler failed, and kcode went on without it: skipped")
 
 	s.Must(s.Session().Compact(t.Context(), ""))
 	s.Must(s.Prompt("two", scripted.Say("ok")))

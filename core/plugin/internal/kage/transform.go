@@ -4,12 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"kcode.invalid/kcode.git/core"
 	"kcode.invalid/kcode.git/core/model"
 	"kcode.invalid/kcode.git/core/plugin/internal/hostapi"
-	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/kage/translate"
 	"kcode.invalid/kcode.git/core/plugin/internal/wire"
 )
@@ -23,11 +21,11 @@ func (f *funcs) transform(ctx context.Context, name string, payload func() any) 
 			arg = payload()
 		}
 		result, err := h.Invoke(ctx, arg)
-		if instance.Overran(err) {
-			return nil, hostapi.Unchecked(name, err)
+		if ctx.Err() != nil {
+			return nil, nil // nothing will be sent
 		}
-		if err != nil && ctx.Err() == nil {
-			f.shared.ReportSkipped(ctx, name, err)
+		if err != nil {
+			return nil, f.shared.Unchecked(name, err)
 		}
 		if !wire.IsNil(result) {
 			changed = result
@@ -119,7 +117,7 @@ func (f *funcs) prepareCompaction(ctx context.Context, s *core.Session, c *core.
 		return err
 	}
 	if err := wire.Decode(result, &plan); err != nil {
-		return fmt.Errorf("compact_prepare: %w", err)
+		return asVeto("compact_prepare returned a malformed plan", err)
 	}
 	c.Transcript, c.Instruction, c.Summary = plan.Prompt, plan.Instruction, plan.Summary
 	return nil
