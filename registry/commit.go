@@ -109,10 +109,15 @@ func (c *Client) apply(ch change, history *history, result *Result) error {
 	inPlace := ch.unpacked != nil && maps.Equal(installed, ch.unpacked.files) && (sameBundle || ch.unpacked.dir == ch.dir)
 	if existed && !inPlace && (hidden || installed == nil || !maps.Equal(installed, c.filesOf(journal.Old)) &&
 		!maps.Equal(installed, c.filesOf(before))) {
-		journal.Keep = filepath.Join(c.project.Home, "installs", "kept", time.Now().Format("2006-01-02T150405.000000"), filepath.Base(ch.dir))
+		journal.Keep = filepath.Join(c.newKeptDir(), filepath.Base(ch.dir))
 	}
 	if !inPlace && ch.unpacked != nil && ch.unpacked.dir == ch.dir {
 		return fmt.Errorf("the files of plugin %q changed meanwhile; run this command again", ch.name)
+	}
+	if ch.unpacked != nil {
+		if err := c.setAsideStrangersData(ch.name, journal.New, history); err != nil {
+			return fmt.Errorf("plugin %q: %w", ch.name, err)
+		}
 	}
 	if err := c.perform(journal, ch.unpacked, inPlace, history); err != nil {
 		return fmt.Errorf("plugin %q: %w", ch.name, err)
@@ -132,6 +137,11 @@ func (c *Client) apply(ch change, history *history, result *Result) error {
 		}
 	}
 	return nil
+}
+
+// newKeptDir names a folder for what a change moves out of the way.
+func (c *Client) newKeptDir() string {
+	return filepath.Join(c.project.Home, "installs", "kept", time.Now().Format("2006-01-02T150405.000000"))
 }
 
 // perform changes the folder, unless its files are in place, and then the lock.

@@ -21,6 +21,8 @@ type history struct {
 	Version int `json:"version"`
 	// Folders is by the plugin's absolute path.
 	Folders map[string]folderHistory `json:"folders"`
+	// Removed has, by name, the [provenance] of each plugin that was removed and has no successor yet.
+	Removed map[string]string `json:"removed,omitempty"`
 }
 
 type folderHistory struct {
@@ -39,23 +41,28 @@ func (c *Client) readHistory() (*history, error) {
 	if h.Folders == nil {
 		h.Folders = map[string]folderHistory{}
 	}
+	if h.Removed == nil {
+		h.Removed = map[string]string{}
+	}
 	return h, err
 }
 
-// note records that dir now holds entry in place of old. A zero entry is a removal.
-func (h *history) note(dir string, old, entry lockfile.Entry) {
-	f := h.Folders[dir]
-	for _, before := range []lockfile.Entry{f.Current, old} {
-		if before.Digest != "" && before.Digest != entry.Digest {
+// note records a change that has been made.
+func (h *history) note(s journal) {
+	f := h.Folders[s.Dir]
+	for _, before := range []lockfile.Entry{f.Current, s.Old} {
+		if before.Digest != "" && before.Digest != s.New.Digest {
 			f.Previous = before
 		}
 	}
-	f.Current = entry
-	if entry.Digest == "" {
-		delete(h.Folders, dir)
-	} else {
-		h.Folders[dir] = f
+	f.Current = s.New
+	if s.New.Digest != "" {
+		h.Folders[s.Dir] = f
+		delete(h.Removed, s.Name)
+		return
 	}
+	delete(h.Folders, s.Dir)
+	h.Removed[s.Name] = provenance(f.Previous)
 }
 
 // used returns the bundles that the cache must keep.

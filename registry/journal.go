@@ -108,7 +108,7 @@ func (c *Client) finish(s journal, history *history) error {
 			}
 		}
 	}
-	history.note(s.Dir, s.Old, s.New)
+	history.note(s)
 	if err := record.Write(c.historyPath(), history); err != nil {
 		return err
 	}

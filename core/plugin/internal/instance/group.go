@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -94,7 +93,7 @@ func (g *Group) Plugin(name string) *Plugin {
 	}
 	p := &Plugin{
 		Group: g, Name: name, Source: sourcePrefix + name,
-		Store: store.Store(filepath.Join(g.Host.Project().StateDir(), "plugins", name+".db")),
+		Store: store.Of(g.Host.Project().StateDir(), name),
 	}
 	plugins := maps.Clone(g.Plugins())
 	plugins[name] = p

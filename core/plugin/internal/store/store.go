@@ -33,6 +33,9 @@ const (
 // since bbolt locks it for as long as it is open.
 type Store string
 
+// Of returns a plugin's store in the folder of a project's state.
+func Of(stateDir, plugin string) Store { return Store(filepath.Join(stateDir, "plugins", plugin+".db")) }
+
 // Get returns nil for a key that has no value.
 func (s Store) Get(key string) (value []byte, err error) {
 	err = s.use(false, func(values, _ *bbolt.Bucket) error {
