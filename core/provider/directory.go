@@ -162,6 +162,6 @@ func (d *Directory) service(name string) *service {
 }
 
 func (d *Directory) unknown(provider string) error {
-	return fmt.Errorf("there is no provider %q; use one of %s, or add [providers.%s] to ~/.kcode/config.toml",
+	return fmt.Errorf("there is no provider %q; use one of %s, or add [providers.%s] to your config.toml",
 		provider, strings.Join(d.Names(), ", "), provider)
 }

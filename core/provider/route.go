@@ -21,7 +21,7 @@ type ChoiceError struct {
 
 func (e *ChoiceError) Error() string {
 	const most = 20
-	text := "no model is chosen. Pass one of these, or set default_model to it in ~/.kcode/config.toml:"
+	text := "no model is chosen. Pass one of these, or keep it with `kcode config set default_model NAME`:"
 	for _, name := range e.Models[:min(len(e.Models), most)] {
 		text += "\n  --model " + name
 	}
@@ -180,7 +180,7 @@ func (d *Directory) first() (*service, string, error) {
 	}
 	switch {
 	case modelless != nil:
-		const advice = "no model is chosen: pass --model %s/MODEL, or set default_model in ~/.kcode/config.toml"
+		const advice = "no model is chosen: pass --model %s/MODEL, or keep it with `kcode config set default_model NAME`"
 		return onlyListed(modelless, noKey(fmt.Sprintf(advice, modelless.name)))
 	case fault != nil:
 		return nil, "", fault

@@ -281,7 +281,7 @@ func (r *report) languageServers(host *core.Host) {
 	for _, s := range servers {
 		switch {
 		case !s.On:
-			fix := fmt.Sprintf("add to ~/.kcode/config.toml:\n[lsp.%s]\ncommand = %q\n", s.Name, s.Command)
+			fix := fmt.Sprintf("add to %s:\n[lsp.%s]\ncommand = %q\n", config.UserFile(host.Project()), s.Name, s.Command)
 			if !host.Project().Trusted() {
 				fix = "run `kcode trust`, and " + fix
 			}

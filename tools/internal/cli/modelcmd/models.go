@@ -30,7 +30,7 @@ serves works too, as --model PROVIDER/MODEL.`,
 			}
 			models, problem := d.Models(), d.Check("")
 			if _, listedBelow := errors.AsType[*provider.ChoiceError](problem); listedBelow {
-				g.Warn("no model is chosen; pass one of these as --model, or set default_model to it in ~/.kcode/config.toml")
+				g.Warn("no model is chosen; pass one of these as --model, or keep it with `kcode config set default_model NAME`")
 			} else if problem != nil {
 				g.Warn(problem.Error())
 			}
