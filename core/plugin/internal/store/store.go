@@ -34,7 +34,9 @@ const (
 type Store string
 
 // Of returns a plugin's store in the folder of a project's state.
-func Of(stateDir, plugin string) Store { return Store(filepath.Join(stateDir, "plugins", plugin+".db")) }
+func Of(stateDir, plugin string) Store {
+	return Store(filepath.Join(stateDir, "plugins", plugin+".db"))
+}
 
 // Get returns nil for a key that has no value.
 func (s Store) Get(key string) (value []byte, err error) {
