@@ -97,6 +97,8 @@ func (f *fake) serve() {
 		os.Exit(3)
 	case "stubborn":
 		signal.Ignore(syscall.SIGTERM, syscall.SIGPIPE)
+		// The first request shows that the owner has finished starting this process.
+		_, _ = os.Stdin.Read(make([]byte, 1))
 		journal("stubborn")
 		time.Sleep(time.Hour)
 	case "babbles":

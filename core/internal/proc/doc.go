@@ -8,6 +8,7 @@
 //     program that adopts every orphan below it, so that neither setsid nor a double fork leaves the group.
 //     A keeper serves one group at a time, and waits for the next one when that has ended.
 //   - On other Unix systems, and without [Main], a group is a session. One shell, the reaper, ends all
-//     sessions when this process is gone. A process that calls setsid escapes.
+//     sessions when this process is gone. A process that calls setsid escapes, and so does one that
+//     starts in the instant of the kill.
 //   - On Windows a group is a job object.
 package proc

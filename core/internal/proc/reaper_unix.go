@@ -27,14 +27,21 @@ type reaperShell struct {
 	groups map[*session][]int
 }
 
-// add has the reaper answer for a session that has just started.
-func (r *reaperShell) add(s *session) {
+// prepare starts the reaper unless it runs. That comes before a session starts, since a kill of this process
+// between that start and add leaves the session running.
+func (r *reaperShell) prepare() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.groups == nil {
 		r.groups = map[*session][]int{}
 		r.input = startReaper()
 	}
+}
+
+// add has the reaper answer for a session that has just started.
+func (r *reaperShell) add(s *session) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.groups[s] = []int{s.cmd.Process.Pid}
 	r.tell()
 }

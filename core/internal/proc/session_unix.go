@@ -22,6 +22,7 @@ type session struct{ cmd *exec.Cmd }
 
 func startSession(cmd *exec.Cmd) (tree, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	reaper.prepare()
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
