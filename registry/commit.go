@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,9 +116,11 @@ func (c *Client) apply(ch change, history *history, result *Result) error {
 		return fmt.Errorf("the files of plugin %q changed meanwhile; run this command again", ch.name)
 	}
 	if ch.unpacked != nil {
-		if err := c.setAsideStrangersData(ch.name, journal.New, history); err != nil {
+		if err := c.setAsideStrangersData(ch.name, ch.unpacked.provenance(), history); err != nil {
 			return fmt.Errorf("plugin %q: %w", ch.name, err)
 		}
+	} else {
+		journal.Removed = cmp.Or(c.provenanceOf(ch.scope, journal.Old), c.provenanceOf(ch.scope, before))
 	}
 	if err := c.perform(journal, ch.unpacked, inPlace, history); err != nil {
 		return fmt.Errorf("plugin %q: %w", ch.name, err)

@@ -21,8 +21,8 @@ type history struct {
 	Version int `json:"version"`
 	// Folders is by the plugin's absolute path.
 	Folders map[string]folderHistory `json:"folders"`
-	// Removed has, by name, the [provenance] of each plugin that was removed and has no successor yet.
-	Removed map[string]string `json:"removed,omitempty"`
+	// Removed has, by name, each plugin that was removed and has no successor yet.
+	Removed map[string]provenance `json:"removed,omitempty"`
 }
 
 type folderHistory struct {
@@ -42,7 +42,7 @@ func (c *Client) readHistory() (*history, error) {
 		h.Folders = map[string]folderHistory{}
 	}
 	if h.Removed == nil {
-		h.Removed = map[string]string{}
+		h.Removed = map[string]provenance{}
 	}
 	return h, err
 }
@@ -62,7 +62,7 @@ func (h *history) note(s journal) {
 		return
 	}
 	delete(h.Folders, s.Dir)
-	h.Removed[s.Name] = provenance(f.Previous)
+	h.Removed[s.Name] = s.Removed
 }
 
 // used returns the bundles that the cache must keep.

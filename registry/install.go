@@ -84,7 +84,7 @@ func (c *Client) checkVacant(p place, b *unpacked) error {
 	}
 	if p.locked() {
 		old, err := c.pinned(p.scope, p.entry)
-		same := old.listing != "" && old.listing == b.listing || old.repository() == b.repository() && old.source.Path == b.source.Path
+		same := old.listing != "" && old.listing == b.listing || old.provenance() == b.provenance()
 		if err != nil || !same {
 			return fmt.Errorf("the plugin %q is already installed from %s; to take it from %s, %s",
 				p.name, cmp.Or(old.listing, p.entry.Source), cmp.Or(b.listing, b.repository()), remove)

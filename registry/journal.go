@@ -28,6 +28,8 @@ type journal struct {
 	New lockfile.Entry `json:"new,omitzero"`
 	// Keep is where the old files go, if they are to be kept.
 	Keep string `json:"keep,omitempty"`
+	// Removed is where the plugin came from, if the change removes it.
+	Removed provenance `json:"removed,omitzero"`
 }
 
 func (c *Client) journalPath() string {

@@ -12,18 +12,29 @@ import (
 	"kcode.invalid/kcode.git/registry/internal/lockfile"
 )
 
-// provenance is what tells two plugins of one name apart, whatever their versions. It is empty for one that was put in place by hand.
-func provenance(entry lockfile.Entry) string {
-	if entry.Path == "" {
-		return entry.Source
+// provenance is what tells two plugins of one name apart, whatever their versions. It is zero for one that was put in place by hand.
+type provenance struct {
+	Repository string `json:"repository,omitempty"`
+	Path       string `json:"path,omitempty"`
+}
+
+func (o origin) provenance() provenance {
+	return provenance{Repository: o.repository(), Path: o.source.Path}
+}
+
+// provenanceOf resolves a lock's entry, since one relative source means another folder in each project.
+func (c *Client) provenanceOf(scope Scope, entry lockfile.Entry) provenance {
+	o, err := c.pinned(scope, entry)
+	if err != nil {
+		return provenance{}
 	}
-	return entry.Source + "#" + entry.Path
+	return o.provenance()
 }
 
 // setAsideStrangersData keeps what a removed plugin had stored from a newcomer that has nothing in common with it but the name.
-func (c *Client) setAsideStrangersData(name string, newcomer lockfile.Entry, history *history) error {
+func (c *Client) setAsideStrangersData(name string, newcomer provenance, history *history) error {
 	owner, wasRemoved := history.Removed[name]
-	if !wasRemoved || owner == provenance(newcomer) || c.isInstalledAnywhere(name, history) {
+	if !wasRemoved || owner == newcomer || c.isInstalledAnywhere(name, history) {
 		return nil
 	}
 	paths, err := plugin.StoredData(c.project, name)
@@ -44,7 +55,7 @@ func (c *Client) setAsideStrangersData(name string, newcomer lockfile.Entry, his
 		}
 	}
 	c.warn(fmt.Sprintf("the last plugin %q came from %s, so what it had stored is kept from this one. If they are the same plugin, "+
-		"copy what is in %s back into %s", name, cmp.Or(owner, "a folder of yours"), kept, c.project.Home))
+		"copy what is in %s back into %s", name, cmp.Or(owner.Repository, "a folder of yours"), kept, c.project.Home))
 	return nil
 }
 

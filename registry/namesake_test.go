@@ -72,3 +72,23 @@ func TestAPluginFindsItsDataAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestOneRelativeSourceInTwoProjectsIsTwoSources(t *testing.T) {
+	w := newFixture(t)
+	installOwn := func(c *Client) {
+		ref := "oci-layout:" + filepath.Join(c.project.Root, "bundles")
+		must(c.Publish(w.ctx, w.source("notes", "0.1.0", "kv = true"), ref, nil))
+		must(c.Install(w.ctx, ref, Project))
+	}
+	installOwn(w.Client)
+	names := w.storeData()
+	must(w.Remove(w.ctx, "notes", Project))
+	installOwn(w.Client)
+	w.equal(read(filepath.Join(w.project.Home, names[0])), "private")
+
+	must(w.Remove(w.ctx, "notes", Project))
+	installOwn(New(must(project.Find(w.TempDir(), w.project.UserHome)), &w.opts))
+	for _, name := range names {
+		w.equal(disk.Exists(filepath.Join(w.project.Home, name)), false)
+	}
+}
