@@ -106,7 +106,7 @@ func TestResultsAndFaults(t *testing.T) {
 			"(call $_ZN3own3run17h0123456789abcdefE)", "error: main.wasm: trap: unreachable (in own::text::parse, from own::run, from invoke)"},
 		{"", "(drop (i32.div_u (i32.const 1) (i32.const 0)))", "error: main.wasm: trap: integer divide by zero (in invoke)"},
 		{"", "(drop (i32.load (i32.const 65535)))", "error: main.wasm: trap: out of bounds memory access (in invoke)"},
-		{"(func $f (call $f))", "(call $f)", "error: main.wasm: stack overflow"},
+		{"(func $f (call $f))", "(call $f)", "error: main.wasm: stack overflow; look for recursion without end"},
 		{"", "(loop (br_if 0 (i32.ne (memory.grow (i32.const 1)) (i32.const -1)))) unreachable",
 			"error: main.wasm: out of memory: the limit is 64 MB (plugin_limits.memory_mb)"},
 		{"", "(call $result (i32.const -1) (i32.const 2) (i32.const 0))",

@@ -44,7 +44,8 @@ func TestARunawayCostsOneCall(t *testing.T) {
 	}{
 		{"loop", "", "(loop (br 0))", "endless loop", 100 * time.Millisecond, 128},
 		{"recursion without a loop", binaryTree, "(call $f (i32.const 60))", "endless loop", 100 * time.Millisecond, 128},
-		{"endless recursion", "(func $f (call $f))", "(call $f)", "main.wasm: stack overflow", time.Minute, 512},
+		{"endless recursion", "(func $f (call $f))", "(call $f)", "main.wasm: stack overflow; look for recursion", time.Minute, 512},
+		// Either the engine or the watchdog notices first, and both give the same advice.
 		{"endless recursion under a low limit", "(func $f (call $f))", "(call $f)", "look for recursion without end", time.Minute, 8},
 		{"memory", "", fillMemory, "out of memory", time.Minute, 32},
 		{"table", "(table funcref (elem $f)) (table $t 0 funcref) (func $f)", growTable, "out of memory", time.Minute, 32},

@@ -82,6 +82,8 @@ func serve(kind Kind) {
 		}
 		if handler != nil {
 			defer memory.watch()()
+			// A call can pass the limit and end between two looks, and the next call must not pay for that.
+			defer memory.enforce()
 			return handler(ctx, method, body, func(ctx context.Context, method string, body []byte) ([]byte, error) {
 				defer memory.rest()()
 				return host(ctx, method, body)

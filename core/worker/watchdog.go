@@ -13,6 +13,8 @@ import (
 type watchdog struct {
 	limit atomic.Uint64
 	used  func() uint64
+	// enforcing keeps a reply from leaving while the worker is about to be ended.
+	enforcing sync.Mutex
 
 	mu sync.Mutex
 	// handlers counts the calls being answered, and waiting their calls to the host.
@@ -61,15 +63,25 @@ func (d *watchdog) count(n *int) func() {
 	}
 }
 
-func (d *watchdog) check() {
-	if used, limit := d.used(), d.limit.Load(); used > limit {
-		if used < 2*limit {
-			debug.FreeOSMemory() // garbage is not the guest's fault
-		}
-		if d.used() > limit {
-			os.Exit(exitMemory)
-		}
+// enforce returns only if the worker is within its limit.
+func (d *watchdog) enforce() {
+	d.enforcing.Lock()
+	defer d.enforcing.Unlock()
+	used, limit := d.used(), d.limit.Load()
+	if used <= limit {
+		return
 	}
+	if used < 2*limit {
+		debug.FreeOSMemory() // garbage is not the guest's fault
+	}
+	if d.used() > limit {
+		os.Exit(exitMemory)
+	}
+}
+
+// check is the timer's look at the memory, which sets the next one.
+func (d *watchdog) check() {
+	d.enforce()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch {

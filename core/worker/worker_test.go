@@ -66,6 +66,8 @@ func guest(ctx context.Context, method string, body []byte, host worker.Func) ([
 		for {
 			held = append(held, bytes.Repeat([]byte{1}, 1<<20))
 		}
+	case "keep":
+		held = append(held, bytes.Repeat([]byte{1}, 1<<20))
 	case "churn":
 		for range 300 {
 			held = [][]byte{bytes.Repeat([]byte{1}, 1<<20)}
@@ -152,6 +154,23 @@ func TestMemoryIsBoundedButGarbageIsFree(t *testing.T) {
 	}
 	if _, err := w.Call(t.Context(), "hoard", nil, nil); !errors.Is(err, worker.ErrMemory) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// Each call here is over long before the watchdog's next look.
+func TestTheCallThatPassesTheMemoryLimitIsTheOneThatFails(t *testing.T) {
+	for range 5 {
+		w := start(t, &worker.Options{MemoryMB: 16})
+		var err error
+		for kept := 0; err == nil; kept++ {
+			if kept > 16 {
+				t.Fatalf("the worker holds %d MB", kept)
+			}
+			_, err = w.Call(t.Context(), "keep", nil, nil)
+		}
+		if !errors.Is(err, worker.ErrMemory) {
+			t.Fatalf("got %v", err)
+		}
 	}
 }
 

@@ -33,6 +33,9 @@ func (in *instance) explain(err error) error {
 	if exit, ok := errors.AsType[*sys.ExitError](err); ok {
 		message = fmt.Sprintf("exited with status %d", exit.ExitCode())
 	}
+	if strings.HasPrefix(message, "stack overflow") {
+		message += "; look for recursion without end"
+	}
 	if in.isError { // a panic handler has said why
 		message += ": " + strings.Join(strings.Fields(errorText(in.result)), " ")
 	} else if words := in.stderr.lastWords(); words != "" {
