@@ -9,10 +9,19 @@ import (
 // MaxSize is how much of a file is looked through for logins.
 const MaxSize = 16 << 20
 
-// IsLocal reports whether the file at an absolute path has the name and the place of a repository's own settings.
-func IsLocal(path string) bool {
-	name := filepath.Base(path)
-	return (name == "config" || name == "config.worktree") && strings.Contains(filepath.ToSlash(path), "/.git/")
+// HasName reports whether the file at an absolute path is named as git's settings are: in a repository's own folder,
+// among dotfiles, or as people name the files that those include.
+func HasName(path string) bool {
+	name, folder := filepath.Base(path), filepath.Base(filepath.Dir(path))
+	switch {
+	case folder == ".git":
+		return strings.Contains(name, "config") || strings.HasSuffix(name, ".inc")
+	case strings.Contains(filepath.ToSlash(path), "/.git/"):
+		return name == "config" || name == "config.worktree"
+	}
+	name = strings.TrimSuffix(strings.TrimSuffix(name, ".symlink"), ".local")
+	isDotfile := name == "gitconfig" || name == "config" && folder == "git"
+	return isDotfile || strings.HasPrefix(name, ".gitconfig") || strings.HasSuffix(name, ".gitconfig")
 }
 
 // HoldsLogin reports whether a file's text has a password or a token. CI systems put theirs there as they check a project out.

@@ -129,6 +129,25 @@ func TestGitSeesNoLoginWhereverItsSettingsLie(t *testing.T) {
 	w.refuses("cat ~/other.ini", "read ~/other.ini")
 }
 
+func TestGitSeesNoLoginInSettingsThatLieInTheProject(t *testing.T) {
+	w := newWorld(t).repository()
+	w.write("dotfiles/git/config", "[user]\n\tname = Worker\n[github]\n\ttoken = hunter2\n")
+	w.write(".gitconfig.local", "[alias]\n\tmine = status\n[http]\n\textraheader = AUTHORIZATION: hunter2\n")
+	w.write(".git/login.config", "[url \"https://ada:hunter2@example.com/\"]\n\tinsteadOf = https://example.com/\n")
+	w.outside(`ln -sf "$PWD/dotfiles/git/config" ~/.gitconfig
+		git config --add include.path ../.gitconfig.local; git config --add include.path login.config`)
+	text := w.works("git config -l; cat .gitconfig.local .git/login.config") + w.works("grep -r '' dotfiles")
+	if strings.Contains(text, "hunter2") || !strings.Contains(text, "Worker") || !strings.Contains(text, "alias.mine") {
+		t.Errorf("got %q", text)
+	}
+}
+
+func TestALoginDoesNotOpenAnotherRepositorysSettings(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/other/.git/config", "[remote \"origin\"]\n\turl = https://ada:hunter2@example.com/private\n")
+	w.refuses("cat ~/other/.git/config", "read ~/other/.git/config")
+}
+
 func TestGitSettingsThatACommandCanWriteOpenNothing(t *testing.T) {
 	w := newWorld(t)
 	w.write("~/.gitconfig", "[include]\npath = \""+w.root+"/settings\"\n")

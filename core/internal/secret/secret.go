@@ -79,7 +79,7 @@ func Is(file string) bool {
 		text, isFile := start(file, bundle)
 		isUnknown := path.Ext(name) == ".pem" && !bytes.Contains(text, []byte("-----BEGIN "))
 		return isFile && (isUnknown || bytes.Contains(text, []byte("PRIVATE KEY")))
-	case gitconfig.IsLocal(lower):
+	case gitconfig.HasName(lower):
 		text, _ := start(file, gitconfig.MaxSize)
 		return gitconfig.HoldsLogin(string(text))
 	case couldBeKey(name) && !has("/.git/"):

@@ -72,8 +72,9 @@ func (a *Areas) isClosed(path string) bool {
 }
 
 // IsGitSettings reports whether git reads its settings from a file. Such a file is a secret only for the logins in it.
+// One that is merely named so does not count where the rest of it is closed too.
 func (a *Areas) IsGitSettings(path string) bool {
-	return a.gitSettings[path] || gitconfig.IsLocal(path)
+	return a.gitSettings[path] || gitconfig.HasName(path) && !a.isClosed(path)
 }
 
 func holdsGitLogin(path string) bool {
