@@ -23,6 +23,8 @@ type history struct {
 	Folders map[string]folderHistory `json:"folders"`
 	// Removed has, by name, each plugin that was removed and has no successor yet.
 	Removed map[string]provenance `json:"removed,omitempty"`
+	// Vacated has the same by folder.
+	Vacated map[string]provenance `json:"vacated,omitempty"`
 }
 
 type folderHistory struct {
@@ -44,6 +46,9 @@ func (c *Client) readHistory() (*history, error) {
 	if h.Removed == nil {
 		h.Removed = map[string]provenance{}
 	}
+	if h.Vacated == nil {
+		h.Vacated = map[string]provenance{}
+	}
 	return h, err
 }
 
@@ -59,10 +64,12 @@ func (h *history) note(s journal) {
 	if s.New.Digest != "" {
 		h.Folders[s.Dir] = f
 		delete(h.Removed, s.Name)
+		delete(h.Vacated, s.Dir)
 		return
 	}
 	delete(h.Folders, s.Dir)
 	h.Removed[s.Name] = s.Removed
+	h.Vacated[s.Dir] = s.Removed
 }
 
 // used returns the bundles that the cache must keep.

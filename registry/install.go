@@ -206,8 +206,8 @@ func (c *Client) Remove(ctx context.Context, name string, scope Scope) (Result, 
 		return Result{}, err
 	}
 	result := c.commit(ctx, change{p, nil})[0]
-	if result.Err == nil && p.scope == User { // a project's plugin may be in other projects too
-		if err := plugin.Forget(c.project, name); err != nil {
+	if result.Err == nil {
+		if err := plugin.Forget(c.project, string(p.scope), name); err != nil {
 			c.warn("its stored settings were not removed: " + err.Error())
 		}
 	}

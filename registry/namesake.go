@@ -31,13 +31,23 @@ func (c *Client) provenanceOf(scope Scope, entry lockfile.Entry) provenance {
 	return o.provenance()
 }
 
-// setAsideStrangersData keeps what a removed plugin had stored from a newcomer that has nothing in common with it but the name.
-func (c *Client) setAsideStrangersData(name string, newcomer provenance, history *history) error {
-	owner, wasRemoved := history.Removed[name]
-	if !wasRemoved || owner == newcomer || c.isInstalledAnywhere(name, history) {
-		return nil
+// strangersData returns what a removed plugin had stored that a newcomer would find, although they have nothing in common
+// but the name. A data folder goes with the plugin's own folder, and stores go by the name alone.
+func (c *Client) strangersData(p place, newcomer provenance, history *history) (paths []string, owner provenance, err error) {
+	if last, wasRemoved := history.Removed[p.name]; wasRemoved && last != newcomer && !c.isInstalledAnywhere(p.name, history) {
+		owner = last
+		paths, err = plugin.Stores(c.project, p.name)
 	}
-	paths, err := plugin.StoredData(c.project, name)
+	if last, wasVacated := history.Vacated[p.dir]; wasVacated && last != newcomer {
+		owner = last
+		paths = append(paths, plugin.DataDir(c.project, string(p.scope), p.name))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return !disk.Exists(path) }), owner, err
+}
+
+// setAsideStrangersData moves that out of the newcomer's reach.
+func (c *Client) setAsideStrangersData(p place, newcomer provenance, history *history) error {
+	paths, owner, err := c.strangersData(p, newcomer, history)
 	if err != nil || len(paths) == 0 {
 		return err
 	}
@@ -55,7 +65,7 @@ func (c *Client) setAsideStrangersData(name string, newcomer provenance, history
 		}
 	}
 	c.warn(fmt.Sprintf("the last plugin %q came from %s, so what it had stored is kept from this one. If they are the same plugin, "+
-		"copy what is in %s back into %s", name, cmp.Or(owner.Repository, "a folder of yours"), kept, c.project.Home))
+		"copy what is in %s back into %s", p.name, cmp.Or(owner.Repository, "a folder of yours"), kept, c.project.Home))
 	return nil
 }
 

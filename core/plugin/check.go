@@ -12,6 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/foreign"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/layout"
+	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
 	"kcode.invalid/kcode.git/core/support/suggest"
@@ -56,7 +57,7 @@ func CheckConfig(p *project.Project, cfg *config.Config, getenv func(string) str
 	user := instance.User{Project: p, Config: cfg, Getenv: getenv}
 	installed := map[string]*entry{}
 	for _, e := range discover(p, func(err error) { warnings = append(warnings, err.Error()) }) {
-		if e.Scope == userScope || p.Trusted() {
+		if e.Scope == source.UserScope || p.Trusted() {
 			installed[e.Name] = e
 		}
 	}

@@ -10,19 +10,13 @@ import (
 	"kcode.invalid/kcode.git/core/project"
 )
 
-// The scopes of an installed plugin.
-const (
-	userScope    = "user"
-	projectScope = "project"
-)
-
 type pluginFolder struct{ path, scope string }
 
 // pluginFolders returns the user's plugin folder and then the project's.
 func pluginFolders(p *project.Project) []pluginFolder {
-	folders := []pluginFolder{{filepath.Join(p.Home, "plugins"), userScope}}
+	folders := []pluginFolder{{filepath.Join(p.Home, "plugins"), source.UserScope}}
 	if !p.AtHome() {
-		folders = append(folders, pluginFolder{filepath.Join(p.Root, ".kcode", "plugins"), projectScope})
+		folders = append(folders, pluginFolder{filepath.Join(p.Root, ".kcode", "plugins"), source.ProjectScope})
 	}
 	return folders
 }

@@ -14,6 +14,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/layout"
 	"kcode.invalid/kcode.git/core/plugin/internal/parallel"
+	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/policy"
 )
 
@@ -69,7 +70,7 @@ func (l *Loader) reconcile(ctx context.Context, mode reloadMode) error {
 func (l *Loader) readFolders(ctx context.Context, mode reloadMode) []*entry {
 	p := l.host.Project()
 	entries := discover(p, func(err error) { l.host.Warn(ctx, "no plugins were loaded from there: %v", err) })
-	parallel.Each(entries, func(_ int, e *entry) { e.read(mode != firstLoad || e.Scope == userScope || p.Trusted()) })
+	parallel.Each(entries, func(_ int, e *entry) { e.read(mode != firstLoad || e.Scope == source.UserScope || p.Trusted()) })
 	if mode != firstLoad {
 		p.Recheck() // after the reading, so that it covers what was read
 	}
@@ -80,7 +81,7 @@ func (l *Loader) readFolders(ctx context.Context, mode reloadMode) []*entry {
 func (l *Loader) choose(entries []*entry, mode reloadMode) map[string]*entry {
 	chosen := map[string]*entry{}
 	for _, e := range entries {
-		if e.Scope == projectScope && !l.host.Project().Trusted() && !l.outlivesTrust(e, mode) {
+		if e.Scope == source.ProjectScope && !l.host.Project().Trusted() && !l.outlivesTrust(e, mode) {
 			e.State, e.err = Untrusted, errors.New("the project is not trusted; run: kcode trust")
 			continue
 		}
@@ -114,7 +115,7 @@ func (l *Loader) dropDisabled(ctx context.Context, chosen map[string]*entry) {
 // what is running is what was trusted. If the edit was to this plugin, e gets an error that keeps it out.
 func (l *Loader) outlivesTrust(e *entry, mode reloadMode) bool {
 	old := l.group.Running(e.Name)
-	if mode != reloadChanged || old == nil || old.Scope != projectScope {
+	if mode != reloadChanged || old == nil || old.Scope != source.ProjectScope {
 		return false
 	}
 	e.err = nil

@@ -12,6 +12,7 @@ import (
 	"kcode.invalid/kcode.git/core/config"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
 	"kcode.invalid/kcode.git/core/plugin/internal/layout"
+	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/internal/vault"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 	"kcode.invalid/kcode.git/core/project"
@@ -20,10 +21,10 @@ import (
 )
 
 // Settings reads and stores the user's values for the settings of one installed plugin. They are kept
-// with the user's keys, and hold in every project. It is for kcode's own modules, and may change in any release.
+// with the user's keys, and hold wherever that plugin loads. It is for kcode's own modules, and may change in any release.
 type Settings struct {
-	manifest *manifest.Manifest
-	user     instance.User
+	tree *source.Tree
+	user instance.User
 }
 
 // Setting describes one of [Settings]. It never holds a secret's value, and its text is the plugin's own.
@@ -89,28 +90,33 @@ func OpenSettings(p *project.Project, cfg *config.Config, getenv func(string) st
 	if found.err != nil {
 		return nil, found.err
 	}
-	return &Settings{found.tree.Manifest, instance.User{Project: p, Config: cfg, Getenv: getenv}}, nil
+	return &Settings{found.tree, instance.User{Project: p, Config: cfg, Getenv: getenv}}, nil
 }
 
-// Forget clears what the user has said of a plugin that has been removed: that it is disabled, and its settings. Both stay while
-// another of that name is installed. It is for kcode's own modules, and may change in any release.
-func Forget(p *project.Project, name string) error {
-	if slices.ContainsFunc(discover(p, func(error) {}), func(e *entry) bool { return e.Name == name }) {
-		return nil
+// Forget clears what the user has said of a plugin that has been removed from a scope: its settings, and that it is
+// disabled. It is for kcode's own modules, and may change in any release.
+func Forget(p *project.Project, scope, name string) error {
+	err := vault.Remove(vault.Path(p.Home, source.DataName(p, scope, name)))
+	// Being disabled goes by the name alone, so it may still be meant for this project's plugin, or for another's.
+	hasNamesake := slices.ContainsFunc(discover(p, func(error) {}), func(e *entry) bool { return e.Name == name })
+	if hasNamesake || scope == source.ProjectScope {
+		return err
 	}
-	return errors.Join(forgetDisabled(p, name), vault.Remove(vault.Path(p.Home, name)))
+	return errors.Join(err, forgetDisabled(p, name))
 }
 
 // Plugin returns the plugin's name.
-func (s *Settings) Plugin() string { return s.manifest.Name }
+func (s *Settings) Plugin() string { return s.tree.Manifest.Name }
 
-func (s *Settings) path() string { return vault.Path(s.user.Project.Home, s.Plugin()) }
+func (s *Settings) path() string {
+	return vault.Path(s.user.Project.Home, s.tree.DataName(s.user.Project))
+}
 
 // List returns the settings by name, with the secrets last, since their hosts may come from the others.
 // The error is about a value that does not fit; the list is then without the user's values.
 func (s *Settings) List() ([]Setting, error) {
-	m := s.manifest
-	given, _, err := layout.GivenSettings(m, s.user)
+	m := s.tree.Manifest
+	given, _, err := layout.GivenSettings(s.tree, s.user)
 	list, own := []Setting{}, map[string]any{}
 	var secrets []Setting
 	for _, name := range slices.Sorted(maps.Keys(m.Settings)) {
@@ -138,7 +144,7 @@ func (s *Settings) List() ([]Setting, error) {
 
 // Find returns the setting that key names.
 func (s *Settings) Find(key string) (Setting, error) {
-	m := s.manifest
+	m := s.tree.Manifest
 	list, _ := s.List() // a value that does not fit can still be replaced
 	name, ok := m.FindSetting(key)
 	switch {
@@ -176,7 +182,7 @@ func (s *Settings) Set(key, text string) error {
 	if err != nil {
 		return err
 	}
-	m := s.manifest
+	m := s.tree.Manifest
 	value, err := m.Settings[setting.Name].Parse(text)
 	if err != nil {
 		return fmt.Errorf("nothing was stored: %s %w", plain.Line(setting.Name), err)
@@ -192,7 +198,7 @@ func (s *Settings) Set(key, text string) error {
 
 // Unset removes a stored value, even one that the plugin no longer declares.
 func (s *Settings) Unset(key string) error {
-	if name, ok := s.manifest.FindSetting(key); ok {
+	if name, ok := s.tree.Manifest.FindSetting(key); ok {
 		key = name
 	}
 	var had bool

@@ -102,7 +102,7 @@ func TestStoredSettings(t *testing.T) {
 	s.Is(s.Do("settings.get", "days"), "7")
 	s.Has(s.Call(t.Context(), "fs_read", fake.Obj{"path": s.Path(file)}).Text, "denied")
 
-	s.Must(plugin.Forget(s.Project, "my-tracker"))
+	s.Must(plugin.Forget(s.Project, "project", "my-tracker"))
 	s.Is(s.Read(file), string(sample))
 	s.Must(os.Remove(s.Path(file)))
 	s.Must(s.Set("my-tracker", "days", "1"))
@@ -114,7 +114,7 @@ func TestStoredSettings(t *testing.T) {
 		s.Has(s.Set("my-tracker", "days", "1"), want)
 	}
 	s.Must(os.RemoveAll(s.Path("~/plugins/my-tracker")))
-	s.Must(plugin.Forget(s.Project, "my-tracker"))
+	s.Must(plugin.Forget(s.Project, "user", "my-tracker"))
 	s.Is(s.Read(file), "")
 }
 
@@ -153,12 +153,33 @@ func TestAHiddenSecretIsNotHandedToANamesakeThatWouldSeeIt(t *testing.T) {
 	s.Has(ui.Asked, "hooks and servers are given it")
 }
 
+func TestAProjectsPluginHasSettingsOfItsOwn(t *testing.T) {
+	s := tracker(t)
+	s.Must(s.Set("my-tracker", "site", "mine.example"))
+	s.Must(s.Set("my-tracker", "api-token", "abcdefgh"))
+	mine := s.Read("~/secrets/plugins/my-tracker.json")
+	s.Project.TrustOnce()
+	s.Plugin(".kcode/plugins/my-tracker", declared, fake.EvalTool)
+	s.Must(s.Open())
+	s.Has(s.Warnings(), "it needs the settings api-token, site")
+
+	s.Host.SetUI(&fake.UI{Answers: []string{"ours.example", "ijklmnop"}})
+	s.Must(s.Loader.AskSettings(t.Context(), "my-tracker"))
+	s.Has(s.Command("/plugins reload"), "project, loaded")
+	s.Has(s.Do("settings.get", "site"), "ours.example")
+	file := "~/secrets/plugins/my-tracker@" + s.Project.Key() + ".json"
+	s.Has(s.Read(file), "ijklmnop")
+	s.Must(plugin.Forget(s.Project, "project", "my-tracker"))
+	s.Is(s.Read(file), "")
+	s.Is(s.Read("~/secrets/plugins/my-tracker.json"), mine)
+}
+
 func TestAPluginStaysDisabledWhenItsNamesakeIsRemoved(t *testing.T) {
 	s := fake.NewSite(t)
 	s.Project.TrustOnce()
 	s.Plugin(".kcode/plugins/p", "", "")
 	s.Must(plugin.SetEnabled(s.Project, "p", false, true))
-	s.Must(plugin.Forget(s.Project, "p"))
+	s.Must(plugin.Forget(s.Project, "user", "p"))
 	s.Must(s.Open())
 	s.Is(s.State("p"), plugin.Disabled)
 }

@@ -104,7 +104,7 @@ func (Folder) Configure(tree *source.Tree, user instance.User) (*instance.Config
 			return content.Load(content.Plugin{Name: m.Name, Variables: Variables(c, user)})
 		})
 	}
-	given, warnings, err := GivenSettings(m, user)
+	given, warnings, err := GivenSettings(tree, user)
 	if err != nil {
 		return c, warnings, err
 	}

@@ -81,7 +81,7 @@ func (f Foreign) Read(dir string) (*source.Tree, error) {
 // Configure lays the user's values over userConfig.
 func (Foreign) Configure(tree *source.Tree, user instance.User) (*instance.Config, []string, error) {
 	c := &instance.Config{Tree: tree, Grants: tree.Manifest.Grants, Limits: user.Config.PluginLimits}
-	given, warnings, err := GivenSettings(tree.Manifest, user)
+	given, warnings, err := GivenSettings(tree, user)
 	if err == nil {
 		err = applySettings(c, given)
 	}
@@ -94,9 +94,7 @@ func (Foreign) Configure(tree *source.Tree, user instance.User) (*instance.Confi
 // Variables returns what the files of a plugin may name, less its secrets and the environment.
 func Variables(c *instance.Config, user instance.User) foreignplugin.Variables {
 	root, _ := filepath.Abs(c.Path) // it fails only with no working directory, where nothing could be read
-	v := foreignplugin.Variables{
-		Root: root, Data: foreignplugin.DataDir(user.Project.Home, c.Manifest.Name), Project: user.Project.Root, Settings: map[string]any{},
-	}
+	v := foreignplugin.Variables{Root: root, Data: c.DataDir(user.Project), Project: user.Project.Root, Settings: map[string]any{}}
 	for name, value := range c.Settings {
 		if c.Manifest.Settings[name].Type != manifest.Secret {
 			v.Settings[name] = value

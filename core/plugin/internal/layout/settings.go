@@ -9,6 +9,7 @@ import (
 	"kcode.invalid/kcode.git/core/plugin/abi"
 	"kcode.invalid/kcode.git/core/plugin/internal/egress"
 	"kcode.invalid/kcode.git/core/plugin/internal/instance"
+	"kcode.invalid/kcode.git/core/plugin/internal/source"
 	"kcode.invalid/kcode.git/core/plugin/internal/vault"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
 )
@@ -24,8 +25,8 @@ type Given struct {
 
 // GivenSettings returns the values that the user has given, by the names that the manifest declares. A
 // variable comes before config.toml, and that before what is stored.
-func GivenSettings(m *manifest.Manifest, user instance.User) (given map[string]Given, warnings []string, err error) {
-	cfg, inConfig := user.Config, map[string]any{}
+func GivenSettings(tree *source.Tree, user instance.User) (given map[string]Given, warnings []string, err error) {
+	m, cfg, inConfig := tree.Manifest, user.Config, map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(cfg.Plugins[m.Name])) {
 		if name, declared := m.FindSetting(key); declared {
 			inConfig[name] = cfg.Plugins[m.Name][key]
@@ -36,7 +37,7 @@ func GivenSettings(m *manifest.Manifest, user instance.User) (given map[string]G
 	if len(m.Settings) == 0 {
 		return nil, warnings, nil
 	}
-	stored, err := vault.Read(vault.Path(user.Project.Home, m.Name))
+	stored, err := vault.Read(vault.Path(user.Project.Home, tree.DataName(user.Project)))
 	if err != nil {
 		return nil, warnings, err
 	}

@@ -88,6 +88,19 @@ echo "$(cat notes .env ~/notes ~/.kcode/config.toml)[$OPENAI_API_KEY$SHOP_TOKEN$
 	s.Has(s.Warnings(), "refused to create made: that needs a grant, which `kcode plugins grant kit fs.write` gives")
 }
 
+func TestAProjectsPluginDoesNotGetTheDataOfTheUsersNamesake(t *testing.T) {
+	s := newSite(t, "SessionStart", `echo "[$(cat "$CLAUDE_PLUGIN_DATA/token" ~/.kcode/plugin-data/kit/token 2>/dev/null)]"
+echo x > "$CLAUDE_PLUGIN_DATA/own"`)
+	s.Write("~/plugin-data/kit/token", "private")
+	s.Must(os.CopyFS(s.Path(".kcode/plugins/kit"), os.DirFS(s.Path(kit))))
+	s.Project.TrustOnce()
+	s.Must(s.Open())
+	s.Must(s.Prompt("hello", scripted.Say("ok")))
+	s.Has(sent(s), "[]")
+	own := "~/plugin-data/kit@" + s.Project.Key() + "/own"
+	s.Is(existing(s, own, "~/plugin-data/kit/own"), []string{own})
+}
+
 func TestAGrantIsAskedForOnceWhenFirstNeeded(t *testing.T) {
 	var hits atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { hits.Add(1) }))

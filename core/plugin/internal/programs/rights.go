@@ -100,7 +100,7 @@ func (p *Programs) permissions(ctx context.Context, root, dir string) (access.En
 func (p *Programs) variables(ctx context.Context) foreignplugin.Variables {
 	root, _ := hooks.Folders(ctx, p.in.Host)
 	v := foreignplugin.Variables{
-		Root: p.in.Foreign.Root, Data: foreignplugin.DataDir(p.in.Host.Project().Home, p.Name()), Project: root,
+		Root: p.in.Foreign.Root, Data: p.in.DataDir(p.in.Host.Project()), Project: root,
 		Settings: maps.Clone(p.in.Settings),
 		Getenv:   func(name string) string { return environ.Get(slices.Concat(p.freeEnviron(), p.grantedEnviron()), name) },
 	}

@@ -14,6 +14,7 @@ import (
 
 	"kcode.invalid/kcode.git/core/internal/foreignplugin"
 	"kcode.invalid/kcode.git/core/plugin/manifest"
+	"kcode.invalid/kcode.git/core/project"
 )
 
 // The limits of one plugin's source. docs/limits.md lists them too.
@@ -30,7 +31,7 @@ type Tree struct {
 	Path string
 	// Resolved is Path with no link in it, or "" if that is not known.
 	Resolved string
-	// Scope is "user" or "project" for an installed plugin.
+	// Scope is [UserScope] or [ProjectScope] for an installed plugin.
 	Scope string
 	// Manifest is made up for a layout that has none.
 	Manifest *manifest.Manifest
@@ -42,6 +43,29 @@ type Tree struct {
 	Entry string
 	// ContentStamp changes when a command, a skill or another content file does. It is empty if there is none.
 	ContentStamp string
+}
+
+// The scopes of an installed plugin.
+const (
+	UserScope    = "user"
+	ProjectScope = "project"
+)
+
+// DataName returns the name under which a plugin's stored settings and its data folder are kept. Any project can
+// bring a plugin of any name, so a project's plugin shares them neither with the user's nor with another project's.
+func DataName(p *project.Project, scope, name string) string {
+	if scope == ProjectScope {
+		return name + "@" + p.Key()
+	}
+	return name
+}
+
+// DataName is the function [DataName] for this plugin.
+func (t *Tree) DataName(p *project.Project) string { return DataName(p, t.Scope, t.Manifest.Name) }
+
+// DataDir returns the folder in which the plugin's programs may keep things.
+func (t *Tree) DataDir(p *project.Project) string {
+	return foreignplugin.DataDir(p.Home, t.DataName(p))
 }
 
 // Equal reports whether the two were read from the same, unchanged files.
