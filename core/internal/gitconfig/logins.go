@@ -4,24 +4,39 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+
+	"kcode.invalid/kcode.git/core/support/textfile"
 )
 
 // MaxSize is how much of a file is looked through for logins.
 const MaxSize = 16 << 20
 
-// HasName reports whether the file at an absolute path is named as git's settings are: in a repository's own folder,
-// among dotfiles, or as people name the files that those include.
-func HasName(path string) bool {
+// IsLocal reports whether the file at an absolute path has the name and the place of a repository's own settings,
+// or of a file beside them that they include.
+func IsLocal(path string) bool {
+	name, path := filepath.Base(path), filepath.ToSlash(path)
+	isIncluded := strings.HasPrefix(name, "config.") || strings.HasSuffix(name, "config") || strings.HasSuffix(name, ".inc")
+	isRef := strings.Contains(path, "/refs/") // a branch may have any name
+	return strings.Contains(path, "/.git/") && (name == "config" || name == "config.worktree" || isIncluded && !isRef)
+}
+
+// MayBeDotfile reports whether a file is named as people name git's settings outside a repository's own folder, as in
+// .gitconfig.local and git/config. A script that writes those may be named so too, which [OpensSection] tells.
+func MayBeDotfile(path string) bool {
 	name, folder := filepath.Base(path), filepath.Base(filepath.Dir(path))
-	switch {
-	case folder == ".git":
-		return strings.Contains(name, "config") || strings.HasSuffix(name, ".inc")
-	case strings.Contains(filepath.ToSlash(path), "/.git/"):
-		return name == "config" || name == "config.worktree"
+	inGitFolder := folder == "git" || strings.HasSuffix(folder, ".git")
+	return strings.Contains(name, "gitconfig") || inGitFolder && (strings.HasPrefix(name, "config") || strings.HasSuffix(name, ".inc"))
+}
+
+// OpensSection reports whether a text, after its comments, starts with a section as all of git's settings do.
+func OpensSection(text string) bool {
+	for line := range strings.Lines(textfile.TrimBOM(text)) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != ';' {
+			return len(line) > 1 && line[0] == '[' && unicode.IsLetter(rune(line[1]))
+		}
 	}
-	name = strings.TrimSuffix(strings.TrimSuffix(name, ".symlink"), ".local")
-	isDotfile := name == "gitconfig" || name == "config" && folder == "git"
-	return isDotfile || strings.HasPrefix(name, ".gitconfig") || strings.HasSuffix(name, ".gitconfig")
+	return false
 }
 
 // HoldsLogin reports whether a file's text has a password or a token. CI systems put theirs there as they check a project out.

@@ -129,23 +129,29 @@ func TestGitSeesNoLoginWhereverItsSettingsLie(t *testing.T) {
 	w.refuses("cat ~/other.ini", "read ~/other.ini")
 }
 
-func TestGitSeesNoLoginInSettingsThatLieInTheProject(t *testing.T) {
+func TestALoginInTheWorkTreeIsNeitherReadNorStoredWithout(t *testing.T) {
 	w := newWorld(t).repository()
-	w.write("dotfiles/git/config", "[user]\n\tname = Worker\n[github]\n\ttoken = hunter2\n")
-	w.write(".gitconfig.local", "[alias]\n\tmine = status\n[http]\n\textraheader = AUTHORIZATION: hunter2\n")
 	w.write(".git/login.config", "[url \"https://ada:hunter2@example.com/\"]\n\tinsteadOf = https://example.com/\n")
-	w.outside(`ln -sf "$PWD/dotfiles/git/config" ~/.gitconfig
-		git config --add include.path ../.gitconfig.local; git config --add include.path login.config`)
-	text := w.works("git config -l; cat .gitconfig.local .git/login.config") + w.works("grep -r '' dotfiles")
-	if strings.Contains(text, "hunter2") || !strings.Contains(text, "Worker") || !strings.Contains(text, "alias.mine") {
-		t.Errorf("got %q", text)
+	w.outside("git config include.path login.config")
+	w.works("git config -l | grep insteadof | grep -v hunter2")
+
+	settings := "[github]\n\ttoken = hunter2\n" + strings.Repeat("# Git maps a large file, where it would notice that a small one is cut short.\n", 1000)
+	w.write(".gitconfig.local", settings)
+	w.refuses("cat .gitconfig.local", "read .gitconfig.local")
+	w.refuses("git add -A", "read .gitconfig.local")
+	w.answer = yes
+	w.works("git add -A")
+	if staged := w.outside("git show :.gitconfig.local"); staged != settings {
+		t.Errorf("git has stored %.80q", staged)
 	}
 }
 
-func TestALoginDoesNotOpenAnotherRepositorysSettings(t *testing.T) {
+func TestAnotherRepositorysSettingsAreAsClosedAsTheirFolder(t *testing.T) {
 	w := newWorld(t)
 	w.write("~/other/.git/config", "[remote \"origin\"]\n\turl = https://ada:hunter2@example.com/private\n")
-	w.refuses("cat ~/other/.git/config", "read ~/other/.git/config")
+	w.refuses("cat ~/other/.git/config", "list ~/other/.git")
+	w.engine.Allow = w.rules("fs_read(~/other/**)")
+	w.works("grep https://example.com/private ~/other/.git/config")
 }
 
 func TestGitSettingsThatACommandCanWriteOpenNothing(t *testing.T) {

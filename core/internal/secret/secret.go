@@ -79,14 +79,21 @@ func Is(file string) bool {
 		text, isFile := start(file, bundle)
 		isUnknown := path.Ext(name) == ".pem" && !bytes.Contains(text, []byte("-----BEGIN "))
 		return isFile && (isUnknown || bytes.Contains(text, []byte("PRIVATE KEY")))
-	case gitconfig.HasName(lower):
+	case gitconfig.IsLocal(lower):
 		text, _ := start(file, gitconfig.MaxSize)
 		return gitconfig.HoldsLogin(string(text))
+	case gitconfig.MayBeDotfile(lower) && holdsGitLogin(file):
+		return true
 	case couldBeKey(name) && !has("/.git/"):
 		text, _ := start(file, 1024)
 		return startsKey(text)
 	}
 	return false
+}
+
+func holdsGitLogin(file string) bool {
+	text, _ := start(file, gitconfig.MaxSize)
+	return gitconfig.OpensSection(string(text)) && gitconfig.HoldsLogin(string(text))
 }
 
 // withoutBackup returns the path of the file that another is a copy of, going by its name.

@@ -8,6 +8,7 @@ import (
 )
 
 func TestWhichFilesAreSecret(t *testing.T) {
+	const login = "[github]\n\ttoken = a\n"
 	const key, certificate = "-----BEGIN OPENSSH PRIVATE KEY-----\nabc\n", "-----BEGIN CERTIFICATE-----\nabc\n"
 	type files map[string]string
 	named := func(names string) files {
@@ -29,9 +30,10 @@ func TestWhichFilesAreSecret(t *testing.T) {
 		{true, files{"marked": "\uFEFF" + key, "bag": "Bag Attributes\n" + key, "ec": "-----BEGIN EC PARAMETERS-----\nx\n" + key}},
 		{true, files{"keys.txt": "# created: today\nAGE-SECRET-KEY-1ABC\n", "putty": "PuTTY-User-Key-File-3: ssh-rsa\n"}},
 		{true, files{".git/config": "url = https://a:b@example.com", ".git/modules/a/config": "extraheader = a"}},
-		{true, files{".gitconfig.local": "[github]\ntoken = a", "git/work.gitconfig": "extraheader = a", "gitconfig": "url = https://a:b@example.com"}},
-		{false, files{".gitconfig": "[user]\nname = a", ".gitconfig.example": "token = a", "gitconfig.py": "token = a"}},
-		{false, files{"setup-gitconfig": "TOKEN=$1", ".git/logs/refs/heads/new-config": "commit: token = a"}},
+		{true, files{".gitconfig.local": login, "work.gitconfig": login, "dot_gitconfig": login, "gitconfig-work": "\ufeff# mine\r\n\r\n" + login}},
+		{true, files{"git/config.work": login, "git/local.inc": login, "bare.git/config": login, ".git/modules/a/login.inc": login}},
+		{false, files{".gitconfig": "[user]\nname = a", ".gitconfig.example": login, "gitconfig.py": "token = a", "git/config.py": "token = a"}},
+		{false, files{"setup-gitconfig": "#!/bin/sh\n[ -n $1 ]\nTOKEN=$1", ".git/logs/refs/heads/new-config": "commit: token = a"}},
 		{false, files{".git/config": "url = https://example.com", "config": "token = a"}},
 		{false, files{"ca.crt": certificate, "der.cer": "binary", "example.com": "a zone", ".env.example.bak": "A=", "~": "x"}},
 		{false, named(".env.example .env.local.sample .env-template example.env .env.d.ts id_rsa.pub .ssh/id_a.pub secrets.example.json")},

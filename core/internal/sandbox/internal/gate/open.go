@@ -75,6 +75,9 @@ func (o opening) existing(f *file) error {
 		return unix.ENXIO
 	}
 	if o.getsNoLogins(f) {
+		if err := o.require(policy.Action{Needs: o.Policy.ForCopy(f.path)}); err != nil {
+			return err
+		}
 		return o.give(o.withoutLogins(f))
 	}
 	if err := o.admit(f); err != nil {

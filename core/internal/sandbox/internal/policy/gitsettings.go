@@ -72,9 +72,18 @@ func (a *Areas) isClosed(path string) bool {
 }
 
 // IsGitSettings reports whether git reads its settings from a file. Such a file is a secret only for the logins in it.
-// One that is merely named so does not count where the rest of it is closed too.
+// None in the work tree counts, since git would take a copy without those for the file that it is to store.
 func (a *Areas) IsGitSettings(path string) bool {
-	return a.gitSettings[path] || gitconfig.HasName(path) && !a.isClosed(path)
+	return a.gitSettings[path] || gitconfig.IsLocal(path)
+}
+
+// ForCopy returns what it takes to read a file of git's settings without its logins. Those of another
+// repository are as closed as their folder is.
+func (p *Policy) ForCopy(path string) []Need {
+	if p.gitSettings[path] || !p.isClosed(path) {
+		return nil
+	}
+	return []Need{{Use: Use{Op: Read, Path: filepath.Dir(path), Dir: true}, Class: Outside}}
 }
 
 func holdsGitLogin(path string) bool {

@@ -138,7 +138,7 @@ func (p *Policy) classifyRead(use Use, area area) Class {
 	case scratch, cache, cacheFile:
 		return Free
 	case gitDir:
-		if gitconfig.HasName(use.Path) && p.isSecret(use) {
+		if gitconfig.IsLocal(use.Path) && p.isSecret(use) {
 			return Secret
 		}
 		return Free
