@@ -105,7 +105,7 @@ func (cs *commands) askSettings(ctx context.Context, results []Result) {
 		if r.State != Installed && r.State != Replaced {
 			continue
 		}
-		if err := cs.loader.AskSettings(ctx, r.Name); err != nil {
+		if err := cs.loader.AskSettings(ctx, string(r.Scope), r.Name); err != nil {
 			cs.host.Warn(ctx, "%v", err)
 		}
 	}

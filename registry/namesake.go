@@ -47,6 +47,12 @@ func (c *Client) strangersData(p place, newcomer provenance, history *history) (
 
 // setAsideStrangersData moves that out of the newcomer's reach.
 func (c *Client) setAsideStrangersData(p place, newcomer provenance, history *history) error {
+	// A sync removes a plugin but not its settings, which the next branch may need again. They must not lie with the kept files.
+	if last, wasVacated := history.Vacated[p.dir]; wasVacated && last != newcomer && !disk.Exists(p.dir) {
+		if err := plugin.Forget(c.project, string(p.scope), p.name); err != nil {
+			return fmt.Errorf("the settings of the last plugin of that name could not be removed: %w", err)
+		}
+	}
 	paths, owner, err := c.strangersData(p, newcomer, history)
 	if err != nil || len(paths) == 0 {
 		return err

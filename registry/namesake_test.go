@@ -78,6 +78,23 @@ func TestAPluginInAnotherProjectKeepsItsStoreWhenAStrangerComes(t *testing.T) {
 	w.equal(read(filepath.Join(w.project.Home, names[1])), "private")
 }
 
+func TestSettingsOutliveASyncButNotAStranger(t *testing.T) {
+	w := newFixture(t)
+	w.release("0.1.0", "kv = true")
+	must(w.Install(w.ctx, w.ref, Project))
+	settings := write(filepath.Join(w.project.Home, "secrets", "plugins", "notes@"+w.project.Key()+".json"), "private")
+	withPlugin := read(w.lockPath(Project))
+	withoutPlugin, _, _ := strings.Cut(withPlugin, "[")
+	for _, lock := range []string{withoutPlugin, withPlugin, withoutPlugin} {
+		write(w.lockPath(Project), lock)
+		must(w.Sync(w.ctx))
+		w.equal(disk.Exists(w.file(Project, "")), lock == withPlugin)
+		w.equal(read(settings), "private")
+	}
+	must(w.Install(w.ctx, w.source("notes", "0.2.0", "kv = true"), Project))
+	w.equal(disk.Exists(settings), false)
+}
+
 func TestOneRelativeSourceInTwoProjectsIsTwoSources(t *testing.T) {
 	w := newFixture(t)
 	installOwn := func(c *Client) {

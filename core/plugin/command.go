@@ -105,7 +105,7 @@ func (c *pluginsCommand) set(ctx context.Context, _ *core.Session, args string) 
 	if !l.host.Attended(ctx) {
 		return core.Output{}, errors.New("nobody can be asked here; run `kcode plugins set`")
 	}
-	settings, err := OpenSettings(l.host.Project(), l.host.Config(), l.host.Getenv, words[0])
+	settings, err := OpenSettings(l.host.Project(), l.host.Config(), l.host.Getenv, "", words[0])
 	if err != nil {
 		return core.Output{}, err
 	}
@@ -116,7 +116,7 @@ func (c *pluginsCommand) set(ctx context.Context, _ *core.Session, args string) 
 	if len(keys) == 0 {
 		return core.Output{}, fmt.Errorf("plugin %q declares no settings", settings.Plugin())
 	}
-	if err := settings.Ask(keys, l.dialog(ctx, settings.Plugin())); err != nil {
+	if err := settings.Ask(keys, l.dialog(ctx, settings.Label())); err != nil {
 		return core.Output{}, err
 	}
 	return c.reload(ctx, nil, "")

@@ -26,8 +26,9 @@ type entry struct {
 	Info
 	layout layout.Layout
 	// resolved is [layout.Found.Resolved].
-	resolved string
-	tree     *source.Tree
+	resolved    string
+	hasNamesake bool
+	tree        *source.Tree
 	// instance is what should be installed afterwards, which may be the one that is.
 	instance *instance.Instance
 	err      error
@@ -35,6 +36,7 @@ type entry struct {
 
 // discover lists what is in the plugin folders, the user's first.
 func discover(p *project.Project, unreadable func(error)) (entries []*entry) {
+	byName := map[string]*entry{}
 	for _, folder := range pluginFolders(p) {
 		plugins, err := layout.List(folder.path)
 		if err != nil {
@@ -42,7 +44,13 @@ func discover(p *project.Project, unreadable func(error)) (entries []*entry) {
 		}
 		for _, found := range plugins {
 			info := Info{Name: found.Name, Scope: folder.scope, Path: found.Path}
-			entries = append(entries, &entry{Info: info, layout: found.Layout, resolved: found.Resolved})
+			e := &entry{Info: info, layout: found.Layout, resolved: found.Resolved}
+			if other := byName[e.Name]; other != nil && other.Scope != e.Scope {
+				e.hasNamesake, other.hasNamesake = true, true
+			} else {
+				byName[e.Name] = e
+			}
+			entries = append(entries, e)
 		}
 	}
 	return entries
@@ -59,7 +67,7 @@ func (e *entry) read(whole bool) {
 		return
 	}
 	m := e.tree.Manifest
-	e.tree.Scope, e.tree.Resolved = e.Scope, e.resolved
+	e.tree.Scope, e.tree.Resolved, e.tree.HasNamesake = e.Scope, e.resolved, e.hasNamesake
 	e.describe(m)
 	if e.err == nil && m.Name != e.Name {
 		e.err = fmt.Errorf("%s holds the plugin %q; give the folder that name", e.Path, m.Name)

@@ -73,18 +73,23 @@ func (s Setting) Help() string {
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
-// OpenSettings finds the installed plugin of that name. It is for kcode's own modules, and may change in any release.
-func OpenSettings(p *project.Project, cfg *config.Config, getenv func(string) string, name string) (*Settings, error) {
+// OpenSettings finds a scope's plugin of that name, or with no scope the one that would load.
+// It is for kcode's own modules, and may change in any release.
+func OpenSettings(p *project.Project, cfg *config.Config, getenv func(string) string, scope, name string) (*Settings, error) {
 	var found *entry
 	var names []string
 	for _, e := range discover(p, func(error) {}) {
+		if scope != "" && e.Scope != scope {
+			continue
+		}
 		names = append(names, e.Name)
 		if strings.EqualFold(e.Name, name) && (found == nil || p.Trusted()) {
 			found = e
 		}
 	}
 	if found == nil {
-		return nil, fmt.Errorf("there is no plugin %q%s; see `kcode plugins list`", name, suggest.Hint(name, names))
+		what := strings.TrimSpace(scope + " plugin")
+		return nil, fmt.Errorf("there is no %s %q%s; see `kcode plugins list`", what, name, suggest.Hint(name, names))
 	}
 	found.read(false)
 	if found.err != nil {
@@ -107,6 +112,22 @@ func Forget(p *project.Project, scope, name string) error {
 
 // Plugin returns the plugin's name.
 func (s *Settings) Plugin() string { return s.tree.Manifest.Name }
+
+// Arguments returns what names the plugin on a command line. That has its scope, if the name alone fits another too.
+func (s *Settings) Arguments() string {
+	if s.tree.HasNamesake {
+		return s.Plugin() + " --scope " + s.tree.Scope
+	}
+	return s.Plugin()
+}
+
+// Label is [Settings.Arguments] for a sentence.
+func (s *Settings) Label() string {
+	if s.tree.HasNamesake {
+		return s.Plugin() + " (" + s.tree.Scope + ")"
+	}
+	return s.Plugin()
+}
 
 func (s *Settings) path() string {
 	return vault.Path(s.user.Project.Home, s.tree.DataName(s.user.Project))
@@ -241,12 +262,12 @@ func (s *Settings) Ask(names []string, prompt Prompt) error {
 
 // AskSettings asks, in dialogs, for the secrets and required settings of a plugin that has just been installed.
 // With nobody there it does nothing. It is for kcode's own modules, and may change in any release.
-func (l *Loader) AskSettings(ctx context.Context, name string) error {
-	settings, err := OpenSettings(l.host.Project(), l.host.Config(), l.host.Getenv, name)
+func (l *Loader) AskSettings(ctx context.Context, scope, name string) error {
+	settings, err := OpenSettings(l.host.Project(), l.host.Config(), l.host.Getenv, scope, name)
 	if err != nil {
 		return err
 	}
-	return settings.Ask(settings.Wanted(), l.dialog(ctx, name))
+	return settings.Ask(settings.Wanted(), l.dialog(ctx, settings.Label()))
 }
 
 func (l *Loader) dialog(ctx context.Context, plugin string) Prompt {

@@ -52,7 +52,7 @@ func TestARequiredSettingKeepsAPluginFromLoading(t *testing.T) {
 	s.Is(s.Do("settings.get", "site"), `"https://Acme.example.com"`)
 	s.Is(s.Loader.Plugins()[0].Grants, "net.http (Acme.example.com, usual.example.org)")
 
-	settings, err := plugin.OpenSettings(s.Project, s.Host.Config(), s.Host.Getenv, "my-tracker")
+	settings, err := plugin.OpenSettings(s.Project, s.Host.Config(), s.Host.Getenv, "", "my-tracker")
 	s.Must(err)
 	s.Must(settings.Unset("api-token"))
 	s.Until("the secret to be taken away", func() bool { return s.State("my-tracker") == plugin.Failed })
@@ -124,7 +124,7 @@ func TestSettingsAreAskedForInDialogs(t *testing.T) {
 	s.Has(s.Command("/plugins set my-tracker"), "nobody can be asked")
 	ui := &fake.UI{Answers: []string{"not a host", "acme.example.com", "abcdefgh", "30"}}
 	s.Host.SetUI(ui)
-	s.Must(s.Loader.AskSettings(t.Context(), "my-tracker"))
+	s.Must(s.Loader.AskSettings(t.Context(), "user", "my-tracker"))
 	s.Has(ui.Asked[1], "input site for the plugin my-tracker", "must be a web address")
 	s.Has(ui.Asked[2], "secret api-token", "From your profile", "only to acme.example.com, usual.example.org.")
 	s.Has(s.Command("/plugins set my-tracker days 30"), "it then asks")
@@ -164,7 +164,7 @@ func TestAProjectsPluginHasSettingsOfItsOwn(t *testing.T) {
 	s.Has(s.Warnings(), "it needs the settings api-token, site")
 
 	s.Host.SetUI(&fake.UI{Answers: []string{"ours.example", "ijklmnop"}})
-	s.Must(s.Loader.AskSettings(t.Context(), "my-tracker"))
+	s.Must(s.Loader.AskSettings(t.Context(), "project", "my-tracker"))
 	s.Has(s.Command("/plugins reload"), "project, loaded")
 	s.Has(s.Do("settings.get", "site"), "ours.example")
 	file := "~/secrets/plugins/my-tracker@" + s.Project.Key() + ".json"
@@ -172,6 +172,25 @@ func TestAProjectsPluginHasSettingsOfItsOwn(t *testing.T) {
 	s.Must(plugin.Forget(s.Project, "project", "my-tracker"))
 	s.Is(s.Read(file), "")
 	s.Is(s.Read("~/secrets/plugins/my-tracker.json"), mine)
+}
+
+func TestASecretGoesToTheNamesakeThatItIsMeantFor(t *testing.T) {
+	s := tracker(t)
+	s.Project.TrustOnce()
+	s.Plugin(".kcode/plugins/my-tracker", declared, fake.EvalTool)
+	s.Environ = []string{"KCODE_PLUGINS__MY_TRACKER__SITE=a.example", "KCODE_PLUGINS__MY_TRACKER__API_TOKEN=abcdefgh"}
+	s.Must(s.Open())
+	s.Has(s.Warnings(), "may be meant for your own plugin", "it needs the setting api-token")
+
+	ui := &fake.UI{Answers: []string{"ijklmnop"}}
+	s.Host.SetUI(ui)
+	s.Has(s.Command("/plugins set my-tracker api-token"), "project, loaded")
+	s.Has(ui.Asked, "my-tracker (project)")
+	yours, err := plugin.OpenSettings(s.Project, s.Host.Config(), s.Host.Getenv, "user", "my-tracker")
+	s.Must(err)
+	s.Must(yours.Set("api-token", "qrstuvwx"))
+	s.Has(s.Read("~/secrets/plugins/my-tracker.json"), "qrstuvwx")
+	s.Has(s.Read("~/secrets/plugins/my-tracker@"+s.Project.Key()+".json"), "ijklmnop")
 }
 
 func TestAPluginStaysDisabledWhenItsNamesakeIsRemoved(t *testing.T) {

@@ -264,7 +264,7 @@ func (s *Site) Direct(ctx context.Context, program string) string {
 
 // Set stores a setting of a plugin, as `kcode plugins set` does.
 func (s *Site) Set(name, key, text string) error {
-	settings, err := plugin.OpenSettings(s.Project, config.Defaults(), func(string) string { return "" }, name)
+	settings, err := plugin.OpenSettings(s.Project, config.Defaults(), func(string) string { return "" }, "", name)
 	s.Must(err)
 	return settings.Set(key, text)
 }

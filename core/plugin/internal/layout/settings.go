@@ -45,8 +45,14 @@ func GivenSettings(tree *source.Tree, user instance.User) (given map[string]Give
 	for _, name := range slices.Sorted(maps.Keys(m.Settings)) {
 		s, variable := m.Settings[name], manifest.Variable(m.Name, name)
 		kept, isKept := stored[name]
+		text := user.Getenv(variable)
+		if s.Type == manifest.Secret && tree.Scope == source.ProjectScope && tree.HasNamesake && (text != "" || inConfig[name] != nil) {
+			warnings = append(warnings, fmt.Sprintf("the secret %s in %s or config.toml may be meant for your own plugin of this name, "+
+				"so the project's does not get it; to give it one, run `kcode plugins set %s %[1]s`", name, variable, m.Name))
+			text, inConfig[name] = "", nil
+		}
 		var g Given
-		switch text := user.Getenv(variable); {
+		switch {
 		case text != "":
 			g.From = variable
 			if g.Value, err = s.Parse(text); err != nil {

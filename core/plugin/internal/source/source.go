@@ -33,6 +33,8 @@ type Tree struct {
 	Resolved string
 	// Scope is [UserScope] or [ProjectScope] for an installed plugin.
 	Scope string
+	// HasNamesake says that the other scope has a plugin of the same name.
+	HasNamesake bool
 	// Manifest is made up for a layout that has none.
 	Manifest *manifest.Manifest
 	// Foreign is what the files declare, for a plugin that was written for another agent.
@@ -70,7 +72,8 @@ func (t *Tree) DataDir(p *project.Project) string {
 
 // Equal reports whether the two were read from the same, unchanged files.
 func (t *Tree) Equal(other *Tree) bool {
-	return t.Path == other.Path && t.ContentStamp == other.ContentStamp && maps.EqualFunc(t.Files, other.Files, slices.Equal)
+	return t.Path == other.Path && t.ContentStamp == other.ContentStamp && t.HasNamesake == other.HasNamesake &&
+		maps.EqualFunc(t.Files, other.Files, slices.Equal)
 }
 
 // Ignored reports whether a name is hidden, an editor's leftover or a build's, and so no part of a plugin.

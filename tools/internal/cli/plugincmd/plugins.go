@@ -28,7 +28,8 @@ type group struct{ *command.Env }
 func New(env *command.Env) *cobra.Command {
 	g := group{env}
 	cmd := &cobra.Command{Use: "plugins", Aliases: []string{"plugin"}, Short: "Find, install, write and check plugins"}
-	cmd.AddCommand(g.list(), g.settings(), g.set(), g.unset(), g.scaffold(), g.validate(), g.test(), g.types())
+	f := &registryFlags{}
+	cmd.AddCommand(g.list(), g.settings(f), g.set(f), g.unset(f), g.scaffold(), g.validate(), g.test(), g.types())
 	cmd.AddCommand(g.registryCommands()...)
 	return cmd
 }

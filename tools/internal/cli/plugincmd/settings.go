@@ -19,18 +19,20 @@ import (
 
 const maxPipedSetting = 1 << 20
 
-func (g group) openSettings(name string) (*plugin.Settings, error) {
+const whichNamesake = "user or project, where both have the plugin; the default is the one that loads"
+
+func (g group) openSettings(scope, name string) (*plugin.Settings, error) {
 	cfg, _, err := g.LoadConfig()
 	if err != nil {
 		return nil, err
 	}
 	getenv := func(variable string) string { return environ.Get(g.Environ, variable) }
-	settings, err := plugin.OpenSettings(g.Project, cfg, getenv, name)
+	settings, err := plugin.OpenSettings(g.Project, cfg, getenv, scope, name)
 	return settings, command.Usage(err)
 }
 
-func (g group) set() *cobra.Command {
-	return &cobra.Command{
+func (g group) set(f *registryFlags) *cobra.Command {
+	cmd := &cobra.Command{
 		Use: "set NAME [KEY [VALUE]]", Short: "Give a plugin a setting or a secret", Args: cobra.RangeArgs(1, 3),
 		Long: `Store a plugin's setting under ~/.kcode/secrets, which only you can read and tools cannot.
 Without VALUE it is asked for, or read from standard input; a secret is never shown, and cannot be an argument.
@@ -39,7 +41,7 @@ Without KEY, each setting is asked for in turn. A variable or config.toml comes 
   kcode plugins set issue-tracker site acme.atlassian.net
   pass show jira | head -1 | kcode plugins set issue-tracker token`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			settings, err := g.openSettings(args[0])
+			settings, err := g.openSettings(f.scope, args[0])
 			if err != nil {
 				return err
 			}
@@ -56,6 +58,7 @@ Without KEY, each setting is asked for in turn. A variable or config.toml comes 
 			return g.askSettings(cmd.Context(), settings, names)
 		},
 	}
+	return f.addScope(cmd, whichNamesake)
 }
 
 // setOne takes the value from the one argument that is left, or else asks for it.
@@ -82,7 +85,7 @@ func (g group) setOne(ctx context.Context, settings *plugin.Settings, key string
 	if err := settings.Set(setting.Name, text); err != nil {
 		return err
 	}
-	fmt.Fprintf(g.Stdout, "Stored %s for %s.\n", plain.Line(setting.Name), settings.Plugin())
+	fmt.Fprintf(g.Stdout, "Stored %s for %s.\n", plain.Line(setting.Name), settings.Label())
 	if setting.Secret() {
 		fmt.Fprintln(g.Stdout, setting.Destination())
 	}
@@ -122,8 +125,8 @@ func (g group) askSettings(ctx context.Context, settings *plugin.Settings, names
 // adviseOnSettings says how to give the secrets and the required settings that have no value.
 func (g group) adviseOnSettings(settings *plugin.Settings) {
 	if wanted := settings.Wanted(); len(wanted) > 0 {
-		fmt.Fprintf(g.Stderr, "%s has no value yet for %s; give each with `kcode plugins set %[1]s KEY`.\n",
-			settings.Plugin(), plain.Line(strings.Join(wanted, ", ")))
+		fmt.Fprintf(g.Stderr, "%s has no value yet for %s; give each with `kcode plugins set %s KEY`.\n",
+			settings.Label(), plain.Line(strings.Join(wanted, ", ")), settings.Arguments())
 	}
 }
 
@@ -132,7 +135,7 @@ func (g group) setUp(ctx context.Context, result registry.Result, f *registryFla
 	if result.State != registry.Installed && result.State != registry.Replaced {
 		return nil
 	}
-	settings, err := g.openSettings(result.Name)
+	settings, err := g.openSettings(string(result.Scope), result.Name)
 	if err != nil {
 		return err
 	}
@@ -143,29 +146,30 @@ func (g group) setUp(ctx context.Context, result registry.Result, f *registryFla
 	return g.askSettings(ctx, settings, settings.Wanted())
 }
 
-func (g group) unset() *cobra.Command {
-	return &cobra.Command{
+func (g group) unset(f *registryFlags) *cobra.Command {
+	cmd := &cobra.Command{
 		Use: "unset NAME KEY", Short: "Remove a plugin's stored setting or secret", Args: cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			settings, err := g.openSettings(args[0])
+			settings, err := g.openSettings(f.scope, args[0])
 			if err != nil {
 				return err
 			}
 			if err := settings.Unset(args[1]); err != nil {
 				return err
 			}
-			fmt.Fprintf(g.Stdout, "Removed %s for %s.\n", plain.Line(args[1]), settings.Plugin())
+			fmt.Fprintf(g.Stdout, "Removed %s for %s.\n", plain.Line(args[1]), settings.Label())
 			return nil
 		},
 	}
+	return f.addScope(cmd, whichNamesake)
 }
 
-func (g group) settings() *cobra.Command {
+func (g group) settings(f *registryFlags) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "settings NAME", Short: "List a plugin's settings, and where each value comes from", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			settings, err := g.openSettings(args[0])
+			settings, err := g.openSettings(f.scope, args[0])
 			if err != nil {
 				return err
 			}
@@ -191,7 +195,7 @@ func (g group) settings() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with the variable that would give each")
-	return cmd
+	return f.addScope(cmd, whichNamesake)
 }
 
 func shownValue(s plugin.Setting) string {
