@@ -20,6 +20,9 @@ import (
 // runWithLaterNote makes a run in which a note arrives after the first turn.
 func runWithLaterNote(t *testing.T, r *hosttest.Fixture, in core.Input) error {
 	r.Mount(&core.Extension{Name: "test", Hooks: core.Hooks{SessionStart: func(_ context.Context, s *core.Session, _ bool) (string, error) {
+		if s != r.Session { // a subagent's session would be woken too, unless it had closed by then
+			return "", nil
+		}
 		release := r.Hold()
 		go func() {
 			defer release()
