@@ -28,9 +28,6 @@ type registryRun func(ctx context.Context, c *registry.Client, args []string) er
 func (g group) registryCommand(f *registryFlags, cmd *cobra.Command, run registryRun) *cobra.Command {
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if f.scope != "" && f.scope != "user" && f.scope != "project" {
-			return command.Usage(fmt.Errorf("--scope must be user or project, not %q", f.scope))
-		}
 		cfg, _, err := g.LoadConfig()
 		if err != nil {
 			return err
@@ -61,6 +58,12 @@ func (g group) registryCommand(f *registryFlags, cmd *cobra.Command, run registr
 func (f *registryFlags) addScope(cmd *cobra.Command, help string) *cobra.Command {
 	cmd.Flags().StringVar(&f.scope, "scope", "", help)
 	command.Choices(cmd, "scope", "user", "project")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.scope != "" && f.scope != "user" && f.scope != "project" {
+			return command.Usage(fmt.Errorf("--scope must be user or project, not %q", f.scope))
+		}
+		return nil
+	}
 	return cmd
 }
 
