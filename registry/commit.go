@@ -116,7 +116,7 @@ func (c *Client) apply(ch change, history *history, result *Result) error {
 		return fmt.Errorf("the files of plugin %q changed meanwhile; run this command again", ch.name)
 	}
 	if ch.unpacked != nil {
-		if err := c.setAsideStrangersData(ch.place, ch.unpacked.provenance(), history); err != nil {
+		if err := c.keepFromNewcomer(ch.place, ch.unpacked.provenance(), history); err != nil {
 			return fmt.Errorf("plugin %q: %w", ch.name, err)
 		}
 	} else {

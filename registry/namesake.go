@@ -31,31 +31,34 @@ func (c *Client) provenanceOf(scope Scope, entry lockfile.Entry) provenance {
 	return o.provenance()
 }
 
-// strangersData returns what a removed plugin had stored that a newcomer would find, although they have nothing in common
-// but the name. A data folder goes with the plugin's own folder, and stores go by the name alone.
-func (c *Client) strangersData(p place, newcomer provenance, history *history) (paths []string, owner provenance, err error) {
-	if last, wasRemoved := history.Removed[p.name]; wasRemoved && last != newcomer && !c.isInstalledAnywhere(p.name, history) {
-		owner = last
-		paths, err = plugin.Stores(c.project, p.name)
+// keepFromNewcomer takes what a removed plugin had stored out of the reach of one that has nothing in common with it but
+// the name. Settings and a data folder go with the plugin's own folder, and stores go by the name alone.
+func (c *Client) keepFromNewcomer(p place, newcomer provenance, history *history) (err error) {
+	var paths []string
+	owner, wasRemoved := history.Removed[p.name]
+	if wasRemoved && owner != newcomer && !c.isInstalledAnywhere(p.name, history) {
+		if paths, err = plugin.Stores(c.project, p.name); err != nil {
+			return err
+		}
 	}
-	if last, wasVacated := history.Vacated[p.dir]; wasVacated && last != newcomer {
-		owner = last
-		paths = append(paths, plugin.DataDir(c.project, string(p.scope), p.name))
+	last, wasVacated := history.Vacated[p.dir]
+	if !wasVacated || last == newcomer {
+		return c.setAside(p.name, owner, paths)
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return !disk.Exists(path) }), owner, err
-}
-
-// setAsideStrangersData moves that out of the newcomer's reach.
-func (c *Client) setAsideStrangersData(p place, newcomer provenance, history *history) error {
 	// A sync removes a plugin but not its settings, which the next branch may need again. They must not lie with the kept files.
-	if last, wasVacated := history.Vacated[p.dir]; wasVacated && last != newcomer && !disk.Exists(p.dir) {
+	if !disk.Exists(p.dir) {
 		if err := plugin.Forget(c.project, string(p.scope), p.name); err != nil {
 			return fmt.Errorf("the settings of the last plugin of that name could not be removed: %w", err)
 		}
 	}
-	paths, owner, err := c.strangersData(p, newcomer, history)
-	if err != nil || len(paths) == 0 {
-		return err
+	return c.setAside(p.name, last, append(paths, plugin.DataDir(c.project, string(p.scope), p.name)))
+}
+
+// setAside moves those of a removed plugin's paths that exist to the kept files.
+func (c *Client) setAside(name string, owner provenance, paths []string) error {
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !disk.Exists(path) })
+	if len(paths) == 0 {
+		return nil
 	}
 	kept := c.newKeptDir()
 	for _, stored := range paths {
@@ -71,7 +74,7 @@ func (c *Client) setAsideStrangersData(p place, newcomer provenance, history *hi
 		}
 	}
 	c.warn(fmt.Sprintf("the last plugin %q came from %s, so what it had stored is kept from this one. If they are the same plugin, "+
-		"copy what is in %s back into %s", p.name, cmp.Or(owner.Repository, "a folder of yours"), kept, c.project.Home))
+		"copy what is in %s back into %s", name, cmp.Or(owner.Repository, "a folder of yours"), kept, c.project.Home))
 	return nil
 }
 

@@ -103,8 +103,8 @@ func OpenSettings(p *project.Project, cfg *config.Config, getenv func(string) st
 func Forget(p *project.Project, scope, name string) error {
 	err := vault.Remove(vault.Path(p.Home, source.DataName(p, scope, name)))
 	// Being disabled goes by the name alone, so it may still be meant for this project's plugin, or for another's.
-	hasNamesake := slices.ContainsFunc(discover(p, func(error) {}), func(e *entry) bool { return e.Name == name })
-	if hasNamesake || scope == source.ProjectScope {
+	isNamesake := func(e *entry) bool { return e.Name == name }
+	if scope == source.ProjectScope || slices.ContainsFunc(discover(p, func(error) {}), isNamesake) {
 		return err
 	}
 	return errors.Join(err, forgetDisabled(p, name))
